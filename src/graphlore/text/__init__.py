@@ -1,0 +1,1 @@
+"""Pure functions over text: terms, entities, passages, times and token counts."""
