@@ -1,0 +1,1 @@
+"""Tests that need a real Neo4j, and the launcher that starts one."""
