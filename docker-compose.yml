@@ -1,0 +1,82 @@
+# Graphlore over HTTP, and the Neo4j it keeps its graph in.
+#
+#   python certs/make.py
+#   echo "GRAPHLORE_NEO4J_PASSWORD=$(openssl rand -hex 16)" >> .env
+#   docker compose up --build --wait
+#
+# Every port is published on loopback only, and Bolt accepts nothing but TLS.
+
+name: graphlore
+
+services:
+  neo4j:
+    image: neo4j:2026.08.1
+    restart: unless-stopped
+    stop_grace_period: 1m # time to checkpoint, which spares the next start a recovery
+    ports:
+      - "127.0.0.1:7687:7687" # Bolt
+      - "127.0.0.1:7474:7474" # Neo4j Browser
+    environment:
+      # Read on the first start only; after that the password lives in the volume.
+      NEO4J_AUTH: "neo4j/${GRAPHLORE_NEO4J_PASSWORD:?set it to 8 or more characters, with no slash}"
+      NEO4J_server_memory_heap_max__size: 1g
+      NEO4J_server_memory_pagecache_size: 1g
+
+      NEO4J_server_bolt_tls__level: REQUIRED
+      NEO4J_dbms_ssl_policy_bolt_enabled: "true"
+      NEO4J_dbms_ssl_policy_bolt_base__directory: /ssl/bolt
+      NEO4J_dbms_ssl_policy_bolt_client__auth: NONE
+
+      # By default Neo4j reports its usage and announces itself on the local network.
+      NEO4J_dbms_usage__report_enabled: "false"
+      NEO4J_client_allow__telemetry: "false"
+      NEO4J_dbms_fleet__manager_enabled: "false"
+      NEO4J_server_fleet__discovery_enabled: "false"
+
+      # LOAD CSV reads files and fetches URLs even in a read-only transaction.
+      NEO4J_dbms_security_allow__csv__import__from__file__urls: "false"
+      NEO4J_internal_dbms_cypher__ip__blocklist: "0.0.0.0/0,::/0"
+    volumes:
+      - neo4j:/data
+      - type: bind
+        source: ./certs/local/bolt
+        target: /ssl/bolt
+        read_only: true
+        bind:
+          create_host_path: false # fail if certs/make.py has not been run
+    healthcheck:
+      test: ["CMD", "wget", "--quiet", "--output-document=/dev/null", "http://127.0.0.1:7474"]
+      interval: 10s
+      timeout: 5s
+      start_period: 2m
+
+  graphlore:
+    build: .
+    restart: unless-stopped
+    init: true
+    cap_drop: [ALL]
+    security_opt: ["no-new-privileges:true"]
+    depends_on:
+      neo4j:
+        condition: service_healthy
+    ports:
+      - "127.0.0.1:8000:8000" # /mcp, /metrics and /healthz
+    environment:
+      GRAPHLORE_PROJECT: ${GRAPHLORE_PROJECT:-default}
+      # Host names to answer to besides localhost, separated by commas.
+      GRAPHLORE_ALLOWED_HOSTS: ${GRAPHLORE_ALLOWED_HOSTS:-graphlore}
+      GRAPHLORE_NEO4J_URI: bolt://neo4j:7687
+      GRAPHLORE_NEO4J_CA: /ssl/ca.crt
+      GRAPHLORE_NEO4J_PASSWORD: "${GRAPHLORE_NEO4J_PASSWORD:?set it to 8 or more characters, with no slash}"
+    volumes:
+      - graphlore:/data
+      - type: bind
+        source: ./certs/local/ca.crt
+        target: /ssl/ca.crt
+        read_only: true
+        bind:
+          create_host_path: false
+
+volumes:
+  graphlore: # the log and the model cache: back this one up
+  neo4j: # the graph, which `graphlore rebuild` makes again from the log
