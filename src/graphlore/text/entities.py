@@ -12,7 +12,7 @@ from itertools import chain
 
 from graphlore.text.commands import INSTALL, installed, is_command
 from graphlore.text.normal import nfkc
-from graphlore.text.shapes import is_identifier, kind_of, without_location
+from graphlore.text.shapes import is_identifier, is_standard, kind_of, without_location
 from graphlore.text.stopwords import STOP_WORDS
 
 MAX_ENTITIES = 64
@@ -41,7 +41,8 @@ _SECRET_PARAMETER = re.compile(
 )
 _VERSIONED = re.compile(r"(@?[A-Za-z][\w./-]*)(?:@[\^~v]?|[=>~]=)(?:\d+(?:\.[\w*]+)*|latest)")
 _PLURAL_ACRONYM = re.compile(r"[A-Z]{2,5}s")
-_JOINERS = re.compile(r"[/:+-]|\.\.+|[^\x00-\u2e7f]+")  # CJK is written without spaces
+_JOINERS = re.compile(r"[/:+-]|\.\.+")
+_UNSPACED = re.compile(r"[^\x00-\u2e7f]+")  # CJK, which runs up against the names in it
 _PATH_BACKSLASH = re.compile(r"[\w.:]\\[\w.]")
 _WRAPPING = re.compile(r"(?:[` ]|\./)*+")
 _WRAPPING_REVERSED = re.compile(r"(?:[` ]|\)\()*+")
@@ -183,7 +184,9 @@ def _in_chunk(chunk: str) -> Iterator[Entity]:
             )
         elif entity := _by_shape(word):
             yield entity
-        elif "@" not in word:  # JWT-based, HTTP/JSON; but no part of an address
+        elif _UNSPACED.search(word):
+            yield from _in_prose(_UNSPACED.sub(" ", match.group()))
+        elif "@" not in word and not is_standard(word):  # JWT-based, but no part of an address
             yield from filter(None, map(_by_shape, _JOINERS.split(word)))
 
 

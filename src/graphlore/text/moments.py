@@ -15,6 +15,7 @@ _YEAR_OR_MONTH = re.compile(r"(\d{4})(?:[-/](\d\d?))?")
 _YEAR_LAST = re.compile(r"(?<![\d:./-])(\d\d?)([-/. ])(\d\d?)\2(\d{4})(?!\d)")
 _FULL_YEAR = re.compile(r"(?<![\d:+])\d{4}")
 _NAMED_OFFSET = re.compile(r"\b(?:UTC|GMT) ?(?=[+-]\d)")
+_POSIX_ZONE = re.compile(r":\d\d ?[A-Z]{3,5} ?[+-]\d")
 _ZONE_COMMENT = re.compile(r"(?<=[+-]\d{4}) \([A-Za-z ]+\)\Z")
 # The names that RFC 2822 defines. Others are shared: IST is Irish, Israeli and Indian time.
 _ZONE_HOURS = {"UTC": 0, "UT": 0, "GMT": 0, "Z": 0, "EST": -5, "EDT": -4, "CST": -6, "CDT": -5}
@@ -115,6 +116,8 @@ def _read_spelling(text: str) -> datetime:
     # dateutil reads "GMT+2" as POSIX does, two hours *behind*; people mean ahead.
     plain = _NAMED_OFFSET.sub(" ", _ZONE_COMMENT.sub("", text))
     plain = plain.replace("(", " ").replace(")", " ")
+    if _POSIX_ZONE.search(plain):
+        raise ValueError(f"{text!r} has both a time zone and an offset; give only the offset")
     try:
         # It fills gaps from a default, so a year that follows the default was not in the text.
         first, second = (

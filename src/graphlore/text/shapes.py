@@ -28,11 +28,11 @@ _NOT_PROJECTS = _words("""
 """)
 # Capitals that shout, label or chat, rather than abbreviate a name.
 _NOT_ACRONYMS = STOP_WORDS | _words("""
-    ok okay yes am pm ps aka asap btw fyi imo imho iirc afaik lol omg wow tbh tldr lgtm wip eg ie
+    ok okay yes am pm ps aka asap btw fyi imo imho fwiw otoh iirc afaik lol omg wow tbh tldr
     etc vs na tbd todo fixme hack xxx note nb warn info debug error fatal fail pass true false null
     none never stop wait done new old big huge love best good great bad free real super now up down
     off out one two use run get put post set add fix bug make keep read need still first last next
-    may dont hey hi oh please help way lot same exact ever even yet own
+    may dont hey hi oh please help way lot same exact ever even yet own lgtm wip eg ie
 """)
 
 _LOCATION = re.compile(r"(?::\d{1,9}(?:[:-]\d{1,9})?|#L\d{1,9}(?:-L?\d{1,9})?)\Z")
@@ -81,6 +81,11 @@ def without_location(word: str) -> str:
     """`src/app.py` for `src/app.py:12`; what is not a place in a file is left alone."""
     path = _LOCATION.sub("", word)
     return path if path != word and _is_file(path) else word
+
+
+def is_standard(word: str) -> bool:
+    """Whether `word` is like UTF-8 or SHA-256, whose halves mean nothing apart."""
+    return bool(_TICKET.fullmatch(word)) and not _is_issue(word)
 
 
 def is_identifier(word: str) -> bool:

@@ -1,0 +1,98 @@
+from contextlib import suppress
+from datetime import UTC, date, datetime, timedelta
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from graphlore.text.moments import parse_duration, parse_moment, stamp
+
+quick = settings(derandomize=True, deadline=None, max_examples=200)
+moments = st.datetimes(timezones=st.just(UTC)).filter(lambda moment: moment.year < 9999)
+fragments = ["2023", "1", "05", "99", "May", "Sat", "pm", "EST", "inf", "²", *"-/:.+ TZPdhm"]
+values = st.lists(st.sampled_from(fragments)).map("".join) | st.text() | st.floats() | st.integers()
+
+
+@pytest.mark.parametrize(
+    ("value", "expected"),
+    [
+        ("2023-05-08T13:56:00+02:00", "2023-05-08T11:56"),
+        ("2023-05-08 13:56", "2023-05-08T13:56"),
+        ("20230508", "2023-05-08"),
+        ("8 May 2023", "2023-05-08"),
+        ("May 8, 2023 1:56 pm", "2023-05-08T13:56"),
+        ("2023/05/20 (Sat) 02:21", "2023-05-20T02:21"),
+        ("Mon, 08 May 2023 13:56:00 -0700 (PDT)", "2023-05-08T20:56"),
+        ("Mon, 08 May 2023 13:56:00 EST", "2023-05-08T18:56"),
+        ("8 May 2023 10:00 GMT+2", "2023-05-08T08:00"),
+        ("25/12/2024", "2024-12-25"),
+        ("02/02/2024", "2024-02-02"),
+        ("29 Feb 2024", "2024-02-29"),
+        ("May 2023", "2023-05-01"),
+        ("2023-05", "2023-05-01"),
+        ("2023", "2023-01-01"),
+        ("1700000000", "2023-11-14T22:13:20"),
+        (-0.5, "1969-12-31T23:59:59.5"),
+        (date(2023, 5, 8), "2023-05-08"),
+        (datetime.fromisoformat("2023-05-08T01:00"), "2023-05-08T01:00"),
+    ],
+)
+def test_parse_moment(value, expected):
+    assert parse_moment(value) == datetime.fromisoformat(expected).replace(tzinfo=UTC)
+
+
+@pytest.mark.parametrize(
+    ("value", "why"),
+    [
+        ("01/02/2024", "2024-01-02.*2024-02-01"),
+        ("8 May 2023 10:00 IST", "unknown time zone IST"),
+        ("8 May 2023 10:00 CET+1", "only the offset"),
+        *[(value, "four-digit year") for value in ["May 8", "10:30", "Monday", "25/12/24"]],
+        *[(value, "not a date") for value in ["banana", "", "2023-02-30", True, float("nan")]],
+        *[(value, "9998") for value in ["9999-01-01", "0001-01-01T00:00+01:00", 1.7e12]],
+    ],
+)
+def test_parse_moment_refuses(value, why):
+    with pytest.raises(ValueError, match=why):
+        parse_moment(value)
+
+
+@pytest.mark.parametrize(
+    ("spellings", "expected"),
+    [
+        (["90s", "90", 90, 90.0, "1.5m", "1m 30s", "PT1M30S"], timedelta(seconds=90)),
+        (["12h", "12 Hours", timedelta(hours=12)], timedelta(hours=12)),
+        (["14d", "2w", "14 days", "P14D", "P2W", "1 week and 7 days"], timedelta(days=14)),
+        (["P1M", "1 month"], timedelta(days=30)),
+    ],
+)
+def test_parse_duration(spellings, expected):
+    assert set(map(parse_duration, spellings)) == {expected}
+
+
+@pytest.mark.parametrize(
+    "value", ["", "soon", "P", "5 parsecs", "-1d", "0s", 0, -1, True, float("nan"), "1001y"]
+)
+def test_parse_duration_refuses(value):
+    with pytest.raises(ValueError, match="duration"):
+        parse_duration(value)
+
+
+def test_a_stamp_has_a_fixed_width():
+    assert stamp(datetime(26, 1, 2, 3, 4, 5, tzinfo=UTC)) == "0026-01-02T03:04:05.000000Z"
+
+
+@quick
+@given(moments, moments)
+def test_stamps_sort_as_time_does_and_read_back(a, b):
+    assert (stamp(a) < stamp(b)) == (a < b)
+    assert parse_moment(stamp(a)) == a
+
+
+@quick
+@given(values)
+def test_a_value_is_read_or_refused(value):
+    with suppress(ValueError):
+        assert parse_moment(value).tzinfo is UTC
+    with suppress(ValueError):
+        assert parse_duration(value) > timedelta(0)
