@@ -1,0 +1,100 @@
+"""Every test gets a temporary home, and `store` runs it on each store that can be had."""
+
+import os
+import tempfile
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+import graphlore
+from integration.neo4j_server import RELEASES, Neo4jServer, why_unavailable
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+def pytest_addoption(parser):
+    parser.addoption(
+        "--stores",
+        default=",".join(["embedded", *RELEASES]),
+        help="Any of: embedded, a Neo4j release, or `given` for the one in GRAPHLORE_NEO4J_*",
+    )
+
+
+def pytest_generate_tests(metafunc):
+    stores = metafunc.config.getoption("stores").split(",")
+    if "neo4j" in metafunc.fixturenames:
+        stores = [store for store in stores if store != "embedded"]
+    if "store_environment" in metafunc.fixturenames:
+        metafunc.parametrize("store_environment", stores, indirect=True, scope="session")
+
+
+def require(missing):
+    """Leave a test out, saying why. In CI nothing may be left out."""
+    if missing and os.environ.get("CI") == "true":
+        pytest.fail(missing)
+    if missing:
+        pytest.skip(missing)
+
+
+GIVEN_NEO4J = {name: value for name, value in os.environ.items() if "GRAPHLORE_NEO4J" in name}
+
+
+@pytest.fixture(scope="session")
+def running_neo4j():
+    """The servers that this run has started, by release."""
+    return {}
+
+
+@pytest.fixture(scope="session")
+def store_environment(request, running_neo4j):
+    if request.param in ("embedded", "given"):
+        yield GIVEN_NEO4J if request.param == "given" else {}
+        return
+    require(why_unavailable(request.param))
+    with (
+        tempfile.TemporaryDirectory(prefix="graphlore-neo4j-") as folder,
+        Neo4jServer(Path(folder), request.param) as server,
+    ):
+        running_neo4j[server.uri] = server
+        yield server.environment()
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path, monkeypatch):
+    """Vectors are off unless a test asks for `model`."""
+    for name in [name for name in os.environ if name.startswith("GRAPHLORE_")]:
+        monkeypatch.delenv(name)
+    monkeypatch.setenv("GRAPHLORE_HOME", str(tmp_path / "home"))
+    monkeypatch.setenv("GRAPHLORE_PROJECT", "test")
+    monkeypatch.setenv("GRAPHLORE_EMBEDDER", "none")
+    return tmp_path / "home"
+
+
+@pytest.fixture
+def model(home, monkeypatch):
+    """The real default model."""
+    monkeypatch.delenv("GRAPHLORE_EMBEDDER")
+
+
+@pytest.fixture
+def store(home, store_environment, monkeypatch):
+    """Points this process and its children at each store in turn."""
+    for name, value in store_environment.items():
+        monkeypatch.setenv(name, value)
+    return "neo4j" if store_environment else "embedded"
+
+
+@pytest.fixture
+def neo4j(store, store_environment, running_neo4j):
+    """Like `store`, for Neo4j alone. It gives the server, if this run started it."""
+    return running_neo4j.get(store_environment["GRAPHLORE_NEO4J_URI"])
+
+
+@pytest.fixture
+def memory(request, store):
+    if "model" in request.fixturenames:
+        request.getfixturevalue("model")
+    with graphlore.open() as opened:
+        yield opened

@@ -1,0 +1,3 @@
+from graphlore.cli import main
+
+main()

@@ -1,0 +1,1 @@
+"""Memories that nobody typed: what is imported from files and from git."""

@@ -1,0 +1,121 @@
+"""Importing: records into the log in batches, then into the store."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+
+from pydantic import Field
+
+from graphlore.capture.git_history import read_git_history
+from graphlore.capture.json_lines import read_json_lines
+from graphlore.capture.source import Problem, Record
+from graphlore.errors import InvalidInput, NotFound
+from graphlore.log.journal import Writer
+from graphlore.projection import decisions
+from graphlore.projection.decisions import Draft
+from graphlore.verbs.remember import Remember
+from graphlore.verbs.upkeep import finish_indexing
+from graphlore.verbs.verb import Arguments, Call, Reply, parse, verb
+
+_BATCH_RECORDS = 500  # one fsync each, and other writers get their turn in between
+_BATCH_CHARS = 1_000_000
+_PROBLEMS_SHOWN = 50
+
+
+class Import(Arguments):
+    path: Path
+    wait: bool = Field(True, description="Return only when the vectors are done")
+
+
+@dataclass
+class Tally:
+    imported: int = 0
+    skipped: int = 0
+    refused: int = 0
+    problems: list[str] = field(default_factory=list)
+
+    def refuse(self, problem: Problem) -> None:
+        self.refused += 1
+        if len(self.problems) < _PROBLEMS_SHOWN:
+            self.problems.append(str(problem))
+
+
+@verb("path", effect="writes", reach="local", name="import")
+def import_(call: Call, arguments: Import) -> Reply:
+    """Import a JSON Lines file of memories, or a git repository's history. Run again, it goes on
+    where it stopped and adds nothing twice."""
+    tally = Tally()
+    for batch in _batches(_drafts(call, _read(arguments.path.expanduser()), tally)):
+        for outcome in call.project.journal.write(partial(_record, call.agent, batch)):
+            if isinstance(outcome, Problem):
+                tally.refuse(outcome)
+            else:
+                tally.imported += outcome
+                tally.skipped += not outcome
+        call.progress("Reading", tally.imported + tally.skipped, None)
+    lacks = finish_indexing(call, wait_for_vectors=arguments.wait)
+
+    counts = {"imported": tally.imported, "skipped": tally.skipped, "refused": tally.refused}
+    lines = [f"Imported {tally.imported} memories; {tally.skipped} were there already."]
+    if tally.refused:
+        lines += [f"Refused {tally.refused}; mend them and import again:", *tally.problems]
+    lines += [f"degraded: {lack}" for lack in lacks]
+    data = counts | {"errors": tally.problems, "degraded": lacks}
+    return Reply(data, "\n".join(lines), ok=not tally.refused)
+
+
+def _read(path: Path) -> Iterator[Record | Problem]:
+    try:
+        yield from read_git_history(path) if path.is_dir() else read_json_lines(path)
+    except OSError as error:
+        raise InvalidInput(f"path: cannot read {path}: {error.strerror}") from None
+
+
+def _drafts(
+    call: Call, source: Iterable[Record | Problem], tally: Tally
+) -> Iterator[tuple[str, Draft]]:
+    seen: Counter[int] = Counter()
+    for item in source:
+        if isinstance(item, Problem):
+            tally.refuse(item)
+            continue
+        try:
+            arguments = parse(Remember, item.arguments)
+            if arguments.project not in (None, call.project.name):
+                raise InvalidInput(
+                    f"project: it is for {arguments.project!r}; import with --project"
+                )
+        except InvalidInput as error:
+            tally.refuse(Problem(item.where, str(error)))
+            continue
+        occurrence = 0
+        if arguments.ref is None:  # two equal lines are two memories, however often imported
+            fingerprint = hash(arguments.draft().identity())
+            occurrence = seen[fingerprint]
+            seen[fingerprint] += 1
+        yield item.where, arguments.draft(occurrence)
+
+
+def _batches(drafts: Iterable[tuple[str, Draft]]) -> Iterator[list[tuple[str, Draft]]]:
+    batch, size = [], 0
+    for where, draft in drafts:
+        batch.append((where, draft))
+        size += len(draft.body["text"])
+        if len(batch) == _BATCH_RECORDS or size >= _BATCH_CHARS:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch
+
+
+def _record(agent: str, batch: list[tuple[str, Draft]], log: Writer) -> list[bool | Problem]:
+    """For each draft, whether it was new."""
+    outcomes: list[bool | Problem] = []
+    for where, draft in batch:
+        try:
+            outcomes.append(decisions.record(log, agent, draft).is_new)
+        except NotFound as error:
+            outcomes.append(Problem(where, str(error)))
+    return outcomes

@@ -1,0 +1,21 @@
+"""Every verb, in the order in which the doors offer them."""
+
+from typing import Any
+
+from graphlore.capture.importing import import_
+from graphlore.verbs.brief import brief
+from graphlore.verbs.cypher import cypher
+from graphlore.verbs.doctor import doctor
+from graphlore.verbs.link import link
+from graphlore.verbs.recall import recall
+from graphlore.verbs.remember import remember
+from graphlore.verbs.show import show
+from graphlore.verbs.upkeep import rebuild, status, verify
+from graphlore.verbs.verb import Verb
+from graphlore.verbs.withdraw import forget, retract
+
+_ALL: list[Verb[Any]] = [
+    *(recall, remember, brief, show, link, retract, forget),
+    *(import_, status, verify, rebuild, cypher, doctor),
+]
+VERBS = {verb.name: verb for verb in _ALL}

@@ -1,0 +1,13 @@
+"""The command line: parse, call, print."""
+
+import io
+import sys
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):  # a memory's text must survive any locale
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    from graphlore.cli.app import app
+
+    app(prog_name="graphlore")

@@ -1,0 +1,35 @@
+"""The `graphlore` command."""
+
+from typing import Any
+
+import click
+
+import graphlore
+from graphlore.catalog import VERBS
+from graphlore.cli.commands import VerbCommand
+from graphlore.cli.demo import demo
+from graphlore.cli.serve import serve
+from graphlore.errors import GraphloreError
+
+
+class App(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self.commands)
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except GraphloreError as error:
+            raise click.ClickException(str(error)) from error
+
+
+@click.group(
+    cls=App, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100}
+)
+@click.version_option(graphlore.__version__)
+def app() -> None:
+    """Long-term memory for coding agents."""
+
+
+for command in (*map(VerbCommand, VERBS.values()), serve, demo):
+    app.add_command(command)

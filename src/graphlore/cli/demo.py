@@ -1,0 +1,76 @@
+"""`graphlore demo`: a short story, told by a real MCP client to a real server."""
+
+import asyncio
+import json
+import os
+import sys
+import tempfile
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+from typing import Any
+
+import click
+
+import graphlore
+from graphlore.git import ask_git
+
+
+@click.command()
+def demo() -> None:
+    """See what Graphlore does, in a temporary home."""
+    with tempfile.TemporaryDirectory(prefix="graphlore-demo-", ignore_cleanup_errors=True) as home:
+        with graphlore.open("demo", home=home) as memory:
+            _say(f"A fresh memory, on the {memory.status()['store']} store.")
+            if has_history := ask_git(Path.cwd(), "rev-parse", "--verify", "HEAD") is not None:
+                click.secho("$ graphlore import .", fg="cyan")
+                click.echo(memory.import_(Path.cwd(), format="text"))
+        asyncio.run(_tell(home, has_history))
+    _say("To give your own agent this memory, register `graphlore serve` as an MCP server.")
+
+
+async def _tell(home: str, has_history: bool) -> None:
+    import graphlore.server  # noqa: F401 - sets fastmcp up before it is imported
+
+    # isort: split
+    from fastmcp import Client
+    from fastmcp.client.transports import StdioTransport
+
+    environment = {**os.environ, "GRAPHLORE_HOME": home, "GRAPHLORE_PROJECT": "demo"}
+    server = StdioTransport(
+        sys.executable, ["-m", "graphlore", "serve"], environment, keep_alive=False
+    )
+    async with Client(server) as client:
+
+        async def call(tool: str, /, **arguments: Any) -> str:
+            shown = ", ".join(f"{name}={json.dumps(value)}" for name, value in arguments.items())
+            click.secho(f"agent> {tool}({shown})", fg="cyan")
+            result = await client.call_tool(tool, arguments)
+            text = "".join(getattr(block, "text", "") for block in result.content)
+            click.echo(text)
+            return text
+
+        today = datetime.now(UTC).date()
+        long_ago, before_change = (str(today - timedelta(days=days)) for days in (90, 30))
+        question = "Which task queue do we use?"
+
+        if has_history:
+            _say("The repository's history can be asked in plain words.")
+            await call("recall", query="How is the connection to the database protected?", limit=2)
+        _say("Three months ago, an agent recorded a decision.")
+        decision = {"kind": "decision", "key": "job-queue"}
+        await call("remember", text="Background jobs go through Celery.", at=long_ago, **decision)
+        _say("Another session finds it, without sharing a word with it.")
+        await call("recall", query=question, kind="decision")
+        _say("Today the decision changes. The same key replaces the old one.")
+        changed = "Background jobs go through Dramatiq: Celery lost tasks on deploys."
+        receipt = await call("remember", text=changed, **decision)
+        await call("recall", query=question, kind="decision")
+        _say("Nothing was overwritten: ask what held a month ago.")
+        await call("recall", query=question, kind="decision", as_of=before_change)
+        _say("Every memory can be checked against the hash-chained log.")
+        cite = receipt.partition("(cite ")[2].partition(")")[0]
+        await call("more", tool="verify", arguments={"cite": cite})
+
+
+def _say(line: str) -> None:
+    click.secho(f"\n# {line}", bold=True)

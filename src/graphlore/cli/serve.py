@@ -1,0 +1,55 @@
+"""`graphlore serve`."""
+
+import logging
+import os
+import signal
+import sys
+from contextlib import closing, suppress
+from pathlib import Path
+
+import click
+
+from graphlore.errors import GraphloreError
+from graphlore.settings import load_settings
+from graphlore.workspace import Workspace
+
+
+@click.command()
+@click.option("--http", metavar="HOST:PORT", help="Serve /mcp, /metrics and /healthz, not stdio")
+@click.option("--allow-remote", is_flag=True, help="Let --http listen beyond loopback, unguarded")
+@click.option(
+    "--tools", type=click.Choice(["default", "full"]), default="default", help="What to list"
+)
+@click.option("--project", help="The project of calls that name none")
+def serve(http: str | None, allow_remote: bool, tools: str, project: str | None) -> None:
+    """Serve the verbs to an agent over MCP."""
+    logging.basicConfig(level=logging.WARNING, format="%(levelname)s %(name)s: %(message)s")
+    logging.getLogger("neo4j").setLevel(logging.CRITICAL)  # we report its failures ourselves
+    folder = Path(os.environ.get("CLAUDE_PROJECT_DIR") or Path.cwd())
+    with closing(
+        Workspace(load_settings(project=project), serving=True, folder=folder)
+    ) as workspace:
+        if workspace.embedder:
+            workspace.embedder.warm_up()
+        from graphlore.server.http import listen, serve_http
+        from graphlore.server.tools import build_server
+
+        listener = listen(http, allow_remote=allow_remote) if http else None
+        with suppress(GraphloreError):  # a call will report it, where the agent can see it
+            workspace.project()
+        server = build_server(workspace, list_all=tools == "full")
+        if listener:
+            signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))  # uvicorn passes it on when done
+            host, port = listener.getsockname()[:2]
+            host = f"[{host}]" if ":" in host else host
+            click.echo(f"Serving http://{host}:{port}/mcp", err=True)
+            serve_http(server, workspace, listener)
+        else:
+            signal.signal(signal.SIGTERM, lambda *_: _leave_at_once(workspace))
+            server.run(show_banner=False, log_level="WARNING")
+
+
+def _leave_at_once(workspace: Workspace) -> None:
+    """An orderly exit would wait for the thread that is reading stdin."""
+    workspace.close()
+    os._exit(0)

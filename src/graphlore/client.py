@@ -1,0 +1,78 @@
+"""The Python door."""
+
+import os
+import weakref
+from typing import Any, Self
+
+from graphlore.catalog import VERBS
+from graphlore.errors import InvalidInput
+from graphlore.settings import Settings
+from graphlore.workspace import Workspace
+
+
+class Graphlore:
+    """The verbs as methods. Each returns its JSON result, or with `format="text"` its text.
+
+    Safe to share between threads. docs/reference.md lists each verb's keyword arguments.
+    """
+
+    def __init__(self, settings: Settings) -> None:
+        self._workspace = Workspace(settings)
+        self._close = weakref.finalize(self, self._workspace.close)  # receipts are not lost at exit
+
+    def remember(self, text: str, **arguments: Any) -> Any:
+        return self.call("remember", text=text, **arguments)
+
+    def recall(self, query: str, **arguments: Any) -> Any:
+        return self.call("recall", query=query, **arguments)
+
+    def show(self, id: str, **arguments: Any) -> Any:
+        return self.call("show", id=id, **arguments)
+
+    def link(self, source: str, relation: str, target: str, **arguments: Any) -> Any:
+        return self.call("link", source=source, relation=relation, target=target, **arguments)
+
+    def retract(self, id: str, why: str | None = None, **arguments: Any) -> Any:
+        return self.call("retract", id=id, why=why, **arguments)
+
+    def forget(self, id: str, why: str | None = None, **arguments: Any) -> Any:
+        return self.call("forget", id=id, why=why, **arguments)
+
+    def brief(self, focus: str | None = None, **arguments: Any) -> Any:
+        return self.call("brief", focus=focus, **arguments)
+
+    def import_(self, path: str | os.PathLike[str], **arguments: Any) -> Any:
+        return self.call("import", path=path, **arguments)
+
+    def status(self, **arguments: Any) -> Any:
+        return self.call("status", **arguments)
+
+    def verify(self, cite: str | None = None, **arguments: Any) -> Any:
+        return self.call("verify", cite=cite, **arguments)
+
+    def rebuild(self, **arguments: Any) -> Any:
+        return self.call("rebuild", **arguments)
+
+    def cypher(self, query: str, **arguments: Any) -> Any:
+        return self.call("cypher", query=query, **arguments)
+
+    def doctor(self, **arguments: Any) -> Any:
+        return self.call("doctor", **arguments)
+
+    def call(self, verb: str, /, format: str = "json", **arguments: Any) -> Any:
+        """Any verb, by its name."""
+        if verb not in VERBS:
+            raise InvalidInput(f"no verb is called {verb!r}; there are {', '.join(VERBS)}")
+        if not self._close.alive:
+            raise InvalidInput("this memory is closed; call graphlore.open() again")
+        reply = VERBS[verb].call(self._workspace, arguments | {"format": format})
+        return reply.data if format == "json" else reply.text
+
+    def close(self) -> None:
+        self._close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()

@@ -1,0 +1,133 @@
+"""A SQLite file that holds nothing irreplaceable: it may be deleted or corrupted at any time."""
+
+import sqlite3
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import TypeVar
+
+from graphlore.errors import IndexDamaged, StoreUnavailable
+from graphlore.files import Lock, make_private_folder, open_private
+
+T = TypeVar("T")
+
+_CORRUPT = {sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB}
+_OUT_OF_REACH = {
+    sqlite3.SQLITE_BUSY,
+    sqlite3.SQLITE_CANTOPEN,
+    sqlite3.SQLITE_FULL,
+    sqlite3.SQLITE_IOERR,
+    sqlite3.SQLITE_READONLY,
+}
+_PRAGMAS = "PRAGMA synchronous=NORMAL; PRAGMA secure_delete=ON; PRAGMA temp_store=MEMORY;"
+
+
+def healing(work: Callable[[], T], attempts: int = 4) -> T:
+    """Run `work` again after it meets a corrupt index, of which there may be several."""
+    for _ in range(attempts - 1):
+        with suppress(IndexDamaged):
+            return work()
+    return work()
+
+
+class Database:
+    """A pool of connections. A file made with another schema is discarded like a corrupt one."""
+
+    def __init__(self, path: Path, schema: str) -> None:
+        self.path = path
+        self._schema = schema
+        self._version = zlib.crc32(schema.encode()) >> 1
+        self.lock = Lock(path.with_suffix(".lock"))
+        self._idle: list[tuple[int | None, sqlite3.Connection]] = []
+
+    @contextmanager
+    def reading(self) -> Iterator[sqlite3.Connection]:
+        inode = self._inode()
+        try:
+            inode, connection = self._borrow()
+            try:
+                yield connection
+            finally:
+                connection.rollback()
+                self._idle.append((inode, connection))
+        except sqlite3.DatabaseError as error:
+            code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+            if code in _CORRUPT or str(error).startswith(("no such table", "malformed JSON")):
+                self._discard(inode)
+                raise IndexDamaged(f"{self.path} was damaged and is being rebuilt") from error
+            if code in _OUT_OF_REACH:
+                raise StoreUnavailable(f"cannot use {self.path}: {error}") from error
+            raise
+
+    @contextmanager
+    def writing(self) -> Iterator[sqlite3.Connection]:
+        with self.reading() as connection:
+            connection.execute("BEGIN IMMEDIATE")
+            yield connection
+            connection.commit()
+
+    def scrub(self) -> None:
+        """Empty the write-ahead log, which still holds the rows that were just deleted."""
+        with self.reading() as connection:
+            connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+
+    def delete(self) -> None:
+        self._discard(self._inode())
+
+    def close(self) -> None:
+        with suppress(IndexError):
+            while True:
+                self._idle.pop()[1].close()
+
+    def _borrow(self) -> tuple[int | None, sqlite3.Connection]:
+        with suppress(IndexError):
+            while True:
+                inode, connection = self._idle.pop()
+                if inode == self._inode():
+                    return inode, connection
+                connection.close()
+        make_private_folder(self.path.parent)
+        with self.lock.held():
+            connection = self._connect()
+            return self._inode(), connection
+
+    def _connect(self) -> sqlite3.Connection:
+        if not self.path.exists():
+            self._unlink()  # another process may still hold the old file's journal
+            open_private(self.path).close()
+        connection = sqlite3.connect(
+            self.path, timeout=60, isolation_level=None, check_same_thread=False
+        )
+        try:
+            connection.executescript(_PRAGMAS)
+            (version,) = connection.execute("PRAGMA user_version").fetchone()
+            if version == 0:
+                connection.executescript(
+                    f"PRAGMA journal_mode=WAL; BEGIN; {self._schema};"
+                    f"PRAGMA user_version={self._version}; COMMIT;"
+                )
+            elif version != self._version:
+                connection.close()
+                self._unlink()
+                return self._connect()
+        except sqlite3.Error:
+            connection.close()
+            raise
+        return connection
+
+    def _discard(self, inode: int | None) -> None:
+        self.close()
+        with self.lock.held():
+            if self._inode() == inode:  # else another process has replaced it already
+                self._unlink()
+
+    def _unlink(self) -> None:
+        for suffix in ("", "-wal", "-shm"):
+            Path(f"{self.path}{suffix}").unlink(missing_ok=True)
+
+    def _inode(self) -> int | None:
+        try:
+            return self.path.stat().st_ino
+        except FileNotFoundError:
+            return None

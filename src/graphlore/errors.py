@@ -1,0 +1,29 @@
+"""Every error that Graphlore raises on purpose. The message names the cause and what to try."""
+
+
+class GraphloreError(Exception):
+    """The root: doors print these as they are, and treat anything else as a bug."""
+
+
+class InvalidInput(GraphloreError, ValueError):
+    """An argument, a setting or a line of a file cannot be used. Nothing was written."""
+
+
+class NotFound(GraphloreError, LookupError):
+    """No memory or entity has that id."""
+
+
+class LogError(GraphloreError):
+    """The log cannot be read or written."""
+
+
+class StoreUnavailable(GraphloreError):
+    """The store does not answer. The log is unaffected, and the store catches up later."""
+
+
+class ModelUnavailable(GraphloreError):
+    """The embedding model cannot be loaded."""
+
+
+class IndexDamaged(GraphloreError):
+    """A rebuildable file was corrupt and has been discarded, so trying again will work."""

@@ -1,0 +1,81 @@
+"""Private, durable files, and the lock that processes share."""
+
+import os
+import sys
+import tempfile
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import BinaryIO
+
+import filelock
+
+
+def make_private_folder(folder: Path) -> None:
+    if not folder.is_dir():
+        make_private_folder(folder.parent)
+        folder.mkdir(mode=0o700, exist_ok=True)
+        sync_folder(folder.parent)
+
+
+def open_private(path: Path) -> BinaryIO:
+    """Open for reading and writing anywhere, creating the file for its owner alone."""
+    flags = os.O_RDWR | os.O_CREAT | getattr(os, "O_BINARY", 0)
+    return os.fdopen(os.open(path, flags, 0o600), "r+b", buffering=0)
+
+
+def write_at(file: BinaryIO, offset: int, data: bytes) -> None:
+    file.seek(offset)
+    rest = memoryview(data)
+    while rest:  # an unbuffered write may be partial
+        rest = rest[file.write(rest) :]
+
+
+def sync(file: BinaryIO) -> None:
+    if sys.platform == "darwin":  # there, fsync stops at the drive's cache
+        import fcntl
+
+        fcntl.fcntl(file, fcntl.F_FULLFSYNC)
+    else:
+        os.fsync(file)
+
+
+def sync_folder(folder: Path) -> None:
+    """Make a new file's name durable. Windows has no such call, and needs none."""
+    if sys.platform != "win32":
+        with suppress(PermissionError):
+            descriptor = os.open(folder, os.O_RDONLY)
+            try:
+                os.fsync(descriptor)
+            finally:
+                os.close(descriptor)
+
+
+def replace_file(path: Path, data: bytes) -> None:
+    """Write a private file whole or not at all."""
+    descriptor, draft = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.")
+    with os.fdopen(descriptor, "wb", buffering=0) as file:
+        write_at(file, 0, data)
+        sync(file)
+    Path(draft).replace(path)
+    sync_folder(path.parent)
+
+
+class Lock:
+    """Re-entrant, and exclusive among threads and processes. It dies with its holder."""
+
+    def __init__(self, path: Path) -> None:
+        self._threads = threading.RLock()  # so that only processes poll
+        self._processes = filelock.FileLock(path, mode=0o600, thread_local=False)
+
+    @contextmanager
+    def held(self, seconds: float = 60) -> Iterator[None]:
+        """Raises TimeoutError when another holder keeps it for longer than `seconds`."""
+        if not self._threads.acquire(timeout=seconds):
+            raise filelock.Timeout(self._processes.lock_file)
+        try:
+            with self._processes.acquire(timeout=seconds, poll_interval=0.002):
+                yield
+        finally:
+            self._threads.release()

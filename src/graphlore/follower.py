@@ -1,0 +1,57 @@
+"""A server's thread that projects a write straight after its reply, and retries what failed."""
+
+import logging
+import threading
+
+from graphlore.errors import GraphloreError
+from graphlore.project import Project
+
+_RETRY_SECONDS = 1.0
+_SLICE_SECONDS = 5.0  # between looks at whether the server is closing
+
+logger = logging.getLogger(__name__)
+
+
+class Follower:
+    def __init__(self) -> None:
+        self._due = threading.Event()
+        self._closed = False
+        self._threads: list[threading.Thread] = []
+        self._vectors_due = threading.Event()
+
+    def start(self, project: Project) -> None:
+        for due, vectors in ((self._due, False), (self._vectors_due, True)):
+            thread = threading.Thread(
+                target=self._follow, args=(project, due, vectors), daemon=True
+            )
+            thread.start()
+            self._threads.append(thread)
+        self.wake()
+
+    def wake(self) -> None:
+        self._due.set()
+
+    def close(self) -> None:
+        """Give the last writes a moment to reach the store. Any later process would finish them."""
+        self._closed = True
+        for thread, due in zip(self._threads, (self._due, self._vectors_due), strict=True):
+            due.set()
+            thread.join(_RETRY_SECONDS)
+
+    def _follow(self, project: Project, due: threading.Event, vectors: bool) -> None:
+        # Two threads, so that a backlog of embedding never holds up the graph.
+        complaint = None
+        while not self._closed:
+            due.wait(_RETRY_SECONDS if complaint else None)
+            due.clear()
+            try:
+                while project.catch_up(_SLICE_SECONDS, vectors=vectors) and not self._closed:
+                    pass
+                complaint = None
+            except Exception as error:  # this thread must outlive any fault
+                if str(error) != complaint:
+                    unexpected = not isinstance(error, GraphloreError)
+                    logger.warning("the store is falling behind: %s", error, exc_info=unexpected)
+                complaint = str(error) or "failed"
+            if not vectors and project.vectors:
+                self._vectors_due.set()

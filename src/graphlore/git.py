@@ -1,0 +1,35 @@
+"""Running git."""
+
+import os
+import subprocess
+from pathlib import Path
+
+from graphlore.errors import InvalidInput
+
+
+def run_git(folder: Path, *arguments: str) -> str:
+    """Git's output, or InvalidInput with its complaint."""
+    # Inside a git hook these are set, and would outrank the folder.
+    inherited = {"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"}
+    try:
+        done = subprocess.run(
+            ["git", "-C", folder, *arguments],
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            env={name: value for name, value in os.environ.items() if name not in inherited},
+            encoding="utf-8",
+            errors="replace",
+        )
+    except OSError as error:
+        raise InvalidInput(f"cannot run git: {error}") from None
+    if done.returncode:
+        raise InvalidInput(f"{folder}: git says: {done.stderr.strip()}")
+    return done.stdout
+
+
+def ask_git(folder: Path, *arguments: str) -> str | None:
+    """Git's one-line answer, or None when it has none."""
+    try:
+        return run_git(folder, *arguments).strip() or None
+    except InvalidInput:
+        return None

@@ -1,0 +1,54 @@
+"""Which project a folder belongs to, and where a project's files are kept."""
+
+import hashlib
+import re
+from pathlib import Path
+
+from graphlore.git import ask_git
+
+_CONFIG_KEY = "graphlore.project"
+_REMOTE = re.compile(r"(?:\w[\w+]*://)?(?:[^@/]+@)?([^/\\:]{2,})(?::\d+/|[:/])/*(.+?)(?:\.git)?/*")
+
+
+def project_of(folder: Path) -> str:
+    """One name for a repository's clones, worktrees and subfolders, wherever it is moved.
+
+    The name is kept in the repository's own git config, so that it outlives a new remote too.
+    """
+    folder = folder.resolve()
+    if kept := ask_git(folder, "config", "--local", "--get", _CONFIG_KEY):
+        return kept
+    common = ask_git(folder, "rev-parse", "--git-common-dir")
+    if common is None:
+        return _named(folder.name, str(folder))
+    name = _name_of_origin(folder) or _name_of_checkout((folder / common).resolve())
+    ask_git(folder, "config", "--local", _CONFIG_KEY, name)
+    return name
+
+
+def project_folder(home: Path, project: str) -> Path:
+    """A folder whose name is safe, and distinct even where letter case is ignored."""
+    return home / "projects" / _named(project, project, digits=12)
+
+
+def _name_of_origin(folder: Path) -> str | None:
+    origin = ask_git(folder, "config", "--local", "--get", "remote.origin.url")
+    if origin is None:
+        return None
+    if Path(origin).is_dir():
+        return ask_git(Path(origin), "config", "--local", "--get", _CONFIG_KEY)
+    if match := _REMOTE.fullmatch(origin.lower()):
+        host, path = match.groups()
+        return _named(path.rpartition("/")[2], f"{host}/{path}")
+    return None
+
+
+def _name_of_checkout(git_folder: Path) -> str:
+    label = git_folder.parent.name if git_folder.name == ".git" else git_folder.stem
+    return _named(label, f"{git_folder}:{git_folder.stat().st_ino}")
+
+
+def _named(label: str, identity: str, digits: int = 8) -> str:
+    slug = re.sub(r"[^a-z0-9]+", "-", label.lower()).strip("-")[:40] or "project"
+    digest = hashlib.sha256(identity.encode(errors="backslashreplace")).hexdigest()
+    return f"{slug}-{digest[:digits]}"

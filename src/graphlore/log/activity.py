@@ -1,0 +1,58 @@
+"""The second chain: who was shown what. It is written in batches, so a read waits for no disk."""
+
+import logging
+import threading
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+from graphlore.errors import LogError
+from graphlore.log.chain import Chain
+from graphlore.log.event import Json
+
+_BATCH_SECONDS = 1.0
+_MAX_WAITING = 100_000
+
+logger = logging.getLogger(__name__)
+
+
+class _Record(NamedTuple):
+    type: str
+    agent: str
+    links: Json
+    body: Json
+
+
+class Activity:
+    def __init__(self, folder: Path, secret: bytes, project: str) -> None:
+        self._open_chain = partial(Chain, folder, secret, project)
+        self._chain: Chain | None = None
+        self._waiting: list[_Record] = []
+        self._timer: threading.Timer | None = None
+
+    @property
+    def chain(self) -> Chain:
+        if self._chain is None:
+            self._chain = self._open_chain()
+        return self._chain
+
+    def record(self, type: str, agent: str, links: Json, body: Json) -> None:
+        if len(self._waiting) < _MAX_WAITING:
+            self._waiting.append(_Record(type, agent, links, body))
+        if not (self._timer and self._timer.is_alive()):
+            self._timer = threading.Timer(_BATCH_SECONDS, self.flush)
+            self._timer.daemon = True
+            self._timer.start()
+
+    def flush(self) -> None:
+        """Never fails a caller: what cannot be written now waits for the next flush."""
+        try:
+            while self._waiting:
+                with self.chain.lock.held():
+                    records = self._waiting[:]
+                    with self.chain.appending() as batch:
+                        for record in records:
+                            batch.add(*record)
+                    del self._waiting[: len(records)]
+        except (LogError, OSError) as error:
+            logger.warning("receipts are not being written: %s", error)

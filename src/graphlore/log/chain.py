@@ -1,0 +1,184 @@
+"""A hash chain of events that any number of processes append to."""
+
+import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from datetime import UTC, datetime, timedelta
+from itertools import islice
+from pathlib import Path
+
+from graphlore.errors import LogError
+from graphlore.files import Lock, make_private_folder, replace_file
+from graphlore.log.event import (
+    NO_HASH,
+    DamagedLine,
+    Event,
+    Json,
+    NewerFormat,
+    Tip,
+    blanked,
+    new_id,
+    read_header,
+    seal,
+    unseal,
+)
+from graphlore.log.head import HeadRecord
+from graphlore.log.keys import Keys, fingerprint
+from graphlore.log.segments import Position, Segments
+
+CREATED = "log.created"
+HEAD_LOST = "log.head_lost"
+SYSTEM_AGENT = "graphlore"
+
+
+class Batch:
+    """Events sealed under the chain's lock. They reach the disk together, with one fsync."""
+
+    def __init__(self, keys: Keys, start: Position, tip: Tip, latest: datetime | None) -> None:
+        self._keys = keys
+        self._latest = latest
+        self.start = self.end = start
+        self.tip = tip
+        self.lines: list[bytes] = []
+
+    def next_time(self) -> datetime:
+        """Later than every event so far, even if the clock was set back."""
+        now = datetime.now(UTC)
+        return max(now, self._latest + timedelta(microseconds=1)) if self._latest else now
+
+    def placed(self) -> Iterator[tuple[Position, bytes]]:
+        position = self.start
+        for line in self.lines:
+            yield position, line
+            position = position.after(line)
+
+    def add(
+        self,
+        type: str,
+        agent: str,
+        links: Json,
+        body: Json,
+        *,
+        id: str | None = None,
+        at: datetime | None = None,
+    ) -> Event:
+        at = at or self.next_time()
+        event, line = seal(self._keys, self.tip, id or new_id(), at, type, agent, links, body)
+        self.lines.append(line)
+        self.tip, self.end, self._latest = event.tip, self.end.after(line), at
+        return event
+
+
+class Chain:
+    def __init__(self, folder: Path, secret: bytes, project: str) -> None:
+        make_private_folder(folder)
+        self.segments = Segments(folder)
+        self.head = HeadRecord(folder.with_suffix(".head"), secret)
+        self.lock = Lock(folder.with_suffix(".lock"))
+        self._torn_folder = folder.with_suffix(".torn")
+        self._secret = secret
+        self._project = project
+        recorded = self.head.read()
+        self.keys = Keys(secret, recorded[0] if recorded else self._find_or_choose_id())
+
+    @contextmanager
+    def appending(self) -> Iterator[Batch]:
+        """Hold the lock while the caller adds events; they are durable when the block ends."""
+        try:
+            with self.lock.held():
+                self.repair_tail()
+                batch = self._open_batch()
+                yield batch
+                if batch.lines:
+                    self.segments.append(batch.start, b"".join(batch.lines))
+                    with suppress(OSError):  # the events are safe, so the write has succeeded
+                        self.head.write(self.keys, batch.tip)
+        except OSError as error:
+            raise LogError(f"nothing was written to {self.segments.folder}: {error}") from error
+
+    def unseal(self, position: Position, line: bytes) -> Event:
+        try:
+            return unseal(self.keys, line)
+        except NewerFormat as error:
+            raise NewerFormat(f"{self.segments.describe(position)}: {error}") from None
+
+    def event_at(self, position: Position) -> Event | None:
+        """None if there is no genuine event there. An erased or altered one has no body."""
+        try:
+            return unseal(self.keys, self.segments.line_at(position))
+        except (DamagedLine, NewerFormat):
+            return None
+
+    def erase(self, position: Position) -> None:
+        """Blank an event's body. The caller holds the lock, and has written the tombstone."""
+        line = self.segments.line_at(position)
+        if line != blanked(line):
+            self.segments.overwrite(position, blanked(line))
+        # A torn line may be an earlier attempt to write the same words.
+        for fragment in self._torn_folder.glob("*"):
+            fragment.unlink()
+
+    def recorded_tip(self) -> Tip | None:
+        recorded = self.head.read()
+        return recorded[1] if recorded else None
+
+    def repair_tail(self) -> None:
+        """Finish a last line that lacks only its newline, or set aside a torn one."""
+        position, line = next(self.segments.lines_backwards(), (None, b"\n"))
+        if position is None or line.endswith(b"\n"):
+            return
+        with suppress(DamagedLine):
+            if self.unseal(position, line).body is not None or line == blanked(line):
+                self.segments.append(position.after(line), b"\n")
+                return
+        make_private_folder(self._torn_folder)
+        name = f"{position.segment:08d}-{position.offset}-{secrets.token_hex(4)}.torn"
+        replace_file(self._torn_folder / name, line)
+        self.segments.truncate(position)
+
+    def _open_batch(self) -> Batch:
+        last, recorded = self._last_event(), self.recorded_tip()
+        tip = last.tip if last else Tip(0, NO_HASH)
+        if recorded and recorded.seq >= tip.seq:
+            # After a cut-off tail this leaves a visible gap, and no citation is ever reused.
+            tip = recorded
+        batch = Batch(self.keys, self.segments.next_write(), tip, last.at if last else None)
+        if tip.seq == 0:
+            links = {"secret": fingerprint(self._secret)}
+            batch.add(CREATED, SYSTEM_AGENT, links, {"project": self._project}, id=self.keys.log_id)
+        elif recorded is None:
+            batch.add(HEAD_LOST, SYSTEM_AGENT, {}, {})
+        return batch
+
+    def _last_event(self) -> Event | None:
+        for position, line in self.segments.lines_backwards():
+            with suppress(DamagedLine):
+                return self.unseal(position, line)
+        return None
+
+    def _find_or_choose_id(self) -> str:
+        with self.lock.held():
+            if recorded := self.head.read():  # another process was first
+                return recorded[0]
+            if first := list(islice(self.segments.lines(), 1)):
+                return self._id_on(first[0][1])
+            keys = Keys(self._secret, secrets.token_hex(16))
+            self.head.write(keys, Tip(0, NO_HASH), durably=True)
+            return keys.log_id
+
+    def _id_on(self, first_line: bytes) -> str:
+        folder = self.segments.folder
+        try:
+            header = read_header(first_line)
+            log_id, written_with = header["id"], header["links"]["secret"]
+        except (DamagedLine, KeyError, TypeError):
+            raise LogError(
+                f"the first event of {folder} and its head record {self.head.path} are both "
+                "damaged or missing; restore either from a backup"
+            ) from None
+        if written_with != fingerprint(self._secret):
+            raise LogError(
+                f"{folder} was written under another machine secret; copy the file `secret` "
+                "from the home that it came from"
+            )
+        return str(log_id)

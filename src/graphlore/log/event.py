@@ -1,0 +1,163 @@
+"""One event, and the line that holds it."""
+
+import hashlib
+import hmac
+import json
+import secrets
+from dataclasses import dataclass, replace
+from datetime import datetime
+from typing import Any, NamedTuple
+
+import rfc8785
+
+from graphlore.errors import LogError
+from graphlore.log.keys import Keys
+from graphlore.text.moments import stamp
+
+FORMAT_VERSION = 1
+NO_HASH = "0" * 64
+
+# Inside a JSON string a quote is escaped, so the first match is the header's own end.
+_BODY_MARK = b',"body":'
+_ID_LETTERS = "abcdefghjkmnpqrstvwxyz"
+
+Json = dict[str, Any]
+
+
+class DamagedLine(Exception):
+    """A line whose header cannot be trusted."""
+
+
+class NewerFormat(LogError):
+    """A line from a later release."""
+
+
+class Tip(NamedTuple):
+    """What the next event chains onto."""
+
+    seq: int
+    hash: str
+
+
+@dataclass(frozen=True, slots=True)
+class Event:
+    seq: int
+    id: str
+    at: datetime
+    type: str
+    agent: str
+    links: Json
+    prev: str
+    hash: str
+    body: Json | None  # None once it is erased, or if it was altered
+
+    @property
+    def cite(self) -> str:
+        return cite(self.tip)
+
+    @property
+    def tip(self) -> Tip:
+        return Tip(self.seq, self.hash)
+
+    @property
+    def erases(self) -> list[str]:
+        """The events that this one is the tombstone of."""
+        return list(self.links.get("erases", ()))
+
+    def without_body(self) -> "Event":
+        return replace(self, body=None)
+
+
+def cite(tip: Tip) -> str:
+    return f"{tip.seq}:{tip.hash[:10]}"
+
+
+def new_id() -> str:
+    """Twelve characters and 59 bits; it starts with a letter, so it is never read as a number."""
+    number = secrets.randbits(55)
+    alphabet = "0123456789" + _ID_LETTERS
+    return secrets.choice(_ID_LETTERS) + "".join(alphabet[number >> 5 * i & 31] for i in range(11))
+
+
+def seal(
+    keys: Keys, after: Tip, id: str, at: datetime, type: str, agent: str, links: Json, body: Json
+) -> tuple[Event, bytes]:
+    """The event that follows `after`, and its line."""
+    salted = {"salt": secrets.token_hex(16), **body}
+    body_bytes = _compact(salted)
+    header: Json = {
+        "v": FORMAT_VERSION,
+        "seq": after.seq + 1,
+        "id": id,
+        "at": stamp(at),
+        "type": type,
+        "agent": agent,
+        "links": links,
+        "prev": after.hash,
+        "body_sha256": _sha256(body_bytes),
+    }
+    event_hash = _sha256(rfc8785.dumps(header))
+    sealed = _compact(header | {"hash": event_hash, "mac": keys.event_mac(agent, event_hash)})
+    event = Event(after.seq + 1, id, at, type, agent, links, after.hash, event_hash, salted)
+    return event, sealed[:-1] + _BODY_MARK + body_bytes + b"}\n"
+
+
+def unseal(keys: Keys, line: bytes) -> Event:
+    """The event on a line, with its hash and MAC checked."""
+    header = read_header(line)
+    try:
+        claimed_hash, mac = header.pop("hash"), header.pop("mac")
+        if _sha256(rfc8785.dumps(header)) != claimed_hash:
+            raise DamagedLine("its header was edited: the hash does not match")
+        if not hmac.compare_digest(keys.event_mac(header["agent"], claimed_hash), mac):
+            raise DamagedLine("it was forged or comes from another log: the MAC does not match")
+    except (KeyError, TypeError, ValueError):
+        raise DamagedLine("its header was edited: a field is missing or malformed") from None
+    body = line[body_span(line)]
+    return Event(
+        seq=header["seq"],
+        id=header["id"],
+        at=datetime.fromisoformat(header["at"]),
+        type=header["type"],
+        agent=header["agent"],
+        links=header["links"],
+        prev=header["prev"],
+        hash=claimed_hash,
+        body=json.loads(body) if _sha256(body) == header["body_sha256"] else None,
+    )
+
+
+def read_header(line: bytes) -> Json:
+    """The fields before the body, unchecked. A half-erased body does not get in their way."""
+    head, mark, _ = line.partition(_BODY_MARK)
+    try:
+        header = json.loads(head + b"}" if mark else line)
+    except (ValueError, RecursionError):
+        raise DamagedLine("it is not an event") from None
+    version = header.get("v") if isinstance(header, dict) else None
+    if isinstance(version, int) and version > FORMAT_VERSION:
+        raise NewerFormat(
+            f"it has log format version {version}, and this Graphlore reads up to version "
+            f"{FORMAT_VERSION}; upgrade Graphlore"
+        )
+    if version is None or not mark or not line.rstrip().endswith(b"}"):
+        raise DamagedLine("it is not an event")
+    return dict(header)
+
+
+def body_span(line: bytes) -> slice:
+    return slice(line.index(_BODY_MARK) + len(_BODY_MARK), len(line.rstrip()) - 1)
+
+
+def blanked(line: bytes) -> bytes:
+    """The same line at the same length, with an empty body."""
+    span = body_span(line)
+    return line[: span.start] + b"{}".ljust(span.stop - span.start) + line[span.stop :]
+
+
+def _compact(value: Json) -> bytes:
+    return json.dumps(value, ensure_ascii=False, allow_nan=False, separators=(",", ":")).encode()
+
+
+def _sha256(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()

@@ -1,0 +1,112 @@
+"""The journal's own tables: where each event is, what is damaged, and what is being erased."""
+
+from datetime import UTC, datetime
+from sqlite3 import Connection
+from typing import Any, NamedTuple
+
+from graphlore.log.event import NO_HASH, Event, Tip
+from graphlore.log.segments import START, Position
+
+SCHEMA = """
+CREATE TABLE progress (
+    one INTEGER PRIMARY KEY, end_segment, end_offset, segment, offset, seq, hash, latest
+);
+CREATE TABLE events (
+    seq INTEGER PRIMARY KEY, hash BLOB, segment, offset, erased DEFAULT 0,
+    id TEXT UNIQUE, type TEXT, size
+);
+CREATE TABLE faults (seq INTEGER, bodiless_id TEXT);
+CREATE TABLE erasing (id TEXT PRIMARY KEY)
+"""
+_ENTRY = "SELECT seq, hash, segment, offset, erased, size FROM events"
+
+
+class Progress(NamedTuple):
+    end: Position  # of what has been read
+    tip_position: Position
+    tip: Tip
+    latest: datetime
+
+
+NOTHING = Progress(START, START, Tip(0, NO_HASH), datetime.min.replace(tzinfo=UTC))
+
+
+class Entry(NamedTuple):
+    tip: Tip
+    position: Position
+    erased: bool
+
+
+def progress(db: Connection) -> Progress:
+    row = db.execute("SELECT * FROM progress").fetchone()
+    if row is None:
+        return NOTHING
+    end, position, tip = Position(*row[1:3]), Position(*row[3:5]), Tip(*row[5:7])
+    return Progress(end, position, tip, datetime.fromisoformat(row[7]))
+
+
+def set_progress(db: Connection, to: Progress) -> None:
+    row = (*to.end, *to.tip_position, *to.tip, to.latest.isoformat())
+    db.execute("REPLACE INTO progress VALUES (1, ?, ?, ?, ?, ?, ?, ?)", row)
+
+
+def add(db: Connection, event: Event, position: Position) -> None:
+    size = sum(len(value) for value in (event.body or {}).values() if isinstance(value, str))
+    db.execute(
+        "INSERT INTO events VALUES (?, ?, ?, ?, 0, ?, ?, ?)",
+        (event.seq, bytes.fromhex(event.hash), *position, event.id, event.type, size),
+    )
+    if event.body is None:  # a fault, unless a tombstone follows
+        db.execute("INSERT INTO faults VALUES (?, ?)", (event.seq, event.id))
+
+
+def entry(db: Connection, id: str) -> Entry | None:
+    row = db.execute(f"{_ENTRY} WHERE id = ?", (id,)).fetchone()
+    return _entry(row) if row else None
+
+
+def entries_after(db: Connection, seq: int, limit: int, max_size: int) -> list[Entry]:
+    entries = []
+    for row in db.execute(f"{_ENTRY} WHERE seq > ? ORDER BY seq LIMIT ?", (seq, limit)).fetchall():
+        entries.append(_entry(row))
+        max_size -= row[5]
+        if max_size <= 0:
+            break
+    return entries
+
+
+def id_at(db: Connection, seq: int) -> str | None:
+    row = db.execute("SELECT id FROM events WHERE seq = ?", (seq,)).fetchone()
+    return row[0] if row else None
+
+
+def hash_at(db: Connection, seq: int) -> str | None:
+    row = db.execute("SELECT hash FROM events WHERE seq = ?", (seq,)).fetchone()
+    return row[0].hex() if row else None
+
+
+def add_fault(db: Connection, seq: int) -> None:
+    db.execute("INSERT INTO faults VALUES (?, NULL)", (seq,))
+
+
+def first_fault(db: Connection) -> int | None:
+    seq: int | None = db.execute("SELECT min(seq) FROM faults").fetchone()[0]
+    return seq
+
+
+def start_erasure(db: Connection, id: str) -> None:
+    db.execute("UPDATE events SET erased = 1 WHERE id = ?", (id,))
+    db.execute("DELETE FROM faults WHERE bodiless_id = ?", (id,))
+    db.execute("INSERT INTO erasing VALUES (?)", (id,))
+
+
+def unfinished_erasures(db: Connection) -> list[Entry]:
+    return [_entry(row) for row in db.execute(f"{_ENTRY} WHERE id IN (SELECT id FROM erasing)")]
+
+
+def finish_erasures(db: Connection) -> None:
+    db.execute("DELETE FROM erasing")
+
+
+def _entry(row: tuple[Any, ...]) -> Entry:
+    return Entry(Tip(row[0], row[1].hex()), Position(row[2], row[3]), bool(row[4]))

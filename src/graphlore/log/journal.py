@@ -1,0 +1,227 @@
+"""A chain together with its local index, from which every decision is made."""
+
+import sqlite3
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Protocol, TypeVar
+
+from graphlore.database import Database, healing
+from graphlore.errors import IndexDamaged, LogError, StoreUnavailable
+from graphlore.log import index
+from graphlore.log.chain import Batch, Chain
+from graphlore.log.event import DamagedLine, Event, Json, Tip
+from graphlore.log.segments import START, Position
+from graphlore.log.verify import break_between
+
+T = TypeVar("T")
+
+
+class Reducer(Protocol):
+    """A feature's part of the index. It must keep no text that `forget` would have to reach."""
+
+    schema: str
+
+    def apply(self, db: sqlite3.Connection, event: Event) -> None:
+        """Take in the next event, which has no body if that is erased or damaged."""
+
+    def erase(self, db: sqlite3.Connection, event: Event) -> None:
+        """Take back what an earlier event's body contributed."""
+
+
+class Writer:
+    """Appends under the lock. `db` already reflects every earlier event, even of this batch."""
+
+    def __init__(self, journal: "Journal", batch: Batch, db: sqlite3.Connection) -> None:
+        self.db = db
+        self.keys = journal.chain.keys
+        self.next_time = batch.next_time
+        self._journal = journal
+        self._batch = batch
+
+    @property
+    def tip(self) -> Tip:
+        return self._batch.tip
+
+    def append(
+        self, type: str, agent: str, links: Json, body: Json, at: datetime | None = None
+    ) -> Event:
+        position = self._batch.end
+        event = self._batch.add(type, agent, links, body, at=at)
+        self._journal._take_in(self.db, event, position)
+        index.set_progress(self.db, index.Progress(self._batch.end, position, event.tip, event.at))
+        return event
+
+
+class Journal:
+    def __init__(self, chain: Chain, index_path: Path, reducers: Sequence[Reducer]) -> None:
+        self.chain = chain
+        self._reducers = reducers
+        schema = ";".join([index.SCHEMA, *(reducer.schema for reducer in reducers)])
+        self._database = Database(index_path, schema)
+
+    def write(self, decide: Callable[[Writer], T]) -> T:
+        """Run `decide` under the lock. What it appends is fsynced on return, or none of it is."""
+        try:
+            with self.chain.lock.held():
+                return healing(lambda: self._write(decide))
+        except TimeoutError as error:
+            raise LogError(f"nothing was written: {error}") from error
+
+    def refresh(self, *, wait: bool = False) -> index.Progress:
+        """Bring the index up to every acknowledged write, as a rule without waiting for writers."""
+        return healing(lambda: self._refresh(wait))
+
+    @contextmanager
+    def reading(self) -> Iterator[sqlite3.Connection]:
+        with self._database.reading() as db:
+            yield db
+
+    def present(self) -> datetime:
+        """The time, but never earlier than the last event."""
+        with self.reading() as db:
+            return max(datetime.now(UTC), index.progress(db).latest)
+
+    def event(self, id: str) -> Event | None:
+        """Read from the log and checked now, not as it was when indexed."""
+        with self.reading() as db:
+            entry = index.entry(db, id)
+        return self._read(entry) if entry else None
+
+    def events_after(self, seq: int, limit: int, max_size: int) -> tuple[list[Event], Tip | None]:
+        """The next events that can be read, and the last one that was tried."""
+        with self.reading() as db:
+            entries = index.entries_after(db, seq, limit, max_size)
+        events = [event for entry in entries if (event := self._read(entry))]
+        return events, entries[-1].tip if entries else None
+
+    def holds(self, tip: Tip) -> bool:
+        with self.reading() as db:
+            return tip.seq == 0 or index.hash_at(db, tip.seq) == tip.hash
+
+    def damage(self) -> str | None:
+        """The first damage that was met in indexing. `verify` looks at everything afresh."""
+        with self.reading() as db:
+            fault, tip = index.first_fault(db), index.progress(db).tip
+        if fault is None and (recorded := self.chain.recorded_tip()) and recorded.seq > tip.seq:
+            with suppress(TimeoutError), self.chain.lock.held(0):  # else a writer is mid-way
+                if (tip := self.refresh().tip).seq < recorded.seq:
+                    fault = tip.seq + 1
+        return f"the log is damaged at event {fault}; run `graphlore verify`" if fault else None
+
+    def reindex(self) -> None:
+        with self.chain.lock.held():
+            self._database.delete()
+            self.refresh()
+
+    def close(self) -> None:
+        self._database.close()
+
+    def _refresh(self, wait: bool) -> index.Progress:
+        with self.reading() as db:
+            progress, erasing = index.progress(db), index.unfinished_erasures(db)
+        if progress.end == self.chain.segments.end() and progress.tip.seq and not erasing:
+            if self._still_fits(progress):
+                return progress
+            wait = True
+        recorded = self.chain.recorded_tip()
+        wait = wait or recorded is None or progress.tip.seq < max(recorded.seq, 1)
+        try:
+            with self.chain.lock.held(600 if wait else 0):
+                return self._catch_up()
+        except TimeoutError as error:
+            if wait:
+                raise LogError(f"cannot read the log: {error}") from error
+            return progress
+
+    def _write(self, decide: Callable[[Writer], T]) -> T:
+        self._catch_up()
+        durable: list[T] = []
+        try:
+            with self._database.writing() as db:
+                with self.chain.appending() as batch:
+                    for position, line in batch.placed():  # what the chain itself had to say
+                        self._index_line(db, index.progress(db), position, line)
+                    result = decide(Writer(self, batch, db))
+                durable.append(result)
+        except (IndexDamaged, StoreUnavailable):
+            if not durable:  # else the write stands, and the index catches up later
+                raise
+        healing(self._finish_erasures)
+        return durable[0]
+
+    def _catch_up(self) -> index.Progress:
+        self.chain.repair_tail()
+        if self.chain.recorded_tip() == (0, index.NOTHING.tip.hash):
+            with self.chain.appending():  # a new chain writes its first event
+                pass
+        with self.reading() as db:
+            progress = index.progress(db)
+        if not self._still_fits(progress):
+            self._database.delete()
+            progress = index.NOTHING
+        if progress.end != self.chain.segments.end():
+            with self._database.writing() as db:
+                for position, line in self.chain.segments.lines(progress.end):
+                    progress = self._index_line(db, progress, position, line)
+        self._finish_erasures()
+        return progress
+
+    def _still_fits(self, progress: index.Progress) -> bool:
+        if progress.tip.seq == 0:
+            return progress.end == START
+        marker = f'"hash":"{progress.tip.hash}"'.encode()
+        line = self.chain.segments.line_at(progress.tip_position)
+        return marker in line and progress.end <= self.chain.segments.end()
+
+    def _index_line(
+        self, db: sqlite3.Connection, progress: index.Progress, position: Position, line: bytes
+    ) -> index.Progress:
+        progress = progress._replace(end=position.after(line))
+        try:
+            event = self.chain.unseal(position, line)
+        except DamagedLine:
+            if line.strip():
+                index.add_fault(db, progress.tip.seq + 1)
+        else:
+            if break_between(progress.tip, event):
+                index.add_fault(db, progress.tip.seq + 1)
+            if index.hash_at(db, event.seq) is None:
+                self._take_in(db, event, position)
+            if event.seq > progress.tip.seq:
+                progress = index.Progress(progress.end, position, event.tip, event.at)
+        index.set_progress(db, progress)
+        return progress
+
+    def _take_in(self, db: sqlite3.Connection, event: Event, position: Position) -> None:
+        index.add(db, event, position)
+        for reducer in self._reducers:
+            reducer.apply(db, event)
+        for erased_id in event.erases:
+            entry = index.entry(db, erased_id)
+            if entry and not entry.erased:
+                if (erased := self._read(entry)) and erased.body:
+                    for reducer in self._reducers:
+                        reducer.erase(db, erased)
+                index.start_erasure(db, erased_id)
+
+    def _finish_erasures(self) -> None:
+        with self.reading() as db:
+            unfinished = index.unfinished_erasures(db)
+        for entry in unfinished:
+            if self._read(entry) is None:  # lines have moved, so find it again
+                self._database.delete()
+                self._catch_up()
+                return
+            self.chain.erase(entry.position)
+        if unfinished:
+            with self._database.writing() as db:
+                index.finish_erasures(db)
+            self._database.scrub()
+
+    def _read(self, entry: index.Entry) -> Event | None:
+        event = self.chain.event_at(entry.position)
+        if event is None or event.hash != entry.tip.hash:
+            return None
+        return event.without_body() if entry.erased else event

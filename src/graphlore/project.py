@@ -1,0 +1,143 @@
+"""One project, open in this process: its log, its store, and the work that keeps them in step."""
+
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+from typing import TypeVar
+
+from graphlore.database import healing
+from graphlore.embed.embedder import Embedder
+from graphlore.errors import ModelUnavailable, StoreUnavailable
+from graphlore.identity import project_folder
+from graphlore.log.activity import Activity
+from graphlore.log.chain import Chain
+from graphlore.log.journal import Journal, Writer
+from graphlore.progress import Progress, silent
+from graphlore.projection import ledger
+from graphlore.projection.lexicon import Lexicon
+from graphlore.projection.memory import Memory
+from graphlore.projection.patience import Patience
+from graphlore.projection.projector import Projector
+from graphlore.projection.vectors import VectorProjector
+from graphlore.settings import Settings
+from graphlore.store.contract import Store
+
+T = TypeVar("T")
+
+_SERVER_PATIENCE = 0.7  # its follower finishes the work
+_OWN_PATIENCE = 3.0  # for the model, and for a backlog that a write finds
+
+
+@dataclass
+class Readiness:
+    """What a read can use, and in plain words what it lacks."""
+
+    store: bool = True
+    lacks: list[str] = field(default_factory=list)
+
+
+class Project:
+    def __init__(
+        self,
+        name: str,
+        settings: Settings,
+        secret: bytes,
+        open_store: Callable[[Path, str], Store],
+        embedder: Embedder | None,
+        wake_follower: Callable[[], None] | None,
+    ) -> None:
+        self.name = name
+        self.settings = settings
+        self.embedder = embedder
+        self.folder = project_folder(settings.home, name)
+        chain = Chain(self.folder / "log", secret, name)
+        self.journal = Journal(chain, self.folder / "index.sqlite", [ledger.Ledger(), Lexicon()])
+        self.activity = Activity(self.folder / "activity", secret, name)
+        self.graph = Projector(self.journal, name, partial(open_store, self.folder))
+        self.vectors = embedder and VectorProjector(self.journal, self.graph, embedder)
+        self._wake_follower = wake_follower
+
+    @property
+    def store(self) -> Store:
+        return self.graph.store
+
+    @property
+    def is_served(self) -> bool:
+        return self._wake_follower is not None
+
+    def memory(self, id: str) -> Memory | None:
+        return Memory.of(self.journal.event(id))
+
+    def write(self, decide: Callable[[Writer], T]) -> T:
+        """Durable on return. The store follows if it can, and its failures fail no write."""
+        started = time.monotonic()
+        before = self.graph.seq
+        result, seq = self.journal.write(lambda log: (decide(log), log.tip.seq))
+        if seq > before:
+            self.graph.time_upsert(seq, started)
+        if self._wake_follower:
+            self._wake_follower()
+        else:
+            with suppress(StoreUnavailable, ModelUnavailable):
+                self.catch_up(_OWN_PATIENCE)
+        return result
+
+    def catch_up(
+        self, seconds: float | None = None, progress: Progress = silent, *, vectors: bool = True
+    ) -> int:
+        """Bring the store up to the log. Returns how many events it still lacks in any way."""
+
+        def attempt() -> int:
+            patience, target = Patience(seconds), self.journal.refresh().tip.seq
+            cursor = self.graph.catch_up(target, patience, progress)
+            lag = max(0, target - cursor.seq)
+            if vectors and self.vectors:
+                lag += self.vectors.catch_up(cursor, patience, progress, cached_is_free=False)
+            return lag
+
+        return healing(attempt)
+
+    def await_store(self, seq: int) -> None:
+        """Wait a moment for the store to hold `seq`, unless it is known to."""
+        if self.graph.seq < seq:
+            self.graph.catch_up(seq, Patience(_SERVER_PATIENCE))
+
+    def prepare_read(self, progress: Progress = silent, *, vectors: bool = True) -> Readiness:
+        """Catch up for as long as a reader can wait: a server's a moment, any other to the end."""
+        target = self.journal.refresh().tip.seq
+        ready = Readiness(lacks=self.warnings())
+        patience = Patience(_SERVER_PATIENCE if self.is_served else None)
+        try:
+            cursor = self.graph.catch_up(target, patience, progress)
+            if cursor.seq < target:
+                ready.lacks.append(f"the latest {target - cursor.seq} events are not indexed yet")
+            if vectors and self.vectors:
+                patience = patience if self.is_served else Patience(_OWN_PATIENCE)
+                free = not self.is_served
+                if lag := self.vectors.catch_up(cursor, patience, progress, cached_is_free=free):
+                    ready.lacks.append(f"the latest {lag} events have no vectors yet")
+        except ModelUnavailable as error:
+            ready.lacks.append(f"no vector search: {error}")
+        except StoreUnavailable as error:
+            ready = Readiness(
+                False, [*ready.lacks, f"not searched: {error}; writes are still kept"]
+            )
+        if ready.lacks and self._wake_follower:
+            self._wake_follower()
+        return ready
+
+    def warnings(self) -> list[str]:
+        with self.journal.reading() as db:
+            unknown = ledger.unknown_types(db)
+        found = [damage] if (damage := self.journal.damage()) else []
+        if unknown:
+            found.append(f"events of unknown type are passed over: {', '.join(unknown[:5])}")
+        return found
+
+    def close(self) -> None:
+        self.activity.flush()
+        self.graph.close()
+        self.journal.close()

@@ -1,0 +1,1 @@
+"""The write path: deciding what to log, and carrying the log into the store."""

@@ -1,0 +1,125 @@
+"""An event into changes to the graph. Pure: it reads no clock and no store."""
+
+import json
+from collections.abc import Iterator
+
+from graphlore.log.chain import CREATED, HEAD_LOST
+from graphlore.log.event import Event
+from graphlore.projection.memory import (
+    FORGOTTEN,
+    FORKED,
+    LINKED,
+    RECORDED,
+    RETRACTED,
+    Memory,
+    entity_id,
+    link_time,
+    valid_from,
+)
+from graphlore.store.graph import (
+    AGENT,
+    ENTITY,
+    FOREVER,
+    MEMORY,
+    PASSAGE,
+    SESSION,
+    Amend,
+    Change,
+    Edge,
+    Erase,
+    Node,
+    Properties,
+    Ref,
+    Retire,
+)
+from graphlore.text.entities import named
+
+VERSION = 1  # raise it when an event would project differently, and stores rebuild themselves
+KNOWN_TYPES = frozenset({CREATED, HEAD_LOST, FORKED, RECORDED, LINKED, RETRACTED, FORGOTTEN})
+
+
+def changes_of(event: Event, project: str) -> Iterator[Change]:
+    if event.type in (RECORDED, LINKED):
+        if memory := Memory.of(event):
+            yield from _memory(memory, project)
+        # With or without a body, so that forgetting a memory does not revive the one before it.
+        for older in event.links.get("supersedes", ()):
+            yield Retire(older, valid_from(event), event.at)
+    elif event.type == RETRACTED:
+        withdrawn = {"status": "retracted", "retracted_at": event.at, "retired_at": event.at}
+        yield Amend(event.links["target"], withdrawn)
+    yield from map(Erase, event.erases)
+
+
+def _memory(memory: Memory, project: str) -> Iterator[Change]:
+    event, body, me = memory.event, memory.body, Ref(MEMORY, memory.id)
+    standing = _standing(memory)
+    searchable = standing | _present(
+        entities=list(memory.entities),
+        session=body.get("session"),
+        speaker=body.get("speaker"),
+        follows=event.links.get("follows"),
+        importance=body.get("importance"),
+        pinned=body.get("pin"),
+    )
+    whole = searchable | _present(
+        project=project,
+        text=memory.text,
+        seq=event.seq,
+        cite=event.cite,
+        key=body.get("key"),
+        ref=body.get("ref"),
+        meta=json.dumps(body["meta"], ensure_ascii=False) if "meta" in body else None,
+    )
+    if len(memory.pieces) == 1 and len(memory.text) < 2 * len(memory.pieces[0].text) + 100:
+        yield Node(me, whole | {"terms": " ".join(memory.pieces[0].terms)}, also=PASSAGE)
+    else:
+        yield Node(me, whole)
+        for id, text, terms in memory.pieces:
+            own = {"memory": memory.id, "text": text, "terms": " ".join(terms)}
+            yield Node(Ref(PASSAGE, id), searchable | own)
+            yield Edge(Ref(PASSAGE, id), "OF", me)
+
+    for id, entity in memory.entities.items():
+        yield Node(Ref(ENTITY, id), {"name": entity.name, "kind": entity.kind, "project": project})
+        yield Edge(me, "MENTIONS", Ref(ENTITY, id))
+    for label, type, name in ((AGENT, "BY", event.agent), (SESSION, "IN", body.get("session"))):
+        if name:
+            yield Node(Ref(label, name), {"name": name, "project": project})
+            yield Edge(me, type, Ref(label, name))
+    if "follows" in event.links:
+        yield Edge(Ref(MEMORY, event.links["follows"]), "NEXT", me)
+    for older in event.links.get("supersedes", ()):
+        yield Edge(me, "SUPERSEDES", Ref(MEMORY, older))
+    if valid_to := link_time(event, "valid_to"):  # backdated: a later version was there first
+        yield Retire(memory.id, valid_to, event.at)
+        yield Edge(Ref(MEMORY, event.links["superseded_by"]), "SUPERSEDES", me)
+    if event.type == LINKED:
+        source, target = _end(memory, "source"), _end(memory, "target")
+        named_edge = standing | {"name": body["relation"], "source": event.agent}
+        yield Edge(source, "RELATES", target, memory.id, named_edge)
+
+
+def _standing(memory: Memory) -> Properties:
+    """All that a search can filter on."""
+    return {
+        "kind": memory.kind,
+        "audience": "shared",
+        "status": "current",
+        "origin": memory.event.links.get("origin", "user"),
+        "valid_from": memory.at,
+        "valid_to": FOREVER,
+        "recorded_at": memory.event.at,
+        "retracted_at": FOREVER,
+        "expires_at": memory.expires_at or FOREVER,
+    }
+
+
+def _end(link: Memory, side: str) -> Ref:
+    if side in link.event.links:
+        return Ref(MEMORY, link.event.links[side])
+    return Ref(ENTITY, entity_id(named(link.body[side]).key))
+
+
+def _present(**properties: object) -> Properties:
+    return {name: value for name, value in properties.items() if value is not None}

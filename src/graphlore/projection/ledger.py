@@ -1,0 +1,156 @@
+"""What the log has decided about each memory, in the journal's index."""
+
+from collections.abc import Iterator
+from datetime import datetime
+from sqlite3 import Connection
+from typing import Any, NamedTuple
+
+from graphlore.log.event import Event
+from graphlore.projection.changes import KNOWN_TYPES
+from graphlore.projection.memory import FORKED, LINKED, RECORDED, RETRACTED, valid_from
+from graphlore.text.moments import stamp
+
+_STANDING = (
+    "SELECT id, seq, valid_from, valid_to, superseded_by, retraction, tombstone FROM memories"
+)
+
+
+class Standing(NamedTuple):
+    id: str
+    seq: int
+    valid_from: str
+    valid_to: str | None
+    superseded_by: str | None
+    retraction: str | None  # the ids of those events
+    tombstone: str | None
+
+
+class Ledger:
+    """The reducer. `key`, `ref`, `content` and `session` are keyed digests."""
+
+    schema = """
+    CREATE TABLE memories (
+        seq INTEGER PRIMARY KEY, id TEXT UNIQUE, key, ref, content, session,
+        kind, pinned, importance, valid_from, valid_to, expires_at,
+        superseded_by, retraction, tombstone
+    );
+    CREATE INDEX by_key ON memories (key, valid_from) WHERE key IS NOT NULL;
+    CREATE INDEX by_content ON memories (content) WHERE content IS NOT NULL;
+    CREATE INDEX by_session ON memories (session) WHERE session IS NOT NULL;
+    CREATE INDEX by_kind ON memories (kind, valid_from);
+    CREATE INDEX by_successor ON memories (superseded_by) WHERE superseded_by IS NOT NULL;
+    CREATE INDEX pinned ON memories (seq) WHERE pinned;
+    CREATE INDEX forgotten_refs ON memories (ref) WHERE tombstone IS NOT NULL;
+    CREATE TABLE forks (seq INTEGER PRIMARY KEY, scope);
+    CREATE TABLE unknown_types (type TEXT PRIMARY KEY)
+    """
+
+    def apply(self, db: Connection, event: Event) -> None:
+        links, body = event.links, event.body or {}
+        if event.type in (RECORDED, LINKED):
+            at = stamp(valid_from(event))
+            db.execute(
+                "INSERT INTO memories VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, NULL, NULL)",
+                (
+                    *(event.seq, event.id),
+                    *(links.get(name) for name in ("key", "ref", "content", "session")),
+                    *(body.get(name) for name in ("kind", "pin", "importance")),
+                    at,
+                    *(links.get(name) for name in ("valid_to", "expires_at", "superseded_by")),
+                ),
+            )
+            db.executemany(
+                "UPDATE memories SET valid_to = ?1, superseded_by = ?2"
+                " WHERE id = ?3 AND (valid_to IS NULL OR valid_to >= ?1)",
+                [(at, event.id, older) for older in links.get("supersedes", ())],
+            )
+        elif event.type == RETRACTED:
+            db.execute(
+                "UPDATE memories SET retraction = ? WHERE id = ?", (event.id, links["target"])
+            )
+        elif event.type == FORKED:
+            db.execute("INSERT INTO forks VALUES (?, ?)", (event.seq, links["scope"]))
+        elif event.type not in KNOWN_TYPES:
+            db.execute("INSERT OR IGNORE INTO unknown_types VALUES (?)", (event.type,))
+        db.executemany(
+            "UPDATE memories SET tombstone = ?, kind = NULL, pinned = NULL, importance = NULL"
+            " WHERE id = ?",
+            [(event.id, erased) for erased in event.erases],
+        )
+
+    def erase(self, db: Connection, event: Event) -> None:
+        """`apply` has done it, on meeting the tombstone."""
+
+
+def standing(db: Connection, id: str) -> Standing | None:
+    return _one(db, "id = ?", id)
+
+
+def with_content(db: Connection, content: str) -> Standing | None:
+    return _one(db, "content = ? ORDER BY seq DESC", content)
+
+
+def forgotten_with_ref(db: Connection, ref: str) -> Standing | None:
+    return _one(db, "ref = ? AND tombstone IS NOT NULL", ref)
+
+
+def last_in_session(db: Connection, session: str) -> Standing | None:
+    return _one(db, "session = ? AND tombstone IS NULL ORDER BY seq DESC", session)
+
+
+def latest(db: Connection, until_seq: int) -> Standing | None:
+    return _one(db, "seq <= ? AND kind IS NOT NULL ORDER BY seq DESC", until_seq)
+
+
+def version_before(db: Connection, key: str, at: str) -> Standing | None:
+    """Of two versions with one time, the later arrival is the later version."""
+    order = "ORDER BY valid_from DESC, seq DESC"
+    return _one(db, f"key = ? AND valid_from <= ? AND retraction IS NULL {order}", key, at)
+
+
+def version_after(db: Connection, key: str, at: str) -> Standing | None:
+    order = "ORDER BY valid_from, seq"
+    return _one(db, f"key = ? AND valid_from > ? AND retraction IS NULL {order}", key, at)
+
+
+def versions(db: Connection, id: str, limit: int) -> list[Standing]:
+    """The latest memories that supersession joins to this one, itself included, oldest first."""
+    rows = db.execute(
+        f"""WITH RECURSIVE family(id) AS (
+            SELECT ?1
+            UNION SELECT m.id FROM family JOIN memories m ON m.superseded_by = family.id
+            UNION SELECT superseded_by FROM family JOIN memories USING (id)
+            UNION SELECT id FROM memories WHERE key = (SELECT key FROM memories WHERE id = ?1)
+        ) {_STANDING} WHERE id IN family ORDER BY valid_from DESC, seq DESC LIMIT ?2""",
+        (id, limit),
+    )
+    return [Standing(*row) for row in reversed(rows.fetchall())]
+
+
+def current(
+    db: Connection, now: datetime, kind: str | None, pinned: bool, limit: int
+) -> Iterator[str]:
+    """The ids of the latest memories that hold now."""
+    chosen = "pinned" if pinned else "kind = $kind" if kind else "kind <> 'turn'"
+    rows = db.execute(
+        f"""SELECT id FROM memories
+        WHERE {chosen} AND retraction IS NULL AND valid_from <= $now
+        AND ifnull(valid_to > $now, true) AND ifnull(expires_at > $now, true)
+        ORDER BY {"valid_from DESC," if kind else ""} seq DESC LIMIT $limit""",
+        {"kind": kind, "now": stamp(now), "limit": limit},
+    )
+    return (id for (id,) in rows.fetchall())
+
+
+def latest_fork(db: Connection) -> str | None:
+    row = db.execute("SELECT scope FROM forks ORDER BY seq DESC").fetchone()
+    return row[0] if row else None
+
+
+def unknown_types(db: Connection) -> list[str]:
+    return [type for (type,) in db.execute("SELECT type FROM unknown_types")]
+
+
+def _one(db: Connection, condition: str, *values: Any) -> Standing | None:
+    row = db.execute(f"{_STANDING} WHERE {condition} LIMIT 1", values).fetchone()
+    return Standing(*row) if row else None

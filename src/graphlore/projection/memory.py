@@ -1,0 +1,99 @@
+"""A memory, as its event records it."""
+
+import hashlib
+from dataclasses import dataclass
+from datetime import datetime
+from functools import cached_property
+from typing import NamedTuple
+
+from graphlore.log.event import Event, Json
+from graphlore.text.entities import MAX_NAME_CHARS, Entity, extract, named
+from graphlore.text.passages import passages
+from graphlore.text.terms import terms
+
+RECORDED = "memory.recorded"
+LINKED = "link.recorded"  # a memory too, so that it is found, cited and withdrawn like one
+RETRACTED = "memory.retracted"
+FORGOTTEN = "memory.forgotten"
+FORKED = "log.forked"
+
+
+class Piece(NamedTuple):
+    """A passage. The first has its memory's id, so an id always leads to one."""
+
+    id: str
+    text: str
+    terms: list[str]
+
+
+@dataclass(frozen=True)
+class Memory:
+    event: Event
+    body: Json
+
+    @classmethod
+    def of(cls, event: Event | None) -> "Memory | None":
+        if event is None or event.body is None or event.type not in (RECORDED, LINKED):
+            return None
+        return cls(event, event.body)
+
+    @property
+    def id(self) -> str:
+        return self.event.id
+
+    @property
+    def text(self) -> str:
+        return str(self.body["text"])
+
+    @property
+    def kind(self) -> str:
+        return str(self.body["kind"])
+
+    @property
+    def at(self) -> datetime:
+        return valid_from(self.event)
+
+    @property
+    def expires_at(self) -> datetime | None:
+        return link_time(self.event, "expires_at")
+
+    @cached_property
+    def entities(self) -> dict[str, Entity]:
+        """By id. What the caller named outranks what the text suggests."""
+        speaker = self.body.get("speaker")
+        given = [named(speaker, "person")] if speaker else []
+        given += [named(name) for name in self.body.get("about", ())]
+        found: dict[str, Entity] = {}
+        for entity in given + (extract(self.text) if self.event.type == RECORDED else []):
+            found.setdefault(entity_id(entity.key), entity)
+        return found
+
+    @cached_property
+    def pieces(self) -> list[Piece]:
+        key_terms = terms(self.body.get("key", ""))
+        return [
+            Piece(id, text, terms(text) + key_terms) for id, text in self.passage_texts().items()
+        ]
+
+    def passage_texts(self) -> dict[str, str]:
+        texts = enumerate(passages(self.text))
+        return {f"{self.id}#{number}" if number else self.id: text for number, text in texts}
+
+
+def entity_id(key: str) -> str:
+    """The key itself, unless normalising has made it too long for an index."""
+    if len(key) <= MAX_NAME_CHARS:
+        return key
+    return f"{key[:100]}…{hashlib.sha256(key.encode()).hexdigest()[:16]}"
+
+
+def memory_of(passage_id: str) -> str:
+    return passage_id.partition("#")[0]
+
+
+def valid_from(event: Event) -> datetime:
+    return link_time(event, "valid_from") or event.at
+
+
+def link_time(event: Event, name: str) -> datetime | None:
+    return datetime.fromisoformat(event.links[name]) if name in event.links else None

@@ -1,0 +1,148 @@
+"""Carrying the log into the store. Any number of processes may do so at once."""
+
+import hashlib
+import platform
+import secrets
+import threading
+import time
+from collections import deque
+from collections.abc import Callable
+from functools import partial
+
+from graphlore import metrics
+from graphlore.log.chain import SYSTEM_AGENT
+from graphlore.log.event import NO_HASH, Tip
+from graphlore.log.journal import Journal, Writer
+from graphlore.progress import Progress, silent
+from graphlore.projection import ledger, lexicon
+from graphlore.projection.changes import VERSION, changes_of
+from graphlore.projection.memory import FORKED
+from graphlore.projection.patience import Patience
+from graphlore.store.contract import Cursor, Store
+from graphlore.store.graph import MEMORY, Changes, Ref
+
+_BATCH_EVENTS = 1000
+_BATCH_CHARS = 1_000_000
+
+
+class Projector:
+    def __init__(self, journal: Journal, project: str, open_store: Callable[[str], Store]) -> None:
+        self._journal = journal
+        self._project = project
+        self._open_store = open_store
+        place = f"{platform.node()}:{journal.chain.segments.folder.resolve()}"
+        self._writer = hashlib.sha256(place.encode(errors="replace")).hexdigest()[:16]
+        self._stores: dict[str, Store] = {}
+        self._projecting = threading.Lock()
+        self._timed: deque[tuple[int, float]] = deque(maxlen=10_000)
+        self.seq = 0  # as far as this process has seen the store to hold
+
+    @property
+    def store(self) -> Store:
+        with self._journal.reading() as db:
+            scope = ledger.latest_fork(db) or self._journal.chain.keys.log_id
+        if scope not in self._stores:
+            self._stores[scope] = self._open_store(scope)
+        return self._stores[scope]
+
+    def time_upsert(self, seq: int, started: float) -> None:
+        self._timed.append((seq, started))
+
+    def catch_up(self, target: int, patience: Patience, progress: Progress = silent) -> Cursor:
+        """Project events up to `target`, or as many as there is patience for."""
+        cursor = self.cursor()
+        while cursor.seq < target:
+            progress("Indexing", cursor.seq, target)
+            with patience.turn(self._projecting, target - cursor.seq) as ours:
+                if not ours:
+                    break
+                if self.seq != cursor.seq:  # another thread has moved it meanwhile
+                    cursor = self.cursor()
+                if cursor.seq < target:
+                    cursor, before = self._project_batch(cursor), cursor
+                    if cursor == before:  # the log no longer reaches the target
+                        target = min(target, self._journal.refresh(wait=True).tip.seq)
+        progress("Indexing", min(cursor.seq, target), target)
+        return cursor
+
+    def start_over(self) -> None:
+        self.store.reset(self.cursor(), self._position(Tip(0, NO_HASH)))
+
+    def start_over_if_emptied(self) -> bool:
+        """A quick look, for a search that found nothing: is even the latest memory missing?"""
+        with self._journal.reading() as db:
+            latest = ledger.latest(db, self.seq)
+        missing = latest and self.store.find(Ref(MEMORY, latest.id)) is None
+        return bool(missing) and self.start_over_if_incomplete()
+
+    def start_over_if_incomplete(self) -> bool:
+        """Notice memories that were deleted from the store behind our back. It reads them all."""
+        tip = self._journal.refresh().tip
+        with self._journal.reading() as db:
+            totals = lexicon.totals(db)
+        if (
+            self.cursor().seq != tip.seq
+            or self.store.count(MEMORY) >= totals.memories + totals.links
+        ):
+            return False
+        if self._journal.refresh().tip != tip:  # the counts were of different moments
+            return False
+        self._journal.reindex()  # in case it is the log that has lost one
+        self.start_over()
+        return True
+
+    def close(self) -> None:
+        for store in self._stores.values():
+            store.close()
+
+    def cursor(self) -> Cursor:
+        """The store's cursor, once the store is one that this log can go on from."""
+        while True:
+            store = self.store
+            cursor = store.cursor()
+            follows = cursor is not None and self._is_in_log(cursor)
+            if cursor and follows and cursor.version == VERSION:
+                self._reached(cursor.seq)
+                return cursor
+            if cursor and not follows and store.is_shared and cursor.writer != self._writer:
+                self._journal.write(partial(self._fork, store))
+            else:
+                store.reset(cursor, self._position(Tip(0, NO_HASH)))
+
+    def _is_in_log(self, cursor: Cursor) -> bool:
+        tip = Tip(cursor.seq, cursor.hash)
+        if self._journal.holds(tip):
+            return True
+        self._journal.refresh(wait=True)
+        return self._journal.holds(tip)
+
+    def _fork(self, taken: Store, log: Writer) -> None:
+        """Another copy of this log has written other events there. Leave the store to it."""
+        if self.store is taken:
+            log.append(FORKED, SYSTEM_AGENT, {"scope": secrets.token_hex(16)}, {})
+
+    def _project_batch(self, cursor: Cursor) -> Cursor:
+        events, tip = self._journal.events_after(cursor.seq, _BATCH_EVENTS, _BATCH_CHARS)
+        if tip is None:
+            return cursor
+        changes = Changes.of(c for event in events for c in changes_of(event, self._project))
+        to = self._position(tip, cursor)
+        if not self.store.apply(changes, cursor, to):
+            return self.cursor()
+        self._reached(to.seq)
+        return to
+
+    def _position(self, tip: Tip, before: Cursor | None = None) -> Cursor:
+        return Cursor(tip.seq, tip.hash, VERSION, self._writer, before.embedded if before else {})
+
+    def _reached(self, seq: int) -> None:
+        self.seq = seq
+        for _ in range(len(self._timed)):
+            try:
+                written, started = self._timed.popleft()
+            except IndexError:  # another thread took it
+                return
+            if written <= seq:
+                metrics.OBJECTIVE_SECONDS.labels("upsert").observe(time.monotonic() - started)
+            else:
+                self._timed.append((written, started))

@@ -1,0 +1,62 @@
+"""Giving the store's passages their vectors. Each model has a cursor of its own."""
+
+import threading
+import time
+
+from graphlore.embed.embedder import Embedder
+from graphlore.log.journal import Journal
+from graphlore.progress import Progress, silent
+from graphlore.projection.memory import Memory
+from graphlore.projection.patience import Patience
+from graphlore.projection.projector import Projector
+from graphlore.store.contract import Cursor
+
+_BATCH_EVENTS = 250
+_BATCH_CHARS = 100_000
+
+
+class VectorProjector:
+    def __init__(self, journal: Journal, graph: Projector, embedder: Embedder) -> None:
+        self._journal = journal
+        self._graph = graph
+        self.embedder = embedder
+        self.lock = threading.Lock()
+
+    def lag(self, cursor: Cursor) -> int:
+        return cursor.seq - cursor.embedded.get(self.embedder.tag, 0)
+
+    def catch_up(
+        self,
+        cursor: Cursor,
+        patience: Patience,
+        progress: Progress = silent,
+        *,
+        cached_is_free: bool,
+    ) -> int:
+        """Embed what the store holds at `cursor`. Returns how many events still lack vectors."""
+        target = cursor.seq
+        done = target - self.lag(cursor)
+        while done < target:
+            progress("Embedding", done, target)
+            started, computed = time.monotonic(), self.embedder.computed
+            with patience.turn(self.lock, target - done) as ours:
+                if not ours:
+                    break
+                cursor = self._graph.cursor()
+                done, target = cursor.seq - self.lag(cursor), min(target, cursor.seq)
+                if done < target:
+                    done = self._embed_batch(done, target)
+            if cached_is_free and self.embedder.computed == computed:
+                patience.extend(time.monotonic() - started)
+        progress("Embedding", min(done, target), target)
+        return max(0, target - done)
+
+    def _embed_batch(self, done: int, target: int) -> int:
+        events, tip = self._journal.events_after(
+            done, min(_BATCH_EVENTS, target - done), _BATCH_CHARS
+        )
+        to = min(tip.seq, target) if tip else target
+        memories = filter(None, (Memory.of(event) for event in events if event.seq <= to))
+        texts = {id: text for memory in memories for id, text in memory.passage_texts().items()}
+        vectors = dict(zip(texts, self.embedder.passages(list(texts.values())), strict=True))
+        return to if self._graph.store.put_vectors(self.embedder.tag, vectors, done, to) else done

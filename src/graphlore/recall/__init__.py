@@ -1,0 +1,1 @@
+"""The read path: a question, through the lanes, to a ranked and packed answer."""

@@ -1,0 +1,59 @@
+"""A memory as an answer shows it. Its words come from the log, checked, and not from the store."""
+
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+from typing import Any
+
+from graphlore.project import Project
+from graphlore.projection import ledger
+from graphlore.projection.memory import Memory
+from graphlore.text.moments import stamp
+
+
+@dataclass(frozen=True)
+class Hit:
+    memory: Memory
+    text: str
+    flags: tuple[str, ...]
+    score: float = 0.0
+    signals: dict[str, float] = field(default_factory=dict)
+
+    def cut_to(self, text: str) -> "Hit":
+        if text == self.text:
+            return self
+        return replace(self, text=text, flags=tuple(dict.fromkeys([*self.flags, "excerpt"])))
+
+    def as_json(self) -> dict[str, Any]:
+        memory = self.memory
+        return {
+            "id": memory.id,
+            "ref": memory.body.get("ref"),
+            "text": self.text,
+            "kind": memory.kind,
+            "at": iso(memory.at),
+            "session": memory.body.get("session"),
+            "score": round(self.score, 4),
+            "cite": memory.event.cite,
+            "flags": list(self.flags),
+        }
+
+
+def read_hit(project: Project, id: str, now: datetime) -> Hit | None:
+    """None if the memory is forgotten, or its event is damaged."""
+    memory = project.memory(id)
+    with project.journal.reading() as db:
+        standing = ledger.standing(db, id)
+    if memory is None or standing is None:
+        return None
+    present = max(now, project.journal.present()) if standing.valid_to else now
+    flags = {
+        "pinned": memory.body.get("pin"),
+        "retracted": standing.retraction,
+        "superseded": standing.valid_to and standing.valid_to <= stamp(present),
+        "expired": memory.expires_at and memory.expires_at <= now,
+    }
+    return Hit(memory, memory.text, tuple(flag for flag, holds in flags.items() if holds))
+
+
+def iso(moment: datetime) -> str:
+    return moment.isoformat().replace("+00:00", "Z")

@@ -1,0 +1,34 @@
+"""Current memories that a new one may repeat or contradict, for its writer to settle."""
+
+from graphlore.project import Project
+from graphlore.recall.hits import Hit, read_hit
+from graphlore.recall.lanes import gather
+from graphlore.recall.question import read_question
+from graphlore.store.contract import Passage, View
+from graphlore.text.passages import PASSAGE_CHARS
+from graphlore.text.terms import STOP_TERMS, query_terms
+
+_MOST = 3
+_CANDIDATES = 10
+_ALIKE_COSINE = 0.6
+_ALIKE_OVERLAP = 0.4
+
+
+def similar_memories(project: Project, text: str, besides: list[str]) -> list[Hit]:
+    now, text = project.journal.present(), text[:PASSAGE_CHARS]
+    with project.journal.reading() as db:
+        question = read_question(db, text, (), View(as_of=now, now=now))
+    off = ("exact", "traversal", "spread")
+    found = gather(project.store, project.embedder, question, _CANDIDATES, off)
+    terms = set(query_terms(text))
+
+    def likeness(passage: Passage) -> float:
+        """At least 1 when it is alike in meaning or in words."""
+        theirs = set(passage.terms.split()) - STOP_TERMS
+        overlap = len(terms & theirs) / max(1, len(terms | theirs))
+        return max(overlap / _ALIKE_OVERLAP, (passage.similarity or 0) / _ALIKE_COSINE)
+
+    alike = sorted((p for p in found.passages if likeness(p) >= 1), key=likeness, reverse=True)
+    ids = dict.fromkeys(p.memory for p in alike if p.memory not in besides and p.kind != "link")
+    hits = filter(None, (read_hit(project, id, now) for id in list(ids)[:_MOST]))
+    return [hit for hit in hits if not {"retracted", "superseded"} & set(hit.flags)]

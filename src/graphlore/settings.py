@@ -1,0 +1,69 @@
+"""Settings: keyword arguments, then GRAPHLORE_* variables, then config.toml in the home."""
+
+import tomllib
+from pathlib import Path
+from typing import Annotated, Any
+
+import platformdirs
+from pydantic import AfterValidator, BeforeValidator, Field, SecretStr, ValidationError
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
+
+from graphlore.errors import InvalidInput
+from graphlore.validation import Name, describe
+
+DEFAULT_EMBEDDER = "Xenova/all-MiniLM-L6-v2"
+
+
+def _split_on_commas(value: Any) -> Any:
+    if isinstance(value, str):
+        return [part.strip() for part in value.split(",") if part.strip()]
+    return value
+
+
+Listed = Annotated[tuple[str, ...], NoDecode, BeforeValidator(_split_on_commas)]
+Place = Annotated[Path, AfterValidator(lambda path: path.expanduser().absolute())]
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(env_prefix="GRAPHLORE_", env_ignore_empty=True, frozen=True)
+
+    home: Place = Field(default_factory=lambda: platformdirs.user_data_path("graphlore", False))
+    project: Name | None = None
+    agent: Name = "agent"
+    embedder: str = DEFAULT_EMBEDDER
+    vector_cache: Place | None = None
+
+    neo4j_uri: str | None = None
+    neo4j_user: str = "neo4j"
+    neo4j_password: SecretStr = SecretStr("")
+    neo4j_ca: Place | None = None
+    neo4j_database: str = "neo4j"
+    neo4j_allow_plaintext: bool = False
+
+    allowed_hosts: Listed = ()
+    signals_off: Listed = ()
+    similar: bool = True
+    receipts: bool = True
+
+    @property
+    def vector_folder(self) -> Path:
+        return self.vector_cache or self.home / "vectors"
+
+
+def load_settings(**overrides: Any) -> Settings:
+    given = {name: value for name, value in overrides.items() if value is not None}
+    try:
+        settings = Settings(**given)
+    except ValidationError as error:
+        raise InvalidInput(f"bad setting: {describe(error)}") from None
+    path = settings.home / "config.toml"
+    if not path.is_file():
+        return settings
+    try:
+        in_file = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        outranking = {name: getattr(settings, name) for name in settings.model_fields_set}
+        return Settings(**{name.lower(): value for name, value in in_file.items()} | outranking)
+    except ValidationError as error:
+        raise InvalidInput(f"{path}: {describe(error)}") from None
+    except (OSError, ValueError) as error:
+        raise InvalidInput(f"{path}: {error}") from None

@@ -1,0 +1,30 @@
+"""The graph's two homes. Nothing outside this package knows which one is in use."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from graphlore.settings import Settings
+from graphlore.store.contract import Store
+
+_EMBEDDED_FILE = "store.sqlite"
+
+
+def store_opener(settings: Settings) -> tuple[Callable[[Path, str], Store], Callable[[], None]]:
+    """A function that opens a project's store by its folder and scope, and one to hang up."""
+    if settings.neo4j_uri is None:
+        from graphlore.store.embedded.store import EmbeddedStore
+
+        return (lambda folder, scope: EmbeddedStore(folder / _EMBEDDED_FILE)), lambda: None
+
+    from graphlore.store.neo4j.connection import Connection
+    from graphlore.store.neo4j.store import Neo4jStore
+
+    connection = Connection(settings)
+    return (lambda folder, scope: Neo4jStore(connection, scope)), connection.close
+
+
+def delete_unused_store(settings: Settings, folder: Path) -> None:
+    """After a move to Neo4j, the embedded file would keep what is forgotten since."""
+    if settings.neo4j_uri is not None:
+        for path in folder.glob(f"{_EMBEDDED_FILE}*"):
+            path.unlink(missing_ok=True)

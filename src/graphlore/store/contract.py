@@ -1,0 +1,123 @@
+"""What a store must do. tests/test_store_contract.py holds both stores to it."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+from typing import NamedTuple, Protocol
+
+from graphlore.embed.model import Vector
+from graphlore.store.graph import FOREVER, Changes, Properties, Ref
+
+Scores = dict[str, float]  # by passage id, best first
+
+MAX_MENTIONS_READ = 1000  # of one entity, so that a hub costs no more than this
+
+
+@dataclass(frozen=True)
+class Cursor:
+    """How much of which log a store holds."""
+
+    seq: int
+    hash: str
+    version: int  # of the projection
+    writer: str = field(default="", compare=False)  # the copy of the log that last advanced it
+    embedded: Mapping[str, int] = field(default_factory=dict, compare=False)  # seq by model tag
+
+
+@dataclass(frozen=True)
+class View:
+    """Which memories a question may see. Every lane applies it before taking its best."""
+
+    as_of: datetime  # they held then
+    now: datetime  # and had not expired by then
+    known_at: datetime | None = None  # going by what was recorded until then
+    history: bool = False  # also those superseded, expired or retracted
+    kind: str | None = None
+    since: datetime | None = None  # only those that began to hold then or later
+
+    @classmethod
+    def of_everything(cls) -> "View":
+        return cls(as_of=FOREVER, now=FOREVER, history=True)
+
+    def of_any_kind(self) -> "View":
+        return replace(self, kind=None)
+
+
+class Probe(NamedTuple):
+    """A vector to compare passages with."""
+
+    model: str  # its tag
+    vector: Vector
+
+
+class Passage(NamedTuple):
+    """What ranking needs to know of a passage."""
+
+    id: str
+    memory: str
+    text: str
+    terms: str  # separated by spaces
+    entities: list[str]
+    kind: str
+    at: float  # Unix seconds
+    session: str | None
+    speaker: str | None
+    follows: str | None  # the memory before it in its session
+    importance: float | None
+    pinned: bool | None
+    similarity: float | None  # the cosine with the probe
+
+
+class Neighbour(NamedTuple):
+    origin: str  # the id that was expanded
+    type: str
+    outgoing: bool
+    ref: Ref
+    name: str | None
+    relation: str | None  # of a RELATES edge
+    link: str | None  # the memory that such an edge is part of
+
+
+class Store(Protocol):
+    """Any method may raise StoreUnavailable, or IndexDamaged once it has discarded the damage."""
+
+    name: str
+    is_shared: bool  # whether another copy of the log may be projected into it
+
+    def cursor(self) -> Cursor | None:
+        """None if the store is new, wiped, or half way through a reset."""
+
+    def reset(self, unless: Cursor | None, to: Cursor) -> None:
+        """Empty the store, unless another process has moved its cursor off what was seen."""
+
+    def apply(self, changes: Changes, after: Cursor, to: Cursor) -> bool:
+        """Commit the changes with the new cursor, or do nothing if the cursor is not `after`."""
+
+    def put_vectors(self, model: str, vectors: Mapping[str, Vector], after: int, to: int) -> bool:
+        """Likewise for passages' vectors, whose cursor never passes the graph's."""
+
+    def keyword(self, terms: Sequence[str], view: View, k: int) -> Scores:
+        """The best passages by BM25 among those that hold any of the terms."""
+
+    def nearest(self, probe: Probe, view: View, k: int) -> Scores:
+        """The best passages by cosine."""
+
+    def mentions(self, entities: Sequence[str], view: View, k: int) -> dict[str, list[str]]:
+        """For each entity, the latest memories that mention it."""
+
+    def passages(
+        self, ids: Sequence[str], around: Sequence[str], view: View, probe: Probe | None
+    ) -> list[Passage]:
+        """Those with these ids, and the first of each memory within two NEXT steps of `around`."""
+
+    def find(self, ref: Ref) -> Properties | None:
+        """A node's name and kind."""
+
+    def expand(
+        self, refs: Sequence[Ref], types: Sequence[str], view: View, k: int
+    ) -> list[Neighbour]:
+        """Up to k visible neighbours of each node, along edges of these types either way."""
+
+    def count(self, label: str) -> int: ...
+
+    def close(self) -> None: ...

@@ -1,0 +1,208 @@
+"""The store contract on SQLite."""
+
+import json
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from sqlite3 import Connection
+from typing import Any
+
+import numpy as np
+
+from graphlore.database import Database
+from graphlore.embed.model import Vector
+from graphlore.store.contract import (
+    MAX_MENTIONS_READ,
+    Cursor,
+    Neighbour,
+    Passage,
+    Probe,
+    Scores,
+    View,
+)
+from graphlore.store.embedded.matrix import Matrix
+from graphlore.store.embedded.tables import NODE, SCHEMA, to_json, visible
+from graphlore.store.embedded.writes import apply_changes
+from graphlore.store.graph import Changes, Properties, Ref
+
+_PASSAGES = """
+WITH centre(n) AS (
+    SELECT n FROM json_each($around) JOIN nodes ON label = 'Memory' AND nodes.id = value
+), near(n) AS (
+    SELECT target FROM centre JOIN edges ON source = n AND type = 'NEXT'
+    UNION SELECT source FROM centre JOIN edges ON target = n AND type = 'NEXT'
+), farther(n) AS (
+    SELECT n FROM near
+    UNION SELECT target FROM near JOIN edges ON source = n AND type = 'NEXT'
+    UNION SELECT source FROM near JOIN edges ON target = n AND type = 'NEXT'
+), wanted(id) AS (
+    SELECT value FROM json_each($ids) UNION SELECT id FROM farther JOIN nodes USING (n)
+)
+SELECT p.id, p.memory, p.terms, p.row, s.kind, s.valid_from, v.vector
+FROM wanted CROSS JOIN passages p ON p.id = wanted.id CROSS JOIN standing s ON s.n = p.n
+LEFT JOIN vectors v ON v.n = p.n AND v.model = $model
+WHERE {visible}
+"""
+# A link's edge stands or falls with its memory.
+_NEIGHBOURS = """
+SELECT e.type, o.label, o.id, o.properties, e.properties, e.id
+FROM nodes me CROSS JOIN edges e ON e.{near} = me.n CROSS JOIN nodes o ON o.n = e.{far}
+WHERE me.label = $label AND me.id = $id AND e.type IN (SELECT value FROM json_each($types))
+AND NOT EXISTS (
+    SELECT 1 FROM standing s
+    WHERE s.n IN (o.n, (SELECT n FROM nodes WHERE label = 'Memory' AND id = e.id))
+    AND NOT ({visible})
+)
+ORDER BY e.type, e.{far} DESC LIMIT $k
+"""
+
+
+class EmbeddedStore:
+    name = "embedded"
+    is_shared = False
+
+    def __init__(self, path: Path) -> None:
+        self._database = Database(path, SCHEMA)
+        self._matrices: dict[str, Matrix] = {}
+
+    def cursor(self) -> Cursor | None:
+        with self._database.reading() as db:
+            return _cursor(db)
+
+    def reset(self, unless: Cursor | None, to: Cursor) -> None:
+        with self._database.lock.held():
+            if self.cursor() == unless:
+                self._database.delete()
+                with self._database.writing() as db:
+                    _set_cursor(db, to)
+
+    def apply(self, changes: Changes, after: Cursor, to: Cursor) -> bool:
+        with self._database.writing() as db:
+            if _cursor(db) != after:
+                return False
+            erased = apply_changes(db, changes)
+            _set_cursor(db, to)
+        if erased:
+            self._database.scrub()
+        return True
+
+    def put_vectors(self, model: str, vectors: Mapping[str, Vector], after: int, to: int) -> bool:
+        with self._database.writing() as db:
+            cursor = _cursor(db)
+            if cursor is None or cursor.embedded.get(model, 0) != after or cursor.seq < to:
+                return False
+            db.executemany(
+                "INSERT OR IGNORE INTO vectors SELECT NULL, n, ?, ? FROM passages WHERE id = ?",
+                [(model, vector.astype("<f4").tobytes(), id) for id, vector in vectors.items()],
+            )
+            db.execute("REPLACE INTO embedded VALUES (?, ?)", (model, to))
+        return True
+
+    def keyword(self, terms: Sequence[str], view: View, k: int) -> Scores:
+        condition, values = visible(view)
+        query = f"""
+            SELECT p.id, score FROM (
+                SELECT s.n, -bm25(words) AS score
+                FROM words CROSS JOIN standing s ON s.n = words.rowid
+                WHERE words MATCH $match AND {condition} ORDER BY score DESC, s.n DESC LIMIT $k
+            ) JOIN passages p USING (n) ORDER BY score DESC, n DESC"""
+        match = " OR ".join(f'"{term}"' for term in terms)
+        return dict(self._rows(query, values | {"match": match, "k": k})) if terms else {}
+
+    def nearest(self, probe: Probe, view: View, k: int) -> Scores:
+        matrix = self._matrices.setdefault(probe.model, Matrix(probe.model, len(probe.vector)))
+        condition, values = visible(view)
+        survivors = f"""
+            SELECT n, p.id FROM json_each($nodes) CROSS JOIN standing s ON s.n = value
+            JOIN passages p USING (n) WHERE {condition} ORDER BY key LIMIT {k:d}"""
+        with self._database.reading() as db:
+            nodes, scores = matrix.scores(db, probe.vector)
+
+            def best(width: int) -> Scores:
+                top = np.argpartition(-scores, min(width, len(scores)) - 1)[:width]
+                top = top[np.argsort(-scores[top], kind="stable")]
+                score_of = dict(zip(nodes[top].tolist(), scores[top].tolist(), strict=True))
+                rows = db.execute(survivors, values | {"nodes": to_json(list(score_of))})
+                return {id: score_of[n] for n, id in rows}
+
+            for width in (2 * k, 30 * k):
+                found = best(width) if len(nodes) else {}
+                if len(found) == k or width >= len(nodes):
+                    return found
+            # So narrow a view is quicker to list than to stumble on.
+            allowed = db.execute(f"SELECT n FROM standing s WHERE {condition}", values)
+            keep = np.isin(nodes, [n for (n,) in allowed])
+            nodes, scores = nodes[keep], scores[keep]
+            return best(k) if len(nodes) else {}
+
+    def mentions(self, entities: Sequence[str], view: View, k: int) -> dict[str, list[str]]:
+        condition, values = visible(view)
+        query = f"""
+            SELECT m.id FROM (
+                SELECT s.n, s.valid_from FROM edges CROSS JOIN standing s ON s.n = source
+                WHERE target = (SELECT n FROM nodes WHERE label = 'Entity' AND id = $entity)
+                AND type = 'MENTIONS' AND {condition} ORDER BY source DESC LIMIT {MAX_MENTIONS_READ}
+            ) JOIN nodes m USING (n) ORDER BY valid_from DESC, n DESC LIMIT $k"""
+        found = {e: self._rows(query, values | {"entity": e, "k": k}) for e in entities}
+        return {entity: [id for (id,) in rows] for entity, rows in found.items() if rows}
+
+    def passages(
+        self, ids: Sequence[str], around: Sequence[str], view: View, probe: Probe | None
+    ) -> list[Passage]:
+        condition, values = visible(view)
+        values |= {"ids": to_json(ids), "around": to_json(around), "model": probe and probe.model}
+        found = []
+        for id, memory, terms, row, kind, at, blob in self._rows(
+            _PASSAGES.format(visible=condition), values
+        ):
+            text, entities, *rest = json.loads(row)
+            cosine = float(np.frombuffer(blob, "<f4") @ probe.vector) if probe and blob else None
+            found.append(
+                Passage._make((id, memory, text, terms, entities, kind, at / 1e6, *rest, cosine))
+            )
+        return found
+
+    def find(self, ref: Ref) -> Properties | None:
+        rows = self._rows(f"SELECT properties FROM nodes WHERE n = {NODE}", ref)
+        return dict(json.loads(rows[0][0])) if rows else None
+
+    def expand(
+        self, refs: Sequence[Ref], types: Sequence[str], view: View, k: int
+    ) -> list[Neighbour]:
+        condition, values = visible(view)
+        found = []
+        for ref in refs:
+            values |= {"label": ref.label, "id": ref.id, "types": to_json(types), "k": k}
+            around = []
+            for near, far in (("source", "target"), ("target", "source")):
+                query = _NEIGHBOURS.format(near=near, far=far, visible=condition)
+                for type, label, id, node, edge, link in self._rows(query, values):
+                    name, relation = json.loads(node)["name"], edge and json.loads(edge)["name"]
+                    outgoing, other = near == "source", Ref(label, id)
+                    around.append(
+                        Neighbour(ref.id, type, outgoing, other, name, relation, link or None)
+                    )
+            found += around[:k]
+        return found
+
+    def count(self, label: str) -> int:
+        return int(self._rows("SELECT count(*) FROM nodes WHERE label = ?", (label,))[0][0])
+
+    def close(self) -> None:
+        self._database.close()
+
+    def _rows(self, query: str, values: Mapping[str, Any] | Sequence[Any]) -> list[Any]:
+        with self._database.reading() as db:
+            return db.execute(query, values).fetchall()
+
+
+def _cursor(db: Connection) -> Cursor | None:
+    row = db.execute("SELECT seq, hash, version, writer FROM cursor").fetchone()
+    if row is None:
+        return None
+    seq, hash, version, writer = row
+    return Cursor(seq, hash, version, writer, dict(db.execute("SELECT * FROM embedded")))
+
+
+def _set_cursor(db: Connection, to: Cursor) -> None:
+    row = (to.seq, to.hash, to.version, to.writer)
+    db.execute("REPLACE INTO cursor VALUES (1, ?, ?, ?, ?)", row)

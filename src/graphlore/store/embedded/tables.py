@@ -1,0 +1,61 @@
+"""The embedded store's tables, and how values and views are spelled in them."""
+
+import json
+from datetime import UTC, datetime, timedelta
+from typing import Any
+
+from graphlore.store.contract import View
+from graphlore.store.visibility import conditions, needs_timeline
+
+# `standing` has a row for whatever a View applies to. It is narrow, so that filtering is quick.
+SCHEMA = """
+CREATE TABLE cursor (one INTEGER PRIMARY KEY, seq, hash, version, writer);
+CREATE TABLE embedded (model TEXT PRIMARY KEY, seq);
+CREATE TABLE identity AS SELECT hex(randomblob(8)) AS token;
+CREATE TABLE nodes (
+    n INTEGER PRIMARY KEY AUTOINCREMENT, label TEXT, id TEXT, properties TEXT, UNIQUE (label, id)
+);
+CREATE TABLE edges (
+    source INTEGER, type TEXT, target INTEGER, id TEXT, properties TEXT,
+    PRIMARY KEY (source, type, target, id)
+) WITHOUT ROWID;
+CREATE INDEX edges_by_target ON edges (target, type, source);
+CREATE INDEX edges_by_id ON edges (id) WHERE id <> '';
+CREATE TABLE standing (
+    n INTEGER PRIMARY KEY, kind, audience, status, origin,
+    valid_from, valid_to, recorded_at, retracted_at, expires_at, ends DEFAULT '[]'
+);
+CREATE TABLE passages (n INTEGER PRIMARY KEY, id TEXT UNIQUE, memory TEXT, terms TEXT, row TEXT);
+CREATE VIRTUAL TABLE words USING fts5 (terms, content=passages, content_rowid=n, tokenize=ascii);
+CREATE TABLE vectors (
+    position INTEGER PRIMARY KEY AUTOINCREMENT, n INTEGER, model TEXT, vector BLOB,
+    UNIQUE (n, model)
+)
+"""
+STANDING = (
+    *("kind", "audience", "status", "origin"),
+    *("valid_from", "valid_to", "recorded_at", "retracted_at", "expires_at"),
+)
+NODE = "(SELECT n FROM nodes WHERE label = ? AND id = ?)"
+
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_MICROSECOND = timedelta(microseconds=1)
+_NOT_KNOWN_TO_HAVE_ENDED = """NOT EXISTS (
+    SELECT 1 FROM json_each(s.ends)
+    WHERE json_extract(value, '$[0]') <= $as_of AND json_extract(value, '$[1]') <= $known_at
+)"""
+
+
+def cell(value: Any) -> Any:
+    return (value - _EPOCH) // _MICROSECOND if isinstance(value, datetime) else value
+
+
+def to_json(value: Any) -> str:
+    return json.dumps(value, default=cell, ensure_ascii=False, separators=(",", ":"))
+
+
+def visible(view: View) -> tuple[str, dict[str, Any]]:
+    """A condition on `standing s`, and its parameters."""
+    tests, values = conditions(view)
+    tests = [f"s.{test}" for test in tests] + [_NOT_KNOWN_TO_HAVE_ENDED] * needs_timeline(view)
+    return " AND ".join(tests), {name: cell(value) for name, value in values.items()}

@@ -1,0 +1,92 @@
+"""Applying a batch of changes, inside the caller's transaction."""
+
+from sqlite3 import Connection
+
+from graphlore.store.embedded.tables import NODE, STANDING, cell, to_json
+from graphlore.store.graph import MEMORY, PASSAGE, Changes, Node
+
+_ROW = ("text", "entities", "session", "speaker", "follows", "importance", "pinned")
+_INSERT_STANDING = (
+    f"INSERT INTO standing (n, {', '.join(STANDING)}) VALUES (?{', ?' * len(STANDING)})"
+)
+
+
+def apply_changes(db: Connection, changes: Changes) -> bool:
+    """Returns whether anything was erased."""
+    numbers = {ref: _merge(db, node) for ref, node in changes.nodes.items()}
+    for edge in changes.edges:
+        for ref in (edge.source, edge.target):
+            if ref not in numbers:
+                numbers[ref] = db.execute(f"SELECT {NODE}", ref).fetchone()[0]
+    db.executemany(
+        "INSERT OR IGNORE INTO edges VALUES (?, ?, ?, ?, ?)",
+        [
+            (source, edge.type, target, edge.id, edge.properties and to_json(edge.properties))
+            for edge in changes.edges
+            if (source := numbers[edge.source]) and (target := numbers[edge.target])
+        ],
+    )
+    for memory, ended_at, known_at in changes.retirements:
+        db.executemany(
+            "UPDATE standing SET valid_to = min(valid_to, ?1),"
+            " ends = json_insert(ends, '$[#]', json_array(?1, ?2)) WHERE n = ?3",
+            [(cell(ended_at), cell(known_at), n) for n in _parts(db, memory)],
+        )
+    for memory, properties in changes.amendments:
+        for name in properties.keys() & STANDING:
+            rows = [(cell(properties[name]), n) for n in _parts(db, memory)]
+            db.executemany(f"UPDATE standing SET {name} = ? WHERE n = ?", rows)
+    erased = [memory for (memory,) in changes.erasures if _parts(db, memory)]
+    for memory in erased:
+        _erase(db, memory)
+    if erased:  # FTS5 keeps a deleted row's words until it merges
+        db.execute("INSERT INTO words (words) VALUES ('optimize')")
+    return bool(erased)
+
+
+def _merge(db: Connection, node: Node) -> int:
+    if existing := db.execute(f"SELECT {NODE}", node.ref).fetchone()[0]:
+        return int(existing)
+    properties = node.properties
+    summary = to_json({name: properties.get(name) for name in ("name", "kind")})
+    n = db.execute("INSERT INTO nodes VALUES (NULL, ?, ?, ?)", (*node.ref, summary)).lastrowid
+    assert n is not None
+    if "valid_from" in properties:
+        db.execute(_INSERT_STANDING, (n, *(cell(properties[name]) for name in STANDING)))
+    if PASSAGE in (node.ref.label, node.also):
+        memory, terms = properties.get("memory", node.ref.id), properties["terms"]
+        row = to_json([properties.get(name) for name in _ROW])
+        db.execute(
+            "INSERT INTO passages VALUES (?, ?, ?, ?, ?)", (n, node.ref.id, memory, terms, row)
+        )
+        db.execute("INSERT INTO words (rowid, terms) VALUES (?, ?)", (n, terms))
+    return n
+
+
+def _parts(db: Connection, memory: str) -> list[int]:
+    rows = db.execute(
+        f"WITH m(n) AS (SELECT {NODE}) SELECT n FROM m WHERE n UNION ALL"
+        " SELECT source FROM m JOIN edges ON target = m.n AND type = 'OF'",
+        (MEMORY, memory),
+    )
+    return [n for (n,) in rows]
+
+
+def _erase(db: Connection, memory: str) -> None:
+    db.execute("DELETE FROM edges WHERE id = ? AND id <> ''", (memory,))
+    for n in _parts(db, memory):
+        others = db.execute(
+            "SELECT target FROM edges WHERE source = ? AND type IN ('MENTIONS', 'IN', 'BY')", (n,)
+        ).fetchall()
+        db.execute(
+            "INSERT INTO words (words, rowid, terms)"
+            " SELECT 'delete', n, terms FROM passages WHERE n = ?",
+            (n,),
+        )
+        db.execute("DELETE FROM edges WHERE source = ?1 OR target = ?1", (n,))
+        for table in ("nodes", "standing", "passages", "vectors"):
+            db.execute(f"DELETE FROM {table} WHERE n = ?", (n,))
+        db.executemany(
+            "DELETE FROM nodes WHERE n = ?1 AND NOT EXISTS (SELECT 1 FROM edges WHERE target = ?1)",
+            others,
+        )

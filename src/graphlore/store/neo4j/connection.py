@@ -1,0 +1,114 @@
+"""Talking to one Neo4j: retries, and telling a slow server from a frozen one."""
+
+import re
+import threading
+from collections.abc import Callable
+from concurrent.futures import Future, wait
+from functools import cached_property
+from typing import Any, TypeVar
+
+import neo4j
+from neo4j.exceptions import DriverError, Neo4jError
+from tenacity import retry, retry_if_exception, stop_after_attempt, wait_random_exponential
+
+from graphlore.errors import StoreUnavailable
+from graphlore.settings import Settings
+from graphlore.store.neo4j.driver import explain, open_driver
+from graphlore.threads import in_background
+
+T = TypeVar("T")
+
+# Together these stay under the two seconds in which a recall must answer.
+_SUSPICION_SECONDS = 0.4
+_PULSE_SECONDS = 1.3
+_BULK_PULSE_SECONDS = 15  # heavy writes can stall a small server, and nobody waits for an answer
+
+
+class QueryFailed(StoreUnavailable):
+    """The server is there, and refused a query."""
+
+
+def _may_pass(error: BaseException) -> bool:
+    return isinstance(error, DriverError | Neo4jError) and error.is_retryable()
+
+
+class Connection:
+    def __init__(self, settings: Settings) -> None:
+        self._driver = open_driver(settings)
+        self._database = settings.neo4j_database
+        self._where = f"Neo4j at {settings.neo4j_uri}"
+        self._lock = threading.Lock()
+        self._pulse: Future[Any] | None = None
+        self._unanswered: Future[Any] | None = None
+
+    def row(self, query: str, *, bulk: bool = False, **values: Any) -> list[Any]:
+        """The values of a query's one row. Rows are costly, so queries collect into one."""
+        return self.call(lambda session: _first_row(session.run(query, values)), bulk=bulk)
+
+    def transaction(self, work: Callable[[neo4j.Transaction], T], *, bulk: bool) -> T:
+        """`work` may be run again, so it must be idempotent."""
+
+        def commit(session: neo4j.Session) -> T:
+            with session.begin_transaction() as transaction:
+                return work(transaction)
+
+        return self.call(commit, bulk=bulk)
+
+    def call(self, work: Callable[[neo4j.Session], T], *, bulk: bool = False, **session: Any) -> T:
+        """Wait for `work` for as long as the server shows a pulse."""
+        if self._unanswered and not self._unanswered.done():
+            raise StoreUnavailable(f"{self._where} does not answer")
+        seconds = _BULK_PULSE_SECONDS if bulk else _PULSE_SECONDS
+        future: Future[T] = in_background(lambda: self._attempt(work, session))
+        while not wait([future], _SUSPICION_SECONDS).done:
+            pulse = self._take_pulse()
+            either: list[Future[Any]] = [future, pulse]
+            if not wait(either, seconds, "FIRST_COMPLETED").done:
+                self._unanswered = pulse
+                raise StoreUnavailable(f"{self._where} does not answer")
+        try:
+            return future.result()
+        except (DriverError, Neo4jError, OSError) as error:
+            if isinstance(error, Neo4jError) and not _may_pass(error) and not _is_login(error):
+                raise QueryFailed(f"{self._where} says: {error.message}") from error
+            raise StoreUnavailable(f"{self._where} {explain(error)}") from error
+
+    @cached_property
+    def version(self) -> tuple[int, ...]:
+        (versions,) = self.row(
+            "CALL dbms.components() YIELD name, versions "
+            "WHERE name = 'Neo4j Kernel' RETURN versions"
+        )
+        return tuple(int(part) for part in re.findall(r"\d+", versions[0])[:2])
+
+    @property
+    def filters_inside_vector_index(self) -> bool:
+        return self.version >= (2026, 6)
+
+    def close(self) -> None:
+        wait([in_background(self._driver.close)], _SUSPICION_SECONDS)
+
+    @retry(
+        retry=retry_if_exception(_may_pass),
+        stop=stop_after_attempt(4),
+        wait=wait_random_exponential(multiplier=0.02, max=0.2),
+        reraise=True,
+    )
+    def _attempt(self, work: Callable[[neo4j.Session], T], options: dict[str, Any]) -> T:
+        with self._driver.session(database=self._database, **options) as session:
+            return work(session)
+
+    def _take_pulse(self) -> Future[Any]:
+        with self._lock:
+            if self._pulse is None or self._pulse.done():
+                self._pulse = in_background(self._driver.verify_connectivity)
+            return self._pulse
+
+
+def _first_row(result: neo4j.Result) -> list[Any]:
+    rows = result.values()
+    return rows[0] if rows else []
+
+
+def _is_login(error: Neo4jError) -> bool:
+    return ".Security." in (error.code or "")

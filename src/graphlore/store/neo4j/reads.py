@@ -1,0 +1,107 @@
+"""The queries of a search. Each returns one row of lists, since the driver pays by the row."""
+
+from typing import Any
+
+from graphlore.store.contract import MAX_MENTIONS_READ, View
+from graphlore.store.neo4j.schema import WORDS_INDEX, vector_index, vector_property
+from graphlore.store.visibility import conditions, needs_timeline
+
+_NOT_KNOWN_TO_HAVE_ENDED = (
+    "none(i IN range(0, size(coalesce({0}.ended_at, [])) - 1) "
+    "WHERE {0}.ended_at[i] <= $as_of AND {0}.end_known_at[i] <= $known_at)"
+)
+
+
+def visible(view: View, name: str = "p") -> str:
+    tests = [f"{name}.{test}" for test in conditions(view)[0]]
+    return " AND ".join(tests + [_NOT_KNOWN_TO_HAVE_ENDED.format(name)] * needs_timeline(view))
+
+
+def parameters(view: View) -> dict[str, Any]:
+    return conditions(view)[1]
+
+
+def keyword(view: View) -> str:
+    # Hits stream best first, so the filter comes before the cut.
+    return f"""
+        CALL db.index.fulltext.queryNodes('{WORDS_INDEX}', $lucene) YIELD node AS p, score
+        WHERE {visible(view)}
+        WITH p, score LIMIT $k
+        RETURN collect(p.id), collect(score)"""
+
+
+def nearest_filtered_in_index(model: str, view: View) -> str:
+    tests = " AND ".join(f"p.{test}" for test in conditions(view)[0])
+    return f"""CYPHER 25
+        MATCH (p:Passage) SEARCH p IN (
+            VECTOR INDEX {vector_index(model)} FOR $vector
+            WHERE p.scope = $scope AND {tests} LIMIT $width
+        ) SCORE AS score
+        {_survivors(visible(view) if needs_timeline(view) else "true")}"""
+
+
+def nearest_filtered_after(model: str, view: View) -> str:
+    return f"""
+        CALL db.index.vector.queryNodes('{vector_index(model)}', $width, $vector)
+        YIELD node AS p, score
+        {_survivors(f"p.scope = $scope AND {visible(view)}")}"""
+
+
+def nearest_by_scan(model: str, view: View) -> str:
+    vector = f"p.{vector_property(model)}"
+    return f"""
+        MATCH (p:Passage {{scope: $scope}}) WHERE p.id IS NOT NULL AND {visible(view)}
+        WITH p, vector.similarity.cosine({vector}, $vector) AS score WHERE score IS NOT NULL
+        WITH p, score ORDER BY score DESC LIMIT $k
+        RETURN collect([p.id, score])"""
+
+
+def _survivors(test: str) -> str:
+    return f"RETURN collect(CASE WHEN {test} THEN [p.id, score] END)[..$k], count(*)"
+
+
+def mentions(view: View) -> str:
+    return f"""
+        UNWIND $entities AS id
+        MATCH (e:Entity {{scope: $scope, id: id}})
+        CALL (e) {{
+            MATCH (e)<-[:MENTIONS]-(p) WHERE {visible(view)}
+            WITH p LIMIT {MAX_MENTIONS_READ}
+            WITH p ORDER BY p.valid_from DESC, p.seq DESC LIMIT $k
+            RETURN collect(p.id) AS memories
+        }}
+        RETURN collect([id, memories])"""
+
+
+def passages(model: str | None, view: View) -> str:
+    cosine = "null"
+    if model:
+        cosine = f"2 * vector.similarity.cosine(p.{vector_property(model)}, $vector) - 1"
+    return f"""
+        CALL () {{
+            UNWIND $ids AS id RETURN id
+            UNION
+            UNWIND $around AS centre
+            MATCH (:Memory {{scope: $scope, id: centre}})-[:NEXT*1..2]-(near)
+            RETURN near.id AS id
+        }}
+        MATCH (p:Passage {{scope: $scope, id: id}}) WHERE {visible(view)}
+        RETURN collect([
+            id, coalesce(p.memory, id), p.text, p.terms, p.entities, p.kind,
+            p.valid_from.epochSeconds + p.valid_from.microsecond / 1e6,
+            p.session, p.speaker, p.follows, p.importance, p.pinned, {cosine}
+        ])"""
+
+
+def expand(label: str, types: str, view: View) -> str:
+    return f"""
+        UNWIND $ids AS id
+        MATCH (n:{label} {{scope: $scope, id: id}})
+        CALL (n) {{
+            MATCH (n)-[r:{types}]-(p)
+            WHERE (r.valid_from IS NULL OR {visible(view, "r")})
+              AND (p.valid_from IS NULL OR {visible(view)})
+            WITH r, p LIMIT {MAX_MENTIONS_READ}
+            RETURN r, p ORDER BY type(r), p.seq DESC LIMIT $k
+        }}
+        RETURN collect([id, type(r), startNode(r) = n, labels(p), p.id, p.name, r.name, r.id])"""

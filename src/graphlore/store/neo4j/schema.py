@@ -1,0 +1,66 @@
+"""Constraints and indexes. They are shared by every project in the database."""
+
+from graphlore.store.graph import LABELS
+from graphlore.store.neo4j.connection import Connection, QueryFailed
+
+WORDS_INDEX = "graphlore_words"
+
+# Fixed when a vector index is made, so this has every filter that a search may need.
+_VECTOR_FILTERS = (
+    *("scope", "audience", "status", "origin", "kind"),
+    *("valid_from", "valid_to", "recorded_at", "retracted_at", "expires_at"),
+)
+_DEFINITIONS = {
+    "graphlore_cursor": "CONSTRAINT {} FOR (n:Cursor) REQUIRE n.scope IS UNIQUE",
+    **{
+        f"graphlore_{label.lower()}": f"CONSTRAINT {{}} FOR (n:{label}) "
+        "REQUIRE (n.scope, n.id) IS UNIQUE"
+        for label in LABELS
+    },
+    "graphlore_relates": "INDEX {} FOR ()-[r:RELATES]-() ON r.id",
+    WORDS_INDEX: "FULLTEXT INDEX {} FOR (n:Passage) ON EACH [n.scope, n.terms] "
+    "OPTIONS {{indexConfig: {{`fulltext.analyzer`: 'whitespace'}}}}",
+}
+
+
+def vector_property(model: str) -> str:
+    return f"vector_{model}"
+
+
+def vector_index(model: str) -> str:
+    return f"graphlore_vector_{model}"
+
+
+def ensure_schema(connection: Connection) -> None:
+    _ensure(connection, _DEFINITIONS)
+
+
+def ensure_vector_index(connection: Connection, model: str, dimensions: int) -> None:
+    config = f"`vector.dimensions`: {dimensions:d}, `vector.similarity_function`: 'cosine'"
+    filters = prefix = ""
+    if connection.filters_inside_vector_index:
+        config += ", `vector.quantization.type`: 'scalar'"  # the default, binary, misses more
+        filters = f"WITH [{', '.join(f'n.{name}' for name in _VECTOR_FILTERS)}]"
+        prefix = "CYPHER 25 "
+    definition = (
+        f"VECTOR INDEX {{}} FOR (n:Passage) ON n.{vector_property(model)} {filters} "
+        f"OPTIONS {{{{indexConfig: {{{{{config}}}}}}}}}"
+    )
+    _ensure(connection, {vector_index(model): definition}, prefix)
+
+
+def _ensure(connection: Connection, definitions: dict[str, str], prefix: str = "") -> None:
+    (online,) = connection.row(
+        "SHOW INDEXES YIELD name, state WHERE state = 'ONLINE' RETURN collect(name)"
+    )
+    missing = [name for name in definitions if name not in online]
+    for name in missing:
+        try:
+            connection.row(
+                f"{prefix}CREATE {definitions[name].format(f'{name} IF NOT EXISTS')}", bulk=True
+            )
+        except QueryFailed as error:
+            if "already exists" not in str(error):  # another process, at the same moment
+                raise
+    if missing:
+        connection.row("CALL db.awaitIndexes(3600)", bulk=True)

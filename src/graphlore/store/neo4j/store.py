@@ -1,0 +1,165 @@
+"""The store contract on Neo4j. Every node carries its log's id as `scope`."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import asdict
+from typing import Any
+
+import neo4j
+
+from graphlore.embed.model import Vector
+from graphlore.store.contract import Cursor, Neighbour, Passage, Probe, Scores, View
+from graphlore.store.graph import LABELS, Changes, Properties, Ref
+from graphlore.store.neo4j import reads, schema
+from graphlore.store.neo4j.connection import Connection, QueryFailed
+from graphlore.store.neo4j.writes import LOCK_CURSOR, statements
+
+_BULK_EVENTS = 100
+_DELETED_AT_ONCE = 2000
+_WIDENINGS = (3, 40)  # times k, before a scan of the whole scope
+
+_IS_AT = "c.seq = $after.seq AND c.hash = $after.hash AND c.version = $after.version"
+_RESETTING = "c.seq IS NULL"
+
+
+class Neo4jStore:
+    name = "neo4j"
+    is_shared = True
+
+    def __init__(self, connection: Connection, scope: str) -> None:
+        self.connection = connection
+        self.scope = scope
+        self._indexed_models: set[str] = set()
+
+    def cursor(self) -> Cursor | None:
+        row = self._row("MATCH (c:Cursor {scope: $scope}) WHERE c.seq >= 0 RETURN properties(c)")
+        if not row:
+            return None
+        held = row[0]
+        embedded = {name[9:]: seq for name, seq in held.items() if name.startswith("embedded_")}
+        return Cursor(held["seq"], held["hash"], held["version"], held["writer"], embedded)
+
+    def reset(self, unless: Cursor | None, to: Cursor) -> None:
+        schema.ensure_schema(self.connection)
+        self._indexed_models.clear()
+        self._row("MERGE (:Cursor {scope: $scope})")
+        if unless:
+            blank = f"{LOCK_CURSOR} WHERE {_IS_AT} SET c = {{scope: $scope}}"
+            self._row(blank, after=_position(unless))
+        # Each step holds the cursor, so it deletes nothing once another process has finished.
+        for label in LABELS:
+            delete = f"""{LOCK_CURSOR} WHERE {_RESETTING}
+                MATCH (n:{label} {{scope: $scope}}) WHERE n.id IS NOT NULL
+                WITH n LIMIT {_DELETED_AT_ONCE} DETACH DELETE n RETURN count(*)"""
+            while self._row(delete, bulk=True) == [_DELETED_AT_ONCE]:
+                pass
+        self._row(f"{LOCK_CURSOR} WHERE {_RESETTING} SET c += $to", to=_position(to))
+
+    def apply(self, changes: Changes, after: Cursor, to: Cursor) -> bool:
+        advance = f"{LOCK_CURSOR} WHERE {_IS_AT} SET c += $to RETURN true"
+
+        def work(transaction: neo4j.Transaction) -> bool:
+            moved = transaction.run(
+                advance, scope=self.scope, after=_position(after), to=_position(to)
+            )
+            if moved.single() is None:
+                return False
+            for query, rows in statements(changes):
+                transaction.run(query, scope=self.scope, rows=rows)
+            return True
+
+        return self.connection.transaction(work, bulk=to.seq - after.seq > _BULK_EVENTS)
+
+    def put_vectors(self, model: str, vectors: Mapping[str, Vector], after: int, to: int) -> bool:
+        if vectors and model not in self._indexed_models:
+            schema.ensure_vector_index(self.connection, model, len(next(iter(vectors.values()))))
+            self._indexed_models.add(model)
+        query = f"""{LOCK_CURSOR} WHERE coalesce(c.embedded_{model}, 0) = $after AND c.seq >= $to
+            SET c.embedded_{model} = $to
+            WITH c CALL () {{
+                UNWIND $rows AS row MATCH (p:Passage {{scope: $scope, id: row[0]}})
+                CALL db.create.setNodeVectorProperty(p, '{schema.vector_property(model)}', row[1])
+            }}
+            RETURN true"""
+        rows = [[id, vector.tolist()] for id, vector in vectors.items()]
+        return bool(self._row(query, rows=rows, after=after, to=to, bulk=len(rows) > _BULK_EVENTS))
+
+    def keyword(self, terms: Sequence[str], view: View, k: int) -> Scores:
+        if not terms:
+            return {}
+        lucene = f"+scope:{self.scope}^0 +terms:({' '.join(terms)})"
+        ids, scores = self._searching(
+            lambda: self._row(reads.keyword(view), view, lucene=lucene, k=k),
+            lambda: schema.ensure_schema(self.connection),
+        )
+        return dict(zip(ids, scores, strict=True))
+
+    def nearest(self, probe: Probe, view: View, k: int) -> Scores:
+        (pairs,) = self._searching(
+            lambda: [self._nearest(probe, view, k)],
+            lambda: schema.ensure_vector_index(self.connection, probe.model, len(probe.vector)),
+        )
+        return {id: 2 * score - 1 for id, score in pairs}  # Neo4j gives (1 + cosine) / 2
+
+    def mentions(self, entities: Sequence[str], view: View, k: int) -> dict[str, list[str]]:
+        (pairs,) = self._row(reads.mentions(view), view, entities=list(entities), k=k)
+        return {entity: memories for entity, memories in pairs if memories}
+
+    def passages(
+        self, ids: Sequence[str], around: Sequence[str], view: View, probe: Probe | None
+    ) -> list[Passage]:
+        query = reads.passages(probe.model if probe else None, view)
+        vector = probe.vector.tolist() if probe else None
+        (rows,) = self._row(query, view, ids=list(ids), around=list(around), vector=vector)
+        return [Passage._make(row) for row in rows]
+
+    def find(self, ref: Ref) -> Properties | None:
+        query = f"MATCH (n:{ref.label} {{scope: $scope, id: $id}}) RETURN n {{.name, .kind}}"
+        row = self._row(query, id=ref.id)
+        return dict(row[0]) if row else None
+
+    def expand(
+        self, refs: Sequence[Ref], types: Sequence[str], view: View, k: int
+    ) -> list[Neighbour]:
+        found = []
+        for label in dict.fromkeys(ref.label for ref in refs):
+            ids = [ref.id for ref in refs if ref.label == label]
+            (rows,) = self._row(reads.expand(label, "|".join(types), view), view, ids=ids, k=k)
+            for origin, type, outgoing, labels, id, name, relation, link in rows:
+                other = Ref(next(known for known in LABELS if known in labels), id)
+                found.append(Neighbour(origin, type, outgoing, other, name, relation, link))
+        return found
+
+    def count(self, label: str) -> int:
+        query = f"MATCH (n:{label} {{scope: $scope}}) WHERE n.id IS NOT NULL RETURN count(*)"
+        return int(self._row(query)[0])
+
+    def close(self) -> None:
+        """The connection is shared between projects, and closed by whoever opened it."""
+
+    def _nearest(self, probe: Probe, view: View, k: int) -> list[Any]:
+        inside = self.connection.filters_inside_vector_index
+        search = reads.nearest_filtered_in_index if inside else reads.nearest_filtered_after
+        values: dict[str, Any] = {"vector": probe.vector.tolist(), "k": k}
+        for width in (times * k for times in _WIDENINGS):
+            pairs, offered = self._row(search(probe.model, view), view, width=width, **values)
+            if len(pairs) == k or offered < width:
+                return list(pairs)
+        return list(self._row(reads.nearest_by_scan(probe.model, view), view, **values)[0])
+
+    def _searching(
+        self, search: Callable[[], list[Any]], make_index: Callable[[], None]
+    ) -> list[Any]:
+        try:
+            return search()
+        except QueryFailed:  # as when someone has dropped the index
+            make_index()
+            return search()
+
+    def _row(self, query: str, view: View | None = None, **values: Any) -> list[Any]:
+        if view:
+            values |= reads.parameters(view)
+        return self.connection.row(query, scope=self.scope, **values)
+
+
+def _position(cursor: Cursor) -> Properties:
+    return {name: value for name, value in asdict(cursor).items() if name != "embedded"}

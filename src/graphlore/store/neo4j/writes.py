@@ -1,0 +1,70 @@
+"""A batch of changes as a few UNWIND statements."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import Any
+
+from graphlore.store.graph import Changes
+
+Statement = tuple[str, list[Any]]
+
+# Writing a property takes the node's lock, so what is read after it cannot be stale.
+LOCK_CURSOR = "MATCH (c:Cursor {scope: $scope}) SET c.scope = c.scope WITH c"
+
+_PARTS = """
+UNWIND $rows AS row
+MATCH (m:Memory {scope: $scope, id: row.id})
+CALL (m) {
+    RETURN m AS part
+    UNION ALL MATCH (part:Passage)-[:OF]->(m) RETURN part
+    UNION ALL MATCH (a)-[part:RELATES {id: m.id}]->() WHERE a.scope = m.scope RETURN part
+}
+"""
+_RETIRE = (
+    _PARTS
+    + """SET part.valid_to = CASE WHEN row.end < part.valid_to THEN row.end ELSE part.valid_to END,
+    part.retired_at = coalesce(part.retired_at, row.known),
+    part.ended_at = coalesce(part.ended_at, []) + row.end,
+    part.end_known_at = coalesce(part.end_known_at, []) + row.known"""
+)
+_AMEND = _PARTS + "SET part += row.properties"
+_ERASE = """
+UNWIND $rows AS id
+MATCH (m:Memory {scope: $scope, id: id})
+CALL (m) { MATCH (a)-[r:RELATES {id: m.id}]->() WHERE a.scope = m.scope DELETE r }
+CALL (m) { MATCH (p:Passage)-[:OF]->(m) DETACH DELETE p }
+WITH m, COLLECT { MATCH (m)-[:MENTIONS|IN|BY]->(other) RETURN other } AS others
+DETACH DELETE m
+WITH collect(others) AS groups
+UNWIND groups AS others
+UNWIND others AS other
+WITH DISTINCT other WHERE NOT EXISTS { (other)--() }
+DELETE other
+"""
+
+
+def statements(changes: Changes) -> Iterator[Statement]:
+    """Each query with its $rows."""
+    merges: defaultdict[str, list[Any]] = defaultdict(list)
+    for (label, id), properties, also in changes.nodes.values():
+        second_label = f", n:{also}" if also else ""
+        merges[
+            f"UNWIND $rows AS row MERGE (n:{label} {{scope: $scope, id: row[0]}}) "
+            f"ON CREATE SET n += row[1]{second_label}"
+        ].append([id, properties])
+    for source, type, target, id, edge_properties in changes.edges:
+        merges[
+            f"UNWIND $rows AS row MATCH (a:{source.label} {{scope: $scope, id: row[0]}}) "
+            f"MATCH (b:{target.label} {{scope: $scope, id: row[1]}}) "
+            + (
+                f"MERGE (a)-[r:{type} {{id: row[2]}}]->(b) ON CREATE SET r += row[3]"
+                if id
+                else f"MERGE (a)-[:{type}]->(b)"
+            )
+        ].append([source.id, target.id, id, edge_properties] if id else [source.id, target.id])
+    merges[_RETIRE] = [
+        {"id": m, "end": end, "known": known} for m, end, known in changes.retirements
+    ]
+    merges[_AMEND] = [{"id": m, "properties": amended} for m, amended in changes.amendments]
+    merges[_ERASE] = [memory for (memory,) in changes.erasures]
+    return ((query, rows) for query, rows in merges.items() if rows)

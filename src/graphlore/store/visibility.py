@@ -1,0 +1,36 @@
+"""A View as conditions on properties, which read the same in SQL and in Cypher."""
+
+from datetime import datetime
+
+from graphlore.store.contract import View
+
+
+def conditions(view: View) -> tuple[list[str], dict[str, datetime | str]]:
+    """Comparisons that a visible memory passes, each starting with a property's name.
+
+    They are the whole test, except that under `needs_timeline` the store must also see that no
+    `ended_at` up to $as_of has its `end_known_at` up to $known_at.
+    """
+    tests = ["valid_from <= $as_of"]
+    values: dict[str, datetime | str] = {"as_of": view.as_of}
+    if view.since:
+        tests.append("valid_from >= $since")
+        values["since"] = view.since
+    if view.kind:
+        tests.append("kind = $kind")
+        values["kind"] = view.kind
+    if view.known_at:
+        tests.append("recorded_at <= $known_at")
+        values["known_at"] = view.known_at
+    if not view.history:
+        tests.append("expires_at > $now")
+        values["now"] = view.now
+        if view.known_at:
+            tests.append("retracted_at > $known_at")
+        else:
+            tests += ["valid_to > $as_of", "status = 'current'"]
+    return tests, values
+
+
+def needs_timeline(view: View) -> bool:
+    return view.known_at is not None and not view.history

@@ -1,0 +1,43 @@
+"""A pool whose threads never keep the process alive, for calls that a frozen peer can hang."""
+
+import queue
+import threading
+from collections.abc import Callable
+from concurrent.futures import Future
+from typing import Any, TypeVar
+
+T = TypeVar("T")
+
+_IDLE_SECONDS = 60
+
+_jobs: queue.SimpleQueue[tuple[Future[Any], Callable[[], Any]]] = queue.SimpleQueue()
+_idle = threading.Semaphore(0)
+
+
+def in_background(work: Callable[[], T]) -> Future[T]:
+    """Start `work` at once: it never waits in a queue behind other work."""
+    future: Future[T] = Future()
+    _jobs.put((future, work))
+    if not _idle.acquire(blocking=False):
+        threading.Thread(target=_serve, name="graphlore", daemon=True).start()
+    return future
+
+
+def _serve() -> None:
+    while True:
+        try:
+            _run(*_jobs.get(timeout=_IDLE_SECONDS))
+        except queue.Empty:
+            if _idle.acquire(blocking=False):  # else a job is on its way to this thread
+                return
+
+
+def _run(future: Future[T], work: Callable[[], T]) -> None:
+    try:
+        result = work()
+    except BaseException as error:  # noqa: BLE001 - the future carries it to the caller
+        _idle.release()
+        future.set_exception(error)
+    else:
+        _idle.release()
+        future.set_result(result)

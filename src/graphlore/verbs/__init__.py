@@ -1,0 +1,1 @@
+"""What Graphlore can be asked to do. Each verb is defined once, and every door calls that."""

@@ -1,0 +1,78 @@
+"""Checking each part that an answer depends on."""
+
+import os
+import sqlite3
+from collections.abc import Callable
+from contextlib import closing
+
+from graphlore.database import healing
+from graphlore.errors import GraphloreError
+from graphlore.log.verify import verify
+from graphlore.verbs.verb import Arguments, Call, Reply, verb
+
+
+def check_home(call: Call) -> str:
+    secret = call.project.settings.home / "secret"
+    if os.name == "posix" and secret.stat().st_mode & 0o077:
+        raise GraphloreError(f"other users can read {secret}; run chmod 600 on it")
+    return f"{call.project.settings.home}, project {call.project.name}"
+
+
+def check_sqlite(call: Call) -> str:
+    with closing(sqlite3.connect(":memory:")) as db:
+        try:
+            db.execute("CREATE VIRTUAL TABLE probe USING fts5 (text)")
+        except sqlite3.Error:
+            raise GraphloreError("this Python's SQLite lacks FTS5; use another Python") from None
+    return sqlite3.sqlite_version
+
+
+def check_log(call: Call) -> str:
+    call.project.journal.refresh(wait=True)
+    verdict = verify(call.project.journal.chain)
+    if verdict.fault:
+        raise GraphloreError(f"damaged at {verdict.fault}")
+    return f"{verdict.events} events, intact"
+
+
+def check_store(call: Call) -> str:
+    project = call.project
+    project.catch_up(progress=call.progress, vectors=False)
+    if project.graph.start_over_if_incomplete():
+        project.catch_up(progress=call.progress, vectors=False)
+    return f"{project.store.name}, up to date"
+
+
+def check_model(call: Call) -> str:
+    embedder = call.workspace.embedder
+    if embedder is None:
+        return "off, so paraphrases are not found"
+    return f"{embedder.name}, {len(embedder.question('doctor'))} dimensions"
+
+
+CHECKS: dict[str, Callable[[Call], str]] = {
+    "home": check_home,
+    "sqlite": check_sqlite,
+    "log": check_log,
+    "store": check_store,
+    "model": check_model,
+}
+
+
+@verb(effect="reads", reach="local")
+def doctor(call: Call, arguments: Arguments) -> Reply:
+    """Check the home, the log, the store and the model, and say what to do about each fault."""
+    results = [(name, *_outcome(check, call)) for name, check in CHECKS.items()]
+    ok = all(passed for _, passed, _ in results)
+    checks = [{"name": name, "ok": passed, "detail": detail} for name, passed, detail in results]
+    lines = [
+        f"{'ok  ' if passed else 'FAIL'}  {name}: {detail}" for name, passed, detail in results
+    ]
+    return Reply({"ok": ok, "checks": checks}, "\n".join(lines), ok)
+
+
+def _outcome(check: Callable[[Call], str], call: Call) -> tuple[bool, str]:
+    try:
+        return True, healing(lambda: check(call))
+    except (GraphloreError, OSError) as error:
+        return False, str(error)

@@ -1,0 +1,139 @@
+"""One memory or entity, whole."""
+
+from typing import Any
+
+from graphlore.errors import LogError, NotFound, StoreUnavailable
+from graphlore.project import Project
+from graphlore.projection import decisions, ledger
+from graphlore.projection.memory import entity_id
+from graphlore.recall.hits import Hit, iso, read_hit
+from graphlore.recall.lines import as_data, fenced, hit_line, to_json
+from graphlore.store.contract import Neighbour, View
+from graphlore.store.graph import ENTITY, MEMORY, Ref
+from graphlore.text.entities import named
+from graphlore.text.moments import parse_moment
+from graphlore.text.tokens import clip
+from graphlore.validation import EntityName
+from graphlore.verbs.recall import leave_receipt
+from graphlore.verbs.verb import Arguments, Call, Reply, verb
+
+_MOST = 30  # versions, and neighbours
+_GLIMPSE_TOKENS = 50
+_EDGES = ("RELATES", "MENTIONS", "NEXT", "DERIVED_FROM")
+_GIVEN = ("key", "speaker", "importance")
+
+
+class Show(Arguments):
+    id: EntityName
+
+
+@verb("id", effect="reads")
+def show(call: Call, arguments: Show) -> Reply:
+    """One memory in full by its id, or an entity by its name, with history and neighbours."""
+    call.project.journal.refresh()
+    with call.project.journal.reading() as db:
+        is_memory = ledger.standing(db, arguments.id) is not None
+    return _show_memory(call, arguments.id) if is_memory else _show_entity(call, arguments.id)
+
+
+def _show_memory(call: Call, id: str) -> Reply:
+    project = call.project
+    with project.journal.reading() as db:
+        standing, versions = decisions.existing(db, id), ledger.versions(db, id, _MOST)
+    hit = read_hit(project, id, project.journal.present())
+    if hit is None:
+        raise LogError(
+            f"the event of {id} (number {standing.seq}) is damaged; run `graphlore verify`"
+        )
+    history = [glimpse for v in versions if (glimpse := _glimpse(project, v.id))]
+    retraction = project.journal.event(standing.retraction) if standing.retraction else None
+    ready = project.prepare_read(call.progress, vectors=False)
+    neighbours = _neighbours(project, Ref(MEMORY, id)) if ready.store else []
+
+    memory = hit.memory
+    details = {
+        "agent": memory.event.agent,
+        "recorded_at": iso(memory.event.at),
+        "valid_to": standing.valid_to and iso(parse_moment(standing.valid_to)),
+        "expires_at": memory.expires_at and iso(memory.expires_at),
+        "about": memory.body.get("about", []),
+        **{name: memory.body.get(name) for name in _GIVEN},
+        "meta": memory.body.get("meta", {}),
+        "retraction": retraction
+        and {
+            "at": iso(retraction.at),
+            "agent": retraction.agent,
+            "why": (retraction.body or {}).get("why"),
+        },
+    }
+    data = _summary(hit) | details
+    data |= {"seq": standing.seq, "pin": "pinned" in hit.flags, "degraded": ready.lacks}
+    data |= {"history": [_summary(v) for v in history], "neighbours": [n for n, _ in neighbours]}
+
+    told = {name: data[name] for name in ("cite", "ref", "session", *details) if data[name]}
+    lines = [hit_line(hit), as_data(to_json(told))]
+    if len(history) > 1:
+        lines += ["History:", *map(hit_line, history)]
+    leave_receipt(call, "show", [hit])
+    return Reply(data, _page(lines, neighbours, ready.lacks))
+
+
+def _show_entity(call: Call, name: str) -> Reply:
+    project, ref = call.project, Ref(ENTITY, entity_id(named(name).key))
+    ready = project.prepare_read(call.progress, vectors=False)
+    if not ready.store:
+        raise StoreUnavailable(
+            f"no memory has the id {name!r}, and entities were {ready.lacks[-1]}"
+        )
+    entity = project.store.find(ref)
+    if entity is None:
+        raise NotFound(f"id: no memory or entity is called {name!r}; try `recall`")
+    neighbours = _neighbours(project, ref)
+    data = {
+        "id": ref.id,
+        **entity,
+        "neighbours": [n for n, _ in neighbours],
+        "degraded": ready.lacks,
+    }
+    return Reply(
+        data, _page([as_data(f"{entity['name']} ({entity['kind']})")], neighbours, ready.lacks)
+    )
+
+
+def _neighbours(project: Project, ref: Ref) -> list[tuple[dict[str, Any], str]]:
+    """Each as JSON and as a line. Links come first, so that a hub's mentions leave them room."""
+    now = project.journal.present()
+    steps = [
+        step
+        for types in (_EDGES[:1], _EDGES[1:])
+        for step in project.store.expand([ref], types, View(now, now), _MOST)
+    ]
+    return [described for step in steps if (described := _describe(project, step))]
+
+
+def _describe(project: Project, step: Neighbour) -> tuple[dict[str, Any], str] | None:
+    relation = step.relation or step.type
+    data = {"relation": relation, "direction": "out" if step.outgoing else "in", "id": step.ref.id}
+    data |= {"link": step.link} if step.link else {}
+    arrow = as_data(f"-{relation}->" if step.outgoing else f"<-{relation}-")
+    if step.ref.label != MEMORY:
+        return data | {"name": step.name}, f"{arrow} {as_data(step.name or '')}"
+    hit = _glimpse(project, step.ref.id)
+    if hit is None or hit.memory.kind == "link":  # its edge is shown already
+        return None
+    return data | _summary(hit), f"{arrow} {hit_line(hit)}"
+
+
+def _glimpse(project: Project, id: str) -> Hit | None:
+    hit = read_hit(project, id, project.journal.present())
+    return hit and hit.cut_to(clip(hit.text, _GLIMPSE_TOKENS))
+
+
+def _summary(hit: Hit) -> dict[str, Any]:
+    return {name: value for name, value in hit.as_json().items() if name != "score"}
+
+
+def _page(lines: list[str], neighbours: list[tuple[Any, str]], lacks: list[str]) -> str:
+    if neighbours:
+        lines = [*lines, "Neighbours:", *(line for _, line in neighbours)]
+    return "\n".join([fenced(lines), *(f"degraded: {as_data(lack)}" for lack in lacks)])

@@ -1,0 +1,93 @@
+"""What a verb is."""
+
+import inspect
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Generic, Literal, NamedTuple, TypeVar, get_type_hints
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from graphlore.database import healing
+from graphlore.errors import InvalidInput, LogError
+from graphlore.progress import Progress, silent
+from graphlore.project import Project
+from graphlore.validation import Name, describe
+from graphlore.workspace import Workspace
+
+
+class Arguments(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True)
+
+    project: Name | None = None
+    format: Literal["text", "json"] = "text"
+
+
+class Reply(NamedTuple):
+    data: dict[str, Any]
+    text: str
+    ok: bool = True  # False for a check that ran, and found something wrong
+
+
+@dataclass(frozen=True)
+class Call:
+    """Who is asking, and where."""
+
+    workspace: Workspace
+    project_name: str | None
+    agent: str
+    progress: Progress
+
+    @cached_property
+    def project(self) -> Project:
+        return self.workspace.project(self.project_name)
+
+
+A = TypeVar("A", bound=Arguments)
+Effect = Literal["reads", "writes", "destroys"]
+# Listed as an MCP tool, offered behind `more`, or only for someone with a shell on this machine.
+Reach = Literal["listed", "more", "local"]
+
+
+@dataclass(frozen=True)
+class Verb(Generic[A]):
+    name: str
+    description: str
+    arguments: type[A]
+    run: Callable[[Call, A], Reply]
+    positional: tuple[str, ...]
+    effect: Effect
+    reach: Reach
+
+    def call(
+        self, workspace: Workspace, given: Mapping[str, Any], progress: Progress = silent
+    ) -> Reply:
+        arguments = parse(self.arguments, given)
+        call = Call(workspace, arguments.project, workspace.settings.agent, progress)
+        try:
+            if self.effect == "reads":
+                return healing(lambda: self.run(call, arguments))
+            return self.run(call, arguments)
+        except OSError as error:
+            raise LogError(f"{self.name} failed: {error}") from error
+
+
+def verb(
+    *positional: str, effect: Effect, reach: Reach = "listed", name: str | None = None
+) -> Callable[[Callable[[Call, A], Reply]], Verb[A]]:
+    """Make a verb of a function. Its docstring teaches a model, or a person, when to call it."""
+
+    def define(run: Callable[[Call, A], Reply]) -> Verb[A]:
+        description = " ".join((inspect.getdoc(run) or "").split())
+        arguments = get_type_hints(run)["arguments"]
+        return Verb(name or run.__name__, description, arguments, run, positional, effect, reach)
+
+    return define
+
+
+def parse(model: type[A], given: Mapping[str, Any]) -> A:
+    """A null stands for an argument that was not given."""
+    try:
+        return model.model_validate({k: v for k, v in given.items() if v is not None})
+    except ValidationError as error:
+        raise InvalidInput(describe(error)) from None

@@ -1,0 +1,75 @@
+"""All that one process has open: projects, the connection to the store, and the model."""
+
+import threading
+from functools import cached_property
+from pathlib import Path
+
+from graphlore.embed.embedder import Embedder
+from graphlore.errors import LogError
+from graphlore.follower import Follower
+from graphlore.identity import project_of
+from graphlore.log.keys import load_secret
+from graphlore.project import Project
+from graphlore.settings import Settings
+from graphlore.store import store_opener
+
+# How long a caller waits for the model's first download.
+_SERVED_MODEL_PATIENCE = 15
+_OWN_MODEL_PATIENCE = 120
+
+
+class Workspace:
+    def __init__(
+        self, settings: Settings, *, serving: bool = False, folder: Path | None = None
+    ) -> None:
+        """When `serving`, replies do not wait for the store: followers bring it along."""
+        self.settings = settings
+        self.folder = folder or Path.cwd()
+        self._serving = serving
+        self._open_store, self._hang_up = store_opener(settings)
+        self.embedder = None
+        if settings.embedder.lower() != "none":
+            patience = _SERVED_MODEL_PATIENCE if serving else _OWN_MODEL_PATIENCE
+            self.embedder = Embedder(settings.embedder, settings.vector_folder, patience)
+        self._lock = threading.Lock()
+        self._projects: dict[str, Project] = {}
+        self._followers: list[Follower] = []
+
+    @cached_property
+    def default_project(self) -> str:
+        return self.settings.project or project_of(self.folder)
+
+    def project(self, name: str | None = None) -> Project:
+        name = name or self.default_project
+        with self._lock:
+            if name not in self._projects:
+                self._projects[name] = self._open(name)
+            return self._projects[name]
+
+    def lag(self) -> int:
+        """Events that the store lacks, as far as is known without asking it."""
+        projects = list(self._projects.values())
+        return sum(max(0, p.journal.refresh().tip.seq - p.graph.seq) for p in projects)
+
+    def close(self) -> None:
+        with self._lock:
+            while self._followers:
+                self._followers.pop().close()
+            while self._projects:
+                self._projects.popitem()[1].close()
+        if self.embedder:
+            self.embedder.close()
+        self._hang_up()
+
+    def _open(self, name: str) -> Project:
+        follower = Follower() if self._serving else None
+        try:
+            secret = load_secret(self.settings.home)
+            wake = follower.wake if follower else None
+            project = Project(name, self.settings, secret, self._open_store, self.embedder, wake)
+        except OSError as error:
+            raise LogError(f"cannot use the home {self.settings.home}: {error}") from error
+        if follower:
+            follower.start(project)
+            self._followers.append(follower)
+        return project
