@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 
 import neo4j
 from neo4j.exceptions import DriverError, Neo4jError
-from tenacity import retry, retry_if_exception, stop_after_attempt, wait_random_exponential
+from tenacity import Retrying, retry_if_exception, stop_after_attempt, wait_random_exponential
 
 from graphlore.errors import StoreUnavailable
 from graphlore.settings import Settings
@@ -30,6 +30,14 @@ class QueryFailed(StoreUnavailable):
 
 def _may_pass(error: BaseException) -> bool:
     return isinstance(error, DriverError | Neo4jError) and error.is_retryable()
+
+
+_retrying = Retrying(
+    retry=retry_if_exception(_may_pass),
+    stop=stop_after_attempt(4),
+    wait=wait_random_exponential(multiplier=0.02, max=0.2),
+    reraise=True,
+)
 
 
 class Connection:
@@ -59,7 +67,7 @@ class Connection:
         if self._unanswered and not self._unanswered.done():
             raise StoreUnavailable(f"{self._where} does not answer")
         seconds = _BULK_PULSE_SECONDS if bulk else _PULSE_SECONDS
-        future: Future[T] = in_background(lambda: self._attempt(work, session))
+        future = in_background(lambda: _retrying(lambda: self._attempt(work, session)))
         while not wait([future], _SUSPICION_SECONDS).done:
             pulse = self._take_pulse()
             either: list[Future[Any]] = [future, pulse]
@@ -88,12 +96,6 @@ class Connection:
     def close(self) -> None:
         wait([in_background(self._driver.close)], _SUSPICION_SECONDS)
 
-    @retry(
-        retry=retry_if_exception(_may_pass),
-        stop=stop_after_attempt(4),
-        wait=wait_random_exponential(multiplier=0.02, max=0.2),
-        reraise=True,
-    )
     def _attempt(self, work: Callable[[neo4j.Session], T], options: dict[str, Any]) -> T:
         with self._driver.session(database=self._database, **options) as session:
             return work(session)
