@@ -2,6 +2,7 @@
 
 import os
 import tempfile
+from collections import Counter, defaultdict
 from pathlib import Path
 
 import pytest
@@ -28,6 +29,17 @@ def pytest_generate_tests(metafunc):
         stores = [store for store in stores if store != "embedded"]
     if "store_environment" in metafunc.fixturenames:
         metafunc.parametrize("store_environment", stores, indirect=True, scope="session")
+
+
+def pytest_terminal_summary(terminalreporter):
+    left_out = defaultdict(Counter)
+    for report in terminalreporter.stats.get("skipped", ()):
+        reason = report.longrepr[2].removeprefix("Skipped: ")
+        left_out[reason][report.nodeid.partition("::")[0]] += 1
+    for reason, files in left_out.items():
+        terminalreporter.line(f"Left out {files.total()} tests: {reason}", yellow=True)
+        for file, count in files.items():
+            terminalreporter.line(f"{count:6} in {file}")
 
 
 def require(missing):
