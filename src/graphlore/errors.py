@@ -13,6 +13,10 @@ class NotFound(GraphloreError, LookupError):
     """No memory or entity has that id."""
 
 
+class Forbidden(GraphloreError):
+    """The caller's key does not allow it. Nothing was written."""
+
+
 class LogError(GraphloreError):
     """The log cannot be read or written."""
 

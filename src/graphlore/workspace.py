@@ -7,7 +7,8 @@ from pathlib import Path
 from graphlore.embed.embedder import Embedder
 from graphlore.errors import LogError
 from graphlore.follower import Follower
-from graphlore.identity import project_of
+from graphlore.identity import project_folder, project_of
+from graphlore.log.census import project_names
 from graphlore.log.keys import load_secret
 from graphlore.project import Project
 from graphlore.settings import Settings
@@ -45,6 +46,12 @@ class Workspace:
             if name not in self._projects:
                 self._projects[name] = self._open(name)
             return self._projects[name]
+
+    def has_project(self, name: str) -> bool:
+        return name in self._projects or project_folder(self.settings.home, name).is_dir()
+
+    def project_names(self) -> list[str]:
+        return project_names(self.settings.home)
 
     def lag(self) -> int:
         """Events that the store lacks, as far as is known without asking it."""

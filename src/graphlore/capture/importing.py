@@ -116,6 +116,6 @@ def _record(agent: str, batch: list[tuple[str, Draft]], log: Writer) -> list[boo
     for where, draft in batch:
         try:
             outcomes.append(decisions.record(log, agent, draft).is_new)
-        except NotFound as error:
+        except (InvalidInput, NotFound) as error:
             outcomes.append(Problem(where, str(error)))
     return outcomes

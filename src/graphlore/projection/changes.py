@@ -14,6 +14,7 @@ from graphlore.projection.memory import (
     Memory,
     entity_id,
     link_time,
+    owner_of,
     valid_from,
 )
 from graphlore.store.graph import (
@@ -31,6 +32,7 @@ from graphlore.store.graph import (
     Properties,
     Ref,
     Retire,
+    audience,
 )
 from graphlore.text.entities import named
 
@@ -104,7 +106,7 @@ def _standing(memory: Memory) -> Properties:
     """All that a search can filter on."""
     return {
         "kind": memory.kind,
-        "audience": "shared",
+        "audience": audience(owner_of(memory.event)),
         "status": "current",
         "origin": memory.event.links.get("origin", "user"),
         "valid_from": memory.at,

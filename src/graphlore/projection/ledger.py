@@ -7,11 +7,12 @@ from typing import Any, NamedTuple
 
 from graphlore.log.event import Event
 from graphlore.projection.changes import KNOWN_TYPES
-from graphlore.projection.memory import FORKED, LINKED, RECORDED, RETRACTED, valid_from
+from graphlore.projection.memory import FORKED, LINKED, RECORDED, RETRACTED, owner_of, valid_from
 from graphlore.text.moments import stamp
 
 _STANDING = (
-    "SELECT id, seq, valid_from, valid_to, superseded_by, retraction, tombstone FROM memories"
+    "SELECT id, seq, valid_from, valid_to, superseded_by, retraction, tombstone, owner"
+    " FROM memories"
 )
 
 
@@ -23,6 +24,10 @@ class Standing(NamedTuple):
     superseded_by: str | None
     retraction: str | None  # the ids of those events
     tombstone: str | None
+    owner: str | None  # if it is private
+
+    def is_open_to(self, agent: str | None) -> bool:
+        return self.owner in (None, agent)
 
 
 class Ledger:
@@ -32,7 +37,7 @@ class Ledger:
     CREATE TABLE memories (
         seq INTEGER PRIMARY KEY, id TEXT UNIQUE, key, ref, content, session,
         kind, pinned, importance, valid_from, valid_to, expires_at,
-        superseded_by, retraction, tombstone
+        superseded_by, owner, retraction, tombstone
     );
     CREATE INDEX by_key ON memories (key, valid_from) WHERE key IS NOT NULL;
     CREATE INDEX by_content ON memories (content) WHERE content IS NOT NULL;
@@ -50,13 +55,15 @@ class Ledger:
         if event.type in (RECORDED, LINKED):
             at = stamp(valid_from(event))
             db.execute(
-                "INSERT INTO memories VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, NULL, NULL)",
+                "INSERT INTO memories VALUES"
+                " (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, NULL, NULL)",
                 (
                     *(event.seq, event.id),
                     *(links.get(name) for name in ("key", "ref", "content", "session")),
                     *(body.get(name) for name in ("kind", "pin", "importance")),
                     at,
                     *(links.get(name) for name in ("valid_to", "expires_at", "superseded_by")),
+                    owner_of(event),
                 ),
             )
             db.executemany(
@@ -84,6 +91,12 @@ class Ledger:
 
 def standing(db: Connection, id: str) -> Standing | None:
     return _one(db, "id = ?", id)
+
+
+def standing_for(db: Connection, id: str, agent: str) -> Standing | None:
+    """To an agent, another's private memory does not exist."""
+    memory = standing(db, id)
+    return memory if memory and memory.is_open_to(agent) else None
 
 
 def with_content(db: Connection, content: str) -> Standing | None:
@@ -118,9 +131,9 @@ def versions(db: Connection, id: str, limit: int) -> list[Standing]:
     rows = db.execute(
         f"""WITH RECURSIVE family(id) AS (
             SELECT ?1
+            UNION SELECT id FROM memories WHERE key = (SELECT key FROM memories WHERE id = ?1)
             UNION SELECT m.id FROM family JOIN memories m ON m.superseded_by = family.id
             UNION SELECT superseded_by FROM family JOIN memories USING (id)
-            UNION SELECT id FROM memories WHERE key = (SELECT key FROM memories WHERE id = ?1)
         ) {_STANDING} WHERE id IN family ORDER BY valid_from DESC, seq DESC LIMIT ?2""",
         (id, limit),
     )
@@ -128,16 +141,22 @@ def versions(db: Connection, id: str, limit: int) -> list[Standing]:
 
 
 def current(
-    db: Connection, now: datetime, kind: str | None, pinned: bool, limit: int
+    db: Connection,
+    now: datetime,
+    kind: str | None,
+    pinned: bool,
+    limit: int,
+    agent: str | None = None,
 ) -> Iterator[str]:
     """The ids of the latest memories that hold now."""
     chosen = "pinned" if pinned else "kind = $kind" if kind else "kind <> 'turn'"
     rows = db.execute(
         f"""SELECT id FROM memories
         WHERE {chosen} AND retraction IS NULL AND valid_from <= $now
+        AND ifnull(owner = $agent, owner IS NULL)
         AND ifnull(valid_to > $now, true) AND ifnull(expires_at > $now, true)
         ORDER BY {"valid_from DESC," if kind else ""} seq DESC LIMIT $limit""",
-        {"kind": kind, "now": stamp(now), "limit": limit},
+        {"kind": kind, "now": stamp(now), "limit": limit, "agent": agent},
     )
     return (id for (id,) in rows.fetchall())
 

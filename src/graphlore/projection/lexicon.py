@@ -13,7 +13,7 @@ from sqlite3 import Connection
 from typing import NamedTuple
 
 from graphlore.log.event import Event
-from graphlore.projection.memory import LINKED, Memory
+from graphlore.projection.memory import LINKED, Memory, owner_of
 
 
 class Totals(NamedTuple):
@@ -24,7 +24,10 @@ class Totals(NamedTuple):
 
 
 class Lexicon:
-    """The reducer. It counts under a word's hash, so that it holds no text."""
+    """The reducer. It counts under a word's hash, so that it holds no text.
+
+    Private memories' words are counted apart, or a question could find out that they are there.
+    """
 
     schema = """
     CREATE TABLE counts (word INTEGER PRIMARY KEY, count INTEGER);
@@ -43,29 +46,36 @@ def totals(db: Connection) -> Totals:
     return Totals(*db.execute("SELECT * FROM totals").fetchone())
 
 
-def passages_with(db: Connection, terms: Iterable[str]) -> dict[str, int]:
+def passages_with(db: Connection, terms: Iterable[str], agent: str | None = None) -> dict[str, int]:
     """How many passages hold each term, leaving out the terms that none does."""
-    return _look_up(db, {_number(term): term for term in terms})
+    return _look_up(db, terms, "", agent)
 
 
-def memories_with(db: Connection, entities: Iterable[str]) -> dict[str, int]:
-    return _look_up(db, {_number(f" {entity}"): entity for entity in entities})
+def memories_with(
+    db: Connection, entities: Iterable[str], agent: str | None = None
+) -> dict[str, int]:
+    return _look_up(db, entities, " ", agent)
 
 
-def _look_up(db: Connection, wanted: dict[int, str]) -> dict[str, int]:
+def _look_up(db: Connection, words: Iterable[str], mark: str, agent: str | None) -> dict[str, int]:
+    wanted = {_number(mark + word, owner): word for word in words for owner in (None, agent)}
     rows = db.execute(
         "SELECT word, count FROM json_each(?) CROSS JOIN counts ON word = value ORDER BY key",
         (json.dumps(list(wanted)),),
     )
-    return {wanted[word]: count for word, count in rows}
+    counts: Counter[str] = Counter()
+    for word, count in rows:
+        counts[wanted[word]] += count
+    return dict(counts)
 
 
 def _count(db: Connection, event: Event, sign: int) -> Counter[int]:
     memory = Memory.of(event)
     if memory is None:
         return Counter()
-    words = Counter(_number(term) for piece in memory.pieces for term in set(piece.terms))
-    words.update(_number(f" {entity}") for entity in memory.entities)  # no term holds a space
+    owner = owner_of(event)
+    words = Counter(_number(term, owner) for piece in memory.pieces for term in set(piece.terms))
+    words.update(_number(f" {e}", owner) for e in memory.entities)  # no term holds a space
     db.executemany(
         "INSERT INTO counts VALUES (?, ?) ON CONFLICT DO UPDATE SET count = count + excluded.count",
         [(word, sign * count) for word, count in words.items()],
@@ -81,5 +91,6 @@ def _count(db: Connection, event: Event, sign: int) -> Counter[int]:
 
 
 @lru_cache(maxsize=1 << 16)
-def _number(word: str) -> int:
+def _number(word: str, owner: str | None) -> int:
+    word = f"\0{owner}\0{word}" if owner else word
     return int.from_bytes(hashlib.blake2b(word.encode(), digest_size=8).digest(), signed=True)

@@ -91,6 +91,11 @@ def memory_of(passage_id: str) -> str:
     return passage_id.partition("#")[0]
 
 
+def owner_of(event: Event) -> str | None:
+    """The one agent who may see it, or None if it is shared."""
+    return event.agent if event.links.get("private") else None
+
+
 def valid_from(event: Event) -> datetime:
     return link_time(event, "valid_from") or event.at
 

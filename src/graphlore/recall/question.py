@@ -28,9 +28,9 @@ class Question:
 def read_question(db: Connection, text: str, about: Sequence[str], view: View) -> Question:
     totals = lexicon.totals(db)
     asked = query_terms(text)
-    term_counts = lexicon.passages_with(db, asked)
+    term_counts = lexicon.passages_with(db, asked, view.agent)
     keys = [named(name).key for name in about] + candidates(text)
-    entity_counts = lexicon.memories_with(db, map(entity_id, keys))
+    entity_counts = lexicon.memories_with(db, map(entity_id, keys), view.agent)
     return Question(
         text=text,
         view=view,

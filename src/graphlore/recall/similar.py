@@ -14,10 +14,10 @@ _ALIKE_COSINE = 0.6
 _ALIKE_OVERLAP = 0.4
 
 
-def similar_memories(project: Project, text: str, besides: list[str]) -> list[Hit]:
+def similar_memories(project: Project, text: str, besides: list[str], agent: str) -> list[Hit]:
     now, text = project.journal.present(), text[:PASSAGE_CHARS]
     with project.journal.reading() as db:
-        question = read_question(db, text, (), View(as_of=now, now=now))
+        question = read_question(db, text, (), View(as_of=now, now=now, agent=agent))
     off = ("exact", "traversal", "spread")
     found = gather(project.store, project.embedder, question, _CANDIDATES, off)
     terms = set(query_terms(text))

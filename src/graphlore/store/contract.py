@@ -34,6 +34,7 @@ class View:
     history: bool = False  # also those superseded, expired or retracted
     kind: str | None = None
     since: datetime | None = None  # only those that began to hold then or later
+    agent: str | None = None  # also this agent's private memories
 
     @classmethod
     def of_everything(cls) -> "View":

@@ -16,6 +16,11 @@ LABELS = (MEMORY, PASSAGE, ENTITY, SESSION, AGENT)
 Properties = dict[str, Any]
 
 
+def audience(owner: str | None) -> str:
+    """Who may see a memory. The prefix keeps an agent that is called `shared` from being all."""
+    return f"agent:{owner}" if owner else "shared"
+
+
 class Ref(NamedTuple):
     label: str
     id: str

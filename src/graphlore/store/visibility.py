@@ -1,8 +1,9 @@
-"""A View as conditions on properties, which read the same in SQL and in Cypher."""
+"""A View as conditions on properties, which but for a list's brackets suit SQL and Cypher."""
 
 from datetime import datetime
 
 from graphlore.store.contract import View
+from graphlore.store.graph import audience
 
 
 def conditions(view: View) -> tuple[list[str], dict[str, datetime | str]]:
@@ -11,8 +12,9 @@ def conditions(view: View) -> tuple[list[str], dict[str, datetime | str]]:
     They are the whole test, except that under `needs_timeline` the store must also see that no
     `ended_at` up to $as_of has its `end_known_at` up to $known_at.
     """
-    tests = ["valid_from <= $as_of"]
+    tests = ["valid_from <= $as_of", "audience IN [$shared, $own]"]
     values: dict[str, datetime | str] = {"as_of": view.as_of}
+    values |= {"shared": audience(None), "own": audience(view.agent)}
     if view.since:
         tests.append("valid_from >= $since")
         values["since"] = view.since

@@ -4,7 +4,6 @@ from datetime import datetime
 from itertools import zip_longest
 from typing import Any
 
-from graphlore.project import Project
 from graphlore.projection import ledger, lexicon
 from graphlore.recall.hits import Hit, read_hit
 from graphlore.recall.lines import as_data, fenced, hit_line, to_json
@@ -35,11 +34,12 @@ def brief(call: Call, arguments: Brief) -> Reply:
         count = lexicon.totals(db).memories
     focused, degraded = [], project.warnings()
     if arguments.focus:
-        answer = search(project, arguments.focus, (), View(now, now), 5, call.progress)
+        view = View(now, now, agent=call.agent)
+        answer = search(project, arguments.focus, (), view, 5, call.progress)
         focused, degraded = answer.hits * (answer.confidence != "unlikely"), answer.degraded
-    sorts = [_latest(project, now, kind) for kind in ("decision", "gotcha", "preference", None)]
+    sorts = [_latest(call, now, kind) for kind in ("decision", "gotcha", "preference", None)]
     in_turn = [hit for row in zip_longest(*sorts) for hit in row if hit]
-    ordered = [*_latest(project, now, pinned=True), *focused, *in_turn]
+    ordered = [*_latest(call, now, pinned=True), *focused, *in_turn]
     hits = [
         h.cut_to(clip(h.text, _LINE_TOKENS)) for h in {h.memory.id: h for h in ordered}.values()
     ]
@@ -65,9 +65,8 @@ def brief(call: Call, arguments: Brief) -> Reply:
     return Reply(as_json(shown), clip(as_text(shown), budget))
 
 
-def _latest(
-    project: Project, now: datetime, kind: str | None = None, pinned: bool = False
-) -> list[Hit]:
+def _latest(call: Call, now: datetime, kind: str | None = None, pinned: bool = False) -> list[Hit]:
+    project = call.project
     with project.journal.reading() as db:
-        ids = ledger.current(db, now, kind, pinned, _MOST)
+        ids = ledger.current(db, now, kind, pinned, _MOST, call.agent)
     return [hit for id in ids if (hit := read_hit(project, id, now))]

@@ -6,7 +6,6 @@ from contextlib import suppress
 from pydantic import Field
 
 from graphlore.errors import GraphloreError
-from graphlore.project import Project
 from graphlore.projection import decisions
 from graphlore.projection.decisions import Draft, Written
 from graphlore.recall.hits import Hit, iso
@@ -45,11 +44,12 @@ class Remember(Arguments):
     pin: bool = Field(False, description="Always in the brief")
     ttl: Duration | None = Field(None, description="Such as 7d")
     meta: Meta | None = None
+    private: bool = Field(False, description="Hide from other agents")
 
     def draft(self, occurrence: int | None = None) -> Draft:
-        apart = {"project", "format", "at", "ttl", "supersedes"}
+        apart = {"project", "format", "at", "ttl", "supersedes", "private"}
         body = self.model_dump(exclude=apart, exclude_defaults=True) | {"kind": self.kind}
-        return Draft(body, self.at, self.ttl, self.supersedes, occurrence)
+        return Draft(body, self.at, self.ttl, self.supersedes, occurrence, self.private)
 
 
 @verb("text", effect="writes")
@@ -58,7 +58,7 @@ def remember(call: Call, arguments: Remember) -> Reply:
     preference. One self-contained fact a call, as soon as you learn it."""
     project = call.project
     written = project.write(lambda log: decisions.record(log, call.agent, arguments.draft()))
-    similar = _similar(project, arguments, written)
+    similar = _similar(call, arguments, written)
     data = {
         "id": written.id,
         "seq": written.seq,
@@ -80,15 +80,17 @@ def remember(call: Call, arguments: Remember) -> Reply:
     return Reply(data, "\n".join(lines))
 
 
-def _similar(project: Project, arguments: Remember, written: Written) -> list[Hit]:
+def _similar(call: Call, arguments: Remember, written: Written) -> list[Hit]:
     """Best effort: the write stands whatever happens here."""
+    project = call.project
     if not (project.settings.similar and written.is_new) or arguments.kind == "turn":
         return []
 
     def look() -> list[Hit]:
         with suppress(GraphloreError):
             project.await_store(written.seq - 1)
-            hits = similar_memories(project, arguments.text, [written.id, *written.superseded])
+            besides = [written.id, *written.superseded]
+            hits = similar_memories(project, arguments.text, besides, call.agent)
             return [hit.cut_to(clip(hit.text, _SIMILAR_TOKENS)) for hit in hits]
         return []
 

@@ -1,5 +1,6 @@
 """One memory or entity, whole."""
 
+from dataclasses import replace
 from typing import Any
 
 from graphlore.errors import LogError, NotFound, StoreUnavailable
@@ -32,14 +33,15 @@ def show(call: Call, arguments: Show) -> Reply:
     """One memory in full by its id, or an entity by its name, with history and neighbours."""
     call.project.journal.refresh()
     with call.project.journal.reading() as db:
-        is_memory = ledger.standing(db, arguments.id) is not None
+        is_memory = ledger.standing_for(db, arguments.id, call.agent) is not None
     return _show_memory(call, arguments.id) if is_memory else _show_entity(call, arguments.id)
 
 
 def _show_memory(call: Call, id: str) -> Reply:
     project = call.project
     with project.journal.reading() as db:
-        standing, versions = decisions.existing(db, id), ledger.versions(db, id, _MOST)
+        standing = decisions.existing(db, id, call.agent)
+        versions = ledger.versions(db, id, _MOST)
     hit = read_hit(project, id, project.journal.present())
     if hit is None:
         raise LogError(
@@ -48,11 +50,12 @@ def _show_memory(call: Call, id: str) -> Reply:
     history = [glimpse for v in versions if (glimpse := _glimpse(project, v.id))]
     retraction = project.journal.event(standing.retraction) if standing.retraction else None
     ready = project.prepare_read(call.progress, vectors=False)
-    neighbours = _neighbours(project, Ref(MEMORY, id)) if ready.store else []
+    neighbours = _neighbours(call, Ref(MEMORY, id)) if ready.store else []
 
     memory = hit.memory
     details = {
         "agent": memory.event.agent,
+        "private": standing.owner is not None,
         "recorded_at": iso(memory.event.at),
         "valid_to": standing.valid_to and iso(parse_moment(standing.valid_to)),
         "expires_at": memory.expires_at and iso(memory.expires_at),
@@ -86,9 +89,10 @@ def _show_entity(call: Call, name: str) -> Reply:
             f"no memory has the id {name!r}, and entities were {ready.lacks[-1]}"
         )
     entity = project.store.find(ref)
-    if entity is None:
+    everything = replace(View.of_everything(), agent=call.agent)
+    if entity is None or not project.store.mentions([ref.id], everything, 1):
         raise NotFound(f"id: no memory or entity is called {name!r}; try `recall`")
-    neighbours = _neighbours(project, ref)
+    neighbours = _neighbours(call, ref)
     data = {
         "id": ref.id,
         **entity,
@@ -100,13 +104,14 @@ def _show_entity(call: Call, name: str) -> Reply:
     )
 
 
-def _neighbours(project: Project, ref: Ref) -> list[tuple[dict[str, Any], str]]:
+def _neighbours(call: Call, ref: Ref) -> list[tuple[dict[str, Any], str]]:
     """Each as JSON and as a line. Links come first, so that a hub's mentions leave them room."""
+    project = call.project
     now = project.journal.present()
     steps = [
         step
         for types in (_EDGES[:1], _EDGES[1:])
-        for step in project.store.expand([ref], types, View(now, now), _MOST)
+        for step in project.store.expand([ref], types, View(now, now, agent=call.agent), _MOST)
     ]
     return [described for step in steps if (described := _describe(project, step))]
 

@@ -13,6 +13,7 @@ from graphlore.log import verify as chains
 from graphlore.log.event import Event
 from graphlore.project import Project
 from graphlore.projection import lexicon
+from graphlore.projection.memory import owner_of
 from graphlore.validation import Name
 from graphlore.verbs.verb import Arguments, Call, Reply, verb
 
@@ -53,7 +54,7 @@ def verify(call: Call, arguments: Verify) -> Reply:
     """Check the log's hash chain and name the first bad position, or check one citation."""
     project = call.project
     if arguments.cite:
-        return _verify_citation(project, arguments.cite)
+        return _verify_citation(call, arguments.cite)
     total = project.journal.refresh(wait=True).tip.seq
     project.activity.flush()
     done = count(1)
@@ -74,8 +75,10 @@ def verify(call: Call, arguments: Verify) -> Reply:
     return Reply(data, "\n".join(lines), ok=fault is None)
 
 
-def _verify_citation(project: Project, cite: str) -> Reply:
-    event = _cited(project, cite)
+def _verify_citation(call: Call, cite: str) -> Reply:
+    event = _cited(call.project, cite)
+    if event and owner_of(event) not in (None, call.agent):
+        event = None
     data: dict[str, Any] = {"ok": False, "cite": cite, "id": event and event.id}
     if event is None:
         return Reply(data, f"{cite} matches no genuine event of this log.", ok=False)

@@ -8,8 +8,9 @@ from typing import Any, Generic, Literal, NamedTuple, TypeVar, get_type_hints
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
+from graphlore.access.caller import Caller, Right
 from graphlore.database import healing
-from graphlore.errors import InvalidInput, LogError
+from graphlore.errors import InvalidInput, LogError, NotFound
 from graphlore.progress import Progress, silent
 from graphlore.project import Project
 from graphlore.validation import Name, describe
@@ -35,12 +36,31 @@ class Call:
 
     workspace: Workspace
     project_name: str | None
-    agent: str
+    caller: Caller
     progress: Progress
+
+    @property
+    def agent(self) -> str:
+        return self.caller.agent
 
     @cached_property
     def project(self) -> Project:
-        return self.workspace.project(self.project_name)
+        """The project of the call. It is made on first use, by a caller who may write to it."""
+        name = self.project_name or self.workspace.default_project
+        return self.workspace.project(name) if self.caller.may("write", name) else self.open(name)
+
+    def may_read(self, project_name: str) -> bool:
+        return self.caller.may("read", project_name)
+
+    def open(self, project_name: str) -> Project:
+        """A project that exists, to read from."""
+        self.caller.require("read", project_name)
+        if not self.workspace.has_project(project_name):
+            raise NotFound(f"project: nothing has been written to {project_name!r}")
+        return self.workspace.project(project_name)
+
+    def readable_projects(self) -> list[str]:
+        return [name for name in self.workspace.project_names() if self.may_read(name)]
 
 
 A = TypeVar("A", bound=Arguments)
@@ -59,11 +79,24 @@ class Verb(Generic[A]):
     effect: Effect
     reach: Reach
 
+    @property
+    def right(self) -> Right:
+        """What a key needs in order to call it."""
+        return "admin" if self.reach == "local" else "read" if self.effect == "reads" else "write"
+
     def call(
-        self, workspace: Workspace, given: Mapping[str, Any], progress: Progress = silent
+        self,
+        workspace: Workspace,
+        given: Mapping[str, Any],
+        progress: Progress = silent,
+        caller: Caller | None = None,
     ) -> Reply:
         arguments = parse(self.arguments, given)
-        call = Call(workspace, arguments.project, workspace.settings.agent, progress)
+        caller = caller or Caller(workspace.settings.agent)
+        project = arguments.project or next(iter(caller.projects or ()), None)
+        if caller.user:
+            caller.require(self.right, project or workspace.default_project)
+        call = Call(workspace, project, caller, progress)
         try:
             if self.effect == "reads":
                 return healing(lambda: self.run(call, arguments))

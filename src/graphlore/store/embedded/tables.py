@@ -57,5 +57,6 @@ def to_json(value: Any) -> str:
 def visible(view: View) -> tuple[str, dict[str, Any]]:
     """A condition on `standing s`, and its parameters."""
     tests, values = conditions(view)
-    tests = [f"s.{test}" for test in tests] + [_NOT_KNOWN_TO_HAVE_ENDED] * needs_timeline(view)
+    tests = [f"s.{test}".replace("[", "(").replace("]", ")") for test in tests]
+    tests += [_NOT_KNOWN_TO_HAVE_ENDED] * needs_timeline(view)
     return " AND ".join(tests), {name: cell(value) for name, value in values.items()}

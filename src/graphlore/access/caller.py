@@ -1,0 +1,35 @@
+"""The one who calls a verb."""
+
+from dataclasses import dataclass
+from typing import Literal, get_args
+
+from graphlore.errors import Forbidden
+
+Right = Literal["read", "write", "admin"]  # each includes those before it
+RIGHTS: tuple[Right, ...] = get_args(Right)
+
+
+@dataclass(frozen=True)
+class Caller:
+    """By default someone on this machine, who has the files anyway and so may do anything."""
+
+    agent: str
+    right: Right = "admin"
+    projects: tuple[str, ...] | None = None  # None for all of them
+    user: str | None = None  # whose key was shown
+
+    def may(self, right: Right, project: str) -> bool:
+        return self.has(right) and (self.projects is None or project in self.projects)
+
+    def has(self, right: Right) -> bool:
+        return RIGHTS.index(self.right) >= RIGHTS.index(right)
+
+    def require(self, right: Right, project: str) -> None:
+        """The refusal is the same whether or not there is such a project."""
+        if not self.may("read", project):
+            raise Forbidden(
+                f"project: this key is not for {project!r}, but for "
+                f"{', '.join(self.projects or ())}; name one, or set GRAPHLORE_PROJECT"
+            )
+        if not self.has(right):
+            raise Forbidden(f"this needs a key with the {right} right; yours has {self.right}")
