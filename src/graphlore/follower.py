@@ -6,7 +6,7 @@ import threading
 from graphlore.errors import GraphloreError
 from graphlore.project import Project
 
-_RETRY_SECONDS = 1.0
+_LOOK_SECONDS = 1.0  # between retries, and looks for what other processes have written
 _SLICE_SECONDS = 5.0  # between looks at whether the server is closing
 
 logger = logging.getLogger(__name__)
@@ -36,15 +36,17 @@ class Follower:
         self._closed = True
         for thread, due in zip(self._threads, (self._due, self._vectors_due), strict=True):
             due.set()
-            thread.join(_RETRY_SECONDS)
+            thread.join(_LOOK_SECONDS)
 
     def _follow(self, project: Project, due: threading.Event, vectors: bool) -> None:
         # Two threads, so that a backlog of embedding never holds up the graph.
         complaint = None
         while not self._closed:
-            due.wait(_RETRY_SECONDS if complaint else None)
-            due.clear()
+            woken = due.wait(_LOOK_SECONDS)
             try:
+                if not (woken or complaint or (not vectors and _is_behind(project))):
+                    continue
+                due.clear()
                 while project.catch_up(_SLICE_SECONDS, vectors=vectors) and not self._closed:
                     pass
                 complaint = None
@@ -55,3 +57,7 @@ class Follower:
                 complaint = str(error) or "failed"
             if not vectors and project.vectors:
                 self._vectors_due.set()
+
+
+def _is_behind(project: Project) -> bool:
+    return project.journal.refresh().tip.seq > project.graph.seq

@@ -12,6 +12,7 @@ from graphlore.errors import InvalidInput
 from graphlore.validation import Name, describe
 
 DEFAULT_EMBEDDER = "Xenova/all-MiniLM-L6-v2"
+_PATHS = {"neo4j_ca", "vector_cache"}
 
 
 def _split_on_commas(value: Any) -> Any:
@@ -61,8 +62,13 @@ def load_settings(**overrides: Any) -> Settings:
         return settings
     try:
         in_file = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        in_file = {name.lower(): value for name, value in in_file.items() if value != ""}
+        if unknown := sorted(in_file.keys() - (Settings.model_fields.keys() - {"home"})):
+            raise ValueError(f"{', '.join(unknown)}: not a setting that this file can hold")
+        for name in _PATHS & in_file.keys():  # a server is started from any folder
+            in_file[name] = settings.home / Path(str(in_file[name])).expanduser()
         outranking = {name: getattr(settings, name) for name in settings.model_fields_set}
-        return Settings(**{name.lower(): value for name, value in in_file.items()} | outranking)
+        return Settings(**in_file | outranking)
     except ValidationError as error:
         raise InvalidInput(f"{path}: {describe(error)}") from None
     except (OSError, ValueError) as error:

@@ -41,8 +41,10 @@ def _utf8_size(text: str) -> int:
 def _text_within(limit: int, limit_name: str) -> BeforeValidator:
     def check(text: Any) -> Any:
         if isinstance(text, str):
-            if len(text) > limit or _utf8_size(text) > limit:
+            # Size first: a long input may have been cut off in the middle of a character.
+            if len(text) > limit or len(text.encode(errors="replace")) > limit:
                 raise ValueError(f"is over the limit of {limit_name}")
+            _utf8_size(text)
             if not text.strip():
                 raise ValueError("is empty")
         return text

@@ -5,6 +5,8 @@ import json
 import os
 import sys
 import tempfile
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, nullcontext
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Any
@@ -13,31 +15,53 @@ import click
 
 import graphlore
 from graphlore.git import ask_git
+from graphlore.settings import load_settings
+from graphlore.workspace import Workspace
 
 
 @click.command()
 def demo() -> None:
     """See what Graphlore does, in a temporary home."""
-    with tempfile.TemporaryDirectory(prefix="graphlore-demo-", ignore_cleanup_errors=True) as home:
-        with graphlore.open("demo", home=home) as memory:
+    with _temporary_memory():
+        with graphlore.open() as memory:
             _say(f"A fresh memory, on the {memory.status()['store']} store.")
             if has_history := ask_git(Path.cwd(), "rev-parse", "--verify", "HEAD") is not None:
                 click.secho("$ graphlore import .", fg="cyan")
                 click.echo(memory.import_(Path.cwd(), format="text"))
-        asyncio.run(_tell(home, has_history))
+        asyncio.run(_tell(has_history))
     _say("To give your own agent this memory, register `graphlore serve` as an MCP server.")
 
 
-async def _tell(home: str, has_history: bool) -> None:
+@contextmanager
+def _temporary_memory() -> Iterator[None]:
+    """Point this process and its children at a new home. Of the user's settings, only the model
+    and Neo4j apply, and nothing is left in either place."""
+    kept = ("GRAPHLORE_EMBEDDER", "GRAPHLORE_NEO4J_")
+    for name in list(os.environ):
+        if name.upper().startswith("GRAPHLORE_") and not name.upper().startswith(kept):
+            del os.environ[name]
+    with tempfile.TemporaryDirectory(prefix="graphlore-demo-", ignore_cleanup_errors=True) as home:
+        os.environ.update(GRAPHLORE_HOME=home, GRAPHLORE_PROJECT="demo")
+        settings = load_settings()
+        with closing(Workspace(settings)) as workspace:
+            journal = workspace.project().journal
+            journal.refresh(wait=True)
+            scope = journal.chain.keys.log_id
+        from graphlore.store.neo4j.scratch import scratch_scope
+
+        with scratch_scope(settings, scope) if settings.neo4j_uri else nullcontext():
+            yield
+
+
+async def _tell(has_history: bool) -> None:
     import graphlore.server  # noqa: F401 - sets fastmcp up before it is imported
 
     # isort: split
     from fastmcp import Client
     from fastmcp.client.transports import StdioTransport
 
-    environment = {**os.environ, "GRAPHLORE_HOME": home, "GRAPHLORE_PROJECT": "demo"}
     server = StdioTransport(
-        sys.executable, ["-m", "graphlore", "serve"], environment, keep_alive=False
+        sys.executable, ["-m", "graphlore", "serve"], dict(os.environ), keep_alive=False
     )
     async with Client(server) as client:
 

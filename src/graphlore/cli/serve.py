@@ -9,6 +9,7 @@ from pathlib import Path
 
 import click
 
+from graphlore.cli.wire import reserve_stdout
 from graphlore.errors import GraphloreError
 from graphlore.settings import load_settings
 from graphlore.workspace import Workspace
@@ -23,6 +24,8 @@ from graphlore.workspace import Workspace
 @click.option("--project", help="The project of calls that name none")
 def serve(http: str | None, allow_remote: bool, tools: str, project: str | None) -> None:
     """Serve the verbs to an agent over MCP."""
+    if not http:
+        reserve_stdout()
     logging.basicConfig(level=logging.WARNING, format="%(levelname)s %(name)s: %(message)s")
     logging.getLogger("neo4j").setLevel(logging.CRITICAL)  # we report its failures ourselves
     folder = Path(os.environ.get("CLAUDE_PROJECT_DIR") or Path.cwd())
@@ -45,7 +48,8 @@ def serve(http: str | None, allow_remote: bool, tools: str, project: str | None)
             click.echo(f"Serving http://{host}:{port}/mcp", err=True)
             serve_http(server, workspace, listener)
         else:
-            signal.signal(signal.SIGTERM, lambda *_: _leave_at_once(workspace))
+            for stop in (signal.SIGINT, signal.SIGTERM):
+                signal.signal(stop, lambda *_: _leave_at_once(workspace))
             server.run(show_banner=False, log_level="WARNING")
 
 
