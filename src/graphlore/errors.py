@@ -26,7 +26,7 @@ class StoreUnavailable(GraphloreError):
 
 
 class ModelUnavailable(GraphloreError):
-    """The embedding model cannot be loaded."""
+    """A model cannot be loaded, or gives no usable answer."""
 
 
 class IndexDamaged(GraphloreError):

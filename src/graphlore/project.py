@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from graphlore.database import healing
-from graphlore.embed.embedder import Embedder
+from graphlore.embed.models import Models
 from graphlore.errors import ModelUnavailable, StoreUnavailable
 from graphlore.identity import project_folder
 from graphlore.log.activity import Activity
@@ -46,12 +46,13 @@ class Project:
         settings: Settings,
         secret: bytes,
         open_store: Callable[[Path, str], Store],
-        embedder: Embedder | None,
+        models: Models,
         wake_follower: Callable[[], None] | None,
     ) -> None:
         self.name = name
         self.settings = settings
-        self.embedder = embedder
+        self.embedder = embedder = models.configured
+        self.reranker = models.reranker
         self.folder = project_folder(settings.home, name)
         chain = Chain(self.folder / "log", secret, name)
         self.journal = Journal(chain, self.folder / "index.sqlite", [ledger.Ledger(), Lexicon()])
@@ -67,6 +68,12 @@ class Project:
     @property
     def is_served(self) -> bool:
         return self._wake_follower is not None
+
+    def warm_up(self) -> None:
+        """Begin to load the models that a recall will need."""
+        for model in (self.embedder, self.reranker):
+            if model:
+                model.warm_up()
 
     def memory(self, id: str) -> Memory | None:
         return Memory.of(self.journal.event(id))

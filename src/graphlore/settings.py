@@ -32,6 +32,10 @@ class Settings(BaseSettings):
     project: Name | None = None
     agent: Name = "agent"
     embedder: str = DEFAULT_EMBEDDER
+    embedder_url: str | None = None
+    embedder_key: SecretStr = SecretStr("")
+    embedder_timeout: float = Field(30, gt=0, le=3600)
+    reranker: str = "none"
     vector_cache: Place | None = None
 
     neo4j_uri: str | None = None

@@ -4,7 +4,7 @@ import threading
 from functools import cached_property
 from pathlib import Path
 
-from graphlore.embed.embedder import Embedder
+from graphlore.embed.models import Models
 from graphlore.errors import LogError
 from graphlore.follower import Follower
 from graphlore.identity import project_folder, project_of
@@ -13,10 +13,6 @@ from graphlore.log.keys import load_secret
 from graphlore.project import Project
 from graphlore.settings import Settings
 from graphlore.store import store_opener
-
-# How long a caller waits for the model's first download.
-_SERVED_MODEL_PATIENCE = 15
-_OWN_MODEL_PATIENCE = 120
 
 
 class Workspace:
@@ -28,10 +24,8 @@ class Workspace:
         self.folder = folder or Path.cwd()
         self._serving = serving
         self._open_store, self._hang_up = store_opener(settings)
-        self.embedder = None
-        if settings.embedder.lower() != "none":
-            patience = _SERVED_MODEL_PATIENCE if serving else _OWN_MODEL_PATIENCE
-            self.embedder = Embedder(settings.embedder, settings.vector_folder, patience)
+        self.models = Models(settings, serving=serving)
+        self.embedder = self.models.configured
         self._lock = threading.Lock()
         self._projects: dict[str, Project] = {}
         self._followers: list[Follower] = []
@@ -64,8 +58,7 @@ class Workspace:
                 self._followers.pop().close()
             while self._projects:
                 self._projects.popitem()[1].close()
-        if self.embedder:
-            self.embedder.close()
+        self.models.close()
         self._hang_up()
 
     def _open(self, name: str) -> Project:
@@ -73,10 +66,11 @@ class Workspace:
         try:
             secret = load_secret(self.settings.home)
             wake = follower.wake if follower else None
-            project = Project(name, self.settings, secret, self._open_store, self.embedder, wake)
+            project = Project(name, self.settings, secret, self._open_store, self.models, wake)
         except OSError as error:
             raise LogError(f"cannot use the home {self.settings.home}: {error}") from error
         if follower:
+            project.warm_up()
             follower.start(project)
             self._followers.append(follower)
         return project

@@ -1,74 +1,78 @@
-"""The configured model: loaded once and in the background, with its cache."""
+"""An embedding model in use: loaded in the background, with its cache."""
 
-import hashlib
-import threading
-import time
 from collections.abc import Sequence
 from concurrent.futures import Future
 from pathlib import Path
 
+from graphlore.database import healing
 from graphlore.embed.cache import VectorCache
+from graphlore.embed.loading import Loading
 from graphlore.embed.model import Model, Vector
+from graphlore.embed.providers import source_of
 from graphlore.errors import ModelUnavailable
-from graphlore.threads import in_background
+from graphlore.settings import DEFAULT_EMBEDDER, Settings
 
-_RETRY_SECONDS = 60
+_SAMPLE = "Graphlore embeds this sentence to recognise a model."
+_SAME_MODEL = 0.99  # a cosine; other hardware rounds differently
 
 
 class Embedder:
-    def __init__(self, name: str, cache_folder: Path, patience: float) -> None:
-        """A caller waits for the model until `patience` seconds after its loading began."""
-        self.name = name
-        self.tag = hashlib.sha256(name.encode()).hexdigest()[:8]  # keeps models' vectors apart
-        self._cache = VectorCache(cache_folder / f"{self.tag}.sqlite")
-        self._patience = patience
-        self._lock = threading.Lock()
-        self._loading: Future[Model] | None = None
-        self._first_try = self._last_try = 0.0
+    def __init__(
+        self, name: str, cache_folder: Path, patience: float, settings: Settings | None = None
+    ) -> None:
+        """`settings` say where an endpoint is."""
+        source = source_of(name, settings or Settings())
+        self.name = source.name
+        self.tag = source.tag  # keeps models' vectors apart
+        self.is_endpoint = source.provider == "endpoint"
         self.computed = 0  # passages that were not in the cache
+        self._source = source
+        self._cache = VectorCache(cache_folder / f"{self.tag}.sqlite")
+        self._loading = Loading(self.name, self._load, patience, 2 if self.is_endpoint else 60)
 
     def warm_up(self) -> Future[Model]:
-        with self._lock:
-            now = time.monotonic()
-            if self._loading is None:
-                self._first_try = now
-            elif not (self._failed() and now > self._last_try + _RETRY_SECONDS):
-                return self._loading
-            self._loading, self._last_try = in_background(self._load), now
-            return self._loading
+        return self._loading.start()
+
+    def is_ready(self, patience: float | None = None) -> bool:
+        return self._loading.is_ready(patience)
+
+    def require(self) -> None:
+        """Raises ModelUnavailable unless the model is loaded."""
+        self._loading.model()
 
     def question(self, text: str) -> Vector:
         """Not cached: a question must leave no trace."""
-        return self._model().embed([text])[0]
+        with self._loading.using() as model:
+            return model.embed_question(text)
 
     def passages(self, texts: Sequence[str]) -> list[Vector]:
         vectors = self._cache.get(texts)
         if missing := [text for text in dict.fromkeys(texts) if text not in vectors]:
-            fresh = dict(zip(missing, self._model().embed(missing), strict=True))
+            with self._loading.using() as model:
+                fresh = dict(zip(missing, model.embed(missing), strict=True))
             self._cache.put(fresh)
             self.computed += len(fresh)
             vectors |= fresh
         return [vectors[text] for text in texts]
 
+    def uncache(self, texts: Sequence[str]) -> None:
+        self._cache.erase(texts)
+
     def close(self) -> None:
         self._cache.close()
 
-    def _model(self) -> Model:
-        loading = self.warm_up()
-        try:
-            return loading.result(max(0, self._first_try + self._patience - time.monotonic()))
-        except TimeoutError:
-            raise ModelUnavailable(f"the model {self.name} is still being fetched") from None
-
-    def _failed(self) -> bool:
-        return bool(self._loading and self._loading.done() and self._loading.exception())
-
     def _load(self) -> Model:
-        try:
-            from graphlore.embed.onnx import OnnxModel
+        model = self._source.load()
+        if self.name != DEFAULT_EMBEDDER:
+            (sample,) = model.embed([_SAMPLE])
+            healing(lambda: self._recognise(sample))
+        return model
 
-            return OnnxModel(self.name)
-        except Exception as error:  # three libraries, and two raise bare Exception
-            reason = str(error).strip().partition("\n")[0][:160]
-            message = f"the model {self.name} cannot be loaded or downloaded ({reason})"
-            raise ModelUnavailable(message) from error
+    def _recognise(self, sample: Vector) -> None:
+        """A hub or an endpoint can put other weights behind a name, which no tag can show."""
+        self._cache.put({_SAMPLE: sample})  # keeps the first that it was given
+        first = self._cache.get([_SAMPLE]).get(_SAMPLE, sample)
+        if len(first) != len(sample) or first @ sample < _SAME_MODEL:
+            name, _, number = self.name.partition("#")
+            renamed = f"{name}#{int(number) + 1 if number.isdecimal() else 2}"
+            raise ModelUnavailable(f'its vectors have changed; run: graphlore re-embed "{renamed}"')

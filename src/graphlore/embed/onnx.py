@@ -3,6 +3,7 @@
 import os
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +12,7 @@ from tokenizers import Tokenizer
 
 from graphlore.embed.model import Vector, unit
 
+_INT8, _FLOAT32 = "onnx/model_quantized.onnx", "onnx/model.onnx"
 _MAX_TOKENS = 256
 _MAX_CHARS = 16 * _MAX_TOKENS  # spares tokenising the rest of a long query
 
@@ -24,7 +26,7 @@ class OnnxModel:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1
         self._session = onnxruntime.InferenceSession(
-            _fetch(name, "onnx/model_quantized.onnx"), options, providers=["CPUExecutionProvider"]
+            _weights(name), options, providers=["CPUExecutionProvider"]
         )
         self._inputs = [declared.name for declared in self._session.get_inputs()]
 
@@ -36,6 +38,9 @@ class OnnxModel:
         with ThreadPoolExecutor(os.cpu_count()) as pool:
             return list(pool.map(self._embed_one, texts))
 
+    def embed_question(self, text: str) -> Vector:
+        return self._embed_one(text)
+
     def _embed_one(self, text: str) -> Vector:
         ids = np.array([self._tokenizer.encode(text[:_MAX_CHARS]).ids], dtype=np.int64)
         inputs = {
@@ -45,6 +50,20 @@ class OnnxModel:
         }
         tokens = self._session.run(None, {name: inputs[name] for name in self._inputs})[0][0]
         return unit(tokens.mean(axis=0))
+
+
+def _weights(name: str) -> str:
+    """The int8 export where there is one."""
+    if Path(name).is_dir():
+        return str(Path(name, _INT8 if Path(name, _INT8).is_file() else _FLOAT32))
+    from huggingface_hub import try_to_load_from_cache
+    from huggingface_hub.errors import RemoteEntryNotFoundError
+
+    cached = try_to_load_from_cache(name, _INT8)
+    if cached is None or isinstance(cached, str):  # else the cache knows that there is none
+        with suppress(RemoteEntryNotFoundError):
+            return _fetch(name, _INT8)
+    return _fetch(name, _FLOAT32)
 
 
 def _fetch(name: str, file: str) -> str:
