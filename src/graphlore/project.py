@@ -15,6 +15,7 @@ from graphlore.identity import project_folder
 from graphlore.log.activity import Activity
 from graphlore.log.chain import Chain
 from graphlore.log.journal import Journal, Writer
+from graphlore.metrics.lag import Position
 from graphlore.progress import Progress, silent
 from graphlore.projection import ledger
 from graphlore.projection.lexicon import Lexicon
@@ -106,6 +107,13 @@ class Project:
             return lag
 
         return healing(attempt)
+
+    def position(self) -> Position:
+        """As far as is known without asking the store."""
+        position = Position(self.journal.refresh().tip.seq, self.graph.seq)
+        if position.lag and self._wake_follower:  # it has not heard of other processes' writes
+            self._wake_follower()
+        return position
 
     def await_store(self, seq: int) -> None:
         """Wait a moment for the store to hold `seq`, unless it is known to."""

@@ -2,7 +2,7 @@
 
 import tomllib
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import platformdirs
 from pydantic import AfterValidator, BeforeValidator, Field, SecretStr, ValidationError
@@ -49,6 +49,14 @@ class Settings(BaseSettings):
     signals_off: Listed = ()
     similar: bool = True
     receipts: bool = True
+    timings: bool = True
+    log_level: Annotated[
+        Literal["info", "warning", "error"], BeforeValidator(lambda level: str(level).lower())
+    ] = "warning"
+
+    @property
+    def timings_home(self) -> Path | None:
+        return self.home if self.timings else None
 
     @property
     def vector_folder(self) -> Path:

@@ -10,6 +10,7 @@ from graphlore.follower import Follower
 from graphlore.identity import project_folder, project_of
 from graphlore.log.census import project_names
 from graphlore.log.keys import load_secret
+from graphlore.metrics.lag import Position
 from graphlore.project import Project
 from graphlore.settings import Settings
 from graphlore.store import store_opener
@@ -49,8 +50,10 @@ class Workspace:
 
     def lag(self) -> int:
         """Events that the store lacks, as far as is known without asking it."""
-        projects = list(self._projects.values())
-        return sum(max(0, p.journal.refresh().tip.seq - p.graph.seq) for p in projects)
+        return sum(position.lag for position in self.positions().values())
+
+    def positions(self) -> dict[str, Position]:
+        return {name: project.position() for name, project in self._projects.copy().items()}
 
     def close(self) -> None:
         with self._lock:

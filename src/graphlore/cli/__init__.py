@@ -8,6 +8,8 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):  # a memory's text must survive any locale
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    from graphlore import metrics
     from graphlore.cli.app import app
 
+    metrics.recorder.door = "cli"
     app(prog_name="graphlore")

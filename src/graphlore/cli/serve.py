@@ -1,6 +1,5 @@
 """`graphlore serve`."""
 
-import logging
 import os
 import signal
 import sys
@@ -9,7 +8,9 @@ from pathlib import Path
 
 import click
 
+from graphlore import metrics
 from graphlore.cli.wire import reserve_stdout
+from graphlore.diagnostics import start_logging
 from graphlore.errors import GraphloreError
 from graphlore.settings import load_settings
 from graphlore.workspace import Workspace
@@ -26,12 +27,11 @@ def serve(http: str | None, allow_remote: bool, tools: str, project: str | None)
     """Serve the verbs to an agent over MCP."""
     if not http:
         reserve_stdout()
-    logging.basicConfig(level=logging.WARNING, format="%(levelname)s %(name)s: %(message)s")
-    logging.getLogger("neo4j").setLevel(logging.CRITICAL)  # we report its failures ourselves
+    settings = load_settings(project=project)
+    start_logging(settings.log_level)
+    metrics.recorder.door = "http" if http else "stdio"
     folder = Path(os.environ.get("CLAUDE_PROJECT_DIR") or Path.cwd())
-    with closing(
-        Workspace(load_settings(project=project), serving=True, folder=folder)
-    ) as workspace:
+    with closing(Workspace(settings, serving=True, folder=folder)) as workspace:
         if workspace.embedder:
             workspace.embedder.warm_up()
         from graphlore.server.http import listen, serve_http

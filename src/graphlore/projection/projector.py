@@ -143,6 +143,6 @@ class Projector:
             except IndexError:  # another thread took it
                 return
             if written <= seq:
-                metrics.OBJECTIVE_SECONDS.labels("upsert").observe(time.monotonic() - started)
+                metrics.upsert(time.monotonic() - started)
             else:
                 self._timed.append((written, started))

@@ -78,5 +78,5 @@ def _timed(found: Gathered, name: str, lane: Callable[[], Scores]) -> Scores:
     started = time.monotonic()
     scores = lane()
     found.seconds[name] = time.monotonic() - started
-    metrics.LANE_SECONDS.labels(name).observe(found.seconds[name])
+    metrics.lane(name, found.seconds[name])
     return scores

@@ -49,7 +49,7 @@ def search(
         except StoreUnavailable as error:
             answer.degraded.append(f"not searched: {error}")
     answer.degraded = list(dict.fromkeys(answer.degraded))
-    metrics.OBJECTIVE_SECONDS.labels("hybrid").observe(time.monotonic() - started)
+    metrics.objective("hybrid", time.monotonic() - started, degraded=bool(answer.degraded))
     return answer
 
 

@@ -4,13 +4,13 @@ import socket
 
 import uvicorn
 from fastmcp import FastMCP
-from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 
-from graphlore import metrics
+from graphlore.catalog import VERBS
 from graphlore.errors import InvalidInput
+from graphlore.metrics.exposition import CONTENT_TYPE, Exposition
 from graphlore.network import is_loopback
 from graphlore.workspace import Workspace
 
@@ -37,12 +37,11 @@ def listen(address: str, *, allow_remote: bool) -> socket.socket:
 
 
 def serve_http(server: FastMCP, workspace: Workspace, listener: socket.socket) -> None:
-    metrics.PROJECTION_LAG.set_function(workspace.lag)
+    metrics = Exposition(VERBS, workspace.positions, workspace.settings.timings_home)
 
     @server.custom_route("/metrics", methods=["GET"])
     async def exposition(request: Request) -> Response:
-        body = await run_in_threadpool(generate_latest, metrics.REGISTRY)
-        return Response(body, media_type=CONTENT_TYPE_LATEST)
+        return Response(await run_in_threadpool(metrics.scrape), media_type=CONTENT_TYPE)
 
     @server.custom_route("/healthz", methods=["GET"])
     async def health(request: Request) -> Response:
@@ -56,5 +55,5 @@ def serve_http(server: FastMCP, workspace: Workspace, listener: socket.socket) -
         allowed_hosts=list(workspace.settings.allowed_hosts),
         max_request_body_size=_MAX_BODY_BYTES,
     )
-    config = uvicorn.Config(app, log_level="warning", timeout_graceful_shutdown=5)
+    config = uvicorn.Config(app, log_config=None, timeout_graceful_shutdown=5)
     uvicorn.Server(config).run([listener])

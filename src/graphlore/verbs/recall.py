@@ -51,10 +51,9 @@ def recall(call: Call, arguments: Recall) -> Reply:
         reply = Reply(data, "")
     else:
         text, shown = text_reply(answer, arguments.max_tokens or TEXT_TOKENS, arguments.explain)
-        reply = Reply({}, text)
+        reply = Reply({"degraded": answer.degraded}, text)
     leave_receipt(call, "recall", shown, arguments.query)
-    metrics.DEGRADED_ANSWERS.inc(bool(answer.degraded))
-    metrics.OBJECTIVE_SECONDS.labels("context").observe(time.monotonic() - started)
+    metrics.objective("context", time.monotonic() - started, degraded=bool(answer.degraded))
     return reply
 
 

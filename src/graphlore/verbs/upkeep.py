@@ -11,6 +11,7 @@ from graphlore.errors import ModelUnavailable, StoreUnavailable
 from graphlore.log import index
 from graphlore.log import verify as chains
 from graphlore.log.event import Event
+from graphlore.metrics.percentiles import as_lines, percentiles
 from graphlore.project import Project
 from graphlore.projection import lexicon
 from graphlore.projection.memory import owner_of
@@ -42,7 +43,9 @@ def status(call: Call, arguments: Arguments) -> Reply:
         "degraded": ready.lacks,
     }
     lines = [f"{name}: {value}" for name, value in data.items() if isinstance(value, str | int)]
-    return Reply(data, "\n".join(lines + [f"degraded: {lack}" for lack in ready.lacks]))
+    timings = percentiles(project.settings.home)
+    lines += [*(f"degraded: {lack}" for lack in ready.lacks), *as_lines(timings)]
+    return Reply(data | {"timings": timings}, "\n".join(lines))
 
 
 class Verify(Arguments):

@@ -11,6 +11,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 from graphlore.access.caller import Caller, Right
 from graphlore.database import healing
 from graphlore.errors import InvalidInput, LogError, NotFound
+from graphlore.metrics.calls import measured
 from graphlore.progress import Progress, silent
 from graphlore.project import Project
 from graphlore.validation import Name, describe
@@ -90,6 +91,20 @@ class Verb(Generic[A]):
         given: Mapping[str, Any],
         progress: Progress = silent,
         caller: Caller | None = None,
+    ) -> Reply:
+        return measured(
+            self.name,
+            lambda: self._answer(workspace, given, progress, caller),
+            as_json=given.get("format") == "json",
+            home=workspace.settings.timings_home,
+        )
+
+    def _answer(
+        self,
+        workspace: Workspace,
+        given: Mapping[str, Any],
+        progress: Progress,
+        caller: Caller | None,
     ) -> Reply:
         arguments = parse(self.arguments, given)
         caller = caller or Caller(workspace.settings.agent)

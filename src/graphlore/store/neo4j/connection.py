@@ -11,6 +11,7 @@ import neo4j
 from neo4j.exceptions import DriverError, Neo4jError
 from tenacity import Retrying, retry_if_exception, stop_after_attempt, wait_random_exponential
 
+from graphlore import metrics
 from graphlore.errors import StoreUnavailable
 from graphlore.settings import Settings
 from graphlore.store.neo4j.driver import explain, open_driver
@@ -36,6 +37,7 @@ _retrying = Retrying(
     retry=retry_if_exception(_may_pass),
     stop=stop_after_attempt(4),
     wait=wait_random_exponential(multiplier=0.02, max=0.2),
+    before_sleep=lambda _: metrics.retry(),
     reraise=True,
 )
 

@@ -1,0 +1,84 @@
+"""What a process measures. Labels come from fixed sets, never from input.
+
+An HTTP server counts its samples for Prometheus (`exposition`); any other process leaves them in
+the home (`timings`). Hooks import this package, so it needs only the standard library.
+"""
+
+import time
+from collections import deque
+from collections.abc import Callable
+from pathlib import Path
+from typing import Literal
+
+from graphlore.metrics import timings
+from graphlore.metrics.timings import Measure, Sample
+
+Door = Literal["http", "stdio", "cli", "python", "hook"]
+Objective = Literal["upsert", "hybrid", "context"]
+
+OBJECTIVES: dict[Objective, float] = {"upsert": 0.1, "hybrid": 0.2, "context": 0.3}
+LANES = ("exact", "keyword", "vector", "traversal")
+ERROR_KINDS = {
+    "InvalidInput": "invalid",
+    "NotFound": "not_found",
+    "Forbidden": "forbidden",
+    "LogError": "log",
+    "IndexDamaged": "store",
+    "StoreUnavailable": "store",
+    "ModelUnavailable": "model",
+    "GraphloreError": "other",
+    "Exception": "bug",
+}
+
+
+class Recorder:
+    """One for the whole process, since a lane or a retry does not know whose call it serves."""
+
+    def __init__(self) -> None:
+        self.door: Door = "python"
+        self.home: Path | None = None  # that of the latest call, unless timings are off
+        self.export: Callable[[Sample], None] | None = None
+        # An exporting process keeps its latest here for `status`, and never writes them.
+        self.unwritten: deque[Sample] = deque(maxlen=10_000)
+
+    def add(self, measure: Measure, label: str, value: float = 1) -> None:
+        sample = Sample(int(time.time()), self.door, measure, label, value)
+        self.unwritten.append(sample)
+        if self.export:
+            self.export(sample)
+
+    def flush(self) -> None:
+        if self.export:
+            return
+        samples = []
+        try:
+            while True:
+                samples.append(self.unwritten.popleft())
+        except IndexError:  # a test for emptiness would race with other threads
+            if samples and self.home:
+                timings.append(self.home, samples)
+
+
+recorder = Recorder()
+
+
+def objective(name: Objective, seconds: float, *, degraded: bool) -> None:
+    """A degraded answer misses its objective, however fast it came."""
+    recorder.add("degraded_objective" if degraded else "objective", name, seconds)
+
+
+def upsert(seconds: float) -> None:
+    objective("upsert", seconds, degraded=False)
+    recorder.flush()  # in a server, the call has long returned
+
+
+def lane(name: str, seconds: float) -> None:
+    recorder.add("lane", name, seconds)
+
+
+def retry() -> None:
+    recorder.add("retries", "neo4j")
+
+
+def error_kind(error: Exception) -> str:
+    return next(ERROR_KINDS[c.__name__] for c in type(error).__mro__ if c.__name__ in ERROR_KINDS)

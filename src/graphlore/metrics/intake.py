@@ -1,0 +1,43 @@
+"""Taking in the samples that local processes have left, each of them once."""
+
+import json
+import time
+from pathlib import Path
+
+from graphlore.files import Lock, replace_file
+from graphlore.metrics import timings
+from graphlore.metrics.timings import Sample
+
+_FRESH_SECONDS = 600  # older samples would show as a burst that never happened
+
+
+def take_new_samples(home: Path) -> list[Sample]:
+    """How far each file has been read is kept in the home, so neither a second server nor a
+    restarted one counts a sample again."""
+    files, bookmarks = timings.files(home), home / "timings" / "read.json"
+    if not files:
+        return []
+    samples: list[Sample] = []
+    since = time.time() - _FRESH_SECONDS
+    try:
+        with Lock(bookmarks.with_suffix(".lock")).held(1):
+            before, after = _load(bookmarks), {}
+            for file in files:
+                start, stat = before.get(file.name, 0), file.stat()
+                start = after[file.name] = start if start <= stat.st_size else 0  # made anew
+                if start < stat.st_size and stat.st_mtime >= since:
+                    whole_lines = file.read_bytes()[start:].rpartition(b"\n")
+                    samples += timings.parse(whole_lines[0])
+                    after[file.name] += len(whole_lines[0] + whole_lines[1])
+            if after != before:
+                replace_file(bookmarks, json.dumps(after).encode())
+    except OSError:  # they wait for the next scrape
+        return []
+    return [sample for sample in samples if sample.at >= since]
+
+
+def _load(bookmarks: Path) -> dict[str, int]:
+    try:
+        return {name: int(offset) for name, offset in json.loads(bookmarks.read_bytes()).items()}
+    except (FileNotFoundError, ValueError, TypeError, AttributeError):
+        return {}

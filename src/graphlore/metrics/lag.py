@@ -1,0 +1,36 @@
+"""How far the store is behind. A write that never arrives is in no latency histogram."""
+
+import time
+from collections import defaultdict, deque
+from collections.abc import Mapping
+from typing import NamedTuple
+
+_MAX_SIGHTINGS = 10_000
+
+
+class Position(NamedTuple):
+    log: int  # the latest event's seq
+    store: int
+
+    @property
+    def lag(self) -> int:
+        return max(0, self.log - self.store)
+
+
+class LagClock:
+    """Times a wait from the first look that saw it, so that no wall clock can mislead."""
+
+    def __init__(self) -> None:
+        self._sightings: defaultdict[str, deque[tuple[int, float]]] = defaultdict(deque)
+
+    def longest_wait(self, projects: Mapping[str, Position]) -> float:
+        now = oldest = time.monotonic()
+        for name, (log, store) in projects.items():
+            waiting = self._sightings[name]
+            while waiting and not store < waiting[0][0] <= log:
+                waiting.popleft()
+            if log > (waiting[-1][0] if waiting else store) and len(waiting) < _MAX_SIGHTINGS:
+                waiting.append((log, now))
+            if waiting:
+                oldest = min(oldest, waiting[0][1])
+        return now - oldest
