@@ -10,31 +10,35 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import takewhile
-from typing import NamedTuple
 
 from graphlore.text import wording as en
-from graphlore.text.terms import terms
+from graphlore.text.wording import Word, read_words
 
 MAX_CHARS = 600
 
+_LIGHT_RELATIONS = frozenset({"is", "located", "use", "has", "changed"})
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|\n\s*(?=[-*\nA-Z])")
 _CLAUSE_END = re.compile(r";|,? but |, and | [-–—]+ |—")
-_REASON = re.compile(r"(?:\b(?:because|since|due to|so that|to avoid)|, (?:so|as|which|after)) .*")
+_REASON = re.compile(
+    r"(?:\b(?:because|since|due to|so that|to (?:avoid|save|reduce|prevent|keep|make))"
+    r"|, (?:so|as|which|after)) .*"
+)
 _LABEL = re.compile(r"([^:]{1,40}): (.+)")
 _FRONTED = re.compile(r"((?:in|on|for) [^,]+), (.+)", re.IGNORECASE)
-_TOKEN = re.compile(r"[$€£#~/.]*\w(?:[\w/@+#%~-]|[.:']+(?=[\w/])|,(?=\d{3}))*")
-_AMOUNT = re.compile(r"([$€£]?)(\d+(?:\.\d+)?)-?([a-z%]*)")
-_CLOCK = re.compile(r"(\d\d?)(?::(\d\d)|(?=[ap]m))([ap]m)?")
 _PLAINER = [
     (re.compile(pattern, re.IGNORECASE), plain)
     for pattern, plain in (
         (r"’", "'"),
+        (r" \((?:see|agreed|was|as|because|up from|down from) [^)]*\)", ""),
+        (r" (?:yesterday|last (?:week|month|year))$", ""),
+        (r"\bevery (?=(?:minute|hour|day|week|month|year)\b)", "every 1 "),
+        (r"\bworks? (?:at|for) (?=(?-i:[A-Z]))", "is employed by "),
         (r"\b(?:cannot|can't|won't)\b", "can not"),
         (r"n't\b", " not"),
         (r"'m\b", " am"),
         (r"'re\b", " are"),
         (r"'(?:s|ve)\b", ""),
-        (r"\bmy\b", "I"),
+        (r"\b(?:has|have) been\b", "was"),
         (r"\bno longer\b", "now not"),
         (r"\b(?:as well|used to|going to|plans? to)\b", "also"),
         (r"\b(?:from now on|going forward|these days|as of (?:today|now))\b,?", "now"),
@@ -48,28 +52,16 @@ _PLAINER = [
 ]
 
 
-class Word(NamedTuple):
-    """`kind` is "word", "name", or what a quantity measures; equal meanings have equal `key`s."""
-
-    text: str
-    key: str
-    kind: str
-
-    @property
-    def is_quantity(self) -> bool:
-        return self.kind not in ("word", "name")
-
-
 @dataclass(frozen=True, slots=True)
 class Claim:
     topic: frozenset[str]
     relation: str
     value: frozenset[str] = frozenset()
-    kind: str = ""
+    kind: str = ""  # only values of one kind compete
+    preposition: str = ""  # to run *on* something is not to run *in* it
     exclusive: bool = False  # the topic has one such value at a time
     denied: bool = False
-    changed: bool = False  # the clause itself says that something changed
-    former: frozenset[str] = frozenset()  # what it says was given up
+    former: frozenset[str] = frozenset()  # what the clause says was given up
 
 
 def revises(newer: str, older: str) -> bool:
@@ -79,9 +71,9 @@ def revises(newer: str, older: str) -> bool:
     before, after = claims(older), claims(newer)
     for old in before:
         for new in after:
-            related = not old.topic.isdisjoint(new.topic) or new.former or new.denied
+            related = new.former or not old.topic.isdisjoint(new.topic) or old.topic == new.topic
             # Texts that each list several values ("A is 1. A is 2.") do not revise each other.
-            if related and old not in after and new not in before and _overrules(new, old):
+            if related and _overrules(new, old) and old not in after and new not in before:
                 return True
     return False
 
@@ -102,6 +94,7 @@ def _gives_up(new: Claim, old: Claim) -> bool:
     return (
         bool(old.value)
         and not old.denied
+        and (old.exclusive or old.relation in _LIGHT_RELATIONS)
         and old.value <= new.former
         and old.value != new.value
         and new.topic | (new.former - old.value) <= old.topic | {old.relation}
@@ -110,21 +103,22 @@ def _gives_up(new: Claim, old: Claim) -> bool:
 
 
 def _replaces(new: Claim, old: Claim) -> bool:
-    if new.denied or old.denied or new.kind != old.kind or _alike(new.value, old.value):
+    if not new.exclusive or new.denied or old.denied or new.kind != old.kind:
         return False
-    if new.kind not in ("word", "name", "holder"):
-        return _about(new) == _about(old) and new.exclusive
-    if new.topic != old.topic or not new.topic:
-        return False
-    if new.relation == "changed":
-        return old.exclusive and old.relation in ("is", "located", "use", "changed")
-    return new.relation == old.relation and new.exclusive
+    if new.kind not in ("name", "path", "holder"):
+        same_question = _about(new) == _about(old)
+    elif new.relation == "changed":
+        settled = old.exclusive and old.relation in _LIGHT_RELATIONS
+        same_question = settled and new.topic == old.topic
+    else:
+        same_relation = (new.relation, new.preposition) == (old.relation, old.preposition)
+        same_question = same_relation and new.topic == old.topic
+    return same_question and not _alike(new.value, old.value)
 
 
 def _about(claim: Claim) -> frozenset[str]:
     """The topic with its verb, so that "tokens expire after" is "token expiry is"."""
-    light = claim.relation in ("is", "located", "use", "has", "changed")
-    return claim.topic if light else claim.topic | {claim.relation}
+    return claim.topic if claim.relation in _LIGHT_RELATIONS else claim.topic | {claim.relation}
 
 
 def _alike(one: frozenset[str], other: frozenset[str]) -> bool:
@@ -160,14 +154,14 @@ def _clause_claims(clause: str) -> Iterator[Claim]:
         label, rest = labelled.groups()
         if label.lower() in en.ANNOUNCERS:
             clause = rest
-        elif [word.is_quantity for word in _words(rest)] == [True]:
+        elif [word.is_quantity for word in read_words(rest)] == [True]:
             clause = f"{label} is {rest}"
         else:
             scope, clause = label, rest
     if fronted := _FRONTED.fullmatch(clause):
         scope, clause = f"{scope} {fronted[1]}", fronted[2]
     assigned = clause.count("=") == 1
-    words = _words(clause.replace("=", " is ") if assigned else clause)
+    words = read_words(clause.replace("=", " is ") if assigned else clause)
     said = {word.text for word in words}
     if not words or said & en.NO_CLAIM or words[0].text in en.VAGUE_SUBJECTS:
         return
@@ -181,7 +175,7 @@ def _clause_claims(clause: str) -> Iterator[Claim]:
         else:
             found = _state_claims(subject, verb, predicate, denied, changed, assigned)
         for claim in found:
-            yield replace(claim, topic=claim.topic | _keys(_words(scope)))
+            yield replace(claim, topic=claim.topic | _keys(read_words(scope)))
 
 
 def _split_at_verb(words: list[Word]) -> tuple[list[Word], Word, list[Word]] | None:
@@ -192,7 +186,7 @@ def _split_at_verb(words: list[Word]) -> tuple[list[Word], Word, list[Word]] | N
         if word.kind != "word" or (subject and subject[-1].text in ("the", "a", "an", "our")):
             continue
         if _reports_change(word, rest):
-            return [word for word in subject if word.text not in ("was", "were")], word, rest
+            return [word for word in subject if word.text not in en.PAST], word, rest
         if following in en.CHANGING | en.DROPPING and _reports_change(rest[0], rest[1:]):
             continue
         if word.text in en.PAST or (word.text.endswith("ed") and not subject):
@@ -229,7 +223,7 @@ def _is_verb(subject: list[Word], word: Word, rest: list[Word]) -> bool:
         return False
     # An unknown verb shows itself by agreeing with its subject.
     agrees = word.text.endswith("s") != subject[-1].text.endswith("s")
-    leads_on = rest[0].is_quantity or rest[0].text in en.PREPOSITIONS | {"a", "an", "the"}
+    leads_on = rest[0].is_quantity or rest[0].text in en.PREPOSITIONS | {"a", "an", "the", "every"}
     return subject[-1].text == "i" or (agrees and leads_on and rest[0].text != "of")
 
 
@@ -243,42 +237,59 @@ def _state_claims(
         yield Claim(_keys(subject + rest) - {state.key}, relation, denied=denied != opposite)
         return
     rest, former = _without(rest, "from") if changed else (rest, [])
-    everything = _keys(subject + rest)
-    claim = Claim(everything, relation, denied=denied, changed=changed, former=_keys(former))
-    many = verb.text in en.MANY_VALUED
-    quantities = list(_quantities(rest))
-    for quantity in quantities:
-        value = frozenset([quantity.key])
-        exclusive = not many and bool(everything - value)
-        yield replace(
-            claim, topic=everything - value, value=value, kind=quantity.kind, exclusive=exclusive
+    said = _keys(subject + rest)
+
+    def claim(value: list[Word], kind: str, exclusive: bool, preposition: str = "") -> Claim:
+        keys = _keys(value)
+        exclusive = exclusive and bool(said - keys) and verb.text not in en.MANY_VALUED
+        return Claim(
+            said - keys, relation, keys, kind, preposition, exclusive, denied, _keys(former)
         )
+
+    for quantity in _quantities(rest):
+        yield claim([quantity], quantity.kind, not _is_occasion(quantity, verb, rest))
     if verb.text in en.ROLES or (relation == "is" and _is_title(rest)):
-        holder = _keys(subject)
-        yield replace(
-            claim, topic=everything - holder, value=holder, kind="holder", exclusive=changed
-        )
+        yield claim(subject, "holder", changed)
         return
     chosen = _choice(rest)
-    value = _keys(chosen)
-    topic = everything - value
-    kind = "name" if any(word.kind == "name" for word in chosen) else "word"
+    exclusive = assigned or _takes_one(subject, verb, rest, changed and not former)
     preposition = rest[0].text if rest and rest[0].text in en.PREPOSITIONS else ""
-    if verb.text in en.COPULAS and preposition:
-        relation = "located" if preposition in ("in", "at") else f"is {preposition}"
-    if relation == "is":
-        free = assigned or any(word.text in en.ATTRIBUTES for word in subject)
-        exclusive = (free or kind == "name") and not any(w.text in ("a", "an") for w in rest[:1])
-    elif relation == "use":
-        exclusive = any(word.text in ("for", "as") for word in rest) or changed
-    else:
-        exclusive = relation in ("located", "work") or verb.text in en.SINGLE_VALUED
-    if relation != "use" and verb.text not in en.COPULAS and not preposition:
-        exclusive = exclusive and relation == "is"
-    exclusive = exclusive and (changed or not value & en.SCOPES)
-    yield replace(
-        claim, topic=topic, relation=relation, value=value, kind="name", exclusive=exclusive
-    )
+    yield claim(chosen, _kind(chosen), exclusive, preposition)
+
+
+def _takes_one(subject: list[Word], verb: Word, rest: list[Word], changed: bool) -> bool:
+    """Whether the choice that opens `rest` rules out every other choice."""
+    chosen = _choice(rest)
+    if not chosen or rest[0].text in ("a", "an", "for") or _keys(chosen) & en.SCOPES:
+        return False
+    named = chosen[0].kind != "word"
+    relation = en.RELATIONS.get(verb.text)
+    if relation == "use":
+        return changed or any(word.text in ("for", "as") for word in rest)
+    if rest[0].text in en.PREPOSITIONS:
+        # "on the growth team" is one of a kind; "on save" is only an occasion.
+        of_a_kind = len(_keys(_phrase(rest[1:]))) > 1
+        placed = relation is not None and (named or of_a_kind or changed)
+        return placed or verb.text in en.SINGLE_VALUED
+    if relation != "is":
+        return False
+    # A name is many things at once (Chen is Canadian, and CTO), but "the editor" is one.
+    described = len(subject) > 1 and any(word.kind == "word" and word.key for word in subject)
+    return (named and described) or any(word.text in en.ATTRIBUTES for word in subject)
+
+
+def _is_occasion(quantity: Word, verb: Word, rest: list[Word]) -> bool:
+    """Whether it tells when or where, as in "is slow on Mondays" or "is tested on Python 3"."""
+    before = [word.text for word in rest[: rest.index(quantity)]]
+    if "on" not in before and "in" not in before:
+        return False
+    settles = verb.text in en.RELATIONS or verb.text in en.SINGLE_VALUED
+    at_once = before[0] in ("on", "in") and en.PREPOSITIONS.isdisjoint(before[1:])
+    return quantity.kind in ("weekday", "date", "number") and not (settles and at_once)
+
+
+def _kind(chosen: list[Word]) -> str:
+    return chosen[0].kind if chosen and chosen[0].kind != "word" else "name"
 
 
 def _change_claims(subject: list[Word], verb: Word, rest: list[Word]) -> Iterator[Claim]:
@@ -291,9 +302,10 @@ def _change_claims(subject: list[Word], verb: Word, rest: list[Word]) -> Iterato
     rest, former = _without(rest, "from")
     rest, target = _without(rest, "to")
     chosen = list(_quantities(target))[:1] or _choice(target)
-    kind = chosen[0].kind if chosen and chosen[0].is_quantity else "name"
     topic = _keys(subject + rest + target) - _keys(chosen)
-    yield Claim(topic, "changed", _keys(chosen), kind, bool(topic), former=_keys(former))
+    yield Claim(
+        topic, "changed", _keys(chosen), _kind(chosen), exclusive=bool(topic), former=_keys(former)
+    )
 
 
 def _is_title(words: list[Word]) -> bool:
@@ -303,7 +315,7 @@ def _is_title(words: list[Word]) -> bool:
 def _quantities(words: list[Word]) -> Iterator[Word]:
     """The quantities that are values, not conditions as in "takes 2 days for 5 items"."""
     for at, word in enumerate(words):
-        if word.text in ("when", "per") or (at and word.text in ("for", "with", "of")):
+        if word.text in ("when", "per", "from") or (at and word.text in ("for", "with", "of")):
             return
         if word.is_quantity:
             yield word
@@ -314,7 +326,7 @@ def _choice(words: list[Word]) -> list[Word]:
     if words and words[0].text in en.PREPOSITIONS:
         words = words[1:]
     phrase = [word for word in _phrase(words) if word.text not in en.FILLER]
-    if names := [word for word in phrase if word.kind == "name"]:
+    if names := [word for word in phrase if word.kind in ("name", "path")]:
         return names
     if len(phrase) > 2 or any(word.is_quantity or word.text in en.QUALITIES for word in phrase):
         return []
@@ -336,41 +348,3 @@ def _without(words: list[Word], preposition: str) -> tuple[list[Word], list[Word
 
 def _keys(words: Iterable[Word]) -> frozenset[str]:
     return frozenset(word.key for word in words if word.key)
-
-
-def _words(clause: str) -> list[Word]:
-    words: list[Word] = []
-    for written in _TOKEN.findall(clause):
-        last = words[-1] if words else Word("", "", "word")
-        word = _word(written, first=not words)
-        if last.kind == "number" and word.text in en.UNITS:
-            words[-1] = _word(last.key + word.text, first=False)
-        elif {last.kind, word.kind} == {"date", "number"}:
-            words[-1] = Word(last.text, " ".join(sorted([last.key, word.key])), "date")
-        else:
-            words.append(word)
-    return words
-
-
-@lru_cache(maxsize=1 << 14)
-def _word(written: str, first: bool) -> Word:
-    text = written.lower()
-    if clock := _CLOCK.fullmatch(text):
-        hour = int(clock[1]) % 12 + 12 * (clock[3] == "pm") if clock[3] else int(clock[1])
-        return Word(text, f"{hour}:{clock[2] or '00'}", "time")
-    if kind := en.CALENDAR.get(text.removesuffix("s")):
-        return Word(text, text.removesuffix("s"), kind)
-    digits = str(en.NUMBERS.get(text, text)).replace(",", "")
-    if re.fullmatch(r"v?\d+(?:[.-]\d+)+|v\d+", digits):  # versions 3.1 and 3.10 differ
-        return Word(text, digits.removeprefix("v"), "number")
-    if amount := _AMOUNT.fullmatch(digits):
-        unit = amount[1] or amount[3]
-        kind, size = en.UNITS.get(unit, (unit or "number", 1))
-        return Word(text, f"{float(amount[2]) * size:.15g}", kind)
-    if text in en.FILLER or text in en.PREPOSITIONS:
-        return Word(text, "", "word")
-    if not text.replace("-", "").isalpha():
-        return Word(text, text, "name")
-    named = not written[first:].islower() and len(written) > 1
-    stem = text if text in en.SCOPES else terms(text)[-1].removesuffix("i")  # expiry, expire
-    return Word(text, stem or text, "name" if named else "word")
