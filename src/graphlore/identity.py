@@ -16,12 +16,11 @@ def project_of(folder: Path) -> str:
     The name is kept in the repository's own git config, so that it outlives a new remote too.
     """
     folder = folder.resolve()
-    if kept := ask_git(folder, "config", "--local", "--get", _CONFIG_KEY):
+    if kept := _config(folder, _CONFIG_KEY):
         return kept
-    common = ask_git(folder, "rev-parse", "--git-common-dir")
-    if common is None:
+    name = _name_of_repository(folder)
+    if name is None:
         return _named(folder.name, str(folder))
-    name = _name_of_origin(folder) or _name_of_checkout((folder / common).resolve())
     ask_git(folder, "config", "--local", _CONFIG_KEY, name)
     return name
 
@@ -31,16 +30,24 @@ def project_folder(home: Path, project: str) -> Path:
     return home / "projects" / _named(project, project, digits=12)
 
 
-def _name_of_origin(folder: Path) -> str | None:
-    origin = ask_git(folder, "config", "--local", "--get", "remote.origin.url")
-    if origin is None:
+def _name_of_repository(folder: Path, hops: int = 4) -> str | None:
+    """A clone of a local repository has the name that its source has, or would get."""
+    common = ask_git(folder, "rev-parse", "--git-common-dir")
+    if common is None:
         return None
-    if Path(origin).is_dir():
-        return ask_git(Path(origin), "config", "--local", "--get", _CONFIG_KEY)
-    if match := _REMOTE.fullmatch(origin.lower()):
+    origin = _config(folder, "remote.origin.url") or ""
+    if Path(origin).is_absolute():
+        source = Path(origin)
+        if hops and (name := _config(source, _CONFIG_KEY) or _name_of_repository(source, hops - 1)):
+            return name
+    elif match := _REMOTE.fullmatch(origin.lower()):
         host, path = match.groups()
         return _named(path.rpartition("/")[2], f"{host}/{path}")
-    return None
+    return _name_of_checkout((folder / common).resolve())
+
+
+def _config(folder: Path, key: str) -> str | None:
+    return ask_git(folder, "config", "--local", "--get", key)
 
 
 def _name_of_checkout(git_folder: Path) -> str:

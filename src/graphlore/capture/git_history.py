@@ -30,9 +30,10 @@ def parse_log(output: str) -> Iterator[Record]:
     for commit in output.strip("\0").split("\0\0"):
         header, *files = commit.split("\0")
         first_line, _, message = header.partition("\n")
-        sha, seconds = first_line.split()
+        sha, _, seconds = first_line.partition(" ")
         paths = [file.removeprefix("\n") for file in files]
         about = [p for p in paths if p.strip() and p.isprintable() and len(p) <= MAX_NAME_CHARS]
+        at = int(seconds) if seconds else None  # converted histories may lack a date
         if message.strip():
-            arguments = {"text": message.strip(), "kind": "commit", "ref": sha, "at": int(seconds)}
+            arguments = {"text": message.strip(), "kind": "commit", "ref": sha, "at": at}
             yield Record(f"commit {sha[:12]}", arguments | {"about": about[:MAX_LIST_ENTRIES]})

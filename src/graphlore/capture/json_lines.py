@@ -1,13 +1,17 @@
 """Native JSON Lines: each line holds `remember`'s arguments."""
 
 import json
+from collections import Counter
 from collections.abc import Iterator
 from itertools import count
 from pathlib import Path
+from typing import Any
 
 from graphlore.capture.source import Problem, Record
+from graphlore.errors import InvalidInput
 
 MAX_LINE_CHARS = 8 * 1024 * 1024  # room for the longest text, even if all of it is escaped
+_UTF_16_MARKS = ("\udcff\udcfe", "\udcfe\udcff")  # as they look once read as UTF-8
 
 
 def read_json_lines(path: Path) -> Iterator[Record | Problem]:
@@ -17,6 +21,8 @@ def read_json_lines(path: Path) -> Iterator[Record | Problem]:
             line, where = file.readline(MAX_LINE_CHARS + 1), f"{path}:{number}"
             if not line:
                 return
+            if number == 1 and line.startswith(_UTF_16_MARKS):
+                raise InvalidInput(f"{path}: the file is in UTF-16; save it as UTF-8")
             if len(line) > MAX_LINE_CHARS:
                 while line and not line.endswith("\n"):
                     line = file.readline(MAX_LINE_CHARS)
@@ -27,11 +33,23 @@ def read_json_lines(path: Path) -> Iterator[Record | Problem]:
 
 def _parse(line: str, where: str) -> Record | Problem:
     try:
-        value = json.loads(line)
+        value = json.loads(line, object_pairs_hook=_without_repeats)
+        if isinstance(value, dict):
+            named = [(name.strip().lower(), item) for name, item in value.items()]
+            return Record(where, _without_repeats(named))
+    except InvalidInput as error:
+        return Problem(where, str(error))
     except json.JSONDecodeError as error:
         return Problem(where, f"not JSON in UTF-8 ({error.msg}, at column {error.colno})")
     except (ValueError, RecursionError):
         return Problem(where, "its JSON is nested too deeply, or holds too long a number")
-    if not isinstance(value, dict):
-        return Problem(where, 'not a JSON object; each line should look like {"text": "…"}')
-    return Record(where, {name.strip().lower(): item for name, item in value.items()})
+    return Problem(where, 'not a JSON object; each line should look like {"text": "…"}')
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """JSON parsers keep the last of two values, which would lose the first in silence."""
+    merged = dict(pairs)
+    if len(merged) < len(pairs):
+        ((repeated, _),) = Counter(name for name, _ in pairs).most_common(1)
+        raise InvalidInput(f"{repeated[:60]}: is given twice")
+    return merged
