@@ -31,10 +31,21 @@ def pytest_generate_tests(metafunc):
         metafunc.parametrize("store_environment", stores, indirect=True, scope="session")
 
 
+def pytest_collection_modifyitems(config, items):
+    def is_spared(item):
+        restarts = item.get_closest_marker("restarts_neo4j")
+        return restarts and item.callspec.params["store_environment"] != RELEASES[0]
+
+    config.hook.pytest_deselected(items=[item for item in items if is_spared(item)])
+    items[:] = [item for item in items if not is_spared(item)]
+
+
 def pytest_terminal_summary(terminalreporter):
     left_out = defaultdict(Counter)
     for report in terminalreporter.stats.get("skipped", ()):
         reason = report.longrepr[2].removeprefix("Skipped: ")
+        if "empty parameter set for (store_environment)" in reason:
+            reason = "--stores names no Neo4j"
         left_out[reason][report.nodeid.partition("::")[0]] += 1
     for reason, files in left_out.items():
         terminalreporter.line(f"Left out {files.total()} tests: {reason}", yellow=True)
