@@ -7,6 +7,7 @@ from graphlore.verbs.brief import brief
 from graphlore.verbs.cypher import cypher
 from graphlore.verbs.doctor import doctor
 from graphlore.verbs.link import link
+from graphlore.verbs.re_embed import re_embed
 from graphlore.verbs.recall import recall
 from graphlore.verbs.remember import remember
 from graphlore.verbs.show import show
@@ -16,6 +17,6 @@ from graphlore.verbs.withdraw import forget, retract
 
 _ALL: list[Verb[Any]] = [
     *(recall, remember, brief, show, link, retract, forget),
-    *(import_, status, verify, rebuild, cypher, doctor),
+    *(import_, status, verify, rebuild, re_embed, cypher, doctor),
 ]
 VERBS = {verb.name: verb for verb in _ALL}

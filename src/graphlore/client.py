@@ -53,6 +53,9 @@ class Graphlore:
     def rebuild(self, **arguments: Any) -> Any:
         return self.call("rebuild", **arguments)
 
+    def re_embed(self, model: str | None = None, **arguments: Any) -> Any:
+        return self.call("re-embed", model=model, **arguments)
+
     def cypher(self, query: str, **arguments: Any) -> Any:
         return self.call("cypher", query=query, **arguments)
 

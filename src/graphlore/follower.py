@@ -60,4 +60,5 @@ class Follower:
 
 
 def _is_behind(project: Project) -> bool:
-    return project.journal.refresh().tip.seq > project.graph.seq
+    changing = project.vectors is not None and project.vectors.is_changing
+    return changing or project.journal.refresh().tip.seq > project.graph.seq

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from graphlore.database import healing
+from graphlore.embed.embedder import Embedder
 from graphlore.embed.models import Models
 from graphlore.errors import ModelUnavailable, StoreUnavailable
 from graphlore.identity import project_folder
@@ -18,11 +19,11 @@ from graphlore.log.journal import Journal, Writer
 from graphlore.metrics.lag import Position
 from graphlore.progress import Progress, silent
 from graphlore.projection import ledger
+from graphlore.projection.choice import ModelChoice
 from graphlore.projection.lexicon import Lexicon
 from graphlore.projection.memory import Memory
 from graphlore.projection.patience import Patience
 from graphlore.projection.projector import Projector
-from graphlore.projection.vectors import VectorProjector
 from graphlore.settings import Settings
 from graphlore.store.contract import Store
 
@@ -52,19 +53,25 @@ class Project:
     ) -> None:
         self.name = name
         self.settings = settings
-        self.embedder = embedder = models.configured
         self.reranker = models.reranker
         self.folder = project_folder(settings.home, name)
         chain = Chain(self.folder / "log", secret, name)
         self.journal = Journal(chain, self.folder / "index.sqlite", [ledger.Ledger(), Lexicon()])
         self.activity = Activity(self.folder / "activity", secret, name)
         self.graph = Projector(self.journal, name, partial(open_store, self.folder))
-        self.vectors = embedder and VectorProjector(self.journal, self.graph, embedder)
+        self.vectors: ModelChoice | None = None
+        if default := models.configured:
+            self.vectors = ModelChoice(self.folder, self.journal, self.graph, models, default)
         self._wake_follower = wake_follower
 
     @property
     def store(self) -> Store:
         return self.graph.store
+
+    @property
+    def embedder(self) -> Embedder | None:
+        """The model to search with. It can change at any moment, so read it once a search."""
+        return self.vectors.in_use if self.vectors else None
 
     @property
     def is_served(self) -> bool:
@@ -103,7 +110,7 @@ class Project:
             cursor = self.graph.catch_up(target, patience, progress)
             lag = max(0, target - cursor.seq)
             if vectors and self.vectors:
-                lag += self.vectors.catch_up(cursor, patience, progress, cached_is_free=False)
+                lag += self.vectors.catch_up(cursor, patience, progress)
             return lag
 
         return healing(attempt)
@@ -131,9 +138,9 @@ class Project:
                 ready.lacks.append(f"the latest {target - cursor.seq} events are not indexed yet")
             if vectors and self.vectors:
                 patience = patience if self.is_served else Patience(_OWN_PATIENCE)
-                free = not self.is_served
-                if lag := self.vectors.catch_up(cursor, patience, progress, cached_is_free=free):
-                    ready.lacks.append(f"the latest {lag} events have no vectors yet")
+                ready.lacks += self.vectors.prepare_read(
+                    cursor, patience, progress, served=self.is_served
+                )
         except ModelUnavailable as error:
             ready.lacks.append(f"no vector search: {error}")
         except StoreUnavailable as error:

@@ -26,7 +26,6 @@ class Workspace:
         self._serving = serving
         self._open_store, self._hang_up = store_opener(settings)
         self.models = Models(settings, serving=serving)
-        self.embedder = self.models.configured
         self._lock = threading.Lock()
         self._projects: dict[str, Project] = {}
         self._followers: list[Follower] = []

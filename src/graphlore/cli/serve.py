@@ -32,14 +32,12 @@ def serve(http: str | None, allow_remote: bool, tools: str, project: str | None)
     metrics.recorder.door = "http" if http else "stdio"
     folder = Path(os.environ.get("CLAUDE_PROJECT_DIR") or Path.cwd())
     with closing(Workspace(settings, serving=True, folder=folder)) as workspace:
-        if workspace.embedder:
-            workspace.embedder.warm_up()
+        with suppress(GraphloreError):  # a call will report it, where the agent can see it
+            workspace.project()  # its models load during the imports
         from graphlore.server.http import listen, serve_http
         from graphlore.server.tools import build_server
 
         listener = listen(http, allow_remote=allow_remote) if http else None
-        with suppress(GraphloreError):  # a call will report it, where the agent can see it
-            workspace.project()
         server = build_server(workspace, list_all=tools == "full")
         if listener:
             signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))  # uvicorn passes it on when done

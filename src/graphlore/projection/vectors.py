@@ -31,7 +31,7 @@ class VectorProjector:
         patience: Patience,
         progress: Progress = silent,
         *,
-        cached_is_free: bool,
+        cached_is_free: bool = False,
     ) -> int:
         """Embed what the store holds at `cursor`. Returns how many events still lack vectors."""
         target = cursor.seq
@@ -52,11 +52,20 @@ class VectorProjector:
         return max(0, target - done)
 
     def _embed_batch(self, done: int, target: int) -> int:
+        tip, computed = self._journal.refresh().tip, self.embedder.computed
+        texts, to = self._passages_after(done, target)
+        vectors = dict(zip(texts, self.embedder.passages(list(texts.values())), strict=True))
+        if self.embedder.computed > computed and self._journal.refresh().tip != tip:
+            kept, _ = self._passages_after(done, to)  # another process may have forgotten some
+            if erased := [text for id, text in texts.items() if id not in kept]:
+                self.embedder.uncache(erased)
+        return to if self._graph.store.put_vectors(self.embedder.tag, vectors, done, to) else done
+
+    def _passages_after(self, done: int, target: int) -> tuple[dict[str, str], int]:
+        """A batch of texts by id, and the event that it reaches."""
         events, tip = self._journal.events_after(
             done, min(_BATCH_EVENTS, target - done), _BATCH_CHARS
         )
         to = min(tip.seq, target) if tip else target
         memories = filter(None, (Memory.of(event) for event in events if event.seq <= to))
-        texts = {id: text for memory in memories for id, text in memory.passage_texts().items()}
-        vectors = dict(zip(texts, self.embedder.passages(list(texts.values())), strict=True))
-        return to if self._graph.store.put_vectors(self.embedder.tag, vectors, done, to) else done
+        return {id: text for memory in memories for id, text in memory.passage_texts().items()}, to

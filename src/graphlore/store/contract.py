@@ -97,6 +97,9 @@ class Store(Protocol):
     def put_vectors(self, model: str, vectors: Mapping[str, Vector], after: int, to: int) -> bool:
         """Likewise for passages' vectors, whose cursor never passes the graph's."""
 
+    def drop_vectors(self, model: str) -> None:
+        """Delete a model's vectors, and its cursor."""
+
     def keyword(self, terms: Sequence[str], view: View, k: int) -> Scores:
         """The best passages by BM25 among those that hold any of the terms."""
 

@@ -44,10 +44,18 @@ def check_store(call: Call) -> str:
 
 
 def check_model(call: Call) -> str:
-    embedder = call.workspace.embedder
-    if embedder is None:
+    if call.project.vectors is None:
         return "off, so paraphrases are not found"
+    embedder = call.project.vectors.wanted
     return f"{embedder.name}, {len(embedder.question('doctor'))} dimensions"
+
+
+def check_reranker(call: Call) -> str:
+    reranker = call.project.reranker
+    if reranker is None:
+        return "off"
+    reranker.scores("doctor", ["doctor"])
+    return reranker.name
 
 
 CHECKS: dict[str, Callable[[Call], str]] = {
@@ -56,6 +64,7 @@ CHECKS: dict[str, Callable[[Call], str]] = {
     "log": check_log,
     "store": check_store,
     "model": check_model,
+    "reranker": check_reranker,
 }
 
 

@@ -37,7 +37,7 @@ def status(call: Call, arguments: Arguments) -> Reply:
         "links": totals.links,
         "events": events,
         "lag": max(0, events - project.graph.seq),
-        "embedder": project.settings.embedder,
+        "embedder": project.vectors.wanted.name if project.vectors else "none",
         "vector_lag": project.vectors.lag(cursor) if project.vectors and cursor else None,
         "log": str(project.journal.chain.segments.folder),
         "degraded": ready.lacks,

@@ -32,7 +32,7 @@ def forget(call: Call, arguments: Withdraw) -> Reply:
     texts = list(memory.passage_texts().values()) if memory else []
 
     def erase_copies() -> None:
-        with project.vectors.lock if project.vectors else nullcontext():
+        with project.vectors.paused() if project.vectors else nullcontext():
             erase_cached(project.settings.vector_folder, texts)
         delete_unused_store(project.settings, project.folder)
 

@@ -97,6 +97,12 @@ class EmbeddedStore:
             db.execute("REPLACE INTO embedded VALUES (?, ?)", (model, to))
         return True
 
+    def drop_vectors(self, model: str) -> None:
+        with self._database.writing() as db:
+            db.execute("DELETE FROM vectors WHERE model = ?", (model,))
+            db.execute("DELETE FROM embedded WHERE model = ?", (model,))
+            db.execute("UPDATE identity SET token = hex(randomblob(8))")  # matrices load anew
+
     def keyword(self, terms: Sequence[str], view: View, k: int) -> Scores:
         condition, values = visible(view)
         query = f"""

@@ -83,6 +83,19 @@ class Neo4jStore:
         rows = [[id, vector.tolist()] for id, vector in vectors.items()]
         return bool(self._row(query, rows=rows, after=after, to=to, bulk=len(rows) > _BULK_EVENTS))
 
+    def drop_vectors(self, model: str) -> None:
+        # The index stays, for other projects. Each step holds the cursor, so it deletes nothing
+        # once another process has begun to embed again.
+        vector = f"p.{schema.vector_property(model)}"
+        unused = f"{LOCK_CURSOR} WHERE c.embedded_{model} = 0"
+        self._row(f"{LOCK_CURSOR} SET c.embedded_{model} = 0")
+        remove = f"""{unused}
+            MATCH (p:Passage {{scope: $scope}}) WHERE p.id IS NOT NULL AND {vector} IS NOT NULL
+            WITH p LIMIT {_DELETED_AT_ONCE} REMOVE {vector} RETURN count(*)"""
+        while self._row(remove, bulk=True) == [_DELETED_AT_ONCE]:
+            pass
+        self._row(f"{unused} REMOVE c.embedded_{model}")
+
     def keyword(self, terms: Sequence[str], view: View, k: int) -> Scores:
         if not terms:
             return {}
