@@ -3,6 +3,7 @@
 #   python certs/make.py
 #   echo "GRAPHLORE_NEO4J_PASSWORD=$(openssl rand -hex 16)" >> .env
 #   docker compose up --build --wait
+#   docker compose exec graphlore sh -c 'cat admin.token && rm admin.token'   # GRAPHLORE_TOKEN
 #
 # Every port is published on loopback only, and Bolt accepts nothing but TLS.
 
@@ -60,7 +61,7 @@ services:
       neo4j:
         condition: service_healthy
     ports:
-      - "127.0.0.1:8000:8000" # /mcp, /metrics and /healthz
+      - "127.0.0.1:8000:8000" # /mcp, /api, /metrics and /healthz
     environment:
       GRAPHLORE_PROJECT: ${GRAPHLORE_PROJECT:-default}
       # Host names to answer to besides localhost, separated by commas.

@@ -7,12 +7,27 @@ with graphlore.open() as memory:
 
 from typing import TYPE_CHECKING, Any
 
-from graphlore.errors import GraphloreError, InvalidInput, LogError, NotFound, StoreUnavailable
+from graphlore.errors import (
+    Forbidden,
+    GraphloreError,
+    InvalidInput,
+    LogError,
+    NotFound,
+    StoreUnavailable,
+)
 
 if TYPE_CHECKING:
     from graphlore.client import Graphlore
 
-__all__ = ["GraphloreError", "InvalidInput", "LogError", "NotFound", "StoreUnavailable", "open"]
+__all__ = [
+    "Forbidden",
+    "GraphloreError",
+    "InvalidInput",
+    "LogError",
+    "NotFound",
+    "StoreUnavailable",
+    "open",
+]
 __version__ = "0.1.0"
 
 

@@ -3,6 +3,7 @@
 from typing import Any
 
 from graphlore.capture.importing import import_
+from graphlore.capture.pushing import push
 from graphlore.verbs.brief import brief
 from graphlore.verbs.cypher import cypher
 from graphlore.verbs.doctor import doctor
@@ -17,6 +18,6 @@ from graphlore.verbs.withdraw import forget, retract
 
 _ALL: list[Verb[Any]] = [
     *(recall, remember, brief, show, link, retract, forget),
-    *(import_, status, verify, rebuild, re_embed, cypher, doctor),
+    *(import_, push, status, verify, rebuild, re_embed, cypher, doctor),
 ]
 VERBS = {verb.name: verb for verb in _ALL}

@@ -44,6 +44,9 @@ class Graphlore:
     def import_(self, path: str | os.PathLike[str], **arguments: Any) -> Any:
         return self.call("import", path=path, **arguments)
 
+    def push(self, **arguments: Any) -> Any:
+        return self.call("push", **arguments)
+
     def status(self, **arguments: Any) -> Any:
         return self.call("status", **arguments)
 

@@ -17,6 +17,14 @@ class Forbidden(GraphloreError):
     """The caller's key does not allow it. Nothing was written."""
 
 
+class TooManyCalls(GraphloreError):
+    """The caller's key is over its rate limit. Nothing was written."""
+
+    def __init__(self, message: str, seconds: float = 1) -> None:
+        super().__init__(message)
+        self.seconds = seconds  # until it may call again
+
+
 class LogError(GraphloreError):
     """The log cannot be read or written."""
 

@@ -11,6 +11,7 @@ from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 from graphlore.errors import InvalidInput
 from graphlore.validation import Name, describe
 
+DEFAULT_AGENT = "agent"
 DEFAULT_EMBEDDER = "Xenova/all-MiniLM-L6-v2"
 _PATHS = {"neo4j_ca", "vector_cache"}
 
@@ -30,7 +31,7 @@ class Settings(BaseSettings):
 
     home: Place = Field(default_factory=lambda: platformdirs.user_data_path("graphlore", False))
     project: Name | None = None
-    agent: Name = "agent"
+    agent: Name = DEFAULT_AGENT
     embedder: str = DEFAULT_EMBEDDER
     embedder_url: str | None = None
     embedder_key: SecretStr = SecretStr("")
@@ -45,6 +46,13 @@ class Settings(BaseSettings):
     neo4j_database: str = "neo4j"
     neo4j_allow_plaintext: bool = False
 
+    server: str | None = None
+    token: SecretStr = SecretStr("")
+    server_ca: Place | None = None
+    server_allow_plaintext: bool = False
+    server_timeout: float = Field(5, gt=0, le=3600)
+
+    rate_limit: float = Field(1000, ge=0, allow_inf_nan=False)  # calls a second for each key
     allowed_hosts: Listed = ()
     signals_off: Listed = ()
     similar: bool = True

@@ -5,13 +5,14 @@ from functools import cached_property
 from pathlib import Path
 
 from graphlore.embed.models import Models
-from graphlore.errors import LogError
+from graphlore.errors import InvalidInput, LogError
 from graphlore.follower import Follower
 from graphlore.identity import project_folder, project_of
 from graphlore.log.census import project_names
 from graphlore.log.keys import load_secret
 from graphlore.metrics.lag import Position
 from graphlore.project import Project
+from graphlore.remote.server import TeamServer
 from graphlore.settings import Settings
 from graphlore.store import store_opener
 
@@ -21,6 +22,10 @@ class Workspace:
         self, settings: Settings, *, serving: bool = False, folder: Path | None = None
     ) -> None:
         """When `serving`, replies do not wait for the store: followers bring it along."""
+        self.server = TeamServer(settings) if settings.server else None
+        if self.server:  # it has the store and the models
+            unused = {"neo4j_uri": None, "embedder": "none", "reranker": "none"}
+            settings = settings.model_copy(update=unused)
         self.settings = settings
         self.folder = folder or Path.cwd()
         self._serving = serving
@@ -35,6 +40,11 @@ class Workspace:
         return self.settings.project or project_of(self.folder)
 
     def project(self, name: str | None = None) -> Project:
+        if self.server:
+            raise InvalidInput(
+                f"this works on local memory only, and GRAPHLORE_SERVER is {self.server.url}; "
+                "unset it, or run this on the server"
+            )
         name = name or self.default_project
         with self._lock:
             if name not in self._projects:

@@ -96,7 +96,7 @@ def test_only_known_hosts_and_origins_are_answered():
 
 
 @pytest.mark.parametrize(
-    ("address", "advice"), [("0.0.0.0:0", "--allow-remote"), ("localhost", "HOST:PORT")]
+    ("address", "advice"), [("0.0.0.0:0", "key create"), ("localhost", "HOST:PORT")]
 )
 def test_an_unsafe_or_malformed_address_is_refused(address, advice):
     done = run("serve", "--http", address)

@@ -1,9 +1,10 @@
 """The one who calls a verb."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal, get_args
 
 from graphlore.errors import Forbidden
+from graphlore.settings import DEFAULT_AGENT
 
 Right = Literal["read", "write", "admin"]  # each includes those before it
 RIGHTS: tuple[Right, ...] = get_args(Right)
@@ -17,6 +18,16 @@ class Caller:
     right: Right = "admin"
     projects: tuple[str, ...] | None = None  # None for all of them
     user: str | None = None  # whose key was shown
+
+    def acting_as(self, agent: str | None) -> "Caller":
+        """With a key, the name that an agent gives itself only ever follows the key's user."""
+        if agent is None:
+            return self
+        if self.user is None:
+            return replace(self, agent=agent)
+        if agent in (DEFAULT_AGENT, self.user):
+            return replace(self, agent=self.user)
+        return replace(self, agent=f"{self.user}/{agent.removeprefix(f'{self.user}/')}")
 
     def may(self, right: Right, project: str) -> bool:
         return self.has(right) and (self.projects is None or project in self.projects)

@@ -10,6 +10,7 @@ from pydantic import Field
 
 from graphlore.capture.git_history import read_git_history
 from graphlore.capture.json_lines import read_json_lines
+from graphlore.capture.sending import Sender, parcel_of
 from graphlore.capture.source import Problem, Record
 from graphlore.errors import InvalidInput, NotFound
 from graphlore.log.journal import Writer
@@ -46,16 +47,22 @@ class Tally:
 def import_(call: Call, arguments: Import) -> Reply:
     """Import a JSON Lines file of memories, or a git repository's history. Run again, it goes on
     where it stopped and adds nothing twice."""
-    tally = Tally()
-    for batch in _batches(_drafts(call, _read(arguments.path.expanduser()), tally)):
-        for outcome in call.project.journal.write(partial(_record, call.agent, batch)):
+    tally, project = Tally(), call.project_name or call.workspace.default_project
+    sender = Sender(call.workspace, project) if call.workspace.server else None
+    for batch in _batches(_drafts(project, _read(arguments.path.expanduser()), tally)):
+        if sender:
+            outcomes = _send(sender, batch)
+        else:
+            outcomes = call.project.journal.write(partial(_record, call.agent, batch))
+        for outcome in outcomes:
             if isinstance(outcome, Problem):
                 tally.refuse(outcome)
             else:
                 tally.imported += outcome
                 tally.skipped += not outcome
         call.progress("Reading", tally.imported + tally.skipped, None)
-    lacks = finish_indexing(call, wait_for_vectors=arguments.wait)
+    finish = sender.finish if sender else partial(finish_indexing, call)
+    lacks = finish(wait_for_vectors=arguments.wait)
 
     counts = {"imported": tally.imported, "skipped": tally.skipped, "refused": tally.refused}
     lines = [f"Imported {tally.imported} memories; {tally.skipped} were there already."]
@@ -74,7 +81,7 @@ def _read(path: Path) -> Iterator[Record | Problem]:
 
 
 def _drafts(
-    call: Call, source: Iterable[Record | Problem], tally: Tally
+    project: str, source: Iterable[Record | Problem], tally: Tally
 ) -> Iterator[tuple[str, Draft]]:
     seen: Counter[int] = Counter()
     for item in source:
@@ -83,7 +90,7 @@ def _drafts(
             continue
         try:
             arguments = parse(Remember, item.arguments)
-            if arguments.project not in (None, call.project.name):
+            if arguments.project not in (None, project):
                 raise InvalidInput(
                     f"project: it is for {arguments.project!r}; import with --project"
                 )
@@ -108,6 +115,14 @@ def _batches(drafts: Iterable[tuple[str, Draft]]) -> Iterator[list[tuple[str, Dr
             batch, size = [], 0
     if batch:
         yield batch
+
+
+def _send(sender: Sender, batch: list[tuple[str, Draft]]) -> list[bool | Problem]:
+    sent = sender.send(parcel_of(draft) for _, draft in batch)
+    return [
+        Problem(where, outcome["refusal"]) if "refusal" in outcome else outcome["is_new"]
+        for (where, _), (_, outcome) in zip(batch, sent, strict=True)
+    ]
 
 
 def _record(agent: str, batch: list[tuple[str, Draft]], log: Writer) -> list[bool | Problem]:

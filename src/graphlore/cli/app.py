@@ -8,7 +8,9 @@ import graphlore
 from graphlore.catalog import VERBS
 from graphlore.cli.commands import VerbCommand
 from graphlore.cli.demo import demo
+from graphlore.cli.keys import key
 from graphlore.cli.serve import serve
+from graphlore.cli.spool import spool
 from graphlore.errors import GraphloreError
 
 
@@ -31,5 +33,5 @@ def app() -> None:
     """Long-term memory for coding agents."""
 
 
-for command in (*map(VerbCommand, VERBS.values()), serve, demo):
+for command in (*map(VerbCommand, VERBS.values()), serve, key, spool, demo):
     app.add_command(command)

@@ -9,42 +9,62 @@ from pathlib import Path
 import click
 
 from graphlore import metrics
+from graphlore.access.keyring import Keyring
+from graphlore.cli.keys import make_first_key
 from graphlore.cli.wire import reserve_stdout
 from graphlore.diagnostics import start_logging
-from graphlore.errors import GraphloreError
+from graphlore.errors import GraphloreError, InvalidInput
 from graphlore.settings import load_settings
 from graphlore.workspace import Workspace
+
+_FILE = click.Path(dir_okay=False, path_type=Path)
 
 
 @click.command()
 @click.option("--http", metavar="HOST:PORT", help="Serve /mcp, /metrics and /healthz, not stdio")
-@click.option("--allow-remote", is_flag=True, help="Let --http listen beyond loopback, unguarded")
+@click.option("--tls-cert", type=_FILE, help="With --tls-key, serve HTTPS")
+@click.option("--tls-key", type=_FILE, help="The certificate's private key")
+@click.option("--first-key", type=_FILE, help="If there is no key, put a new admin token here")
 @click.option(
     "--tools", type=click.Choice(["default", "full"]), default="default", help="What to list"
 )
 @click.option("--project", help="The project of calls that name none")
-def serve(http: str | None, allow_remote: bool, tools: str, project: str | None) -> None:
+def serve(
+    http: str | None,
+    tls_cert: Path | None,
+    tls_key: Path | None,
+    first_key: Path | None,
+    tools: str,
+    project: str | None,
+) -> None:
     """Serve the verbs to an agent over MCP."""
     if not http:
         reserve_stdout()
     settings = load_settings(project=project)
+    if http and settings.server:
+        raise InvalidInput("--http would lend your key to every caller; unset GRAPHLORE_SERVER")
+    if not http and (tls_cert or tls_key or first_key):
+        raise InvalidInput("--tls-cert, --tls-key and --first-key need --http")
     start_logging(settings.log_level)
     metrics.recorder.door = "http" if http else "stdio"
     folder = Path(os.environ.get("CLAUDE_PROJECT_DIR") or Path.cwd())
     with closing(Workspace(settings, serving=True, folder=folder)) as workspace:
         with suppress(GraphloreError):  # a call will report it, where the agent can see it
             workspace.project()  # its models load during the imports
-        from graphlore.server.http import listen, serve_http
+        from graphlore.server.http import check_tls, listen, serve_http
         from graphlore.server.tools import build_server
 
-        listener = listen(http, allow_remote=allow_remote) if http else None
-        server = build_server(workspace, list_all=tools == "full")
+        tls, keyring = check_tls(tls_cert, tls_key), Keyring(settings.home)
+        if first_key:
+            make_first_key(keyring, first_key)
+        listener = listen(http, has_keys=bool(keyring.keys())) if http else None
+        server = build_server(workspace, list_all=tools == "full", over_http=bool(http))
         if listener:
             signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))  # uvicorn passes it on when done
             host, port = listener.getsockname()[:2]
             host = f"[{host}]" if ":" in host else host
-            click.echo(f"Serving http://{host}:{port}/mcp", err=True)
-            serve_http(server, workspace, listener)
+            click.echo(f"Serving {'https' if tls else 'http'}://{host}:{port}/mcp", err=True)
+            serve_http(server, workspace, listener, tls)
         else:
             for stop in (signal.SIGINT, signal.SIGTERM):
                 signal.signal(stop, lambda *_: _leave_at_once(workspace))

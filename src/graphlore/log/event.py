@@ -72,11 +72,12 @@ def cite(tip: Tip) -> str:
     return f"{tip.seq}:{tip.hash[:10]}"
 
 
-def new_id() -> str:
+def new_id(entropy: bytes | None = None) -> str:
     """Twelve characters and 59 bits; it starts with a letter, so it is never read as a number."""
-    number = secrets.randbits(55)
+    number = int.from_bytes(entropy or secrets.token_bytes(16))
+    number, first = divmod(number, len(_ID_LETTERS))
     alphabet = "0123456789" + _ID_LETTERS
-    return secrets.choice(_ID_LETTERS) + "".join(alphabet[number >> 5 * i & 31] for i in range(11))
+    return _ID_LETTERS[first] + "".join(alphabet[number >> 5 * i & 31] for i in range(11))
 
 
 def seal(

@@ -45,10 +45,16 @@ class Writer:
         return self._batch.tip
 
     def append(
-        self, type: str, agent: str, links: Json, body: Json, at: datetime | None = None
+        self,
+        type: str,
+        agent: str,
+        links: Json,
+        body: Json,
+        at: datetime | None = None,
+        id: str | None = None,
     ) -> Event:
         position = self._batch.end
-        event = self._batch.add(type, agent, links, body, at=at)
+        event = self._batch.add(type, agent, links, body, id=id, at=at)
         self._journal._take_in(self.db, event, position)
         index.set_progress(self.db, index.Progress(self._batch.end, position, event.tip, event.at))
         return event

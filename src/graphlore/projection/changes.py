@@ -15,6 +15,7 @@ from graphlore.projection.memory import (
     entity_id,
     link_time,
     owner_of,
+    recorded_at,
     valid_from,
 )
 from graphlore.store.graph import (
@@ -46,9 +47,10 @@ def changes_of(event: Event, project: str) -> Iterator[Change]:
             yield from _memory(memory, project)
         # With or without a body, so that forgetting a memory does not revive the one before it.
         for older in event.links.get("supersedes", ()):
-            yield Retire(older, valid_from(event), event.at)
+            yield Retire(older, valid_from(event), recorded_at(event))
     elif event.type == RETRACTED:
-        withdrawn = {"status": "retracted", "retracted_at": event.at, "retired_at": event.at}
+        at = recorded_at(event)
+        withdrawn = {"status": "retracted", "retracted_at": at, "retired_at": at}
         yield Amend(event.links["target"], withdrawn)
     yield from map(Erase, event.erases)
 
@@ -94,7 +96,7 @@ def _memory(memory: Memory, project: str) -> Iterator[Change]:
     for older in event.links.get("supersedes", ()):
         yield Edge(me, "SUPERSEDES", Ref(MEMORY, older))
     if valid_to := link_time(event, "valid_to"):  # backdated: a later version was there first
-        yield Retire(memory.id, valid_to, event.at)
+        yield Retire(memory.id, valid_to, recorded_at(event))
         yield Edge(Ref(MEMORY, event.links["superseded_by"]), "SUPERSEDES", me)
     if event.type == LINKED:
         source, target = _end(memory, "source"), _end(memory, "target")
@@ -111,7 +113,7 @@ def _standing(memory: Memory) -> Properties:
         "origin": memory.event.links.get("origin", "user"),
         "valid_from": memory.at,
         "valid_to": FOREVER,
-        "recorded_at": memory.event.at,
+        "recorded_at": recorded_at(memory.event),
         "retracted_at": FOREVER,
         "expires_at": memory.expires_at or FOREVER,
     }

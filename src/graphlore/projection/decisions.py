@@ -1,6 +1,7 @@
 """What each kind of write appends. These run under the log's lock, and never ask the store."""
 
 import json
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from sqlite3 import Connection
@@ -10,12 +11,16 @@ from graphlore.errors import InvalidInput, NotFound
 from graphlore.log import index
 from graphlore.log.event import Json, cite
 from graphlore.log.journal import Writer
+from graphlore.log.keys import Keys
 from graphlore.projection import ledger
 from graphlore.projection.ledger import Standing
 from graphlore.projection.memory import FORGOTTEN, LINKED, RECORDED, RETRACTED
+from graphlore.projection.provenance import HERE, Provenance
 from graphlore.store.graph import FOREVER
 from graphlore.text.entities import entity_key
 from graphlore.text.moments import stamp
+
+_TAKEN = "id: another event has it"
 
 
 @dataclass(frozen=True)
@@ -43,26 +48,29 @@ class Written(NamedTuple):
     is_new: bool  # else it had been written before, and nothing was appended
 
 
-def record(log: Writer, agent: str, draft: Draft) -> Written:
+def record(log: Writer, agent: str, draft: Draft, provenance: Provenance = HERE) -> Written:
+    if arrived := _arrived(log.db, agent, provenance):
+        return arrived
     body, imported = draft.body, draft.occurrence is not None
     owner = agent if draft.private else None
     links = _privacy(owner) | {
-        name: digest(log, owner, name, body[name])
+        name: digest(log.keys, owner, name, body[name])
         for name in ("key", "ref", "session")
         if name in body
     }
+    earlier = None
     if imported or "ref" in body:
-        links["content"] = digest(log, owner, "content", draft.identity())
+        links["content"] = digest(log.keys, owner, "content", draft.identity())
         earlier = ledger.with_content(log.db, links["content"])
         if imported and "ref" in body:  # even with other words, an import brings nothing back
             earlier = earlier or ledger.forgotten_with_ref(log.db, links["ref"])
-        if earlier:
+        if earlier and not (provenance.id_is_promised and _stands(earlier)):
             return _as_before(log.db, earlier.id)
     if imported:
         links["origin"] = "imported"
 
     now = log.next_time()
-    at = draft.at or now
+    at = draft.at or min(now, provenance.at or now)
     if draft.at:
         links["valid_from"] = stamp(at)
     if draft.ttl:
@@ -76,22 +84,29 @@ def record(log: Writer, agent: str, draft: Draft) -> Written:
             "supersedes: a private memory and a shared one cannot replace each other; "
             "retract the old one instead"
         )
+    older += [earlier] if earlier else []
+    older += _kin(log.db, owner, provenance.replaces)
+    for after in _kin(log.db, owner, [provenance.replaced_by] if provenance.replaced_by else []):
+        links |= {"valid_to": after.valid_from, "superseded_by": after.id}
     if "key" in links:
         before = ledger.version_before(log.db, links["key"], stamp(at))
         if before and not before.tombstone and (before.valid_to or "~") > stamp(at):
             older.append(before)
-        after = ledger.version_after(log.db, links["key"], stamp(at))
-        if after and after.id not in draft.supersedes:
-            links |= {"valid_to": after.valid_from, "superseded_by": after.id}
+        later = ledger.version_after(log.db, links["key"], stamp(at))
+        if later and later not in older and later.valid_from < links.get("valid_to", "~"):
+            links |= {"valid_to": later.valid_from, "superseded_by": later.id}
     superseded = list(dict.fromkeys(memory.id for memory in older))
     if superseded:
         links["supersedes"] = superseded
-    event = log.append(RECORDED, agent, links, body, at=now)
-    return Written(event.id, event.seq, event.cite, superseded, is_new=True)
+    return _append(log, RECORDED, agent, links, body, provenance, now)
 
 
-def link(log: Writer, agent: str, source: str, relation: str, target: str) -> Written:
+def link(
+    log: Writer, agent: str, source: str, relation: str, target: str, provenance: Provenance = HERE
+) -> Written:
     """Each end is a memory if one has that id, else an entity. A private end makes it private."""
+    if arrived := _arrived(log.db, agent, provenance):
+        return arrived
     ends = {"source": source, "target": target}
     memories = {
         side: existing(log.db, name, agent, side)
@@ -101,33 +116,40 @@ def link(log: Writer, agent: str, source: str, relation: str, target: str) -> Wr
     owner = agent if any(memory.owner for memory in memories.values()) else None
     links = _privacy(owner) | {side: memory.id for side, memory in memories.items()}
     triple = json.dumps([entity_key(part) for part in (source, relation, target)])
-    links["content"] = digest(log, owner, "link", triple)
+    links["content"] = digest(log.keys, owner, "link", triple)
     earlier = ledger.with_content(log.db, links["content"])
-    if earlier and not (earlier.retraction or earlier.tombstone or earlier.valid_to):
-        return _as_before(log.db, earlier.id)
+    if earlier and _stands(earlier):
+        if not provenance.id_is_promised:
+            return _as_before(log.db, earlier.id)
+        links["supersedes"] = [earlier.id]
     about = [name for side, name in ends.items() if side not in links]
     body = {"text": f"{source} {relation} {target}", "kind": "link", "relation": relation}
-    event = log.append(LINKED, agent, links, body | ends | {"about": about})
-    return Written(event.id, event.seq, event.cite, [], is_new=True)
+    return _append(log, LINKED, agent, links, body | ends | {"about": about}, provenance)
 
 
-def retract(log: Writer, agent: str, id: str, why: str | None) -> Written:
+def retract(
+    log: Writer, agent: str, id: str, why: str | None, provenance: Provenance = HERE
+) -> Written:
+    if arrived := _arrived(log.db, agent, provenance):
+        return arrived
     memory = existing(log.db, id, agent)
     if memory.retraction:
         return _as_before(log.db, memory.retraction)
-    event = log.append(RETRACTED, agent, _privacy(memory.owner) | {"target": id}, {"why": why})
-    return Written(event.id, event.seq, event.cite, [], is_new=True)
+    links = _privacy(memory.owner) | {"target": id}
+    return _append(log, RETRACTED, agent, links, {"why": why}, provenance)
 
 
-def forget(log: Writer, agent: str, id: str, why: str | None) -> Written:
+def forget(
+    log: Writer, agent: str, id: str, why: str | None, provenance: Provenance = HERE
+) -> Written:
     memory = ledger.standing_for(log.db, id, agent)
     if memory and memory.tombstone:
         return _as_before(log.db, memory.tombstone)
     memory = existing(log.db, id, agent)
     # The reason for a retraction may well quote the memory.
     erases = [id, *filter(None, [memory.retraction])]
-    event = log.append(FORGOTTEN, agent, _privacy(memory.owner) | {"erases": erases}, {"why": why})
-    return Written(event.id, event.seq, event.cite, [], is_new=True)
+    links = _privacy(memory.owner) | {"erases": erases}
+    return _append(log, FORGOTTEN, agent, links, {"why": why}, provenance)
 
 
 def existing(db: Connection, id: str, agent: str, argument: str = "id") -> Standing:
@@ -139,9 +161,46 @@ def existing(db: Connection, id: str, agent: str, argument: str = "id") -> Stand
     return memory
 
 
-def digest(log: Writer, owner: str | None, purpose: str, value: str) -> str:
+def digest(keys: Keys, owner: str | None, purpose: str, value: str) -> str:
     """An agent's private keys, refs and sessions never meet anyone else's."""
-    return log.keys.digest(f"{purpose}:{owner}" if owner else purpose, value)
+    return keys.digest(f"{purpose}:{owner}" if owner else purpose, value)
+
+
+def _append(
+    log: Writer,
+    type: str,
+    agent: str,
+    links: Json,
+    body: Json,
+    provenance: Provenance,
+    now: datetime | None = None,
+) -> Written:
+    """The event's own time is always this log's; an earlier one is only what its writer says."""
+    now = now or log.next_time()
+    if provenance.id and index.entry(log.db, provenance.id):
+        raise InvalidInput(_TAKEN)
+    if provenance.at and provenance.at < now:
+        links = links | {"recorded_at": stamp(provenance.at)}
+    event = log.append(type, agent, links, body, now, provenance.id)
+    return Written(event.id, event.seq, event.cite, links.get("supersedes", []), is_new=True)
+
+
+def _arrived(db: Connection, agent: str, provenance: Provenance) -> Written | None:
+    if provenance.id is None or index.entry(db, provenance.id) is None:
+        return None
+    memory = ledger.standing(db, provenance.id)
+    if memory and not memory.is_open_to(agent):
+        raise InvalidInput(_TAKEN)
+    return _as_before(db, provenance.id)
+
+
+def _kin(db: Connection, owner: str | None, ids: Iterable[str]) -> list[Standing]:
+    """Those of the memories that are in this log, with the same audience."""
+    return [memory for id in ids if (memory := ledger.standing(db, id)) and memory.owner == owner]
+
+
+def _stands(memory: Standing) -> bool:
+    return not (memory.retraction or memory.tombstone or memory.valid_to)
 
 
 def _privacy(owner: str | None) -> Json:

@@ -97,7 +97,12 @@ def owner_of(event: Event) -> str | None:
 
 
 def valid_from(event: Event) -> datetime:
-    return link_time(event, "valid_from") or event.at
+    return link_time(event, "valid_from") or recorded_at(event)
+
+
+def recorded_at(event: Event) -> datetime:
+    """When it was first written down, which for a spooled or pushed event was elsewhere."""
+    return link_time(event, "recorded_at") or event.at
 
 
 def link_time(event: Event, name: str) -> datetime | None:

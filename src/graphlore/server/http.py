@@ -1,10 +1,14 @@
-"""Serving over HTTP: /mcp, /metrics and /healthz."""
+"""Serving over HTTP: /mcp, /api, /metrics and /healthz."""
 
 import socket
+import ssl
+from pathlib import Path
+from typing import NamedTuple
 
 import uvicorn
 from fastmcp import FastMCP
 from starlette.concurrency import run_in_threadpool
+from starlette.middleware import Middleware
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 
@@ -12,20 +16,40 @@ from graphlore.catalog import VERBS
 from graphlore.errors import InvalidInput
 from graphlore.metrics.exposition import CONTENT_TYPE, Exposition
 from graphlore.network import is_loopback
+from graphlore.remote.wire import MAX_BODY_BYTES, PATH
+from graphlore.server import api
+from graphlore.server.guard import Guard
 from graphlore.workspace import Workspace
 
-_MAX_BODY_BYTES = 8 * 1024 * 1024  # room for the longest text, even if all of it is escaped
+
+class Tls(NamedTuple):
+    certificate: Path
+    key: Path
 
 
-def listen(address: str, *, allow_remote: bool) -> socket.socket:
+def check_tls(certificate: Path | None, key: Path | None) -> Tls | None:
+    if not (certificate and key):
+        if certificate or key:
+            raise InvalidInput("--tls-cert and --tls-key go together")
+        return None
+    try:
+        ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER).load_cert_chain(certificate, key, password="")
+    except OSError as error:
+        raise InvalidInput(
+            f"--tls-cert and --tls-key should be a PEM certificate and its unencrypted key: {error}"
+        ) from None
+    return Tls(certificate, key)
+
+
+def listen(address: str, *, has_keys: bool) -> socket.socket:
     host, _, port = address.rpartition(":")
     host = host.strip("[]") or "127.0.0.1"
     if not port.isdecimal() or int(port) > 65535:
         raise InvalidInput(f"--http: {address!r} should be HOST:PORT, such as 127.0.0.1:8000")
-    if not (is_loopback(host) or allow_remote):
+    if not (is_loopback(host) or has_keys):
         raise InvalidInput(
             f"--http: anyone who can reach {host} could read and erase every memory; use "
-            "127.0.0.1, or pass --allow-remote where something else guards the port"
+            "127.0.0.1, or make a key first with `graphlore key create`"
         )
     try:
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
@@ -36,7 +60,9 @@ def listen(address: str, *, allow_remote: bool) -> socket.socket:
     return listener
 
 
-def serve_http(server: FastMCP, workspace: Workspace, listener: socket.socket) -> None:
+def serve_http(
+    server: FastMCP, workspace: Workspace, listener: socket.socket, tls: Tls | None
+) -> None:
     metrics = Exposition(VERBS, workspace.positions, workspace.settings.timings_home)
 
     @server.custom_route("/metrics", methods=["GET"])
@@ -48,12 +74,24 @@ def serve_http(server: FastMCP, workspace: Workspace, listener: socket.socket) -
         """Healthy while writes are accepted, which they are with the store down."""
         return JSONResponse({"ok": True, "lag": await run_in_threadpool(workspace.lag)})
 
+    @server.custom_route(PATH, methods=["POST"])
+    async def call(request: Request) -> Response:
+        return await api.answer(workspace, request)
+
+    on_loopback = is_loopback(listener.getsockname()[0])
     app = server.http_app(
+        middleware=[Middleware(Guard, workspace.settings, on_loopback)],
         stateless_http=True,
         json_response=True,
         host_origin_protection=True,
         allowed_hosts=list(workspace.settings.allowed_hosts),
-        max_request_body_size=_MAX_BODY_BYTES,
+        max_request_body_size=MAX_BODY_BYTES,
     )
-    config = uvicorn.Config(app, log_config=None, timeout_graceful_shutdown=5)
+    config = uvicorn.Config(
+        app,
+        log_config=None,
+        timeout_graceful_shutdown=5,
+        ssl_certfile=tls.certificate if tls else None,
+        ssl_keyfile=tls.key if tls else None,
+    )
     uvicorn.Server(config).run([listener])

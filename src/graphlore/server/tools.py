@@ -6,6 +6,7 @@ from typing import Any
 
 import anyio.to_thread
 from fastmcp import FastMCP
+from fastmcp.server.dependencies import get_http_request
 from fastmcp.server.middleware import CallNext, Middleware, MiddlewareContext
 from fastmcp.tools import Tool, ToolResult
 from mcp.types import Tool as ListedTool
@@ -13,9 +14,11 @@ from mcp.types import ToolAnnotations
 from pydantic import Field
 
 import graphlore
+from graphlore.access.caller import Caller
 from graphlore.catalog import VERBS
 from graphlore.errors import GraphloreError, InvalidInput
 from graphlore.recall.lines import to_json
+from graphlore.server.guard import CALLER
 from graphlore.validation import decode_if_json
 from graphlore.verbs.schema import input_schema
 from graphlore.verbs.verb import Effect, Verb
@@ -60,14 +63,16 @@ class ShortListing(Middleware):
         return [tool for tool in await call_next(context) if tool.name not in _UNLISTED]
 
 
-def build_server(workspace: Workspace, *, list_all: bool = False) -> FastMCP:
+def build_server(
+    workspace: Workspace, *, list_all: bool = False, over_http: bool = False
+) -> FastMCP:
     tools = [
         VerbTool(
             name=verb.name,
             description=verb.description,
             parameters=input_schema(verb),
             annotations=ToolAnnotations.model_validate(_HINTS[verb.effect]),
-            handler=partial(_call, workspace, verb),
+            handler=partial(_call, workspace, over_http, verb),
         )
         for verb in _OFFERED.values()
     ]
@@ -78,7 +83,7 @@ def build_server(workspace: Workspace, *, list_all: bool = False) -> FastMCP:
             "type": "object",
             "properties": {"tool": {"type": "string"}, "arguments": {"type": "object"}},
         },
-        handler=partial(_more, workspace),
+        handler=partial(_more, workspace, over_http),
     )
     return FastMCP(
         "graphlore",
@@ -91,12 +96,19 @@ def build_server(workspace: Workspace, *, list_all: bool = False) -> FastMCP:
     )
 
 
-def _call(workspace: Workspace, verb: Verb[Any], arguments: dict[str, Any]) -> Outcome:
-    reply = verb.call(workspace, arguments)
+def _call(
+    workspace: Workspace, over_http: bool, verb: Verb[Any], arguments: dict[str, Any]
+) -> Outcome:
+    reply = verb.call(workspace, arguments, caller=_caller() if over_http else None)
     return to_json(reply.data) if arguments.get("format") == "json" else reply.text, reply.ok
 
 
-def _more(workspace: Workspace, given: dict[str, Any]) -> Outcome:
+def _caller() -> Caller:
+    caller: Caller = get_http_request().scope[CALLER]
+    return caller
+
+
+def _more(workspace: Workspace, over_http: bool, given: dict[str, Any]) -> Outcome:
     name, arguments = given.get("tool"), decode_if_json(given.get("arguments") or {}, dict)
     if not name:
         described = (
@@ -109,4 +121,4 @@ def _more(workspace: Workspace, given: dict[str, Any]) -> Outcome:
     if not isinstance(arguments, dict):
         raise InvalidInput("arguments: should be an object")
     beside = {name: value for name, value in given.items() if name not in ("tool", "arguments")}
-    return _call(workspace, _OFFERED[name], beside | arguments)
+    return _call(workspace, over_http, _OFFERED[name], beside | arguments)

@@ -8,6 +8,7 @@ from contextlib import closing
 from graphlore.database import healing
 from graphlore.errors import GraphloreError
 from graphlore.log.verify import verify
+from graphlore.verbs.upkeep import status
 from graphlore.verbs.verb import Arguments, Call, Reply, verb
 
 
@@ -58,6 +59,13 @@ def check_reranker(call: Call) -> str:
     return reranker.name
 
 
+def check_server(call: Call) -> str:
+    state = status.call(call.workspace, {"project": call.project_name}).data
+    if state["spooled"] or state["refused"]:
+        raise GraphloreError("some writes are not delivered; run `graphlore spool`")
+    return f"{state['server']}, project {state['project']}"
+
+
 CHECKS: dict[str, Callable[[Call], str]] = {
     "home": check_home,
     "sqlite": check_sqlite,
@@ -71,7 +79,8 @@ CHECKS: dict[str, Callable[[Call], str]] = {
 @verb(effect="reads", reach="local")
 def doctor(call: Call, arguments: Arguments) -> Reply:
     """Check the home, the log, the store and the model, and say what to do about each fault."""
-    results = [(name, *_outcome(check, call)) for name, check in CHECKS.items()]
+    wanted = {"server": check_server} if call.workspace.server else CHECKS
+    results = [(name, *_outcome(check, call)) for name, check in wanted.items()]
     ok = all(passed for _, passed, _ in results)
     checks = [{"name": name, "ok": passed, "detail": detail} for name, passed, detail in results]
     lines = [

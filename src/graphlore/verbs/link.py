@@ -17,6 +17,8 @@ class Link(Arguments):
 def link(call: Call, arguments: Link) -> Reply:
     """Relate two entities or memory ids, so that recall follows the link."""
     ends = arguments.source, arguments.relation, arguments.target
-    written = call.project.write(lambda log: decisions.link(log, call.agent, *ends))
+    written = call.project.write(
+        lambda log: decisions.link(log, call.agent, *ends, call.provenance)
+    )
     outcome = "Linked" if written.is_new else "Already linked"
     return Reply({"id": written.id, "seq": written.seq}, f"{outcome}, as {written.id}.")

@@ -57,8 +57,9 @@ def remember(call: Call, arguments: Remember) -> Reply:
     """Save what a later session should know: a decision and why, a gotcha and its fix, a user's
     preference. One self-contained fact a call, as soon as you learn it."""
     project = call.project
-    written = project.write(lambda log: decisions.record(log, call.agent, arguments.draft()))
-    similar = _similar(call, arguments, written)
+    draft = arguments.draft()
+    written = project.write(lambda log: decisions.record(log, call.agent, draft, call.provenance))
+    similar = [] if call.provenance.at else _similar(call, arguments, written)  # nobody is waiting
     data = {
         "id": written.id,
         "seq": written.seq,

@@ -6,7 +6,7 @@ from typing import Any
 from graphlore.errors import LogError, NotFound, StoreUnavailable
 from graphlore.project import Project
 from graphlore.projection import decisions, ledger
-from graphlore.projection.memory import entity_id
+from graphlore.projection.memory import entity_id, recorded_at
 from graphlore.recall.hits import Hit, iso, read_hit
 from graphlore.recall.lines import as_data, fenced, hit_line, to_json
 from graphlore.store.contract import Neighbour, View
@@ -56,7 +56,7 @@ def _show_memory(call: Call, id: str) -> Reply:
     details = {
         "agent": memory.event.agent,
         "private": standing.owner is not None,
-        "recorded_at": iso(memory.event.at),
+        "recorded_at": iso(recorded_at(memory.event)),
         "valid_to": standing.valid_to and iso(parse_moment(standing.valid_to)),
         "expires_at": memory.expires_at and iso(memory.expires_at),
         "about": memory.body.get("about", []),
@@ -64,7 +64,7 @@ def _show_memory(call: Call, id: str) -> Reply:
         "meta": memory.body.get("meta", {}),
         "retraction": retraction
         and {
-            "at": iso(retraction.at),
+            "at": iso(recorded_at(retraction)),
             "agent": retraction.agent,
             "why": (retraction.body or {}).get("why"),
         },

@@ -14,6 +14,7 @@ from graphlore.errors import InvalidInput, LogError, NotFound
 from graphlore.metrics.calls import measured
 from graphlore.progress import Progress, silent
 from graphlore.project import Project
+from graphlore.projection.provenance import HERE, Provenance
 from graphlore.validation import Name, describe
 from graphlore.workspace import Workspace
 
@@ -39,6 +40,7 @@ class Call:
     project_name: str | None
     caller: Caller
     progress: Progress
+    provenance: Provenance = HERE
 
     @property
     def agent(self) -> str:
@@ -68,6 +70,7 @@ A = TypeVar("A", bound=Arguments)
 Effect = Literal["reads", "writes", "destroys"]
 # Listed as an MCP tool, offered behind `more`, or only for someone with a shell on this machine.
 Reach = Literal["listed", "more", "local"]
+_FOR_ADMINS = ("rebuild", "cypher")  # the local verbs that a team server runs too
 
 
 @dataclass(frozen=True)
@@ -85,16 +88,22 @@ class Verb(Generic[A]):
         """What a key needs in order to call it."""
         return "admin" if self.reach == "local" else "read" if self.effect == "reads" else "write"
 
+    @property
+    def is_served(self) -> bool:
+        """Whether a team server runs it. The others touch files, so they run beside the agent."""
+        return self.reach != "local" or self.name in _FOR_ADMINS
+
     def call(
         self,
         workspace: Workspace,
         given: Mapping[str, Any],
         progress: Progress = silent,
         caller: Caller | None = None,
+        provenance: Provenance = HERE,
     ) -> Reply:
         return measured(
             self.name,
-            lambda: self._answer(workspace, given, progress, caller),
+            lambda: self._answer(workspace, given, progress, caller, provenance),
             as_json=given.get("format") == "json",
             home=workspace.settings.timings_home,
         )
@@ -105,14 +114,19 @@ class Verb(Generic[A]):
         given: Mapping[str, Any],
         progress: Progress,
         caller: Caller | None,
+        provenance: Provenance,
     ) -> Reply:
         arguments = parse(self.arguments, given)
         caller = caller or Caller(workspace.settings.agent)
         project = arguments.project or next(iter(caller.projects or ()), None)
         if caller.user:
             caller.require(self.right, project or workspace.default_project)
-        call = Call(workspace, project, caller, progress)
+        call = Call(workspace, project, caller, progress, provenance)
         try:
+            if workspace.server and self.is_served:
+                sent = arguments.model_dump(mode="json", exclude_defaults=True)
+                sent["project"] = project or workspace.default_project
+                return Reply(*workspace.server.call(self.name, sent))
             if self.effect == "reads":
                 return healing(lambda: self.run(call, arguments))
             return self.run(call, arguments)

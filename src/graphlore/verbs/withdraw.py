@@ -19,7 +19,9 @@ class Withdraw(Arguments):
 def retract(call: Call, arguments: Withdraw) -> Reply:
     """Mark a memory as wrong. It leaves answers and stays in history."""
     id, why = arguments.id, arguments.why
-    written = call.project.write(lambda log: decisions.retract(log, call.agent, id, why))
+    written = call.project.write(
+        lambda log: decisions.retract(log, call.agent, id, why, call.provenance)
+    )
     return Reply({"id": id, "seq": written.seq}, f"Retracted {id}.")
 
 
@@ -38,7 +40,7 @@ def forget(call: Call, arguments: Withdraw) -> Reply:
 
     if memory:  # first as well, because after a crash the text could no longer name its vectors
         erase_copies()
-    written = project.write(lambda log: decisions.forget(log, call.agent, id, why))
+    written = project.write(lambda log: decisions.forget(log, call.agent, id, why, call.provenance))
     erase_copies()
     data = {"id": id, "seq": written.seq}
     try:

@@ -1,0 +1,26 @@
+"""How often each key may call."""
+
+import time
+
+_BURST_SECONDS = 2
+
+
+class Allowance:
+    """A token bucket for each key. For one thread: the server's event loop."""
+
+    def __init__(self, calls_per_second: float) -> None:
+        self.rate = calls_per_second
+        self._burst = max(1, _BURST_SECONDS * calls_per_second)
+        self._left: dict[str, tuple[float, float]] = {}  # calls, and as of when
+
+    def spend(self, key: str) -> float:
+        """0 if the call may go ahead, else the seconds until one may."""
+        if not self.rate:
+            return 0
+        now = time.monotonic()
+        calls, then = self._left.get(key, (self._burst, now))
+        calls = min(self._burst, calls + (now - then) * self.rate)
+        if calls < 1:
+            return (1 - calls) / self.rate
+        self._left[key] = calls - 1, now
+        return 0

@@ -1,0 +1,129 @@
+"""Taking in a batch of writes that were read elsewhere: from a file, or from another log."""
+
+from dataclasses import replace
+from functools import partial
+from itertools import groupby
+from typing import Any, Literal
+
+from pydantic import AwareDatetime, BaseModel, ConfigDict, Field
+
+from graphlore.errors import InvalidInput, NotFound
+from graphlore.log.journal import Writer
+from graphlore.projection import decisions, ledger
+from graphlore.projection.decisions import Written
+from graphlore.projection.provenance import Provenance
+from graphlore.remote.wire import EventId
+from graphlore.validation import Name
+from graphlore.verbs.link import Link
+from graphlore.verbs.remember import Remember
+from graphlore.verbs.upkeep import finish_indexing
+from graphlore.verbs.verb import Arguments, Call, Reply, parse, verb
+from graphlore.verbs.withdraw import Withdraw, forget
+
+MAX_PARCELS = 500
+
+Outcome = dict[str, Any]  # `is_new` and perhaps `twin`, or `refusal` and `is_moot`
+
+
+class Parcel(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True)
+
+    verb: Literal["remember", "link", "retract", "forget"]
+    arguments: dict[str, Any]
+    occurrence: int | None = None
+    agent: Name | None = None
+    id: EventId | None = None
+    at: AwareDatetime | None = None
+    replaces: tuple[EventId, ...] = ()
+    replaced_by: EventId | None = None
+
+    def provenance(self) -> Provenance:
+        return Provenance(self.id, self.at, self.verb == "link", self.replaces, self.replaced_by)
+
+    def renamed(self, twins: dict[str, str]) -> "Parcel":
+        """With the ids that the receiving log knows the same memories by."""
+
+        def rename(value: Any) -> Any:
+            if isinstance(value, list | tuple):
+                return tuple(map(rename, value))
+            return twins.get(value, value) if isinstance(value, str) else value
+
+        ids = self.arguments.keys() & {"id", "source", "target", "supersedes"}
+        arguments = self.arguments | {name: rename(self.arguments[name]) for name in ids}
+        others = {"replaces": rename(self.replaces), "replaced_by": rename(self.replaced_by)}
+        return self.model_copy(update={"arguments": arguments} | others)
+
+
+class Receive(Arguments):
+    parcels: list[Parcel] = Field([], max_length=MAX_PARCELS)
+    finish: Literal["no", "graph", "vectors"] = "no"
+
+
+@verb(effect="writes", reach="more")
+def receive(call: Call, arguments: Receive) -> Reply:
+    """The service half of `import` and `push`. No door offers it."""
+    outcomes: list[Outcome] = []
+    twins: dict[str, str] = {}
+    for erases, parcels in groupby(arguments.parcels, lambda parcel: parcel.verb == "forget"):
+        if erases:  # the verb itself, since it also reaches caches and the store
+            outcomes += [_forget(call, parcel.renamed(twins)) for parcel in parcels]
+        else:
+            write = call.project.write if call.project.is_served else call.project.journal.write
+            outcomes += write(partial(_append_all, call, list(parcels), twins))
+    lacks = []
+    if arguments.finish != "no":
+        lacks = finish_indexing(call, wait_for_vectors=arguments.finish == "vectors")
+    return Reply({"outcomes": outcomes, "degraded": lacks}, "")
+
+
+def _append_all(
+    call: Call, parcels: list[Parcel], twins: dict[str, str], log: Writer
+) -> list[Outcome]:
+    outcomes: list[Outcome] = []
+    for parcel in parcels:
+        try:
+            written = _append(log, _author(call, parcel).agent, parcel.renamed(twins))
+        except (InvalidInput, NotFound) as error:
+            outcomes.append(_refused(error))
+            continue
+        outcomes.append({"is_new": written.is_new})
+        if parcel.id and parcel.verb == "remember" and written.id != parcel.id:
+            twins[parcel.id] = outcomes[-1]["twin"] = written.id
+    return outcomes
+
+
+def _append(log: Writer, agent: str, parcel: Parcel) -> Written:
+    given, provenance = parcel.arguments, parcel.provenance()
+    if parcel.verb == "link":
+        link = parse(Link, given)
+        return decisions.link(log, agent, link.source, link.relation, link.target, provenance)
+    if parcel.verb == "retract":
+        withdrawal = parse(Withdraw, given)
+        return decisions.retract(log, agent, withdrawal.id, withdrawal.why, provenance)
+    draft = parse(Remember, given).draft(parcel.occurrence)
+    if parcel.id:  # it stands even if what it replaced has been forgotten here
+        older = (ledger.standing_for(log.db, id, agent) for id in draft.supersedes)
+        draft = replace(draft, supersedes=tuple(m.id for m in older if m and not m.tombstone))
+    return decisions.record(log, agent, draft, provenance)
+
+
+def _forget(call: Call, parcel: Parcel) -> Outcome:
+    call = _author(call, parcel)
+    try:
+        withdrawal = parse(Withdraw, parcel.arguments)
+        with call.project.journal.reading() as db:
+            memory = ledger.standing_for(db, withdrawal.id, call.agent)
+        if memory and memory.tombstone:
+            return {"is_new": False}
+        forget.run(replace(call, provenance=parcel.provenance()), withdrawal)
+    except (InvalidInput, NotFound) as error:
+        return _refused(error)
+    return {"is_new": True}
+
+
+def _author(call: Call, parcel: Parcel) -> Call:
+    return replace(call, caller=call.caller.acting_as(parcel.agent))
+
+
+def _refused(error: InvalidInput | NotFound) -> Outcome:
+    return {"refusal": str(error), "is_moot": isinstance(error, NotFound)}

@@ -1,0 +1,59 @@
+"""Handing writes to `receive`, on a team server or in another home, a batch at a time."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from graphlore.capture.receiving import MAX_PARCELS, Outcome, Parcel, receive
+from graphlore.projection.decisions import Draft
+from graphlore.text.moments import stamp
+from graphlore.verbs.remember import Remember
+from graphlore.workspace import Workspace
+
+_BATCH_BYTES = 1_000_000  # with one parcel more, still within a request's limit
+
+
+class Sender:
+    def __init__(self, target: Workspace, project: str) -> None:
+        self._target = target
+        self._project = project
+        self._twins: dict[str, str] = {}
+
+    def send(self, parcels: Iterable[Parcel]) -> Iterator[tuple[Parcel, Outcome]]:
+        for batch in _batches(parcels):
+            renamed = [parcel.renamed(self._twins).model_dump(mode="json") for parcel in batch]
+            for parcel, outcome in zip(batch, self._call(parcels=renamed)["outcomes"], strict=True):
+                if parcel.id and "twin" in outcome:
+                    self._twins[parcel.id] = outcome["twin"]
+                yield parcel, outcome
+
+    def finish(self, *, wait_for_vectors: bool) -> list[str]:
+        """Wait until all is indexed. Returns what is lacking."""
+        return list(self._call(finish="vectors" if wait_for_vectors else "graph")["degraded"])
+
+    def _call(self, **arguments: Any) -> dict[str, Any]:
+        arguments["project"] = self._project
+        if self._target.server:
+            return self._target.server.call_patiently(receive.name, arguments).data
+        return receive.call(self._target, arguments).data
+
+
+def parcel_of(draft: Draft, **provenance: Any) -> Parcel:
+    arguments = {name: draft.body[name] for name in Remember.model_fields if name in draft.body}
+    arguments |= {"supersedes": draft.supersedes, "private": draft.private}
+    arguments |= {
+        "at": draft.at and stamp(draft.at),
+        "ttl": draft.ttl and draft.ttl.total_seconds(),
+    }
+    return Parcel(verb="remember", arguments=arguments, occurrence=draft.occurrence, **provenance)
+
+
+def _batches(parcels: Iterable[Parcel]) -> Iterator[list[Parcel]]:
+    batch, size = [], 0
+    for parcel in parcels:
+        batch.append(parcel)
+        size += len(parcel.model_dump_json().encode())
+        if len(batch) == MAX_PARCELS or size >= _BATCH_BYTES:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch

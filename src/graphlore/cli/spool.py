@@ -1,0 +1,46 @@
+"""`graphlore spool`."""
+
+import sys
+from pathlib import Path
+from typing import Any
+
+import click
+
+from graphlore.errors import GraphloreError, InvalidInput
+from graphlore.recall.lines import as_data, to_json
+from graphlore.remote.server import TeamServer
+from graphlore.remote.spool import Spool
+from graphlore.settings import load_settings
+
+_SECONDS = 3600
+
+
+@click.command()
+@click.option("--retry", is_flag=True, help="Send the refused ones again")
+@click.option("--json", is_flag=True, help="Print the result as JSON")
+def spool(retry: bool, json: bool) -> None:
+    """Deliver the writes that wait for the team server, and list any that are left."""
+    settings = load_settings()
+    if not settings.server:
+        raise InvalidInput("there is no spool without GRAPHLORE_SERVER")
+    server, lacks = TeamServer(settings), []
+    try:
+        if retry:
+            server.spool.retry_refused()
+        server.deliver([], _SECONDS)
+    except (GraphloreError, OSError) as error:
+        lacks.append(str(error))
+    waiting = [_described(server.spool, path) for path in server.spool.waiting()]
+    refused = [_described(server.spool, path) for path in server.spool.refused()]
+    lines = [f"Waiting: {len(waiting)}. Refused: {len(refused)}.", *lacks]
+    lines += [as_data(f"{each['file']}: {each['refusal']}") for each in refused]
+    data = {"waiting": waiting, "refused": refused, "degraded": lacks}
+    click.echo(to_json(data) if json else "\n".join(lines))
+    if waiting or refused:
+        sys.exit(1)
+
+
+def _described(spool: Spool, path: Path) -> dict[str, Any]:
+    letter = spool.read(path)
+    fields = letter.model_dump(mode="json") if letter else {"refusal": "the file is damaged"}
+    return {"file": str(path)} | fields

@@ -1,0 +1,107 @@
+"""Writes that wait for the server: one fsynced file each, numbered in order."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from graphlore.files import Lock, make_private_folder, replace_file, sync_folder
+from graphlore.projection.provenance import FORGOTTEN_TEXT
+from graphlore.remote.wire import Message
+
+# What a forgotten memory still needs, so that the one it replaced stays replaced.
+_OUTLIVES_TEXT = ("project", "key", "supersedes", "at", "private")
+
+
+class Letter(Message):
+    agent: str
+    key: str  # the id of the key that it was written with
+    refusal: str | None = None
+
+    @property
+    def project(self) -> str:
+        return str(self.arguments.get("project"))
+
+
+class Spool:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self._editing = Lock(folder / "editing.lock")
+        self._delivering = Lock(folder / "delivering.lock")  # a slow server holds up no `add`
+
+    def waiting(self) -> list[Path]:
+        return sorted(self.folder.glob("*.json"))
+
+    def refused(self) -> list[Path]:
+        return sorted(self.folder.glob("*.refused"))
+
+    def add(self, letter: Letter) -> None:
+        make_private_folder(self.folder)
+        with self._editing.held():
+            if not any(self.folder.glob(f"*-{letter.id}.json")):
+                last = max((path.name for path in self.folder.glob("[0-9]*-*")), default="0-")
+                number = int(last.partition("-")[0]) + 1
+                _write(self.folder / f"{number:012d}-{letter.id}.json", letter)
+
+    def read(self, path: Path) -> Letter | None:
+        """None if the file is damaged, or gone."""
+        try:
+            return Letter.model_validate_json(path.read_bytes())
+        except (FileNotFoundError, ValidationError):
+            return None
+
+    @contextmanager
+    def delivering(self, seconds: float) -> Iterator[None]:
+        with self._delivering.held(seconds):
+            yield
+
+    def remove(self, path: Path) -> None:
+        with self._editing.held():
+            path.unlink(missing_ok=True)
+
+    def set_aside(self, path: Path, refusal: str) -> None:
+        with self._editing.held():
+            if letter := self.read(path):
+                _write(path, letter.model_copy(update={"refusal": refusal}))
+            if path.exists():
+                path.replace(path.with_suffix(".refused"))
+
+    def retry_refused(self) -> None:
+        for path in self.refused():
+            with self._editing.held():
+                path.replace(path.with_suffix(".json"))
+
+    def erase(self, id: str) -> bool:
+        """Take a memory's words out. Returns whether the server had refused it.
+
+        One that waits may have arrived already, so a blank takes its place and is forgotten there.
+        """
+        if not self.folder.is_dir():
+            return False
+        was_refused = False
+        with self._editing.held():
+            for draft in self.folder.glob(".*"):  # left by a crash
+                draft.unlink()
+            for path in self.waiting() + self.refused():
+                letter, is_it = self.read(path), path.stem.partition("-")[2] == id
+                if is_it and (letter is None or path.suffix == ".refused"):
+                    path.unlink()
+                    was_refused = letter is not None
+                elif letter and is_it:
+                    _write(path, _blank(letter))
+                elif letter and letter.verb == "retract" and letter.arguments["id"] == id:
+                    letter.arguments.pop("why", None)  # it may well quote the memory
+                    _write(path, letter)
+            sync_folder(self.folder)
+        return was_refused
+
+
+def _blank(letter: Letter) -> Letter:
+    kept = {name: letter.arguments[name] for name in _OUTLIVES_TEXT if name in letter.arguments}
+    blank = {"verb": "remember", "arguments": kept | {"text": FORGOTTEN_TEXT}}
+    return letter.model_copy(update=blank)
+
+
+def _write(path: Path, letter: Letter) -> None:
+    replace_file(path, letter.model_dump_json(exclude_none=True).encode())

@@ -1,0 +1,93 @@
+"""One POST to the server. It follows no redirect and uses no proxy: the token goes nowhere else."""
+
+import json
+import ssl
+from contextlib import closing, suppress
+from http.client import HTTPConnection, HTTPException, HTTPResponse, HTTPSConnection
+from urllib.parse import quote, urlsplit
+
+from graphlore.access import tokens
+from graphlore.errors import GraphloreError, InvalidInput, TooManyCalls
+from graphlore.network import is_loopback
+from graphlore.remote.wire import AGENT_HEADER, ERRORS, PATH, Answer, Message, Unreachable
+from graphlore.settings import Settings
+
+
+class Transport:
+    def __init__(self, settings: Settings) -> None:
+        """Connects to nothing yet, but refuses settings that would expose the token."""
+        try:
+            address = urlsplit(settings.server or "")
+            self._host, self._port = address.hostname or "", address.port
+            self._path = quote(address.path.rstrip("/").removesuffix("/mcp"))
+            self._host.encode("idna")
+        except ValueError as error:
+            raise InvalidInput(f"GRAPHLORE_SERVER: {error}") from None
+        if address.scheme not in ("http", "https") or not self._host or address.username:
+            raise InvalidInput("GRAPHLORE_SERVER must look like https://host:8000")
+        self._tls = _trusting(settings) if address.scheme == "https" else None
+        if not (self._tls or is_loopback(self._host) or settings.server_allow_plaintext):
+            raise InvalidInput(
+                f"GRAPHLORE_SERVER: plain HTTP to {self._host} would send the token and memories "
+                "unencrypted; use https://, or set GRAPHLORE_SERVER_ALLOW_PLAINTEXT=true"
+            )
+        self.token = settings.token.get_secret_value().strip()
+        if self.token and not tokens.user_of(self.token):
+            raise InvalidInput("GRAPHLORE_TOKEN is not a token that `graphlore key create` printed")
+        self.url = f"{address.scheme}://{address.netloc.lower()}{self._path}"
+        self._seconds = settings.server_timeout
+
+    def post(self, message: Message, agent: str, seconds: float | None = None) -> Answer:
+        headers = {"Content-Type": "application/json", AGENT_HEADER: quote(agent)}
+        if self.token:
+            headers["Authorization"] = f"Bearer {self.token}"
+        try:
+            with closing(self._connection()) as connection:
+                connection.connect()
+                connection.sock.settimeout(seconds or self._seconds)
+                with suppress(ConnectionError, ssl.SSLEOFError):  # it may have refused early
+                    body = message.model_dump_json().encode()
+                    connection.request("POST", self._path + PATH, body, headers)
+                return self._read(connection.getresponse())
+        except ssl.SSLCertVerificationError as error:
+            raise GraphloreError(
+                f"{self.url} has a certificate that is not trusted ({error.verify_message}); "
+                "check GRAPHLORE_SERVER_CA"
+            ) from None
+        except (OSError, HTTPException) as error:
+            reason = getattr(error, "strerror", None) or str(error) or type(error).__name__
+            raise Unreachable(f"{self.url} is unreachable ({reason})") from None
+
+    def _connection(self) -> HTTPConnection:
+        if self._tls:
+            port = self._port or 443
+            return HTTPSConnection(self._host, port, timeout=self._seconds, context=self._tls)
+        return HTTPConnection(self._host, self._port or 80, timeout=self._seconds)
+
+    def _read(self, response: HTTPResponse) -> Answer:
+        try:
+            said = json.loads(response.read())
+            if response.status == 200:
+                return Answer(said["data"], said["text"], said["ok"])
+            kind, message = ERRORS[said["error"]], said["message"]
+        except (ValueError, LookupError, TypeError):
+            raise self._not_ours(response) from None
+        if kind is TooManyCalls:
+            raise TooManyCalls(message, float(response.headers.get("Retry-After", 1)))
+        raise kind(message)
+
+    def _not_ours(self, response: HTTPResponse) -> GraphloreError:
+        said = f"{self.url} answered {response.status} {response.reason}"
+        if response.status >= 500:  # a proxy, with nothing behind it
+            return Unreachable(said)
+        if response.status == 421:
+            return GraphloreError(f"{said}; add {self._host} to its GRAPHLORE_ALLOWED_HOSTS")
+        return GraphloreError(f"{said}, and not as Graphlore does; check GRAPHLORE_SERVER")
+
+
+def _trusting(settings: Settings) -> ssl.SSLContext:
+    try:
+        return ssl.create_default_context(cafile=settings.server_ca)
+    except OSError as error:
+        path = settings.server_ca
+        raise InvalidInput(f"GRAPHLORE_SERVER_CA: cannot use {path}: {error}") from None

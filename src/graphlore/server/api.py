@@ -1,0 +1,62 @@
+"""/api: one JSON POST a call, for Graphlore's own client."""
+
+import logging
+
+from pydantic import ValidationError
+from pydantic_core import from_json
+from starlette.concurrency import run_in_threadpool
+from starlette.requests import ClientDisconnect, Request
+from starlette.responses import JSONResponse, Response
+
+from graphlore.access.caller import Caller
+from graphlore.capture.receiving import receive
+from graphlore.catalog import VERBS
+from graphlore.errors import Forbidden, GraphloreError, InvalidInput
+from graphlore.projection.provenance import Provenance
+from graphlore.remote.wire import MAX_BODY_BYTES, Message
+from graphlore.server.guard import CALLER, refusal, too_large
+from graphlore.validation import describe
+from graphlore.verbs.verb import Reply
+from graphlore.workspace import Workspace
+
+_SERVED = {verb.name: verb for verb in (*VERBS.values(), receive) if verb.is_served}
+
+logger = logging.getLogger(__name__)
+
+
+async def answer(workspace: Workspace, request: Request) -> Response:
+    body = bytearray()
+    try:
+        async for chunk in request.stream():
+            body += chunk
+            if len(body) > MAX_BODY_BYTES:
+                return too_large()
+    except ClientDisconnect:
+        return Response(status_code=400)
+    try:
+        # A web page can send other types without asking the server first.
+        if not request.headers.get("content-type", "").startswith("application/json"):
+            raise InvalidInput("Content-Type: should be application/json")
+        reply = await run_in_threadpool(_call, workspace, request.scope[CALLER], bytes(body))
+        return JSONResponse(reply._asdict())
+    except GraphloreError as error:
+        return refusal(error)
+    except Exception:  # a bug's own words might hold someone else's data
+        logger.exception("a call failed")
+        return refusal(GraphloreError("the server failed; its log says why"))
+
+
+def _call(workspace: Workspace, caller: Caller, body: bytes) -> Reply:
+    try:
+        message = Message.model_validate(from_json(body))
+    except ValidationError as error:
+        raise InvalidInput(describe(error)) from None
+    except ValueError as error:
+        raise InvalidInput(f"the request is not JSON: {error}") from None
+    if message.verb not in _SERVED:
+        raise InvalidInput(f"verb: this server has {', '.join(_SERVED)}")
+    if message.verb == "cypher" and not (caller.has("admin") and caller.projects is None):
+        raise Forbidden("cypher sees every project, so it needs an admin key for all projects")
+    provenance = Provenance(message.id, message.at, id_is_promised=message.at is not None)
+    verb = _SERVED[message.verb]
+    return verb.call(workspace, message.arguments, caller=caller, provenance=provenance)
