@@ -59,7 +59,7 @@ class Graphlore:
     def re_embed(self, model: str | None = None, **arguments: Any) -> Any:
         return self.call("re-embed", model=model, **arguments)
 
-    def cypher(self, query: str, **arguments: Any) -> Any:
+    def cypher(self, query: str | None = None, **arguments: Any) -> Any:
         return self.call("cypher", query=query, **arguments)
 
     def doctor(self, **arguments: Any) -> Any:

@@ -17,11 +17,11 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from graphlore.errors import LogError, ModelUnavailable, StoreUnavailable
+from graphlore.errors import LogError, StoreUnavailable
 
 _WITHHELD = "(withheld)"
-# Their messages name a file, a server or a model. A subclass may quote what a server said.
-_QUOTABLE = (LogError, ModelUnavailable, StoreUnavailable)
+# Their messages name a file or a server. A subclass, or a model's error, may quote a reply.
+_QUOTABLE = (LogError, StoreUnavailable)
 _PLACEHOLDER = re.compile(r"%[-+ #0-9.]*[a-z]")
 _MAX_CAUSES = 8
 

@@ -117,10 +117,7 @@ class Project:
 
     def position(self) -> Position:
         """As far as is known without asking the store."""
-        position = Position(self.journal.refresh().tip.seq, self.graph.seq)
-        if position.lag and self._wake_follower:  # it has not heard of other processes' writes
-            self._wake_follower()
-        return position
+        return Position(self.journal.refresh().tip.seq, self.graph.seq)
 
     def await_store(self, seq: int) -> None:
         """Wait a moment for the store to hold `seq`, unless it is known to."""
