@@ -34,6 +34,7 @@ def scrape(server):
     families = text_string_to_metric_families(request(server, "/metrics")[1])
     samples = [sample for family in families for sample in family.samples]
     own = [sample for sample in samples if sample.labels.pop("door", "http") == "http"]
+    own = [sample for sample in own if sample.labels.pop("outcome", None) != "degraded"]
     return {(sample.name, *sample.labels.values()): sample.value for sample in own}
 
 
