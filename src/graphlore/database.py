@@ -13,6 +13,10 @@ from graphlore.files import Lock, make_private_folder, open_private
 T = TypeVar("T")
 
 _CORRUPT = {sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB}
+_SIGNS_OF_DAMAGE = (  # these have no error code of their own
+    *("no such table", "malformed JSON", "unsupported file format", "vtable constructor failed"),
+    *("Could not decode to UTF-8", "'utf-8' codec can't decode"),
+)
 _OUT_OF_REACH = {
     sqlite3.SQLITE_BUSY,
     sqlite3.SQLITE_CANTOPEN,
@@ -51,9 +55,9 @@ class Database:
             finally:
                 connection.rollback()
                 self._idle.append((inode, connection))
-        except sqlite3.DatabaseError as error:
+        except (sqlite3.DatabaseError, UnicodeDecodeError) as error:
             code = getattr(error, "sqlite_errorcode", 0) & 0xFF
-            if code in _CORRUPT or str(error).startswith(("no such table", "malformed JSON")):
+            if code in _CORRUPT or str(error).startswith(_SIGNS_OF_DAMAGE):
                 self._discard(inode)
                 raise IndexDamaged(f"{self.path} was damaged and is being rebuilt") from error
             if code in _OUT_OF_REACH:
@@ -87,10 +91,13 @@ class Database:
                 if inode == self._inode():
                     return inode, connection
                 connection.close()
-        make_private_folder(self.path.parent)
-        with self.lock.held():
-            connection = self._connect()
-            return self._inode(), connection
+        try:
+            make_private_folder(self.path.parent)
+            with self.lock.held():
+                connection = self._connect()
+                return self._inode(), connection
+        except OSError as error:
+            raise StoreUnavailable(f"cannot use {self.path}: {error}") from error
 
     def _connect(self) -> sqlite3.Connection:
         if not self.path.exists():
@@ -111,7 +118,7 @@ class Database:
                 connection.close()
                 self._unlink()
                 return self._connect()
-        except sqlite3.Error:
+        except (sqlite3.Error, UnicodeDecodeError):
             connection.close()
             raise
         return connection

@@ -11,7 +11,7 @@ from typing import TypeVar
 from graphlore.database import healing
 from graphlore.embed.embedder import Embedder
 from graphlore.embed.models import Models
-from graphlore.errors import ModelUnavailable, StoreUnavailable
+from graphlore.errors import GraphloreError, ModelUnavailable, StoreUnavailable
 from graphlore.identity import project_folder
 from graphlore.log.activity import Activity
 from graphlore.log.chain import Chain
@@ -96,7 +96,7 @@ class Project:
         if self._wake_follower:
             self._wake_follower()
         else:
-            with suppress(StoreUnavailable, ModelUnavailable):
+            with suppress(GraphloreError, OSError):  # the next read names it
                 self.catch_up(_OWN_PATIENCE)
         return result
 
@@ -147,6 +147,15 @@ class Project:
         if ready.lacks and self._wake_follower:
             self._wake_follower()
         return ready
+
+    def take_in_repairs(self) -> None:
+        """The log has just been found intact, so index whatever was once left out as damaged."""
+        with suppress(StoreUnavailable):
+            if self.journal.damage():
+                self.graph.start_over()
+                self.journal.reindex()
+            else:
+                self.graph.start_over_if_incomplete()
 
     def warnings(self) -> list[str]:
         with self.journal.reading() as db:

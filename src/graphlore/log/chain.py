@@ -137,7 +137,9 @@ class Chain:
         self.segments.truncate(position)
 
     def _open_batch(self) -> Batch:
-        last, recorded = self._last_event(), self.recorded_tip()
+        recorded, events = self.recorded_tip(), self._events_backwards()
+        # With no head record to go by, the last line may not be the latest event.
+        last = next(events, None) if recorded else max(events, key=lambda e: e.seq, default=None)
         tip = last.tip if last else Tip(0, NO_HASH)
         if recorded and recorded.seq >= tip.seq:
             # After a cut-off tail this leaves a visible gap, and no citation is ever reused.
@@ -150,11 +152,10 @@ class Chain:
             batch.add(HEAD_LOST, SYSTEM_AGENT, {}, {})
         return batch
 
-    def _last_event(self) -> Event | None:
+    def _events_backwards(self) -> Iterator[Event]:
         for position, line in self.segments.lines_backwards():
             with suppress(DamagedLine):
-                return self.unseal(position, line)
-        return None
+                yield self.unseal(position, line)
 
     def _find_or_choose_id(self) -> str:
         with self.lock.held():

@@ -4,6 +4,7 @@ import hashlib
 import hmac
 import json
 import secrets
+from codecs import BOM_UTF8
 from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any, NamedTuple
@@ -107,8 +108,11 @@ def unseal(keys: Keys, line: bytes) -> Event:
     """The event on a line, with its hash and MAC checked."""
     header = read_header(line)
     try:
+        # A field given twice would hash as before, and mean something else to another parser.
+        if not line.removeprefix(BOM_UTF8).startswith(_compact(header)[:-1] + _BODY_MARK):
+            raise DamagedLine("its header was edited: it is not spelled as it was written")
         claimed_hash, mac = header.pop("hash"), header.pop("mac")
-        if _sha256(rfc8785.dumps(header)) != claimed_hash:
+        if _sha256(rfc8785.dumps(header)) != claimed_hash or not isinstance(header["seq"], int):
             raise DamagedLine("its header was edited: the hash does not match")
         if not hmac.compare_digest(keys.event_mac(header["agent"], claimed_hash), mac):
             raise DamagedLine("it was forged or comes from another log: the MAC does not match")
@@ -144,6 +148,12 @@ def read_header(line: bytes) -> Json:
     if version is None or not mark or not line.rstrip().endswith(b"}"):
         raise DamagedLine("it is not an event")
     return dict(header)
+
+
+def bears(line: bytes, event_hash: str) -> bool:
+    """Whether this is that event's line, damaged or not."""
+    head, mark, _ = line.partition(_BODY_MARK)
+    return bool(mark) and f'"hash":"{event_hash}"'.encode() in head
 
 
 def body_span(line: bytes) -> slice:

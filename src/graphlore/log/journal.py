@@ -11,7 +11,7 @@ from graphlore.database import Database, healing
 from graphlore.errors import IndexDamaged, LogError, StoreUnavailable
 from graphlore.log import index
 from graphlore.log.chain import Batch, Chain
-from graphlore.log.event import DamagedLine, Event, Json, Tip
+from graphlore.log.event import DamagedLine, Event, Json, Tip, bears
 from graphlore.log.segments import START, Position
 from graphlore.log.verify import break_between
 
@@ -149,6 +149,8 @@ class Journal:
                 with self.chain.appending() as batch:
                     for position, line in batch.placed():  # what the chain itself had to say
                         self._index_line(db, index.progress(db), position, line)
+                    if (indexed := index.progress(db).tip) != batch.tip:  # the tail was cut off
+                        index.add_fault(db, indexed.seq + 1)
                     result = decide(Writer(self, batch, db))
                 durable.append(result)
         except (IndexDamaged, StoreUnavailable):
@@ -177,9 +179,8 @@ class Journal:
     def _still_fits(self, progress: index.Progress) -> bool:
         if progress.tip.seq == 0:
             return progress.end == START
-        marker = f'"hash":"{progress.tip.hash}"'.encode()
         line = self.chain.segments.line_at(progress.tip_position)
-        return marker in line and progress.end <= self.chain.segments.end()
+        return bears(line, progress.tip.hash) and progress.end <= self.chain.segments.end()
 
     def _index_line(
         self, db: sqlite3.Connection, progress: index.Progress, position: Position, line: bytes
@@ -216,8 +217,8 @@ class Journal:
         with self.reading() as db:
             unfinished = index.unfinished_erasures(db)
         for entry in unfinished:
-            if self._read(entry) is None:  # lines have moved, so find it again
-                self._database.delete()
+            if not bears(self.chain.segments.line_at(entry.position), entry.tip.hash):
+                self._database.delete()  # lines have moved, so find it again
                 self._catch_up()
                 return
             self.chain.erase(entry.position)

@@ -1,6 +1,7 @@
 """Check a whole chain, trusting nothing but the machine secret."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 from graphlore.log.chain import HEAD_LOST, Chain
@@ -39,6 +40,8 @@ def break_between(tip: Tip, event: Event) -> str | None:
 def verify(chain: Chain, on_event: Callable[[], None] = lambda: None) -> Verdict:
     """Find the first bad position. Writers may go on meanwhile."""
     with chain.lock.held():
+        with suppress(NewerFormat):  # it is named below
+            chain.repair_tail()  # a crash is not tampering
         recorded, end = chain.recorded_tip(), chain.segments.end()
 
     verdict = Verdict()

@@ -92,8 +92,8 @@ def record(log: Writer, agent: str, draft: Draft, provenance: Provenance = HERE)
         before = ledger.version_before(log.db, links["key"], stamp(at))
         if before and not before.tombstone and (before.valid_to or "~") > stamp(at):
             older.append(before)
-        later = ledger.version_after(log.db, links["key"], stamp(at))
-        if later and later not in older and later.valid_from < links.get("valid_to", "~"):
+        later = ledger.version_after(log.db, links["key"], stamp(at), [m.id for m in older])
+        if later and later.valid_from < links.get("valid_to", "~"):
             links |= {"valid_to": later.valid_from, "superseded_by": later.id}
     superseded = list(dict.fromkeys(memory.id for memory in older))
     if superseded:

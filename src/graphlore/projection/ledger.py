@@ -1,6 +1,7 @@
 """What the log has decided about each memory, in the journal's index."""
 
-from collections.abc import Iterator
+import json
+from collections.abc import Iterator, Sequence
 from datetime import datetime
 from sqlite3 import Connection
 from typing import Any, NamedTuple
@@ -14,6 +15,8 @@ _STANDING = (
     "SELECT id, seq, valid_from, valid_to, superseded_by, retraction, tombstone, owner"
     " FROM memories"
 )
+# One that was retracted, or superseded from before it began, has no place among a key's versions.
+_VERSION = "key = ? AND retraction IS NULL AND ifnull(valid_to >= valid_from, true)"
 
 
 class Standing(NamedTuple):
@@ -118,12 +121,13 @@ def latest(db: Connection, until_seq: int) -> Standing | None:
 def version_before(db: Connection, key: str, at: str) -> Standing | None:
     """Of two versions with one time, the later arrival is the later version."""
     order = "ORDER BY valid_from DESC, seq DESC"
-    return _one(db, f"key = ? AND valid_from <= ? AND retraction IS NULL {order}", key, at)
+    return _one(db, f"{_VERSION} AND valid_from <= ? {order}", key, at)
 
 
-def version_after(db: Connection, key: str, at: str) -> Standing | None:
+def version_after(db: Connection, key: str, at: str, besides: Sequence[str]) -> Standing | None:
+    later = "valid_from > ? AND id NOT IN (SELECT value FROM json_each(?))"
     order = "ORDER BY valid_from, seq"
-    return _one(db, f"key = ? AND valid_from > ? AND retraction IS NULL {order}", key, at)
+    return _one(db, f"{_VERSION} AND {later} {order}", key, at, json.dumps(besides))
 
 
 def versions(db: Connection, id: str, limit: int) -> list[Standing]:

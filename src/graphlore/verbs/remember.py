@@ -72,6 +72,8 @@ def remember(call: Call, arguments: Remember) -> Reply:
     }
     outcome = "Remembered" if written.is_new else "Already recorded as"
     lines = [f"{outcome} {written.id} (cite {written.cite})."]
+    if not written.is_new and project.memory(written.id) is None:
+        lines.append("It has since been forgotten; to store it again, give another ref.")
     if written.superseded:
         lines.append(f"It supersedes {', '.join(written.superseded)}.")
     if arguments.at and arguments.at > project.journal.present():

@@ -64,6 +64,8 @@ def verify(call: Call, arguments: Verify) -> Reply:
     log = chains.verify(
         project.journal.chain, lambda: call.progress("Verifying", next(done), total)
     )
+    if log.fault is None:
+        project.take_in_repairs()
     activity = chains.verify(project.activity.chain)
     fault, warnings = log.fault or activity.fault, log.warnings + activity.warnings
     data = {

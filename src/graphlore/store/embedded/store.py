@@ -22,7 +22,7 @@ from graphlore.store.contract import (
 from graphlore.store.embedded.matrix import Matrix
 from graphlore.store.embedded.tables import NODE, SCHEMA, to_json, visible
 from graphlore.store.embedded.writes import apply_changes
-from graphlore.store.graph import Changes, Properties, Ref
+from graphlore.store.graph import PASSAGE, Changes, Properties, Ref
 
 _PASSAGES = """
 WITH centre(n) AS (
@@ -42,11 +42,12 @@ FROM wanted CROSS JOIN passages p ON p.id = wanted.id CROSS JOIN standing s ON s
 LEFT JOIN vectors v ON v.n = p.n AND v.model = $model
 WHERE {visible}
 """
-# A link's edge stands or falls with its memory.
+# A link's edge stands or falls with its memory. A loop counts once, as outgoing.
 _NEIGHBOURS = """
 SELECT e.type, o.label, o.id, o.properties, e.properties, e.id
 FROM nodes me CROSS JOIN edges e ON e.{near} = me.n CROSS JOIN nodes o ON o.n = e.{far}
 WHERE me.label = $label AND me.id = $id AND e.type IN (SELECT value FROM json_each($types))
+AND (o.n <> me.n OR '{near}' = 'source')
 AND NOT EXISTS (
     SELECT 1 FROM standing s
     WHERE s.n IN (o.n, (SELECT n FROM nodes WHERE label = 'Memory' AND id = e.id))
@@ -191,6 +192,8 @@ class EmbeddedStore:
         return found
 
     def count(self, label: str) -> int:
+        if label == PASSAGE:  # a short memory is one too
+            return int(self._rows("SELECT count(*) FROM passages", ())[0][0])
         return int(self._rows("SELECT count(*) FROM nodes WHERE label = ?", (label,))[0][0])
 
     def close(self) -> None:

@@ -1,0 +1,199 @@
+"""The log is the only truth: all else comes back from it, and damage to it is never served."""
+
+import os
+import random
+import shutil
+
+import pytest
+
+import graphlore
+from graphlore import LogError
+from graphlore.projection import projector
+from graphlore.settings import load_settings
+from graphlore.store.neo4j.connection import Connection
+from tests import disk
+from tests.disk import texts
+
+
+def fill(memory):
+    memory.remember("walrus port 80", key="port", at="2024-01-01", session="s")
+    memory.remember("walrus port 443", key="port", at="2024-03-01", session="s")
+    memory.retract(memory.remember("walrus mistake", session="s")["id"])
+    memory.forget(memory.remember("walrus secret", session="s")["id"])
+    memory.remember("The narwhal lives in src/sea.py", about=["narwhal"], session="s")
+    memory.link("walrus", "fears", "narwhal")
+
+
+def answers(memory):
+    views = [{}, {"history": True}, {"as_of": "2024-02-01"}]
+    found = [memory.recall("walrus port", about=["walrus"], **view) for view in views]
+    assert all(answer["hits"] and not answer["degraded"] for answer in found)
+    hits = [[(hit["cite"], hit["text"], hit["flags"]) for hit in a["hits"]] for a in found]
+    return hits, memory.show("narwhal")
+
+
+def test_a_rebuild_gives_equal_answers(model, memory):
+    fill(memory)
+    before = answers(memory)
+    assert memory.rebuild()["memories"] == 4
+    assert answers(memory) == before
+
+
+def test_a_new_projection_version_rebuilds_the_store(memory, monkeypatch):
+    fill(memory)
+    before = answers(memory)
+    monkeypatch.setattr(projector, "VERSION", projector.VERSION + 1)
+    assert answers(memory) == before
+
+
+def test_a_store_that_is_behind_catches_up(memory):
+    memory.remember("walrus one")
+    with disk.open_chain().appending() as batch:
+        batch.add("memory.recorded", "ada", {}, {"text": "walrus two", "kind": "note"})
+    assert sorted(texts(memory.recall("walrus"))) == ["walrus one", "walrus two"]
+    assert memory.status()["lag"] == 0
+
+
+def scramble(path, start):
+    with path.open("r+b") as file:
+        size = file.seek(0, os.SEEK_END)
+        file.seek(start)
+        file.write(random.Random(0).randbytes(max(0, size - start)))
+
+
+SPOILERS = {
+    "deleted": lambda path: path.unlink(),
+    "emptied": lambda path: path.write_bytes(b""),
+    "halved": lambda path: os.truncate(path, path.stat().st_size // 2),
+    "garbage": lambda path: scramble(path, 0),
+    "garbage after the first pages": lambda path: scramble(path, 8192),
+}
+
+
+@pytest.mark.parametrize("spoil", SPOILERS)
+@pytest.mark.parametrize("files", ["index.sqlite", "store.sqlite"])
+@pytest.mark.parametrize("while_open", [False, True], ids=["closed", "open"])
+def test_row_12_a_deleted_or_corrupt_index_comes_back(home, spoil, files, while_open):
+    if while_open and os.name != "posix":
+        pytest.skip("an open file cannot be deleted here")
+    options = {"similar": False}
+    with graphlore.open(**options) as memory:
+        fill(memory)
+    with graphlore.open(**options) as memory:
+        before = answers(memory)
+        if not while_open:
+            memory.close()
+        for path in home.rglob(files):
+            SPOILERS[spoil](path)
+        with memory if while_open else graphlore.open(**options) as memory:
+            assert answers(memory) == before
+            memory.remember("a beluga")
+            assert texts(memory.recall("beluga"))[0] == "a beluga"
+
+
+@pytest.mark.parametrize("where", ["schema", "value"])
+def test_row_12_bytes_that_are_not_text_count_as_corruption(where):
+    with graphlore.open() as memory:
+        cite = memory.remember("walrus")["cite"]
+    path = disk.folder() / "store.sqlite"
+    word = cite.partition(":")[2].encode() if where == "value" else b"TABLE cursor"
+    assert word in path.read_bytes()
+    path.write_bytes(path.read_bytes().replace(word, b"\xf9" * len(word)))
+    with graphlore.open() as memory:
+        assert texts(memory.recall("walrus")) == ["walrus"]
+
+
+def test_row_12_a_corrupt_vector_cache_comes_back(home, model):
+    with graphlore.open() as memory:
+        memory.remember("The walrus sleeps on the ice")
+    for path in home.rglob("*.sqlite"):
+        scramble(path, 0)
+    with graphlore.open() as memory:
+        answer = memory.recall("Where does that sea mammal rest?")
+        assert (texts(answer), answer["degraded"]) == (["The walrus sleeps on the ice"], [])
+
+
+@pytest.mark.parametrize("nodes", ["n", "n:Cursor", "n:Memory"])
+def test_row_12_a_graph_deleted_while_open_comes_back(neo4j, memory, nodes):
+    fill(memory)
+    before = answers(memory)
+    scope = memory.cypher("RETURN $scope AS scope")["rows"][0]["scope"]
+    connection = Connection(load_settings())
+    connection.row(f"MATCH ({nodes} {{scope: $scope}}) DETACH DELETE n", scope=scope)
+    connection.close()
+    assert answers(memory) == before
+
+
+def test_moving_to_neo4j_is_setting_the_uri(neo4j, home, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.delenv("GRAPHLORE_NEO4J_URI")
+        with graphlore.open() as memory:
+            fill(memory)
+            before = answers(memory)
+            assert memory.status()["store"] == "embedded"
+    with graphlore.open() as memory:
+        assert answers(memory) == before
+        assert memory.status()["store"] == "neo4j"
+        memory.forget(memory.recall("443")["hits"][0]["id"])
+        assert disk.files_holding(home, b"port 443") == []
+
+
+def test_diverged_copies_of_a_log_do_not_overwrite_each_other(store, home, tmp_path):
+    with graphlore.open() as memory:
+        memory.remember("walrus shared")
+    copy = shutil.copytree(home, tmp_path / "copy")
+    with graphlore.open() as ours, graphlore.open(home=copy) as theirs:
+        for round in "12":
+            ours.remember(f"walrus ours {round}")
+            theirs.remember(f"walrus theirs {round}")
+        for name, memory in {"ours": ours, "theirs": theirs}.items():
+            expected = {"walrus shared", f"walrus {name} 1", f"walrus {name} 2"}
+            assert set(texts(memory.recall("walrus"))) == expected
+            assert memory.verify()["ok"]
+        assert ours.status()["events"] + theirs.status()["events"] == 8 + (store == "neo4j")
+
+
+def test_a_log_restored_from_a_backup_takes_the_store_back_with_it(memory):
+    memory.remember("walrus one")
+    backup = {path: path.read_bytes() for path in (disk.segment(), disk.folder() / "log.head")}
+    memory.remember("walrus two")
+    for path, content in backup.items():
+        path.write_bytes(content)
+    memory.remember("walrus three")
+    assert sorted(texts(memory.recall("walrus"))) == ["walrus one", "walrus three"]
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [(b"costs 10", b"costs 99"), (b"costs 10", b"costs 1000"), (b'"seq":2,', b'"seq":7,')],
+    ids=["body", "longer body", "header"],
+)
+def test_a_damaged_event_is_never_served_and_is_back_once_restored(memory, old, new):
+    written = memory.remember("walrus costs 10")
+    memory.remember("walrus is fine")
+    disk.replace(old, new)
+    for _ in range(2):
+        answer = memory.recall("walrus costs")
+        assert texts(answer) == ["walrus is fine"]
+        assert "graphlore verify" in answer["degraded"][0]
+        assert memory.verify()["fault"]["seq"] == 2
+        assert not memory.verify(written["cite"])["ok"]
+        with pytest.raises((LogError, graphlore.NotFound)):
+            memory.show(written["id"])
+        memory.rebuild()
+
+    disk.replace(new, old)
+    assert memory.verify()["ok"]
+    answer = memory.recall("walrus costs")
+    assert (texts(answer)[0], answer["degraded"]) == ("walrus costs 10", [])
+
+
+def test_a_cut_off_tail_is_named_in_every_answer(memory):
+    memory.remember("walrus one")
+    memory.remember("walrus two")
+    disk.rewrite(disk.lines()[:-1])
+    for _ in range(2):
+        answer = memory.recall("walrus")
+        assert texts(answer) == ["walrus one"]
+        assert "damaged at event 3" in answer["degraded"][0]
+        memory.remember("a beluga")
