@@ -33,7 +33,7 @@ class Workspace:
         self.models = Models(settings, serving=serving)
         self._lock = threading.Lock()
         self._projects: dict[str, Project] = {}
-        self._followers: list[Follower] = []
+        self._followers: dict[str, Follower] = {}
 
     @cached_property
     def default_project(self) -> str:
@@ -47,6 +47,8 @@ class Workspace:
             )
         name = name or self.default_project
         with self._lock:
+            if name in self._projects and self._projects[name].journal.chain.restores.has_changed():
+                self._close(name)
             if name not in self._projects:
                 self._projects[name] = self._open(name)
             return self._projects[name]
@@ -62,16 +64,19 @@ class Workspace:
         return sum(position.lag for position in self.positions().values())
 
     def positions(self) -> dict[str, Position]:
-        return {name: project.position() for name, project in self._projects.copy().items()}
+        return {name: self.project(name).position() for name in self._projects.copy()}
 
     def close(self) -> None:
         with self._lock:
-            while self._followers:
-                self._followers.pop().close()
-            while self._projects:
-                self._projects.popitem()[1].close()
+            for name in list(self._projects):
+                self._close(name)
         self.models.close()
         self._hang_up()
+
+    def _close(self, name: str) -> None:
+        if follower := self._followers.pop(name, None):
+            follower.close()
+        self._projects.pop(name).close()
 
     def _open(self, name: str) -> Project:
         follower = Follower() if self._serving else None
@@ -84,5 +89,5 @@ class Workspace:
         if follower:
             project.warm_up()
             follower.start(project)
-            self._followers.append(follower)
+            self._followers[name] = follower
         return project

@@ -97,8 +97,10 @@ def test_a_key_reaches_its_own_projects_with_its_own_right(server):
 def test_the_key_decides_who_wrote_through_every_door(server, home):
     alice, bob = server.key("alice"), server.key("bob")
     with server.open(alice) as memory:
-        hidden = memory.remember("Note kept back.", private=True, ttl="400d", at="2024-01-01")["id"]
-        assert memory.show(hidden)["expires_at"] == "2025-02-04T00:00:00Z"
+        hidden = memory.remember("Note kept back.", private=True, ttl="36500d", at="2024-01-01")[
+            "id"
+        ]
+        assert memory.show(hidden)["expires_at"] == "2123-12-08T00:00:00Z"
         assert memory.doctor()["ok"]
     with server.open(bob, agent="alice") as impostor, pytest.raises(NotFound):
         impostor.show(hidden)

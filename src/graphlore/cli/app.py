@@ -6,6 +6,7 @@ import click
 
 import graphlore
 from graphlore.catalog import VERBS
+from graphlore.cli.backups import backup, restore
 from graphlore.cli.commands import VerbCommand
 from graphlore.cli.demo import demo
 from graphlore.cli.keys import key
@@ -33,5 +34,5 @@ def app() -> None:
     """Long-term memory for coding agents."""
 
 
-for command in (*map(VerbCommand, VERBS.values()), serve, key, spool, demo):
+for command in (*map(VerbCommand, VERBS.values()), serve, key, spool, backup, restore, demo):
     app.add_command(command)

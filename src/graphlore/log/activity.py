@@ -9,6 +9,7 @@ from typing import NamedTuple
 from graphlore.errors import LogError
 from graphlore.log.chain import Chain
 from graphlore.log.event import Json
+from graphlore.log.restores import RestoreMark
 
 _BATCH_SECONDS = 1.0
 _MAX_WAITING = 100_000
@@ -26,6 +27,7 @@ class _Record(NamedTuple):
 class Activity:
     def __init__(self, folder: Path, secret: bytes, project: str) -> None:
         self._open_chain = partial(Chain, folder, secret, project)
+        self._restores = RestoreMark(folder.parent)
         self._chain: Chain | None = None
         self._waiting: list[_Record] = []
         self._timer: threading.Timer | None = None
@@ -46,6 +48,8 @@ class Activity:
 
     def flush(self) -> None:
         """Never fails a caller: what cannot be written now waits for the next flush."""
+        if self._restores.has_changed():  # they are about another history
+            self._waiting.clear()
         try:
             while self._waiting:
                 with self.chain.lock.held():

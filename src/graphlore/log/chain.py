@@ -24,6 +24,7 @@ from graphlore.log.event import (
 )
 from graphlore.log.head import HeadRecord
 from graphlore.log.keys import Keys, fingerprint
+from graphlore.log.restores import RestoreMark
 from graphlore.log.segments import Position, Segments
 
 CREATED = "log.created"
@@ -72,6 +73,7 @@ class Batch:
 class Chain:
     def __init__(self, folder: Path, secret: bytes, project: str) -> None:
         make_private_folder(folder)
+        self.restores = RestoreMark(folder.parent)
         self.segments = Segments(folder)
         self.head = HeadRecord(folder.with_suffix(".head"), secret)
         self.lock = Lock(folder.with_suffix(".lock"))
@@ -124,6 +126,8 @@ class Chain:
 
     def repair_tail(self) -> None:
         """Finish a last line that lacks only its newline, or set aside a torn one."""
+        if self.restores.has_changed():  # every change comes by here first, under the lock
+            raise LogError("the project has just been restored from a backup; try again")
         position, line = next(self.segments.lines_backwards(), (None, b"\n"))
         if position is None or line.endswith(b"\n"):
             return

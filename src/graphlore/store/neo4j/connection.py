@@ -14,6 +14,7 @@ from tenacity import Retrying, retry_if_exception, stop_after_attempt, wait_rand
 from graphlore import metrics
 from graphlore.errors import StoreUnavailable
 from graphlore.settings import Settings
+from graphlore.store.neo4j.bookmarks import Bookmarks
 from graphlore.store.neo4j.driver import explain, open_driver
 from graphlore.threads import in_background
 
@@ -45,15 +46,23 @@ _retrying = Retrying(
 class Connection:
     def __init__(self, settings: Settings) -> None:
         self._driver = open_driver(settings)
+        self.bookmarks = Bookmarks(self._driver)
         self._database = settings.neo4j_database
         self._where = f"Neo4j at {settings.neo4j_uri}"
         self._lock = threading.Lock()
         self._pulse: Future[Any] | None = None
         self._unanswered: Future[Any] | None = None
 
-    def row(self, query: str, *, bulk: bool = False, **values: Any) -> list[Any]:
+    def row(
+        self, query: str, *, bulk: bool = False, any_member: bool = False, **values: Any
+    ) -> list[Any]:
         """The values of a query's one row. Rows are costly, so queries collect into one."""
-        return self.call(lambda session: _first_row(session.run(query, values)), bulk=bulk)
+        mode = neo4j.READ_ACCESS if any_member else neo4j.WRITE_ACCESS
+        return self.call(
+            lambda session: _first_row(session.run(query, values)),
+            bulk=bulk,
+            default_access_mode=mode,
+        )
 
     def transaction(self, work: Callable[[neo4j.Transaction], T], *, bulk: bool) -> T:
         """`work` may be run again, so it must be idempotent."""
@@ -99,7 +108,7 @@ class Connection:
         wait([in_background(self._driver.close)], _SUSPICION_SECONDS)
 
     def _attempt(self, work: Callable[[neo4j.Session], T], options: dict[str, Any]) -> T:
-        with self._driver.session(database=self._database, **options) as session:
+        with self.bookmarks.session(database=self._database, **options) as session:
             return work(session)
 
     def _take_pulse(self) -> Future[Any]:

@@ -171,7 +171,7 @@ class Neo4jStore:
     def _row(self, query: str, view: View | None = None, **values: Any) -> list[Any]:
         if view:
             values |= reads.parameters(view)
-        return self.connection.row(query, scope=self.scope, **values)
+        return self.connection.row(query, any_member=view is not None, scope=self.scope, **values)
 
 
 def _position(cursor: Cursor) -> Properties:

@@ -1,0 +1,42 @@
+"""`graphlore backup` and `graphlore restore`."""
+
+from pathlib import Path
+
+import click
+
+from graphlore.errors import LogError
+from graphlore.log import backup as backups
+from graphlore.recall.lines import to_json
+from graphlore.settings import load_settings
+
+_json_option = click.option("--json", is_flag=True, help="Print the result as JSON")
+
+
+@click.command()
+@click.argument("file", type=click.Path(dir_okay=False, path_type=Path))
+@_json_option
+def backup(file: Path, json: bool) -> None:
+    """Save this machine's logs, secret and keys as a zip file, even while serving."""
+    try:
+        projects = backups.back_up(load_settings().home, file)
+    except OSError as error:
+        raise LogError(f"no backup was made in {file}: {error}") from error
+    text = f"Saved {len(projects)} projects in {file}. It holds the secret, so keep it private."
+    click.echo(to_json({"file": str(file), "projects": projects}) if json else text)
+
+
+@click.command()
+@click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@click.option("--replace", is_flag=True, help="Set aside the memories that are here now")
+@_json_option
+def restore(file: Path, replace: bool, json: bool) -> None:
+    """Bring a backup back, even while serving."""
+    try:
+        projects, set_aside = backups.restore(file, load_settings().home, replace=replace)
+    except OSError as error:
+        raise LogError(f"the restore did not finish: {error}; run it again") from error
+    lines = [f"Restored {len(projects)} projects; the store follows as each is used."]
+    if set_aside:
+        lines.append(f"What was here is in {set_aside}, where `forget` does not reach it.")
+    data = {"projects": projects, "set_aside": set_aside and str(set_aside)}
+    click.echo(to_json(data) if json else "\n".join(lines))

@@ -1,0 +1,168 @@
+"""A home's irreplaceable part as one zip file: its logs, its secret and its keys."""
+
+import json
+import re
+import shutil
+import tempfile
+import time
+import zipfile
+import zlib
+from contextlib import ExitStack, suppress
+from datetime import UTC, datetime
+from itertools import islice
+from pathlib import Path
+from typing import NamedTuple
+
+from graphlore.access.keyring import KEY_FILE, Keyring
+from graphlore.errors import InvalidInput, LogError
+from graphlore.files import (
+    Lock,
+    make_private_folder,
+    open_private,
+    replace_file,
+    sync,
+    sync_folder,
+)
+from graphlore.log.census import project_names
+from graphlore.log.restores import RestoreMark
+from graphlore.log.segments import Segments
+
+_MANIFEST = "graphlore-backup.json"
+_FORMAT = 1
+_CHAINS = ("log", "activity")
+_MEMBER = re.compile(
+    rf"secret|{KEY_FILE}|{_MANIFEST}|projects/[a-z0-9-]+/(log|activity)(\.head|/\d{{8}}\.jsonl)"
+)
+_CLOCK_SLACK_SECONDS = 3  # some file systems keep times coarsely
+
+
+class Restored(NamedTuple):
+    projects: list[str]
+    set_aside: Path | None  # a home that holds what was replaced
+
+
+def back_up(home: Path, archive: Path) -> list[str]:
+    """Safe beside running servers. Returns the projects' names."""
+    if not (home / "secret").is_file():
+        raise InvalidInput(f"there is nothing to back up in {home}; check GRAPHLORE_HOME")
+    if archive.exists():
+        raise InvalidInput(f"{archive} exists; name a new file")
+    with tempfile.TemporaryDirectory(dir=archive.parent, prefix=".graphlore-") as scratch:
+        copy, draft = Path(scratch, "home"), Path(scratch, "draft")
+        copy.mkdir()
+        for name in ("secret", KEY_FILE):
+            with suppress(FileNotFoundError):
+                shutil.copyfile(home / name, copy / name)
+        for chain in _chains(home):
+            if chain.is_dir():
+                _copy_chain(chain, copy / chain.relative_to(home))
+        names = project_names(copy)
+        (copy / _MANIFEST).write_text(json.dumps({"format": _FORMAT}), encoding="utf-8")
+        with open_private(draft) as file:
+            with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as packed:
+                for path in sorted(filter(Path.is_file, copy.rglob("*"))):
+                    packed.write(path, path.relative_to(copy))
+            sync(file)
+        draft.replace(archive)
+    sync_folder(archive.parent)
+    return names
+
+
+def restore(archive: Path, home: Path, *, replace: bool) -> Restored:
+    """Make the home what the backup holds. Running servers reopen their projects."""
+    make_private_folder(home)
+    with ExitStack() as stack:
+        copy = Path(stack.enter_context(tempfile.TemporaryDirectory(dir=home, prefix=".restore-")))
+        _unpack(archive, copy)
+        names = project_names(copy)
+        for folder in copy.glob("projects/*"):
+            make_private_folder(home / folder.relative_to(copy))
+        chains = _chains(home)
+        for chain in chains:
+            stack.enter_context(_lock(chain).held())
+
+        set_aside = None
+        if any(map(_has_history, home.glob("projects/*/log"))):
+            if not replace:
+                raise InvalidInput(
+                    f"{home} holds memories already; restore into an empty GRAPHLORE_HOME, or "
+                    "pass --replace to set them aside"
+                )
+            now = f"{datetime.now(UTC):%Y%m%d-%H%M%S}"
+            set_aside = Path(tempfile.mkdtemp(dir=home, prefix=f"replaced-{now}-"))
+            with suppress(FileNotFoundError):
+                replace_file(set_aside / "secret", (home / "secret").read_bytes())
+        _restore_keys(copy, home)
+        replace_file(home / "secret", (copy / "secret").read_bytes())
+        for chain in chains:
+            place = chain.relative_to(home)
+            _move_chain(chain, (set_aside or copy / "unused") / place)
+            _move_chain(copy / place, chain)
+            make_private_folder(chain)
+        for folder in {chain.parent for chain in chains}:
+            RestoreMark(folder).change()
+    return Restored(names, set_aside)
+
+
+def _chains(home: Path) -> list[Path]:
+    folders = sorted(filter(Path.is_dir, home.glob("projects/*")))
+    return [folder / name for folder in folders for name in _CHAINS]
+
+
+def _lock(chain: Path) -> Lock:
+    return Lock(chain.with_suffix(".lock"))
+
+
+def _copy_chain(chain: Path, to: Path) -> None:
+    """Writers wait only while what changed meanwhile is copied again; a `forget` changes any."""
+    to.mkdir(parents=True)
+    segments, started = Segments(chain), time.time() - _CLOCK_SLACK_SECONDS
+    before = {path: path.stat() for path in map(segments.path, segments.numbers())}
+    for path in before:
+        shutil.copyfile(path, to / path.name)
+    with _lock(chain).held():
+        for path in map(segments.path, segments.numbers()):
+            changed = path.stat().st_mtime
+            if path not in before or changed != before[path].st_mtime or changed >= started:
+                shutil.copyfile(path, to / path.name)
+        with suppress(FileNotFoundError):
+            shutil.copyfile(chain.with_suffix(".head"), to.with_suffix(".head"))
+
+
+def _unpack(archive: Path, to: Path) -> None:
+    """All of it, checked, before anything in the home is touched."""
+    try:
+        with zipfile.ZipFile(archive) as packed:
+            names = packed.namelist()
+            if json.loads(packed.read(_MANIFEST))["format"] != _FORMAT:
+                raise ValueError("a later release made it")
+            if "secret" not in names or not all(map(_MEMBER.fullmatch, names)):
+                raise ValueError("it holds other files than a backup does")
+            for name in names:
+                make_private_folder((to / name).parent)
+                replace_file(to / name, packed.read(name))
+    except (zipfile.BadZipFile, zlib.error, EOFError, LookupError, TypeError, ValueError) as error:
+        raise InvalidInput(f"{archive} is not a whole Graphlore backup: {error}") from None
+
+
+def _restore_keys(copy: Path, home: Path) -> None:
+    """A key that was made or revoked after the backup stays so."""
+    ours, saved = Keyring(home), Keyring(copy)
+    if saved.keys():
+        with suppress(LogError):  # a damaged key file is one reason to restore
+            ours.adopt(saved)
+            return
+        replace_file(ours.path, saved.path.read_bytes())
+
+
+def _has_history(log: Path) -> bool:
+    """A server writes a log's first event merely by starting."""
+    return len(list(islice(Segments(log).lines(), 2))) > 1
+
+
+def _move_chain(chain: Path, to: Path) -> None:
+    make_private_folder(to.parent)
+    for suffix in ("", ".head", ".torn"):
+        with suppress(FileNotFoundError):
+            chain.with_suffix(suffix).replace(to.with_suffix(suffix))
+    sync_folder(to.parent)
