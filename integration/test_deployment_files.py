@@ -88,6 +88,11 @@ def test_each_service_mounts_only_its_own_half_of_the_certificates():
         assert mounts[target]["read_only"]
 
 
+def test_the_image_makes_its_first_key_in_its_volume():
+    assert '"--first-key", "/data/admin.token"]' in (ROOT / "Dockerfile").read_text()
+    assert "graphlore:/data" in SERVICES["graphlore"]["volumes"]
+
+
 def test_the_image_does_not_run_as_root():
     lines = (ROOT / "Dockerfile").read_text().splitlines()
     assert [line for line in lines if line.startswith("USER ")] == ["USER graphlore"]

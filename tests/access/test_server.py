@@ -167,9 +167,8 @@ def test_unsafe_client_settings_are_refused_before_any_connection(settings, advi
         Transport(load_settings(**settings))
 
 
-def test_the_client_does_not_load_the_server(server):
-    used = command("status", server=server.url).stdout
-    assert f"server: {server.url}" in used
+def test_a_client_is_only_a_client(server):
+    assert "lend your key" in command("serve", "--http", "127.0.0.1:0", server=server.url).stderr
     script = "import graphlore, sys; graphlore.open().status(); print('fastmcp' in sys.modules)"
     loaded = subprocess.check_output(
         [sys.executable, "-c", script], env=environment(server=server.url)

@@ -106,7 +106,11 @@ class TeamServer:
         made_at, notices = datetime.now(UTC), list[str]()
         message = Message(verb=verb, arguments=arguments, id=self._id_for(arguments))
         target = arguments.get("id")
-        was_refused = verb == "forget" and self.spool.erase(arguments["id"])
+
+        def erase() -> bool:
+            return verb == "forget" and self.spool.erase(arguments["id"])
+
+        was_refused = erase()
         try:
             self.deliver(notices, self._seconds)
         except (*_AWAY, TooManyCalls) as error:
@@ -116,7 +120,7 @@ class TeamServer:
         except _AWAY as error:
             answer = self._keep(message, made_at, error)
         except (Forbidden, NotFound):
-            if not was_refused:
+            if not (was_refused or erase()):  # it may have been refused just now
                 raise
             answer = Answer({"id": target, "seq": None}, f"Erased {target} from the spool.")
         return _noted(answer, notices)
