@@ -6,6 +6,12 @@ PYTHON ?= $(shell for python in python3 python3.14 python3.13 python3.12 python3
 	$$python -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null \
 	&& echo $$python && break; done)
 
+# test-all has an environment of its own, so that the other targets run without PyTorch.
+MODELS_VENV ?= .venv-models
+MODELS_PYTHON := $(MODELS_VENV)/$(if $(filter Windows_NT,$(OS)),Scripts,bin)/python
+MICROMAMBA ?= $(if $(filter Windows_NT,$(OS)),,$(shell command -v micromamba))
+TORCH_INDEX ?= https://download.pytorch.org/whl/cpu
+
 .PHONY: demo demo-neo4j test test-all lint install
 
 demo: install
@@ -18,8 +24,8 @@ demo-neo4j: install
 test: install
 	$(BIN)/python -m pytest -m "not slow" $(ARGS)
 
-test-all: install
-	$(BIN)/python -m pytest $(ARGS)
+test-all: $(MODELS_VENV)/.installed
+	$(MODELS_PYTHON) -m pytest $(ARGS)
 
 lint: install
 	$(BIN)/ruff check .
@@ -32,4 +38,19 @@ install: $(VENV)/.installed
 $(VENV)/.installed: pyproject.toml constraints.txt
 	$(or $(PYTHON),$(error Python 3.11 or later was not found; install it, or set PYTHON)) -m venv $(VENV)
 	$(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt -e ".[dev]"
+	touch $@
+
+# PyTorch comes first, in a CPU build: on Linux, PyPI's brings several GB of CUDA.
+$(MODELS_VENV)/.torch:
+ifneq ($(MICROMAMBA),)
+	$(MICROMAMBA) create --yes --quiet --prefix "$(abspath $(MODELS_VENV))" --channel conda-forge \
+		python=3.11 pip pytorch-cpu
+else
+	$(or $(PYTHON),$(error Python 3.11 or later was not found; install it, or set PYTHON)) -m venv $(MODELS_VENV)
+	$(MODELS_PYTHON) -m pip install --quiet --disable-pip-version-check --index-url $(TORCH_INDEX) torch
+endif
+	touch $@
+
+$(MODELS_VENV)/.installed: $(MODELS_VENV)/.torch pyproject.toml constraints.txt
+	$(MODELS_PYTHON) -m pip install --quiet --disable-pip-version-check -c constraints.txt -e ".[dev,models]"
 	touch $@

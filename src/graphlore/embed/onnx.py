@@ -70,7 +70,8 @@ def _fetch(name: str, file: str) -> str:
     """From a folder or the local cache; the network is used for the first download only."""
     if Path(name).is_dir():
         return str(Path(name, file))
-    from huggingface_hub import hf_hub_download, try_to_load_from_cache
+    from huggingface_hub import constants, hf_hub_download, try_to_load_from_cache
 
+    constants.HF_HUB_DISABLE_TELEMETRY = True
     cached = try_to_load_from_cache(name, file)
     return cached if isinstance(cached, str) else str(hf_hub_download(name, file))

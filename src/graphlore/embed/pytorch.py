@@ -59,8 +59,10 @@ def _load(kind: str, name: str) -> Any:
         raise ModelUnavailable(
             f"{error.name} is not installed; run: pip install 'graphlore[models]'"
         ) from error
+    from huggingface_hub import constants
     from transformers.utils import logging
 
+    constants.HF_HUB_DISABLE_TELEMETRY = True  # else even a cached model calls the hub
     logging.disable_progress_bar()
     load = getattr(sentence_transformers, kind)
     try:
