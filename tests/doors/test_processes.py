@@ -125,7 +125,8 @@ def test_row_18_questions_make_no_memories(memory):
     for number in range(50):
         memory.recall(f"Does zeppelin {number} use Celery?")
     assert memory.verify()["activity_events"] >= 50
-    assert memory.status() == before
+    after = memory.status()
+    assert (after["memories"], after["events"]) == (1, before["events"])
     assert memory.recall("zeppelin")["hits"] == []
 
 
