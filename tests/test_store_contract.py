@@ -234,6 +234,19 @@ def test_the_vectors_of_two_models_are_never_mixed(graph):
     assert graph.nearest(Probe("unused", vector(1, 0, 0)), NOW, 5) == {}
 
 
+def test_one_models_vectors_can_be_dropped_and_made_again(graph):
+    project(graph, event("a"))
+    embed(graph, {"a": vector(1, 0, 0)}, "three")
+    embed(graph, {"a": vector(1, 0)}, "two")
+    probe = Probe("three", vector(1, 0, 0))
+    assert list(graph.nearest(probe, NOW, 5)) == ["a"]
+    graph.drop_vectors("three")
+    assert (graph.cursor().embedded, graph.nearest(probe, NOW, 5)) == ({"two": 1}, {})
+    assert list(graph.nearest(Probe("two", vector(1, 0)), NOW, 5)) == ["a"]
+    embed(graph, {"a": vector(0, 1, 0)}, "three")
+    assert graph.nearest(probe, NOW, 5) == pytest.approx({"a": 0}, abs=0.02)
+
+
 def test_a_vector_cursor_is_compared_and_never_passes_the_graph(graph):
     project(graph, event("a"))
     vectors = {"a": vector(1, 0, 0), "erased meanwhile": vector(0, 1, 0)}
