@@ -1,0 +1,1 @@
+"""How often the right memory comes first, at what cost in tokens, and how well we know it."""
