@@ -1,0 +1,93 @@
+"""The shape of an English question: what it wants, and what parts it has."""
+
+import re
+from typing import NamedTuple
+
+MAX_QUESTION_CHARS = 300  # anything longer is a document or a trace, and has no such shape
+
+_WHEN = re.compile(
+    r"\b(?:when|how long|(?:what|which) (?:year|month|day|date|time)"
+    r"|how many (?:day|week|month|year)s)\b",
+    re.IGNORECASE,
+)
+_HOW_MUCH = re.compile(r"\bhow (?:many|much|long|old|often|far|big)\b|\b(?:total|number)\b", re.I)
+_ME = re.compile(r"\b(?:i|my|me)\b", re.IGNORECASE)
+_YOU = re.compile(r"\byour?\b", re.IGNORECASE)
+_CHANGE = re.compile(
+    r"\bhow (?:has|have|did|had)\b(?! (?:we|i|you) (?:change|update))[^?.]*\b(?:change|evolve)d?\b"
+    r"|\b(?:what|when|why|has|have|did)\b[^?.]*\bchanged\b|\b(?:when|why) did\b[^?.]*\bchange\b"
+    r"|\b(?:history|evolution|timeline) of\b|\bover time\b|\b(?:history|timeline)\W*\Z",
+    re.IGNORECASE,
+)
+_CHANGE_WORDS = re.compile(r"\b(?:changed?|evolved?|evolution|timeline|over time)\b", re.IGNORECASE)
+_FORMERLY = re.compile(
+    r"\b(?:used? to be|previously|originally|formerly|initially|at first|before\W*\Z"
+    r"|(?:was|were) (?:the|our|my) (?:previous|original|former|old|initial))",
+    re.IGNORECASE,
+)
+_OPENS_QUESTION = re.compile(
+    r"\s*(?:what|which|who|when|where|why|how|did|do|does|was|were|is|are|has|have)\b", re.I
+)
+_EVENT = re.compile(r"\b(before|after|since|until|prior to) ([^,;?]+?)(?:[,;?]|\.?\s*\Z| did )", re.I)
+_PAIRS = [
+    re.compile(pattern, re.IGNORECASE)
+    for pattern in (
+        r"\bbetween (.+?) and (.+)",
+        r"\b(?:first|earlier|later|last|more|most|less|recently)\b[^,:]*[,:] (.+?),? or (.+)",
+        r"\bhow (?:long|many \w+) (?:before|after) (.+?) (?:did|was|were|had) (.+)",
+        r"\bhow (?:long|many \w+) (.+?) (?:when|before|after) (.+)",
+        r"\A(.+?)(?:\? |,? and )((?:what|which|who|when|where|why|how) .+)",
+    )
+]
+
+
+class Shape(NamedTuple):
+    is_question: bool = False
+    wants_time: bool = False
+    wants_amount: bool = False
+    about_the_asker: bool = False
+    about_change: bool = False  # so the answer is a timeline
+    about_the_past: bool = False  # so the latest version is not the one wanted
+
+
+class Event(NamedTuple):
+    """As in "before the 2.0 release"."""
+
+    bound: str
+    name: str
+    rest: str  # of the question
+
+
+def shape_of(text: str) -> Shape:
+    if len(text) > MAX_QUESTION_CHARS or "\n" in text.strip():
+        return Shape()
+    about_change = bool(_CHANGE.search(text))
+    return Shape(
+        is_question=text.rstrip().endswith("?") or bool(_OPENS_QUESTION.match(text)),
+        wants_time=bool(_WHEN.search(text)),
+        wants_amount=bool(_HOW_MUCH.search(text)),
+        about_the_asker=bool(_ME.search(text)) and not _YOU.search(text),
+        about_change=about_change,
+        about_the_past=about_change or bool(_FORMERLY.search(text)),
+    )
+
+
+def without_change_words(text: str) -> str:
+    """The versions of a fact do not say that it changed."""
+    return _CHANGE_WORDS.sub("", text)
+
+
+def parts_of(question: str) -> list[str]:
+    """The two things that a compound question needs, or none."""
+    for pair in _PAIRS:
+        if match := pair.search(question):
+            return [part.strip(" ?.") for part in match.groups()]
+    return []
+
+
+def bounding_event(question: str) -> Event | None:
+    match = _EVENT.search(question)
+    if match is None:
+        return None
+    rest = question[: match.start()] + question[match.end(2) :]
+    return Event(match[1].lower(), match[2], rest)
