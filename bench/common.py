@@ -40,7 +40,9 @@ def environment(home, **settings):
 async def mcp_client(home, **settings):
     """A real client, talking to a real server over stdio."""
     command = ["-m", "graphlore", "serve", "--tools", "full"]
-    server = StdioTransport(sys.executable, command, environment(home, **settings), keep_alive=False)
+    server = StdioTransport(
+        sys.executable, command, environment(home, **settings), keep_alive=False
+    )
     async with Client(server) as client:
         yield client
 

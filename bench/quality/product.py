@@ -1,20 +1,25 @@
 """Loading a set and asking its questions, through the public verbs."""
 
 import asyncio
+import json
 
 import graphlore
 from bench.common import VECTORS, call_text, mcp_client, write_json_lines
 
 
+def opened(project, home):
+    return graphlore.open(project, home=home, vector_cache=VECTORS)
+
+
 def load(evaluation, home):
+    """In a home that was kept, only the store is brought up to date."""
     home.mkdir(parents=True, exist_ok=True)
-    for corpus in evaluation.corpora:
-        with graphlore.open(corpus.name, home=home, vector_cache=VECTORS) as memory:
-            if memory.status()["memories"] == len(corpus.memories):  # a kept home
-                result = memory.import_(write_json_lines(home / "import.jsonl", []))
-            else:
-                result = memory.import_(write_json_lines(home / "import.jsonl", corpus.memories))
-        assert not result["refused"] and not result["degraded"], result
+    with opened(evaluation.corpora[0].name, home) as memory:
+        for corpus in evaluation.corpora:
+            is_loaded = memory.status(project=corpus.name)["memories"] == len(corpus.memories)
+            file = write_json_lines(home / "import.jsonl", [] if is_loaded else corpus.memories)
+            result = memory.import_(file, project=corpus.name)
+            assert not result["refused"] and not result["degraded"], result
 
 
 def ask(evaluation, home, settings=None, **arguments):
@@ -29,3 +34,10 @@ def ask(evaluation, home, settings=None, **arguments):
             ]
 
     return asyncio.run(ask_all())
+
+
+def ask_json(evaluation, home, settings=None, **arguments):
+    replies = [json.loads(r) for r in ask(evaluation, home, settings, format="json", **arguments)]
+    degraded = [reply["degraded"] for reply in replies if reply["degraded"]]
+    assert not degraded, f"{len(degraded)} answers were degraded, such as: {degraded[0]}"
+    return replies

@@ -118,7 +118,9 @@ def locomo(path):
 
 def longmemeval(path):
     with (gzip.open if path.suffix == ".gz" else open)(path, "rt", encoding="utf-8") as file:
-        samples = [sample for sample in json.load(file) if not sample["question_id"].endswith("_abs")]
+        samples = [
+            sample for sample in json.load(file) if not sample["question_id"].endswith("_abs")
+        ]
     aliases = {}  # the sessions' own ids tell which hold the answer
     corpora = []
     for sample in samples:
@@ -151,4 +153,11 @@ def pooled(evaluation):
 
 
 def _turn(ref, text, speaker, session, at):
-    return {"ref": ref, "text": text, "kind": "turn", "speaker": speaker, "session": session, "at": at}
+    return {
+        "ref": ref,
+        "text": text,
+        "kind": "turn",
+        "speaker": speaker,
+        "session": session,
+        "at": at,
+    }

@@ -12,6 +12,7 @@ from graphlore.projection.memory import (
     RECORDED,
     RETRACTED,
     Memory,
+    Piece,
     entity_id,
     link_time,
     owner_of,
@@ -36,6 +37,7 @@ from graphlore.store.graph import (
     audience,
 )
 from graphlore.text.entities import named
+from graphlore.text.traits import traits
 
 VERSION = 1  # raise it when an event would project differently, and stores rebuild themselves
 KNOWN_TYPES = frozenset({CREATED, HEAD_LOST, FORKED, RECORDED, LINKED, RETRACTED, FORGOTTEN})
@@ -62,7 +64,7 @@ def _memory(memory: Memory, project: str) -> Iterator[Change]:
         entities=list(memory.entities),
         session=body.get("session"),
         speaker=body.get("speaker"),
-        follows=event.links.get("follows"),
+        position=event.links.get("position"),
         importance=body.get("importance"),
         pinned=body.get("pin"),
     )
@@ -76,13 +78,13 @@ def _memory(memory: Memory, project: str) -> Iterator[Change]:
         meta=json.dumps(body["meta"], ensure_ascii=False) if "meta" in body else None,
     )
     if len(memory.pieces) == 1 and len(memory.text) < 2 * len(memory.pieces[0].text) + 100:
-        yield Node(me, whole | {"terms": " ".join(memory.pieces[0].terms)}, also=PASSAGE)
+        yield Node(me, whole | _indexed(memory.pieces[0]), also=PASSAGE)
     else:
         yield Node(me, whole)
-        for id, text, terms in memory.pieces:
-            own = {"memory": memory.id, "text": text, "terms": " ".join(terms)}
-            yield Node(Ref(PASSAGE, id), searchable | own)
-            yield Edge(Ref(PASSAGE, id), "OF", me)
+        for piece in memory.pieces:
+            own = {"memory": memory.id, "text": piece.text} | _indexed(piece)
+            yield Node(Ref(PASSAGE, piece.id), searchable | own)
+            yield Edge(Ref(PASSAGE, piece.id), "OF", me)
 
     for id, entity in memory.entities.items():
         yield Node(Ref(ENTITY, id), {"name": entity.name, "kind": entity.kind, "project": project})
@@ -117,6 +119,10 @@ def _standing(memory: Memory) -> Properties:
         "retracted_at": FOREVER,
         "expires_at": memory.expires_at or FOREVER,
     }
+
+
+def _indexed(piece: Piece) -> Properties:
+    return {"terms": " ".join(piece.terms), "traits": traits(piece.text)}
 
 
 def _end(link: Memory, side: str) -> Ref:

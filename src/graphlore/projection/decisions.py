@@ -76,7 +76,7 @@ def record(log: Writer, agent: str, draft: Draft, provenance: Provenance = HERE)
     if draft.ttl:
         links["expires_at"] = stamp(at + min(draft.ttl, FOREVER - at))
     if "session" in links and (previous := ledger.last_in_session(log.db, links["session"])):
-        links["follows"] = previous.id
+        links |= {"follows": previous.id, "position": previous.position + 1}
 
     older = [existing(log.db, id, agent, "supersedes") for id in draft.supersedes]
     if any(memory.owner != owner for memory in older):

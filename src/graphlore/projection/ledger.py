@@ -12,7 +12,7 @@ from graphlore.projection.memory import FORKED, LINKED, RECORDED, RETRACTED, own
 from graphlore.text.moments import stamp
 
 _STANDING = (
-    "SELECT id, seq, valid_from, valid_to, superseded_by, retraction, tombstone, owner"
+    "SELECT id, seq, valid_from, valid_to, superseded_by, retraction, tombstone, owner, position"
     " FROM memories"
 )
 # One that was retracted, or superseded from before it began, has no place among a key's versions.
@@ -28,6 +28,7 @@ class Standing(NamedTuple):
     retraction: str | None  # the ids of those events
     tombstone: str | None
     owner: str | None  # if it is private
+    position: int  # in its session
 
     def is_open_to(self, agent: str | None) -> bool:
         return self.owner in (None, agent)
@@ -40,7 +41,7 @@ class Ledger:
     CREATE TABLE memories (
         seq INTEGER PRIMARY KEY, id TEXT UNIQUE, key, ref, content, session,
         kind, pinned, importance, valid_from, valid_to, expires_at,
-        superseded_by, owner, retraction, tombstone
+        superseded_by, owner, position, retraction, tombstone
     );
     CREATE INDEX by_key ON memories (key, valid_from) WHERE key IS NOT NULL;
     CREATE INDEX by_content ON memories (content) WHERE content IS NOT NULL;
@@ -59,7 +60,7 @@ class Ledger:
             at = stamp(valid_from(event))
             db.execute(
                 "INSERT INTO memories VALUES"
-                " (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, NULL, NULL)",
+                " (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, NULL, NULL)",
                 (
                     *(event.seq, event.id),
                     *(links.get(name) for name in ("key", "ref", "content", "session")),
@@ -67,6 +68,7 @@ class Ledger:
                     at,
                     *(links.get(name) for name in ("valid_to", "expires_at", "superseded_by")),
                     owner_of(event),
+                    links.get("position", 0),
                 ),
             )
             db.executemany(

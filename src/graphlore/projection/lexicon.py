@@ -14,6 +14,7 @@ from typing import NamedTuple
 
 from graphlore.log.event import Event
 from graphlore.projection.memory import LINKED, Memory, owner_of
+from graphlore.text.entities import entity_key
 
 
 class Totals(NamedTuple):
@@ -57,6 +58,10 @@ def memories_with(
     return _look_up(db, entities, " ", agent)
 
 
+def speakers_among(db: Connection, entities: Iterable[str], agent: str | None = None) -> list[str]:
+    return list(_look_up(db, entities, "\t", agent))
+
+
 def _look_up(db: Connection, words: Iterable[str], mark: str, agent: str | None) -> dict[str, int]:
     wanted = {_number(mark + word, owner): word for word in words for owner in (None, agent)}
     rows = db.execute(
@@ -76,6 +81,8 @@ def _count(db: Connection, event: Event, sign: int) -> Counter[int]:
     owner = owner_of(event)
     words = Counter(_number(term, owner) for piece in memory.pieces for term in set(piece.terms))
     words.update(_number(f" {e}", owner) for e in memory.entities)  # no term holds a space
+    if speaker := memory.body.get("speaker"):
+        words[_number(f"\t{entity_key(speaker)}", owner)] += 1
     db.executemany(
         "INSERT INTO counts VALUES (?, ?) ON CONFLICT DO UPDATE SET count = count + excluded.count",
         [(word, sign * count) for word, count in words.items()],

@@ -1,16 +1,75 @@
-"""Whether the best hits are likely to hold the answer."""
+"""The chance that the answer is among the first ten hits: a logistic model of a few clues."""
 
-from graphlore.recall.question import Question, rarity
+import math
+import re
+from typing import NamedTuple
+
+import numpy as np
+
+from graphlore.recall import weights
+from graphlore.recall.candidates import Candidates
+from graphlore.recall.lanes import LANE_WIDTH
+from graphlore.recall.question import Question
 from graphlore.recall.ranking import Ranked
+from graphlore.text.entities import extract
+from graphlore.text.spans import MONTHS, WEEKDAYS
+from graphlore.text.terms import terms
+
+_PROPER_NAME = re.compile(r"(?<=[\w,] )['\"]?([A-Z][a-z]+)")  # capitalised inside a sentence
+_FAR_COSINE = 0.25
+_TRACE_TERMS = 30
 
 
-def confidence(question: Question, ranked: list[Ranked]) -> str:
-    asked = sum(question.terms.values())
-    asked += len(question.unseen_terms) * rarity(0, question.totals.passages)
-    evidence = 0.0
-    for passage, _, signals in ranked[:3]:
-        held = set(passage.terms.split())
-        coverage = sum(weight for term, weight in question.terms.items() if term in held) / asked
-        named = 0.5 if signals.get("exact") else 0.0
-        evidence = max(evidence, coverage + (passage.similarity or coverage) + named)
-    return "likely" if evidence > 1 else "possible" if evidence > 0.2 else "unlikely"
+class Confidence(NamedTuple):
+    label: str = "unlikely"
+    chance: float = 0.0
+    clues: dict[str, float] | None = None
+
+
+def confidence(candidates: Candidates, ranked: list[Ranked]) -> Confidence:
+    clues = _clues(candidates, ranked)
+    model = weights.CONFIDENCE if candidates.has_vectors else weights.CONFIDENCE_WITHOUT_VECTORS
+    chance = 1 / (1 + math.exp(-sum(model[name] * value for name, value in clues.items())))
+    if clues["unseen_name"] > weights.UNSEEN_NAME:
+        chance = min(chance, weights.UNLIKELY / 2)
+    if chance >= weights.LIKELY:
+        return Confidence("likely", chance, clues)
+    is_possible = chance >= weights.UNLIKELY or _has_a_lead(candidates.question, ranked[0], clues)
+    return Confidence("possible" if is_possible else "unlikely", chance, clues)
+
+
+def _clues(candidates: Candidates, ranked: list[Ranked]) -> dict[str, float]:
+    question, first = candidates.question, ranked[0].passage
+    odds = np.exp(np.array([r.score for r in ranked]) - ranked[0].score)
+    asked = sum(question.terms.values()) or 1
+    held = {*first.terms.split(), *terms(" ".join(question.entities.keys() & first.entities))}
+    clues = {
+        "bias": 1.0,
+        "mass": float(odds[:10].sum() / odds.sum()),
+        "coverage": sum(question.terms[term] for term in held & question.terms.keys()) / asked,
+        "unseen_name": sum(question.terms[term] for term in _unseen_names(question)) / asked,
+    }
+    if candidates.has_vectors:
+        nearest = max(r.passage.similarity or 0 for r in ranked[:10])
+        background = float(np.sort(candidates.cosine)[-LANE_WIDTH:][0])
+        clues |= {"lead": nearest - background, "far": max(0.0, _FAR_COSINE - nearest)}
+    return clues
+
+
+def _unseen_names(question: Question) -> set[str]:
+    unseen = question.terms.keys() - question.counts.keys()
+    if not unseen:
+        return set()
+    names = _PROPER_NAME.findall(question.text) + [e.name for e in extract(question.text)]
+    # A short name (JS, Mac) is often another word for something known, and a date is no name.
+    names = [name for name in names if len(name) > 3 and name.lower() not in MONTHS + WEEKDAYS]
+    known = terms(" ".join(question.entities))  # named in `about` only, so in no passage's words
+    return unseen.intersection(terms(" ".join(names))).difference(known)
+
+
+def _has_a_lead(question: Question, first: Ranked, clues: dict[str, float]) -> bool:
+    """Worth showing whatever the odds: all that was asked for, or a rare word of a long trace."""
+    if clues["coverage"] > 0.99 or question.about.intersection(first.passage.entities):
+        return True
+    rarest = min((question.counts.get(t, 99) for t in first.passage.terms.split()), default=99)
+    return len(question.terms) > _TRACE_TERMS and rarest <= 2

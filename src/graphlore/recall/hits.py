@@ -17,11 +17,17 @@ class Hit:
     flags: tuple[str, ...]
     score: float = 0.0
     signals: dict[str, float] = field(default_factory=dict)
+    project: str | None = None  # named only when several were searched
+
+    @property
+    def is_current(self) -> bool:
+        return not {"retracted", "superseded", "expired"}.intersection(self.flags)
+
+    def flagged(self, flag: str) -> "Hit":
+        return self if flag in self.flags else replace(self, flags=(*self.flags, flag))
 
     def cut_to(self, text: str) -> "Hit":
-        if text == self.text:
-            return self
-        return replace(self, text=text, flags=tuple(dict.fromkeys([*self.flags, "excerpt"])))
+        return self if text == self.text else replace(self, text=text).flagged("excerpt")
 
     def as_json(self) -> dict[str, Any]:
         memory = self.memory
@@ -35,7 +41,7 @@ class Hit:
             "score": round(self.score, 4),
             "cite": memory.event.cite,
             "flags": list(self.flags),
-        }
+        } | ({"project": self.project} if self.project else {})
 
 
 def read_hit(project: Project, id: str, now: datetime) -> Hit | None:

@@ -1,22 +1,31 @@
 """Asking the store: the lanes in parallel, then their passages with their neighbours."""
 
 import time
-from collections.abc import Callable, Collection
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, field
+from datetime import timedelta
 from functools import partial
 
 from graphlore import metrics
-from graphlore.embed.embedder import Embedder
 from graphlore.errors import ModelUnavailable, StoreUnavailable
+from graphlore.project import Project
+from graphlore.projection import lexicon
 from graphlore.projection.memory import memory_of
 from graphlore.recall.question import Question
-from graphlore.recall.traversal import traverse
-from graphlore.store.contract import Passage, Probe, Scores, Store
-from graphlore.store.graph import ENTITY, Ref
+from graphlore.recall.traversal import RARE_MENTIONS, follow_links, follow_mentions
+from graphlore.store.contract import Passage, Probe, Scores, View
+from graphlore.store.graph import ENTITY, MEMORY, Ref
 from graphlore.threads import in_background
 
 LANE_WIDTH = 100
-_SPREAD_FROM = 15  # of each lane's best
+_WINDOW_WIDTH = 25
+_SPREAD_FROM = 30
+_LINKED_FROM = 2
+_RECENT = timedelta(days=14)
+_TOLD_WITHIN = timedelta(days=7)  # things are often told in the week after they happen
+
+Lane = Callable[[], Scores]
 
 
 @dataclass
@@ -28,55 +37,108 @@ class Gathered:
     probe: Probe | None = None
 
 
-def gather(
-    store: Store, embedder: Embedder | None, question: Question, width: int, off: Collection[str]
-) -> Gathered:
+def gather(project: Project, question: Question, width: int, off: Collection[str]) -> Gathered:
     """A lane that fails is named in `lacks`, and the others answer."""
-    found, view, k = Gathered(), question.view, width
+    found, store, view = Gathered(), project.store, question.view
+    windows = {"": view} | _windows(question, off)
+    widths = {name: _WINDOW_WIDTH if name else width for name in windows}
 
-    def vector(embedder: Embedder) -> Scores:
-        found.probe = Probe(embedder.tag, embedder.question(question.text))
-        return store.nearest(found.probe, view, k)
+    lanes: dict[str, Lane] = {}
+    if question.counts and "keyword" not in off:
+        for name, window in windows.items():
+            lanes[f"keyword{name}"] = partial(
+                store.keyword, list(question.counts), window, widths[name]
+            )
+    if (question.entities or question.speakers) and "exact" not in off:
+        lanes["exact"] = partial(_exact, project, question, width)
+    if question.entities and "traversal" not in off:
+        lanes["traversal"] = partial(_traversal, project, question)
+    running = {
+        name: in_background(partial(_timed, found, name, lane)) for name, lane in lanes.items()
+    }
 
-    lanes: dict[str, Callable[[], Scores]] = {}
-    if embedder:
-        lanes["vector"] = partial(vector, embedder)
-    if question.terms:
-        lanes["keyword"] = partial(store.keyword, list(question.terms), view, k)
-    if question.entities:
-        lanes["exact"] = partial(_exact, store, question, k)
-    if question.entities and question.totals.links:
-        lanes["traversal"] = partial(
-            traverse, store, [Ref(ENTITY, e) for e in question.entities], view
-        )
-
-    running = {n: in_background(partial(_timed, found, n, lanes[n])) for n in lanes if n not in off}
+    # The question is embedded while those run.
+    if (embedder := project.embedder) and "vector" not in off:
+        try:
+            found.probe = Probe(embedder.tag, embedder.question(question.topic))
+            for name, window in windows.items():
+                nearest = partial(store.nearest, found.probe, window, widths[name])
+                running[f"vector{name}"] = in_background(
+                    partial(_timed, found, f"vector{name}", nearest)
+                )
+        except ModelUnavailable as error:
+            found.lacks.append(f"no vector search: {error}")
     for name, lane in running.items():
         try:
             found.lanes[name] = lane.result()
-        except (ModelUnavailable, StoreUnavailable) as error:
-            found.lacks.append(f"no {name} search: {error}")
+        except StoreUnavailable as error:
+            found.lacks.append(f"no {name.split()[0]} search: {error}")
 
-    ids = list(dict.fromkeys(id for scores in found.lanes.values() for id in scores))
-    best = {memory_of(id) for scores in found.lanes.values() for id in list(scores)[:_SPREAD_FROM]}
-    if ids:
-        found.passages = store.passages(
-            ids, [] if "spread" in off else sorted(best), view, found.probe
-        )
+    best = _best_memories(found.lanes)
+    if question.totals.links and best and "traversal" not in off:
+        linked = follow_links(store, [Ref(MEMORY, id) for id in best[:_LINKED_FROM]], view)
+        halved = {id: strength / 2 for id, strength in linked.items()}  # a hit is less sure a start
+        found.lanes["traversal"] = halved | found.lanes.get("traversal", {})
+    if ids := list(dict.fromkeys(id for scores in found.lanes.values() for id in scores)):
+        around = [] if "spread" in off else best[:_SPREAD_FROM]
+        found.passages = store.passages(ids, around, view, found.probe)
     return found
 
 
-def _exact(store: Store, question: Question, k: int) -> Scores:
+def mention_counts(project: Project, view: View, entities: Iterable[str]) -> dict[str, int]:
+    with project.journal.reading() as db:
+        return lexicon.memories_with(db, entities, view.agent)
+
+
+def _windows(question: Question, off: Collection[str]) -> dict[str, View]:
+    """Stretches of time that get lanes of their own, so that the rest cannot crowd them out."""
+    view, windows = question.view, {}
+    if span := question.span:
+        windows[" then"] = view.begun_between(
+            span.start - timedelta(days=1), span.end + _TOLD_WITHIN
+        )
+    if question.about and "recent" not in off and view.now.year > 1:
+        windows[" lately"] = view.begun_between(view.now - _RECENT, view.as_of)
+    return windows
+
+
+def _exact(project: Project, question: Question, width: int) -> Scores:
+    # A speaker alone says little, so is searched for only if the question has nothing else.
+    entities = question.entities or dict.fromkeys(question.speakers * (not question.counts), 1.0)
     scores: Scores = {}
-    for entity, memories in store.mentions(list(question.entities), question.view, k).items():
-        for memory in memories:
-            scores[memory] = scores.get(memory, 0) + question.entities[entity]
-    return dict(sorted(scores.items(), key=lambda item: -item[1])[:k])
+    if entities:
+        for entity, memories in project.store.mentions(
+            list(entities), question.view, width
+        ).items():
+            for place, memory in enumerate(memories):
+                scores[memory] = scores.get(memory, 0) + entities[entity] / (place + 2)
+    return dict(sorted(scores.items(), key=lambda item: -item[1])[:width])
 
 
-def _timed(found: Gathered, name: str, lane: Callable[[], Scores]) -> Scores:
+def _traversal(project: Project, question: Question) -> Scores:
+    store, view, scores = project.store, question.view, {}
+    rare = [entity for entity, count in question.entity_counts.items() if count <= RARE_MENTIONS]
+    if rare and question.shape.is_question:
+        chained = follow_mentions(store, rare, view, partial(mention_counts, project, view))
+        scores = {id: strength * 0.7 for id, strength in chained.items()}  # less sure than a link
+    if question.totals.links:
+        linked = follow_links(store, [Ref(ENTITY, entity) for entity in question.entities], view)
+        scores |= {id: max(strength, scores.get(id, 0)) for id, strength in linked.items()}
+    return scores
+
+
+def _best_memories(lanes: dict[str, Scores]) -> list[str]:
+    """Ranks only choose where to look further; the scores are worked out afterwards."""
+    votes: Counter[str] = Counter()
+    for name, scores in lanes.items():
+        if name.startswith(("keyword", "vector")):
+            votes.update({id: 1000 // (place + 10) for place, id in enumerate(scores)})
+    return list(dict.fromkeys(memory_of(id) for id, _ in votes.most_common(_SPREAD_FROM)))
+
+
+def _timed(found: Gathered, name: str, lane: Lane) -> Scores:
     started = time.monotonic()
     scores = lane()
     found.seconds[name] = time.monotonic() - started
-    metrics.lane(name, found.seconds[name])
+    metrics.lane(name.split()[0], found.seconds[name])
     return scores

@@ -2,6 +2,7 @@
 
 import json
 import re
+from datetime import datetime
 from typing import Any
 
 from graphlore.recall.hits import Hit
@@ -9,6 +10,7 @@ from graphlore.recall.hits import Hit
 OPEN = "<memories>"
 CLOSE = "</memories>"
 
+_OLD_DAYS = 60
 _FENCE = re.compile(r"<(?=\s*/?\s*memories)", re.IGNORECASE)
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
@@ -19,12 +21,26 @@ def as_data(text: str) -> str:
     return _FENCE.sub("‹", _CONTROL.sub("\ufffd", "\n  ".join(line for line in lines if line)))
 
 
-def hit_line(hit: Hit) -> str:
+def hit_line(hit: Hit, now: datetime | None = None) -> str:
+    """With `now`, an old hit shows its age: a model may not know today's date."""
     memory = hit.memory
-    kind = [] if memory.kind in ("note", "turn") else [memory.kind]
-    tags = " ".join([memory.id, memory.at.date().isoformat(), *kind, *hit.flags])
+    tags = [
+        memory.id,
+        memory.at.date().isoformat(),
+        _age((now - memory.at).days) if now else None,
+        None if memory.kind in ("note", "turn") else memory.kind,
+        *(flag for flag in hit.flags if flag != "excerpt"),
+        hit.project and f"from {hit.project}",
+    ]
     speaker = f"{memory.body['speaker']}: " if "speaker" in memory.body else ""
-    return as_data(f"[{tags}] {speaker}{hit.text}")
+    cut = " …" if "excerpt" in hit.flags and "…" not in hit.text else ""
+    return as_data(f"[{' '.join(filter(None, tags))}] {speaker}{hit.text}{cut}")
+
+
+def _age(days: int) -> str | None:
+    if days >= 730:
+        return f"{days // 365}y old"
+    return f"{days // 30}mo old" if days >= _OLD_DAYS else None
 
 
 def fenced(lines: list[str]) -> str:

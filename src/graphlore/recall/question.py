@@ -1,51 +1,103 @@
 """A question, as the lanes and the ranking need it."""
 
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass
+import re
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+from datetime import timedelta
 from sqlite3 import Connection
 
 from graphlore.projection import lexicon
 from graphlore.projection.memory import entity_id
 from graphlore.store.contract import View
-from graphlore.text.entities import candidates, named
+from graphlore.text.asking import MAX_QUESTION_CHARS, Shape, shape_of, without_change_words
+from graphlore.text.entities import candidates, extract, named
+from graphlore.text.spans import EARLIEST, Span, named_span
 from graphlore.text.terms import query_terms
 
 MAX_TERMS = 64  # the rarest: Lucene allows 1,024 clauses, and common terms cost the most
-MAX_ENTITIES = 24
+MAX_ENTITIES = 32
+_ROLES = {"user", "assistant", "agent", "system", "tool"}  # speakers, but also everyday words
 
 
 @dataclass(frozen=True)
 class Question:
     text: str
+    topic: str  # the text without the speakers that it names
     view: View
-    terms: dict[str, float]  # those that the project holds, with their rarity
-    unseen_terms: list[str]
-    entities: dict[str, float]  # likewise
+    shape: Shape
+    span: Span | None
+    terms: dict[str, float]  # the topic's, with their rarity
+    counts: dict[str, int]  # how many passages hold each of those, and each speaker's name
+    speakers: list[str]
+    entities: dict[str, float]  # those that the project knows, with their rarity
+    entity_counts: dict[str, int]
+    about: frozenset[str]
     totals: lexicon.Totals
 
+    def within(self, span: Span) -> "Question":
+        """Asked about a time that is over, it also sees the versions that held then."""
+        if span.end > self.view.now:
+            return replace(self, span=span)
+        # "Before the release" asks what held just before it, not all that ever held.
+        then = span.end - timedelta(microseconds=1) if span.start == EARLIEST else span.start
+        return replace(self, span=span, view=self.view.reaching_back(then))
 
-def read_question(db: Connection, text: str, about: Sequence[str], view: View) -> Question:
-    totals = lexicon.totals(db)
-    asked = query_terms(text)
-    term_counts = lexicon.passages_with(db, asked, view.agent)
-    keys = [named(name).key for name in about] + candidates(text)
-    entity_counts = lexicon.memories_with(db, map(entity_id, keys), view.agent)
-    return Question(
+
+def read_question(
+    db: Connection, text: str, about: Sequence[str], view: View, off: Collection[str] = ()
+) -> Question:
+    totals, shape = lexicon.totals(db), shape_of(text)
+    if "timeline" in off:
+        shape = shape._replace(about_change=False, about_the_past=False)
+    is_short = len(text) <= MAX_QUESTION_CHARS and "\n" not in text.strip()
+    keys = candidates(text) if is_short else [entity.key for entity in extract(text)]
+    speakers = [] if "speaker" in off else lexicon.speakers_among(db, keys, view.agent)
+    speakers = [speaker for speaker in speakers if speaker not in _ROLES]
+    topic = _topic(without_change_words(text) if shape.about_change else text, speakers) or text
+
+    asked = query_terms(topic)
+    counts = lexicon.passages_with(db, asked + query_terms(" ".join(speakers)), view.agent)
+    unseen = [term for term in asked if term not in counts][:MAX_TERMS]
+    counts = _rarest(counts, MAX_TERMS)
+    asked = [term for term in asked if term in counts] + unseen
+    given = frozenset(entity_id(named(name).key) for name in about)
+    wanted = [*sorted(given), *(entity_id(key) for key in keys if key not in speakers)]
+    entity_counts = _rarest(lexicon.memories_with(db, wanted, view.agent), MAX_ENTITIES)
+    question = Question(
         text=text,
-        view=view,
-        terms=_rarest(term_counts, totals.passages, MAX_TERMS),
-        unseen_terms=[term for term in asked if term not in term_counts],
-        entities=_rarest(entity_counts, totals.memories + totals.links, MAX_ENTITIES),
+        topic=topic,
+        view=view.reaching_back(EARLIEST) if shape.about_the_past else view,
+        shape=shape,
+        span=None,
+        terms={term: rarity(counts.get(term, 0), totals.passages) for term in asked},
+        counts=counts,
+        speakers=speakers,
+        entities={e: entity_rarity(count, totals) for e, count in entity_counts.items()},
+        entity_counts=entity_counts,
+        about=given,
         totals=totals,
     )
+    span = named_span(text, view.now) if is_short and "date" not in off else None
+    return question.within(span) if span else question
 
 
-def rarity(count: int, among: int) -> float:
+def rarity(count: float, among: int) -> float:
     """BM25's inverse document frequency, in the form that is never negative."""
     return math.log(1 + (max(among, count) - count + 0.5) / (count + 0.5))
 
 
-def _rarest(counts: dict[str, int], among: int, limit: int) -> dict[str, float]:
+def entity_rarity(count: int, totals: lexicon.Totals) -> float:
+    return math.log(1 + totals.passages / max(count, 1))
+
+
+def _topic(text: str, speakers: list[str]) -> str | None:
+    """A speaker's name is in the other side's turns ("Thanks, Ann"), so it misleads as a word."""
+    for name in speakers:
+        text = re.sub(rf"\s*\b{re.escape(name)}\b(?:['’]s)?", "", text, flags=re.IGNORECASE)
+    return text if re.search(r"\w", text) else None
+
+
+def _rarest(counts: dict[str, int], limit: int) -> dict[str, int]:
     kept = set(sorted(counts, key=counts.__getitem__)[:limit])
-    return {word: rarity(count, among) for word, count in counts.items() if word in kept}
+    return {word: count for word, count in counts.items() if word in kept}

@@ -1,70 +1,47 @@
-"""From gathered passages to an order. Pure, and the same for both stores."""
+"""From candidates to an order: a weighted sum of signals, the same for both stores."""
 
-from collections import Counter, defaultdict
 from collections.abc import Collection
-from typing import NamedTuple
+from dataclasses import dataclass
 
-from graphlore.recall.lanes import Gathered
-from graphlore.recall.question import Question
+import numpy as np
+
+from graphlore.errors import InvalidInput
+from graphlore.recall.candidates import Candidates, Column
+from graphlore.recall.signals import SIGNALS
+from graphlore.recall.weights import STEPS, WEIGHTS
 from graphlore.store.contract import Passage
 
-WEIGHTS = {"keyword": 1.0, "vector": 0.7, "exact": 0.4, "traversal": 0.8, "spread": 0.4}
-USER_WEIGHTS = {"pin": 0.2, "importance": 0.3}
-_K1, _B = 0.9, 0.3
 
-
-class Ranked(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class Ranked:
     passage: Passage
     score: float
-    signals: dict[str, float]
+    shares: Column  # of the score, in the order of WEIGHTS
+
+    def signals(self) -> dict[str, float]:
+        return {
+            name: share for name, share in zip(WEIGHTS, self.shares.tolist(), strict=True) if share
+        }
 
 
-def rank(question: Question, found: Gathered, off: Collection[str]) -> list[Ranked]:
-    """Each memory once, by its best passage, best first."""
-    passages = found.passages
-    columns = {
-        "keyword": _scaled([_bm25(question, p) for p in passages]),
-        "vector": _scaled([max(0.0, p.similarity or 0.0) for p in passages], from_least=True),
-        "exact": _scaled([sum(question.entities.get(e, 0) for e in p.entities) for p in passages]),
-        "traversal": [found.lanes.get("traversal", {}).get(p.memory, 0.0) for p in passages],
-    }
-    signals = [
-        {name: WEIGHTS[name] * column[i] for name, column in columns.items() if name not in off}
-        for i in range(len(passages))
-    ]
-    if "spread" not in off:
-        _spread(passages, signals)
+def rank(candidates: Candidates, off: Collection[str]) -> list[Ranked]:
+    """Each memory once, by its best passage. Of two that score alike, the later comes first."""
+    passages = candidates.passages
+    shares = np.zeros((len(passages), len(WEIGHTS)))
+    for number, (name, weight) in enumerate(WEIGHTS.items()):
+        if name not in off:
+            shares[:, number] = weight * SIGNALS[name](candidates)
+    scores = shares.sum(axis=1)
     best: dict[str, Ranked] = {}
-    for passage, own in zip(passages, signals, strict=True):
-        relevance = sum(own.values())
-        own["pin"] = USER_WEIGHTS["pin"] * relevance * bool(passage.pinned)
-        importance = 0.5 if passage.importance is None else passage.importance
-        own["importance"] = USER_WEIGHTS["importance"] * relevance * (importance - 0.5)
-        ranked = Ranked(passage, sum(own.values()), own)
-        if passage.memory not in best or ranked.score > best[passage.memory].score:
-            best[passage.memory] = ranked
-    return sorted(best.values(), key=lambda r: (-round(r.score, 6), -r.passage.at, r.passage.id))
+    for row in np.lexsort((-candidates.at, -scores.round(4))).tolist():
+        if passages[row].memory not in best:
+            best[passages[row].memory] = Ranked(passages[row], float(scores[row]), shares[row])
+    return list(best.values())
 
 
-def _bm25(question: Question, passage: Passage) -> float:
-    terms = passage.terms.split()
-    relative_length = len(terms) * question.totals.passages / max(1, question.totals.terms)
-    damping = _K1 * (1 - _B + _B * relative_length)
-    counts = Counter(term for term in terms if term in question.terms)
-    return sum(question.terms[term] * n / (n + damping) for term, n in counts.items())
-
-
-def _scaled(values: list[float], *, from_least: bool = False) -> list[float]:
-    least = min(values) if from_least and len(values) > 1 else 0
-    span = max(values, default=0) - least
-    return [(value - least) / span if span else 0.0 for value in values]
-
-
-def _spread(passages: list[Passage], signals: list[dict[str, float]]) -> None:
-    own: defaultdict[str | None, float] = defaultdict(float)
-    for passage, parts in zip(passages, signals, strict=True):
-        own[passage.memory] = max(own[passage.memory], sum(parts.values()))
-    after = {passage.follows: passage.memory for passage in passages}
-    for passage, parts in zip(passages, signals, strict=True):
-        nearby = own[passage.follows] + own[after.get(passage.memory)] / 2
-        parts["spread"] = WEIGHTS["spread"] * nearby
+def check_signal_names(names: Collection[str]) -> None:
+    if unknown := [name for name in names if name not in WEIGHTS and name not in STEPS]:
+        raise InvalidInput(
+            f"GRAPHLORE_SIGNALS_OFF: there is no signal {unknown[0]!r}; "
+            f"there are {', '.join([*WEIGHTS, *STEPS])}"
+        )

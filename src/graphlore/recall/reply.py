@@ -1,49 +1,72 @@
 """An answer as the text or the JSON that the caller gets."""
 
+from collections.abc import Collection
 from dataclasses import replace
 from typing import Any
 
-from graphlore.recall.hits import Hit
+from graphlore.recall.excerpts import answering_part, without_repeats, worth_showing
+from graphlore.recall.hits import Hit, iso
 from graphlore.recall.lines import as_data, fenced, hit_line, to_json
 from graphlore.recall.packing import pack
+from graphlore.recall.retrieval import Retrieved
 from graphlore.recall.search import Answer
 from graphlore.text.tokens import clip, count_tokens
 
 _NOTHING_KNOWN = "Nothing is known about that."
 
 
-def text_reply(answer: Answer, budget: int, explain: bool) -> tuple[str, list[Hit]]:
-    answer = _with_short_warnings(answer, budget // 2)
-    warnings = [f"degraded: {as_data(reason)}" for reason in answer.degraded]
-    diagnostics = [clip(to_json(_diagnostics(answer)), budget // 4)] if explain else []
-    if not answer.hits or (answer.confidence == "unlikely" and not explain):
-        verdict = [_NOTHING_KNOWN] if answer.searched else []
-        return clip("\n".join(verdict + warnings + diagnostics), budget), []
+def text_reply(
+    answer: Answer, budget: int, explain: bool, off: Collection[str]
+) -> tuple[str, list[Hit]]:
+    answer, found = _with_short_warnings(answer, budget // 2), answer.retrieved
+    notes = [f"degraded: {as_data(reason)}" for reason in answer.degraded]
+    if explain and found:
+        notes.append(clip(as_data(to_json(_diagnostics(found))), budget // 4))
+    if found is None or not answer.hits or (answer.confidence.label == "unlikely" and not explain):
+        verdict = [_NOTHING_KNOWN] if found and not answer.degraded else ["Nothing was found."]
+        return clip("\n".join(verdict + notes), budget), []
 
-    def render(hits: list[Hit]) -> str:
+    question = found.question
+    hits = answer.hits
+    if not (question.shape.about_change or "duplicates" in off):  # a value may have come back
+        hits = without_repeats(hits)
+    if not (explain or "trim" in off):
+        hits = [answering_part(hit, question, share) for hit, share in worth_showing(hits)]
+
+    def render(shown: list[Hit]) -> str:
         lines = [
-            hit_line(hit) + (f"\n  why: {to_json(_why(hit))}" if explain else "") for hit in hits
+            hit_line(hit, question.view.now) + (f"\n  why: {_why(hit, 1)}" if explain else "")
+            for hit in (_in_order(shown) if question.shape.about_change else shown)
         ]
-        closing = f"confidence: {answer.confidence}"
-        if elided := len(answer.hits) - len(hits):
-            closing += f"; {elided} more with a higher max_tokens"
-        return "\n".join([fenced(lines), closing, *warnings, *diagnostics])
+        closing = f"confidence: {answer.confidence.label}"
+        if left_out := len(answer.hits) - len(shown):
+            how = "raise max_tokens" if len(shown) < len(hits) else "format=json"
+            closing += f"; {left_out} more: {how}"
+        if any("excerpt" in hit.flags for hit in shown):
+            closing += "; …: show id"
+        heading = ["Timeline, oldest first:"] if question.shape.about_change else []
+        return "\n".join([*heading, fenced(lines), closing, *notes])
 
-    shown = pack(answer.hits, budget, render)
+    shown = pack(hits, budget, render)
     return clip(render(shown), budget), shown
 
 
 def json_reply(
     answer: Answer, budget: int | None, explain: bool
 ) -> tuple[dict[str, Any], list[Hit]]:
+    found = answer.retrieved
+
     def build(hits: list[Hit]) -> dict[str, Any]:
         reply = {
-            "hits": [hit.as_json() | ({"why": _why(hit)} if explain else {}) for hit in hits],
-            "confidence": answer.confidence,
+            "hits": [hit.as_json() | ({"why": _why(hit, 4)} if explain else {}) for hit in hits],
+            "confidence": answer.confidence.label,
             "elided": len(answer.hits) - len(hits),
             "degraded": answer.degraded,
         }
-        return reply | {"explain": _diagnostics(answer)} if explain else reply
+        if hits and found and found.question.shape.about_change:
+            steps = _in_order([hit for hit, _ in worth_showing(hits)])
+            reply["timeline"] = [{"id": h.memory.id, "at": iso(h.memory.at)} for h in steps]
+        return reply | {"explain": _diagnostics(found)} if explain and found else reply
 
     if budget is None:
         return build(answer.hits), answer.hits
@@ -53,22 +76,31 @@ def json_reply(
     return build(shown), shown
 
 
+def _in_order(hits: list[Hit]) -> list[Hit]:
+    return sorted(hits, key=lambda hit: (hit.memory.at, hit.memory.event.seq))
+
+
 def _with_short_warnings(answer: Answer, tokens: int) -> Answer:
     reasons = answer.degraded[: max(1, tokens // 12)]
     return replace(answer, degraded=[clip(reason, tokens // len(reasons)) for reason in reasons])
 
 
-def _why(hit: Hit) -> dict[str, float]:
-    return {name: round(share, 2) for name, share in hit.signals.items() if round(share, 2)}
-
-
-def _diagnostics(answer: Answer) -> dict[str, Any]:
-    found = answer.gathered
+def _why(hit: Hit, digits: int) -> dict[str, float]:
     return {
+        name: round(share, digits) for name, share in hit.signals.items() if round(share, digits)
+    }
+
+
+def _diagnostics(found: Retrieved) -> dict[str, Any]:
+    gathered, question = found.gathered, found.question
+    return {
+        "chance": round(found.confidence.chance, 4),
         "lanes": {
-            name: {"found": len(scores), "ms": round(1000 * found.seconds[name], 1)}
-            for name, scores in found.lanes.items()
+            name: {"found": len(scores), "ms": round(1000 * gathered.seconds.get(name, 0), 1)}
+            for name, scores in gathered.lanes.items()
         },
-        "terms": list(answer.question.terms),
-        "entities": list(answer.question.entities),
+        "terms": list(question.counts),
+        "entities": [*question.entities, *question.speakers],
+        "span": question.span and [iso(moment) for moment in question.span],
+        "clues": {name: round(value, 4) for name, value in (found.confidence.clues or {}).items()},
     }

@@ -1,30 +1,31 @@
-"""A whole search: catch up, gather, rank, and read the best memories from the log."""
+"""A whole search: catch up, retrieve, and read the best memories from the log."""
 
+import math
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import islice
 
 from graphlore import metrics
-from graphlore.errors import StoreUnavailable
+from graphlore.errors import ModelUnavailable, StoreUnavailable
 from graphlore.progress import Progress, silent
 from graphlore.project import Project
 from graphlore.projection import ledger
-from graphlore.recall.confidence import confidence
+from graphlore.recall.confidence import Confidence
 from graphlore.recall.hits import Hit, read_hit
-from graphlore.recall.lanes import LANE_WIDTH, Gathered, gather
-from graphlore.recall.question import Question, read_question
-from graphlore.recall.ranking import Ranked, rank
+from graphlore.recall.outdated import COMPARED, newer_values_first
+from graphlore.recall.ranking import check_signal_names
+from graphlore.recall.reranking import RERANKED, reranked
+from graphlore.recall.retrieval import Retrieved, retrieve
 from graphlore.store.contract import View
 
 
 @dataclass
 class Answer:
-    question: Question
     hits: list[Hit] = field(default_factory=list)
-    confidence: str = "unlikely"
+    confidence: Confidence = field(default_factory=Confidence)
     degraded: list[str] = field(default_factory=list)
-    gathered: Gathered = field(default_factory=Gathered)
-    searched: bool = False
+    retrieved: Retrieved | None = None  # None if the store could not be asked
 
 
 def search(
@@ -36,51 +37,77 @@ def search(
     progress: Progress = silent,
 ) -> Answer:
     started = time.monotonic()
+    check_signal_names(project.settings.signals_off)
     if project.embedder:
         project.embedder.warm_up()
     ready = project.prepare_read(progress)
-    with project.journal.reading() as db:
-        answer = Answer(read_question(db, query, about, view), degraded=ready.lacks)
-    if ready.store:
-        try:
-            _fill(answer, project, limit)
-            if not answer.gathered.passages and project.graph.start_over_if_emptied():
+    answer = Answer(degraded=ready.lacks)
+    try:
+        if ready.store:
+            answer.retrieved = found = retrieve(project, query, about, view, limit)
+            if not found.ranked and project.graph.start_over_if_emptied():
                 return search(project, query, about, view, limit, progress)
-        except StoreUnavailable as error:
-            answer.degraded.append(f"not searched: {error}")
+            answer.degraded += found.gathered.lacks
+            if hits := _best_hits(project, found, limit, answer.degraded):
+                answer.hits, answer.confidence = hits[:limit], found.confidence
+    except StoreUnavailable as error:
+        answer.degraded.append(f"not searched: {error}")
     answer.degraded = list(dict.fromkeys(answer.degraded))
     metrics.objective("hybrid", time.monotonic() - started, degraded=bool(answer.degraded))
     return answer
 
 
-def _fill(answer: Answer, project: Project, limit: int) -> None:
-    off, question = project.settings.signals_off, answer.question
-    answer.gathered = gather(project.store, project.embedder, question, max(LANE_WIDTH, limit), off)
-    answer.degraded += answer.gathered.lacks
-    answer.searched = True
-    kept: list[Ranked] = []
-    for ranked in rank(question, answer.gathered, off):
-        if len(kept) == limit:
-            break
-        if hit := _read(project, ranked, question.view, answer.degraded):
-            answer.hits.append(hit)
-            kept.append(ranked)
-    answer.confidence = confidence(question, kept)
+def merged(answers: dict[str, Answer], limit: int) -> Answer:
+    """One answer from several projects' own, each hit naming where it is from."""
+    surest = max(
+        answers.values(), key=lambda a: (a.confidence.label != "unlikely", a.confidence.chance)
+    )
+    # A score is relative to its own project, where even a poor match may be the best.
+    hits = [
+        replace(hit, project=name, score=hit.score + 2 * math.log(answer.confidence.chance + 1e-3))
+        for name, answer in answers.items()
+        if answer.confidence.label != "unlikely" or answer is surest
+        for hit in answer.hits
+    ]
+    degraded = [f"{name}: {lack}" for name, answer in answers.items() for lack in answer.degraded]
+    return replace(surest, hits=sorted(hits, key=lambda h: -h.score)[:limit], degraded=degraded)
 
 
-def _read(project: Project, ranked: Ranked, view: View, degraded: list[str]) -> Hit | None:
-    id = ranked.passage.memory
-    hit = read_hit(project, id, view.now)
-    if hit is None:
-        with project.journal.reading() as db:
-            standing = ledger.standing(db, id)
-        if standing and not standing.tombstone:
-            degraded.append(f"event {standing.seq} is damaged and left out; run `graphlore verify`")
-        return None
-    # The store may lag behind the log, but what is withdrawn must never be served as current.
-    if "retracted" in hit.flags and not (view.history or view.known_at):
-        return None
-    passage = ranked.passage.text
-    if passage != hit.text.strip() and passage in hit.text:
-        hit = hit.cut_to(passage)
-    return replace(hit, score=ranked.score, signals=ranked.signals)
+def _best_hits(project: Project, found: Retrieved, limit: int, degraded: list[str]) -> list[Hit]:
+    wanted = max(limit, RERANKED if project.reranker else COMPARED)
+    hits = list(islice(_hits(project, found, degraded), wanted))
+    if project.reranker:
+        try:
+            hits = reranked(project.reranker, found.question.text, hits)
+        except ModelUnavailable as error:
+            degraded.append(f"not reranked: {error}")
+    return hits if "outdated" in project.settings.signals_off else _with_changes_marked(hits, found)
+
+
+def _hits(project: Project, found: Retrieved, degraded: list[str]) -> Iterator[Hit]:
+    view = found.question.view
+    for ranked in found.ranked:
+        id = ranked.passage.memory
+        hit = read_hit(project, id, view.now)
+        if hit is None:
+            with project.journal.reading() as db:
+                standing = ledger.standing(db, id)
+            if standing and not standing.tombstone:
+                degraded.append(
+                    f"event {standing.seq} is damaged and left out; run `graphlore verify`"
+                )
+        # The store may lag behind the log, but what is withdrawn must never be served as current.
+        elif "retracted" not in hit.flags or view.history or view.known_at:
+            if len(passages := hit.memory.passage_texts()) > 1:
+                hit = hit.cut_to(passages.get(ranked.passage.id, ""))
+            yield replace(hit, score=ranked.score, signals=ranked.signals())
+
+
+def _with_changes_marked(hits: list[Hit], found: Retrieved) -> list[Hit]:
+    """A question about an earlier time keeps its order: the newer value is not its answer."""
+    marked = newer_values_first(hits)
+    question = found.question
+    if question.span is None and not question.shape.about_the_past:
+        return marked
+    outdated = {hit.memory.id for hit in marked if "outdated" in hit.flags}
+    return [hit.flagged("outdated") if hit.memory.id in outdated else hit for hit in hits]

@@ -8,6 +8,7 @@ from graphlore.store.contract import Passage, View
 from graphlore.text.passages import PASSAGE_CHARS
 from graphlore.text.terms import STOP_TERMS, query_terms
 
+_OFF = ("exact", "traversal", "spread", "date", "timeline", "speaker")  # it is no question
 _MOST = 3
 _CANDIDATES = 10
 _ALIKE_COSINE = 0.6
@@ -17,9 +18,8 @@ _ALIKE_OVERLAP = 0.4
 def similar_memories(project: Project, text: str, besides: list[str], agent: str) -> list[Hit]:
     now, text = project.journal.present(), text[:PASSAGE_CHARS]
     with project.journal.reading() as db:
-        question = read_question(db, text, (), View(as_of=now, now=now, agent=agent))
-    off = ("exact", "traversal", "spread")
-    found = gather(project.store, project.embedder, question, _CANDIDATES, off)
+        question = read_question(db, text, (), View(as_of=now, now=now, agent=agent), _OFF)
+    found = gather(project, question, _CANDIDATES, _OFF)
     terms = set(query_terms(text))
 
     def likeness(passage: Passage) -> float:
@@ -31,4 +31,4 @@ def similar_memories(project: Project, text: str, besides: list[str], agent: str
     alike = sorted((p for p in found.passages if likeness(p) >= 1), key=likeness, reverse=True)
     ids = dict.fromkeys(p.memory for p in alike if p.memory not in besides and p.kind != "link")
     hits = filter(None, (read_hit(project, id, now) for id in list(ids)[:_MOST]))
-    return [hit for hit in hits if not {"retracted", "superseded"} & set(hit.flags)]
+    return [hit for hit in hits if hit.is_current]

@@ -34,6 +34,8 @@ class View:
     history: bool = False  # also those superseded, expired or retracted
     kind: str | None = None
     since: datetime | None = None  # only those that began to hold then or later
+    until: datetime = FOREVER  # and then or earlier
+    held_since: datetime = FOREVER  # also those superseded after that
     agent: str | None = None  # also this agent's private memories
 
     @classmethod
@@ -42,6 +44,12 @@ class View:
 
     def of_any_kind(self) -> "View":
         return replace(self, kind=None)
+
+    def begun_between(self, since: datetime, until: datetime) -> "View":
+        return replace(self, since=since, until=until)
+
+    def reaching_back(self, moment: datetime) -> "View":
+        return replace(self, held_since=min(self.held_since, moment))
 
 
 class Probe(NamedTuple):
@@ -56,14 +64,15 @@ class Passage(NamedTuple):
 
     id: str
     memory: str
-    text: str
     terms: str  # separated by spaces
+    traits: int
     entities: list[str]
     kind: str
     at: float  # Unix seconds
+    until: float | None  # if it was superseded
     session: str | None
     speaker: str | None
-    follows: str | None  # the memory before it in its session
+    position: int  # of its memory in the session, from 0
     importance: float | None
     pinned: bool | None
     similarity: float | None  # the cosine with the probe

@@ -12,8 +12,9 @@ def conditions(view: View) -> tuple[list[str], dict[str, datetime | str]]:
     They are the whole test, except that under `needs_timeline` the store must also see that no
     `ended_at` up to $as_of has its `end_known_at` up to $known_at.
     """
-    tests = ["valid_from <= $as_of", "audience IN [$shared, $own]"]
-    values: dict[str, datetime | str] = {"as_of": view.as_of}
+    tests = ["valid_from <= $until", "audience IN [$shared, $own]"]
+    values: dict[str, datetime | str] = {"as_of": min(view.as_of, view.held_since)}
+    values["until"] = min(view.as_of, view.until)
     values |= {"shared": audience(None), "own": audience(view.agent)}
     if view.since:
         tests.append("valid_from >= $since")

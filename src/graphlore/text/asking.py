@@ -28,7 +28,9 @@ _FORMERLY = re.compile(
 _OPENS_QUESTION = re.compile(
     r"\s*(?:what|which|who|when|where|why|how|did|do|does|was|were|is|are|has|have)\b", re.I
 )
-_EVENT = re.compile(r"\b(before|after|since|until|prior to) ([^,;?]+?)(?:[,;?]|\.?\s*\Z| did )", re.I)
+_EVENT = re.compile(
+    r"\b(before|after|since|until|prior to) ([^,;?]+?)(?:[,;?]|\.?\s*\Z| did )", re.I
+)
 _PAIRS = [
     re.compile(pattern, re.IGNORECASE)
     for pattern in (

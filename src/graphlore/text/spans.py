@@ -24,7 +24,13 @@ NUMBERS = ("one", "two", "three", "four", "five", "six", "seven", "eight", "nine
 _DAY = timedelta(days=1)
 _COUNTS = {word: n for n, word in enumerate(NUMBERS, 1)}
 _COUNTS |= {"a": 1, "an": 1, "couple": 2, "few": 3, "several": 4, "eleven": 11, "twelve": 12}
-_UNITS = {"hour": _DAY / 24, "day": _DAY, "week": 7 * _DAY, "month": 30.4 * _DAY, "year": 365 * _DAY}
+_UNITS = {
+    "hour": _DAY / 24,
+    "day": _DAY,
+    "week": 7 * _DAY,
+    "month": 30.4 * _DAY,
+    "year": 365 * _DAY,
+}
 
 _MONTH = f"(?P<month>{'|'.join(f'{m[:3]}(?:{m[3:]})?' for m in MONTHS)}|sept)\\.?"
 _WHOLE_MONTH = f"(?P<month>{'|'.join(MONTHS)})"
@@ -120,7 +126,9 @@ def _calendar_date(said: dict[str, str | None], today: datetime) -> Span:
         month = int(name) if name.isdecimal() else [m[:3] for m in MONTHS].index(name[:3]) + 1
         length = 1
     in_future = (month, int(day or 1)) > (today.month, today.day)
-    start = datetime(int(said.get("year") or today.year - in_future), month, int(day or 1), tzinfo=UTC)
+    start = datetime(
+        int(said.get("year") or today.year - in_future), month, int(day or 1), tzinfo=UTC
+    )
     return Span(start, start + (_DAY if day else relativedelta(months=length)))
 
 
@@ -130,7 +138,11 @@ def _period(period: str, is_last: bool, today: datetime) -> Span:
         saturday = monday + (calendar.SATURDAY - 7 * is_last) * _DAY
         return Span(saturday, saturday + 2 * _DAY)
     if period == "week":  # people mean the calendar week or the last seven days, so take both
-        return Span(monday - 7 * _DAY, max(monday, today - 3 * _DAY)) if is_last else Span(monday, today + _DAY)
+        return (
+            Span(monday - 7 * _DAY, max(monday, today - 3 * _DAY))
+            if is_last
+            else Span(monday, today + _DAY)
+        )
     months = {"month": 1, "quarter": 3, "year": 12}[period]
     start = today.replace(month=today.month - (today.month - 1) % months, day=1)
     start -= relativedelta(months=months * is_last)

@@ -5,6 +5,7 @@ from itertools import zip_longest
 from typing import Any
 
 from graphlore.projection import ledger, lexicon
+from graphlore.recall.excerpts import worth_showing
 from graphlore.recall.hits import Hit, read_hit
 from graphlore.recall.lines import as_data, fenced, hit_line, to_json
 from graphlore.recall.packing import pack
@@ -15,6 +16,8 @@ from graphlore.validation import Budget, Query
 from graphlore.verbs.recall import leave_receipt
 from graphlore.verbs.verb import Arguments, Call, Reply, verb
 
+BRIEF_TOKENS = 500
+_SETTLED_SHARE = 0.6  # of the budget
 _MOST = 20  # of each sort
 _LINE_TOKENS = 80
 
@@ -27,42 +30,61 @@ class Brief(Arguments):
 @verb("focus", effect="reads")
 def brief(call: Call, arguments: Brief) -> Reply:
     """The project at a glance: pins, decisions, gotchas, recent notes. Call it once, first."""
-    project = call.project
+    project, budget = call.project, arguments.max_tokens or BRIEF_TOKENS
     project.journal.refresh()
     now = project.journal.present()
     with project.journal.reading() as db:
         count = lexicon.totals(db).memories
+
+    # Nothing else bears on this part, not even the date, so a prompt cache holds it.
+    candidates = _lines(_latest(call, now, pinned=True) + _latest(call, now, "decision"))
+    settled = pack(candidates, int(budget * _SETTLED_SHARE), _settled_text)
+
     focused, degraded = [], project.warnings()
     if arguments.focus:
         view = View(now, now, agent=call.agent)
         answer = search(project, arguments.focus, (), view, 5, call.progress)
-        focused, degraded = answer.hits * (answer.confidence != "unlikely"), answer.degraded
-    sorts = [_latest(call, now, kind) for kind in ("decision", "gotcha", "preference", None)]
+        if answer.confidence.label != "unlikely":
+            focused = [hit for hit, _ in worth_showing(answer.hits)]
+        degraded = answer.degraded
+    sorts = [_latest(call, now, kind) for kind in ("gotcha", "preference", None)]
     in_turn = [hit for row in zip_longest(*sorts) for hit in row if hit]
-    ordered = [*_latest(call, now, pinned=True), *focused, *in_turn]
-    hits = [
-        h.cut_to(clip(h.text, _LINE_TOKENS)) for h in {h.memory.id: h for h in ordered}.values()
-    ]
-
-    def as_json(shown: list[Hit]) -> dict[str, Any]:
-        listed = [hit.as_json() for hit in shown]
-        elided = len(hits) - len(shown)
-        return {"memories": count, "hits": listed, "elided": elided, "degraded": degraded}
+    listed = {hit.memory.id for hit in settled}
+    rest = [hit for hit in _lines(focused + in_turn) if hit.memory.id not in listed]
 
     def as_text(shown: list[Hit]) -> str:
-        closing = f"{len(shown)} of {count} memories; `recall` finds the rest."
-        warnings = [f"degraded: {as_data(reason)}" for reason in degraded]
-        if not count:
-            return "\n".join(["Nothing is remembered yet; use `remember`.", *warnings])
-        return "\n".join([fenced([hit_line(hit) for hit in shown]), closing, *warnings])
+        closing = f"{len(settled) + len(shown)} of {count} memories; `recall` finds the rest."
+        parts = [
+            _settled_text(settled),
+            fenced([hit_line(hit) for hit in shown]) if shown else "",
+            closing if count else "Nothing is remembered yet; use `remember`.",
+            *(f"degraded: {as_data(reason)}" for reason in degraded),
+        ]
+        return "\n".join(filter(None, parts))
 
-    budget = arguments.max_tokens or 500
-    if arguments.format == "text":
-        shown = pack(hits, budget, as_text)
-    else:
-        shown = pack(hits, arguments.max_tokens or 2000, lambda shown: to_json(as_json(shown)))
-    leave_receipt(call, "brief", shown)
-    return Reply(as_json(shown), clip(as_text(shown), budget))
+    def as_json(hits: list[Hit]) -> dict[str, Any]:
+        return {
+            "memories": count,
+            "hits": [hit.as_json() for hit in hits],
+            "elided": len(settled) + len(rest) - len(hits),
+            "degraded": degraded,
+        }
+
+    others = pack(rest, budget, as_text)
+    shown = settled + others
+    if arguments.format == "json" and arguments.max_tokens:
+        shown = pack(shown, budget, lambda hits: to_json(as_json(hits)))
+    leave_receipt(call.project, call.agent, "brief", shown)
+    return Reply(as_json(shown), clip(as_text(others), budget))
+
+
+def _settled_text(hits: list[Hit]) -> str:
+    return f"Pinned and decided:\n{fenced([hit_line(hit) for hit in hits])}" if hits else ""
+
+
+def _lines(hits: list[Hit]) -> list[Hit]:
+    distinct = {hit.memory.id: hit for hit in hits}.values()
+    return [hit.cut_to(clip(hit.text, _LINE_TOKENS)) for hit in distinct]
 
 
 def _latest(call: Call, now: datetime, kind: str | None = None, pinned: bool = False) -> list[Hit]:

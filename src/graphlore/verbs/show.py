@@ -77,7 +77,7 @@ def _show_memory(call: Call, id: str) -> Reply:
     lines = [hit_line(hit), as_data(to_json(told))]
     if len(history) > 1:
         lines += ["History:", *map(hit_line, history)]
-    leave_receipt(call, "show", [hit])
+    leave_receipt(project, call.agent, "show", [hit])
     return Reply(data, _page(lines, neighbours, ready.lacks))
 
 

@@ -20,10 +20,11 @@ from graphlore.store.contract import (
     View,
 )
 from graphlore.store.embedded.matrix import Matrix
-from graphlore.store.embedded.tables import NODE, SCHEMA, to_json, visible
+from graphlore.store.embedded.tables import NODE, SCHEMA, cell, to_json, visible
 from graphlore.store.embedded.writes import apply_changes
-from graphlore.store.graph import PASSAGE, Changes, Properties, Ref
+from graphlore.store.graph import FOREVER, PASSAGE, Changes, Properties, Ref
 
+_FOREVER = cell(FOREVER)
 _PASSAGES = """
 WITH centre(n) AS (
     SELECT n FROM json_each($around) JOIN nodes ON label = 'Memory' AND nodes.id = value
@@ -37,7 +38,7 @@ WITH centre(n) AS (
 ), wanted(id) AS (
     SELECT value FROM json_each($ids) UNION SELECT id FROM farther JOIN nodes USING (n)
 )
-SELECT p.id, p.memory, p.terms, p.row, s.kind, s.valid_from, v.vector
+SELECT p.id, p.memory, p.terms, p.row, s.kind, s.valid_from, s.valid_to, v.vector
 FROM wanted CROSS JOIN passages p ON p.id = wanted.id CROSS JOIN standing s ON s.n = p.n
 LEFT JOIN vectors v ON v.n = p.n AND v.model = $model
 WHERE {visible}
@@ -157,16 +158,8 @@ class EmbeddedStore:
     ) -> list[Passage]:
         condition, values = visible(view)
         values |= {"ids": to_json(ids), "around": to_json(around), "model": probe and probe.model}
-        found = []
-        for id, memory, terms, row, kind, at, blob in self._rows(
-            _PASSAGES.format(visible=condition), values
-        ):
-            text, entities, *rest = json.loads(row)
-            cosine = float(np.frombuffer(blob, "<f4") @ probe.vector) if probe and blob else None
-            found.append(
-                Passage._make((id, memory, text, terms, entities, kind, at / 1e6, *rest, cosine))
-            )
-        return found
+        rows = self._rows(_PASSAGES.format(visible=condition), values)
+        return [_passage(row, probe) for row in rows]
 
     def find(self, ref: Ref) -> Properties | None:
         rows = self._rows(f"SELECT properties FROM nodes WHERE n = {NODE}", ref)
@@ -202,6 +195,17 @@ class EmbeddedStore:
     def _rows(self, query: str, values: Mapping[str, Any] | Sequence[Any]) -> list[Any]:
         with self._database.reading() as db:
             return db.execute(query, values).fetchall()
+
+
+def _passage(row: tuple[Any, ...], probe: Probe | None) -> Passage:
+    id, memory, terms, packed, kind, at, until, vector = row
+    traits, entities, session, speaker, position, importance, pinned = json.loads(packed)
+    cosine = float(np.frombuffer(vector, "<f4") @ probe.vector) if probe and vector else None
+    until = None if until == _FOREVER else until / 1e6
+    return Passage(
+        *(id, memory, terms, traits, entities, kind, at / 1e6, until),
+        *(session, speaker, position or 0, importance, pinned, cosine),
+    )
 
 
 def _cursor(db: Connection) -> Cursor | None:

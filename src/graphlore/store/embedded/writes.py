@@ -5,7 +5,7 @@ from sqlite3 import Connection
 from graphlore.store.embedded.tables import NODE, STANDING, cell, to_json
 from graphlore.store.graph import MEMORY, PASSAGE, Changes, Node
 
-_ROW = ("text", "entities", "session", "speaker", "follows", "importance", "pinned")
+_ROW = ("traits", "entities", "session", "speaker", "position", "importance", "pinned")
 _INSERT_STANDING = (
     f"INSERT INTO standing (n, {', '.join(STANDING)}) VALUES (?{', ?' * len(STANDING)})"
 )

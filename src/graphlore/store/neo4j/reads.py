@@ -3,6 +3,7 @@
 from typing import Any
 
 from graphlore.store.contract import MAX_MENTIONS_READ, View
+from graphlore.store.graph import FOREVER
 from graphlore.store.neo4j.schema import WORDS_INDEX, vector_index, vector_property
 from graphlore.store.visibility import conditions, needs_timeline
 
@@ -87,9 +88,11 @@ def passages(model: str | None, view: View) -> str:
         }}
         MATCH (p:Passage {{scope: $scope, id: id}}) WHERE {visible(view)}
         RETURN collect([
-            id, coalesce(p.memory, id), p.text, p.terms, p.entities, p.kind,
+            id, coalesce(p.memory, id), p.terms, p.traits, p.entities, p.kind,
             p.valid_from.epochSeconds + p.valid_from.microsecond / 1e6,
-            p.session, p.speaker, p.follows, p.importance, p.pinned, {cosine}
+            CASE WHEN p.valid_to.year < {FOREVER.year}
+                THEN p.valid_to.epochSeconds + p.valid_to.microsecond / 1e6 END,
+            p.session, p.speaker, coalesce(p.position, 0), p.importance, p.pinned, {cosine}
         ])"""
 
 

@@ -1,0 +1,144 @@
+"""Each table of the quality benchmark."""
+
+import json
+from itertools import compress
+
+import numpy as np
+
+from bench.common import print_table
+from bench.quality import product, scoring, tokens
+from bench.quality.baselines import Bm25, Vectors, baseline_rankings
+from graphlore.recall.weights import FITTED
+
+SWITCHES = [*FITTED, "traversal", "spread", "event", "compound", "timeline", "outdated"]
+
+
+def product_rankings(evaluation, home, **settings):
+    replies = product.ask_json(evaluation, home, settings, limit=scoring.hits_wanted(evaluation))
+    pairs = zip(evaluation.questions, replies, strict=True)
+    return [scoring.ranking(evaluation, question, reply["hits"]) for question, reply in pairs]
+
+
+def ranking(sets, home):
+    for evaluation in sets:
+        ours = scoring.scores(evaluation, product_rankings(evaluation, home))
+        others = [
+            scoring.scores(evaluation, baseline_rankings(evaluation, m)) for m in (Bm25, Vectors)
+        ]
+        types = np.array([question.type for question in evaluation.questions])
+        headline, rows = next(iter(ours)), []
+        groups = [(measure, measure, types == types) for measure in ours]
+        groups += [(f"{headline}, {t}", headline, types == t) for t in sorted(set(types) - {"all"})]
+        for label, measure, chosen in groups:
+            mine, *theirs = (scores[measure][chosen] for scores in (ours, *others))
+            gain = scoring.difference(mine, max(theirs, key=np.mean))
+            rows.append([label, len(mine), mine.mean(), *(t.mean() for t in theirs), gain])
+        header = ["Measure", "Questions", "Graphlore", "BM25", "Vectors", "Gain on the better"]
+        print_table(evaluation.name, header, rows)
+
+
+def ablations(sets, home):
+    def score(evaluation, **settings):
+        return scoring.headline(evaluation, product_rankings(evaluation, home, **settings))
+
+    whole = [score(evaluation) for evaluation in sets]
+    rows = (
+        [
+            name,
+            *(
+                scoring.difference(score(e, signals_off=name), w)
+                for e, w in zip(sets, whole, strict=True)
+            ),
+        ]
+        for name in SWITCHES
+    )
+    print_table("With one signal off", ["Off", *(e.name for e in sets)], rows)
+
+
+def outcomes(evaluation, home):
+    """Each reply, whether its question has evidence, and whether some is in the first ten hits."""
+    absent = evaluation.without_evidence()
+    product.load(absent, home)
+    for each, answerable in ((evaluation, True), (absent, False)):
+        replies = product.ask_json(each, home, limit=11, explain=True)
+        for question, reply in zip(each.questions, replies, strict=True):
+            hits = [hit for hit in reply["hits"] if hit["ref"] != question.itself][:10]
+            yield reply, answerable, any(hit[each.unit] in question.gold for hit in hits)
+
+
+def calibration(sets, home):
+    rows = []
+    for evaluation in sets:
+        replies, answerable, found = zip(*outcomes(evaluation, home), strict=True)
+        answerable, found = np.array(answerable), np.array(found, float)
+        chance = np.array([reply["explain"]["chance"] for reply in replies])
+        label = np.array([reply["confidence"] for reply in replies])
+        rows.append(
+            [
+                evaluation.name,
+                f"{answerable.sum()} + {(~answerable).sum()}",
+                np.mean((chance - found) ** 2),
+                found.var(),
+                *(_mean(found[label == name]) for name in ("likely", "possible", "unlikely")),
+                np.mean(label[answerable] == "unlikely"),
+                np.mean(label[~answerable] == "unlikely"),
+            ]
+        )
+    header = ["Set", "With + without evidence", "Brier", "Base rate's"]
+    header += [f"Found when {name}" for name in ("likely", "possible", "unlikely")]
+    print_table("Confidence", [*header, "Unlikely with", "Unlikely without"], rows)
+
+
+def _mean(values):
+    return values.mean() if len(values) else "-"
+
+
+def token_cost(sets, home, tokenizer):
+    count, rows = tokens.Counter(tokenizer), []
+    for evaluation in compress(sets, (any(q.evidence for q in e.questions) for e in sets)):
+        evidence, spent = tokens.our_cost(
+            evaluation.questions, product.ask(evaluation, home), count
+        )
+        held, cost = tokens.chunk_rag_curve(evaluation, count).T
+        k = min(int(np.searchsorted(held, evidence)), tokens.MOST_CHUNKS)
+        between = np.interp(evidence, held, cost)  # as if it could take part of a chunk
+        saved = (f"{1 - spent / theirs:.1%}" for theirs in (cost[k], between))
+        rows.append([evaluation.name, evidence, round(spent), k, held[k], round(cost[k]), *saved])
+    header = ["Set", "Our evidence", "Our tokens", "Chunks", "Their evidence", "Their tokens"]
+    print_table(f"Tokens ({tokenizer})", [*header, "Saved", "Saved, interpolated"], rows)
+
+
+def notes(path, home):
+    """Twenty notes and three later changes, written with no keys and no dates."""
+    written = json.loads(path.read_text(encoding="utf-8"))
+    facts, newer = written["facts"], {u["replaces"]: u["text"] for u in written["updates"]}
+    with product.opened("notes", home) as memory:
+        for number, text in enumerate([*facts, *newer.values()]):
+            memory.remember(text, ref=str(number))
+
+        def is_first(query, fact):
+            reply = memory.recall(query)
+            return reply["hits"][0]["text"] == facts[fact] and reply["confidence"] != "unlikely"
+
+        def is_newer_first(query, fact):
+            hits = memory.recall(query)["hits"]
+            flagged = [hit["text"] for hit in hits if "outdated" in hit["flags"]]
+            return hits[0]["text"] == newer[fact] and facts[fact] in flagged
+
+        def is_unlikely(query, _=None):
+            return memory.recall(query)["confidence"] == "unlikely"
+
+        checks = {
+            "paraphrases at rank 1": [is_first(*q) for q in written["paraphrase"]],
+            "keywords at rank 1": [is_first(*q) for q in written["keyword"]],
+            "newer fact first, older flagged": [is_newer_first(*q) for q in written["changed"]],
+            "never stored, called unlikely": [is_unlikely(q) for q in written["absent"]],
+            "stored, called unlikely": [
+                is_unlikely(*q)
+                for part in ("paraphrase", "keyword", "changed")
+                for q in written[part]
+            ],
+        }
+    print_table(
+        "notes", ["Check", "Count"], [[k, f"{sum(v)} of {len(v)}"] for k, v in checks.items()]
+    )

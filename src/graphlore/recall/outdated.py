@@ -1,0 +1,45 @@
+"""Changed facts that share no key: the later value goes first, and the earlier is flagged."""
+
+from dataclasses import replace
+
+from graphlore.recall.hits import Hit
+from graphlore.text.revisions import revises
+
+COMPARED = 12  # of the best hits
+
+
+def newer_values_first(hits: list[Hit]) -> list[Hit]:
+    """The versions of a fact keep the places that they earned, but take them newest first."""
+    hits = list(hits)
+    compared = range(min(COMPARED, len(hits)))
+    family = {place: {place} for place in compared}
+    for old in compared:
+        for new in compared:
+            if _replaces(hits[new], hits[old]):
+                hits[old] = hits[old].flagged("outdated")
+                joined = family[old] | family[new]
+                family |= dict.fromkeys(joined, joined)
+    for places in {frozenset(places) for places in family.values() if len(places) > 1}:
+        newest_first = sorted((hits[place] for place in places), key=_age, reverse=True)
+        for place, hit in zip(sorted(places), newest_first, strict=True):
+            hits[place] = replace(hit, score=hits[place].score)
+    return hits
+
+
+def _replaces(newer: Hit, older: Hit) -> bool:
+    if _age(newer) <= _age(older) or not (newer.is_current and older.is_current):
+        return False
+    new, old = newer.memory.body, older.memory.body
+    return (
+        newer.project == older.project
+        and "link" not in (new["kind"], old["kind"])
+        and new.get("speaker") == old.get("speaker")
+        # The caller has said that these are different facts, or about different things.
+        and not ("key" in new and "key" in old)
+        and not ("about" in new and "about" in old and set(new["about"]).isdisjoint(old["about"]))
+        and revises(newer.text, older.text)
+    )
+
+
+def _age(hit: Hit) -> tuple[object, int]:
+    return hit.memory.at, hit.memory.event.seq

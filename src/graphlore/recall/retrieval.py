@@ -1,0 +1,91 @@
+"""One question's ranking, with the further searches that its wording calls for."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+from functools import partial
+
+from graphlore.project import Project
+from graphlore.recall.candidates import Candidates
+from graphlore.recall.confidence import Confidence, confidence
+from graphlore.recall.lanes import LANE_WIDTH, Gathered, gather, mention_counts
+from graphlore.recall.question import Question, read_question
+from graphlore.recall.ranking import Ranked, rank
+from graphlore.store.contract import View
+from graphlore.text.asking import Event, bounding_event, parts_of
+from graphlore.text.spans import Span, bounded_by, named_span
+from graphlore.threads import in_background
+
+_PLACE_OF_PARTS = 3  # each part's best is at most this far down, after those before it
+
+
+@dataclass(frozen=True)
+class Retrieved:
+    question: Question
+    gathered: Gathered
+    ranked: list[Ranked]
+    confidence: Confidence
+
+
+def retrieve(
+    project: Project, query: str, about: Sequence[str], view: View, limit: int
+) -> Retrieved:
+    off = project.settings.signals_off
+
+    def read(text: str) -> Question:
+        with project.journal.reading() as db:
+            return read_question(db, text, about, view, off)
+
+    question = read(query)
+    once = partial(_rank_once, project, width=max(LANE_WIDTH, limit))
+    if not question.shape.is_question:
+        return once(question)
+
+    if "compound" not in off and (parts := parts_of(query)):
+        searches = [in_background(partial(once, read(part))) for part in parts]
+        whole = once(question)
+        return _with_best_of(whole, [search.result() for search in searches])
+
+    event = bounding_event(query) if question.span is None and "event" not in off else None
+    if event and (span := _time_of(project, event, dated := once(read(event.name)))):
+        rest = read(event.rest)
+        return _with_best_of(once((rest if rest.counts else question).within(span)), [dated])
+    return once(question)
+
+
+def _rank_once(project: Project, question: Question, width: int) -> Retrieved:
+    off = project.settings.signals_off
+    gathered = gather(project, question, width, off)
+    if not gathered.passages:
+        return Retrieved(question, gathered, [], Confidence())
+    candidates = Candidates(question, gathered, partial(mention_counts, project, question.view))
+    ranked = rank(candidates, off)
+    return Retrieved(question, gathered, ranked, confidence(candidates, ranked))
+
+
+def _with_best_of(whole: Retrieved, parts: list[Retrieved]) -> Retrieved:
+    """Make sure that each part's best memory is near the top."""
+    ranked = list(whole.ranked)
+    bests = [part.ranked[0] for part in parts if part.confidence.label != "unlikely"]
+    for place, best in enumerate(bests, _PLACE_OF_PARTS - 1):
+        memory = best.passage.memory
+        if all(r.passage.memory != memory for r in ranked[: place + 1]):
+            score = ranked[:place][-1].score if ranked else best.score
+            ranked = [r for r in ranked if r.passage.memory != memory]
+            ranked.insert(place, replace(best, score=score))
+    sure = whole.confidence
+    if sure.label == "unlikely" and len(bests) == len(parts) > 1:
+        sure = sure._replace(label="possible")
+    return replace(whole, ranked=ranked, confidence=sure)
+
+
+def _time_of(project: Project, event: Event, found: Retrieved) -> Span | None:
+    """The side of an event that is asked about, if a memory holds every word of its name."""
+    for ranked in found.ranked[:3]:
+        passage = ranked.passage
+        if found.question.terms.keys() <= set(passage.terms.split()):
+            memory, at = project.memory(passage.memory), datetime.fromtimestamp(passage.at, UTC)
+            told = named_span(memory.passage_texts()[passage.id], at) if memory else None
+            is_a_date = told and (told.end - told.start).days <= 366
+            return bounded_by(told if told and is_a_date else Span(at, at), event.bound)
+    return None

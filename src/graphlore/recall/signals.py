@@ -1,0 +1,174 @@
+"""What ranking looks at. Each signal is a pure function that gives every candidate a number."""
+
+import math
+from collections import defaultdict
+from collections.abc import Callable
+
+import numpy as np
+
+from graphlore.recall.candidates import DAY, Candidates, Column, best_of
+from graphlore.recall.question import entity_rarity, rarity
+from graphlore.text.entities import entity_key
+from graphlore.text.traits import Trait
+
+Signal = Callable[[Candidates], Column | float]
+SIGNALS: dict[str, Signal] = {}
+
+
+def signal(function: Signal) -> Signal:
+    SIGNALS[function.__name__] = function
+    return function
+
+
+@signal
+def keyword(c: Candidates) -> Column:
+    return c.bm25
+
+
+@signal
+def vector(c: Candidates) -> Column:
+    return c.closeness
+
+
+@signal
+def exact(c: Candidates) -> Column | float:
+    """The share, by rarity, of the question's entities that it mentions."""
+    named = c.question.entities
+    if not named:
+        return 0
+    shared = c.column(lambda p: sum(named[entity] for entity in p.entities if entity in named))
+    return shared / max(sum(named.values()), entity_rarity(1, c.question.totals))
+
+
+@signal
+def traversal(c: Candidates) -> Column | float:
+    """A link brings what the question's words miss, so it adds little to what they match."""
+    reached = c.found.lanes.get("traversal")
+    if not reached:
+        return 0
+    unmatched = 1 - np.clip(c.bm25 / max(c.bm25.max(), 1e-9), 0, 1) / 2
+    return c.column(lambda p: reached.get(p.memory, 0)) * unmatched
+
+
+@signal
+def context(c: Candidates) -> Column:
+    """How much of the question it holds, together with the two turns before it."""
+    said = best_of(c.frequency, c.memory)
+    return c.weigh(c.frequency + said[c.one_back] + said[c.two_back] > 0, c.rarity)
+
+
+@signal
+def session_keyword(c: Candidates) -> Column:
+    """BM25 of its session, as far as that was gathered."""
+    frequency = np.zeros((c.session.max() + 1, c.frequency.shape[1]))
+    np.add.at(frequency, c.session, c.frequency)
+    rarities = np.array([rarity(n, len(frequency)) for n in (frequency > 0).sum(axis=0)])
+    return c.weigh(frequency * 2.2 / (frequency + 1.2), rarities)[c.session]
+
+
+@signal
+def session_vector(c: Candidates) -> Column:
+    return best_of(c.closeness, c.session)[c.session]
+
+
+@signal
+def reply(c: Candidates) -> Column:
+    """The turn before it asks something like the question."""
+    return best_of(c.turns_that(Trait.ASKS) * c.closeness, c.memory)[c.one_back]
+
+
+@signal
+def recent(c: Candidates) -> Column | float:
+    """Recent work on the files in `about`, or on files that change together with them."""
+    if not c.question.about:
+        return 0
+    age = np.clip((c.question.view.now.timestamp() - c.at) / DAY, 0, 1000)
+    freshness = 1 - np.log1p(age) / math.log1p(1000)
+    return (1 - c.is_turn) * freshness * c.on_topic * _affinity(c)
+
+
+def _affinity(c: Candidates) -> Column:
+    about, named = c.question.about, c.question.entities
+    together: defaultdict[str, float] = defaultdict(float)
+    for passage in c.passages:
+        if weight := sum(named.get(entity, 0) for entity in about.intersection(passage.entities)):
+            for entity in passage.entities:
+                together[entity] += weight / len(passage.entities)
+    counts = c.mention_counts(together.keys() - about)
+    strength = {e: together[e] * entity_rarity(n, c.question.totals) for e, n in counts.items()}
+    strongest = max(strength.values(), default=1)
+    strength |= dict.fromkeys(about, strongest)
+    return np.sqrt(
+        c.column(lambda p: max((strength.get(e, 0) for e in p.entities), default=0)) / strongest
+    )
+
+
+@signal
+def date(c: Candidates) -> Column | float:
+    """It is from the time that the question names, or is the version that held then."""
+    if c.question.span is None:
+        return 0
+    start, end = (moment.timestamp() for moment in c.question.span)
+    until = c.column(lambda p: p.until or p.at)
+    near = np.exp(-(np.maximum(start - until, 0) + np.maximum(c.at - end, 0)) / (3 * DAY))
+    narrowness = max(-math.log(near.mean() + 0.01), 0.6) / 3  # a span that few fall in says more
+    return np.asarray(near * narrowness * np.maximum(c.is_turn, c.on_topic), float)
+
+
+@signal
+def speaker(c: Candidates) -> Column | float:
+    """It was said by the one person whom the question names."""
+    if len(c.question.speakers) != 1:
+        return 0
+    names = {p.speaker for p in c.passages if p.speaker}
+    named = {name for name in names if entity_key(name) == c.question.speakers[0]}
+    return c.column(lambda p: p.speaker in named)
+
+
+@signal
+def assistant(c: Candidates) -> Column | float:
+    """A question about the asker is answered by the asker's own words."""
+    return c.column(lambda p: p.speaker == "assistant") if c.question.shape.about_the_asker else 0
+
+
+@signal
+def turn(c: Candidates) -> Column:
+    """Talk ranks below what was written down, though it gains from its neighbours."""
+    return c.is_turn
+
+
+@signal
+def asks(c: Candidates) -> Column:
+    return c.turns_that(Trait.ASKS)
+
+
+@signal
+def when(c: Candidates) -> Column:
+    return c.turns_that(Trait.TELLS_TIME) * c.question.shape.wants_time
+
+
+@signal
+def number(c: Candidates) -> Column:
+    return c.turns_that(Trait.HAS_NUMBER)
+
+
+@signal
+def opening(c: Candidates) -> Column:
+    """A session's first exchange says what it is about."""
+    return c.is_turn * c.column(lambda p: p.position < 2)
+
+
+@signal
+def length(c: Candidates) -> Column:
+    """A very short turn rarely holds a fact."""
+    return c.is_turn * np.log((np.minimum(c.length, 60) + 5) / 65)
+
+
+@signal
+def pin(c: Candidates) -> Column:
+    return c.column(lambda p: bool(p.pinned)) * c.on_topic
+
+
+@signal
+def importance(c: Candidates) -> Column:
+    return c.column(lambda p: 0 if p.importance is None else p.importance - 0.5) * c.on_topic
