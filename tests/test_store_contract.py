@@ -16,6 +16,7 @@ from graphlore.store import store_opener
 from graphlore.store.contract import Cursor, Probe, View
 from graphlore.store.graph import AGENT, ENTITY, LABELS, MEMORY, PASSAGE, SESSION, Changes, Ref
 from graphlore.text.passages import passages
+from graphlore.text.terms import terms
 
 EMPTY = Cursor(0, "0", 1, "writer")
 LONG = " ".join(f"Walrus paragraph number {n} says little." for n in range(80)) + " Narwhal."
@@ -267,19 +268,22 @@ def test_mentions_gives_the_latest_of_each_entity(graph):
 
 def test_passages_carry_what_ranking_needs_and_reach_two_turns(graph):
     details = {"session": "s", "speaker": "Bo", "importance": 0.5, "pin": True}
-    turns = [event(f"t{n}", links={"follows": f"t{n - 1}"}, **details) for n in range(7)]
+    turns = [
+        event(f"t{n}", links={"follows": f"t{n - 1}", "position": n}, **details) for n in range(7)
+    ]
     project(graph, *turns)
     (found,) = graph.passages(["t1", "absent"], [], NOW, Probe("three", vector(1, 0, 0)))
     assert (
         found._asdict().items()
         >= {
             "memory": "t1",
-            "text": "walrus",
+            "terms": "walrus",
+            "until": None,
             "kind": "note",
             "at": day(1).timestamp(),
             "session": "s",
             "speaker": "Bo",
-            "follows": "t0",
+            "position": 1,
             "entities": ["bo"],
             "importance": 0.5,
             "pinned": True,
@@ -296,7 +300,7 @@ def test_a_long_memory_is_found_by_passage_and_withdrawn_whole(graph):
     project(graph, retraction("b"))
     assert list(graph.keyword(["narwhal"], NOW, 9)) == [f"a#{last}"]
     (found,) = graph.passages([f"a#{last}"], [], NOW, None)
-    assert (found.memory, found.text) == ("a", passages(LONG)[-1])
+    assert (found.memory, found.terms.split()) == ("a", terms(passages(LONG)[-1]))
     project(graph, event("c", on=2, links={"supersedes": ["a"]}))
     assert list(graph.keyword(["walrus"], NOW, 99)) == ["c"]
 

@@ -3,7 +3,7 @@
 from bench.quality import reports
 from bench.quality.options import loaded, parser_for
 
-REPORTS = ("ranking", "notes", "tokens", "calibration", "ablations")
+REPORTS = ("ranking", "notes", "suites", "tokens", "calibration", "ablations")
 
 
 def main():
@@ -17,6 +17,8 @@ def main():
         for name in options.reports.split(","):
             if name == "notes":
                 reports.notes(options.notes, home)
+            elif name == "suites":
+                reports.exact_suites(home)
             elif name == "tokens":
                 reports.token_cost(sets, home, options.tokenizer)
             else:

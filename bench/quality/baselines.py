@@ -12,6 +12,7 @@ from graphlore.embed.embedder import Embedder
 from graphlore.settings import DEFAULT_EMBEDDER
 from graphlore.text.moments import parse_moment
 from graphlore.text.passages import passages
+from graphlore.text.stopwords import STOP_WORDS
 
 
 @cache
@@ -20,7 +21,7 @@ def embedder():
 
 
 class Bm25:
-    """SQLite's FTS5 with its Porter stemmer, over all of the question's words."""
+    """SQLite's FTS5 with its Porter stemmer, over the question's words but for stop words."""
 
     def __init__(self, texts):
         self._size = len(texts)
@@ -29,7 +30,9 @@ class Bm25:
         self._db.executemany("INSERT INTO texts (rowid, text) VALUES (?, ?)", enumerate(texts))
 
     def scores(self, query):
-        words = " OR ".join(f'"{word}"' for word in set(re.findall(r"\w+", query.lower())))
+        words = " OR ".join(
+            f'"{word}"' for word in set(re.findall(r"\w+", query.lower())) - STOP_WORDS
+        )
         found = np.zeros(self._size)
         query = "SELECT rowid, -bm25(texts) FROM texts WHERE texts MATCH ?"
         for row, score in self._db.execute(query, (words or '""',)):
@@ -53,7 +56,7 @@ def baseline_rankings(evaluation, method):
     rankings = []
     for corpus in evaluation.corpora:
         documents = _documents(evaluation, corpus, method)
-        index = method([document["text"] for document in documents])
+        index = method([_as_indexed(evaluation, document) for document in documents])
         times = np.array([parse_moment(document["at"]).timestamp() for document in documents])
         for question in corpus.questions:
             found = index.scores(question.arguments["query"])
@@ -62,6 +65,12 @@ def baseline_rankings(evaluation, method):
             best = np.argsort(-found, kind="stable")[: hits_wanted(evaluation)]
             rankings.append(ranking(evaluation, question, [documents[i] for i in best]))
     return rankings
+
+
+def _as_indexed(evaluation, document):
+    """Where turns are ranked, questions name their speakers, so a fair baseline indexes those."""
+    is_named = "speaker" in document and evaluation.unit == "ref"
+    return f"{document['speaker']}: {document['text']}" if is_named else document["text"]
 
 
 def _documents(evaluation, corpus, method):

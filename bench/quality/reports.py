@@ -1,13 +1,17 @@
 """Each table of the quality benchmark."""
 
 import json
+import random
+import tempfile
 from itertools import compress
+from pathlib import Path
 
 import numpy as np
 
 from bench.common import print_table
 from bench.quality import product, scoring, tokens
 from bench.quality.baselines import Bm25, Vectors, baseline_rankings
+from bench.quality.suites import SUITES
 from graphlore.recall.weights import FITTED
 
 SWITCHES = [*FITTED, "traversal", "spread", "event", "compound", "timeline", "outdated"]
@@ -57,13 +61,13 @@ def ablations(sets, home):
 
 def outcomes(evaluation, home):
     """Each reply, whether its question has evidence, and whether some is in the first ten hits."""
+    evaluation = evaluation.before_the_questions()
     absent = evaluation.without_evidence()
     product.load(absent, home)
     for each, answerable in ((evaluation, True), (absent, False)):
-        replies = product.ask_json(each, home, limit=11, explain=True)
+        replies = product.ask_json(each, home, explain=True)
         for question, reply in zip(each.questions, replies, strict=True):
-            hits = [hit for hit in reply["hits"] if hit["ref"] != question.itself][:10]
-            yield reply, answerable, any(hit[each.unit] in question.gold for hit in hits)
+            yield reply, answerable, any(hit[each.unit] in question.gold for hit in reply["hits"])
 
 
 def calibration(sets, home):
@@ -106,6 +110,17 @@ def token_cost(sets, home, tokenizer):
         rows.append([evaluation.name, evidence, round(spent), k, held[k], round(cost[k]), *saved])
     header = ["Set", "Our evidence", "Our tokens", "Chunks", "Their evidence", "Their tokens"]
     print_table(f"Tokens ({tokenizer})", [*header, "Saved", "Saved, interpolated"], rows)
+
+
+def exact_suites(home, seeds=3):
+    def scored(name, seed):
+        with tempfile.TemporaryDirectory(dir=home) as own, product.opened(name, own) as memory:
+            return SUITES[name](memory, random.Random(seed), Path(own))
+
+    home.mkdir(parents=True, exist_ok=True)
+    results = {name: [ok for seed in range(seeds) for ok in scored(name, seed)] for name in SUITES}
+    rows = [[name, len(checks), np.mean(checks)] for name, checks in results.items()]
+    print_table("Exact suites", ["Suite", "Questions", "Score"], rows)
 
 
 def notes(path, home):

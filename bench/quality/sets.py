@@ -4,7 +4,7 @@ import gzip
 import json
 import re
 from dataclasses import dataclass, field, replace
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 from bench.common import read_json_lines
 from graphlore.capture.git_history import read_git_history
@@ -39,6 +39,18 @@ class EvaluationSet:
     @property
     def questions(self):
         return [question for corpus in self.corpora for question in corpus.questions]
+
+    def before_the_questions(self):
+        """A question made from a memory would find that memory, and rightly be sure of it."""
+
+        def earlier(question):
+            if question.itself is None:
+                return question
+            as_of = parse_moment(question.arguments["as_of"]) - timedelta(microseconds=1)
+            return replace(question, arguments=question.arguments | {"as_of": as_of.isoformat()})
+
+        corpora = [replace(c, questions=list(map(earlier, c.questions))) for c in self.corpora]
+        return replace(self, corpora=corpora)
 
     def without_evidence(self):
         """The same set with its questions made unanswerable."""

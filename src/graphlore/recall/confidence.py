@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -24,21 +25,26 @@ class Confidence(NamedTuple):
     label: str = "unlikely"
     chance: float = 0.0
     clues: dict[str, float] | None = None
+    unknown_name: str | None = None  # if that is why it is unlikely
 
 
 def confidence(candidates: Candidates, ranked: list[Ranked]) -> Confidence:
-    clues = _clues(candidates, ranked)
+    unknown = _unknown_names(candidates.question)
+    clues = _clues(candidates, ranked, unknown)
     model = weights.CONFIDENCE if candidates.has_vectors else weights.CONFIDENCE_WITHOUT_VECTORS
     chance = 1 / (1 + math.exp(-sum(model[name] * value for name, value in clues.items())))
+    culprit = None
     if clues["unseen_name"] > weights.UNSEEN_NAME:
-        chance = min(chance, weights.UNLIKELY / 2)
+        chance, culprit = min(chance, weights.UNLIKELY / 2), next(iter(unknown.values()))
     if chance >= weights.LIKELY:
         return Confidence("likely", chance, clues)
     is_possible = chance >= weights.UNLIKELY or _has_a_lead(candidates.question, ranked[0], clues)
-    return Confidence("possible" if is_possible else "unlikely", chance, clues)
+    return Confidence("possible" if is_possible else "unlikely", chance, clues, culprit)
 
 
-def _clues(candidates: Candidates, ranked: list[Ranked]) -> dict[str, float]:
+def _clues(
+    candidates: Candidates, ranked: list[Ranked], unknown: Iterable[str]
+) -> dict[str, float]:
     question, first = candidates.question, ranked[0].passage
     odds = np.exp(np.array([r.score for r in ranked]) - ranked[0].score)
     asked = sum(question.terms.values()) or 1
@@ -47,7 +53,7 @@ def _clues(candidates: Candidates, ranked: list[Ranked]) -> dict[str, float]:
         "bias": 1.0,
         "mass": float(odds[:10].sum() / odds.sum()),
         "coverage": sum(question.terms[term] for term in held & question.terms.keys()) / asked,
-        "unseen_name": sum(question.terms[term] for term in _unseen_names(question)) / asked,
+        "unseen_name": sum(question.terms[term] for term in unknown) / asked,
     }
     if candidates.has_vectors:
         nearest = max(r.passage.similarity or 0 for r in ranked[:10])
@@ -56,15 +62,16 @@ def _clues(candidates: Candidates, ranked: list[Ranked]) -> dict[str, float]:
     return clues
 
 
-def _unseen_names(question: Question) -> set[str]:
+def _unknown_names(question: Question) -> dict[str, str]:
+    """The terms that no memory holds and that are part of a name, each with that name."""
     unseen = question.terms.keys() - question.counts.keys()
+    unseen -= set(terms(" ".join(question.entities)))  # known through `about`
     if not unseen:
-        return set()
+        return {}
     names = _PROPER_NAME.findall(question.text) + [e.name for e in extract(question.text)]
     # A short name (JS, Mac) is often another word for something known, and a date is no name.
     names = [name for name in names if len(name) > 3 and name.lower() not in MONTHS + WEEKDAYS]
-    known = terms(" ".join(question.entities))  # named in `about` only, so in no passage's words
-    return unseen.intersection(terms(" ".join(names))).difference(known)
+    return {term: name for name in names for term in terms(name) if term in unseen}
 
 
 def _has_a_lead(question: Question, first: Ranked, clues: dict[str, float]) -> bool:

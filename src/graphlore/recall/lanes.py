@@ -103,8 +103,9 @@ def _windows(question: Question, off: Collection[str]) -> dict[str, View]:
 
 
 def _exact(project: Project, question: Question, width: int) -> Scores:
-    # A speaker alone says little, so is searched for only if the question has nothing else.
-    entities = question.entities or dict.fromkeys(question.speakers * (not question.counts), 1.0)
+    # A speaker has said too much to search by, unless the name is all that was asked.
+    only_names = question.speakers if question.topic == question.text else []
+    entities = dict.fromkeys(only_names, 1.0) | question.entities
     scores: Scores = {}
     if entities:
         for entity, memories in project.store.mentions(

@@ -34,6 +34,7 @@ def _replaces(newer: Hit, older: Hit) -> bool:
         newer.project == older.project
         and "link" not in (new["kind"], old["kind"])
         and new.get("speaker") == old.get("speaker")
+        and (new["kind"] == "commit") == (old["kind"] == "commit")
         # The caller has said that these are different facts, or about different things.
         and not ("key" in new and "key" in old)
         and not ("about" in new and "about" in old and set(new["about"]).isdisjoint(old["about"]))

@@ -12,8 +12,6 @@ from graphlore.recall.retrieval import Retrieved
 from graphlore.recall.search import Answer
 from graphlore.text.tokens import clip, count_tokens
 
-_NOTHING_KNOWN = "Nothing is known about that."
-
 
 def text_reply(
     answer: Answer, budget: int, explain: bool, off: Collection[str]
@@ -23,8 +21,9 @@ def text_reply(
     if explain and found:
         notes.append(clip(as_data(to_json(_diagnostics(found))), budget // 4))
     if found is None or not answer.hits or (answer.confidence.label == "unlikely" and not explain):
-        verdict = [_NOTHING_KNOWN] if found and not answer.degraded else ["Nothing was found."]
-        return clip("\n".join(verdict + notes), budget), []
+        subject = as_data(clip(answer.confidence.unknown_name or "that", 12))
+        verdict = "Nothing was found." if answer.degraded else f"Nothing is known about {subject}."
+        return clip("\n".join([verdict, *notes]), budget), []
 
     question = found.question
     hits = answer.hits

@@ -38,8 +38,7 @@ def search(
 ) -> Answer:
     started = time.monotonic()
     check_signal_names(project.settings.signals_off)
-    if project.embedder:
-        project.embedder.warm_up()
+    project.warm_up()
     ready = project.prepare_read(progress)
     answer = Answer(degraded=ready.lacks)
     try:

@@ -138,6 +138,12 @@ def turn(c: Candidates) -> Column:
 
 
 @signal
+def commit(c: Candidates) -> Column:
+    """Among thousands of imported commits some match by chance, and would bury the few notes."""
+    return c.column(lambda p: p.kind == "commit")
+
+
+@signal
 def asks(c: Candidates) -> Column:
     return c.turns_that(Trait.ASKS)
 

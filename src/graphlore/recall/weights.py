@@ -5,37 +5,41 @@ docs/ranking.md says what each signal is, and `python -m bench.quality.fit` fits
 
 FITTED = {
     "keyword": 0.94,
-    "vector": 1.24,
-    "context": 2.45,
-    "session_keyword": 1.46,
-    "session_vector": 1.59,
-    "exact": 2.05,
+    "vector": 1.21,
+    "context": 2.44,
+    "session_keyword": 1.43,
+    "session_vector": 1.72,
+    "exact": 2.01,
     "recent": 6.28,
-    "date": 10.36,
-    "speaker": 3.07,
-    "turn": -4.0,
-    "reply": 0.91,
-    "asks": -0.42,
-    "when": 2.26,
-    "number": 0.8,
-    "opening": 0.76,
+    "date": 10.43,
+    "speaker": 3.06,
+    "reply": 0.89,
+    "asks": -0.43,
+    "when": 2.27,
+    "number": 0.79,
+    "opening": 0.78,
     "length": 0.85,
-    "assistant": -1.87,
+    "assistant": -1.82,
 }
-# No public set has links, pins or importance, so these are chosen.
-CHOSEN = {"traversal": 7.0, "pin": 1.0, "importance": 2.0}
+# No public set has links, pins, importance or a mix of kinds, so these are chosen.
+CHOSEN = {"turn": -4.0, "commit": -2.0, "traversal": 7.0, "pin": 1.0, "importance": 2.0}
 WEIGHTS = FITTED | CHOSEN
 RERANKER = 0.25  # for each unit of a cross-encoder's logit
 
 CONFIDENCE = {
-    "bias": -1.0,
-    "mass": 1.0,
-    "coverage": 1.0,
-    "unseen_name": -1.0,
-    "lead": 3.0,
-    "far": -10.0,
+    "bias": -7.1,
+    "mass": 5.98,
+    "coverage": 1.43,
+    "unseen_name": -3.26,
+    "lead": 3.39,
+    "far": -17.59,
 }
-CONFIDENCE_WITHOUT_VECTORS = {"bias": -1.0, "mass": 1.0, "coverage": 2.0, "unseen_name": -1.0}
+CONFIDENCE_WITHOUT_VECTORS = {
+    "bias": -4.42,
+    "mass": 3.6,
+    "coverage": 2.99,
+    "unseen_name": -3.41,
+}
 LIKELY, UNLIKELY = 0.6, 0.05  # the chance that the answer is among the first ten
 UNSEEN_NAME = 0.3  # a question with this much of its weight on names never stored is unlikely
 

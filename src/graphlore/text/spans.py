@@ -50,7 +50,7 @@ _PATTERNS = [
     rf"{_COUNT} (?:of )?{_UNIT}s? (?P<ago>ago)",
     rf"(?:last|past) {_COUNT} (?:of )?{_UNIT}s",
     rf"(?:the )?past {_UNIT}|the last (?P<rolling>{'|'.join(_UNITS)})(?! of)",
-    r"(?P<which>last|this) (?P<period>weekend|week|month|quarter|year)",
+    r"(?P<which>last|this) (?P<period>weekend|week|month|quarter|year)(?! of)",
     rf"(?:last|on) (?P<weekday>{'|'.join(WEEKDAYS)})",
     r"(?P<near>yesterday|last night|today|this morning)",
 ]

@@ -1,0 +1,63 @@
+import re
+
+NOW = "2024-06-19T12:00:00Z"  # a Wednesday
+
+
+def first(memory, query):
+    return memory.recall(query, now=NOW)["hits"][0]["text"]
+
+
+def test_a_time_in_the_question_is_resolved_against_now(memory):
+    deploys = {"search": "2024-03-12", "billing": "2024-06-11", "mail": "2024-06-18T09:00:00"}
+    for service, at in deploys.items():
+        memory.remember(f"We deployed the {service} service.", at=at)
+    assert "search" in first(memory, "What service did we deploy in March?")
+    assert "billing" in first(memory, "What service did we deploy last week?")
+    assert "mail" in first(memory, "What service did we deploy yesterday?")
+    assert "search" in first(memory, "What service did we deploy before May 2024?")
+
+
+def test_an_event_that_a_memory_dates_bounds_the_question(memory):
+    for queue, at in (("Resque", "2023-01-01"), ("Celery", "2024-01-10"), ("Arq", "2024-05-01")):
+        memory.remember(f"Background jobs run on {queue}.", key="queue", at=at)
+    memory.remember("The 2.0 release shipped on 2 April 2024.", at="2024-06-01")
+    assert "Celery" in first(memory, "What did background jobs run on before the 2.0 release?")
+    assert "Arq" in first(memory, "What did background jobs run on after the 2.0 release?")
+    assert "Arq" in first(memory, "What did background jobs run on before the merger?")
+
+
+def test_a_compound_question_retrieves_each_part(notes):
+    for number in range(15):
+        notes.remember(f"Step {number} of the database schema migration rollout plan is done.")
+    notes.remember("The outage began at noon.")
+    asked = "How long between the database schema migration rollout plan and the outage?"
+    top = [hit["text"] for hit in notes.recall(asked, limit=4)["hits"]]
+    assert any("outage" in text for text in top)
+    assert any("migration" in text for text in top)
+
+
+def test_a_question_about_change_gets_a_dated_timeline(memory):
+    versions = {"2024-05-01": 60, "2023-02-01": 5, "2024-01-01": 15}
+    ids = {
+        at: memory.remember(f"Token lifetime is {minutes} minutes.", key="life", at=at)["id"]
+        for at, minutes in versions.items()
+    }
+    asked = "How has the token lifetime changed?"
+    text = memory.recall(asked, format="text")
+    assert text.startswith("Timeline")
+    assert re.findall(r"\d{4}-\d\d-\d\d", text) == sorted(versions)
+    assert text.count("superseded") == 2
+    assert [step["id"] for step in memory.recall(asked)["timeline"]] == [
+        ids[at] for at in sorted(ids)
+    ]
+    assert len(memory.recall("What is the token lifetime?")["hits"]) == 1
+    assert len(memory.recall("What is the token lifetime this year?")["hits"]) == 1
+
+
+def test_only_old_hits_show_their_age(notes):
+    for name, at in (("ancient", "2021-01-01"), ("older", "2024-01-01"), ("fresh", "2024-06-10")):
+        notes.remember(f"The {name} walrus.", at=at)
+    text = notes.recall("walrus", now=NOW, format="text")
+    assert "2021-01-01 3y old]" in text
+    assert "2024-01-01 5mo old]" in text
+    assert "2024-06-10]" in text

@@ -1,0 +1,98 @@
+import pytest
+
+import graphlore
+
+
+def texts(reply):
+    return [hit["text"] for hit in reply["hits"]]
+
+
+def test_the_answer_to_a_matching_turn_is_found_with_it(memory):
+    said = ["Lunch?", "Which broker should the importer use?", "RabbitMQ, for its routing.", "Ok."]
+    for number, text in enumerate(said):
+        memory.remember(text, kind="turn", session="s", speaker=("Ann", "Bo")[number % 2])
+    memory.remember("Unrelated.", kind="turn", session="other", speaker="Ann")
+    found = texts(memory.recall("Which broker does the importer use?"))
+    assert set(found[:2]) == set(said[1:3])
+    assert "Unrelated." not in found
+
+
+def test_a_named_speaker_is_favoured_and_still_found_in_notes(notes):
+    for speaker, pet in (("Ann", "cat"), ("Bo", "dog")):
+        notes.remember(f"My pet is a {pet}.", kind="turn", session=speaker, speaker=speaker)
+    notes.remember("Ann reviews billing.")
+    assert texts(notes.recall("What pet does Ann have?"))[0] in (
+        "My pet is a cat.",
+        "Ann reviews billing.",
+    )
+    assert texts(notes.recall("What pet does Ann have?", kind="turn"))[0] == "My pet is a cat."
+    assert set(texts(notes.recall("Ann"))) == {"Ann reviews billing.", "My pet is a cat."}
+
+
+def test_about_favours_and_does_not_filter(memory):
+    memory.remember("Retry the upload twice.", about=["src/a.py"])
+    memory.remember("Retry the upload slowly.", about=["src/b.py"])
+    assert texts(memory.recall("retry upload", about=["src/a.py"])) == [
+        "Retry the upload twice.",
+        "Retry the upload slowly.",
+    ]
+
+
+@pytest.mark.parametrize("favour", [{"pin": True}, {"importance": 1}])
+def test_what_the_user_sets_breaks_a_tie_but_lifts_nothing_unrelated(model, notes, favour):
+    notes.remember("Deploys need a green build.", ref="favoured", **favour)
+    notes.remember("Deploys need a green build.", ref="later")
+    notes.remember("Invoices are rendered as PDF.", ref="other")
+    assert notes.recall("What do deploys need?")["hits"][0]["ref"] == "favoured"
+    assert notes.recall("How are invoices rendered?")["hits"][0]["ref"] == "other"
+
+
+def test_a_chain_that_nobody_linked_is_followed_through_rare_entities(memory):
+    memory.remember("`checkout_api` calls `price_engine`.")
+    memory.remember("`price_engine` reads `rates_table`.")
+    memory.remember("`rates_table` is refreshed nightly.")
+    memory.remember("`users_table` is refreshed hourly.")
+    found = texts(memory.recall("What is behind checkout_api?"))
+    assert "`rates_table` is refreshed nightly." in found[:3]
+
+
+def test_explain_gives_shares_that_add_up_to_the_score(notes):
+    notes.remember("The walrus sleeps on ice.", about=["ice"])
+    reply = notes.recall("walrus on ice", explain=True)
+    (hit,) = reply["hits"]
+    assert sum(hit["why"].values()) == pytest.approx(hit["score"], abs=0.001)
+    assert {"keyword", "exact"} <= hit["why"].keys() & reply["explain"]["lanes"].keys()
+    assert "explain" not in notes.recall("walrus")
+
+
+def test_a_signal_can_be_switched_off_and_a_misspelt_one_is_named(notes):
+    notes.remember("The walrus sleeps.")
+    with graphlore.open(signals_off="context") as without:
+        assert "context" not in without.recall("walrus", explain=True)["hits"][0]["why"]
+    with (
+        graphlore.open(signals_off="contxt") as wrong,
+        pytest.raises(graphlore.InvalidInput, match="contxt"),
+    ):
+        wrong.recall("walrus")
+
+
+def test_other_projects_are_searched_only_when_asked(memory):
+    for project in ("test", "web", "ops"):
+        memory.remember(f"The walrus of {project} sleeps.", project=project)
+
+    def places(**arguments):
+        return {hit.get("project") for hit in memory.recall("walrus", **arguments)["hits"]}
+
+    assert places() == {None}
+    assert places(projects=["web"]) == {"test", "web"}
+    assert places(projects="all") == {"test", "web", "ops"}
+    assert "from ops] The walrus of ops" in memory.recall("walrus", projects="all", format="text")
+    with pytest.raises(graphlore.NotFound, match="wbe"):
+        memory.recall("walrus", projects=["wbe"])
+
+
+def test_the_project_that_knows_comes_first(model, notes):
+    notes.remember("Lunch is served at noon.")
+    notes.remember("Certificates are renewed by a cron job.", project="ops")
+    hit = notes.recall("How are certificates renewed?", projects="all")["hits"][0]
+    assert hit["project"] == "ops"
