@@ -12,13 +12,18 @@ MODELS_PYTHON := $(MODELS_VENV)/$(if $(filter Windows_NT,$(OS)),Scripts,bin)/pyt
 MICROMAMBA ?= $(if $(filter Windows_NT,$(OS)),,$(shell command -v micromamba))
 TORCH_INDEX ?= https://download.pytorch.org/whl/cpu
 
-.PHONY: demo demo-neo4j test test-all lint install
+.PHONY: demo demo-neo4j up test test-all lint install
 
 demo: install
 	GRAPHLORE_NEO4J_URI= $(BIN)/graphlore demo
 
 demo-neo4j: install
 	$(BIN)/python -m integration.neo4j_server -- $(BIN)/graphlore demo
+
+# Graphlore, Neo4j, Prometheus and Grafana, in Docker.
+up: install
+	$(BIN)/python -m certs.prepare
+	docker compose up --build --wait
 
 # For example: make test ARGS="--stores embedded -k import"
 test: install

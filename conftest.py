@@ -32,7 +32,12 @@ def pytest_generate_tests(metafunc):
 
 
 def pytest_collection_modifyitems(config, items):
+    stores = config.getoption("stores").split(",")
+    first_neo4j = next((store for store in stores if store != "embedded"), None)
+
     def is_spared(item):
+        if item.get_closest_marker("one_release") and first_neo4j:
+            return item.callspec.params["store_environment"] != first_neo4j
         restarts = item.get_closest_marker("restarts_neo4j")
         return restarts and item.callspec.params["store_environment"] != RELEASES[0]
 

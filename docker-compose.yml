@@ -1,8 +1,6 @@
-# Graphlore over HTTP, and the Neo4j it keeps its graph in.
+# Graphlore over HTTP, the Neo4j it keeps its graph in, and Prometheus and Grafana to watch it.
 #
-#   python certs/make.py
-#   echo "GRAPHLORE_NEO4J_PASSWORD=$(openssl rand -hex 16)" >> .env
-#   docker compose up --build --wait
+#   make up   # writes passwords to .env and certificates to certs/local, then starts it all
 #   docker compose exec graphlore sh -c 'cat admin.token && rm admin.token'   # GRAPHLORE_TOKEN
 #
 # Every port is published on loopback only, and Bolt accepts nothing but TLS.
@@ -12,6 +10,8 @@ name: graphlore
 services:
   neo4j:
     image: neo4j:2026.08.1
+    user: "7474:7474"
+    security_opt: ["no-new-privileges:true"]
     restart: unless-stopped
     stop_grace_period: 1m # time to checkpoint, which spares the next start a recovery
     ports:
@@ -64,8 +64,8 @@ services:
       - "127.0.0.1:8000:8000" # /mcp, /api, /metrics and /healthz
     environment:
       GRAPHLORE_PROJECT: ${GRAPHLORE_PROJECT:-default}
-      # Host names to answer to besides localhost, separated by commas.
-      GRAPHLORE_ALLOWED_HOSTS: ${GRAPHLORE_ALLOWED_HOSTS:-graphlore}
+      # Host names to answer to besides localhost, separated by commas. Prometheus uses the first.
+      GRAPHLORE_ALLOWED_HOSTS: graphlore,${GRAPHLORE_ALLOWED_HOSTS:-}
       GRAPHLORE_NEO4J_URI: bolt://neo4j:7687
       GRAPHLORE_NEO4J_CA: /ssl/ca.crt
       GRAPHLORE_NEO4J_PASSWORD: "${GRAPHLORE_NEO4J_PASSWORD:?set it to 8 or more characters, with no slash}"
@@ -78,6 +78,64 @@ services:
         bind:
           create_host_path: false
 
+  prometheus:
+    image: prom/prometheus:v3.5.0
+    user: "65534:65534"
+    restart: unless-stopped
+    cap_drop: [ALL]
+    security_opt: ["no-new-privileges:true"]
+    command:
+      - --config.file=/etc/prometheus/prometheus.yml
+      - --storage.tsdb.path=/prometheus
+      - --storage.tsdb.retention.time=35d # the objectives are for 30 days
+    ports:
+      - "127.0.0.1:9090:9090"
+    volumes:
+      - prometheus:/prometheus
+      - ./dashboards/prometheus:/etc/prometheus:ro
+    healthcheck:
+      test: ["CMD", "wget", "-q", "-O", "/dev/null", "http://127.0.0.1:9090/-/ready"]
+      interval: 10s
+      timeout: 5s
+      start_period: 1m
+
+  grafana:
+    image: grafana/grafana:12.1.0
+    user: "472"
+    restart: unless-stopped
+    cap_drop: [ALL]
+    security_opt: ["no-new-privileges:true"]
+    depends_on:
+      prometheus:
+        condition: service_healthy
+    ports:
+      - "127.0.0.1:3000:3000"
+    environment:
+      # Read on the first start only. The user is admin.
+      GF_SECURITY_ADMIN_PASSWORD: "${GRAFANA_ADMIN_PASSWORD:?run make up, which generates it}"
+      GF_DASHBOARDS_DEFAULT_HOME_DASHBOARD_PATH: /etc/grafana/dashboards/graphlore.json
+
+      # By default Grafana reports its usage, and fetches news, updates, plugins and avatars.
+      GF_ANALYTICS_REPORTING_ENABLED: "false"
+      GF_ANALYTICS_CHECK_FOR_UPDATES: "false"
+      GF_ANALYTICS_CHECK_FOR_PLUGIN_UPDATES: "false"
+      GF_NEWS_NEWS_FEED_ENABLED: "false"
+      GF_PLUGINS_PREINSTALL_DISABLED: "true"
+      GF_PLUGINS_PUBLIC_KEY_RETRIEVAL_DISABLED: "true"
+      GF_SECURITY_DISABLE_GRAVATAR: "true"
+    volumes:
+      - grafana:/var/lib/grafana
+      - ./dashboards/grafana/dashboards:/etc/grafana/dashboards:ro
+      - ./dashboards/grafana/provisioning/dashboards:/etc/grafana/provisioning/dashboards:ro
+      - ./dashboards/grafana/provisioning/datasources:/etc/grafana/provisioning/datasources:ro
+    healthcheck:
+      test: ["CMD", "wget", "-q", "-O", "/dev/null", "http://127.0.0.1:3000/api/health"]
+      interval: 10s
+      timeout: 5s
+      start_period: 1m
+
 volumes:
   graphlore: # the log and the model cache: back this one up
   neo4j: # the graph, which `graphlore rebuild` makes again from the log
+  prometheus:
+  grafana:

@@ -1,6 +1,7 @@
 """The Compose file and the certificates, checked without Docker or Neo4j."""
 
 import os
+import re
 import socket
 import ssl
 from concurrent.futures import ThreadPoolExecutor
@@ -11,6 +12,7 @@ import pytest
 import yaml
 
 from certs.make import DEFAULT_DIRECTORY, make_certificates
+from certs.prepare import prepare
 from integration.neo4j_server import RELEASES
 from integration.neo4j_settings import as_environment, hardened_settings
 
@@ -46,6 +48,46 @@ def bind_mounts(service: str) -> dict[str, dict]:
 def test_ports_are_published_on_loopback_only(service):
     assert "network_mode" not in SERVICES[service]
     assert all(port.startswith("127.0.0.1:") for port in SERVICES[service]["ports"])
+
+
+@pytest.mark.parametrize("service", [name for name in SERVICES if "image" in SERVICES[name]])
+def test_a_pulled_image_has_a_health_check_and_does_not_run_as_root(service):
+    assert int(SERVICES[service]["user"].partition(":")[0]) > 0
+    assert SERVICES[service]["healthcheck"]["test"][0] == "CMD"
+
+
+def test_prometheus_and_grafana_find_their_files_and_each_other():
+    def mounted(service, path):
+        mounts = (volume.split(":")[:2] for volume in SERVICES[service]["volumes"])
+        source, target = next(mount for mount in mounts if path.startswith(mount[1]))
+        return ROOT / (source + path.removeprefix(target))
+
+    def read(service, path):
+        return yaml.safe_load(mounted(service, path).read_text())
+
+    prometheus = read("prometheus", SERVICES["prometheus"]["command"][0].partition("=")[2])
+    assert prometheus["scrape_configs"][0]["static_configs"] == [{"targets": ["graphlore:8000"]}]
+    assert GRAPHLORE["GRAPHLORE_ALLOWED_HOSTS"].startswith("graphlore,")
+    provisioning = "/etc/grafana/provisioning"
+    (source,) = read("grafana", f"{provisioning}/datasources/prometheus.yml")["datasources"]
+    assert source["url"] == "http://prometheus:9090"
+    (provider,) = read("grafana", f"{provisioning}/dashboards/graphlore.yml")["providers"]
+    dashboard = read("grafana", f"{provider['options']['path']}/graphlore.json")
+    assert {panel["datasource"]["uid"] for panel in dashboard["panels"]} == {source["uid"]}
+
+
+def test_every_secret_is_generated_once_and_other_settings_survive(tmp_path):
+    env, certificates = tmp_path / ".env", tmp_path / "certs"
+    env.write_text("# GRAFANA_ADMIN_PASSWORD=old\nGRAPHLORE_PROJECT=ours")
+    prepare(env, certificates)
+    first = env.read_text(), (certificates / "ca.crt").read_text()
+    values = dict(line.split("=") for line in first[0].splitlines()[1:])
+    assert values.pop("GRAPHLORE_PROJECT") == "ours"
+    assert values.keys() == set(re.findall(r"\$\{(\w+):\?", str(SERVICES)))
+    assert len(set(values.values())) == len(values)
+    assert os.name != "posix" or env.stat().st_mode & 0o777 == 0o600
+    prepare(env, certificates)
+    assert (env.read_text(), (certificates / "ca.crt").read_text()) == first
 
 
 def test_bolt_requires_tls():

@@ -64,7 +64,8 @@ class Settings(BaseSettings):
 
     @property
     def timings_home(self) -> Path | None:
-        return self.home if self.timings else None
+        """A call that goes to a team server is counted there."""
+        return self.home if self.timings and not self.server else None
 
     @property
     def vector_folder(self) -> Path:

@@ -22,6 +22,7 @@ ERROR_KINDS = {
     "InvalidInput": "invalid",
     "NotFound": "not_found",
     "Forbidden": "forbidden",
+    "TooManyCalls": "rate_limited",
     "LogError": "log",
     "IndexDamaged": "store",
     "StoreUnavailable": "store",
@@ -80,5 +81,8 @@ def retry() -> None:
     recorder.add("retries", "neo4j")
 
 
-def error_kind(error: Exception) -> str:
-    return next(ERROR_KINDS[c.__name__] for c in type(error).__mro__ if c.__name__ in ERROR_KINDS)
+def failure(error: Exception) -> str:
+    """Count an error, and return its kind."""
+    kind = next(ERROR_KINDS[c.__name__] for c in type(error).__mro__ if c.__name__ in ERROR_KINDS)
+    recorder.add("errors", kind)
+    return kind

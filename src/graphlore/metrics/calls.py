@@ -6,7 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, Protocol, TypeVar
 
-from graphlore.metrics import error_kind, recorder
+from graphlore.metrics import failure, recorder
 
 _CHARS_PER_TOKEN = 4  # the estimate that budgets use would cost a millisecond a reply
 
@@ -30,8 +30,7 @@ def measured(verb: str, run: Callable[[], R], *, as_json: bool, home: Path | Non
     try:
         reply = run()
     except Exception as error:
-        outcome = error_kind(error)
-        recorder.add("errors", outcome)
+        outcome = failure(error)
         raise
     else:
         served = str(reply.data) if as_json else reply.text

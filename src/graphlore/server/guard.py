@@ -8,6 +8,7 @@ from starlette.datastructures import Headers
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 
+from graphlore import metrics
 from graphlore.access import tokens
 from graphlore.access.allowance import Allowance
 from graphlore.access.caller import Caller
@@ -41,6 +42,7 @@ class Guard:
                 if int(headers.get("content-length", 0)) > MAX_BODY_BYTES:
                     app = too_large()
             except GraphloreError as error:
+                metrics.failure(error)
                 app = refusal(error)
         await app(scope, receive, send)
 
