@@ -90,3 +90,18 @@ def test_the_reranker_gives_logits():
     assert cat > 1
     assert max(others) < -1
     assert reranker.scores("anything", []) == []
+
+
+def test_the_reranker_sets_the_answer_further_above_a_look_alike():
+    answer = "Berlin has a population of 3.5 million inhabitants."
+
+    def lead(memory):
+        reply = memory.recall("How many people live in Berlin?")
+        first, second = reply["hits"]
+        assert (first["text"], reply["degraded"]) == (answer, [])
+        return first["score"] - second["score"]
+
+    with graphlore.open() as plain, graphlore.open(reranker=RERANKER) as reranking:
+        plain.remember(answer)
+        plain.remember("Many people like live music in Berlin.")
+        assert lead(reranking) > 1.1 * lead(plain)
