@@ -76,5 +76,7 @@ def test_keys_refs_and_words_are_kept_apart():
         assert not any(each["superseded"] for each in written)
         assert ann.remember("Off.", key="mode", private=True)["superseded"] == [first["id"]]
         assert len(bob.show(written[2]["id"])["history"]) == 1
+        ann.remember("Wombat mode.", private=True, project="other")
+        assert [len(m.recall("wombat", projects="all")["hits"]) for m in (ann, bob)] == [1, 0]
         with pytest.raises(InvalidInput, match="cannot replace each other"):
             ann.remember("Mine now.", supersedes=written[2]["id"], private=True)

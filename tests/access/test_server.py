@@ -65,6 +65,9 @@ def test_a_key_reaches_its_own_projects_with_its_own_right(server):
         assert refusal(verb, "skunkworks", **arguments) == refusal(verb, "absent", **arguments)
     with server.open(alice) as memory:
         assert texts(memory, "zanzibar launch") == []
+        assert texts(memory, "zanzibar launch", projects="all") == []
+        with pytest.raises(Forbidden):
+            memory.recall("zanzibar launch", projects="skunkworks")
         for name in (secret, "src/launch.py"):
             with pytest.raises(NotFound):
                 memory.show(name)
