@@ -1,0 +1,132 @@
+"""As many memories as are wanted: real ones first, then repeats of them with mixed vectors."""
+
+import hashlib
+import random
+from collections import defaultdict
+from contextlib import closing
+from functools import cache, cached_property
+from itertools import zip_longest
+
+import numpy as np
+
+from bench.common import CACHE, DATA, VECTORS, read_json_lines, write_json_lines
+from bench.quality import sets
+from bench.quality.options import FILES
+from graphlore.embed.cache import VectorCache
+from graphlore.embed.embedder import Embedder
+from graphlore.settings import DEFAULT_EMBEDDER
+from graphlore.text.passages import PASSAGE_CHARS, passages
+
+FOLDER = CACHE / "speed"
+LEAST_REAL = 100_000
+CHUNK = 20_000  # of vectors held at once
+_COMMITS_TOGETHER = 20
+
+
+@cache
+def embedder():
+    return Embedder(DEFAULT_EMBEDDER, VECTORS, patience=600)
+
+
+class Corpus:
+    """Memory number n is always the same, and has n as its `ref`."""
+
+    def __init__(self):
+        if not (FOLDER / "questions.jsonl").exists():
+            _prepare()
+        self.questions = read_json_lines(FOLDER / "questions.jsonl")
+        self._vectors = np.load(FOLDER / "vectors.npy", mmap_mode="r")
+        self.real = len(self._vectors)
+
+    @cached_property
+    def _memories(self):
+        return read_json_lines(FOLDER / "memories.jsonl")
+
+    def memory(self, number):
+        lap, original = divmod(number, self.real)
+        memory = self._memories[original] | {"ref": str(number)}
+        if lap:
+            memory["text"] = f"{memory['text'][: PASSAGE_CHARS - 12].rstrip()} {_word(number)}"
+            if "session" in memory:
+                memory["session"] += f"-{lap}"
+        return memory
+
+    def vectors(self, numbers):
+        """A repeat's vector lies between its original's and that of some other text."""
+        laps, originals = np.divmod(np.asarray(numbers), self.real)
+        others = (originals * 7919 + laps * 104_729) % self.real
+        weights = np.where(laps, 0.75, 0).astype(np.float32)[:, None]
+        mixed = self._vectors[originals] + weights * self._vectors[others]
+        return mixed / np.linalg.norm(mixed, axis=1, keepdims=True)
+
+    def notes(self, count):
+        """Arguments for `remember` that no project holds yet, so that the product embeds them."""
+        commits = [memory for memory in self._memories if memory.get("about")]
+        return [
+            {"text": f"{c['text'][:900]} {_word(random.random())}", "about": c["about"]}
+            for c in random.Random(0).choices(commits, k=count)
+        ]
+
+    def origin(self, size):
+        if size <= self.real:
+            return "real texts and vectors"
+        return f"past {self.real:,}, texts repeat with a suffix and vectors are mixed"
+
+
+def chunks(start, stop, size=CHUNK):
+    return (range(first, min(first + size, stop)) for first in range(start, stop, size))
+
+
+def _word(seed):
+    """Letters alone, or it would be taken for a commit's hash."""
+    return "".join(chr(97 + byte % 26) for byte in hashlib.sha256(str(seed).encode()).digest()[:8])
+
+
+def _prepare():
+    evaluations = [
+        sets.commits(DATA / FILES["commits"]),
+        sets.locomo(DATA / FILES["locomo"]),
+        sets.pooled(sets.longmemeval(DATA / FILES["longmemeval"])),
+    ]
+    memories = _distinct_passages(evaluations)
+    with closing(VectorCache(VECTORS / f"{embedder().tag}.sqlite")) as cached:
+        vectors = cached.get(memories)
+    missing = [text for text in memories if text not in vectors]
+    for chunk in chunks(0, min(len(missing), LEAST_REAL - len(vectors)), 1000):
+        print(f"Embedding, for the first run only: {len(vectors):,} of {LEAST_REAL:,}", flush=True)
+        texts = missing[chunk.start : chunk.stop]
+        vectors |= zip(texts, embedder().passages(texts), strict=True)
+    kept = [memory for text, memory in memories.items() if text in vectors]
+    FOLDER.mkdir(parents=True, exist_ok=True)
+    np.save(FOLDER / "vectors.npy", np.array([vectors[memory["text"]] for memory in kept]))
+    write_json_lines(FOLDER / "memories.jsonl", kept)
+    write_json_lines(FOLDER / "questions.jsonl", _mixed_questions(evaluations))
+
+
+def _distinct_passages(evaluations):
+    """By text. Whole sessions are shuffled, so that every size holds the same mixture."""
+    groups = defaultdict(list)
+    for corpus in (corpus for evaluation in evaluations for corpus in evaluation.corpora):
+        for number, memory in enumerate(corpus.memories):
+            group = f"{corpus.name}-{memory.get('session', number // _COMMITS_TOGETHER)}"
+            named = memory | {"session": group} if "session" in memory else memory
+            groups[group] += [named | {"text": text} for text in passages(memory["text"])]
+    memories = {}
+    for group in _shuffled(groups.values()):
+        for memory in group:
+            memories.setdefault(memory["text"], memory)
+    return memories
+
+
+def _mixed_questions(evaluations):
+    """One from each set in turn, for as long as it has any."""
+    in_turn = zip_longest(*(_shuffled(evaluation.questions) for evaluation in evaluations))
+    return [
+        {name: value for name, value in question.arguments.items() if name in ("query", "about")}
+        for turn in in_turn
+        for question in filter(None, turn)
+    ]
+
+
+def _shuffled(items):
+    return random.Random(0).sample(list(items), len(items))
