@@ -66,7 +66,7 @@ def recall(call: Call, arguments: Recall) -> Reply:
     else:
         budget, off = arguments.max_tokens or TEXT_TOKENS, call.workspace.settings.signals_off
         text, shown = text_reply(answer, budget, arguments.explain, off)
-        reply = Reply({}, text)
+        reply = Reply({"degraded": answer.degraded}, text)  # which the metrics read
     for name, project in projects.items():
         own = [hit for hit in shown if hit.project in (None, name)]
         leave_receipt(project, call.agent, "recall", own, arguments.query)
