@@ -14,7 +14,18 @@ from graphlore.projection.changes import changes_of
 from graphlore.settings import load_settings
 from graphlore.store import store_opener
 from graphlore.store.contract import Cursor, Probe, View
-from graphlore.store.graph import AGENT, ENTITY, LABELS, MEMORY, PASSAGE, SESSION, Changes, Ref
+from graphlore.store.graph import (
+    AGENT,
+    ENTITY,
+    LABELS,
+    MEMORY,
+    PASSAGE,
+    SESSION,
+    Changes,
+    Edge,
+    Node,
+    Ref,
+)
 from graphlore.text.passages import passages
 from graphlore.text.terms import terms
 
@@ -179,12 +190,15 @@ def test_every_method_obeys_every_filter(graph):
     embed(graph, {id: vector(1, n, 0) for n, id in enumerate(ids[:-1])})
     project(graph, memories[-1], retraction("wrong", on=20))
     embed(graph, {"new": vector(1, 1, 1)})
+    centre = Ref(MEMORY, "centre")
+    star = [Node(centre, {}), *(Edge(centre, "NEXT", Ref(MEMORY, id)) for id in ids)]
+    assert graph.apply(Changes.of(star), graph.cursor(), graph.cursor())
     for view, expected in VIEWS:
         seen = {
             "keyword": graph.keyword(["walrus"], view, 9),
             "nearest": graph.nearest(Probe("three", vector(1, 0, 0)), view, 9),
             "mentions": graph.mentions(["ice"], view, 9).get("ice", []),
-            "passages": [passage.id for passage in graph.passages(ids, [], view, None)],
+            "passages": [passage.id for passage in graph.passages([], ["centre"], view, None)],
             "expand": [n.ref.id for n in graph.expand([Ref(ENTITY, "ice")], ["MENTIONS"], view, 9)],
         }
         found = {method: sorted(ids) for method, ids in seen.items()}

@@ -76,6 +76,10 @@ class Database:
         with self.reading() as connection:
             connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
+    def is_sound(self) -> bool:
+        with self.reading() as connection:
+            return connection.execute("PRAGMA integrity_check(1)").fetchall() == [("ok",)]
+
     def delete(self) -> None:
         self._discard(self._inode())
 

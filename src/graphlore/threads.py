@@ -4,7 +4,7 @@ import queue
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future
-from typing import Any, TypeVar
+from typing import Any, Generic, TypeVar
 
 T = TypeVar("T")
 
@@ -21,6 +21,21 @@ def in_background(work: Callable[[], T]) -> Future[T]:
     if not _idle.acquire(blocking=False):
         threading.Thread(target=_serve, name="graphlore", daemon=True).start()
     return future
+
+
+class ReadAhead(Generic[T]):
+    """Makes the next batch while the caller waits for a server to take this one."""
+
+    def __init__(self, make: Callable[[int], T]) -> None:
+        self._make = make
+        self._next: dict[int, Future[T]] = {}
+
+    def prepare(self, position: int) -> None:
+        self._next = {position: in_background(lambda: self._make(position))}
+
+    def take(self, position: int) -> T:
+        prepared = self._next.pop(position, None)
+        return prepared.result() if prepared else self._make(position)
 
 
 def _serve() -> None:

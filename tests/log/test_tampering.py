@@ -52,7 +52,7 @@ def test_any_text_comes_back_equal(text):
     with filled() as (chain, _, _):
         with chain.appending() as batch:
             written = batch.add(text, text, {"link": text}, {"text": text})
-        assert chain.event_at(batch.start) == written
+        assert chain.event_on(chain.segments.line_at(batch.start)) == written
         assert verify(chain).fault is None
 
 

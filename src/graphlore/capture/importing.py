@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from concurrent.futures import Future, wait
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -16,6 +17,7 @@ from graphlore.errors import InvalidInput, NotFound
 from graphlore.log.journal import Writer
 from graphlore.projection import decisions
 from graphlore.projection.decisions import Draft
+from graphlore.threads import in_background
 from graphlore.verbs.remember import Remember
 from graphlore.verbs.upkeep import finish_indexing
 from graphlore.verbs.verb import Arguments, Call, Reply, parse, verb
@@ -43,17 +45,35 @@ class Tally:
             self.problems.append(str(problem))
 
 
+class _Indexing:
+    """Projects one batch while the next is read, so that an import is searchable as it goes."""
+
+    def __init__(self, call: Call) -> None:
+        self._call = call
+        self._running: Future[int] | None = None
+
+    def keep_up(self) -> None:
+        # A failure is met again at the end, and reported there.
+        if self._running is None or self._running.exception() is None:
+            self._running = in_background(partial(self._call.project.catch_up, 0.5, vectors=False))
+
+    def wait(self) -> None:
+        wait(filter(None, [self._running]))
+
+
 @verb("path", effect="writes", reach="local", name="import")
 def import_(call: Call, arguments: Import) -> Reply:
     """Import a JSON Lines file of memories, or a git repository's history. Run again, it goes on
     where it stopped and adds nothing twice."""
     tally, project = Tally(), call.project_name or call.workspace.default_project
     sender = Sender(call.workspace, project) if call.workspace.server else None
+    indexing = _Indexing(call)
     for batch in _batches(_drafts(project, _read(arguments.path.expanduser()), tally)):
         if sender:
             outcomes = _send(sender, batch)
         else:
             outcomes = call.project.journal.write(partial(_record, call.agent, batch))
+            indexing.keep_up()
         for outcome in outcomes:
             if isinstance(outcome, Problem):
                 tally.refuse(outcome)
@@ -61,6 +81,7 @@ def import_(call: Call, arguments: Import) -> Reply:
                 tally.imported += outcome
                 tally.skipped += not outcome
         call.progress("Reading", tally.imported + tally.skipped, None)
+    indexing.wait()
     finish = sender.finish if sender else partial(finish_indexing, call)
     lacks = finish(wait_for_vectors=arguments.wait)
 

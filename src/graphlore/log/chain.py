@@ -104,10 +104,10 @@ class Chain:
         except NewerFormat as error:
             raise NewerFormat(f"{self.segments.describe(position)}: {error}") from None
 
-    def event_at(self, position: Position) -> Event | None:
+    def event_on(self, line: bytes) -> Event | None:
         """None if there is no genuine event there. An erased or altered one has no body."""
         try:
-            return unseal(self.keys, self.segments.line_at(position))
+            return unseal(self.keys, line)
         except (DamagedLine, NewerFormat):
             return None
 

@@ -20,6 +20,8 @@ NO_HASH = "0" * 64
 
 # Inside a JSON string a quote is escaped, so the first match is the header's own end.
 _BODY_MARK = b',"body":'
+_COMPACT = json.JSONEncoder(ensure_ascii=False, allow_nan=False, separators=(",", ":"))
+_SORTED = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), sort_keys=True)
 _ID_LETTERS = "abcdefghjkmnpqrstvwxyz"
 
 Json = dict[str, Any]
@@ -112,7 +114,7 @@ def unseal(keys: Keys, line: bytes) -> Event:
         if not line.removeprefix(BOM_UTF8).startswith(_compact(header)[:-1] + _BODY_MARK):
             raise DamagedLine("its header was edited: it is not spelled as it was written")
         claimed_hash, mac = header.pop("hash"), header.pop("mac")
-        if _sha256(rfc8785.dumps(header)) != claimed_hash or not isinstance(header["seq"], int):
+        if not _has_hash(header, claimed_hash) or not isinstance(header["seq"], int):
             raise DamagedLine("its header was edited: the hash does not match")
         if not hmac.compare_digest(keys.event_mac(header["agent"], claimed_hash), mac):
             raise DamagedLine("it was forged or comes from another log: the MAC does not match")
@@ -166,8 +168,14 @@ def blanked(line: bytes) -> bytes:
     return line[: span.start] + b"{}".ljust(span.stop - span.start) + line[span.stop :]
 
 
+def _has_hash(header: Json, claimed: str) -> bool:
+    # Sorted JSON is RFC 8785 for the headers that we write, and many times quicker to make.
+    quick = _SORTED.encode(header).encode()
+    return _sha256(quick) == claimed or _sha256(rfc8785.dumps(header)) == claimed
+
+
 def _compact(value: Json) -> bytes:
-    return json.dumps(value, ensure_ascii=False, allow_nan=False, separators=(",", ":")).encode()
+    return _COMPACT.encode(value).encode()
 
 
 def _sha256(data: bytes) -> str:

@@ -99,7 +99,8 @@ class Journal:
         """The next events that can be read, and the last one that was tried."""
         with self.reading() as db:
             entries = index.entries_after(db, seq, limit, max_size)
-        events = [event for entry in entries if (event := self._read(entry))]
+        lines = self.chain.segments.lines_at(entry.position for entry in entries)
+        events = list(filter(None, map(self._checked, entries, lines)))
         return events, entries[-1].tip if entries else None
 
     def holds(self, tip: Tip) -> bool:
@@ -120,6 +121,10 @@ class Journal:
         with self.chain.lock.held():
             self._database.delete()
             self.refresh()
+
+    def reindex_if_unsound(self) -> None:
+        if self.damage() or not self._database.is_sound():
+            self.reindex()
 
     def close(self) -> None:
         self._database.close()
@@ -228,7 +233,10 @@ class Journal:
             self._database.scrub()
 
     def _read(self, entry: index.Entry) -> Event | None:
-        event = self.chain.event_at(entry.position)
+        return self._checked(entry, self.chain.segments.line_at(entry.position))
+
+    def _checked(self, entry: index.Entry, line: bytes) -> Event | None:
+        event = self.chain.event_on(line)
         if event is None or event.hash != entry.tip.hash:
             return None
         return event.without_body() if entry.erased else event

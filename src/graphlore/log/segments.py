@@ -2,8 +2,9 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
 
@@ -70,12 +71,20 @@ class Segments:
                         tail = file.read(size) + tail
 
     def line_at(self, position: Position) -> bytes:
-        try:
-            with self.path(position.segment).open("rb") as file:
-                file.seek(position.offset)
-                return file.readline()
-        except FileNotFoundError:
-            return b""
+        return self.lines_at([position])[0]
+
+    def lines_at(self, positions: Iterable[Position]) -> list[bytes]:
+        lines = []
+        for segment, group in groupby(positions, lambda position: position.segment):
+            within = list(group)
+            try:
+                with self.path(segment).open("rb") as file:
+                    for position in within:
+                        file.seek(position.offset)
+                        lines.append(file.readline())
+            except FileNotFoundError:
+                lines += [b""] * len(within)
+        return lines
 
     def append(self, end: Position, data: bytes) -> None:
         """Durably add all of `data`, or on a full disk none of it."""

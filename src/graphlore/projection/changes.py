@@ -35,7 +35,9 @@ from graphlore.store.graph import (
     Ref,
     Retire,
     audience,
+    day,
 )
+from graphlore.store.passage import Features
 from graphlore.text.entities import named
 from graphlore.text.traits import traits
 
@@ -60,15 +62,11 @@ def changes_of(event: Event, project: str) -> Iterator[Change]:
 def _memory(memory: Memory, project: str) -> Iterator[Change]:
     event, body, me = memory.event, memory.body, Ref(MEMORY, memory.id)
     standing = _standing(memory)
-    searchable = standing | _present(
-        entities=list(memory.entities),
+    whole = standing | _present(
         session=body.get("session"),
         speaker=body.get("speaker"),
-        position=event.links.get("position"),
         importance=body.get("importance"),
         pinned=body.get("pin"),
-    )
-    whole = searchable | _present(
         project=project,
         text=memory.text,
         seq=event.seq,
@@ -78,12 +76,12 @@ def _memory(memory: Memory, project: str) -> Iterator[Change]:
         meta=json.dumps(body["meta"], ensure_ascii=False) if "meta" in body else None,
     )
     if len(memory.pieces) == 1 and len(memory.text) < 2 * len(memory.pieces[0].text) + 100:
-        yield Node(me, whole | _indexed(memory.pieces[0]), also=PASSAGE)
+        yield Node(me, whole | _indexed(memory, memory.pieces[0]), also=PASSAGE)
     else:
         yield Node(me, whole)
         for piece in memory.pieces:
-            own = {"memory": memory.id, "text": piece.text} | _indexed(piece)
-            yield Node(Ref(PASSAGE, piece.id), searchable | own)
+            own = {"memory": memory.id, "text": piece.text} | _indexed(memory, piece)
+            yield Node(Ref(PASSAGE, piece.id), standing | own)
             yield Edge(Ref(PASSAGE, piece.id), "OF", me)
 
     for id, entity in memory.entities.items():
@@ -121,8 +119,22 @@ def _standing(memory: Memory) -> Properties:
     }
 
 
-def _indexed(piece: Piece) -> Properties:
-    return {"terms": " ".join(piece.terms), "traits": traits(piece.text)}
+def _indexed(memory: Memory, piece: Piece) -> Properties:
+    """What is there for searching, not for reading."""
+    body = memory.body
+    features = Features(
+        memory=memory.id,
+        traits=traits(piece.text),
+        entities=list(memory.entities),
+        kind=memory.kind,
+        at=memory.at.timestamp(),
+        session=body.get("session"),
+        speaker=body.get("speaker"),
+        position=memory.event.links.get("position", 0),
+        importance=body.get("importance"),
+        pinned=body.get("pin", False),
+    )
+    return {"terms": " ".join(piece.terms), "day": day(memory.at), "features": features.packed()}
 
 
 def _end(link: Memory, side: str) -> Ref:

@@ -3,7 +3,7 @@
 import hashlib
 from dataclasses import dataclass
 from datetime import datetime
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from graphlore.log.event import Event, Json
@@ -60,24 +60,33 @@ class Memory:
     @cached_property
     def entities(self) -> dict[str, Entity]:
         """By id. What the caller named outranks what the text suggests."""
-        speaker = self.body.get("speaker")
-        given = [named(speaker, "person")] if speaker else []
-        given += [named(name) for name in self.body.get("about", ())]
-        found: dict[str, Entity] = {}
-        for entity in given + (extract(self.text) if self.event.type == RECORDED else []):
-            found.setdefault(entity_id(entity.key), entity)
-        return found
+        text = self.text if self.event.type == RECORDED else ""
+        about, speaker = tuple(self.body.get("about", ())), self.body.get("speaker")
+        return (_recent_entities if len(text) < _RECENT_CHARS else _entities)(text, about, speaker)
 
     @cached_property
     def pieces(self) -> list[Piece]:
         key_terms = terms(self.body.get("key", ""))
-        return [
-            Piece(id, text, terms(text) + key_terms) for id, text in self.passage_texts().items()
-        ]
+        texts = self.passage_texts().items()
+        return [Piece(id, text, _recent_terms(text) + key_terms) for id, text in texts]
 
     def passage_texts(self) -> dict[str, str]:
         texts = enumerate(passages(self.text))
         return {f"{self.id}#{number}" if number else self.id: text for number, text in texts}
+
+
+def _entities(text: str, about: tuple[str, ...], speaker: str | None) -> dict[str, Entity]:
+    given = [named(speaker, "person")] if speaker else []
+    found: dict[str, Entity] = {}
+    for entity in [*given, *map(named, about), *extract(text)]:
+        found.setdefault(entity_id(entity.key), entity)
+    return found
+
+
+# A new memory is analysed for the journal's index, and a moment later for the store.
+_RECENT_CHARS = 4000
+_recent_entities = lru_cache(maxsize=2048)(_entities)
+_recent_terms = lru_cache(maxsize=2048)(terms)
 
 
 def entity_id(key: str) -> str:

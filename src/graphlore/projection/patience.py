@@ -13,6 +13,10 @@ class Patience:
     def __init__(self, seconds: float | None = None) -> None:
         self._deadline = None if seconds is None else time.monotonic() + seconds
 
+    @property
+    def is_endless(self) -> bool:
+        return self._deadline is None
+
     def extend(self, seconds: float) -> None:
         if self._deadline is not None:
             self._deadline += seconds

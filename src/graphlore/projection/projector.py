@@ -20,6 +20,7 @@ from graphlore.projection.memory import FORKED
 from graphlore.projection.patience import Patience
 from graphlore.store.contract import Cursor, Store
 from graphlore.store.graph import MEMORY, Changes, Ref
+from graphlore.threads import ReadAhead
 
 _BATCH_EVENTS = 1000
 _BATCH_CHARS = 1_000_000
@@ -50,7 +51,7 @@ class Projector:
 
     def catch_up(self, target: int, patience: Patience, progress: Progress = silent) -> Cursor:
         """Project events up to `target`, or as many as there is patience for."""
-        cursor = self.cursor()
+        cursor, batches = self.cursor(), ReadAhead(self._batch_after)
         while cursor.seq < target:
             progress("Indexing", cursor.seq, target)
             with patience.turn(self._projecting, target - cursor.seq) as ours:
@@ -59,7 +60,7 @@ class Projector:
                 if self.seq != cursor.seq:  # another thread has moved it meanwhile
                     cursor = self.cursor()
                 if cursor.seq < target:
-                    cursor, before = self._project_batch(cursor), cursor
+                    cursor, before = self._project_batch(cursor, target, batches), cursor
                     if cursor == before:  # the log no longer reaches the target
                         target = min(target, self._journal.refresh(wait=True).tip.seq)
         progress("Indexing", min(cursor.seq, target), target)
@@ -121,11 +122,18 @@ class Projector:
         if self.store is taken:
             log.append(FORKED, SYSTEM_AGENT, {"scope": secrets.token_hex(16)}, {})
 
-    def _project_batch(self, cursor: Cursor) -> Cursor:
-        events, tip = self._journal.events_after(cursor.seq, _BATCH_EVENTS, _BATCH_CHARS)
+    def _batch_after(self, seq: int) -> tuple[Changes, Tip | None]:
+        events, tip = self._journal.events_after(seq, _BATCH_EVENTS, _BATCH_CHARS)
+        return Changes.of(c for event in events for c in changes_of(event, self._project)), tip
+
+    def _project_batch(
+        self, cursor: Cursor, target: int, batches: ReadAhead[tuple[Changes, Tip | None]]
+    ) -> Cursor:
+        changes, tip = batches.take(cursor.seq)
         if tip is None:
             return cursor
-        changes = Changes.of(c for event in events for c in changes_of(event, self._project))
+        if tip.seq < target:
+            batches.prepare(tip.seq)
         to = self._position(tip, cursor)
         if not self.store.apply(changes, cursor, to):
             return self.cursor()

@@ -4,15 +4,18 @@ import threading
 import time
 
 from graphlore.embed.embedder import Embedder
+from graphlore.embed.model import Vector
 from graphlore.log.journal import Journal
 from graphlore.progress import Progress, silent
 from graphlore.projection.memory import Memory
 from graphlore.projection.patience import Patience
 from graphlore.projection.projector import Projector
 from graphlore.store.contract import Cursor
+from graphlore.threads import ReadAhead
 
-_BATCH_EVENTS = 250
-_BATCH_CHARS = 100_000
+_BATCH_EVENTS = 100  # a fraction of a second of embedding, for a caller with a deadline
+_BULK_EVENTS = 1000
+_CHARS_AN_EVENT = 500
 
 
 class VectorProjector:
@@ -36,6 +39,8 @@ class VectorProjector:
         """Embed what the store holds at `cursor`. Returns how many events still lack vectors."""
         target = cursor.seq
         done = target - self.lag(cursor)
+        events = _BULK_EVENTS if patience.is_endless else _BATCH_EVENTS
+        batches = ReadAhead(lambda done: self._vectors_after(done, min(target, done + events)))
         while done < target:
             progress("Embedding", done, target)
             started, computed = time.monotonic(), self.embedder.computed
@@ -45,13 +50,17 @@ class VectorProjector:
                 cursor = self._graph.cursor()
                 done, target = cursor.seq - self.lag(cursor), min(target, cursor.seq)
                 if done < target:
-                    done = self._embed_batch(done, target)
+                    vectors, to = batches.take(done)
+                    if to < target and patience.is_endless:  # else the work might be left over
+                        batches.prepare(to)
+                    if self._graph.store.put_vectors(self.embedder.tag, vectors, done, to):
+                        done = to
             if cached_is_free and self.embedder.computed == computed:
                 patience.extend(time.monotonic() - started)
         progress("Embedding", min(done, target), target)
         return max(0, target - done)
 
-    def _embed_batch(self, done: int, target: int) -> int:
+    def _vectors_after(self, done: int, target: int) -> tuple[dict[str, Vector], int]:
         tip, computed = self._journal.refresh().tip, self.embedder.computed
         texts, to = self._passages_after(done, target)
         vectors = dict(zip(texts, self.embedder.passages(list(texts.values())), strict=True))
@@ -59,12 +68,12 @@ class VectorProjector:
             kept, _ = self._passages_after(done, to)  # another process may have forgotten some
             if erased := [text for id, text in texts.items() if id not in kept]:
                 self.embedder.uncache(erased)
-        return to if self._graph.store.put_vectors(self.embedder.tag, vectors, done, to) else done
+        return vectors, to
 
     def _passages_after(self, done: int, target: int) -> tuple[dict[str, str], int]:
         """A batch of texts by id, and the event that it reaches."""
         events, tip = self._journal.events_after(
-            done, min(_BATCH_EVENTS, target - done), _BATCH_CHARS
+            done, target - done, _CHARS_AN_EVENT * max(target - done, _BATCH_EVENTS)
         )
         to = min(tip.seq, target) if tip else target
         memories = filter(None, (Memory.of(event) for event in events if event.seq <= to))

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from graphlore.recall.lanes import LANE_WIDTH, Gathered
 from graphlore.recall.question import Question, rarity
-from graphlore.store.contract import Passage
+from graphlore.store.passage import Passage
 from graphlore.text.traits import Trait
 
 Column = NDArray[Any]  # of floats, a row for each candidate

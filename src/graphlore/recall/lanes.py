@@ -6,6 +6,7 @@ from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, field
 from datetime import timedelta
 from functools import partial
+from itertools import accumulate
 
 from graphlore import metrics
 from graphlore.errors import ModelUnavailable, StoreUnavailable
@@ -14,12 +15,14 @@ from graphlore.projection import lexicon
 from graphlore.projection.memory import memory_of
 from graphlore.recall.question import Question
 from graphlore.recall.traversal import RARE_MENTIONS, follow_links, follow_mentions
-from graphlore.store.contract import Passage, Probe, Scores, View
+from graphlore.store.contract import Probe, Scores, View
 from graphlore.store.graph import ENTITY, MEMORY, Ref
+from graphlore.store.passage import Passage
 from graphlore.threads import in_background
 
 LANE_WIDTH = 100
 _WINDOW_WIDTH = 25
+_LEAST_TERMS, _MOST_POSTINGS = 2, 20_000
 _SPREAD_FROM = 30
 _LINKED_FROM = 2
 _RECENT = timedelta(days=14)
@@ -47,7 +50,7 @@ def gather(project: Project, question: Question, width: int, off: Collection[str
     if question.counts and "keyword" not in off:
         for name, window in windows.items():
             lanes[f"keyword{name}"] = partial(
-                store.keyword, list(question.counts), window, widths[name]
+                store.keyword, _searched_terms(question), window, widths[name]
             )
     if (question.entities or question.speakers) and "exact" not in off:
         lanes["exact"] = partial(_exact, project, question, width)
@@ -81,13 +84,22 @@ def gather(project: Project, question: Question, width: int, off: Collection[str
         found.lanes["traversal"] = halved | found.lanes.get("traversal", {})
     if ids := list(dict.fromkeys(id for scores in found.lanes.values() for id in scores)):
         around = [] if "spread" in off else best[:_SPREAD_FROM]
-        found.passages = store.passages(ids, around, view, found.probe)
+        passages = store.passages(ids, around, view, found.probe)
+        # Links are followed through every kind.
+        found.passages = [p for p in passages if view.kind in (None, p.kind)]
     return found
 
 
 def mention_counts(project: Project, view: View, entities: Iterable[str]) -> dict[str, int]:
     with project.journal.reading() as db:
         return lexicon.memories_with(db, entities, view.agent)
+
+
+def _searched_terms(question: Question) -> list[str]:
+    """The rarest, up to a fixed cost. The others still count when the candidates are scored."""
+    rarest = sorted(question.counts, key=question.counts.__getitem__)
+    costs = accumulate(question.counts[term] for term in rarest)
+    return rarest[: max(_LEAST_TERMS, sum(cost <= _MOST_POSTINGS for cost in costs))]
 
 
 def _windows(question: Question, off: Collection[str]) -> dict[str, View]:
@@ -108,9 +120,8 @@ def _exact(project: Project, question: Question, width: int) -> Scores:
     entities = dict.fromkeys(only_names, 1.0) | question.entities
     scores: Scores = {}
     if entities:
-        for entity, memories in project.store.mentions(
-            list(entities), question.view, width
-        ).items():
+        each = min(width, max(_WINDOW_WIDTH // 2, 2 * width // len(entities)))
+        for entity, memories in project.store.mentions(list(entities), question.view, each).items():
             for place, memory in enumerate(memories):
                 scores[memory] = scores.get(memory, 0) + entities[entity] / (place + 2)
     return dict(sorted(scores.items(), key=lambda item: -item[1])[:width])

@@ -9,7 +9,7 @@ from graphlore.errors import InvalidInput
 from graphlore.recall.candidates import Candidates, Column
 from graphlore.recall.signals import SIGNALS
 from graphlore.recall.weights import STEPS, WEIGHTS
-from graphlore.store.contract import Passage
+from graphlore.store.passage import Passage
 
 
 @dataclass(frozen=True, slots=True)

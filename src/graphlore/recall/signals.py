@@ -172,7 +172,7 @@ def length(c: Candidates) -> Column:
 
 @signal
 def pin(c: Candidates) -> Column:
-    return c.column(lambda p: bool(p.pinned)) * c.on_topic
+    return c.column(lambda p: p.pinned) * c.on_topic
 
 
 @signal

@@ -4,7 +4,8 @@ from graphlore.project import Project
 from graphlore.recall.hits import Hit, read_hit
 from graphlore.recall.lanes import gather
 from graphlore.recall.question import read_question
-from graphlore.store.contract import Passage, View
+from graphlore.store.contract import View
+from graphlore.store.passage import Passage
 from graphlore.text.passages import PASSAGE_CHARS
 from graphlore.text.terms import STOP_TERMS, query_terms
 

@@ -24,7 +24,7 @@ FITTED = {
 # No public set has links, pins, importance or a mix of kinds, so these are chosen.
 CHOSEN = {"turn": -4.0, "commit": -2.0, "traversal": 7.0, "pin": 1.0, "importance": 2.0}
 WEIGHTS = FITTED | CHOSEN
-RERANKER = 0.25  # for each unit of a cross-encoder's logit
+RERANKER = 0.5  # for each unit of a cross-encoder's logit
 
 CONFIDENCE = {
     "bias": -7.1,

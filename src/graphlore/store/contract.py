@@ -7,10 +7,11 @@ from typing import NamedTuple, Protocol
 
 from graphlore.embed.model import Vector
 from graphlore.store.graph import FOREVER, Changes, Properties, Ref
+from graphlore.store.passage import Passage
 
 Scores = dict[str, float]  # by passage id, best first
 
-MAX_MENTIONS_READ = 1000  # of one entity, so that a hub costs no more than this
+MAX_EDGES_READ = 1000  # of one node, so that a hub costs no more than this
 
 
 @dataclass(frozen=True)
@@ -59,25 +60,6 @@ class Probe(NamedTuple):
     vector: Vector
 
 
-class Passage(NamedTuple):
-    """What ranking needs to know of a passage."""
-
-    id: str
-    memory: str
-    terms: str  # separated by spaces
-    traits: int
-    entities: list[str]
-    kind: str
-    at: float  # Unix seconds
-    until: float | None  # if it was superseded
-    session: str | None
-    speaker: str | None
-    position: int  # of its memory in the session, from 0
-    importance: float | None
-    pinned: bool | None
-    similarity: float | None  # the cosine with the probe
-
-
 class Neighbour(NamedTuple):
     origin: str  # the id that was expanded
     type: str
@@ -116,12 +98,13 @@ class Store(Protocol):
         """The best passages by cosine."""
 
     def mentions(self, entities: Sequence[str], view: View, k: int) -> dict[str, list[str]]:
-        """For each entity, the latest memories that mention it."""
+        """For each entity, the latest memories among the last 2k written that mention it."""
 
     def passages(
         self, ids: Sequence[str], around: Sequence[str], view: View, probe: Probe | None
     ) -> list[Passage]:
-        """Those with these ids, and the first of each memory within two NEXT steps of `around`."""
+        """Those with these ids, which a lane has found and so are not filtered again, and the
+        first of each visible memory within two NEXT steps of `around`."""
 
     def find(self, ref: Ref) -> Properties | None:
         """A node's name and kind."""

@@ -21,6 +21,11 @@ def audience(owner: str | None) -> str:
     return f"agent:{owner}" if owner else "shared"
 
 
+def day(moment: datetime) -> str:
+    """A date as a word that sorts, by which a full-text index can filter."""
+    return moment.date().isoformat().replace("-", "")
+
+
 class Ref(NamedTuple):
     label: str
     id: str

@@ -67,6 +67,7 @@ def entity_key(name: str) -> str:
     return key[start:end] or key
 
 
+@lru_cache(maxsize=1 << 14)
 def named(name: str, kind: str | None = None) -> Entity:
     """The entity that a user called `name`, with its kind guessed unless it is given."""
     name = " ".join(name.split())
@@ -131,13 +132,19 @@ def _scan(text: str) -> Iterator[Entity]:
         yield from _in_prose(text[position : span.start()])
         position = span.end()
         if code := span["code"] or span["shell"]:
-            yield from _in_code(" ".join(code.split()), is_shell=bool(span["shell"]))
+            read = _in_short_code if len(code) <= 64 else _in_code
+            yield from read(" ".join(code.split()), bool(span["shell"]))
         else:
             yield from _packages(text, position)
     yield from _in_prose(text[position:])
 
 
-def _in_code(code: str, *, is_shell: bool) -> Iterator[Entity]:
+@lru_cache(maxsize=1 << 14)
+def _in_short_code(code: str, is_shell: bool) -> tuple[Entity, ...]:
+    return tuple(_in_code(code, is_shell))
+
+
+def _in_code(code: str, is_shell: bool) -> Iterator[Entity]:
     if _is_storable(code):
         whole = _entity(code, "command") if is_shell else _guess(code, in_code=True)
         if whole.kind == "issue" or any(char.isalpha() for char in whole.name):

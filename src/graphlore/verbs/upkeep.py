@@ -106,9 +106,9 @@ def _cited(project: Project, cite: str) -> Event | None:
 
 @verb(effect="writes", reach="local")
 def rebuild(call: Call, arguments: Arguments) -> Reply:
-    """Make the store and every index anew from the log. If it is cut short, any command goes on."""
+    """Make the store anew from the log. If it is cut short, any command goes on."""
     project = call.project
-    project.journal.reindex()
+    healing(project.journal.reindex_if_unsound)
     healing(project.graph.start_over)
     lacks = finish_indexing(call, wait_for_vectors=True)
     if project.graph.seq < project.journal.refresh().tip.seq and lacks:

@@ -10,21 +10,13 @@ import numpy as np
 
 from graphlore.database import Database
 from graphlore.embed.model import Vector
-from graphlore.store.contract import (
-    MAX_MENTIONS_READ,
-    Cursor,
-    Neighbour,
-    Passage,
-    Probe,
-    Scores,
-    View,
-)
+from graphlore.store.contract import Cursor, Neighbour, Probe, Scores, View
 from graphlore.store.embedded.matrix import Matrix
 from graphlore.store.embedded.tables import NODE, SCHEMA, cell, to_json, visible
 from graphlore.store.embedded.writes import apply_changes
 from graphlore.store.graph import FOREVER, PASSAGE, Changes, Properties, Ref
+from graphlore.store.passage import Passage, unpacked
 
-_FOREVER = cell(FOREVER)
 _PASSAGES = """
 WITH centre(n) AS (
     SELECT n FROM json_each($around) JOIN nodes ON label = 'Memory' AND nodes.id = value
@@ -36,12 +28,13 @@ WITH centre(n) AS (
     UNION SELECT target FROM near JOIN edges ON source = n AND type = 'NEXT'
     UNION SELECT source FROM near JOIN edges ON target = n AND type = 'NEXT'
 ), wanted(id) AS (
-    SELECT value FROM json_each($ids) UNION SELECT id FROM farther JOIN nodes USING (n)
+    SELECT value FROM json_each($ids)
+    UNION SELECT id FROM farther CROSS JOIN standing s USING (n) JOIN nodes USING (n)
+    WHERE {visible}
 )
-SELECT p.id, p.memory, p.terms, p.row, s.kind, s.valid_from, s.valid_to, v.vector
+SELECT p.id, p.terms, nullif(s.valid_to, $forever) / 1e6, v.vector, p.features
 FROM wanted CROSS JOIN passages p ON p.id = wanted.id CROSS JOIN standing s ON s.n = p.n
 LEFT JOIN vectors v ON v.n = p.n AND v.model = $model
-WHERE {visible}
 """
 # A link's edge stands or falls with its memory. A loop counts once, as outgoing.
 _NEIGHBOURS = """
@@ -117,7 +110,7 @@ class EmbeddedStore:
         return dict(self._rows(query, values | {"match": match, "k": k})) if terms else {}
 
     def nearest(self, probe: Probe, view: View, k: int) -> Scores:
-        matrix = self._matrices.setdefault(probe.model, Matrix(probe.model, len(probe.vector)))
+        matrix = self._matrices.setdefault(probe.model, Matrix(probe.model))
         condition, values = visible(view)
         survivors = f"""
             SELECT n, p.id FROM json_each($nodes) CROSS JOIN standing s ON s.n = value
@@ -148,7 +141,7 @@ class EmbeddedStore:
             SELECT m.id FROM (
                 SELECT s.n, s.valid_from FROM edges CROSS JOIN standing s ON s.n = source
                 WHERE target = (SELECT n FROM nodes WHERE label = 'Entity' AND id = $entity)
-                AND type = 'MENTIONS' AND {condition} ORDER BY source DESC LIMIT {MAX_MENTIONS_READ}
+                AND type = 'MENTIONS' AND {condition} ORDER BY source DESC LIMIT 2 * $k
             ) JOIN nodes m USING (n) ORDER BY valid_from DESC, n DESC LIMIT $k"""
         found = {e: self._rows(query, values | {"entity": e, "k": k}) for e in entities}
         return {entity: [id for (id,) in rows] for entity, rows in found.items() if rows}
@@ -158,8 +151,11 @@ class EmbeddedStore:
     ) -> list[Passage]:
         condition, values = visible(view)
         values |= {"ids": to_json(ids), "around": to_json(around), "model": probe and probe.model}
-        rows = self._rows(_PASSAGES.format(visible=condition), values)
-        return [_passage(row, probe) for row in rows]
+        rows = self._rows(_PASSAGES.format(visible=condition), values | {"forever": cell(FOREVER)})
+        cosines = _exact_cosines([row[3] for row in rows], probe)
+        return unpacked(
+            [(*row[:3], cosine, row[4]) for row, cosine in zip(rows, cosines, strict=True)]
+        )
 
     def find(self, ref: Ref) -> Properties | None:
         rows = self._rows(f"SELECT properties FROM nodes WHERE n = {NODE}", ref)
@@ -197,15 +193,12 @@ class EmbeddedStore:
             return db.execute(query, values).fetchall()
 
 
-def _passage(row: tuple[Any, ...], probe: Probe | None) -> Passage:
-    id, memory, terms, packed, kind, at, until, vector = row
-    traits, entities, session, speaker, position, importance, pinned = json.loads(packed)
-    cosine = float(np.frombuffer(vector, "<f4") @ probe.vector) if probe and vector else None
-    until = None if until == _FOREVER else until / 1e6
-    return Passage(
-        *(id, memory, terms, traits, entities, kind, at / 1e6, until),
-        *(session, speaker, position or 0, importance, pinned, cosine),
-    )
+def _exact_cosines(blobs: list[bytes | None], probe: Probe | None) -> list[float | None]:
+    if probe is None:
+        return [None] * len(blobs)
+    vectors = np.frombuffer(b"".join(filter(None, blobs)), "<f4").reshape(-1, len(probe.vector))
+    cosines = iter(np.einsum("ij,j", vectors, probe.vector).tolist())
+    return [next(cosines) if blob else None for blob in blobs]
 
 
 def _cursor(db: Connection) -> Cursor | None:

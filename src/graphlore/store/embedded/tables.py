@@ -25,7 +25,7 @@ CREATE TABLE standing (
     n INTEGER PRIMARY KEY, kind, audience, status, origin,
     valid_from, valid_to, recorded_at, retracted_at, expires_at, ends DEFAULT '[]'
 );
-CREATE TABLE passages (n INTEGER PRIMARY KEY, id TEXT UNIQUE, memory TEXT, terms TEXT, row TEXT);
+CREATE TABLE passages (n INTEGER PRIMARY KEY, id TEXT UNIQUE, terms TEXT, features TEXT);
 CREATE VIRTUAL TABLE words USING fts5 (terms, content=passages, content_rowid=n, tokenize=ascii);
 CREATE TABLE vectors (
     position INTEGER PRIMARY KEY AUTOINCREMENT, n INTEGER, model TEXT, vector BLOB,

@@ -5,7 +5,6 @@ from sqlite3 import Connection
 from graphlore.store.embedded.tables import NODE, STANDING, cell, to_json
 from graphlore.store.graph import MEMORY, PASSAGE, Changes, Node
 
-_ROW = ("traits", "entities", "session", "speaker", "position", "importance", "pinned")
 _INSERT_STANDING = (
     f"INSERT INTO standing (n, {', '.join(STANDING)}) VALUES (?{', ?' * len(STANDING)})"
 )
@@ -54,11 +53,9 @@ def _merge(db: Connection, node: Node) -> int:
     if "valid_from" in properties:
         db.execute(_INSERT_STANDING, (n, *(cell(properties[name]) for name in STANDING)))
     if PASSAGE in (node.ref.label, node.also):
-        memory, terms = properties.get("memory", node.ref.id), properties["terms"]
-        row = to_json([properties.get(name) for name in _ROW])
-        db.execute(
-            "INSERT INTO passages VALUES (?, ?, ?, ?, ?)", (n, node.ref.id, memory, terms, row)
-        )
+        terms = properties["terms"]
+        row = (n, node.ref.id, terms, properties["features"])
+        db.execute("INSERT INTO passages VALUES (?, ?, ?, ?)", row)
         db.execute("INSERT INTO words (rowid, terms) VALUES (?, ?)", (n, terms))
     return n
 

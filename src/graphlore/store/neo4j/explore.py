@@ -14,6 +14,7 @@ from graphlore.store.neo4j.store import Neo4jStore
 
 # READ mode lets these through, though they reach the network or other people's work.
 _REFUSED_OPERATORS = ("LoadCSV", "TerminateTransactions")
+_FOR_SEARCH = ("terms", "day", "features")
 _READING_PROCEDURES = (
     "db.index.",
     "db.labels",
@@ -88,7 +89,9 @@ def _plain(value: Any) -> Any:
             steps = zip(value.relationships, value.nodes[1:], strict=True)
             return _plain([value.start_node, *(part for step in steps for part in step)])
         case dict():
-            shown = (name for name in value if name != "terms" and not name.startswith("vector_"))
+            shown = (
+                name for name in value if name not in _FOR_SEARCH and not name.startswith("vector_")
+            )
             return {name: _plain(value[name]) for name in sorted(shown)}
         case list():
             return [_plain(item) for item in value]

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from graphlore.store.contract import MAX_MENTIONS_READ, View
+from graphlore.store.contract import MAX_EDGES_READ, View
 from graphlore.store.graph import FOREVER
 from graphlore.store.neo4j.schema import WORDS_INDEX, vector_index, vector_property
 from graphlore.store.visibility import conditions, needs_timeline
@@ -67,7 +67,7 @@ def mentions(view: View) -> str:
         MATCH (e:Entity {{scope: $scope, id: id}})
         CALL (e) {{
             MATCH (e)<-[:MENTIONS]-(p) WHERE {visible(view)}
-            WITH p LIMIT {MAX_MENTIONS_READ}
+            WITH p LIMIT 2 * $k
             WITH p ORDER BY p.valid_from DESC, p.seq DESC LIMIT $k
             RETURN collect(p.id) AS memories
         }}
@@ -83,16 +83,16 @@ def passages(model: str | None, view: View) -> str:
             UNWIND $ids AS id RETURN id
             UNION
             UNWIND $around AS centre
-            MATCH (:Memory {{scope: $scope, id: centre}})-[:NEXT*1..2]-(near)
-            RETURN near.id AS id
+            MATCH (:Memory {{scope: $scope, id: centre}})-[:NEXT*1..2]-(p)
+            WITH DISTINCT p WHERE {visible(view)}
+            RETURN p.id AS id
         }}
-        MATCH (p:Passage {{scope: $scope, id: id}}) WHERE {visible(view)}
+        MATCH (p:Passage {{scope: $scope, id: id}})
+        WITH id, p, p.valid_to AS until
         RETURN collect([
-            id, coalesce(p.memory, id), p.terms, p.traits, p.entities, p.kind,
-            p.valid_from.epochSeconds + p.valid_from.microsecond / 1e6,
-            CASE WHEN p.valid_to.year < {FOREVER.year}
-                THEN p.valid_to.epochSeconds + p.valid_to.microsecond / 1e6 END,
-            p.session, p.speaker, coalesce(p.position, 0), p.importance, p.pinned, {cosine}
+            id, p.terms,
+            CASE WHEN until.year < {FOREVER.year} THEN until.epochMillis / 1e3 END,
+            {cosine}, p.features
         ])"""
 
 
@@ -104,7 +104,7 @@ def expand(label: str, types: str, view: View) -> str:
             MATCH (n)-[r:{types}]-(p)
             WHERE (r.valid_from IS NULL OR {visible(view, "r")})
               AND (p.valid_from IS NULL OR {visible(view)})
-            WITH r, p LIMIT {MAX_MENTIONS_READ}
+            WITH r, p LIMIT {MAX_EDGES_READ}
             RETURN r, p ORDER BY type(r), p.seq DESC LIMIT $k
         }}
         RETURN collect([id, type(r), startNode(r) = n, labels(p), p.id, p.name, r.name, r.id])"""

@@ -3,7 +3,7 @@
 from graphlore.store.graph import LABELS
 from graphlore.store.neo4j.connection import Connection, QueryFailed
 
-WORDS_INDEX = "graphlore_words"
+WORDS_INDEX = "graphlore_terms"
 
 # Fixed when a vector index is made, so this has every filter that a search may need.
 _VECTOR_FILTERS = (
@@ -18,7 +18,7 @@ _DEFINITIONS = {
         for label in LABELS
     },
     "graphlore_relates": "INDEX {} FOR ()-[r:RELATES]-() ON r.id",
-    WORDS_INDEX: "FULLTEXT INDEX {} FOR (n:Passage) ON EACH [n.scope, n.terms] "
+    WORDS_INDEX: "FULLTEXT INDEX {} FOR (n:Passage) ON EACH [n.scope, n.day, n.terms] "
     "OPTIONS {{indexConfig: {{`fulltext.analyzer`: 'whitespace'}}}}",
 }
 

@@ -2,19 +2,22 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict
+from datetime import timedelta
 from typing import Any
 
 import neo4j
 
 from graphlore.embed.model import Vector
-from graphlore.store.contract import Cursor, Neighbour, Passage, Probe, Scores, View
-from graphlore.store.graph import LABELS, Changes, Properties, Ref
+from graphlore.store.contract import Cursor, Neighbour, Probe, Scores, View
+from graphlore.store.graph import LABELS, Changes, Properties, Ref, day
 from graphlore.store.neo4j import reads, schema
 from graphlore.store.neo4j.connection import Connection, QueryFailed
 from graphlore.store.neo4j.writes import LOCK_CURSOR, statements
+from graphlore.store.passage import Passage, unpacked
 
 _BULK_EVENTS = 100
 _DELETED_AT_ONCE = 2000
+_NARROW = timedelta(days=400)
 _WIDENINGS = (3, 40)  # times k, before a scan of the whole scope
 
 _IS_AT = "c.seq = $after.seq AND c.hash = $after.hash AND c.version = $after.version"
@@ -100,6 +103,8 @@ class Neo4jStore:
         if not terms:
             return {}
         lucene = f"+scope:{self.scope}^0 +terms:({' '.join(terms)})"
+        if view.since and view.until - view.since < _NARROW:  # else most hits pass the filter
+            lucene += f" +day:[{day(view.since)} TO {day(view.until)}]^0"
         ids, scores = self._searching(
             lambda: self._row(reads.keyword(view), view, lucene=lucene, k=k),
             lambda: schema.ensure_schema(self.connection),
@@ -123,7 +128,7 @@ class Neo4jStore:
         query = reads.passages(probe.model if probe else None, view)
         vector = probe.vector.tolist() if probe else None
         (rows,) = self._row(query, view, ids=list(ids), around=list(around), vector=vector)
-        return [Passage._make(row) for row in rows]
+        return unpacked(rows)
 
     def find(self, ref: Ref) -> Properties | None:
         query = f"MATCH (n:{ref.label} {{scope: $scope, id: $id}}) RETURN n {{.name, .kind}}"
