@@ -33,9 +33,7 @@ COUNTS = {
 
 def main():
     options = _options()
-    with bulk.temporary_home() as temporary:
-        home = (options.home or temporary).absolute()
-        home.mkdir(parents=True, exist_ok=True)
+    with loading.home_at(options.home) as home:
         store = "neo4j" if load_settings(home=home).neo4j_uri else "embedded"
         results = options.results or home / "results.jsonl"
         try:

@@ -2,16 +2,14 @@
 
 import os
 import secrets
-import tempfile
 import time
 from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, contextmanager
-from pathlib import Path
+from contextlib import closing
 
 from bench.speed.bare_model import BareModel
 from bench.speed.corpus import chunks
-from bench.speed.loading import cache_vectors, opened, write_log
+from bench.speed.loading import cache_vectors, opened, temporary_folder, write_log
 from bench.speed.timing import BadAnswer
 from graphlore.catalog import VERBS
 from graphlore.embed.embedder import Embedder
@@ -28,12 +26,6 @@ _TEXTS_A_TURN = 100  # about what the product embeds at once
 _ONNX_BATCH = 16
 
 
-@contextmanager
-def temporary_home():
-    with tempfile.TemporaryDirectory(prefix="graphlore-bench-") as folder:
-        yield Path(folder)
-
-
 def embedding(corpus, size):
     """Texts a second. The product's rate includes writing to its cache."""
     cores = os.cpu_count()
@@ -45,7 +37,7 @@ def embedding(corpus, size):
             wide.batch(texts[first : first + _ONNX_BATCH])
 
     with (
-        temporary_home() as home,
+        temporary_folder() as home,
         closing(Embedder(DEFAULT_EMBEDDER, home, patience=600)) as product,
         ThreadPoolExecutor(cores) as pool,
     ):
@@ -66,7 +58,7 @@ def embedding(corpus, size):
 
 def rebuild(corpus, size):
     """Memories a second, in a project of its own that is removed afterwards."""
-    with temporary_home() as home:
+    with temporary_folder() as home:
         write_log(home, size)
         cache_vectors(corpus, home, size)
         with opened(home) as project:

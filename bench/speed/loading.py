@@ -1,16 +1,19 @@
 """Growing the project. Each step notes how far it came, so a run that is cut short goes on."""
 
 import multiprocessing
+import tempfile
 import time
 from concurrent.futures import ProcessPoolExecutor, wait
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from functools import partial
+from pathlib import Path
 
 from bench.speed.corpus import Corpus, chunks, embedder
 from graphlore.embed.cache import VectorCache
 from graphlore.files import replace_file
 from graphlore.projection import decisions
 from graphlore.settings import load_settings
+from graphlore.store.neo4j.scratch import scratch_scope
 from graphlore.verbs.remember import Remember
 from graphlore.verbs.verb import parse
 from graphlore.workspace import Workspace
@@ -24,6 +27,27 @@ def opened(home):
     settings = load_settings(home=home, project="bench", vector_cache=home / "vectors")
     with closing(Workspace(settings)) as workspace:
         yield workspace.project()
+
+
+@contextmanager
+def temporary_folder():
+    with tempfile.TemporaryDirectory(prefix="graphlore-bench-") as folder:
+        yield Path(folder)
+
+
+@contextmanager
+def home_at(kept):
+    """The home to keep, or else one that leaves nothing behind, in Neo4j either."""
+    if kept:
+        kept.mkdir(parents=True, exist_ok=True)
+        yield kept.absolute()
+        return
+    with temporary_folder() as home, ExitStack() as cleanup:
+        with opened(home) as project:
+            if project.settings.neo4j_uri:
+                project.journal.refresh()
+                cleanup.enter_context(scratch_scope(project.settings, project.store.scope))
+        yield home
 
 
 def logged(home):
