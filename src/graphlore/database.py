@@ -7,7 +7,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TypeVar
 
-from graphlore.errors import IndexDamaged, StoreUnavailable
+from graphlore.errors import CannotWrite, IndexDamaged, StoreUnavailable
 from graphlore.files import Lock, make_private_folder, open_private
 
 T = TypeVar("T")
@@ -24,6 +24,7 @@ _OUT_OF_REACH = {
     sqlite3.SQLITE_IOERR,
     sqlite3.SQLITE_READONLY,
 }
+_NO_ROOM = {sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR}  # a quota shows as the second
 _PRAGMAS = "PRAGMA synchronous=NORMAL; PRAGMA secure_delete=ON; PRAGMA temp_store=MEMORY;"
 
 
@@ -56,7 +57,7 @@ class Database:
                 connection.rollback()
                 self._idle.append((inode, connection))
         except (sqlite3.DatabaseError, UnicodeDecodeError) as error:
-            code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+            code = _code(error)
             if code in _CORRUPT or str(error).startswith(_SIGNS_OF_DAMAGE):
                 self._discard(inode)
                 raise IndexDamaged(f"{self.path} was damaged and is being rebuilt") from error
@@ -67,9 +68,14 @@ class Database:
     @contextmanager
     def writing(self) -> Iterator[sqlite3.Connection]:
         with self.reading() as connection:
-            connection.execute("BEGIN IMMEDIATE")
-            yield connection
-            connection.commit()
+            try:
+                connection.execute("BEGIN IMMEDIATE")
+                yield connection
+                connection.commit()
+            except sqlite3.OperationalError as error:
+                if _code(error) in _NO_ROOM:
+                    raise CannotWrite(f"cannot write to {self.path}: {error}") from error
+                raise
 
     def scrub(self) -> None:
         """Empty the write-ahead log, which still holds the rows that were just deleted."""
@@ -142,3 +148,14 @@ class Database:
             return self.path.stat().st_ino
         except FileNotFoundError:
             return None
+
+
+def is_fault_of_file(error: Exception) -> bool:
+    """As opposed to a fault of the values that were being put into it."""
+    if isinstance(error, sqlite3.IntegrityError | sqlite3.ProgrammingError | sqlite3.DataError):
+        return False
+    return isinstance(error, sqlite3.Error | UnicodeDecodeError | OSError | MemoryError)
+
+
+def _code(error: Exception) -> int:
+    return getattr(error, "sqlite_errorcode", 0) & 0xFF

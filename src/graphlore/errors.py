@@ -33,6 +33,14 @@ class StoreUnavailable(GraphloreError):
     """The store does not answer. The log is unaffected, and the store catches up later."""
 
 
+class CannotWrite(StoreUnavailable):
+    """An index takes no changes, as on a full disk. What it holds may still be read."""
+
+
+class ChangesRefused(StoreUnavailable):
+    """The store is well, but will never take these values."""
+
+
 class ModelUnavailable(GraphloreError):
     """A model cannot be loaded, or gives no usable answer."""
 

@@ -1,7 +1,7 @@
 """One project, open in this process: its log, its store, and the work that keeps them in step."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
@@ -11,8 +11,9 @@ from typing import TypeVar
 from graphlore.database import healing
 from graphlore.embed.embedder import Embedder
 from graphlore.embed.models import Models
-from graphlore.errors import GraphloreError, ModelUnavailable, StoreUnavailable
+from graphlore.errors import CannotWrite, GraphloreError, ModelUnavailable, StoreUnavailable
 from graphlore.identity import project_folder
+from graphlore.log import index
 from graphlore.log.activity import Activity
 from graphlore.log.chain import Chain
 from graphlore.log.journal import Journal, Writer
@@ -31,6 +32,7 @@ T = TypeVar("T")
 
 _SERVER_PATIENCE = 0.7  # its follower finishes the work
 _OWN_PATIENCE = 3.0  # for the model, and for a backlog that a write finds
+_NAMED = 5  # in one warning
 
 
 @dataclass
@@ -127,7 +129,7 @@ class Project:
     def prepare_read(self, progress: Progress = silent, *, vectors: bool = True) -> Readiness:
         """Catch up for as long as a reader can wait: a server's a moment, any other to the end."""
         target = self.journal.refresh().tip.seq
-        ready = Readiness(lacks=self.warnings())
+        ready = Readiness()
         patience = Patience(_SERVER_PATIENCE if self.is_served else None)
         try:
             cursor = self.graph.catch_up(target, patience, progress)
@@ -140,10 +142,12 @@ class Project:
                 )
         except ModelUnavailable as error:
             ready.lacks.append(f"no vector search: {error}")
+        except CannotWrite as error:
+            ready.lacks.append(f"the latest events are not fully indexed yet: {error}")
         except StoreUnavailable as error:
-            ready = Readiness(
-                False, [*ready.lacks, f"not searched: {error}; writes are still kept"]
-            )
+            ready.store = False
+            ready.lacks.append(f"not searched: {error}; writes are still kept")
+        ready.lacks[:0] = self.warnings()
         if ready.lacks and self._wake_follower:
             self._wake_follower()
         return ready
@@ -159,13 +163,25 @@ class Project:
 
     def warnings(self) -> list[str]:
         with self.journal.reading() as db:
-            unknown = ledger.unknown_types(db)
-        found = [damage] if (damage := self.journal.damage()) else []
+            unknown, malformed = ledger.unknown_types(db), index.passed_over(db)
+        found = list(filter(None, [self.journal.damage(), self.journal.hindrance]))
+        if malformed:
+            found.append(f"malformed events are passed over: {_some(malformed)}")
+        if refused := self.graph.refused:
+            found.append(
+                f"events that the store refused are passed over: {_some(refused)}; "
+                "`graphlore rebuild` tries them again"
+            )
         if unknown:
-            found.append(f"events of unknown type are passed over: {', '.join(unknown[:5])}")
+            found.append(f"events of unknown type are passed over: {_some(unknown)}")
         return found
 
     def close(self) -> None:
         self.activity.flush()
         self.graph.close()
         self.journal.close()
+
+
+def _some(items: Sequence[object]) -> str:
+    more = f" and {len(items) - _NAMED} more" if len(items) > _NAMED else ""
+    return ", ".join(map(str, items[:_NAMED])) + more

@@ -65,7 +65,10 @@ class Event:
     @property
     def erases(self) -> list[str]:
         """The events that this one is the tombstone of."""
-        return list(self.links.get("erases", ()))
+        match self.links:
+            case {"erases": [*ids]}:
+                return [id for id in ids if isinstance(id, str)]
+        return []
 
     def without_body(self) -> "Event":
         return replace(self, body=None)

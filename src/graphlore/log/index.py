@@ -13,12 +13,13 @@ CREATE TABLE progress (
 );
 CREATE TABLE events (
     seq INTEGER PRIMARY KEY, hash BLOB, segment, offset, erased DEFAULT 0,
-    id TEXT UNIQUE, type TEXT, size
+    id TEXT UNIQUE, type TEXT, size, body_is_unusable DEFAULT 0
 );
+CREATE TABLE passed_over (seq INTEGER PRIMARY KEY);
 CREATE TABLE faults (seq INTEGER, bodiless_id TEXT);
 CREATE TABLE erasing (id TEXT PRIMARY KEY)
 """
-_ENTRY = "SELECT seq, hash, segment, offset, erased, size FROM events"
+_ENTRY = "SELECT seq, hash, segment, offset, erased, size, body_is_unusable, id IS NULL FROM events"
 
 
 class Progress(NamedTuple):
@@ -35,6 +36,8 @@ class Entry(NamedTuple):
     tip: Tip
     position: Position
     erased: bool
+    body_is_unusable: bool
+    is_unusable: bool
 
 
 def progress(db: Connection) -> Progress:
@@ -53,11 +56,28 @@ def set_progress(db: Connection, to: Progress) -> None:
 def add(db: Connection, event: Event, position: Position) -> None:
     size = sum(len(value) for value in (event.body or {}).values() if isinstance(value, str))
     db.execute(
-        "INSERT INTO events VALUES (?, ?, ?, ?, 0, ?, ?, ?)",
+        "INSERT INTO events VALUES (?, ?, ?, ?, 0, ?, ?, ?, 0)",
         (event.seq, bytes.fromhex(event.hash), *position, event.id, event.type, size),
     )
     if event.body is None:  # a fault, unless a tombstone follows
         db.execute("INSERT INTO faults VALUES (?, ?)", (event.seq, event.id))
+
+
+def pass_over(db: Connection, event: Event, position: Position) -> None:
+    """Its body, if `add` has taken the rest. Else all of it but its place in the chain."""
+    db.execute(
+        "INSERT INTO events VALUES (?, ?, ?, ?, 0, NULL, NULL, 0, 1)"
+        " ON CONFLICT (seq) DO UPDATE SET body_is_unusable = 1",
+        (event.seq, bytes.fromhex(event.hash), *position),
+    )
+    db.execute("DELETE FROM faults WHERE seq = ? AND bodiless_id IS NOT NULL", (event.seq,))
+    db.execute("INSERT INTO passed_over VALUES (?)", (event.seq,))
+
+
+def passed_over(db: Connection) -> list[int]:
+    """Genuine events that could not be taken in, and have not been forgotten since."""
+    query = "SELECT seq FROM passed_over CROSS JOIN events USING (seq) WHERE NOT erased"
+    return [seq for (seq,) in db.execute(query)]
 
 
 def entry(db: Connection, id: str) -> Entry | None:
@@ -109,4 +129,5 @@ def finish_erasures(db: Connection) -> None:
 
 
 def _entry(row: tuple[Any, ...]) -> Entry:
-    return Entry(Tip(row[0], row[1].hex()), Position(row[2], row[3]), bool(row[4]))
+    tip, position = Tip(row[0], row[1].hex()), Position(row[2], row[3])
+    return Entry(tip, position, bool(row[4]), bool(row[6]), bool(row[7]))

@@ -7,8 +7,8 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Protocol, TypeVar
 
-from graphlore.database import Database, healing
-from graphlore.errors import IndexDamaged, LogError, StoreUnavailable
+from graphlore.database import Database, healing, is_fault_of_file
+from graphlore.errors import CannotWrite, IndexDamaged, LogError, StoreUnavailable
 from graphlore.log import index
 from graphlore.log.chain import Batch, Chain
 from graphlore.log.event import DamagedLine, Event, Json, Tip, bears
@@ -66,13 +66,14 @@ class Journal:
         self._reducers = reducers
         schema = ";".join([index.SCHEMA, *(reducer.schema for reducer in reducers)])
         self._database = Database(index_path, schema)
+        self.hindrance: str | None = None  # why the index lacks the latest events, while it does
 
     def write(self, decide: Callable[[Writer], T]) -> T:
         """Run `decide` under the lock. What it appends is fsynced on return, or none of it is."""
         try:
             with self.chain.lock.held():
                 return healing(lambda: self._write(decide))
-        except TimeoutError as error:
+        except (TimeoutError, CannotWrite) as error:
             raise LogError(f"nothing was written: {error}") from error
 
     def refresh(self, *, wait: bool = False) -> index.Progress:
@@ -113,7 +114,7 @@ class Journal:
             fault, tip = index.first_fault(db), index.progress(db).tip
         if fault is None and (recorded := self.chain.recorded_tip()) and recorded.seq > tip.seq:
             with suppress(TimeoutError), self.chain.lock.held(0):  # else a writer is mid-way
-                if (tip := self.refresh().tip).seq < recorded.seq:
+                if (tip := self.refresh().tip).seq < recorded.seq and not self.hindrance:
                     fault = tip.seq + 1
         return f"the log is damaged at event {fault}; run `graphlore verify`" if fault else None
 
@@ -134,6 +135,7 @@ class Journal:
             progress, erasing = index.progress(db), index.unfinished_erasures(db)
         if progress.end == self.chain.segments.end() and progress.tip.seq and not erasing:
             if self._still_fits(progress):
+                self.hindrance = None
                 return progress
             wait = True
         recorded = self.chain.recorded_tip()
@@ -145,6 +147,15 @@ class Journal:
             if wait:
                 raise LogError(f"cannot read the log: {error}") from error
             return progress
+        except CannotWrite as error:
+            if erasing or not progress.tip.seq or self._erases_after(progress.end):
+                raise  # the index as it stands has nothing to serve, or what must not be served
+            self.hindrance = f"the latest events are not indexed yet: {error}"
+            return progress
+
+    def _erases_after(self, start: Position) -> bool:
+        events = (self.chain.event_at(position) for position, _ in self.chain.segments.lines(start))
+        return any(event and event.erases for event in events)
 
     def _write(self, decide: Callable[[Writer], T]) -> T:
         self._catch_up()
@@ -161,7 +172,8 @@ class Journal:
         except (IndexDamaged, StoreUnavailable):
             if not durable:  # else the write stands, and the index catches up later
                 raise
-        healing(self._finish_erasures)
+        with suppress(CannotWrite):  # the next look at the log tries again
+            healing(self._finish_erasures)
         return durable[0]
 
     def _catch_up(self) -> index.Progress:
@@ -179,6 +191,7 @@ class Journal:
                 for position, line in self.chain.segments.lines(progress.end):
                     progress = self._index_line(db, progress, position, line)
         self._finish_erasures()
+        self.hindrance = None
         return progress
 
     def _still_fits(self, progress: index.Progress) -> bool:
@@ -199,12 +212,28 @@ class Journal:
         else:
             if break_between(progress.tip, event):
                 index.add_fault(db, progress.tip.seq + 1)
-            if index.hash_at(db, event.seq) is None:
-                self._take_in(db, event, position)
+            if index.hash_at(db, event.seq) is None and not self._digests(db, event, position):
+                self._digests(db, event.without_body(), position)  # so that it can be forgotten
+                index.pass_over(db, event, position)
             if event.seq > progress.tip.seq:
                 progress = index.Progress(progress.end, position, event.tip, event.at)
         index.set_progress(db, progress)
         return progress
+
+    def _digests(self, db: sqlite3.Connection, event: Event, position: Position) -> bool:
+        """Take in all of the event, or none of it."""
+        db.execute("SAVEPOINT event")
+        try:
+            self._take_in(db, event, position)
+        except Exception as error:  # whatever one event does to a reducer, the rest must follow
+            if is_fault_of_file(error):
+                raise
+            db.execute("ROLLBACK TO event")
+            digested = False
+        else:
+            digested = True
+        db.execute("RELEASE event")
+        return digested
 
     def _take_in(self, db: sqlite3.Connection, event: Event, position: Position) -> None:
         index.add(db, event, position)
@@ -237,6 +266,6 @@ class Journal:
 
     def _checked(self, entry: index.Entry, line: bytes) -> Event | None:
         event = self.chain.event_on(line)
-        if event is None or event.hash != entry.tip.hash:
+        if event is None or event.hash != entry.tip.hash or entry.is_unusable:
             return None
-        return event.without_body() if entry.erased else event
+        return event.without_body() if entry.erased or entry.body_is_unusable else event

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from graphlore.log.event import Event
 from graphlore.projection.changes import KNOWN_TYPES
 from graphlore.projection.memory import FORKED, LINKED, RECORDED, RETRACTED, owner_of, valid_from
+from graphlore.projection.shape import check_shape
 from graphlore.text.moments import stamp
 
 _STANDING = (
@@ -55,6 +56,7 @@ class Ledger:
     """
 
     def apply(self, db: Connection, event: Event) -> None:
+        check_shape(event)
         links, body = event.links, event.body or {}
         if event.type in (RECORDED, LINKED):
             at = stamp(valid_from(event))

@@ -7,11 +7,14 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 
 from graphlore import metrics
+from graphlore.errors import ChangesRefused
 from graphlore.log.chain import SYSTEM_AGENT
-from graphlore.log.event import NO_HASH, Tip
+from graphlore.log.event import NO_HASH, Event, Tip
 from graphlore.log.journal import Journal, Writer
 from graphlore.progress import Progress, silent
 from graphlore.projection import ledger, lexicon
@@ -37,6 +40,8 @@ class Projector:
         self._projecting = threading.Lock()
         self._timed: deque[tuple[int, float]] = deque(maxlen=10_000)
         self.seq = 0  # as far as this process has seen the store to hold
+        self.refused: tuple[int, ...] = ()  # the events up to there that it would not take
+        self.resets = 0  # how often this process has found that it must fill the store anew
 
     @property
     def store(self) -> Store:
@@ -73,18 +78,18 @@ class Projector:
         """A quick look, for a search that found nothing: is even the latest memory missing?"""
         with self._journal.reading() as db:
             latest = ledger.latest(db, self.seq)
-        missing = latest and self.store.find(Ref(MEMORY, latest.id)) is None
-        return bool(missing) and self.start_over_if_incomplete()
+        if latest is None or self.store.find(Ref(MEMORY, latest.id)) is not None:
+            return False
+        return self.cursor().seq < latest.seq or self.start_over_if_incomplete()
 
     def start_over_if_incomplete(self) -> bool:
         """Notice memories that were deleted from the store behind our back. It reads them all."""
         tip = self._journal.refresh().tip
         with self._journal.reading() as db:
             totals = lexicon.totals(db)
-        if (
-            self.cursor().seq != tip.seq
-            or self.store.count(MEMORY) >= totals.memories + totals.links
-        ):
+        cursor = self.cursor()
+        expected = totals.memories + totals.links - len(cursor.refused)
+        if cursor.seq != tip.seq or self.store.count(MEMORY) >= expected:
             return False
         if self._journal.refresh().tip != tip:  # the counts were of different moments
             return False
@@ -103,11 +108,12 @@ class Projector:
             cursor = store.cursor()
             follows = cursor is not None and self._is_in_log(cursor)
             if cursor and follows and cursor.version == VERSION:
-                self._reached(cursor.seq)
+                self._reached(cursor)
                 return cursor
             if cursor and not follows and store.is_shared and cursor.writer != self._writer:
                 self._journal.write(partial(self._fork, store))
             else:
+                self.resets += 1
                 store.reset(cursor, self._position(Tip(0, NO_HASH)))
 
     def _is_in_log(self, cursor: Cursor) -> bool:
@@ -124,7 +130,7 @@ class Projector:
 
     def _batch_after(self, seq: int) -> tuple[Changes, Tip | None]:
         events, tip = self._journal.events_after(seq, _BATCH_EVENTS, _BATCH_CHARS)
-        return Changes.of(c for event in events for c in changes_of(event, self._project)), tip
+        return self._changes(events), tip
 
     def _project_batch(
         self, cursor: Cursor, target: int, batches: ReadAhead[tuple[Changes, Tip | None]]
@@ -134,23 +140,43 @@ class Projector:
             return cursor
         if tip.seq < target:
             batches.prepare(tip.seq)
-        to = self._position(tip, cursor)
+        try:
+            return self._apply(changes, cursor, self._position(tip, cursor))
+        except ChangesRefused:
+            events, _ = self._journal.events_after(cursor.seq, tip.seq - cursor.seq, _BATCH_CHARS)
+            return self._project_around_refusals(events, cursor)
+
+    def _project_around_refusals(self, events: list[Event], cursor: Cursor) -> Cursor:
+        """Halve the batch until an event that the store refuses stands alone, and pass over it."""
+        to = self._position(events[-1].tip, cursor)
+        with suppress(ChangesRefused):
+            return self._apply(self._changes(events), cursor, to)
+        if half := events[: len(events) // 2]:
+            return self._project_around_refusals(half, cursor)
+        to = replace(to, refused=(*to.refused, to.seq))
+        return self._apply(self._changes([events[0].without_body()]), cursor, to)
+
+    def _changes(self, events: list[Event]) -> Changes:
+        return Changes.of(c for event in events for c in changes_of(event, self._project))
+
+    def _apply(self, changes: Changes, cursor: Cursor, to: Cursor) -> Cursor:
         if not self.store.apply(changes, cursor, to):
             return self.cursor()
-        self._reached(to.seq)
+        self._reached(to)
         return to
 
     def _position(self, tip: Tip, before: Cursor | None = None) -> Cursor:
-        return Cursor(tip.seq, tip.hash, VERSION, self._writer, before.embedded if before else {})
+        kept = (before.embedded, before.refused) if before else ({}, ())
+        return Cursor(tip.seq, tip.hash, VERSION, self._writer, *kept)
 
-    def _reached(self, seq: int) -> None:
-        self.seq = seq
+    def _reached(self, cursor: Cursor) -> None:
+        self.seq, self.refused = cursor.seq, cursor.refused
         for _ in range(len(self._timed)):
             try:
                 written, started = self._timed.popleft()
             except IndexError:  # another thread took it
                 return
-            if written <= seq:
+            if written <= cursor.seq:
                 metrics.upsert(time.monotonic() - started)
             else:
                 self._timed.append((written, started))

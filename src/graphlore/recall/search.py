@@ -40,11 +40,12 @@ def search(
     check_signal_names(project.settings.signals_off)
     project.warm_up()
     ready = project.prepare_read(progress)
-    answer = Answer(degraded=ready.lacks)
+    answer, resets = Answer(degraded=ready.lacks), project.graph.resets
     try:
         if ready.store:
             answer.retrieved = found = retrieve(project, query, about, view, limit)
-            if not found.ranked and project.graph.start_over_if_emptied():
+            wiped_meanwhile = project.graph.resets != resets
+            if wiped_meanwhile or (not found.ranked and project.graph.start_over_if_emptied()):
                 return search(project, query, about, view, limit, progress)
             answer.degraded += found.gathered.lacks
             if hits := _best_hits(project, found, limit, answer.degraded):

@@ -23,6 +23,7 @@ class Cursor:
     version: int  # of the projection
     writer: str = field(default="", compare=False)  # the copy of the log that last advanced it
     embedded: Mapping[str, int] = field(default_factory=dict, compare=False)  # seq by model tag
+    refused: tuple[int, ...] = field(default=(), compare=False)  # events that it would not take
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 from contextlib import nullcontext
 
 from graphlore.embed.cache import erase_cached
-from graphlore.errors import StoreUnavailable
+from graphlore.errors import CannotWrite, StoreUnavailable
 from graphlore.projection import decisions
 from graphlore.store import delete_unused_store
 from graphlore.validation import Name, Query
@@ -45,6 +45,9 @@ def forget(call: Call, arguments: Withdraw) -> Reply:
     data = {"id": id, "seq": written.seq}
     try:
         project.catch_up(progress=call.progress, vectors=False)
+    except CannotWrite as error:
+        pending = f"the erasure is finished when there is room: {error}"
+        return Reply(data | {"degraded": [pending]}, f"Marked {id} as forgotten, but {pending}.")
     except StoreUnavailable as error:
         pending = f"the store keeps its copy until it is next reached: {error}"
         return Reply(data | {"degraded": [pending]}, f"Erased {id} from the log, but {pending}.")

@@ -2,6 +2,7 @@
 
 import re
 import threading
+import time
 from collections.abc import Callable
 from concurrent.futures import Future, wait
 from functools import cached_property
@@ -24,10 +25,21 @@ T = TypeVar("T")
 _SUSPICION_SECONDS = 0.4
 _PULSE_SECONDS = 1.3
 _BULK_PULSE_SECONDS = 15  # heavy writes can stall a small server, and nobody waits for an answer
+# Wrong passwords lock an account for five seconds, and for everyone who shares it.
+_LOGIN_PAUSE_SECONDS = 10
+
+_BAD_VALUES = (".TypeError", ".ArgumentError", ".ConstraintValidationFailed")
+_BAD_LOGINS = (".Unauthorized", ".AuthenticationRateLimit")
 
 
 class QueryFailed(StoreUnavailable):
     """The server is there, and refused a query."""
+
+    @property
+    def is_about_values(self) -> bool:
+        """As opposed to the server's own state, such as a full disk or a read-only database."""
+        code = getattr(self.__cause__, "code", None) or ""
+        return code.endswith(_BAD_VALUES) or "too large to index" in str(self)
 
 
 def _may_pass(error: BaseException) -> bool:
@@ -52,6 +64,7 @@ class Connection:
         self._lock = threading.Lock()
         self._pulse: Future[Any] | None = None
         self._unanswered: Future[Any] | None = None
+        self._refused_login: tuple[float, str] | None = None  # until when it stands, and why
 
     def row(
         self, query: str, *, bulk: bool = False, any_member: bool = False, **values: Any
@@ -77,6 +90,8 @@ class Connection:
         """Wait for `work` for as long as the server shows a pulse."""
         if self._unanswered and not self._unanswered.done():
             raise StoreUnavailable(f"{self._where} does not answer")
+        if self._refused_login and time.monotonic() < self._refused_login[0]:
+            raise StoreUnavailable(self._refused_login[1])
         seconds = _BULK_PULSE_SECONDS if bulk else _PULSE_SECONDS
         future = in_background(lambda: _retrying(lambda: self._attempt(work, session)))
         while not wait([future], _SUSPICION_SECONDS).done:
@@ -90,7 +105,10 @@ class Connection:
         except (DriverError, Neo4jError, OSError) as error:
             if isinstance(error, Neo4jError) and not _may_pass(error) and not _is_login(error):
                 raise QueryFailed(f"{self._where} says: {error.message}") from error
-            raise StoreUnavailable(f"{self._where} {explain(error)}") from error
+            complaint = f"{self._where} {explain(error)}"
+            if isinstance(error, Neo4jError) and (error.code or "").endswith(_BAD_LOGINS):
+                self._refused_login = time.monotonic() + _LOGIN_PAUSE_SECONDS, complaint
+            raise StoreUnavailable(complaint) from error
 
     @cached_property
     def version(self) -> tuple[int, ...]:

@@ -8,6 +8,7 @@ from typing import Any
 import neo4j
 
 from graphlore.embed.model import Vector
+from graphlore.errors import ChangesRefused
 from graphlore.store.contract import Cursor, Neighbour, Probe, Scores, View
 from graphlore.store.graph import LABELS, Changes, Properties, Ref, day
 from graphlore.store.neo4j import reads, schema
@@ -39,7 +40,8 @@ class Neo4jStore:
             return None
         held = row[0]
         embedded = {name[9:]: seq for name, seq in held.items() if name.startswith("embedded_")}
-        return Cursor(held["seq"], held["hash"], held["version"], held["writer"], embedded)
+        refused = tuple(held.get("refused", ()))
+        return Cursor(held["seq"], held["hash"], held["version"], held["writer"], embedded, refused)
 
     def reset(self, unless: Cursor | None, to: Cursor) -> None:
         schema.ensure_schema(self.connection)
@@ -70,7 +72,12 @@ class Neo4jStore:
                 transaction.run(query, scope=self.scope, rows=rows)
             return True
 
-        return self.connection.transaction(work, bulk=to.seq - after.seq > _BULK_EVENTS)
+        try:
+            return self.connection.transaction(work, bulk=to.seq - after.seq > _BULK_EVENTS)
+        except QueryFailed as error:
+            if error.is_about_values:
+                raise ChangesRefused(str(error)) from error
+            raise
 
     def put_vectors(self, model: str, vectors: Mapping[str, Vector], after: int, to: int) -> bool:
         if vectors and model not in self._indexed_models:

@@ -1,0 +1,57 @@
+"""What projection and recall take for granted about an event. A seal says nothing of it."""
+
+from collections.abc import Callable
+from datetime import datetime
+from typing import Any
+
+from graphlore.log.event import Event, Json
+from graphlore.projection.memory import FORGOTTEN, FORKED, LINKED, RECORDED, RETRACTED
+
+Checks = dict[str, Callable[[Any], bool]]
+
+
+def _is_text(value: object) -> bool:
+    return isinstance(value, str)
+
+
+def _is_texts(value: object) -> bool:
+    return isinstance(value, list | tuple) and all(map(_is_text, value))
+
+
+def _is_time(value: object) -> bool:
+    return isinstance(value, str) and datetime.fromisoformat(value).tzinfo is not None
+
+
+_LINKS: Checks = {
+    **dict.fromkeys(("source", "target", "follows", "superseded_by", "origin"), _is_text),
+    **dict.fromkeys(("valid_from", "valid_to", "expires_at", "recorded_at"), _is_time),
+    **dict.fromkeys(("supersedes", "erases"), _is_texts),
+    "position": lambda value: isinstance(value, int),
+    "scope": lambda value: isinstance(value, str) and value.isalnum(),
+}
+_BODY: Checks = {
+    **dict.fromkeys(("text", "kind", "key", "ref", "session", "speaker"), _is_text),
+    **dict.fromkeys(("source", "relation", "target"), _is_text),
+    "about": _is_texts,
+    "importance": lambda value: isinstance(value, int | float) and 0 <= value <= 1,
+    "pin": lambda value: isinstance(value, bool),
+    "meta": lambda value: isinstance(value, dict),
+}
+_NEEDED_IN_BODY = {
+    RECORDED: {"text", "kind"},
+    LINKED: {"text", "kind", "source", "relation", "target"},
+}
+
+
+def check_shape(event: Event) -> None:
+    """Raises ValueError. Fields and types that this release does not know are left alone."""
+    if event.type in (RECORDED, LINKED, RETRACTED, FORGOTTEN, FORKED):
+        _check(event.links, _LINKS, {"superseded_by"} if "valid_to" in event.links else set())
+    if event.body is not None and event.type in _NEEDED_IN_BODY:
+        _check(event.body, _BODY, _NEEDED_IN_BODY[event.type])
+
+
+def _check(fields: Json, checks: Checks, needed: set[str]) -> None:
+    wrong = {name for name in fields.keys() & checks if not checks[name](fields[name])}
+    if wrong := wrong | (needed - fields.keys()):
+        raise ValueError(f"missing or malformed: {', '.join(sorted(wrong))}")
