@@ -154,7 +154,7 @@ class Journal:
             return progress
 
     def _erases_after(self, start: Position) -> bool:
-        events = (self.chain.event_at(position) for position, _ in self.chain.segments.lines(start))
+        events = (self.chain.event_on(line) for _, line in self.chain.segments.lines(start))
         return any(event and event.erases for event in events)
 
     def _write(self, decide: Callable[[Writer], T]) -> T:
