@@ -39,6 +39,7 @@ class Projector:
         self._stores: dict[str, Store] = {}
         self._projecting = threading.Lock()
         self._timed: deque[tuple[int, float]] = deque(maxlen=10_000)
+        self._searchable = 0  # as far as the store's indexes are known to reach
         self.seq = 0  # as far as this process has seen the store to hold
         self.refused: tuple[int, ...] = ()  # the events up to there that it would not take
         self.resets = 0  # how often this process has found that it must fill the store anew
@@ -68,6 +69,9 @@ class Projector:
                     cursor, before = self._project_batch(cursor, target, batches), cursor
                     if cursor == before:  # the log no longer reaches the target
                         target = min(target, self._journal.refresh(wait=True).tip.seq)
+        if self._searchable < target <= cursor.seq:  # another's commit, perhaps still under way
+            self.store.settle()
+            self._searchable = cursor.seq
         progress("Indexing", min(cursor.seq, target), target)
         return cursor
 
@@ -162,6 +166,7 @@ class Projector:
     def _apply(self, changes: Changes, cursor: Cursor, to: Cursor) -> Cursor:
         if not self.store.apply(changes, cursor, to):
             return self.cursor()
+        self._searchable = to.seq
         self._reached(to)
         return to
 
@@ -170,6 +175,7 @@ class Projector:
         return Cursor(tip.seq, tip.hash, VERSION, self._writer, *kept)
 
     def _reached(self, cursor: Cursor) -> None:
+        self._searchable = min(self._searchable, cursor.seq)
         self.seq, self.refused = cursor.seq, cursor.refused
         for _ in range(len(self._timed)):
             try:

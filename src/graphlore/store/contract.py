@@ -86,6 +86,9 @@ class Store(Protocol):
     def apply(self, changes: Changes, after: Cursor, to: Cursor) -> bool:
         """Commit the changes with the new cursor, or do nothing if the cursor is not `after`."""
 
+    def settle(self) -> None:
+        """Wait until searches show all that the cursor was just seen to hold."""
+
     def put_vectors(self, model: str, vectors: Mapping[str, Vector], after: int, to: int) -> bool:
         """Likewise for passages' vectors, whose cursor never passes the graph's."""
 

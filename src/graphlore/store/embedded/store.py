@@ -80,6 +80,9 @@ class EmbeddedStore:
             self._database.scrub()
         return True
 
+    def settle(self) -> None:
+        """A commit shows all at once."""
+
     def put_vectors(self, model: str, vectors: Mapping[str, Vector], after: int, to: int) -> bool:
         with self._database.writing() as db:
             cursor = _cursor(db)

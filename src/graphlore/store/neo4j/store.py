@@ -1,6 +1,7 @@
 """The store contract on Neo4j. Every node carries its log's id as `scope`."""
 
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import asdict
 from datetime import timedelta
 from typing import Any
@@ -78,6 +79,11 @@ class Neo4jStore:
             if error.is_about_values:
                 raise ChangesRefused(str(error)) from error
             raise
+
+    def settle(self) -> None:
+        # A commit shows on the cursor before it does in the indexes, and keeps its lock until then.
+        with suppress(QueryFailed):  # a read-only database gives no lock, and has no commits
+            self._row(f"{LOCK_CURSOR} RETURN true")
 
     def put_vectors(self, model: str, vectors: Mapping[str, Vector], after: int, to: int) -> bool:
         if vectors and model not in self._indexed_models:
