@@ -2,6 +2,8 @@
 
 import logging
 import threading
+import time
+from collections.abc import Iterable
 
 from graphlore.errors import GraphloreError
 from graphlore.project import Project
@@ -31,12 +33,11 @@ class Follower:
     def wake(self) -> None:
         self._due.set()
 
-    def close(self) -> None:
-        """Give the last writes a moment to reach the store. Any later process would finish them."""
+    def stop(self) -> list[threading.Thread]:
         self._closed = True
-        for thread, due in zip(self._threads, (self._due, self._vectors_due), strict=True):
-            due.set()
-            thread.join(_LOOK_SECONDS)
+        self._due.set()
+        self._vectors_due.set()
+        return self._threads
 
     def _follow(self, project: Project, due: threading.Event, vectors: bool) -> None:
         # Two threads, so that a backlog of embedding never holds up the graph.
@@ -57,6 +58,13 @@ class Follower:
                 complaint = str(error) or "failed"
             if not vectors and project.vectors:
                 self._vectors_due.set()
+
+
+def close_followers(followers: Iterable[Follower]) -> None:
+    """Give the last writes a moment to reach the store. Any later process would finish them."""
+    deadline = time.monotonic() + _LOOK_SECONDS
+    for thread in [thread for follower in followers for thread in follower.stop()]:
+        thread.join(max(0, deadline - time.monotonic()))
 
 
 def _is_behind(project: Project) -> bool:

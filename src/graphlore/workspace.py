@@ -6,7 +6,7 @@ from pathlib import Path
 
 from graphlore.embed.models import Models
 from graphlore.errors import InvalidInput, LogError
-from graphlore.follower import Follower
+from graphlore.follower import Follower, close_followers
 from graphlore.identity import project_folder, project_of
 from graphlore.log.census import project_names
 from graphlore.log.keys import load_secret
@@ -68,6 +68,8 @@ class Workspace:
 
     def close(self) -> None:
         with self._lock:
+            close_followers(self._followers.values())  # together, or each would take its moment
+            self._followers.clear()
             for name in list(self._projects):
                 self._close(name)
         self.models.close()
@@ -75,7 +77,7 @@ class Workspace:
 
     def _close(self, name: str) -> None:
         if follower := self._followers.pop(name, None):
-            follower.close()
+            close_followers([follower])
         self._projects.pop(name).close()
 
     def _open(self, name: str) -> Project:

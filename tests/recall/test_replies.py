@@ -14,7 +14,9 @@ def test_a_long_hit_is_cut_to_the_sentences_that_answer(notes):
     reply = notes.recall("What is the vault code?", format="text")
     assert "The vault code is 4711." in reply
     assert len(reply) < len(text) * 0.7
-    assert "show" in reply
+    assert "…" in reply
+    assert "The vault code is 4711." in notes.recall("vault code", max_tokens=70, format="text")
+    assert text.strip() in notes.recall("vault code", max_tokens=1500, format="text")
     assert notes.show(id)["text"] == text
 
 
@@ -28,7 +30,7 @@ def test_repeats_are_left_out_and_counted_but_differences_stay(notes):
     reply = notes.recall("pnpm installs", format="text")
     assert reply.lower().count("pnpm") == 2
     assert "Do not" in reply
-    assert "1 more" in reply
+    assert "1 repeated" in reply
     assert len(notes.recall("pnpm installs")["hits"]) == 3
 
 

@@ -1,37 +1,64 @@
-"""Choosing what a text reply spends its tokens on: which hits, and which of their sentences."""
+"""What a text reply spends its tokens on: the sentences most likely to answer, for their length."""
 
 import math
 import re
+from collections.abc import Sequence
 
+from graphlore.recall import weights
 from graphlore.recall.hits import Hit
+from graphlore.recall.packing import clipped
 from graphlore.recall.question import Question
+from graphlore.text.sentences import sentences
 from graphlore.text.terms import STOP_TERMS, terms
+from graphlore.text.tokens import clip
 from graphlore.text.traits import Trait, traits
 
-WORTH_SHOWING = 0.02  # of the odds that all the hits share
-TURN_CHARS = (110, 330)  # for a turn that is a long shot, and for a sure one
-NOTE_CHARS = (300, 1000)
+_WHOLE_NOTE_CHARS = 300  # what someone wrote down this briefly has no sentence to spare
+_LINE_CHARS = 80  # what an id and a date cost, in characters of prose
+_CHARS_A_TOKEN = 3
 
-_SENTENCE = re.compile(
-    r"(?<=[.!?])(?<!\b[A-Z]\.)(?<!\d\.)(?<!\b[DM]r\.)(?<!e\.g\.)\s+|(?<=\d\d\.)\s+|\s*\n\s*|(?<=[。！？])"
-)
 _FIRST_PERSON = re.compile(r"\b(?:I|[Mm]y|[Ww]e|[Oo]ur)\b")
-_NAME = re.compile(r"(?<=[a-z,] )[\"']?[A-Z]\w|\"\w")
-_ASIDE = re.compile(r"\b(?:can|could) you\b|\bdo you\b", re.IGNORECASE)
+_SECOND_PERSON = re.compile(r"\b[Yy]our?\b")
+_NAME = re.compile(r"(?<=[a-z,] )[\"']?[A-Z]\w|[\"`]\w")
 _MEANINGLESS = STOP_TERMS - set(terms("no not never nor without before after all only from to"))
 
 
-def worth_showing(hits: list[Hit]) -> list[tuple[Hit, float]]:
-    """Hits with their share of the odds, less those that stand no chance beside the best."""
-    best = max(hit.score for hit in hits)
-    odds = [math.exp((hit.score - best) / 1.0) for hit in hits]
-    shares = [each / sum(odds) for each in odds]
-    floor = WORTH_SHOWING * min(1, 10 / len(hits))
-    return [
-        (hit, share)
-        for hit, share in zip(hits, shares, strict=True)
-        if share >= floor or "outdated" in hit.flags or hit.signals.get("traversal")
-    ]
+def worth_showing(hits: list[Hit]) -> list[Hit]:
+    """Without those that stand no chance beside the best."""
+    least = _LINE_CHARS * _bar(hits)
+    pairs = zip(hits, _hit_chances(hits), strict=True)
+    return [hit for hit, chance in pairs if chance >= 2 * least or _is_owed(hit)]
+
+
+def trimmed(hits: list[Hit], question: Question) -> list[Hit]:
+    """Each sentence whose chance of answering pays for its length, and always the best one."""
+    kept, bar = [], _bar(hits)
+    for hit, chance in zip(hits, _hit_chances(hits), strict=True):
+        is_owed = hit is hits[0] or _is_owed(hit)
+        if chance < bar * _LINE_CHARS and not is_owed:
+            continue
+        is_whole = len(hit.text) <= _WHOLE_NOTE_CHARS and not hit.signals.get("turn")
+        parts = [hit.text] if is_whole else sentences(hit.text)
+        values = [chance * share for share in _sentence_chances(parts, hit, question)]
+        chosen = [n for n, value in enumerate(values) if value >= bar * len(parts[n])]
+        cost = _LINE_CHARS + sum(len(parts[n]) for n in chosen)
+        if is_owed or sum(values[n] for n in chosen) >= bar * cost:
+            kept.append(_excerpt(hit, parts, chosen or [values.index(max(values))]))
+    return kept
+
+
+def within_tokens(question: Question, hit: Hit, tokens: int) -> Hit:
+    """The likeliest sentences that fit."""
+    if clip(hit.text, tokens) == hit.text:
+        return hit
+    parts, room = sentences(hit.text), _CHARS_A_TOKEN * tokens
+    chances = _sentence_chances(parts, hit, question)
+    chosen: list[int] = []
+    for number in sorted(range(len(parts)), key=lambda n: -chances[n]):
+        if not chosen or len(parts[number]) <= room:
+            chosen.append(number)
+            room -= len(parts[number])
+    return clipped(_excerpt(hit, parts, chosen), tokens)
 
 
 def without_repeats(hits: list[Hit]) -> list[Hit]:
@@ -44,39 +71,61 @@ def without_repeats(hits: list[Hit]) -> list[Hit]:
     return list(kept.values())
 
 
-def answering_part(hit: Hit, question: Question, share: float) -> Hit:
-    """The sentences that bear on the question, in their order. A likelier hit keeps more."""
-    least, most = TURN_CHARS if hit.signals.get("turn") else NOTE_CHARS
-    room = least + (most - least) * min(1.0, 2 * share)
-    if len(hit.text) <= room:
-        return hit
-    sentences = [sentence for sentence in _SENTENCE.split(hit.text) if sentence]
-    worth = [_worth(sentence, question) for sentence in sentences]
+def _bar(hits: list[Hit]) -> float:
+    """Whoever asks for more than ten hits wants the long shots too."""
+    return weights.CHANCE_A_CHARACTER * min(1, 10 / len(hits)) ** 2
+
+
+def _is_owed(hit: Hit) -> bool:
+    """These are there for what they say of other hits, which no score measures."""
+    return "outdated" in hit.flags or "superseded" in hit.flags or "traversal" in hit.signals
+
+
+def _hit_chances(hits: list[Hit]) -> list[float]:
+    def merit(hit: Hit) -> float:
+        adjusted = (hit.signals.get(name, 0) * by for name, by in weights.IN_A_REPLY.items())
+        return (hit.score + sum(adjusted)) / weights.TEMPERATURE
+
+    return _softmax([merit(hit) for hit in hits])
+
+
+def _sentence_chances(parts: list[str], hit: Hit, question: Question) -> list[float]:
+    if len(parts) == 1:
+        return [1.0]
+    scores = [
+        sum(
+            weights.SENTENCE[name] * value for name, value in sentence_clues(part, question).items()
+        )
+        for part in parts
+    ]
     if not hit.signals.get("turn"):
-        worth[0] += 0.5  # a note begins with its point
-    chosen: list[int] = []
-    for number in sorted(range(len(sentences)), key=lambda n: -worth[n]):
-        if not chosen or len(sentences[number]) <= room:
-            chosen.append(number)
-            room -= len(sentences[number])
-    if len(chosen) == len(sentences):
-        return hit
-    parts = (
-        ("… " if number and number - 1 not in chosen else "") + sentences[number]
-        for number in sorted(chosen)
-    )
-    return hit.cut_to(" ".join(parts) + (" …" if len(sentences) - 1 not in chosen else ""))
+        scores[0] += weights.SENTENCE["opens_a_note"]
+    return _softmax(scores)
 
 
-def _worth(sentence: str, question: Question) -> float:
-    words, shape, found = set(terms(sentence)), question.shape, traits(sentence)
+def sentence_clues(sentence: str, question: Question) -> dict[str, float]:
+    words, found, shape = set(terms(sentence)), traits(sentence), question.shape
     matched = sum(question.terms[term] for term in words & question.terms.keys())
-    return (
-        2.0 * matched / (sum(question.terms.values()) or 1)
-        + 0.04 * min(len(words - STOP_TERMS), 10)
-        + 0.2 * bool(_FIRST_PERSON.search(sentence))
-        + 0.1 * bool(_NAME.search(sentence))
-        + (0.5 if shape.wants_time else 0.2) * bool(found & Trait.TELLS_TIME)
-        + (0.5 if shape.wants_amount else 0.2) * bool(found & Trait.HAS_NUMBER)
-        - 0.5 * bool(found & Trait.ASKS or _ASIDE.search(sentence))
-    )
+    return {
+        "match": math.sqrt(matched / (sum(question.terms.values()) or 1)),
+        "substance": math.log1p(len(words - STOP_TERMS)),
+        "first_person": bool(_FIRST_PERSON.search(sentence)),
+        "second_person": bool(_SECOND_PERSON.search(sentence)),
+        "name": bool(_NAME.search(sentence)),
+        "wanted_time": shape.wants_time and bool(found & Trait.TELLS_TIME),
+        "wanted_amount": shape.wants_amount and bool(found & Trait.HAS_NUMBER),
+    }
+
+
+def _excerpt(hit: Hit, parts: list[str], chosen: Sequence[int]) -> Hit:
+    if len(chosen) == len(parts):
+        return hit
+    shown = ("… " * (n > 0 and n - 1 not in chosen) + parts[n] for n in sorted(chosen))
+    return hit.cut_to(" ".join(shown))
+
+
+def _softmax(scores: list[float]) -> list[float]:
+    best = max(scores)
+    odds = [math.exp(score - best) for score in scores]
+    total = sum(odds)
+    return [each / total for each in odds]

@@ -21,13 +21,19 @@ def as_data(text: str) -> str:
     return _FENCE.sub("‹", _CONTROL.sub("\ufffd", "\n  ".join(line for line in lines if line)))
 
 
-def hit_line(hit: Hit, now: datetime | None = None) -> str:
-    """With `now`, an old hit shows its age: a model may not know today's date."""
+def hit_lines(hits: list[Hit], now: datetime) -> list[str]:
+    """Old hits show their age, since a model may not know the date. A run of one age, once."""
+    ages = [_age((now - hit.memory.at).days) for hit in hits]
+    steps = zip(hits, ages, [None, *ages], strict=False)
+    return [hit_line(hit, None if age == before else age) for hit, age, before in steps]
+
+
+def hit_line(hit: Hit, age: str | None = None) -> str:
     memory = hit.memory
     tags = [
         memory.id,
         memory.at.date().isoformat(),
-        _age((now - memory.at).days) if now else None,
+        age,
         None if memory.kind in ("note", "turn") else memory.kind,
         *(flag for flag in hit.flags if flag != "excerpt"),
         hit.project and f"from {hit.project}",

@@ -7,22 +7,30 @@ from graphlore.text.tokens import clip, count_tokens
 
 _LEAST_TOKENS = 40  # of a hit's text: less is rarely worth its id and date
 
+Shorten = Callable[[Hit, int], Hit]
 
-def pack(hits: list[Hit], budget: int, render: Callable[[list[Hit]], str]) -> list[Hit]:
+
+def clipped(hit: Hit, tokens: int) -> Hit:
+    return hit.cut_to(clip(hit.text, tokens))
+
+
+def pack(
+    hits: list[Hit], budget: int, render: Callable[[list[Hit]], str], shorten: Shorten = clipped
+) -> list[Hit]:
     """The most of `hits` that `render` fits in `budget`: first shorter hits, then fewer."""
 
-    def fits(count: int, tokens_each: int) -> bool:
-        return count_tokens(render(_shortened(hits[:count], tokens_each))) <= budget
+    def first(count: int, tokens_each: int) -> list[Hit]:
+        return [shorten(hit, tokens_each) for hit in hits[:count]]
 
-    if fits(len(hits), budget):
-        return _shortened(hits, budget)
-    count = max(1, _greatest(len(hits), lambda count: fits(count, _LEAST_TOKENS)))
-    tokens_each = _greatest(budget, lambda tokens: fits(count, tokens))
-    return _shortened(hits[:count], tokens_each) if tokens_each > 1 else []
+    def fits(shown: list[Hit]) -> bool:
+        return count_tokens(render(shown)) <= budget
 
-
-def _shortened(hits: list[Hit], tokens_each: int) -> list[Hit]:
-    return [hit.cut_to(clip(hit.text, tokens_each)) for hit in hits]
+    if sum(len(hit.text) for hit in hits) <= 4 * budget and fits(hits):
+        return hits
+    most = min(len(hits), budget // 8)
+    count = max(1, _greatest(most, lambda count: fits(first(count, _LEAST_TOKENS))))
+    tokens_each = _greatest(budget, lambda tokens: fits(first(count, tokens)))
+    return first(count, tokens_each) if tokens_each > 1 else []
 
 
 def _greatest(most: int, holds: Callable[[int], bool]) -> int:

@@ -2,20 +2,25 @@
 
 from collections.abc import Collection
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
-from graphlore.recall.excerpts import answering_part, without_repeats, worth_showing
+from graphlore.recall.excerpts import trimmed, within_tokens, without_repeats, worth_showing
 from graphlore.recall.hits import Hit, iso
-from graphlore.recall.lines import as_data, fenced, hit_line, to_json
-from graphlore.recall.packing import pack
+from graphlore.recall.lines import as_data, fenced, hit_lines, to_json
+from graphlore.recall.packing import clipped, pack
 from graphlore.recall.retrieval import Retrieved
 from graphlore.recall.search import Answer
 from graphlore.text.tokens import clip, count_tokens
 
+TEXT_TOKENS = 1500
+
 
 def text_reply(
-    answer: Answer, budget: int, explain: bool, off: Collection[str]
+    answer: Answer, max_tokens: int | None, explain: bool, off: Collection[str]
 ) -> tuple[str, list[Hit]]:
+    """By default only what is worth its tokens. Given `max_tokens`, all that fits."""
+    budget = max_tokens or TEXT_TOKENS
     answer, found = _with_short_warnings(answer, budget // 2), answer.retrieved
     notes = [f"degraded: {as_data(reason)}" for reason in answer.degraded]
     if explain and found:
@@ -29,24 +34,24 @@ def text_reply(
     hits = answer.hits
     if not (question.shape.about_change or "duplicates" in off):  # a value may have come back
         hits = without_repeats(hits)
-    if not (explain or "trim" in off):
-        hits = [answering_part(hit, question, share) for hit, share in worth_showing(hits)]
+    distinct = len(hits)
+    if not (max_tokens or explain or "trim" in off):
+        hits = trimmed(hits, question)
 
     def render(shown: list[Hit]) -> str:
-        lines = [
-            hit_line(hit, question.view.now) + (f"\n  why: {_why(hit, 1)}" if explain else "")
-            for hit in (_in_order(shown) if question.shape.about_change else shown)
-        ]
-        closing = f"confidence: {answer.confidence.label}"
-        if left_out := len(answer.hits) - len(shown):
-            how = "raise max_tokens" if len(shown) < len(hits) else "format=json"
-            closing += f"; {left_out} more: {how}"
-        if any("excerpt" in hit.flags for hit in shown):
-            closing += "; …: show id"
+        ordered = _in_order(shown) if question.shape.about_change else shown
+        lines = hit_lines(ordered, question.view.now)
+        if explain:
+            lines = [f"{line}\n  why: {_why(h, 1)}" for line, h in zip(lines, ordered, strict=True)]
+        closing = [f"confidence: {answer.confidence.label}"]
+        if repeats := len(answer.hits) - distinct:
+            closing.append(f"{repeats} repeated")
+        if left_out := distinct - len(shown):
+            closing.append(f"{left_out} more: {'raise' if max_tokens else 'set'} max_tokens")
         heading = ["Timeline, oldest first:"] if question.shape.about_change else []
-        return "\n".join([*heading, fenced(lines), closing, *notes])
+        return "\n".join([*heading, fenced(lines), "; ".join(closing), *notes])
 
-    shown = pack(hits, budget, render)
+    shown = pack(hits, budget, render, partial(within_tokens, question))
     return clip(render(shown), budget), shown
 
 
@@ -63,7 +68,7 @@ def json_reply(
             "degraded": answer.degraded,
         }
         if hits and found and found.question.shape.about_change:
-            steps = _in_order([hit for hit, _ in worth_showing(hits)])
+            steps = _in_order(worth_showing(hits))
             reply["timeline"] = [{"id": h.memory.id, "at": iso(h.memory.at)} for h in steps]
         return reply | {"explain": _diagnostics(found)} if explain and found else reply
 
@@ -71,7 +76,8 @@ def json_reply(
         return build(answer.hits), answer.hits
     answer = _with_short_warnings(answer, (budget - 32) // 2)
     explain = explain and count_tokens(to_json(build([]))) <= budget
-    shown = pack(answer.hits, budget, lambda hits: to_json(build(hits)))
+    shorten = partial(within_tokens, found.question) if found else clipped
+    shown = pack(answer.hits, budget, lambda hits: to_json(build(hits)), shorten)
     return build(shown), shown
 
 

@@ -43,5 +43,21 @@ CONFIDENCE_WITHOUT_VECTORS = {
 LIKELY, UNLIKELY = 0.6, 0.05  # the chance that the answer is among the first ten
 UNSEEN_NAME = 0.3  # a question with this much of its weight on names never stored is unlikely
 
+# Which sentence of a hit holds the answer: the terms of a softmax.
+SENTENCE = {
+    "match": 2.4,
+    "substance": 1.2,
+    "first_person": 0.35,
+    "second_person": -0.65,
+    "name": 0.6,
+    "wanted_time": 0.85,
+    "wanted_amount": 1.0,
+    "opens_a_note": 1.5,
+}
+# Which hit holds it. A good session lifts all of its turns, but only one of them has the words.
+IN_A_REPLY = {"session_keyword": -0.3, "session_vector": -0.3, "assistant": 1.5}
+TEMPERATURE = 1.2
+CHANCE_A_CHARACTER = 1e-4  # what a sentence must offer to be shown
+
 # Steps that are not a term of the score, and can be switched off like one.
 STEPS = ("spread", "event", "compound", "timeline", "outdated", "duplicates", "trim")

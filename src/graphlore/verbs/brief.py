@@ -45,7 +45,7 @@ def brief(call: Call, arguments: Brief) -> Reply:
         view = View(now, now, agent=call.agent)
         answer = search(project, arguments.focus, (), view, 5, call.progress)
         if answer.confidence.label != "unlikely":
-            focused = [hit for hit, _ in worth_showing(answer.hits)]
+            focused = worth_showing(answer.hits)
         degraded = answer.degraded
     sorts = [_latest(call, now, kind) for kind in ("gotcha", "preference", None)]
     in_turn = [hit for row in zip_longest(*sorts) for hit in row if hit]
