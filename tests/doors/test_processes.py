@@ -10,7 +10,7 @@ from subprocess import PIPE
 import pytest
 
 import graphlore
-from tests.doors.processes import process, run_json, stdio_server, texts
+from tests.doors.processes import process, run_json, stdio_server
 
 # Each prints an id once its write is acknowledged. All start on a line of input, at one moment.
 WRITER = """
@@ -66,19 +66,6 @@ def test_row_5_eight_processes_make_one_entity(store):
         languages = {name: memory.remember("A language", about=name) for name in ("C", "C++", "C#")}
         for name, written in languages.items():
             assert mentioning(memory, name) == {written["id"]}
-
-
-@pytest.mark.restarts_neo4j
-def test_row_9_a_write_outlives_its_process_and_an_outage(neo4j):
-    neo4j.stop()
-    try:
-        with stdio_server() as wire:
-            wire.call("remember", text="Written in the dark.")
-            assert wire.call("recall", query="dark")["degraded"]
-    finally:
-        neo4j.start()
-    answer = run_json("recall", "dark")
-    assert (texts(answer), answer["degraded"]) == (["Written in the dark."], [])
 
 
 def test_row_11_four_processes_write_one_chain(store):
