@@ -2,7 +2,7 @@
 
 import sqlite3
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Protocol, TypeVar
@@ -90,9 +90,9 @@ class Journal:
         with self.reading() as db:
             return max(datetime.now(UTC), index.progress(db).latest)
 
-    def event(self, id: str) -> Event | None:
+    def event(self, id: str, db: sqlite3.Connection | None = None) -> Event | None:
         """Read from the log and checked now, not as it was when indexed."""
-        with self.reading() as db:
+        with nullcontext(db) if db else self.reading() as db:
             entry = index.entry(db, id)
         return self._read(entry) if entry else None
 

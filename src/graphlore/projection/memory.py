@@ -49,7 +49,7 @@ class Memory:
     def kind(self) -> str:
         return str(self.body["kind"])
 
-    @property
+    @cached_property
     def at(self) -> datetime:
         return valid_from(self.event)
 

@@ -48,8 +48,8 @@ class Candidates:
 
         # A speaker's name counts as a word only outside the conversation.
         names = [term for term in question.counts if term not in question.terms]
-        padded = [f" {p.terms.replace(' ', '  ')} " for p in self.passages]
-        self.length = np.array([text.count("  ") + 1 for text in padded], float)
+        padded = [f" {p.terms} " for p in self.passages]
+        self.length = np.array([text.count(" ") - 1 for text in padded], float)
         self.frequency = np.zeros((len(padded), len(question.terms) + len(names)))
         for number, term in enumerate([*question.terms, *names]):
             if term in question.counts:

@@ -40,7 +40,8 @@ def trimmed(hits: list[Hit], question: Question) -> list[Hit]:
         is_whole = len(hit.text) <= _WHOLE_NOTE_CHARS and not hit.signals.get("turn")
         parts = [hit.text] if is_whole else sentences(hit.text)
         values = [chance * share for share in _sentence_chances(parts, hit, question)]
-        chosen = [n for n, value in enumerate(values) if value >= bar * len(parts[n])]
+        least = max(values) * weights.BESIDE_THE_BEST
+        chosen = [n for n, value in enumerate(values) if value >= max(least, bar * len(parts[n]))]
         cost = _LINE_CHARS + sum(len(parts[n]) for n in chosen)
         if is_owed or sum(values[n] for n in chosen) >= bar * cost:
             kept.append(_excerpt(hit, parts, chosen or [values.index(max(values))]))

@@ -46,9 +46,8 @@ class Hit:
 
 def read_hit(project: Project, id: str, now: datetime) -> Hit | None:
     """None if the memory is forgotten, or its event is damaged."""
-    memory = project.memory(id)
     with project.journal.reading() as db:
-        standing = ledger.standing(db, id)
+        memory, standing = Memory.of(project.journal.event(id, db)), ledger.standing(db, id)
     if memory is None or standing is None:
         return None
     present = max(now, project.journal.present()) if standing.valid_to else now

@@ -1,6 +1,8 @@
 """Changed facts that share no key: the later value goes first, and the earlier is flagged."""
 
 from dataclasses import replace
+from datetime import datetime
+from itertools import combinations
 
 from graphlore.recall.hits import Hit
 from graphlore.text.revisions import revises
@@ -13,12 +15,12 @@ def newer_values_first(hits: list[Hit]) -> list[Hit]:
     hits = list(hits)
     compared = range(min(COMPARED, len(hits)))
     family = {place: {place} for place in compared}
-    for old in compared:
-        for new in compared:
-            if _replaces(hits[new], hits[old]):
-                hits[old] = hits[old].flagged("outdated")
-                joined = family[old] | family[new]
-                family |= dict.fromkeys(joined, joined)
+    oldest_first = sorted((p for p in compared if hits[p].is_current), key=lambda p: _age(hits[p]))
+    for old, new in combinations(oldest_first, 2):
+        if _replaces(hits[new], hits[old]):
+            hits[old] = hits[old].flagged("outdated")
+            joined = family[old] | family[new]
+            family |= dict.fromkeys(joined, joined)
     for places in {frozenset(places) for places in family.values() if len(places) > 1}:
         newest_first = sorted((hits[place] for place in places), key=_age, reverse=True)
         for place, hit in zip(sorted(places), newest_first, strict=True):
@@ -27,8 +29,6 @@ def newer_values_first(hits: list[Hit]) -> list[Hit]:
 
 
 def _replaces(newer: Hit, older: Hit) -> bool:
-    if _age(newer) <= _age(older) or not (newer.is_current and older.is_current):
-        return False
     new, old = newer.memory.body, older.memory.body
     return (
         newer.project == older.project
@@ -42,5 +42,5 @@ def _replaces(newer: Hit, older: Hit) -> bool:
     )
 
 
-def _age(hit: Hit) -> tuple[object, int]:
+def _age(hit: Hit) -> tuple[datetime, int]:
     return hit.memory.at, hit.memory.event.seq

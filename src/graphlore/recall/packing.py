@@ -23,7 +23,8 @@ def pack(
         return [shorten(hit, tokens_each) for hit in hits[:count]]
 
     def fits(shown: list[Hit]) -> bool:
-        return count_tokens(render(shown)) <= budget
+        text = render(shown)
+        return (text.isascii() and len(text) <= budget) or count_tokens(text) <= budget
 
     if sum(len(hit.text) for hit in hits) <= 4 * budget and fits(hits):
         return hits

@@ -52,7 +52,7 @@ def text_reply(
         return "\n".join([*heading, fenced(lines), "; ".join(closing), *notes])
 
     shown = pack(hits, budget, render, partial(within_tokens, question))
-    return clip(render(shown), budget), shown
+    return render(shown) if shown else clip(render(shown), budget), shown
 
 
 def json_reply(

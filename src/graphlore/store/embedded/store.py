@@ -19,17 +19,17 @@ from graphlore.store.passage import Passage, unpacked
 
 _PASSAGES = """
 WITH centre(n) AS (
-    SELECT n FROM json_each($around) JOIN nodes ON label = 'Memory' AND nodes.id = value
+    SELECT n FROM json_each($around) CROSS JOIN nodes ON label = 'Memory' AND nodes.id = value
 ), near(n) AS (
-    SELECT target FROM centre JOIN edges ON source = n AND type = 'NEXT'
-    UNION SELECT source FROM centre JOIN edges ON target = n AND type = 'NEXT'
+    SELECT target FROM centre CROSS JOIN edges ON source = n AND type = 'NEXT'
+    UNION SELECT source FROM centre CROSS JOIN edges ON target = n AND type = 'NEXT'
 ), farther(n) AS (
     SELECT n FROM near
-    UNION SELECT target FROM near JOIN edges ON source = n AND type = 'NEXT'
-    UNION SELECT source FROM near JOIN edges ON target = n AND type = 'NEXT'
+    UNION SELECT target FROM near CROSS JOIN edges ON source = n AND type = 'NEXT'
+    UNION SELECT source FROM near CROSS JOIN edges ON target = n AND type = 'NEXT'
 ), wanted(id) AS (
     SELECT value FROM json_each($ids)
-    UNION SELECT id FROM farther CROSS JOIN standing s USING (n) JOIN nodes USING (n)
+    UNION SELECT id FROM farther CROSS JOIN standing s USING (n) CROSS JOIN nodes USING (n)
     WHERE {visible}
 )
 SELECT p.id, p.terms, nullif(s.valid_to, $forever) / 1e6, v.vector, p.features
