@@ -8,7 +8,7 @@ from bench.common import VECTORS, call_text, mcp_client, write_json_lines
 
 
 def opened(project, home):
-    return graphlore.open(project, home=home, vector_cache=VECTORS)
+    return graphlore.open(project, home=home, vector_cache=VECTORS, timings=False)
 
 
 def load(evaluation, home):
@@ -26,7 +26,7 @@ def ask(evaluation, home, settings=None, **arguments):
     """Each question's reply as it was sent, from a real MCP client and server."""
 
     async def ask_all():
-        async with mcp_client(home, **settings or {}) as client:
+        async with mcp_client(home, timings=False, **settings or {}) as client:
             return [
                 await call_text(client, "recall", project=corpus.name, **arguments, **q.arguments)
                 for corpus in evaluation.corpora

@@ -5,7 +5,7 @@ import numpy as np
 
 def hits_wanted(evaluation):
     """Enough hits to hold five sessions, or ten memories besides the question's own."""
-    return 200 if evaluation.unit == "session" else 11
+    return 100 if evaluation.unit == "session" else 11
 
 
 def ranking(evaluation, question, hits):

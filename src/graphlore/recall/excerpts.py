@@ -14,6 +14,7 @@ from graphlore.text.tokens import clip
 from graphlore.text.traits import Trait, traits
 
 _WHOLE_NOTE_CHARS = 300  # what someone wrote down this briefly has no sentence to spare
+_TURN_CHARS, _NOTE_CHARS = 440, 700  # the most of one hit
 _LINE_CHARS = 80  # what an id and a date cost, in characters of prose
 _CHARS_A_TOKEN = 3
 
@@ -40,8 +41,8 @@ def trimmed(hits: list[Hit], question: Question) -> list[Hit]:
         is_whole = len(hit.text) <= _WHOLE_NOTE_CHARS and not hit.signals.get("turn")
         parts = [hit.text] if is_whole else sentences(hit.text)
         values = [chance * share for share in _sentence_chances(parts, hit, question)]
-        least = max(values) * weights.BESIDE_THE_BEST
-        chosen = [n for n, value in enumerate(values) if value >= max(least, bar * len(parts[n]))]
+        room = _TURN_CHARS if hit.signals.get("turn") else _NOTE_CHARS
+        chosen = [n for n in _likeliest(parts, values, room) if values[n] >= bar * len(parts[n])]
         cost = _LINE_CHARS + sum(len(parts[n]) for n in chosen)
         if is_owed or sum(values[n] for n in chosen) >= bar * cost:
             kept.append(_excerpt(hit, parts, chosen or [values.index(max(values))]))
@@ -52,13 +53,8 @@ def within_tokens(question: Question, hit: Hit, tokens: int) -> Hit:
     """The likeliest sentences that fit."""
     if clip(hit.text, tokens) == hit.text:
         return hit
-    parts, room = sentences(hit.text), _CHARS_A_TOKEN * tokens
-    chances = _sentence_chances(parts, hit, question)
-    chosen: list[int] = []
-    for number in sorted(range(len(parts)), key=lambda n: -chances[n]):
-        if not chosen or len(parts[number]) <= room:
-            chosen.append(number)
-            room -= len(parts[number])
+    parts = sentences(hit.text)
+    chosen = _likeliest(parts, _sentence_chances(parts, hit, question), _CHARS_A_TOKEN * tokens)
     return clipped(_excerpt(hit, parts, chosen), tokens)
 
 
@@ -70,6 +66,16 @@ def without_repeats(hits: list[Hit]) -> list[Hit]:
         teller = hit.memory.body.get("speaker"), hit.project, hit.is_current
         kept.setdefault((*teller, *words) if words else (hit.memory.id,), hit)
     return list(kept.values())
+
+
+def _likeliest(parts: list[str], chances: list[float], room: int) -> list[int]:
+    """The best sentence, and as many of the next best as fit in `room` characters."""
+    chosen: list[int] = []
+    for number in sorted(range(len(parts)), key=lambda n: -chances[n]):
+        if not chosen or len(parts[number]) <= room:
+            chosen.append(number)
+            room -= len(parts[number])
+    return chosen
 
 
 def _bar(hits: list[Hit]) -> float:

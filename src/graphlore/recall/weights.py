@@ -58,7 +58,6 @@ SENTENCE = {
 IN_A_REPLY = {"session_keyword": -0.3, "session_vector": -0.3, "assistant": 1.5}
 TEMPERATURE = 1.2
 CHANCE_A_CHARACTER = 1e-4  # what a sentence must offer to be shown
-BESIDE_THE_BEST = 0.12  # and its least chance, as a share of that of its hit's best sentence
 
 # Steps that are not a term of the score, and can be switched off like one.
 STEPS = ("spread", "event", "compound", "timeline", "outdated", "duplicates", "trim")
