@@ -10,7 +10,8 @@ PYTHON ?= $(shell for python in python3 python3.14 python3.13 python3.12 python3
 MODELS_VENV ?= .venv-models
 MODELS_PYTHON := $(MODELS_VENV)/$(if $(filter Windows_NT,$(OS)),Scripts,bin)/python
 MICROMAMBA ?= $(if $(filter Windows_NT,$(OS)),,$(shell command -v micromamba))
-TORCH_INDEX ?= https://download.pytorch.org/whl/cpu
+# Without micromamba, set PIP_TORCH to the pip options that select a CPU build.
+PIP_TORCH ?=
 
 .PHONY: demo demo-neo4j up test test-all lint install
 
@@ -52,7 +53,7 @@ ifneq ($(MICROMAMBA),)
 		python=3.11 pip pytorch-cpu
 else
 	$(or $(PYTHON),$(error Python 3.11 or later was not found; install it, or set PYTHON)) -m venv $(MODELS_VENV)
-	$(MODELS_PYTHON) -m pip install --quiet --disable-pip-version-check --index-url $(TORCH_INDEX) torch
+	$(MODELS_PYTHON) -m pip install --quiet --disable-pip-version-check $(PIP_TORCH) torch
 endif
 	touch $@
 
