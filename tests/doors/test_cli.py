@@ -130,7 +130,7 @@ def test_without_its_model_recall_answers_and_says_why(tmp_path, monkeypatch):
     cli_json("remember", "Jobs use Celery.")
     answer = cli_json("recall", "Celery")
     assert texts(answer) == ["Jobs use Celery."]
-    assert "cannot be loaded" in answer["degraded"][0]
+    assert "holds no model" in answer["degraded"][0]
     doctor = cli("doctor")
     assert doctor.exit_code == 1 and "FAIL  model" in doctor.stdout
 

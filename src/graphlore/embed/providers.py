@@ -16,6 +16,7 @@ Provider = Literal["onnx", "sentence-transformers", "endpoint"]
 
 _NAME = re.compile(r"(?:(onnx|endpoint):)?(.*?)(#\d+)?", re.DOTALL)
 _ONNX_PUBLISHERS = ("Xenova/", "onnx-community/")
+_MODEL_MARKS = ("modules.json", "config.json")
 
 
 @dataclass(frozen=True)
@@ -91,13 +92,16 @@ def _tag(*parts: str) -> str:
 
 
 def _load_local(provider: Provider, model: str) -> Model:
+    place = require_folder(model)
     if provider == "onnx":
         from graphlore.embed.onnx import OnnxModel
 
-        return OnnxModel(require_folder(model))
+        return OnnxModel(place)
+    if (folder := folder_of(model)) and not any((folder / mark).exists() for mark in _MODEL_MARKS):
+        raise ModelUnavailable(f"it holds no model: no onnx/*.onnx, {' or '.join(_MODEL_MARKS)}")
     from graphlore.embed.pytorch import SentenceModel
 
-    return SentenceModel(require_folder(model))
+    return SentenceModel(place)
 
 
 def _load_endpoint(model: str, settings: Settings) -> Model:
