@@ -13,7 +13,7 @@ from graphlore.validation import Name, describe
 
 DEFAULT_AGENT = "agent"
 DEFAULT_EMBEDDER = "Xenova/all-MiniLM-L6-v2"
-_PATHS = {"neo4j_ca", "vector_cache"}
+_PATHS = {"neo4j_ca", "server_ca", "vector_cache"}
 
 
 def _split_on_commas(value: Any) -> Any:

@@ -25,9 +25,10 @@ def test_a_keyword_outranks_a_variable_and_that_the_file(config, monkeypatch):
     assert load_settings(agent="keyword").agent == "keyword"
 
 
-def test_a_path_in_the_file_is_relative_to_the_file(config, home):
-    config.write_text('neo4j_ca = "ca.crt"')
-    assert load_settings().neo4j_ca == home / "ca.crt"
+@pytest.mark.parametrize("setting", ["neo4j_ca", "server_ca"])
+def test_a_path_in_the_file_is_relative_to_the_file(config, home, setting):
+    config.write_text(f'{setting} = "ca.crt"')
+    assert getattr(load_settings(), setting) == home / "ca.crt"
 
 
 @pytest.mark.parametrize(
