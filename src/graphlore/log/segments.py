@@ -92,12 +92,12 @@ class Segments:
             try:
                 write_at(file, end.offset, data)
                 sync(file)
+                if end.offset == 0:
+                    sync_folder(self.folder)
             except OSError:
                 with suppress(OSError):
                     file.truncate(end.offset)
                 raise
-        if end.offset == 0:
-            sync_folder(self.folder)
 
     def overwrite(self, position: Position, line: bytes) -> None:
         with open_private(self.path(position.segment)) as file:
