@@ -62,3 +62,9 @@ def test_show_gives_the_whole_record_and_its_neighbours(memory):
     assert shown.items() >= (given | {"text": "  Walrus\r\n", "cite": written["cite"]}).items()
     assert {n["id"] for n in shown["neighbours"]} == {before, "ice", "bo"}
     assert [n["id"] for n in memory.show("ICE")["neighbours"]] == [written["id"]]
+
+
+def test_the_brief_counts_no_link_as_a_memory(memory):
+    memory.remember("Jobs use Celery.")
+    memory.link("jobs.py", "depends on", "celery")
+    assert memory.brief(format="text").endswith("\n1 of 1 memories.")

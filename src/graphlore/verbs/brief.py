@@ -53,11 +53,13 @@ def brief(call: Call, arguments: Brief) -> Reply:
     rest = [hit for hit in _lines(focused + in_turn) if hit.memory.id not in listed]
 
     def as_text(shown: list[Hit]) -> str:
-        closing = f"{len(settled) + len(shown)} of {count} memories; `recall` finds the rest."
+        told = sum(hit.memory.kind != "link" for hit in settled + shown)  # as `count` counts
+        closing = f"{told} of {count} memories"
+        closing += "; `recall` finds the rest." if told < count else "."
         parts = [
             _settled_text(settled),
             fenced([hit_line(hit) for hit in shown]) if shown else "",
-            closing if count else "Nothing is remembered yet; use `remember`.",
+            closing if count or settled or shown else "Nothing is remembered yet; use `remember`.",
             *(f"degraded: {as_data(reason)}" for reason in degraded),
         ]
         return "\n".join(filter(None, parts))
