@@ -79,3 +79,17 @@ def test_the_brief_starts_the_same_until_pins_or_decisions_change(notes):
     assert "gotcha about the walrus" in notes.brief(format="text")
     notes.remember("We decided to stop.", kind="decision")
     assert start() != before
+
+
+def test_an_outdated_fact_is_shown_only_beside_its_own_subject(notes):
+    notes.remember("parse_config ignores unknown keys silently.")
+    notes.remember("The staging deploy takes 10 minutes.")
+    notes.remember("The staging deploy takes 4 minutes.")
+    assert "outdated" in notes.recall("staging deploy", format="text")
+    assert "staging" not in notes.recall("Does parse_config ignore unknown keys?", format="text")
+
+
+def test_the_brief_flags_an_outdated_fact(notes):
+    notes.remember("The retry count is 3.")
+    notes.remember("The retry count is 5.")
+    assert "outdated] The retry count is 3." in notes.brief(format="text")

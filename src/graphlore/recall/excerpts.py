@@ -8,6 +8,7 @@ from graphlore.recall import weights
 from graphlore.recall.hits import Hit
 from graphlore.recall.packing import clipped
 from graphlore.recall.question import Question
+from graphlore.text.revisions import revises
 from graphlore.text.sentences import sentences
 from graphlore.text.terms import STOP_TERMS, terms
 from graphlore.text.tokens import clip
@@ -26,16 +27,16 @@ _MEANINGLESS = STOP_TERMS - set(terms("no not never nor without before after all
 
 def worth_showing(hits: list[Hit]) -> list[Hit]:
     """Without those that stand no chance beside the best."""
-    least = _LINE_CHARS * _bar(hits)
+    least, owed = _LINE_CHARS * _bar(hits), _owed(hits)
     pairs = zip(hits, _hit_chances(hits), strict=True)
-    return [hit for hit, chance in pairs if chance >= 2 * least or _is_owed(hit)]
+    return [hit for hit, chance in pairs if chance >= 2 * least or hit.memory.id in owed]
 
 
 def trimmed(hits: list[Hit], question: Question) -> list[Hit]:
     """Each sentence whose chance of answering pays for its length, and always the best one."""
-    kept, bar = [], _bar(hits)
+    kept, bar, owed = [], _bar(hits), _owed(hits)
     for hit, chance in zip(hits, _hit_chances(hits), strict=True):
-        is_owed = hit is hits[0] or _is_owed(hit)
+        is_owed = hit is hits[0] or hit.memory.id in owed
         if chance < bar * _LINE_CHARS and not is_owed:
             continue
         is_whole = len(hit.text) <= _WHOLE_NOTE_CHARS and not hit.signals.get("turn")
@@ -83,9 +84,24 @@ def _bar(hits: list[Hit]) -> float:
     return weights.CHANCE_A_CHARACTER * min(1, 10 / len(hits)) ** 2
 
 
-def _is_owed(hit: Hit) -> bool:
-    """These are there for what they say of other hits, which no score measures."""
-    return "outdated" in hit.flags or "superseded" in hit.flags or "traversal" in hit.signals
+def _owed(hits: list[Hit]) -> set[str]:
+    """These are there for what they say of the likely hits, which no score measures."""
+    least = 2 * _LINE_CHARS * _bar(hits)
+    likely = [hit for hit, chance in zip(hits, _hit_chances(hits), strict=True) if chance >= least]
+    return {
+        hit.memory.id
+        for hit in hits
+        if "traversal" in hit.signals or any(_is_earlier_version(hit, other) for other in likely)
+    }
+
+
+def _is_earlier_version(hit: Hit, other: Hit) -> bool:
+    if "outdated" not in hit.flags and "superseded" not in hit.flags:
+        return False
+    if (key := hit.memory.body.get("key")) and key == other.memory.body.get("key"):
+        return True
+    these, those = (set(terms(each.text)) - STOP_TERMS for each in (hit, other))
+    return revises(other.text, hit.text) or 2 * len(these & those) >= len(these)
 
 
 def _hit_chances(hits: list[Hit]) -> list[float]:

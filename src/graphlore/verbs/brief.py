@@ -8,6 +8,7 @@ from graphlore.projection import ledger, lexicon
 from graphlore.recall.excerpts import worth_showing
 from graphlore.recall.hits import Hit, read_hit
 from graphlore.recall.lines import as_data, fenced, hit_line, to_json
+from graphlore.recall.outdated import newer_values_first
 from graphlore.recall.packing import pack
 from graphlore.recall.search import search
 from graphlore.store.contract import View
@@ -93,4 +94,5 @@ def _latest(call: Call, now: datetime, kind: str | None = None, pinned: bool = F
     project = call.project
     with project.journal.reading() as db:
         ids = ledger.current(db, now, kind, pinned, _MOST, call.agent)
-    return [hit for id in ids if (hit := read_hit(project, id, now))]
+    hits = [hit for id in ids if (hit := read_hit(project, id, now))]
+    return hits if "outdated" in project.settings.signals_off else newer_values_first(hits)
