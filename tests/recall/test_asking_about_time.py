@@ -61,3 +61,32 @@ def test_only_old_hits_show_their_age(notes):
     assert "2021-01-01 3y old]" in text
     assert "2024-01-01 5mo old]" in text
     assert "2024-06-10]" in text
+
+
+def test_a_question_about_a_rule_names_no_time(notes):
+    notes.remember("Restart the worker after a deploy, since it caches the schema.")
+    notes.remember("Windows builds need long paths.")
+    for hour, at in (("02:00", "2024-01-01"), ("05:00", "2024-06-18")):
+        notes.remember(f"Backups run on Sunday at {hour}.", key="backups", at=at)
+    assert "Restart" in notes.recall("What should I do after a deploy?", format="text")
+    assert "05:00" in first(notes, "What time do backups run on Sunday?")
+    assert "timeline" not in notes.recall("Where do backups keep the shell history?")
+
+
+def test_a_question_about_today_gets_the_newer_value(notes):
+    notes.remember("The staging deploy takes 10 minutes.", at="2024-01-01")
+    notes.remember("The staging deploy takes 4 minutes.", at="2024-02-01")
+    assert "4 minutes" in first(notes, "How long does the staging deploy take today?")
+
+
+def test_the_first_day_of_the_calendar_is_a_time_like_any_other(notes):
+    notes.remember("The walrus arrived.", at="0001-01-01")
+    for asked in ("walrus today", "walrus before this year", "Who came before the walrus?"):
+        assert notes.recall(asked, now="0001-01-01")["hits"]
+
+
+def test_the_known_half_of_a_compound_question_is_answered(notes):
+    notes.remember("We picked Redis for its persistence.")
+    notes.remember("The linter is ruff.")
+    asked = "Why did we pick Redis and how do we use Kafka?"
+    assert "persistence" in notes.recall(asked, format="text")

@@ -10,7 +10,13 @@ from sqlite3 import Connection
 from graphlore.projection import lexicon
 from graphlore.projection.memory import entity_id
 from graphlore.store.contract import View
-from graphlore.text.asking import MAX_QUESTION_CHARS, Shape, shape_of, without_change_words
+from graphlore.text.asking import (
+    MAX_QUESTION_CHARS,
+    Shape,
+    shape_of,
+    without_change_words,
+    without_habits,
+)
 from graphlore.text.entities import candidates, extract, named
 from graphlore.text.spans import EARLIEST, Span, named_span
 from graphlore.text.terms import query_terms
@@ -78,7 +84,7 @@ def read_question(
         about=given,
         totals=totals,
     )
-    span = named_span(text, view.now) if is_short and "date" not in off else None
+    span = named_span(without_habits(text), view.now) if is_short and "date" not in off else None
     return question.within(span) if span else question
 
 

@@ -74,7 +74,8 @@ def _with_best_of(whole: Retrieved, parts: list[Retrieved]) -> Retrieved:
             ranked = [r for r in ranked if r.passage.memory != memory]
             ranked.insert(place, replace(best, score=score))
     sure = whole.confidence
-    if sure.label == "unlikely" and len(bests) == len(parts) > 1:
+    half_known = any(part.confidence.label == "likely" for part in parts)
+    if sure.label == "unlikely" and len(parts) > 1 and (half_known or len(bests) == len(parts)):
         sure = sure._replace(label="possible")
     return replace(whole, ranked=ranked, confidence=sure)
 

@@ -107,7 +107,8 @@ def _with_changes_marked(hits: list[Hit], found: Retrieved) -> list[Hit]:
     """A question about an earlier time keeps its order: the newer value is not its answer."""
     marked = newer_values_first(hits)
     question = found.question
-    if question.span is None and not question.shape.about_the_past:
+    is_over = question.span and question.span.end < question.view.now
+    if not (is_over or question.shape.about_the_past):
         return marked
     outdated = {hit.memory.id for hit in marked if "outdated" in hit.flags}
     return [hit.flagged("outdated") if hit.memory.id in outdated else hit for hit in hits]

@@ -3,6 +3,8 @@
 import re
 from typing import NamedTuple
 
+from graphlore.text.spans import WEEKDAYS
+
 MAX_QUESTION_CHARS = 300  # anything longer is a document or a trace, and has no such shape
 
 _WHEN = re.compile(
@@ -16,7 +18,8 @@ _YOU = re.compile(r"\byour?\b", re.IGNORECASE)
 _CHANGE = re.compile(
     r"\bhow (?:has|have|did|had)\b(?! (?:we|i|you) (?:change|update))[^?.]*\b(?:change|evolve)d?\b"
     r"|\b(?:what|when|why|has|have|did)\b[^?.]*\bchanged\b|\b(?:when|why) did\b[^?.]*\bchange\b"
-    r"|\b(?:history|evolution|timeline) of\b|\bover time\b|\b(?:history|timeline)\W*\Z",
+    r"|\b(?:history|evolution|timeline) of\b|\bover time\b"
+    r"|\A(?!\s*(?:where|who|why|how|do|does|is)\b).*\b(?:history|timeline)\W*\Z",
     re.IGNORECASE,
 )
 _CHANGE_WORDS = re.compile(r"\b(?:changed?|evolved?|evolution|timeline|over time)\b", re.IGNORECASE)
@@ -31,6 +34,9 @@ _OPENS_QUESTION = re.compile(
 _EVENT = re.compile(
     r"\b(before|after|since|until|prior to) ([^,;?]+?)(?:[,;?]|\.?\s*\Z| did )", re.I
 )
+_PRESENT = re.compile(r"\b(?:do|does|is|are|should|must|can|will|needs?|happens)\b", re.I)
+_PAST = re.compile(r"\b(?:did|was|were|had|since|[a-z]+[^e\W]ed)\b", re.IGNORECASE)
+_ON_A_WEEKDAY = re.compile(rf"\bon (?:{'|'.join(WEEKDAYS)})\b", re.IGNORECASE)
 _PAIRS = [
     re.compile(pattern, re.IGNORECASE)
     for pattern in (
@@ -79,6 +85,16 @@ def without_change_words(text: str) -> str:
     return _CHANGE_WORDS.sub("", text)
 
 
+def without_habits(text: str) -> str:
+    """A question such as "Do backups run on Sunday?" is about every Sunday, not the last."""
+    return _ON_A_WEEKDAY.sub("", text) if _asks_for_a_rule(text) else text
+
+
+def _asks_for_a_rule(text: str) -> bool:
+    """As in "What should I do before a deploy?", which is about no deploy in particular."""
+    return bool(_PRESENT.search(text)) and not _PAST.search(text)
+
+
 def parts_of(question: str) -> list[str]:
     """The two things that a compound question needs, or none."""
     for pair in _PAIRS:
@@ -89,7 +105,7 @@ def parts_of(question: str) -> list[str]:
 
 def bounding_event(question: str) -> Event | None:
     match = _EVENT.search(question)
-    if match is None:
+    if match is None or _asks_for_a_rule(question):
         return None
     rest = question[: match.start()] + question[match.end(2) :]
     return Event(match[1].lower(), match[2], rest)

@@ -83,6 +83,7 @@ def named_span(text: str, now: datetime) -> Span | None:
 
 def bounded_by(span: Span, word: str) -> Span:
     """All the time on one side of `span`."""
+    span = Span(max(span.start, EARLIEST), max(span.end, EARLIEST))
     if word in ("after", "since"):
         return Span(span.start if word == "since" else span.end, LATEST)
     return Span(EARLIEST, span.end if word == "until" else span.start)
@@ -93,7 +94,8 @@ def _first(text: str, now: datetime) -> tuple[Span, int, int] | None:
     matches = filter(None, (expression.search(text) for expression in _EXPRESSIONS))
     for match in sorted(matches, key=lambda m: (_start(m), -m.end())):
         with suppress(ValueError, OverflowError):  # 31 February, or 999 years before the year 5
-            return _resolve(match.groupdict(), now), _start(match), match.end()
+            if (span := _resolve(match.groupdict(), now)).start >= EARLIEST:
+                return span, _start(match), match.end()
     return None
 
 
