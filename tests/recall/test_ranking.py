@@ -96,3 +96,15 @@ def test_the_project_that_knows_comes_first(model, notes):
     notes.remember("Certificates are renewed by a cron job.", project="ops")
     hit = notes.recall("How are certificates renewed?", projects="all")["hits"][0]
     assert hit["project"] == "ops"
+
+
+def test_the_answer_in_a_small_project_beats_the_best_guess_of_a_larger(notes, model):
+    for text in (
+        "We use PostgreSQL 17 for the orders service.",
+        "The API rate limit is 500 requests per minute.",
+        "Windows builds need long paths enabled.",
+        "The linter is ruff.",
+    ):
+        notes.remember(text)
+    notes.remember("The billing service uses Stripe webhooks.", project="billing")
+    assert notes.recall("Stripe webhooks", projects=["all"])["hits"][0]["project"] == "billing"

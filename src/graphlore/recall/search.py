@@ -64,13 +64,19 @@ def merged(answers: dict[str, Answer], limit: int) -> Answer:
     )
     # A score is relative to its own project, where even a poor match may be the best.
     hits = [
-        replace(hit, project=name, score=hit.score + 2 * math.log(answer.confidence.chance + 1e-3))
+        replace(hit, project=name, score=hit.score + _level(answer) - _level(surest))
         for name, answer in answers.items()
         if answer.confidence.label != "unlikely" or answer is surest
         for hit in answer.hits
     ]
     degraded = [f"{name}: {lack}" for name, answer in answers.items() for lack in answer.degraded]
     return replace(surest, hits=sorted(hits, key=lambda h: -h.score)[:limit], degraded=degraded)
+
+
+def _level(answer: Answer) -> float:
+    """What moves an answer's scores so that its best hit stands by its confidence alone."""
+    best = max((hit.score for hit in answer.hits), default=0)
+    return 2 * math.log(answer.confidence.chance + 1e-3) - best
 
 
 def _best_hits(project: Project, found: Retrieved, limit: int, degraded: list[str]) -> list[Hit]:
