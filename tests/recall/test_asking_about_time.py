@@ -90,3 +90,10 @@ def test_the_known_half_of_a_compound_question_is_answered(notes):
     notes.remember("The linter is ruff.")
     asked = "Why did we pick Redis and how do we use Kafka?"
     assert "persistence" in notes.recall(asked, format="text")
+
+
+def test_a_question_of_a_time_alone_gets_what_happened_then(notes, model):
+    notes.remember("Branch from the last tag each week.", at="2024-01-01")
+    notes.remember("The TLS certificate expired.", at="2024-06-12")
+    assert "certificate" in first(notes, "What happened last week?")
+    assert "certificate" in notes.recall("What did we do last week?", now=NOW, format="text")

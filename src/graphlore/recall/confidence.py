@@ -78,5 +78,7 @@ def _has_a_lead(question: Question, first: Ranked, clues: dict[str, float]) -> b
     """Worth showing whatever the odds: all that was asked for, or a rare word of a long trace."""
     if clues["coverage"] > 0.99 or question.about.intersection(first.passage.entities):
         return True
+    if question.shape.has_no_topic and "date" in first.signals():
+        return True
     rarest = min((question.counts.get(t, 99) for t in first.passage.terms.split()), default=99)
     return len(question.terms) > _TRACE_TERMS and rarest <= 2

@@ -62,7 +62,8 @@ def read_question(
     speakers = [speaker for speaker in speakers if speaker not in _ROLES]
     topic = _topic(without_change_words(text) if shape.about_change else text, speakers) or text
 
-    asked = query_terms(topic)
+    span = named_span(without_habits(text), view.now) if is_short and "date" not in off else None
+    asked = [] if span and shape.has_no_topic else query_terms(topic)
     counts = lexicon.passages_with(db, asked + query_terms(" ".join(speakers)), view.agent)
     unseen = [term for term in asked if term not in counts][:MAX_TERMS]
     counts = _rarest(counts, MAX_TERMS)
@@ -84,7 +85,6 @@ def read_question(
         about=given,
         totals=totals,
     )
-    span = named_span(without_habits(text), view.now) if is_short and "date" not in off else None
     return question.within(span) if span else question
 
 

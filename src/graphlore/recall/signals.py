@@ -109,6 +109,8 @@ def date(c: Candidates) -> Column | float:
     if c.question.span is None:
         return 0
     start, end = (moment.timestamp() for moment in c.question.span)
+    if c.question.shape.has_no_topic:
+        return ((start <= c.at) & (c.at < end)).astype(float)
     until = c.column(lambda p: p.until or p.at)
     near = np.exp(-(np.maximum(start - until, 0) + np.maximum(c.at - end, 0)) / (3 * DAY))
     narrowness = max(-math.log(near.mean() + 0.01), 0.6) / 3  # a span that few fall in says more

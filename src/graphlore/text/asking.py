@@ -34,6 +34,11 @@ _OPENS_QUESTION = re.compile(
 _EVENT = re.compile(
     r"\b(before|after|since|until|prior to) ([^,;?]+?)(?:[,;?]|\.?\s*\Z| did )", re.I
 )
+_HAPPENINGS = re.compile(
+    r"\s*what (?:(?:has )?(?:happened|changed)|did (?:we|i|you) (?:do|work on))"
+    r" (?:(?:in|on|since|during) )?(?:the )?(?:(?:last|this|past) )?\w+\W*\Z",
+    re.IGNORECASE,
+)
 _PRESENT = re.compile(r"\b(?:do|does|is|are|should|must|can|will|needs?|happens)\b", re.I)
 _PAST = re.compile(r"\b(?:did|was|were|had|since|[a-z]+[^e\W]ed)\b", re.IGNORECASE)
 _ON_A_WEEKDAY = re.compile(rf"\bon (?:{'|'.join(WEEKDAYS)})\b", re.IGNORECASE)
@@ -56,6 +61,7 @@ class Shape(NamedTuple):
     about_the_asker: bool = False
     about_change: bool = False  # so the answer is a timeline
     about_the_past: bool = False  # so the latest version is not the one wanted
+    has_no_topic: bool = False  # as in "What happened last week?"
 
 
 class Event(NamedTuple):
@@ -77,6 +83,7 @@ def shape_of(text: str) -> Shape:
         about_the_asker=bool(_ME.search(text)) and not _YOU.search(text),
         about_change=about_change,
         about_the_past=about_change or bool(_FORMERLY.search(text)),
+        has_no_topic=bool(_HAPPENINGS.match(text)),
     )
 
 
