@@ -160,6 +160,9 @@ VIEWS = [
     (replace(NOW, agent="bo"), "plain new gotcha"),
     (replace(NOW, kind="gotcha"), "gotcha"),
     (replace(NOW, since=day(5)), "new"),
+    (replace(NOW, notes_only=True), "new gotcha"),
+    (NOW.reaching_back(day(2)), "plain old new gotcha"),
+    (NOW.begun_between(day(0), day(3)), "plain gotcha"),
     (replace(NOW, history=True), "plain old new gotcha brief wrong"),
     (replace(NOW, history=True, known_at=day(9)), "plain old gotcha brief wrong"),
     (View.of_everything(), "plain old new gotcha brief wrong future"),
@@ -176,7 +179,7 @@ VIEWS = [
 
 def test_every_method_obeys_every_filter(graph):
     memories = [
-        event("plain", about=["ice"]),
+        event("plain", about=["ice"], kind="turn"),
         event("private", about=["ice"], links={"private": True}),
         event("old", about=["ice"]),
         event("gotcha", about=["ice"], kind="gotcha"),

@@ -12,6 +12,7 @@ from graphlore.verbs.recall import Recall
 
 SCALE = np.array(list(weights.WEIGHTS.values()))
 IS_FITTED = np.array([name in weights.FITTED for name in weights.WEIGHTS])
+_RIVALS = 100
 SENTENCE_CLUES = [name for name in weights.SENTENCE if name != "opens_a_note"]
 
 
@@ -38,7 +39,7 @@ class Examples:
             [b["ref"] in question.gold or b["text"] in question.evidence for b in bodies]
         )
         for row in np.flatnonzero(right):
-            rivals = self.signals[-1][others & ~right]
+            rivals = self.signals[-1][others & ~right][:_RIVALS]
             self.choices.append((np.vstack([self.signals[-1][row], rivals]), 1 / right.sum()))
         for turn in question.evidence:
             answer, parts = (
@@ -74,13 +75,13 @@ def fit_choices(sets, tolerance=0.0, rivalry=1.0, steps=400):
     sizes = [len(rows) for rows in choices]
     starts, rows = np.cumsum([0, *sizes[:-1]]), np.vstack([rows - rows[0] for rows in choices])
     spread = rows.std(axis=0) + 1e-3
-    rows = rows / spread
-    fitted, momentum, energy = np.zeros((3, rows.shape[1]))
+    rows = (rows / spread).astype(np.float32)
+    fitted, momentum, energy = np.zeros((3, rows.shape[1]), np.float32)
     for step in range(1, steps + 1):  # Adam
         odds = rivalry * np.exp(np.minimum(rows @ fitted, 50))
         odds[starts] = 1
         slope = share * np.add.reduceat(odds, starts) ** (-1 - tolerance)
-        gradient = (odds * np.repeat(slope, sizes)) @ rows + 0.004 * fitted
+        gradient = (odds * np.repeat(slope, sizes)).astype(np.float32) @ rows + 0.004 * fitted
         momentum, energy = 0.9 * momentum + 0.1 * gradient, 0.99 * energy + 0.01 * gradient**2
         fitted -= 0.05 * momentum / (np.sqrt(energy / (1 - 0.99**step)) + 1e-8)
     return fitted / spread

@@ -4,17 +4,16 @@ from pathlib import Path
 
 import click
 
+from graphlore.cli.commands import json_option
 from graphlore.errors import LogError
 from graphlore.log import backup as backups
 from graphlore.recall.lines import to_json
 from graphlore.settings import load_settings
 
-_json_option = click.option("--json", is_flag=True, help="Print the result as JSON")
-
 
 @click.command()
 @click.argument("file", type=click.Path(dir_okay=False, path_type=Path))
-@_json_option
+@json_option
 def backup(file: Path, json: bool) -> None:
     """Save this machine's logs, secret and keys as a zip file, even while serving."""
     try:
@@ -28,7 +27,7 @@ def backup(file: Path, json: bool) -> None:
 @click.command()
 @click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
 @click.option("--replace", is_flag=True, help="Set aside the memories that are here now")
-@_json_option
+@json_option
 def restore(file: Path, replace: bool, json: bool) -> None:
     """Bring a backup back, even while serving."""
     try:

@@ -16,6 +16,8 @@ from graphlore.workspace import Workspace
 
 _FROM_STDIN = ("text", "query")
 
+json_option = click.option("--json", is_flag=True, help="Print the result as JSON")
+
 
 class VerbCommand(click.Command):
     """Its parameters are made when it is chosen, so that other commands start sooner."""

@@ -9,13 +9,12 @@ from pydantic import TypeAdapter, ValidationError
 
 from graphlore.access.caller import RIGHTS, Right
 from graphlore.access.keyring import Key, Keyring
+from graphlore.cli.commands import json_option
 from graphlore.errors import InvalidInput
 from graphlore.files import replace_file
 from graphlore.recall.lines import as_data, to_json
 from graphlore.settings import load_settings
 from graphlore.validation import Names, describe
-
-_json_option = click.option("--json", is_flag=True, help="Print the result as JSON")
 
 
 @click.group()
@@ -28,7 +27,7 @@ def key() -> None:
 @click.option("--project", "projects", multiple=True, help="A project it is for; may be repeated")
 @click.option("--all-projects", is_flag=True, help="It is for every project, future ones too")
 @click.option("--right", type=click.Choice(RIGHTS), default="write", show_default=True)
-@_json_option
+@json_option
 def create(
     user: str, projects: tuple[str, ...], all_projects: bool, right: Right, json: bool
 ) -> None:
@@ -46,7 +45,7 @@ def create(
 
 
 @key.command("list")
-@_json_option
+@json_option
 def list_(json: bool) -> None:
     """Show every key, without its token."""
     _show(list(_keyring().keys().values()), json)
@@ -54,7 +53,7 @@ def list_(json: bool) -> None:
 
 @key.command()
 @click.argument("id_or_user")
-@_json_option
+@json_option
 def revoke(id_or_user: str, json: bool) -> None:
     """Revoke one key, or all of a user's. A running server refuses the very next call."""
     _show(_keyring().revoke(id_or_user), json)

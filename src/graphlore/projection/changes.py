@@ -110,6 +110,7 @@ def _standing(memory: Memory) -> Properties:
         "kind": memory.kind,
         "audience": audience(owner_of(memory.event)),
         "status": "current",
+        "tier": "note" if memory.is_note else "bulk",
         "origin": memory.event.links.get("origin", "user"),
         "valid_from": memory.at,
         "valid_to": FOREVER,

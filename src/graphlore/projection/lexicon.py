@@ -22,6 +22,7 @@ class Totals(NamedTuple):
     links: int
     passages: int
     terms: int
+    notes: int
 
 
 class Lexicon:
@@ -32,7 +33,7 @@ class Lexicon:
 
     schema = """
     CREATE TABLE counts (word INTEGER PRIMARY KEY, count INTEGER);
-    CREATE TABLE totals AS SELECT 0 AS memories, 0 AS links, 0 AS passages, 0 AS terms
+    CREATE TABLE totals AS SELECT 0 AS memories, 0 AS links, 0 AS passages, 0 AS terms, 0 AS notes
     """
 
     def apply(self, db: Connection, event: Event) -> None:
@@ -91,8 +92,8 @@ def _count(db: Connection, event: Event, sign: int) -> Counter[int]:
     added = (not is_link, is_link, len(memory.pieces), sum(len(p.terms) for p in memory.pieces))
     db.execute(
         "UPDATE totals SET memories = memories + ?, links = links + ?,"
-        " passages = passages + ?, terms = terms + ?",
-        [sign * amount for amount in added],
+        " passages = passages + ?, terms = terms + ?, notes = notes + ?",
+        [sign * amount for amount in (*added, memory.is_note and not is_link)],
     )
     return words
 

@@ -49,6 +49,13 @@ class Memory:
     def kind(self) -> str:
         return str(self.body["kind"])
 
+    @property
+    def is_note(self) -> bool:
+        """Written down on purpose, and not one of the thousands that arrive in bulk."""
+        return self.kind != "commit" and not is_turn(
+            self.kind, self.body.get("session"), self.body.get("speaker")
+        )
+
     @cached_property
     def at(self) -> datetime:
         return valid_from(self.event)
@@ -87,6 +94,10 @@ def _entities(text: str, about: tuple[str, ...], speaker: str | None) -> dict[st
 _RECENT_CHARS = 4000
 _recent_entities = lru_cache(maxsize=2048)(_entities)
 _recent_terms = lru_cache(maxsize=2048)(terms)
+
+
+def is_turn(kind: str, session: str | None, speaker: str | None) -> bool:
+    return kind == "turn" or (kind == "note" and bool(session and speaker))
 
 
 def entity_id(key: str) -> str:

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from graphlore.projection.memory import is_turn
 from graphlore.recall.lanes import LANE_WIDTH, Gathered
 from graphlore.recall.question import Question, rarity
 from graphlore.store.passage import Passage
@@ -28,7 +29,7 @@ class Candidates:
         self.found = found
         self.passages = found.passages
         self.mention_counts = counts
-        self.is_turn = self.column(_is_turn)
+        self.is_turn = self.column(lambda p: is_turn(p.kind, p.session, p.speaker))
         self.at = self.column(lambda p: p.at)
         self.cosine = self.column(lambda p: p.similarity or 0)
         self.has_vectors = found.probe is not None and bool(self.cosine.any())
@@ -36,8 +37,8 @@ class Candidates:
 
         # Whatever is not a turn is a session of its own.
         places = [
-            (p.session, p.position) if _is_turn(p) and p.session else (p.memory, -9)
-            for p in self.passages
+            (p.session, p.position) if turn and p.session else (p.memory, -9)
+            for p, turn in zip(self.passages, self.is_turn.tolist(), strict=True)
         ]
         self.session, _ = _numbered(session for session, _ in places)
         self.memory, numbers = _numbered(places)
@@ -95,11 +96,6 @@ def best_of(values: Column, groups: Groups) -> Column:
     best = np.zeros((groups.max() + 2, *values.shape[1:]))
     np.maximum.at(best, groups, values)
     return best
-
-
-def _is_turn(passage: Passage) -> bool:
-    said_in_a_session = passage.kind == "note" and passage.session and passage.speaker
-    return passage.kind == "turn" or bool(said_in_a_session)
 
 
 def _numbered(keys: Iterable[Hashable]) -> tuple[Groups, dict[Hashable, int]]:

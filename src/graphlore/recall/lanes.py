@@ -3,7 +3,7 @@
 import time
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import timedelta
 from functools import partial
 from itertools import accumulate
@@ -103,8 +103,10 @@ def _searched_terms(question: Question) -> list[str]:
 
 
 def _windows(question: Question, off: Collection[str]) -> dict[str, View]:
-    """Stretches of time that get lanes of their own, so that the rest cannot crowd them out."""
-    view, windows = question.view, {}
+    """What gets lanes of its own, so that the rest cannot crowd it out."""
+    view, totals, windows = question.view, question.totals, {}
+    if 0 < totals.notes < totals.memories - _WINDOW_WIDTH and not view.kind and "notes" not in off:
+        windows[" notes"] = replace(view, notes_only=True)
     if span := question.span:
         windows[" then"] = view.begun_between(
             span.start - timedelta(days=1), span.end + _TOLD_WITHIN

@@ -47,7 +47,8 @@ def text_reply(
         if repeats := len(answer.hits) - distinct:
             closing.append(f"{repeats} repeated")
         if left_out := distinct - len(shown):
-            closing.append(f"{left_out} more: {'raise' if max_tokens else 'set'} max_tokens")
+            how = "more: raise max_tokens" if max_tokens else "weaker: set max_tokens"
+            closing.append(f"{left_out} {how}")
         heading = ["Timeline, oldest first:"] if question.shape.about_change else []
         return "\n".join([*heading, fenced(lines), "; ".join(closing), *notes])
 

@@ -9,7 +9,7 @@ from graphlore.store.passage import Passage
 from graphlore.text.passages import PASSAGE_CHARS
 from graphlore.text.terms import STOP_TERMS, query_terms
 
-_OFF = ("exact", "traversal", "spread", "date", "timeline", "speaker")  # it is no question
+_OFF = ("notes", "exact", "traversal", "spread", "date", "timeline", "speaker")  # it is no question
 _MOST = 3
 _CANDIDATES = 10
 _ALIKE_COSINE = 0.6

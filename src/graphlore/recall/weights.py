@@ -60,4 +60,4 @@ TEMPERATURE = 1.2
 CHANCE_A_CHARACTER = 1e-4  # what a sentence must offer to be shown
 
 # Steps that are not a term of the score, and can be switched off like one.
-STEPS = ("spread", "event", "compound", "timeline", "outdated", "duplicates", "trim")
+STEPS = ("notes", "spread", "event", "compound", "timeline", "outdated", "duplicates", "trim")

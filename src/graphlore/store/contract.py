@@ -38,6 +38,7 @@ class View:
     since: datetime | None = None  # only those that began to hold then or later
     until: datetime = FOREVER  # and then or earlier
     held_since: datetime = FOREVER  # also those superseded after that
+    notes_only: bool = False  # only what someone wrote down: no turns, and no commits
     agent: str | None = None  # also this agent's private memories
 
     @classmethod

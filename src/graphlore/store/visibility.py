@@ -19,6 +19,8 @@ def conditions(view: View) -> tuple[list[str], dict[str, datetime | str]]:
     if view.since:
         tests.append("valid_from >= $since")
         values["since"] = view.since
+    if view.notes_only:
+        tests.append("tier = 'note'")
     if view.kind:
         tests.append("kind = $kind")
         values["kind"] = view.kind

@@ -133,7 +133,9 @@ class EmbeddedStore:
                 if len(found) == k or width >= len(nodes):
                     return found
             # So narrow a view is quicker to list than to stumble on.
-            allowed = db.execute(f"SELECT n FROM standing s WHERE {condition}", values)
+            narrow = "notes" if view.notes_only else "by_time" if view.since else None
+            using = f"INDEXED BY {narrow}" if narrow else "NOT INDEXED"
+            allowed = db.execute(f"SELECT n FROM standing s {using} WHERE {condition}", values)
             keep = np.isin(nodes, [n for (n,) in allowed])
             nodes, scores = nodes[keep], scores[keep]
             return best(k) if len(nodes) else {}

@@ -22,9 +22,11 @@ CREATE TABLE edges (
 CREATE INDEX edges_by_target ON edges (target, type, source);
 CREATE INDEX edges_by_id ON edges (id) WHERE id <> '';
 CREATE TABLE standing (
-    n INTEGER PRIMARY KEY, kind, audience, status, origin,
+    n INTEGER PRIMARY KEY, kind, audience, status, origin, tier,
     valid_from, valid_to, recorded_at, retracted_at, expires_at, ends DEFAULT '[]'
 );
+CREATE INDEX by_time ON standing (valid_from);
+CREATE INDEX notes ON standing (tier) WHERE tier = 'note';
 CREATE TABLE passages (n INTEGER PRIMARY KEY, id TEXT UNIQUE, terms TEXT, features TEXT);
 CREATE VIRTUAL TABLE words USING fts5 (terms, content=passages, content_rowid=n, tokenize=ascii);
 CREATE TABLE vectors (
@@ -33,7 +35,7 @@ CREATE TABLE vectors (
 )
 """
 STANDING = (
-    *("kind", "audience", "status", "origin"),
+    *("kind", "audience", "status", "origin", "tier"),
     *("valid_from", "valid_to", "recorded_at", "retracted_at", "expires_at"),
 )
 NODE = "(SELECT n FROM nodes WHERE label = ? AND id = ?)"

@@ -14,7 +14,7 @@ from graphlore.store.neo4j.store import Neo4jStore
 
 # READ mode lets these through, though they reach the network or other people's work.
 _REFUSED_OPERATORS = ("LoadCSV", "TerminateTransactions")
-_FOR_SEARCH = ("terms", "day", "features")
+_FOR_SEARCH = ("terms", "day", "tier", "features")
 _READING_PROCEDURES = (
     "db.index.",
     "db.labels",

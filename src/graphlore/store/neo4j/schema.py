@@ -7,7 +7,7 @@ WORDS_INDEX = "graphlore_terms"
 
 # Fixed when a vector index is made, so this has every filter that a search may need.
 _VECTOR_FILTERS = (
-    *("scope", "audience", "status", "origin", "kind"),
+    *("scope", "audience", "status", "origin", "tier", "kind"),
     *("valid_from", "valid_to", "recorded_at", "retracted_at", "expires_at"),
 )
 _DEFINITIONS = {
@@ -18,7 +18,7 @@ _DEFINITIONS = {
         for label in LABELS
     },
     "graphlore_relates": "INDEX {} FOR ()-[r:RELATES]-() ON r.id",
-    WORDS_INDEX: "FULLTEXT INDEX {} FOR (n:Passage) ON EACH [n.scope, n.day, n.terms] "
+    WORDS_INDEX: "FULLTEXT INDEX {} FOR (n:Passage) ON EACH [n.scope, n.day, n.tier, n.terms] "
     "OPTIONS {{indexConfig: {{`fulltext.analyzer`: 'whitespace'}}}}",
 }
 

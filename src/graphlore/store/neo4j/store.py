@@ -116,6 +116,8 @@ class Neo4jStore:
         if not terms:
             return {}
         lucene = f"+scope:{self.scope}^0 +terms:({' '.join(terms)})"
+        if view.notes_only:
+            lucene += " +tier:note^0"
         if view.since and view.until - view.since < _NARROW:  # else most hits pass the filter
             lucene += f" +day:[{day(view.since)} TO {day(view.until)}]^0"
         ids, scores = self._searching(
