@@ -19,7 +19,11 @@ def known(model, memory):
 
 
 def test_row_32_nothing_is_known_about_what_was_never_stored(known):
-    for query in ("Who won the chess olympiad?", "How is Elasticsearch reset in staging?"):
+    for query in (
+        "Who won the chess olympiad?",
+        "Terraform modules",
+        "How is Elasticsearch reset in staging?",
+    ):
         assert known.recall(query)["confidence"] == "unlikely"
         text = known.recall(query, format="text")
         assert text.startswith("Nothing is known")

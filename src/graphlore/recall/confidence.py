@@ -14,10 +14,10 @@ from graphlore.recall.question import Question
 from graphlore.recall.ranking import Ranked
 from graphlore.text.entities import extract
 from graphlore.text.spans import MONTHS, WEEKDAYS
-from graphlore.text.terms import terms
+from graphlore.text.terms import STOP_TERMS, terms
 
 _PROPER_NAME = re.compile(r"(?<=[\w,] )['\"]?([A-Z][a-z]+)")  # capitalised inside a sentence
-_FAR_COSINE = 0.25
+_FAR_COSINE, _NEAR_COSINE = 0.25, 0.33
 _TRACE_TERMS = 30
 
 
@@ -33,12 +33,12 @@ def confidence(candidates: Candidates, ranked: list[Ranked]) -> Confidence:
     clues = _clues(candidates, ranked, unknown)
     model = weights.CONFIDENCE if candidates.has_vectors else weights.CONFIDENCE_WITHOUT_VECTORS
     chance = 1 / (1 + math.exp(-sum(model[name] * value for name, value in clues.items())))
-    culprit = None
-    if clues["unseen_name"] > weights.UNSEEN_NAME:
-        chance, culprit = min(chance, weights.UNLIKELY / 2), next(iter(unknown.values()))
+    if culprit := _missing_subject(candidates, clues, unknown):
+        chance = min(chance, weights.UNLIKELY / 2)
     if chance >= weights.LIKELY:
         return Confidence("likely", chance, clues)
-    is_possible = chance >= weights.UNLIKELY or _has_a_lead(candidates.question, ranked[0], clues)
+    least = weights.UNLIKELY if clues["coverage"] else weights.UNLIKELY_WITH_NO_WORD
+    is_possible = chance >= least or _has_a_lead(candidates.question, ranked[0], clues)
     return Confidence("possible" if is_possible else "unlikely", chance, clues, culprit)
 
 
@@ -62,15 +62,31 @@ def _clues(
     return clues
 
 
-def _unknown_names(question: Question) -> dict[str, str]:
+def _missing_subject(
+    candidates: Candidates, clues: dict[str, float], unknown: dict[str, str]
+) -> str | None:
+    """A name never stored, if it is much of the question, or if nothing is near in meaning."""
+    if clues["unseen_name"] > weights.UNSEEN_NAME:
+        return next(iter(unknown.values()))
+    if candidates.has_vectors and candidates.cosine.max() < _NEAR_COSINE:
+        return next(iter(_unknown_names(candidates.question, doubtful=True).values()), None)
+    return None
+
+
+def _unknown_names(question: Question, *, doubtful: bool = False) -> dict[str, str]:
     """The terms that no memory holds and that are part of a name, each with that name."""
     unseen = question.terms.keys() - question.counts.keys()
     unseen -= set(terms(" ".join(question.entities)))  # known through `about`
     if not unseen:
         return {}
     names = _PROPER_NAME.findall(question.text) + [e.name for e in extract(question.text)]
+    if doubtful and question.text[0].isupper() and STOP_TERMS.isdisjoint(terms(question.text)):
+        names.append(question.text.split()[0])  # among keywords, a capital starts no sentence
     # A short name (JS, Mac) is often another word for something known, and a date is no name.
-    names = [name for name in names if len(name) > 3 and name.lower() not in MONTHS + WEEKDAYS]
+    shortest = 3 if doubtful else 4
+    names = [
+        name for name in names if len(name) >= shortest and name.lower() not in MONTHS + WEEKDAYS
+    ]
     return {term: name for name in names for term in terms(name) if term in unseen}
 
 

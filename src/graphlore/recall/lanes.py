@@ -21,7 +21,7 @@ from graphlore.store.passage import Passage
 from graphlore.threads import in_background
 
 LANE_WIDTH = 100
-_WINDOW_WIDTH = 25
+_WINDOW_WIDTH = 40
 _LEAST_TERMS, _MOST_POSTINGS = 2, 20_000
 _SPREAD_FROM = 30
 _LINKED_FROM = 2
@@ -122,7 +122,7 @@ def _exact(project: Project, question: Question, width: int) -> Scores:
     entities = dict.fromkeys(only_names, 1.0) | question.entities
     scores: Scores = {}
     if entities:
-        each = min(width, max(_WINDOW_WIDTH // 2, 2 * width // len(entities)))
+        each = min(width, max(_WINDOW_WIDTH // 2, 4 * width // len(entities)))
         for entity, memories in project.store.mentions(list(entities), question.view, each).items():
             for place, memory in enumerate(memories):
                 scores[memory] = scores.get(memory, 0) + entities[entity] / (place + 2)

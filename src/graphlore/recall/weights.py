@@ -5,11 +5,11 @@ docs/ranking.md says what each signal is, and `python -m bench.quality.fit` fits
 
 FITTED = {
     "keyword": 0.94,
-    "vector": 1.21,
+    "vector": 1.24,
     "context": 2.44,
-    "session_keyword": 1.43,
-    "session_vector": 1.72,
-    "exact": 2.01,
+    "session_keyword": 1.46,
+    "session_vector": 1.59,
+    "exact": 2.05,
     "recent": 6.28,
     "date": 10.43,
     "speaker": 3.06,
@@ -41,6 +41,7 @@ CONFIDENCE_WITHOUT_VECTORS = {
     "unseen_name": -3.41,
 }
 LIKELY, UNLIKELY = 0.6, 0.05  # the chance that the answer is among the first ten
+UNLIKELY_WITH_NO_WORD = 0.15  # when the first hit shares none with the question
 UNSEEN_NAME = 0.3  # a question with this much of its weight on names never stored is unlikely
 
 # Which sentence of a hit holds the answer: the terms of a softmax.
