@@ -97,3 +97,10 @@ def test_a_question_of_a_time_alone_gets_what_happened_then(notes, model):
     notes.remember("The TLS certificate expired.", at="2024-06-12")
     assert "certificate" in first(notes, "What happened last week?")
     assert "certificate" in notes.recall("What did we do last week?", now=NOW, format="text")
+
+
+def test_the_words_of_a_relative_time_are_not_searched_for(notes):
+    notes.remember("Branch from the last tag each week.", at="2024-06-12")
+    notes.remember("The importer broke.", at="2024-06-12")
+    hits = notes.recall("What broke last week?", now=NOW)["hits"]
+    assert [hit["text"] for hit in hits] == ["The importer broke."]

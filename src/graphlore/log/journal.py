@@ -101,8 +101,11 @@ class Journal:
         with self.reading() as db:
             entries = index.entries_after(db, seq, limit, max_size)
         lines = self.chain.segments.lines_at(entry.position for entry in entries)
-        events = list(filter(None, map(self._checked, entries, lines)))
-        return events, entries[-1].tip if entries else None
+        events = list(map(self._checked, entries, lines))
+        for entry, event in zip(entries, events, strict=True):
+            if _is_lost(entry, event):
+                self._note_loss(entry.tip.seq)
+        return list(filter(None, events)), entries[-1].tip if entries else None
 
     def holds(self, tip: Tip) -> bool:
         with self.reading() as db:
@@ -261,6 +264,13 @@ class Journal:
                 index.finish_erasures(db)
             self._database.scrub()
 
+    def _note_loss(self, seq: int) -> None:
+        """An event that was whole when indexed is not now, unless it has just been forgotten."""
+        with self.chain.lock.held(), self._database.writing() as db:
+            for entry in index.entries_after(db, seq - 1, 1, 1):
+                if _is_lost(entry, self._read(entry)) and index.first_fault(db) is None:
+                    index.add_fault(db, seq)
+
     def _read(self, entry: index.Entry) -> Event | None:
         return self._checked(entry, self.chain.segments.line_at(entry.position))
 
@@ -269,3 +279,7 @@ class Journal:
         if event is None or event.hash != entry.tip.hash or entry.is_unusable:
             return None
         return event.without_body() if entry.erased or entry.body_is_unusable else event
+
+
+def _is_lost(entry: index.Entry, event: Event | None) -> bool:
+    return event is None or (event.body is None and not entry.erased)

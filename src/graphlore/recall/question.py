@@ -18,7 +18,7 @@ from graphlore.text.asking import (
     without_habits,
 )
 from graphlore.text.entities import candidates, extract, named
-from graphlore.text.spans import EARLIEST, Span, named_span
+from graphlore.text.spans import EARLIEST, Span, named_span, without_relative_times
 from graphlore.text.terms import query_terms
 
 MAX_TERMS = 64  # the rarest: Lucene allows 1,024 clauses, and common terms cost the most
@@ -63,7 +63,8 @@ def read_question(
     topic = _topic(without_change_words(text) if shape.about_change else text, speakers) or text
 
     span = named_span(without_habits(text), view.now) if is_short and "date" not in off else None
-    asked = [] if span and shape.has_no_topic else query_terms(topic)
+    asked = query_terms(without_relative_times(topic).strip(" ?.") if span else topic)
+    asked = [] if span and shape.has_no_topic else asked
     counts = lexicon.passages_with(db, asked + query_terms(" ".join(speakers)), view.agent)
     unseen = [term for term in asked if term not in counts][:MAX_TERMS]
     counts = _rarest(counts, MAX_TERMS)

@@ -39,7 +39,7 @@ _YEAR = r"(?P<year>(?:19|20)\d\d)"
 _COUNT = rf"(?P<count>\d{{1,3}}|{'|'.join(_COUNTS)})"
 _UNIT = f"(?P<unit>{'|'.join(_UNITS)})"
 _PREPOSITION = "(?:in|of|during|last|this|before|after|since|until|between|from|and|to) "
-_PATTERNS = [
+_CALENDAR_PATTERNS = [
     rf"{_YEAR}[-/](?P<month>\d\d)(?:[-/]{_DAY_OF_MONTH})?",
     rf"{_DAY_OF_MONTH} (?:of )?{_MONTH}(?:,? ?{_YEAR})?",
     rf"{_MONTH} {_DAY_OF_MONTH}(?:,? ?{_YEAR})?",
@@ -47,6 +47,8 @@ _PATTERNS = [
     rf"q(?P<quarter>[1-4]) (?:of )?{_YEAR}",
     rf"(?P<cue>{_PREPOSITION}){_WHOLE_MONTH}",
     rf"(?P<cue>{_PREPOSITION}){_YEAR}",
+]
+_RELATIVE_PATTERNS = [
     rf"{_COUNT} (?:of )?{_UNIT}s? (?P<ago>ago)",
     rf"(?:last|past) {_COUNT} (?:of )?{_UNIT}s",
     rf"(?:the )?past {_UNIT}|the last (?P<rolling>{'|'.join(_UNITS)})(?! of)",
@@ -54,7 +56,8 @@ _PATTERNS = [
     rf"(?:last|on) (?P<weekday>{'|'.join(WEEKDAYS)})",
     r"(?P<near>yesterday|last night|today|this morning)",
 ]
-_EXPRESSIONS = [re.compile(rf"\b(?:{pattern})\b") for pattern in _PATTERNS]
+_RELATIVE = [re.compile(rf"\b(?:{pattern})\b", re.IGNORECASE) for pattern in _RELATIVE_PATTERNS]
+_EXPRESSIONS = [*(re.compile(rf"\b(?:{pattern})\b") for pattern in _CALENDAR_PATTERNS), *_RELATIVE]
 _COULD_BE_TIME = re.compile(rf"\d|ago|last|past|this|day\b|{'|'.join(MONTHS)}")
 _BOUND = re.compile(r"\b(before|until|prior to|after|since) (?:the )?\Z")
 _RANGE = re.compile(r"(?: and| to| until| through) ")
@@ -79,6 +82,13 @@ def named_span(text: str, now: datetime) -> Span | None:
             span = (_first(text[:end], other[0].end) or found)[0]
         return Span(min(span.start, other[0].start), max(span.end, other[0].end))
     return span
+
+
+def without_relative_times(text: str) -> str:
+    """In a memory, "last week" was some other week, so the words are no use in a search."""
+    for expression in _RELATIVE:
+        text = expression.sub("", text)
+    return text
 
 
 def bounded_by(span: Span, word: str) -> Span:
