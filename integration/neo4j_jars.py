@@ -29,6 +29,7 @@ POM = """\
 """
 # Resolved once, because tests go on to point HOME at a temporary directory.
 CACHE = user_cache_path("graphlore-tests", appauthor=False)
+TEST_HEAP = "1g"
 OPENED_PACKAGES = ("java.nio", "java.io", "sun.nio.ch", "java.util.concurrent")
 
 
@@ -127,8 +128,12 @@ def _java_versions(release: str) -> tuple[int, ...]:
 def _java_command(release: str, heap: str) -> list[str]:
     command = [find_java(_java_versions(release)) or "java", f"-Xmx{heap}"]
     command += [f"--add-opens=java.base/{package}=ALL-UNNAMED" for package in OPENED_PACKAGES]
+    is_small = heap == TEST_HEAP
+    if is_small:  # it lives for minutes, in which the optimising compiler does not pay
+        command += ["-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-XX:ReservedCodeCacheSize=240m"]
     if not release.startswith("5."):
-        command += ["--add-modules=jdk.incubator.vector", "--enable-native-access=ALL-UNNAMED"]
+        command += ["--enable-native-access=ALL-UNNAMED"]
+        command += [] if is_small else ["--add-modules=jdk.incubator.vector"]  # needs that compiler
     return [*command, "-cp", str(fetch_jars(release) / "*")]
 
 

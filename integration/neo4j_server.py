@@ -25,7 +25,7 @@ from neo4j.exceptions import DriverError, Neo4jError
 
 from certs.make import make_certificates
 from integration.neo4j_docker import Container, docker_answers
-from integration.neo4j_jars import JarProcess, why_no_jars
+from integration.neo4j_jars import TEST_HEAP, JarProcess, why_no_jars
 from integration.neo4j_settings import hardened_settings
 
 RELEASES = ("2026.08.1", "5.26.30")
@@ -49,7 +49,7 @@ class Neo4jServer:
         directory: Path,
         release: str = RELEASES[0],
         *,
-        heap: str = "1g",
+        heap: str = TEST_HEAP,
         page_cache: str = "512m",
     ) -> None:
         self.directory = directory.resolve()
@@ -178,6 +178,7 @@ def _stored_password(path: Path) -> str:
 def main() -> int:
     parser = argparse.ArgumentParser(description="Run a command against a temporary Neo4j.")
     parser.add_argument("--release", choices=RELEASES, default=RELEASES[0])
+    parser.add_argument("--memory", help="heap and page cache, each; give 4g for benchmarks")
     parser.add_argument("command", nargs="+", metavar="COMMAND", help="put it after --")
     arguments = parser.parse_args()
     if shutil.which(arguments.command[0]) is None:
@@ -185,11 +186,12 @@ def main() -> int:
     if reason := why_unavailable(arguments.release):
         sys.exit(reason)
 
+    sizes = dict.fromkeys(("heap", "page_cache"), arguments.memory) if arguments.memory else {}
     # Unwind on SIGTERM too, or the server would outlive us.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     with (
         tempfile.TemporaryDirectory(prefix="graphlore-neo4j-") as directory,
-        Neo4jServer(Path(directory), arguments.release) as server,
+        Neo4jServer(Path(directory), arguments.release, **sizes) as server,
     ):
         code = subprocess.call(arguments.command, env=os.environ | server.environment())
     return code if code >= 0 else 128 - code  # death by a signal, as a shell reports it
