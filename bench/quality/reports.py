@@ -77,13 +77,17 @@ def calibration(sets, home):
         answerable, found = np.array(answerable), np.array(found, float)
         chance = np.array([reply["explain"]["chance"] for reply in replies])
         label = np.array([reply["confidence"] for reply in replies])
+        weight = np.where(answerable, 1 / answerable.sum(), 1 / (~answerable).sum())  # half each
         rows.append(
             [
                 evaluation.name,
                 f"{answerable.sum()} + {(~answerable).sum()}",
-                np.mean((chance - found) ** 2),
-                found.var(),
-                *(_mean(found[label == name]) for name in ("likely", "possible", "unlikely")),
+                np.average((chance - found) ** 2, weights=weight),
+                np.cov(found, aweights=weight, ddof=0).item(),
+                *(
+                    _mean(found, weight * (label == name))
+                    for name in ("likely", "possible", "unlikely")
+                ),
                 np.mean(label[answerable] == "unlikely"),
                 np.mean(label[~answerable] == "unlikely"),
             ]
@@ -93,8 +97,8 @@ def calibration(sets, home):
     print_table("Confidence", [*header, "Unlikely with", "Unlikely without"], rows)
 
 
-def _mean(values):
-    return values.mean() if len(values) else "-"
+def _mean(values, weights):
+    return np.average(values, weights=weights) if weights.any() else "-"
 
 
 def token_cost(sets, home, tokenizer):

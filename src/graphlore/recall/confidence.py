@@ -37,7 +37,9 @@ def confidence(candidates: Candidates, ranked: list[Ranked]) -> Confidence:
         chance = min(chance, weights.UNLIKELY / 2)
     if chance >= weights.LIKELY:
         return Confidence("likely", chance, clues)
-    least = weights.UNLIKELY if clues["coverage"] else weights.UNLIKELY_WITH_NO_WORD
+    words = {term for each in ranked[:10] for term in each.passage.terms.split()}
+    shares_a_word = clues["coverage"] or not words.isdisjoint(candidates.question.terms)
+    least = weights.UNLIKELY if shares_a_word else weights.UNLIKELY_WITH_NO_WORD
     is_possible = chance >= least or _has_a_lead(candidates.question, ranked[0], clues)
     return Confidence("possible" if is_possible else "unlikely", chance, clues, culprit)
 

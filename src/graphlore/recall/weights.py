@@ -40,8 +40,8 @@ CONFIDENCE_WITHOUT_VECTORS = {
     "coverage": 2.99,
     "unseen_name": -3.41,
 }
-LIKELY, UNLIKELY = 0.6, 0.05  # the chance that the answer is among the first ten
-UNLIKELY_WITH_NO_WORD = 0.15  # when the first hit shares none with the question
+LIKELY, UNLIKELY = 0.6, 0.04  # the chance that the answer is among the first ten
+UNLIKELY_WITH_NO_WORD = 0.15  # when no hit shares one with the question
 UNSEEN_NAME = 0.3  # a question with this much of its weight on names never stored is unlikely
 
 # Which sentence of a hit holds the answer: the terms of a softmax.
