@@ -4,6 +4,7 @@ import json
 import os
 import sys
 from contextlib import asynccontextmanager
+from itertools import chain
 from pathlib import Path
 
 import platformdirs
@@ -58,6 +59,6 @@ async def call_json(client, tool, **arguments):
 def print_table(title, header, rows):
     """As Markdown, ready for the docs."""
     print(f"\n### {title}\n")
-    for row in [header, ["---"] * len(header), *rows]:
+    for row in chain([header, ["---"] * len(header)], rows):
         cells = (f"{cell:.3f}" if isinstance(cell, float) else str(cell) for cell in row)
         print(f"| {' | '.join(cells)} |", flush=True)

@@ -7,8 +7,8 @@ import graphlore
 from bench.common import VECTORS, call_text, mcp_client, write_json_lines
 
 
-def opened(project, home):
-    return graphlore.open(project, home=home, vector_cache=VECTORS, timings=False)
+def opened(project, home, **settings):
+    return graphlore.open(project, home=home, vector_cache=VECTORS, timings=False, **settings)
 
 
 def load(evaluation, home):

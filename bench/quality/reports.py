@@ -1,8 +1,11 @@
 """Each table of the quality benchmark."""
 
 import json
+import multiprocessing
 import random
 import tempfile
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from itertools import compress
 from pathlib import Path
 
@@ -42,21 +45,31 @@ def ranking(sets, home):
 
 
 def ablations(sets, home):
-    def score(evaluation, **settings):
-        return scoring.headline(evaluation, product_rankings(evaluation, home, **settings))
+    with ProcessPoolExecutor(mp_context=multiprocessing.get_context("spawn")) as pool:
+        runs = pool.map(partial(_scores_without, sets, home), ["", *SWITCHES])
+        whole = next(runs)
+        rows = (
+            [name, *map(scoring.difference, scores, whole)]
+            for name, scores in zip(SWITCHES, runs, strict=True)
+        )
+        print_table("With one signal off", ["Off", *(e.name for e in sets)], rows)
 
-    whole = [score(evaluation) for evaluation in sets]
-    rows = (
-        [
-            name,
-            *(
-                scoring.difference(score(e, signals_off=name), w)
-                for e, w in zip(sets, whole, strict=True)
-            ),
+
+def _scores_without(sets, home, signal):
+    """Through the Python API, which is the same verb and spares two dozen servers."""
+    with product.opened(
+        sets[0].corpora[0].name, home, signals_off=signal, receipts=False
+    ) as memory:
+
+        def ranking(evaluation, corpus, question):
+            limit = scoring.hits_wanted(evaluation)
+            reply = memory.recall(project=corpus.name, limit=limit, **question.arguments)
+            return scoring.ranking(evaluation, question, reply["hits"])
+
+        return [
+            scoring.headline(e, [ranking(e, c, q) for c in e.corpora for q in c.questions])
+            for e in sets
         ]
-        for name in SWITCHES
-    )
-    print_table("With one signal off", ["Off", *(e.name for e in sets)], rows)
 
 
 def outcomes(evaluation, home):
