@@ -282,4 +282,6 @@ class Journal:
 
 
 def _is_lost(entry: index.Entry, event: Event | None) -> bool:
+    if entry.is_unusable or entry.body_is_unusable:  # genuine, and already named as malformed
+        return False
     return event is None or (event.body is None and not entry.erased)

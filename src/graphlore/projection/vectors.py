@@ -14,7 +14,7 @@ from graphlore.store.contract import Cursor
 from graphlore.threads import ReadAhead
 
 _BATCH_EVENTS = 100  # a fraction of a second of embedding, for a caller with a deadline
-_BULK_EVENTS = 1000
+_BULK_EVENTS = 250  # the most that a killed run must embed again
 _CHARS_AN_EVENT = 500
 
 
