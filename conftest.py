@@ -31,8 +31,18 @@ def pytest_generate_tests(metafunc):
         metafunc.parametrize("store_environment", stores, indirect=True, scope="session")
 
 
+# These test processes and doors more than queries, so `make test` runs them on one release.
+BEYOND_THE_STORE = ("tests/access/", "tests/doors/", "tests/models/", "faults.py")
+
+
+@pytest.hookimpl(tryfirst=True)  # before -m selects
 def pytest_collection_modifyitems(config, items):
     stores = config.getoption("stores").split(",")
+    for item in items:
+        store = getattr(item, "callspec", None) and item.callspec.params.get("store_environment")
+        is_second = store in RELEASES[1:] and RELEASES[0] in stores
+        if is_second and any(place in item.nodeid for place in BEYOND_THE_STORE):
+            item.add_marker(pytest.mark.slow)
     first_neo4j = next((store for store in stores if store != "embedded"), None)
 
     def is_spared(item):

@@ -51,7 +51,9 @@ def history(corpus):
     return [json.loads(line) | {"kind": "commit"} for line in lines]
 
 
-@pytest.fixture(scope="module", params=["own history", "public history"])
+@pytest.fixture(
+    scope="module", params=["own history", pytest.param("public history", marks=pytest.mark.slow)]
+)
 def world(request, store_environment, tmp_path_factory):
     records, home = history(request.param), tmp_path_factory.mktemp("library")
     (home / "history.jsonl").write_text("\n".join(map(json.dumps, records)))
