@@ -1,6 +1,6 @@
 """Every number that ranking and confidence depend on. One set serves all projects.
 
-docs/ranking.md says what each signal is, and `python -m bench.quality.fit` fits them.
+docs/ranking.md says what each signal is, and docs/benchmarks.md how they are fitted.
 """
 
 FITTED = {
