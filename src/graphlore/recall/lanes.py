@@ -48,10 +48,9 @@ def gather(project: Project, question: Question, width: int, off: Collection[str
 
     lanes: dict[str, Lane] = {}
     if question.counts and "keyword" not in off:
+        terms = _searched_terms(question)
         for name, window in windows.items():
-            lanes[f"keyword{name}"] = partial(
-                store.keyword, _searched_terms(question), window, widths[name]
-            )
+            lanes[f"keyword{name}"] = partial(store.keyword, terms, window, widths[name])
     if (question.entities or question.speakers) and "exact" not in off:
         lanes["exact"] = partial(_exact, project, question, width)
     if question.entities and "traversal" not in off:

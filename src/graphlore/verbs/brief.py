@@ -9,7 +9,7 @@ from graphlore.recall.excerpts import worth_showing
 from graphlore.recall.hits import Hit, read_hit
 from graphlore.recall.lines import as_data, fenced, hit_line, to_json
 from graphlore.recall.outdated import newer_values_first
-from graphlore.recall.packing import pack
+from graphlore.recall.packing import clipped, pack
 from graphlore.recall.search import search
 from graphlore.store.contract import View
 from graphlore.text.tokens import clip
@@ -87,7 +87,7 @@ def _settled_text(hits: list[Hit]) -> str:
 
 def _lines(hits: list[Hit]) -> list[Hit]:
     distinct = {hit.memory.id: hit for hit in hits}.values()
-    return [hit.cut_to(clip(hit.text, _LINE_TOKENS)) for hit in distinct]
+    return [clipped(hit, _LINE_TOKENS) for hit in distinct]
 
 
 def _latest(call: Call, now: datetime, kind: str | None = None, pinned: bool = False) -> list[Hit]:

@@ -10,8 +10,8 @@ from graphlore.projection import decisions
 from graphlore.projection.decisions import Draft, Written
 from graphlore.recall.hits import Hit, iso
 from graphlore.recall.lines import fenced, hit_line
+from graphlore.recall.packing import clipped
 from graphlore.recall.similar import similar_memories
-from graphlore.text.tokens import clip
 from graphlore.threads import in_background
 from graphlore.validation import (
     Duration,
@@ -94,7 +94,7 @@ def _similar(call: Call, arguments: Remember, written: Written) -> list[Hit]:
             project.await_store(written.seq - 1)
             besides = [written.id, *written.superseded]
             hits = similar_memories(project, arguments.text, besides, call.agent)
-            return [hit.cut_to(clip(hit.text, _SIMILAR_TOKENS)) for hit in hits]
+            return [clipped(hit, _SIMILAR_TOKENS) for hit in hits]
         return []
 
     looking = in_background(look)

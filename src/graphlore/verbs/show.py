@@ -9,11 +9,11 @@ from graphlore.projection import decisions, ledger
 from graphlore.projection.memory import entity_id, recorded_at
 from graphlore.recall.hits import Hit, iso, read_hit
 from graphlore.recall.lines import as_data, fenced, hit_line, to_json
+from graphlore.recall.packing import clipped
 from graphlore.store.contract import Neighbour, View
 from graphlore.store.graph import ENTITY, MEMORY, Ref
 from graphlore.text.entities import named
 from graphlore.text.moments import parse_moment
-from graphlore.text.tokens import clip
 from graphlore.validation import EntityName
 from graphlore.verbs.recall import leave_receipt
 from graphlore.verbs.verb import Arguments, Call, Reply, verb
@@ -131,7 +131,7 @@ def _describe(project: Project, step: Neighbour) -> tuple[dict[str, Any], str] |
 
 def _glimpse(project: Project, id: str) -> Hit | None:
     hit = read_hit(project, id, project.journal.present())
-    return hit and hit.cut_to(clip(hit.text, _GLIMPSE_TOKENS))
+    return hit and clipped(hit, _GLIMPSE_TOKENS)
 
 
 def _summary(hit: Hit) -> dict[str, Any]:
