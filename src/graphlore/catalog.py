@@ -1,9 +1,10 @@
-"""Every verb, in the order in which the doors offer them."""
+"""Every verb, in the order in which the doors offer them, and what features add to the core."""
 
 from typing import Any
 
 from graphlore.capture.importing import import_
 from graphlore.capture.pushing import push
+from graphlore.projection.feature import Feature
 from graphlore.verbs.brief import brief
 from graphlore.verbs.cypher import cypher
 from graphlore.verbs.doctor import doctor
@@ -13,7 +14,7 @@ from graphlore.verbs.recall import recall
 from graphlore.verbs.remember import remember
 from graphlore.verbs.show import show
 from graphlore.verbs.upkeep import rebuild, status, verify
-from graphlore.verbs.verb import Verb
+from graphlore.verbs.verb import Step, Verb
 from graphlore.verbs.withdraw import forget, retract
 
 _ALL: list[Verb[Any]] = [
@@ -21,3 +22,11 @@ _ALL: list[Verb[Any]] = [
     *(import_, push, status, verify, rebuild, re_embed, cypher, doctor),
 ]
 VERBS = {verb.name: verb for verb in _ALL}
+
+# Each group of commands, with its line of help.
+GROUPS: dict[str, str] = {}
+
+FEATURES: list[Feature] = []
+
+# The first is the outermost.
+STEPS: list[Step] = []

@@ -2,6 +2,7 @@
 
 import os
 import weakref
+from collections.abc import Callable
 from typing import Any, Self
 
 from graphlore.catalog import VERBS
@@ -73,6 +74,19 @@ class Graphlore:
             raise InvalidInput("this memory is closed; call graphlore.open() again")
         reply = VERBS[verb].call(self._workspace, arguments | {"format": format})
         return reply.data if format == "json" else reply.text
+
+    def __getattr__(self, name: str) -> Callable[..., Any]:
+        """Every other verb. It takes by position what its command does."""
+        if name not in VERBS:
+            raise AttributeError(f"no verb is called {name!r}")
+        names = VERBS[name].positional
+
+        def method(*positional: Any, **arguments: Any) -> Any:
+            if len(positional) > len(names):
+                raise TypeError(f"{name} takes by position: {', '.join(names) or 'nothing'}")
+            return self.call(name, **dict(zip(names, positional, strict=False)), **arguments)
+
+        return method
 
     def close(self) -> None:
         self._close()

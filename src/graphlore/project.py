@@ -16,11 +16,12 @@ from graphlore.identity import project_folder
 from graphlore.log import index
 from graphlore.log.activity import Activity
 from graphlore.log.chain import Chain
-from graphlore.log.journal import Journal, Writer
+from graphlore.log.journal import Journal, Reducer, Writer
 from graphlore.metrics.lag import Position
 from graphlore.progress import Progress, silent
 from graphlore.projection import ledger
 from graphlore.projection.choice import ModelChoice
+from graphlore.projection.feature import features
 from graphlore.projection.lexicon import Lexicon
 from graphlore.projection.memory import Memory
 from graphlore.projection.patience import Patience
@@ -58,7 +59,9 @@ class Project:
         self.reranker = models.reranker
         self.folder = project_folder(settings.home, name)
         chain = Chain(self.folder / "log", secret, name)
-        self.journal = Journal(chain, self.folder / "index.sqlite", [ledger.Ledger(), Lexicon()])
+        added = [reducer for feature in features() for reducer in feature.reducers]
+        reducers: list[Reducer] = [ledger.Ledger(), Lexicon(), *added]
+        self.journal = Journal(chain, self.folder / "index.sqlite", reducers)
         self.activity = Activity(self.folder / "activity", secret, name)
         self.graph = Projector(self.journal, name, partial(open_store, self.folder))
         self.vectors: ModelChoice | None = None

@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 import graphlore
-from graphlore.catalog import VERBS
+from graphlore.catalog import GROUPS, VERBS
 from graphlore.cli.backups import backup, restore
 from graphlore.cli.commands import VerbCommand
 from graphlore.cli.demo import demo
@@ -34,5 +34,10 @@ def app() -> None:
     """Long-term memory for coding agents."""
 
 
-for command in (*map(VerbCommand, VERBS.values()), serve, key, spool, backup, restore, demo):
+_groups = {name: App(name, help=help) for name, help in GROUPS.items()}
+for verb in VERBS.values():
+    if verb.group:
+        app.add_command(_groups[verb.group])
+    (_groups[verb.group] if verb.group else app).add_command(VerbCommand(verb))
+for command in (serve, key, spool, backup, restore, demo):
     app.add_command(command)

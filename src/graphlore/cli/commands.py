@@ -23,7 +23,8 @@ class VerbCommand(click.Command):
     """Its parameters are made when it is chosen, so that other commands start sooner."""
 
     def __init__(self, verb: Verb[Any]) -> None:
-        super().__init__(verb.name, help=verb.description, callback=self._run)
+        name = verb.name.removeprefix(f"{verb.group}_") if verb.group else verb.name
+        super().__init__(name, help=verb.description, callback=self._run)
         self.short_help = verb.description.partition(". ")[0].partition(": ")[0].rstrip(".") + "."
         self._verb = verb
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from graphlore.log.chain import CREATED, HEAD_LOST
 from graphlore.log.event import Event
+from graphlore.projection.feature import features
 from graphlore.projection.memory import (
     FORGOTTEN,
     FORKED,
@@ -45,6 +46,10 @@ VERSION = 1  # raise it when an event would project differently, and stores rebu
 KNOWN_TYPES = frozenset({CREATED, HEAD_LOST, FORKED, RECORDED, LINKED, RETRACTED, FORGOTTEN})
 
 
+def is_known(type: str) -> bool:
+    return type in KNOWN_TYPES or any(type in feature.event_types for feature in features())
+
+
 def changes_of(event: Event, project: str) -> Iterator[Change]:
     if event.type in (RECORDED, LINKED):
         if memory := Memory.of(event):
@@ -56,6 +61,8 @@ def changes_of(event: Event, project: str) -> Iterator[Change]:
         at = recorded_at(event)
         withdrawn = {"status": "retracted", "retracted_at": at, "retired_at": at}
         yield Amend(event.links["target"], withdrawn)
+    for feature in features():
+        yield from feature.changes_of(event, project)
     yield from map(Erase, event.erases)
 
 

@@ -7,7 +7,7 @@ from sqlite3 import Connection
 from typing import Any, NamedTuple
 
 from graphlore.log.event import Event
-from graphlore.projection.changes import KNOWN_TYPES
+from graphlore.projection.changes import is_known
 from graphlore.projection.memory import FORKED, LINKED, RECORDED, RETRACTED, owner_of, valid_from
 from graphlore.projection.shape import check_shape
 from graphlore.text.moments import stamp
@@ -84,7 +84,7 @@ class Ledger:
             )
         elif event.type == FORKED:
             db.execute("INSERT INTO forks VALUES (?, ?)", (event.seq, links["scope"]))
-        elif event.type not in KNOWN_TYPES:
+        elif not is_known(event.type):
             db.execute("INSERT OR IGNORE INTO unknown_types VALUES (?)", (event.type,))
         db.executemany(
             "UPDATE memories SET tombstone = ?, kind = NULL, pinned = NULL, importance = NULL"

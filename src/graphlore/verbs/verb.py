@@ -1,9 +1,10 @@
 """What a verb is."""
 
 import inspect
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property, partial
+from pkgutil import resolve_name
 from typing import Any, Generic, Literal, NamedTuple, TypeVar, get_type_hints
 
 from pydantic import BaseModel, ConfigDict, ValidationError
@@ -41,6 +42,7 @@ class Call:
     caller: Caller
     progress: Progress
     provenance: Provenance = HERE
+    is_beside_the_agent: bool = True  # else it came over HTTP, and our folder is not the caller's
 
     @property
     def agent(self) -> str:
@@ -82,6 +84,7 @@ class Verb(Generic[A]):
     positional: tuple[str, ...]
     effect: Effect
     reach: Reach
+    group: str | None = None  # `task_claim` is the command `task claim`
 
     @property
     def right(self) -> Right:
@@ -117,32 +120,57 @@ class Verb(Generic[A]):
         provenance: Provenance,
     ) -> Reply:
         arguments = parse(self.arguments, given)
+        is_beside_the_agent = caller is None
         caller = caller or Caller(workspace.settings.agent)
         project = arguments.project or next(iter(caller.projects or ()), None)
         if caller.user:
             caller.require(self.right, project or workspace.default_project)
-        call = Call(workspace, project, caller, progress, provenance)
+        call = Call(workspace, project, caller, progress, provenance, is_beside_the_agent)
+        proceed: Proceed = partial(self._run_or_send, call)
+        for step in reversed(_steps()):
+            proceed = partial(step, self, call, proceed)
         try:
-            if workspace.server and self.is_served:
-                sent = arguments.model_dump(mode="json", exclude_defaults=True)
-                sent["project"] = project or workspace.default_project
-                return Reply(*workspace.server.call(self.name, sent))
-            if self.effect == "reads":
-                return healing(lambda: self.run(call, arguments))
-            return self.run(call, arguments)
+            return proceed(arguments)
         except OSError as error:
             raise LogError(f"{self.name} failed: {error}") from error
 
+    def _run_or_send(self, call: Call, arguments: A) -> Reply:
+        workspace = call.workspace
+        if workspace.server and self.is_served:
+            sent = arguments.model_dump(mode="json", exclude_defaults=True)
+            sent["project"] = call.project_name or workspace.default_project
+            return Reply(*workspace.server.call(self.name, sent))
+        if self.effect == "reads":
+            return healing(lambda: self.run(call, arguments))
+        return self.run(call, arguments)
+
+
+Proceed = Callable[[Any], Reply]
+# A feature's part in every call: it may change the arguments that it passes on, and the reply.
+# With a team server it runs twice: beside the agent, and there.
+Step = Callable[[Verb[Any], Call, Proceed, Any], Reply]
+
+
+@cache
+def _steps() -> Sequence[Step]:
+    listed: Sequence[Step] = resolve_name("graphlore.catalog:STEPS")
+    return listed
+
 
 def verb(
-    *positional: str, effect: Effect, reach: Reach = "listed", name: str | None = None
+    *positional: str,
+    effect: Effect,
+    reach: Reach = "listed",
+    name: str | None = None,
+    group: str | None = None,
 ) -> Callable[[Callable[[Call, A], Reply]], Verb[A]]:
     """Make a verb of a function. Its docstring teaches a model, or a person, when to call it."""
 
     def define(run: Callable[[Call, A], Reply]) -> Verb[A]:
         description = " ".join((inspect.getdoc(run) or "").split())
         arguments = get_type_hints(run)["arguments"]
-        return Verb(name or run.__name__, description, arguments, run, positional, effect, reach)
+        called = name or run.__name__
+        return Verb(called, description, arguments, run, positional, effect, reach, group)
 
     return define
 
