@@ -1,5 +1,6 @@
 """One suite for every store. Its changes are those that real events project to."""
 
+import random
 import secrets
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
@@ -21,10 +22,14 @@ from graphlore.store.graph import (
     MEMORY,
     PASSAGE,
     SESSION,
+    TASK,
     Changes,
     Edge,
     Node,
     Ref,
+    Remove,
+    Unlink,
+    Update,
 )
 from graphlore.text.passages import passages
 from graphlore.text.terms import terms
@@ -364,3 +369,59 @@ def test_erasing_takes_what_existed_for_the_memory_alone(graph):
     everything = View.of_everything()
     assert list(graph.keyword(["walrus"], everything, 99)) == ["c"]
     assert list(graph.nearest(probe, everything, 9)) == ["c"]
+
+
+def change(graph, *changes):
+    cursor = graph.cursor()
+    assert graph.apply(Changes.of(changes), cursor, cursor)
+
+
+def picture(graph, refs):
+    edges = [n for n in graph.expand(refs, ["NEEDS"], NOW, 99) if n.outgoing]
+    return [graph.find(ref) for ref in refs], sorted((n.origin, n.ref.id) for n in edges)
+
+
+def test_a_node_can_be_updated_unlinked_and_removed(graph):
+    a, b, c = refs = [Ref(TASK, "a"), Ref(TASK, "b"), Ref(ENTITY, "c")]
+    change(graph, *(Node(ref, {"name": ref.id, "kind": "new"}) for ref in refs))
+    change(graph, Edge(a, "NEEDS", b), Edge(b, "NEEDS", a), Edge(a, "NEEDS", c))
+    change(graph, Update(a, {"name": "renamed"}), Update(b, {"kind": None}), Unlink(a, "NEEDS", b))
+    change(graph, Remove(c), Update(c, {"name": "absent"}), Remove(Ref(TASK, "absent")))
+    nodes = [{"name": "renamed", "kind": "new"}, {"name": "b", "kind": None}, None]
+    assert picture(graph, refs) == (nodes, [("b", "a")])
+
+
+def test_erasing_spares_a_neighbour_that_has_an_edge_of_its_own(graph):
+    project(graph, event("a", about=["ice"]))
+    change(graph, Node(Ref(TASK, "t"), {}), Edge(Ref(ENTITY, "ice"), "NEEDS", Ref(TASK, "t")))
+    project(graph, tombstone("a"))
+    assert graph.count(ENTITY) == 1
+
+
+def test_a_batch_leaves_what_its_changes_would_one_at_a_time(graph):
+    chance = random.Random(7)
+    refs = [Ref(TASK, id) for id in "abc"]
+    names, edges = {}, set()
+    for _ in range(25):
+        batch = []
+        for n in range(12):
+            a, b = chance.sample(refs, 2)
+            named = {"name": f"name {n}"}
+            made, linked = [Node(a, named)] * 2, [Edge(a, "NEEDS", b)] * 3
+            others = [Update(a, named), Unlink(a, "NEEDS", b), Remove(a)]
+            batch.append(chance.choice([*made, *linked, *others]))
+            match batch[-1]:
+                case Node():
+                    names.setdefault(a, named["name"])
+                case Update() if a in names:
+                    names[a] = named["name"]
+                case Edge() if a in names and b in names:
+                    edges.add((a.id, b.id))
+                case Unlink():
+                    edges.discard((a.id, b.id))
+                case Remove():
+                    names.pop(a, None)
+                    edges = {edge for edge in edges if a.id not in edge}
+        change(graph, *batch)
+        nodes = [{"name": names[ref], "kind": None} if ref in names else None for ref in refs]
+        assert picture(graph, refs) == (nodes, sorted(edges)), batch

@@ -4,14 +4,16 @@ Labels, edge types and property names are the code's own; a user's text is only 
 """
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
 FOREVER = datetime(9999, 1, 1, tzinfo=UTC)  # an interval's open end: an index cannot filter on null
 
 MEMORY, PASSAGE, ENTITY, SESSION, AGENT = "Memory", "Passage", "Entity", "Session", "Agent"
-LABELS = (MEMORY, PASSAGE, ENTITY, SESSION, AGENT)
+MISSION, PHASE, TASK = "Mission", "Phase", "Task"
+FINDING, REVIEW, MESSAGE = "Finding", "Review", "Message"
+LABELS = (MEMORY, PASSAGE, ENTITY, SESSION, AGENT, MISSION, PHASE, TASK, FINDING, REVIEW, MESSAGE)
 
 Properties = dict[str, Any]
 
@@ -70,32 +72,107 @@ class Erase(NamedTuple):
     memory: str
 
 
-Change = Node | Edge | Retire | Amend | Erase
+class Update(NamedTuple):
+    """Set properties on a node, if it exists; None removes one. `Amend` sets what a View tests."""
+
+    ref: Ref
+    properties: Properties
+
+
+class Unlink(NamedTuple):
+    """Remove an edge that has no id."""
+
+    source: Ref
+    type: str
+    target: Ref
+
+
+class Remove(NamedTuple):
+    """Remove a node with its edges. A memory is removed by `Erase`."""
+
+    ref: Ref
+
+
+Change = Node | Edge | Retire | Amend | Erase | Update | Unlink | Remove
 
 
 @dataclass
 class Changes:
-    """A batch, sorted into the order in which a store applies it."""
+    """A batch, sorted into the order in which a store applies it.
 
+    It leaves the graph as its changes would, taken one at a time.
+    """
+
+    removals: set[Ref] = field(default_factory=set)
+    unlinks: set[Unlink] = field(default_factory=set)
     nodes: dict[Ref, Node] = field(default_factory=dict)
     edges: list[Edge] = field(default_factory=list)
+    updates: dict[Ref, Properties] = field(default_factory=dict)
     retirements: list[Retire] = field(default_factory=list)
     amendments: list[Amend] = field(default_factory=list)
     erasures: list[Erase] = field(default_factory=list)
+    later: list["Changes"] = field(default_factory=list)  # what could not be sorted in with these
 
     @classmethod
     def of(cls, changes: Iterable[Change]) -> "Changes":
-        batch = cls()
+        rounds = [_Round()]
         for change in changes:
-            match change:
-                case Node():
-                    batch.nodes.setdefault(change.ref, change)
-                case Edge():
-                    batch.edges.append(change)
-                case Retire():
-                    batch.retirements.append(change)
-                case Amend():
-                    batch.amendments.append(change)
-                case Erase():
-                    batch.erasures.append(change)
-        return batch
+            if not rounds[-1].takes(change):
+                rounds.append(_Round())
+                rounds[-1].takes(change)
+        first, *later = (each.finished() for each in rounds)
+        return replace(first, later=later)
+
+    def rounds(self) -> list["Changes"]:
+        return [self, *self.later]
+
+
+class _Round:
+    """Sorts changes for as long as that leaves their outcome the same."""
+
+    def __init__(self) -> None:
+        self._batch = Changes()
+        self._relied_on: set[Ref] = set()  # by an edge or an update, which must not see it made
+        self._cuts: dict[Ref | Unlink, int] = {}  # how many edges had come when each was removed
+
+    def takes(self, change: Change) -> bool:
+        batch = self._batch
+        match change:
+            case Node(ref) if ref not in batch.nodes:
+                if ref in self._relied_on:
+                    return False
+                batch.nodes[ref] = change
+            case Edge(source, _, target):
+                self._relied_on.update((source, target))
+                batch.edges.append(change)
+            case Update(ref, properties):
+                self._relied_on.add(ref)
+                batch.updates.setdefault(ref, {}).update(properties)
+            case Unlink() | Remove() if batch.erasures:  # which ask what edges a neighbour has
+                return False
+            case Unlink():
+                batch.unlinks.add(change)
+                self._cuts[change] = len(batch.edges)
+            case Remove(ref):
+                batch.removals.add(ref)
+                batch.nodes.pop(ref, None)
+                batch.updates.pop(ref, None)
+                self._relied_on.discard(ref)
+                self._cuts[ref] = len(batch.edges)
+            case Retire():
+                batch.retirements.append(change)
+            case Amend():
+                batch.amendments.append(change)
+            case Erase():
+                batch.erasures.append(change)
+        return True
+
+    def finished(self) -> Changes:
+        if not self._cuts:
+            return self._batch
+        edges = [edge for n, edge in enumerate(self._batch.edges) if n >= self._last_cut(edge)]
+        return replace(self._batch, edges=edges)
+
+    def _last_cut(self, edge: Edge) -> int:
+        unlinked = 0 if edge.id else self._cuts.get(Unlink(edge.source, edge.type, edge.target), 0)
+        return max(unlinked, self._cuts.get(edge.source, 0), self._cuts.get(edge.target, 0))

@@ -5,6 +5,7 @@ from sqlite3 import Connection
 from graphlore.store.embedded.tables import NODE, STANDING, cell, to_json
 from graphlore.store.graph import MEMORY, PASSAGE, Changes, Node
 
+_SUMMARY = ("name", "kind")  # all that is kept of a node, since no query here reads more
 _INSERT_STANDING = (
     f"INSERT INTO standing (n, {', '.join(STANDING)}) VALUES (?{', ?' * len(STANDING)})"
 )
@@ -12,6 +13,18 @@ _INSERT_STANDING = (
 
 def apply_changes(db: Connection, changes: Changes) -> bool:
     """Returns whether anything was erased."""
+    erased = [_apply_round(db, each) for each in changes.rounds()]
+    return any(erased)
+
+
+def _apply_round(db: Connection, changes: Changes) -> bool:
+    for side in ("source", "target"):
+        db.executemany(f"DELETE FROM edges WHERE {side} = {NODE}", changes.removals)
+    db.executemany("DELETE FROM nodes WHERE label = ? AND id = ?", changes.removals)
+    db.executemany(
+        f"DELETE FROM edges WHERE source = {NODE} AND type = ? AND target = {NODE} AND id = ''",
+        [(*source, type, *target) for source, type, target in changes.unlinks],
+    )
     numbers = {ref: _merge(db, node) for ref, node in changes.nodes.items()}
     for edge in changes.edges:
         for ref in (edge.source, edge.target):
@@ -25,6 +38,12 @@ def apply_changes(db: Connection, changes: Changes) -> bool:
             if (source := numbers[edge.source]) and (target := numbers[edge.target])
         ],
     )
+    for ref, properties in changes.updates.items():
+        for name in properties.keys() & _SUMMARY:
+            db.execute(
+                f"UPDATE nodes SET properties = json_set(properties, ?, ?) WHERE n = {NODE}",
+                (f"$.{name}", properties[name], *ref),
+            )
     for memory, ended_at, known_at in changes.retirements:
         db.executemany(
             "UPDATE standing SET valid_to = min(valid_to, ?1),"
@@ -47,7 +66,7 @@ def _merge(db: Connection, node: Node) -> int:
     if existing := db.execute(f"SELECT {NODE}", node.ref).fetchone()[0]:
         return int(existing)
     properties = node.properties
-    summary = to_json({name: properties.get(name) for name in ("name", "kind")})
+    summary = to_json({name: properties.get(name) for name in _SUMMARY})
     n = db.execute("INSERT INTO nodes VALUES (NULL, ?, ?, ?)", (*node.ref, summary)).lastrowid
     assert n is not None
     if "valid_from" in properties:
@@ -84,6 +103,7 @@ def _erase(db: Connection, memory: str) -> None:
         for table in ("nodes", "standing", "passages", "vectors"):
             db.execute(f"DELETE FROM {table} WHERE n = ?", (n,))
         db.executemany(
-            "DELETE FROM nodes WHERE n = ?1 AND NOT EXISTS (SELECT 1 FROM edges WHERE target = ?1)",
+            "DELETE FROM nodes WHERE n = ?1 AND NOT EXISTS (SELECT 1 FROM edges WHERE target = ?1)"
+            " AND NOT EXISTS (SELECT 1 FROM edges WHERE source = ?1)",
             others,
         )

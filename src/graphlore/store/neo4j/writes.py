@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
-from graphlore.store.graph import Changes
+from graphlore.store.graph import Changes, Ref
 
 Statement = tuple[str, list[Any]]
 
@@ -45,7 +45,19 @@ DELETE other
 
 def statements(changes: Changes) -> Iterator[Statement]:
     """Each query with its $rows."""
+    return (statement for each in changes.rounds() for statement in _round(each))
+
+
+def _round(changes: Changes) -> Iterator[Statement]:
     merges: defaultdict[str, list[Any]] = defaultdict(list)
+    for label, id in changes.removals:
+        merges[
+            f"UNWIND $rows AS id MATCH (n:{label} {{scope: $scope, id: id}}) DETACH DELETE n"
+        ].append(id)
+    for source, type, target in changes.unlinks:
+        merges[
+            f"{_both_ends(source, target)} MATCH (a)-[r:{type}]->(b) WHERE r.id IS NULL DELETE r"
+        ].append([source.id, target.id])
     for (label, id), properties, also in changes.nodes.values():
         second_label = f", n:{also}" if also else ""
         merges[
@@ -54,17 +66,27 @@ def statements(changes: Changes) -> Iterator[Statement]:
         ].append([id, properties])
     for source, type, target, id, edge_properties in changes.edges:
         merges[
-            f"UNWIND $rows AS row MATCH (a:{source.label} {{scope: $scope, id: row[0]}}) "
-            f"MATCH (b:{target.label} {{scope: $scope, id: row[1]}}) "
+            _both_ends(source, target)
             + (
                 f"MERGE (a)-[r:{type} {{id: row[2]}}]->(b) ON CREATE SET r += row[3]"
                 if id
                 else f"MERGE (a)-[:{type}]->(b)"
             )
         ].append([source.id, target.id, id, edge_properties] if id else [source.id, target.id])
+    for (label, id), properties in changes.updates.items():
+        merges[
+            f"UNWIND $rows AS row MATCH (n:{label} {{scope: $scope, id: row[0]}}) SET n += row[1]"
+        ].append([id, properties])
     merges[_RETIRE] = [
         {"id": m, "end": end, "known": known} for m, end, known in changes.retirements
     ]
     merges[_AMEND] = [{"id": m, "properties": amended} for m, amended in changes.amendments]
     merges[_ERASE] = [memory for (memory,) in changes.erasures]
     return ((query, rows) for query, rows in merges.items() if rows)
+
+
+def _both_ends(source: Ref, target: Ref) -> str:
+    return (
+        f"UNWIND $rows AS row MATCH (a:{source.label} {{scope: $scope, id: row[0]}}) "
+        f"MATCH (b:{target.label} {{scope: $scope, id: row[1]}}) "
+    )
