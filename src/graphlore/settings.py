@@ -55,6 +55,7 @@ class Settings(BaseSettings):
     rate_limit: float = Field(1000, ge=0, allow_inf_nan=False)  # calls a second for each key
     allowed_hosts: Listed = ()
     signals_off: Listed = ()
+    redact: bool = True
     similar: bool = True
     receipts: bool = True
     timings: bool = True
