@@ -26,6 +26,7 @@ from graphlore.store.graph import (
     Changes,
     Edge,
     Node,
+    Prune,
     Ref,
     Remove,
     Unlink,
@@ -396,6 +397,14 @@ def test_erasing_spares_a_neighbour_that_has_an_edge_of_its_own(graph):
     change(graph, Node(Ref(TASK, "t"), {}), Edge(Ref(ENTITY, "ice"), "NEEDS", Ref(TASK, "t")))
     project(graph, tombstone("a"))
     assert graph.count(ENTITY) == 1
+
+
+def test_pruning_takes_only_a_node_with_no_edge(graph):
+    a, b, c, d = refs = [Ref(TASK, id) for id in "abcd"]
+    change(graph, *(Node(ref, {"name": "old"}) for ref in refs), Edge(a, "NEEDS", b))
+    change(graph, *map(Prune, refs), Node(d, {"name": "new"}))
+    assert graph.find(c) is None
+    assert [graph.find(ref)["name"] for ref in (a, b, d)] == ["old", "old", "new"]
 
 
 def test_a_batch_leaves_what_its_changes_would_one_at_a_time(graph):

@@ -4,6 +4,7 @@ from typing import Any
 
 from graphlore.capture.importing import import_
 from graphlore.capture.pushing import push
+from graphlore.capture.receiving import receive
 from graphlore.projection.feature import Feature
 from graphlore.verbs.brief import brief
 from graphlore.verbs.cypher import cypher
@@ -22,6 +23,9 @@ _ALL: list[Verb[Any]] = [
     *(import_, push, status, verify, rebuild, re_embed, cypher, doctor),
 ]
 VERBS = {verb.name: verb for verb in _ALL}
+
+# The service halves of verbs that run beside the agent. No door offers them.
+SERVICES: list[Verb[Any]] = [receive]
 
 # Each group of commands, with its line of help.
 GROUPS: dict[str, str] = {}

@@ -37,7 +37,9 @@ class Draft:
     def identity(self) -> str:
         times = [self.at and stamp(self.at), self.ttl and self.ttl.total_seconds()]
         occurrence = 0 if "ref" in self.body else self.occurrence
-        return json.dumps([self.body, *times, self.supersedes, occurrence], sort_keys=True)
+        # Where the code stood is no part of what is said: a retry may come after a commit.
+        said = {name: value for name, value in self.body.items() if name != "anchor"}
+        return json.dumps([said, *times, self.supersedes, occurrence], sort_keys=True)
 
 
 class Written(NamedTuple):
@@ -147,7 +149,7 @@ def forget(
         return _as_before(log.db, memory.tombstone)
     memory = existing(log.db, id, agent)
     # The reason for a retraction may well quote the memory.
-    erases = [id, *filter(None, [memory.retraction])]
+    erases = [id, *filter(None, [memory.retraction]), *ledger.parts(log.db, id)]
     links = _privacy(memory.owner) | {"erases": erases}
     return _append(log, FORGOTTEN, agent, links, {"why": why}, provenance)
 

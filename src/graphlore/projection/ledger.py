@@ -51,6 +51,7 @@ class Ledger:
     CREATE INDEX by_successor ON memories (superseded_by) WHERE superseded_by IS NOT NULL;
     CREATE INDEX pinned ON memories (seq) WHERE pinned;
     CREATE INDEX forgotten_refs ON memories (ref) WHERE tombstone IS NOT NULL;
+    CREATE TABLE parts (memory TEXT, id TEXT, PRIMARY KEY (memory, id)) WITHOUT ROWID;
     CREATE TABLE forks (seq INTEGER PRIMARY KEY, scope);
     CREATE TABLE unknown_types (type TEXT PRIMARY KEY)
     """
@@ -86,6 +87,8 @@ class Ledger:
             db.execute("INSERT INTO forks VALUES (?, ?)", (event.seq, links["scope"]))
         elif not is_known(event.type):
             db.execute("INSERT OR IGNORE INTO unknown_types VALUES (?)", (event.type,))
+        if "part_of" in links:
+            db.execute("INSERT INTO parts VALUES (?, ?)", (links["part_of"], event.id))
         db.executemany(
             "UPDATE memories SET tombstone = ?, kind = NULL, pinned = NULL, importance = NULL"
             " WHERE id = ?",
@@ -167,6 +170,11 @@ def current(
         {"kind": kind, "now": stamp(now), "limit": limit, "agent": agent},
     )
     return (id for (id,) in rows.fetchall())
+
+
+def parts(db: Connection, memory: str) -> list[str]:
+    """The later events that link to it as `part_of`, and so are forgotten with it."""
+    return [id for (id,) in db.execute("SELECT id FROM parts WHERE memory = ?", (memory,))]
 
 
 def latest_fork(db: Connection) -> str | None:

@@ -42,9 +42,12 @@ class TeamServer:
         owner = f"{self.url} {tokens.user_of(self._transport.token)}"
         self.spool = Spool(settings.home / "spool" / tokens.digest(owner)[:16])
 
-    def call(self, verb: str, arguments: dict[str, Any]) -> Answer:
+    def call(
+        self, verb: str, arguments: dict[str, Any], enclosed: dict[str, Any] | None = None
+    ) -> Answer:
+        message = Message(verb=verb, arguments=arguments, enclosed=enclosed or {})
         if verb in _SPOOLED:
-            return self._write(verb, arguments)
+            return self._write(message.model_copy(update={"id": self._id_for(arguments)}))
         notices: list[str] = []
         try:
             self.deliver(notices)
@@ -53,7 +56,7 @@ class TeamServer:
         except (*_AWAY, TooManyCalls) as error:
             notices.append(f"{error}; {self._backlog()}")
         seconds = _SLOW_SECONDS if verb in _SLOW else _READ_PATIENCE * self._seconds
-        answer = self._transport.post(Message(verb=verb, arguments=arguments), self._agent, seconds)
+        answer = self._transport.post(message, self._agent, seconds)
         if verb in ("brief", "status") and not notices and (refused := self.spool.refused()):
             notices.append(f"the server refused {len(refused)} writes; see `graphlore spool`")
         return _noted(self._with_state(answer) if verb == "status" else answer, notices)
@@ -102,9 +105,9 @@ class TeamServer:
         except TimeoutError:
             raise StoreUnavailable("earlier writes are still being delivered") from None
 
-    def _write(self, verb: str, arguments: dict[str, Any]) -> Answer:
+    def _write(self, message: Message) -> Answer:
         made_at, notices = datetime.now(UTC), list[str]()
-        message = Message(verb=verb, arguments=arguments, id=self._id_for(arguments))
+        verb, arguments = message.verb, message.arguments
         target = arguments.get("id")
 
         def erase() -> bool:

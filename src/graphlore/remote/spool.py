@@ -99,7 +99,7 @@ class Spool:
 
 def _blank(letter: Letter) -> Letter:
     kept = {name: letter.arguments[name] for name in _OUTLIVES_TEXT if name in letter.arguments}
-    blank = {"verb": "remember", "arguments": kept | {"text": FORGOTTEN_TEXT}}
+    blank = {"verb": "remember", "arguments": kept | {"text": FORGOTTEN_TEXT}, "enclosed": {}}
     return letter.model_copy(update=blank)
 
 

@@ -9,8 +9,7 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse, Response
 
 from graphlore.access.caller import Caller
-from graphlore.capture.receiving import receive
-from graphlore.catalog import VERBS
+from graphlore.catalog import SERVICES, VERBS
 from graphlore.errors import Forbidden, GraphloreError, InvalidInput
 from graphlore.projection.provenance import Provenance
 from graphlore.remote.wire import MAX_BODY_BYTES, Message
@@ -19,7 +18,7 @@ from graphlore.validation import describe
 from graphlore.verbs.verb import Reply
 from graphlore.workspace import Workspace
 
-_SERVED = {verb.name: verb for verb in (*VERBS.values(), receive) if verb.is_served}
+_SERVED = {verb.name: verb for verb in (*VERBS.values(), *SERVICES) if verb.is_served}
 
 logger = logging.getLogger(__name__)
 
@@ -59,4 +58,10 @@ def _call(workspace: Workspace, caller: Caller, body: bytes) -> Reply:
         raise Forbidden("cypher sees every project, so it needs an admin key for all projects")
     provenance = Provenance(message.id, message.at, id_is_promised=message.at is not None)
     verb = _SERVED[message.verb]
-    return verb.call(workspace, message.arguments, caller=caller, provenance=provenance)
+    return verb.call(
+        workspace,
+        message.arguments,
+        caller=caller,
+        provenance=provenance,
+        enclosed=message.enclosed,
+    )

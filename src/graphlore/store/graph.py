@@ -13,7 +13,12 @@ FOREVER = datetime(9999, 1, 1, tzinfo=UTC)  # an interval's open end: an index c
 MEMORY, PASSAGE, ENTITY, SESSION, AGENT = "Memory", "Passage", "Entity", "Session", "Agent"
 MISSION, PHASE, TASK = "Mission", "Phase", "Task"
 FINDING, REVIEW, MESSAGE = "Finding", "Review", "Message"
-LABELS = (MEMORY, PASSAGE, ENTITY, SESSION, AGENT, MISSION, PHASE, TASK, FINDING, REVIEW, MESSAGE)
+FILE, SYMBOL = "File", "Symbol"
+LABELS = (
+    *(MEMORY, PASSAGE, ENTITY, SESSION, AGENT),
+    *(MISSION, PHASE, TASK, FINDING, REVIEW, MESSAGE),
+    *(FILE, SYMBOL),
+)
 
 Properties = dict[str, Any]
 
@@ -93,7 +98,13 @@ class Remove(NamedTuple):
     ref: Ref
 
 
-Change = Node | Edge | Retire | Amend | Erase | Update | Unlink | Remove
+class Prune(NamedTuple):
+    """Remove a node if the batch leaves it with no edge."""
+
+    ref: Ref
+
+
+Change = Node | Edge | Retire | Amend | Erase | Update | Unlink | Remove | Prune
 
 
 @dataclass
@@ -111,6 +122,7 @@ class Changes:
     retirements: list[Retire] = field(default_factory=list)
     amendments: list[Amend] = field(default_factory=list)
     erasures: list[Erase] = field(default_factory=list)
+    prunings: set[Ref] = field(default_factory=set)
     later: list["Changes"] = field(default_factory=list)  # what could not be sorted in with these
 
     @classmethod
@@ -138,6 +150,8 @@ class _Round:
     def takes(self, change: Change) -> bool:
         batch = self._batch
         match change:
+            case Node(ref) if ref in batch.prunings:
+                return False
             case Node(ref) if ref not in batch.nodes:
                 if ref in self._relied_on:
                     return False
@@ -165,6 +179,8 @@ class _Round:
                 batch.amendments.append(change)
             case Erase():
                 batch.erasures.append(change)
+            case Prune(ref):
+                batch.prunings.add(ref)
         return True
 
     def finished(self) -> Changes:

@@ -38,7 +38,7 @@ def brief(call: Call, arguments: Brief) -> Reply:
         count = lexicon.totals(db).memories
 
     # Nothing else bears on this part, not even the date, so a prompt cache holds it.
-    candidates = _lines(_latest(call, now, pinned=True) + _latest(call, now, "decision"))
+    candidates = _lines(call, _latest(call, now, pinned=True) + _latest(call, now, "decision"))
     settled = pack(candidates, int(budget * _SETTLED_SHARE), _settled_text)
 
     focused, degraded = [], project.warnings()
@@ -51,7 +51,7 @@ def brief(call: Call, arguments: Brief) -> Reply:
     sorts = [_latest(call, now, kind) for kind in ("gotcha", "preference", None)]
     in_turn = [hit for row in zip_longest(*sorts) for hit in row if hit]
     listed = {hit.memory.id for hit in settled}
-    rest = [hit for hit in _lines(focused + in_turn) if hit.memory.id not in listed]
+    rest = [hit for hit in _lines(call, focused + in_turn) if hit.memory.id not in listed]
 
     def as_text(shown: list[Hit]) -> str:
         told = sum(hit.memory.kind != "link" for hit in settled + shown)  # as `count` counts
@@ -85,9 +85,9 @@ def _settled_text(hits: list[Hit]) -> str:
     return f"Pinned and decided:\n{fenced([hit_line(hit) for hit in hits])}" if hits else ""
 
 
-def _lines(hits: list[Hit]) -> list[Hit]:
+def _lines(call: Call, hits: list[Hit]) -> list[Hit]:
     distinct = {hit.memory.id: hit for hit in hits}.values()
-    return [clipped(hit, _LINE_TOKENS) for hit in distinct]
+    return call.marked([clipped(hit, _LINE_TOKENS) for hit in distinct])
 
 
 def _latest(call: Call, now: datetime, kind: str | None = None, pinned: bool = False) -> list[Hit]:

@@ -60,6 +60,7 @@ def recall(call: Call, arguments: Recall) -> Reply:
             answer = merged(dict(zip(projects, answers, strict=True)), arguments.limit)
     else:
         answer = ask(call.project)
+    answer.hits = call.marked(answer.hits)
     if arguments.format == "json":
         data, shown = json_reply(answer, arguments.max_tokens, arguments.explain)
         reply = Reply(data, "")

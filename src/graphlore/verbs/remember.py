@@ -4,6 +4,7 @@ from concurrent.futures import wait
 from contextlib import suppress
 
 from pydantic import Field
+from pydantic.json_schema import SkipJsonSchema
 
 from graphlore.errors import GraphloreError
 from graphlore.projection import decisions
@@ -45,6 +46,7 @@ class Remember(Arguments):
     ttl: Duration | None = Field(None, description="Such as 7d")
     meta: Meta | None = None
     private: bool = Field(False, description="Hide from other agents")
+    anchor: SkipJsonSchema[Meta | None] = None  # set by a step: the code that it is about
 
     def draft(self, occurrence: int | None = None) -> Draft:
         apart = {"project", "format", "at", "ttl", "supersedes", "private"}

@@ -47,6 +47,7 @@ def _show_memory(call: Call, id: str) -> Reply:
         raise LogError(
             f"the event of {id} (number {standing.seq}) is damaged; run `graphlore verify`"
         )
+    (hit,) = call.marked([hit])
     history = [glimpse for v in versions if (glimpse := _glimpse(project, v.id))]
     retraction = project.journal.event(standing.retraction) if standing.retraction else None
     ready = project.prepare_read(call.progress, vectors=False)
@@ -113,19 +114,20 @@ def _neighbours(call: Call, ref: Ref) -> list[tuple[dict[str, Any], str]]:
         for types in (_EDGES[:1], _EDGES[1:])
         for step in project.store.expand([ref], types, View(now, now, agent=call.agent), _MOST)
     ]
-    return [described for step in steps if (described := _describe(project, step))]
+    return [described for step in steps if (described := _describe(call, step))]
 
 
-def _describe(project: Project, step: Neighbour) -> tuple[dict[str, Any], str] | None:
+def _describe(call: Call, step: Neighbour) -> tuple[dict[str, Any], str] | None:
     relation = step.relation or step.type
     data = {"relation": relation, "direction": "out" if step.outgoing else "in", "id": step.ref.id}
     data |= {"link": step.link} if step.link else {}
     arrow = as_data(f"-{relation}->" if step.outgoing else f"<-{relation}-")
     if step.ref.label != MEMORY:
         return data | {"name": step.name}, f"{arrow} {as_data(step.name or '')}"
-    hit = _glimpse(project, step.ref.id)
+    hit = _glimpse(call.project, step.ref.id)
     if hit is None or hit.memory.kind == "link":  # its edge is shown already
         return None
+    (hit,) = call.marked([hit])
     return data | _summary(hit), f"{arrow} {hit_line(hit)}"
 
 

@@ -2,7 +2,7 @@
 
 import inspect
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache, cached_property, partial
 from pkgutil import resolve_name
 from typing import Any, Generic, Literal, NamedTuple, TypeVar, get_type_hints
@@ -16,6 +16,7 @@ from graphlore.metrics.calls import measured
 from graphlore.progress import Progress, silent
 from graphlore.project import Project
 from graphlore.projection.provenance import HERE, Provenance
+from graphlore.recall.hits import Hit
 from graphlore.validation import Name, describe
 from graphlore.workspace import Workspace
 
@@ -43,6 +44,9 @@ class Call:
     progress: Progress
     provenance: Provenance = HERE
     is_beside_the_agent: bool = True  # else it came over HTTP, and our folder is not the caller's
+    # What a step beside the agent tells its other half. A server that lacks the step ignores it.
+    enclosed: dict[str, Any] = field(default_factory=dict)
+    markers: list[Callable[[list[Hit]], list[Hit]]] = field(default_factory=list)
 
     @property
     def agent(self) -> str:
@@ -53,6 +57,12 @@ class Call:
         """The project of the call. It is made on first use, by a caller who may write to it."""
         name = self.project_name or self.workspace.default_project
         return self.workspace.project(name) if self.caller.may("write", name) else self.open(name)
+
+    def marked(self, hits: list[Hit]) -> list[Hit]:
+        """With the flags that steps add. It comes before packing, so the budget counts them."""
+        for marker in self.markers:
+            hits = marker(hits)
+        return hits
 
     def may_read(self, project_name: str) -> bool:
         return self.caller.may("read", project_name)
@@ -85,6 +95,7 @@ class Verb(Generic[A]):
     effect: Effect
     reach: Reach
     group: str | None = None  # `task_claim` is the command `task claim`
+    reads_code: bool = False  # a tool that works on the agent's own checkout
 
     @property
     def right(self) -> Right:
@@ -94,7 +105,7 @@ class Verb(Generic[A]):
     @property
     def is_served(self) -> bool:
         """Whether a team server runs it. The others touch files, so they run beside the agent."""
-        return self.reach != "local" or self.name in _FOR_ADMINS
+        return (self.reach != "local" and not self.reads_code) or self.name in _FOR_ADMINS
 
     def call(
         self,
@@ -103,10 +114,11 @@ class Verb(Generic[A]):
         progress: Progress = silent,
         caller: Caller | None = None,
         provenance: Provenance = HERE,
+        enclosed: Mapping[str, Any] | None = None,
     ) -> Reply:
         return measured(
             self.name,
-            lambda: self._answer(workspace, given, progress, caller, provenance),
+            lambda: self._answer(workspace, given, progress, caller, provenance, enclosed or {}),
             as_json=given.get("format") == "json",
             home=workspace.settings.timings_home,
         )
@@ -118,14 +130,21 @@ class Verb(Generic[A]):
         progress: Progress,
         caller: Caller | None,
         provenance: Provenance,
+        enclosed: Mapping[str, Any],
     ) -> Reply:
         arguments = parse(self.arguments, given)
         is_beside_the_agent = caller is None
+        if self.reads_code and not is_beside_the_agent:
+            raise InvalidInput(
+                f"{self.name} reads your files, which this server cannot see; "
+                "run Graphlore beside them, with GRAPHLORE_SERVER set to this server"
+            )
         caller = caller or Caller(workspace.settings.agent)
         project = arguments.project or next(iter(caller.projects or ()), None)
         if caller.user:
             caller.require(self.right, project or workspace.default_project)
         call = Call(workspace, project, caller, progress, provenance, is_beside_the_agent)
+        call.enclosed.update(enclosed)
         proceed: Proceed = partial(self._run_or_send, call)
         for step in reversed(_steps()):
             proceed = partial(step, self, call, proceed)
@@ -139,7 +158,7 @@ class Verb(Generic[A]):
         if workspace.server and self.is_served:
             sent = arguments.model_dump(mode="json", exclude_defaults=True)
             sent["project"] = call.project_name or workspace.default_project
-            return Reply(*workspace.server.call(self.name, sent))
+            return Reply(*workspace.server.call(self.name, sent, call.enclosed))
         if self.effect == "reads":
             return healing(lambda: self.run(call, arguments))
         return self.run(call, arguments)
@@ -163,6 +182,7 @@ def verb(
     reach: Reach = "listed",
     name: str | None = None,
     group: str | None = None,
+    reads_code: bool = False,
 ) -> Callable[[Callable[[Call, A], Reply]], Verb[A]]:
     """Make a verb of a function. Its docstring teaches a model, or a person, when to call it."""
 
@@ -170,7 +190,9 @@ def verb(
         description = " ".join((inspect.getdoc(run) or "").split())
         arguments = get_type_hints(run)["arguments"]
         called = name or run.__name__
-        return Verb(called, description, arguments, run, positional, effect, reach, group)
+        return Verb(
+            called, description, arguments, run, positional, effect, reach, group, reads_code
+        )
 
     return define
 

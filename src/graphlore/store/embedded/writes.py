@@ -57,6 +57,12 @@ def _apply_round(db: Connection, changes: Changes) -> bool:
     erased = [memory for (memory,) in changes.erasures if _parts(db, memory)]
     for memory in erased:
         _erase(db, memory)
+    db.executemany(
+        "DELETE FROM nodes WHERE label = ? AND id = ?"
+        " AND NOT EXISTS (SELECT 1 FROM edges WHERE source = n)"
+        " AND NOT EXISTS (SELECT 1 FROM edges WHERE target = n)",
+        changes.prunings,
+    )
     if erased:  # FTS5 keeps a deleted row's words until it merges
         db.execute("INSERT INTO words (words) VALUES ('optimize')")
     return bool(erased)

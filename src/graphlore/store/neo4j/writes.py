@@ -82,6 +82,11 @@ def _round(changes: Changes) -> Iterator[Statement]:
     ]
     merges[_AMEND] = [{"id": m, "properties": amended} for m, amended in changes.amendments]
     merges[_ERASE] = [memory for (memory,) in changes.erasures]
+    for label, id in changes.prunings:
+        merges[
+            f"UNWIND $rows AS id MATCH (n:{label} {{scope: $scope, id: id}}) "
+            "WHERE NOT EXISTS { (n)--() } DELETE n"
+        ].append(id)
     return ((query, rows) for query, rows in merges.items() if rows)
 
 
