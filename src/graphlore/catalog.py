@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from graphlore.capture.hooks.step import HookStep
 from graphlore.capture.importing import import_
 from graphlore.capture.pushing import push
 from graphlore.capture.receiving import receive
@@ -34,3 +35,6 @@ FEATURES: list[Feature] = []
 
 # The first is the outermost.
 STEPS: list[Step] = []
+
+# What they say reaches the agent in this order.
+HOOK_STEPS: list[HookStep] = []

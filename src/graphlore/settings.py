@@ -9,6 +9,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, SecretStr, Validati
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from graphlore.errors import InvalidInput
+from graphlore.hook.settings import DEFAULT_TIMEOUT, MAX_TIMEOUT
 from graphlore.validation import Name, describe
 
 DEFAULT_AGENT = "agent"
@@ -57,6 +58,8 @@ class Settings(BaseSettings):
     signals_off: Listed = ()
     redact: bool = True
     similar: bool = True
+    hooks: bool = True
+    hook_timeout: float = Field(DEFAULT_TIMEOUT, gt=0, le=MAX_TIMEOUT)
     receipts: bool = True
     timings: bool = True
     log_level: Annotated[

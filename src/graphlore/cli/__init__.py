@@ -5,6 +5,10 @@ import sys
 
 
 def main() -> None:
+    if sys.argv[1:2] == ["hook"]:  # an agent is waiting, so nothing else is imported
+        from graphlore.cli import hook
+
+        hook.main(sys.argv[2:])
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):  # a memory's text must survive any locale
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")

@@ -10,6 +10,7 @@ import click
 
 from graphlore import metrics
 from graphlore.access.keyring import Keyring
+from graphlore.capture.hooks.lending import Lender
 from graphlore.cli.keys import make_first_key
 from graphlore.cli.wire import reserve_stdout
 from graphlore.diagnostics import start_logging
@@ -66,12 +67,14 @@ def serve(
             click.echo(f"Serving {'https' if tls else 'http'}://{host}:{port}/mcp", err=True)
             serve_http(server, workspace, listener, tls)
         else:
-            for stop in (signal.SIGINT, signal.SIGTERM):
-                signal.signal(stop, lambda *_: _leave_at_once(workspace))
-            server.run(show_banner=False, log_level="WARNING")
+            with closing(Lender(workspace)) as lender:
+                for stop in (signal.SIGINT, signal.SIGTERM):
+                    signal.signal(stop, lambda *_: _leave_at_once(workspace, lender))
+                server.run(show_banner=False, log_level="WARNING")
 
 
-def _leave_at_once(workspace: Workspace) -> None:
+def _leave_at_once(workspace: Workspace, lender: Lender) -> None:
     """An orderly exit would wait for the thread that is reading stdin."""
+    lender.close()
     workspace.close()
     os._exit(0)

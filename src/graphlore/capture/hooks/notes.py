@@ -1,0 +1,35 @@
+"""What hooks keep between one session's events. Losing it costs a repeat, never a memory."""
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+from graphlore.files import Lock
+from graphlore.hook.desk import Desk, digest, make_folder, write_private
+
+Notes = dict[str, Any]
+
+
+@contextmanager
+def kept(desk: Desk, session: str, name: str) -> Iterator[Notes]:
+    """Hooks run in parallel, so the notes are locked until they are saved."""
+    path = _path(desk, session, name)
+    make_folder(path.parent)
+    with Lock(path.with_suffix(".lock")).held():
+        notes = read(desk, session, name)
+        before = json.dumps(notes)
+        yield notes
+        if (after := json.dumps(notes)) != before:
+            write_private(path, after.encode())
+
+
+def read(desk: Desk, session: str, name: str) -> Notes:
+    with suppress(FileNotFoundError, ValueError, TypeError):
+        return dict(json.loads(_path(desk, session, name).read_bytes()))
+    return {}
+
+
+def _path(desk: Desk, session: str, name: str) -> Path:
+    return desk.folder / "sessions" / digest(session) / f"{name}.json"

@@ -1,0 +1,116 @@
+"""`graphlore hook CLIENT`. Whatever happens, it exits with 0 and within its time."""
+
+import os
+import sys
+import threading
+import time
+from contextlib import suppress
+from pathlib import Path
+from typing import NoReturn
+
+from graphlore.hook import borrowing, clients, settings, watch
+from graphlore.hook.desk import Desk, find_root
+from graphlore.hook.event import Advice, HookEvent
+from graphlore.metrics.timings import time_hook
+
+USAGE = f"graphlore hook {'|'.join(clients.CLIENTS)} [--home FOLDER], with the event on stdin"
+
+_MOST_WAITING = 100  # events, before a hook with no server stops to take them in
+_END_SECONDS = 2.5  # clients allow the end of a session three at most
+
+
+def main(arguments: list[str]) -> NoReturn:
+    """The work is done in a thread, so that nothing that it waits for can hold up the agent."""
+    if {"-h", "--help"} & set(arguments):
+        print(f"Usage: {USAGE}\n\n  Answer an agent's hook event, and capture it.")
+        sys.exit(0)
+    answers = os.dup(1)
+    os.dup2(2, 1)  # whatever a library prints is no part of the answer
+    try:
+        run = _Run(arguments)
+        worker = threading.Thread(target=run.work, daemon=True)
+        worker.start()
+        while worker.is_alive() and time.time() < run.deadline:
+            worker.join(0.05)  # the event may bring the deadline forward
+        os.write(answers, run.reply().encode())
+        if worker.is_alive():
+            _complain("out of time; `graphlore doctor` may say why")
+        time_hook(run.home, time.time() - run.started)
+    except Exception as error:  # noqa: BLE001 - no fault of ours may reach the agent
+        _complain(error)
+    os._exit(0)  # an orderly exit would wait for what is stuck
+
+
+class _Run:
+    def __init__(self, arguments: list[str]) -> None:
+        self.started = time.time()
+        self.client = _read_arguments(arguments)
+        self.home = settings.find_home()
+        self.deadline = self.started + settings.timeout(self.home)
+        self._payload: clients.Json = {}
+        self._advice = Advice()
+
+    def reply(self) -> str:
+        return clients.reply(self._payload, self._advice) if any(self._advice) else ""
+
+    def work(self) -> None:
+        try:
+            data = sys.stdin.buffer.read()
+            if settings.is_on(self.home, "hooks"):
+                self._handle(clients.parse(data))
+        except Exception as error:  # noqa: BLE001 - no fault of ours may reach the agent
+            _complain(error)
+
+    def _handle(self, payload: clients.Json) -> None:
+        self._payload = payload
+        cwd = clients.string(payload, "cwd") or Path.cwd()
+        root = find_root(cwd, os.environ.get("CLAUDE_PROJECT_DIR"))
+        event = clients.normalise(self.client, payload, root)
+        if event is None:
+            return
+        if event.moment == "end":
+            self.deadline = min(self.deadline, self.started + _END_SECONDS)
+        desk = Desk(self.home, root, settings.environment())
+        known = watch.load(desk)
+        if known and (guard := known.guard_of(event)):
+            self._advice = Advice(deny=f"Graphlore's {guard} did not finish; try again.")
+        if event.moment != "before_tool":
+            desk.post(event)
+        if known is None or event.moment == "start" or known.may_want(desk, event):
+            advice = borrowing.ask(desk, event, self.deadline)
+            if advice is None:
+                self._work_alone(desk, event)
+            else:
+                self._advice = advice
+        elif event.moment == "end":  # the server is about to be stopped
+            if len(desk.waiting()) > 1 and borrowing.ask(desk, event, self.deadline) is None:
+                self._work_alone(desk, event)
+        elif event.moment != "before_tool":
+            is_piling_up = len(desk.waiting()) >= _MOST_WAITING
+            if not borrowing.nudge(desk) and is_piling_up:
+                self._work_alone(desk, event)
+
+    def _work_alone(self, desk: Desk, event: HookEvent) -> None:
+        from graphlore.capture.hooks.dispatch import alone  # late: this is the slow way
+
+        with alone(desk) as dispatcher:
+            self._advice = dispatcher.answer(event, self.deadline)
+            dispatcher.finish()
+
+
+def _read_arguments(arguments: list[str]) -> str:
+    """The client. A wrong argument is complained of, but costs no event."""
+    client, rest = None, iter(arguments)
+    for argument in rest:
+        if argument in clients.CLIENTS:
+            client = argument
+        elif argument == "--home" and (home := next(rest, None)):
+            os.environ["GRAPHLORE_HOME"] = home
+        else:
+            _complain(f"{argument!r} is passed over; usage: {USAGE}")
+    return client or clients.CLIENTS[0]
+
+
+def _complain(problem: object) -> None:
+    with suppress(OSError):
+        os.write(2, f"graphlore hook: {problem}\n".encode(errors="replace"))

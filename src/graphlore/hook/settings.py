@@ -1,0 +1,59 @@
+"""The few settings that a hook needs at once, read as `graphlore.settings` would read them."""
+
+import os
+import sys
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+
+DEFAULT_TIMEOUT = 4.0
+MAX_TIMEOUT = 60.0
+
+_PREFIX = "GRAPHLORE_"
+_OFF = ("0", "off", "f", "false", "n", "no")
+
+
+def environment() -> dict[str, str]:
+    """The settings that variables give, by their names in lower case."""
+    return {
+        name[len(_PREFIX) :].lower(): value
+        for name, value in os.environ.items()
+        if value and name.upper().startswith(_PREFIX)
+    }
+
+
+def find_home() -> Path:
+    given = environment().get("home")
+    return Path(given).expanduser().absolute() if given else default_home()
+
+
+def default_home() -> Path:
+    if sys.platform == "win32":
+        return Path(os.environ.get("LOCALAPPDATA") or Path.home() / "AppData/Local", "graphlore")
+    usual = "Library/Application Support" if sys.platform == "darwin" else ".local/share"
+    return Path(os.environ.get("XDG_DATA_HOME", "").strip() or Path.home() / usual, "graphlore")
+
+
+def is_on(home: Path, name: str) -> bool:
+    return _setting(home, name).lower() not in _OFF
+
+
+def timeout(home: Path) -> float:
+    with suppress(ValueError):
+        if 0 < (seconds := float(_setting(home, "hook_timeout"))) <= MAX_TIMEOUT:
+            return seconds
+    return DEFAULT_TIMEOUT
+
+
+def _setting(home: Path, name: str) -> str:
+    return environment().get(name) or str(_in_file(home).get(name, ""))
+
+
+@cache
+def _in_file(home: Path) -> dict[str, object]:
+    with suppress(OSError, ValueError):
+        text = (home / "config.toml").read_text(encoding="utf-8-sig")
+        import tomllib  # late: most homes have no such file
+
+        return {name.lower(): value for name, value in tomllib.loads(text).items()}
+    return {}

@@ -1,0 +1,70 @@
+"""Which events some step has an answer to, so that a hook can pass over the rest at once."""
+
+import json
+import time
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from graphlore.hook.desk import Desk, digest, write_private
+from graphlore.hook.event import HookEvent
+
+
+class Interest(NamedTuple):
+    moments: list[str]
+    actions: list[str]  # empty for any
+    clues: list[str] | None  # None for every such event
+    guards: bool
+
+    def is_about(self, event: HookEvent) -> bool:
+        return event.moment in self.moments and (not self.actions or event.action in self.actions)
+
+    def wants(self, event: HookEvent) -> bool:
+        if not self.is_about(event):
+            return False
+        subject = "\n".join([*event.paths, event.command]).casefold()
+        return self.clues is None or any(clue in subject for clue in self.clues)
+
+
+class Watch(NamedTuple):
+    interests: dict[str, Interest]  # by the step's name
+    log_head: str | None  # the file that changes with every write, unless a team server has it
+    stamp: str
+    expires: float
+
+    def is_fresh(self, desk: Desk) -> bool:
+        return time.time() < self.expires and self.stamp == stamp(desk, self.log_head)
+
+    def may_want(self, desk: Desk, event: HookEvent) -> bool:
+        about = [interest for interest in self.interests.values() if interest.is_about(event)]
+        return bool(about) and (any(i.wants(event) for i in about) or not self.is_fresh(desk))
+
+    def guard_of(self, event: HookEvent) -> str | None:
+        guards = (name for name, i in self.interests.items() if i.guards and i.wants(event))
+        return next(guards, None)
+
+    def save(self, desk: Desk) -> None:
+        write_private(_path(desk), json.dumps(self).encode())
+
+
+def load(desk: Desk) -> Watch | None:
+    with suppress(OSError, ValueError, TypeError, AttributeError):
+        interests, *rest = json.loads(_path(desk).read_bytes())
+        return Watch({name: Interest(*fields) for name, fields in interests.items()}, *rest)
+    return None
+
+
+def stamp(desk: Desk, log_head: str | None) -> str:
+    """Changes with all that a step's interest may rest on."""
+    installed = Path(__file__).stat().st_mtime_ns  # an upgrade may bring other steps
+    return digest([installed, _read(desk.home / "config.toml"), log_head and _read(log_head)])
+
+
+def _path(desk: Desk) -> Path:
+    return desk.folder / f"{desk.settings_digest}.watch"
+
+
+def _read(path: str | Path) -> bytes | None:
+    with suppress(OSError):
+        return Path(path).read_bytes()
+    return None

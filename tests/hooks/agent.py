@@ -1,0 +1,56 @@
+"""A client's side of the hooks, played in the test's own process."""
+
+import json
+import time
+from uuid import uuid4
+
+from graphlore.capture.hooks.dispatch import alone
+from graphlore.hook import clients, settings
+from graphlore.hook.desk import Desk, find_root
+
+
+class Agent:
+    """Each method sends an event, and returns the `Advice` that it got."""
+
+    def __init__(self, folder, session="first", client="claude-code"):
+        self.folder, self.session, self.client = folder, session, client
+        self.desk = Desk(settings.find_home(), find_root(folder), settings.environment())
+
+    def payload(self, name, **fields):
+        common = {"hook_event_name": name, "session_id": self.session, "cwd": str(self.folder)}
+        return common | ({"tool_use_id": uuid4().hex} if "tool_name" in fields else {}) | fields
+
+    def send(self, name, **fields):
+        payload = clients.parse(json.dumps(self.payload(name, **fields)).encode())
+        event = clients.normalise(self.client, payload, self.desk.root)
+        if event.moment != "before_tool":
+            self.desk.post(event)
+        with alone(self.desk) as dispatcher:
+            advice = dispatcher.answer(event, time.time() + 60)
+            dispatcher.finish()
+        return advice
+
+    def start(self, source="startup"):
+        return self.send("SessionStart", source=source)
+
+    def prompt(self, text):
+        return self.send("UserPromptSubmit", prompt=text)
+
+    def stop(self, text):
+        return self.send("Stop", last_assistant_message=text)
+
+    def before(self, tool, **given):
+        return self.send("PreToolUse", tool_name=tool, tool_input=given)
+
+    def after(self, tool, response=None, **given):
+        return self.send("PostToolUse", tool_name=tool, tool_input=given, tool_response=response)
+
+    def edit(self, path, old="a", new="b"):
+        return self.after("Edit", file_path=str(self.folder / path), old_string=old, new_string=new)
+
+    def passes(self, command, output=""):
+        return self.after("Bash", {"stdout": output, "stderr": ""}, command=command)
+
+    def fails(self, command, output):
+        call = {"tool_name": "Bash", "tool_input": {"command": command}}
+        return self.send("PostToolUseFailure", **call, error=f"Exit code 1\n{output}")
