@@ -21,6 +21,7 @@ from graphlore.capture.git_history import read_git_history
 from graphlore.store.neo4j.library import library
 from graphlore.text.entities import extract, named
 from graphlore.text.moments import parse_moment
+from tests.code.repo import AUTH, Repo
 
 ROOT = Path(__file__).parent.parent
 COMMITS = ROOT.parent / "shared/data/commits/memories.jsonl"
@@ -268,6 +269,34 @@ def test_neighbourhood(ask, world):
     latest = newest_first(touching(world, world.second))[:15]
     assert [mention[2]["ref"] for mention, _ in rows] == [commit.ref for commit in latest]
     assert {origin[0][2]["name"] for _, origin in rows} == {"git"}
+
+
+@pytest.fixture
+def indexed(neo4j, tmp_path, monkeypatch):
+    repo = Repo(tmp_path / "shop")
+    repo.write({"auth.py": AUTH, "app.py": "import auth", "cli.py": "import app, hashlib"})
+    repo.git("init", "-q")
+    monkeypatch.chdir(repo.root)
+    with graphlore.open() as memory:
+        memory.index()
+        memory.remember("Start it with --reload", kind="gotcha", about="app.py")
+        memory.remember("`Session.refresh` is not thread-safe")
+        memory.retract(memory.remember("It never fails", about=["refresh", "app.py"])["id"])
+        yield lambda name, **given: memory.cypher(name, parameters=given)["rows"]
+
+
+def test_importers(indexed):
+    assert indexed("importers", file="Auth.py") == [
+        {"file": "app.py", "importers": 1, "notes": ["Start it with --reload"]}
+    ]
+    assert [row["file"] for row in indexed("importers", file="hashlib")] == ["auth.py", "cli.py"]
+
+
+def test_where_defined(indexed):
+    where = {"symbol": "Session.refresh", "kind": "method", "file": "auth.py", "line": 11}
+    assert indexed("where-defined", symbol="refresh()") == [
+        where | {"notes": ["`Session.refresh` is not thread-safe"]}
+    ]
 
 
 def test_projects(ask, world):

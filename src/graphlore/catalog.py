@@ -2,6 +2,13 @@
 
 from typing import Any
 
+from graphlore.capture.anchors.events import ANCHORS
+from graphlore.capture.anchors.stale import anchored, confirm, reanchor, stale
+from graphlore.capture.anchors.step import follow_git
+from graphlore.capture.code.graph import CODE_GRAPH
+from graphlore.capture.code.hooks import CODE_HOOKS
+from graphlore.capture.code.indexing import code_state, code_update, index
+from graphlore.capture.code.outline import memories_about, outline
 from graphlore.capture.hooks.step import HookStep
 from graphlore.capture.importing import import_
 from graphlore.capture.pushing import push
@@ -21,20 +28,21 @@ from graphlore.verbs.withdraw import forget, retract
 
 _ALL: list[Verb[Any]] = [
     *(recall, remember, brief, show, link, retract, forget),
+    *(outline, index, stale, confirm),
     *(import_, push, status, verify, rebuild, re_embed, cypher, doctor),
 ]
 VERBS = {verb.name: verb for verb in _ALL}
 
 # The service halves of verbs that run beside the agent. No door offers them.
-SERVICES: list[Verb[Any]] = [receive]
+SERVICES: list[Verb[Any]] = [receive, anchored, reanchor, code_state, code_update, memories_about]
 
 # Each group of commands, with its line of help.
 GROUPS: dict[str, str] = {}
 
-FEATURES: list[Feature] = []
+FEATURES: list[Feature] = [ANCHORS, CODE_GRAPH]
 
 # The first is the outermost.
-STEPS: list[Step] = []
+STEPS: list[Step] = [follow_git]
 
 # What they say reaches the agent in this order.
-HOOK_STEPS: list[HookStep] = []
+HOOK_STEPS: list[HookStep] = [*CODE_HOOKS]

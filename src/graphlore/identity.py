@@ -25,6 +25,11 @@ def project_of(folder: Path) -> str:
     return name
 
 
+def repository_name(folder: Path) -> str | None:
+    """What `project_of` would call a repository, without writing to it."""
+    return _config(folder, _CONFIG_KEY) or _name_of_repository(folder)
+
+
 def project_folder(home: Path, project: str) -> Path:
     """A folder whose name is safe, and distinct even where letter case is ignored."""
     return home / "projects" / _named(project, project, digits=12)

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from pydantic import Field
 
+from graphlore.capture.anchors.events import anchors_of
 from graphlore.capture.receiving import Parcel
 from graphlore.capture.sending import Sender, parcel_of
 from graphlore.errors import InvalidInput, LogError
@@ -122,6 +123,8 @@ def _draft(journal: Journal, event: Event) -> Draft:
     links, owner = event.links, owner_of(event)
     body = dict(event.body or {"text": FORGOTTEN_TEXT, "kind": "note"})
     body.pop("salt", None)
+    if anchor := anchors_of(journal, [event.id]).get(event.id):  # as it was last confirmed
+        body["anchor"] = anchor.as_json()
     expires_at = link_time(event, "expires_at")
     draft = Draft(
         body,

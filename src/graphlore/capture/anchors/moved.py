@@ -1,0 +1,73 @@
+"""A question about a renamed file is also about its former names."""
+
+import re
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from graphlore.capture.code.checkout import Checkout
+from graphlore.capture.code.renames import former_names
+from graphlore.projection import lexicon
+from graphlore.projection.memory import entity_id
+from graphlore.text.entities import entity_key, extract
+from graphlore.validation import MAX_LIST_ENTRIES, EntityNames, Name
+from graphlore.verbs.brief import Brief
+from graphlore.verbs.recall import Recall
+from graphlore.verbs.show import Show
+from graphlore.verbs.verb import Call
+
+_MOST_FILES = 8
+_QUERY_CHARS = 2000
+_COULD_BE_A_PATH = re.compile(r"\w[./\\]\w")
+
+Renamed = Mapping[str, Sequence[str]]  # by the name as it was asked
+
+
+class Enclosure(BaseModel):
+    model_config = ConfigDict(defer_build=True)
+
+    renamed: dict[Name, EntityNames] = Field(max_length=_MOST_FILES)
+
+
+def names_asked(arguments: Any) -> list[str]:
+    about = arguments.about if isinstance(arguments, Recall) else ()
+    text = _question(arguments)[:_QUERY_CHARS]
+    told = extract(text) if _COULD_BE_A_PATH.search(text) else []
+    return [*about, *(entity.name for entity in told if entity.kind == "file")][:_MOST_FILES]
+
+
+def renamed_among(call: Call, checkout: Checkout, names: list[str]) -> Renamed:
+    paths = {name: checkout.path_of(name, call.workspace.folder) for name in names}
+    found = {name: former_names(checkout, path) for name, path in paths.items() if path}
+    return {name: former for name, former in found.items() if former}
+
+
+def with_former_names(call: Call, arguments: Any, renamed: Renamed) -> Any:
+    """Only with those that some memory uses: an unknown name makes any answer less likely."""
+    names = [name for new, former in renamed.items() for name in (new, *former)]
+    keys = {name: entity_id(entity_key(name)) for name in names}
+    call.project.journal.refresh()
+    with call.project.journal.reading() as db:
+        known = lexicon.memories_with(db, keys.values(), call.agent)
+    text, added = _question(arguments), []
+    for new, former in renamed.items():
+        if former := [name for name in former if keys[name] in known]:
+            added += former
+            spellings = [new] * (keys[new] in known) + former
+            text = text.replace(
+                new, spellings[0] if isinstance(arguments, Show) else " ".join(spellings)
+            )
+    if not added:
+        return arguments
+    if isinstance(arguments, Recall):
+        about = (*added, *arguments.about)[:MAX_LIST_ENTRIES]
+        return arguments.model_copy(update={"query": text, "about": about})
+    return arguments.model_copy(update={"id" if isinstance(arguments, Show) else "focus": text})
+
+
+def _question(arguments: Any) -> str:
+    match arguments:
+        case Recall(query=text) | Show(id=text) | Brief(focus=str(text)):
+            return text
+    return ""

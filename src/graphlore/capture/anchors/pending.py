@@ -1,0 +1,33 @@
+"""A team server cannot see the code. It holds a flag's place, so that the budget counts it, and the
+client puts the verdict there."""
+
+import re
+from collections.abc import Mapping
+from typing import Any
+
+PENDING = "unmerged?"  # no verdict takes more tokens
+
+_IN_A_LINE = re.compile(rf"(\[([a-z0-9]{{12}}) \d{{4}}-.*?) {re.escape(PENDING)}")
+
+Verdicts = Mapping[str, str | None]  # by memory id
+
+
+def settled_text(text: str, verdicts: Verdicts) -> str:
+    def settle(match: re.Match[str]) -> str:
+        if match[2] not in verdicts:
+            return match[0]
+        return " ".join(filter(None, [match[1], verdicts[match[2]]]))
+
+    return _IN_A_LINE.sub(settle, text)
+
+
+def settled_json(value: Any, verdicts: Verdicts) -> Any:
+    if isinstance(value, list):
+        return [settled_json(item, verdicts) for item in value]
+    if not isinstance(value, dict):
+        return value
+    value = {name: v if name == "meta" else settled_json(v, verdicts) for name, v in value.items()}
+    if PENDING in (flags := value.get("flags") or ()):
+        verdict = verdicts.get(value.get("id", ""))
+        value["flags"] = list(filter(None, (verdict if f == PENDING else f for f in flags)))
+    return value

@@ -1,0 +1,128 @@
+"""Anchoring what is remembered, and flagging what is recalled.
+
+Git is asked beside the agent, and the log where it is. With a team server those are two processes.
+"""
+
+from typing import Any
+
+from pydantic import ValidationError
+
+from graphlore.capture.anchors import events, moved
+from graphlore.capture.anchors.anchor import Anchor
+from graphlore.capture.anchors.checking import Inspection
+from graphlore.capture.anchors.making import anchor_at
+from graphlore.capture.anchors.pending import PENDING, settled_json, settled_text
+from graphlore.capture.anchors.places import places_of
+from graphlore.capture.code.checkout import Checkout, checkout_of
+from graphlore.database import healing
+from graphlore.projection.memory import is_turn
+from graphlore.recall.hits import Hit
+from graphlore.recall.lines import CLOSE, as_data
+from graphlore.verbs.remember import Remember
+from graphlore.verbs.show import Show
+from graphlore.verbs.verb import Call, Proceed, Reply, Verb
+
+
+def follow_git(verb: Verb[Any], call: Call, proceed: Proceed, arguments: Any) -> Reply:
+    is_a_read = verb.effect == "reads" and verb.is_served
+    if not (call.workspace.settings.anchors and (is_a_read or isinstance(arguments, Remember))):
+        return proceed(arguments)
+    if not is_a_read:
+        return proceed(_anchored(call, arguments))
+    if not call.is_beside_the_agent:
+        return _read_for_a_client(call, proceed, arguments)
+    if (checkout := _own_checkout(call)) is None:
+        return proceed(arguments)
+    read = _read_from_a_server if call.workspace.server else _read_here
+    return read(call, checkout, proceed, arguments)
+
+
+def _own_checkout(call: Call) -> Checkout | None:
+    """A call that names another project is not about the code here."""
+    checkout = checkout_of(call)
+    if checkout.is_in_git and call.project_name in (None, call.workspace.default_project):
+        return checkout
+    return None
+
+
+def _anchored(call: Call, arguments: Remember) -> Remember:
+    is_bulk = arguments.kind == "commit" or is_turn(
+        arguments.kind, arguments.session, arguments.speaker
+    )
+    if call.is_beside_the_agent and not is_bulk and (checkout := _own_checkout(call)):
+        places = places_of(checkout, call.workspace.folder, arguments.about, arguments.text)
+        if places and (anchor := anchor_at(checkout, places)):
+            call.enclosed["anchor"] = anchor.as_json()
+    if call.workspace.server or (anchor := Anchor.read(call.enclosed.get("anchor"))) is None:
+        return arguments
+    return arguments.model_copy(update={"anchor": anchor.as_json()})
+
+
+def _read_here(call: Call, checkout: Checkout, proceed: Proceed, arguments: Any) -> Reply:
+    inspection, anchors = Inspection(checkout), dict[str, Anchor]()
+
+    def mark(hits: list[Hit]) -> list[Hit]:
+        anchors.update(found := _anchors_of(call, hits))
+        flags = {id: inspection.flag(anchor) for id, anchor in found.items()}
+        return [hit.flagged(flag) if (flag := flags.get(hit.memory.id)) else hit for hit in hits]
+
+    call.markers.append(mark)
+    names = moved.names_asked(arguments)
+    if names and _has_anchors(call) and (renamed := moved.renamed_among(call, checkout, names)):
+        arguments = moved.with_former_names(call, arguments, renamed)
+    return _with_details(proceed(arguments), arguments, anchors, inspection)
+
+
+def _read_from_a_server(call: Call, checkout: Checkout, proceed: Proceed, arguments: Any) -> Reply:
+    call.enclosed["renamed"] = moved.renamed_among(call, checkout, moved.names_asked(arguments))
+    reply = proceed(arguments)
+    if not (sent := reply.data.pop("anchors", None)):
+        return reply
+    inspection = Inspection(checkout)
+    anchors = {id: anchor for id, each in sent.items() if (anchor := Anchor.read(each))}
+    verdicts = dict.fromkeys(sent) | {id: inspection.flag(each) for id, each in anchors.items()}
+    reply = Reply(settled_json(reply.data, verdicts), settled_text(reply.text, verdicts), reply.ok)
+    return _with_details(reply, arguments, anchors, inspection)
+
+
+def _read_for_a_client(call: Call, proceed: Proceed, arguments: Any) -> Reply:
+    """Only a client that can check the code encloses `renamed`."""
+    try:
+        renamed = moved.Enclosure.model_validate(call.enclosed).renamed
+    except ValidationError:
+        return proceed(arguments)
+    anchors: dict[str, Anchor] = {}
+
+    def mark(hits: list[Hit]) -> list[Hit]:
+        anchors.update(_anchors_of(call, hits))
+        return [hit.flagged(PENDING) if hit.memory.id in anchors else hit for hit in hits]
+
+    call.markers.append(mark)
+    reply = proceed(moved.with_former_names(call, arguments, renamed) if renamed else arguments)
+    sent = {id: anchor.as_json() for id, anchor in anchors.items()}
+    return reply._replace(data=reply.data | {"anchors": sent}) if sent else reply
+
+
+def _anchors_of(call: Call, hits: list[Hit]) -> dict[str, Anchor]:
+    ids = [hit.memory.id for hit in hits if hit.project in (None, call.project.name)]
+    return events.anchors_of(call.project.journal, ids) if ids else {}
+
+
+def _has_anchors(call: Call) -> bool:
+    def look() -> bool:
+        call.project.journal.refresh()
+        with call.project.journal.reading() as db:
+            return bool(events.anchored_after(db, "", 1))
+
+    return healing(look)
+
+
+def _with_details(
+    reply: Reply, arguments: Any, anchors: dict[str, Anchor], inspection: Inspection
+) -> Reply:
+    anchor = anchors.get(arguments.id) if isinstance(arguments, Show) else None
+    if anchor is None or not inspection.is_ours(anchor):
+        return reply
+    data, line = inspection.report(anchor)
+    text = reply.text.replace(f"\n{CLOSE}", f"\n{as_data(line)}\n{CLOSE}", 1)
+    return Reply(reply.data | {"anchor": data}, text, reply.ok)

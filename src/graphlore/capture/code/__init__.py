@@ -1,0 +1,1 @@
+"""The code beside the agent: its checkout, its symbols and imports, and their graph."""

@@ -1,0 +1,57 @@
+"""Answers that were dear to get, each kept until what it depends on has changed."""
+
+import json
+import weakref
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from graphlore.database import Database
+from graphlore.errors import GraphloreError
+
+_SCHEMA = "CREATE TABLE answers (question TEXT PRIMARY KEY, stamp TEXT, answer TEXT)"
+_MOST_IN_MEMORY = 20_000
+
+Question = tuple[str | None, ...]
+
+
+class Kept(NamedTuple):
+    stamp: str
+    answer: Any
+
+
+class Memo:
+    """On disk too, since a command or a hook lives for one call. Answers are JSON."""
+
+    def __init__(self, path: Path) -> None:
+        self._database = Database(path, _SCHEMA)
+        self._recent: dict[Question, Kept] = {}
+        weakref.finalize(self, self._database.close)
+
+    def answer(self, question: Question, stamp: object, work: Callable[[], Any]) -> Any:
+        """`stamp` stands for all that the answer depends on."""
+        kept = self.last(question)
+        if kept is None or kept.stamp != str(stamp):
+            kept = self.keep(question, stamp, work())
+        return kept.answer
+
+    def last(self, question: Question) -> Kept | None:
+        if question not in self._recent:
+            with suppress(GraphloreError, ValueError), self._database.reading() as db:
+                query = "SELECT stamp, answer FROM answers WHERE question = ?"
+                if row := db.execute(query, (json.dumps(question),)).fetchone():
+                    return self._hold(question, Kept(row[0], json.loads(row[1])))
+        return self._recent.get(question)
+
+    def keep(self, question: Question, stamp: object, answer: Any) -> Kept:
+        row = json.dumps(question), str(stamp), json.dumps(answer)
+        with suppress(GraphloreError), self._database.writing() as db:  # it is only a cache
+            db.execute("REPLACE INTO answers VALUES (?, ?, ?)", row)
+        return self._hold(question, Kept(row[1], json.loads(row[2])))
+
+    def _hold(self, question: Question, kept: Kept) -> Kept:
+        if len(self._recent) >= _MOST_IN_MEMORY:
+            self._recent.clear()
+        self._recent[question] = kept
+        return kept
