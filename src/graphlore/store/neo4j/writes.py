@@ -2,9 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from datetime import datetime
 from typing import Any
 
-from graphlore.store.graph import Changes, Ref
+from graphlore.store.graph import Changes, Properties, Ref
 
 Statement = tuple[str, list[Any]]
 
@@ -60,10 +61,12 @@ def _round(changes: Changes) -> Iterator[Statement]:
         ].append([source.id, target.id])
     for (label, id), properties, also in changes.nodes.values():
         second_label = f", n:{also}" if also else ""
+        plain, times = _apart_from_times(properties)
+        set_times = "".join(f", n.{name} = datetime(row[{i}])" for i, name in enumerate(times, 2))
         merges[
             f"UNWIND $rows AS row MERGE (n:{label} {{scope: $scope, id: row[0]}}) "
-            f"ON CREATE SET n += row[1]{second_label}"
-        ].append([id, properties])
+            f"ON CREATE SET n += row[1]{set_times}{second_label}"
+        ].append([id, plain, *times.values()])
     for source, type, target, id, edge_properties in changes.edges:
         merges[
             _both_ends(source, target)
@@ -95,3 +98,9 @@ def _both_ends(source: Ref, target: Ref) -> str:
         f"UNWIND $rows AS row MATCH (a:{source.label} {{scope: $scope, id: row[0]}}) "
         f"MATCH (b:{target.label} {{scope: $scope, id: row[1]}}) "
     )
+
+
+def _apart_from_times(properties: Properties) -> tuple[Properties, dict[str, str]]:
+    """Times go as text, since the driver takes longer over one than over all the rest."""
+    times = {name: at.isoformat() for name, at in properties.items() if isinstance(at, datetime)}
+    return {name: value for name, value in properties.items() if name not in times}, times
