@@ -242,6 +242,17 @@ def test_keyword_ranks_passages_that_hold_any_term(graph):
     assert graph.keyword([], NOW, 9) == graph.keyword(["absent"], NOW, 9) == {}
 
 
+def test_among_many_matches_the_rarest_come_first_unless_they_are_hidden(graph):
+    rare = [event(f"rare{n}", "walrus narwhal" + " ice" * n) for n in range(20)]
+    project(graph, *rare, *(event(f"common{n}", "walrus floe") for n in range(200)))
+    asked = terms("walrus narwhal")
+    assert list(graph.keyword(asked, NOW, 3)) == ["rare0", "rare1", "rare2"]
+
+    project(graph, *(retraction(f"rare{n}") for n in range(19)))
+    best, *others = graph.keyword(asked, NOW, 3)
+    assert (best, len(others)) == ("rare19", 2)
+
+
 def test_the_vectors_of_two_models_are_never_mixed(graph):
     project(graph, event("a"), event("b"))
     embed(graph, {"a": vector(1, 0, 0), "b": vector(1, 1, 0)}, "three")

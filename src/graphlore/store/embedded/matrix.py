@@ -2,15 +2,46 @@
 
 import threading
 from sqlite3 import Connection
+from typing import Any, NamedTuple
 
 import numpy as np
 import simsimd
 from numpy.typing import NDArray
 
 from graphlore.embed.model import Vector
+from graphlore.store.contract import View
+from graphlore.store.embedded.tables import cell
 
 _BLOCK_ROWS = 32768  # growing by blocks never needs room for a second copy
 _ROWS_AT_ONCE = 2048
+_NEW_ROWS = """
+SELECT position, n, tier = 'note', valid_from, vector FROM vectors CROSS JOIN standing USING (n)
+WHERE position > ? AND model = ? ORDER BY 1"""
+
+
+class _Block(NamedTuple):
+    """Beside the vectors, what never changes about a passage, so that a narrow view scans less."""
+
+    nodes: NDArray[np.int64]
+    is_note: NDArray[np.bool_]
+    valid_from: NDArray[np.int64]
+    vectors: NDArray[np.int8]
+
+    @classmethod
+    def empty(cls, dimensions: int) -> "_Block":
+        nodes, valid_from = np.empty((2, _BLOCK_ROWS), np.int64)
+        vectors = np.empty((_BLOCK_ROWS, dimensions), np.int8)
+        return cls(nodes, np.empty(_BLOCK_ROWS, np.bool_), valid_from, vectors)
+
+    def rows_for(self, view: View, filled: int) -> tuple[NDArray[np.int64], NDArray[np.int8]]:
+        if not (view.notes_only or view.since):
+            return self.nodes[:filled], self.vectors[:filled]
+        wanted = self.is_note[:filled] | (not view.notes_only)
+        if view.since:
+            at = self.valid_from[:filled]
+            wanted &= (cell(view.since) <= at) & (at <= cell(view.until))
+        rows = np.flatnonzero(wanted)
+        return self.nodes[rows], self.vectors[rows]
 
 
 class Matrix:
@@ -21,39 +52,38 @@ class Matrix:
         self._lock = threading.Lock()
         self._token = None
         self._position = self._size = 0
-        self._blocks: list[tuple[NDArray[np.int64], NDArray[np.int8]]] = []
+        self._blocks: list[_Block] = []
 
-    def scores(self, db: Connection, vector: Vector) -> tuple[NDArray[np.int64], Vector]:
-        """Each node, and its cosine with `vector` to within about 0.002."""
+    def scores(
+        self, db: Connection, vector: Vector, view: View | None = None
+    ) -> tuple[NDArray[np.int64], Vector]:
+        """Each node that `view` may show, and its cosine with `vector` to within about 0.002."""
         with self._lock:
             self._load_new_rows(db)
-            ends = range(self._size, 0, -_BLOCK_ROWS)
-            blocks = [(n[:end], v[:end]) for (n, v), end in zip(self._blocks, ends, strict=True)]
-        if not blocks:
-            return np.empty(0, np.int64), np.empty(0, np.float32)
+            blocks = list(zip(self._blocks, range(self._size, 0, -_BLOCK_ROWS), strict=True))
         probe = _quantised(vector[None])
-        distances = [
-            np.asarray(simsimd.cdist(probe, rows, "cosine", out_dtype="float32"))
-            for _, rows in blocks
-        ]
-        return np.concatenate([n for n, _ in blocks]), 1 - np.concatenate(distances, axis=None)
+        nodes, distances = [np.empty(0, np.int64)], [np.empty(0, np.float32)]
+        for block, filled in blocks:
+            chosen, rows = block.rows_for(view or View.of_everything(), filled)
+            if len(chosen):
+                nodes.append(chosen)
+                found = simsimd.cdist(probe, rows, "cosine", out_dtype="float32")
+                distances.append(np.asarray(found)[0])
+        return np.concatenate(nodes), 1 - np.concatenate(distances)
 
     def _load_new_rows(self, db: Connection) -> None:
         (token,) = db.execute("SELECT token FROM identity").fetchone()
         if token != self._token:  # the store was made anew, and numbers its nodes anew
             self._token, self._position, self._size, self._blocks = token, 0, 0, []
-        rows = db.execute(
-            "SELECT position, n, vector FROM vectors WHERE position > ? AND model = ? ORDER BY 1",
-            (self._position, self._model),
-        )
+        rows = db.execute(_NEW_ROWS, (self._position, self._model))
         while batch := rows.fetchmany(min(_ROWS_AT_ONCE, _BLOCK_ROWS - self._size % _BLOCK_ROWS)):
-            positions, nodes, blobs = zip(*batch, strict=True)
+            positions, *facts, blobs = zip(*batch, strict=True)
             vectors = np.frombuffer(b"".join(blobs), "<f4").reshape(len(batch), -1)
             if (start := self._size % _BLOCK_ROWS) == 0:
-                shape = _BLOCK_ROWS, vectors.shape[1]
-                self._blocks.append((np.empty(_BLOCK_ROWS, np.int64), np.empty(shape, np.int8)))
-            self._blocks[-1][0][start : start + len(batch)] = nodes
-            self._blocks[-1][1][start : start + len(batch)] = _quantised(vectors)
+                self._blocks.append(_Block.empty(vectors.shape[1]))
+            filling: list[Any] = [*facts, _quantised(vectors)]
+            for column, values in zip(self._blocks[-1], filling, strict=True):
+                column[start : start + len(batch)] = values
             self._position, self._size = positions[-1], self._size + len(batch)
 
 

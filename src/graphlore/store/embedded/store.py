@@ -11,6 +11,7 @@ import numpy as np
 from graphlore.database import Database
 from graphlore.embed.model import Vector
 from graphlore.store.contract import Cursor, Neighbour, Probe, Scores, View
+from graphlore.store.embedded.keyword import best_by_bm25
 from graphlore.store.embedded.matrix import Matrix
 from graphlore.store.embedded.tables import NODE, SCHEMA, cell, to_json, visible
 from graphlore.store.embedded.writes import apply_changes
@@ -54,6 +55,7 @@ ORDER BY e.type, e.{far} DESC LIMIT $k
 class EmbeddedStore:
     name = "embedded"
     is_shared = False
+    is_recovering = False
 
     def __init__(self, path: Path) -> None:
         self._database = Database(path, SCHEMA)
@@ -102,15 +104,8 @@ class EmbeddedStore:
             db.execute("UPDATE identity SET token = hex(randomblob(8))")  # matrices load anew
 
     def keyword(self, terms: Sequence[str], view: View, k: int) -> Scores:
-        condition, values = visible(view)
-        query = f"""
-            SELECT p.id, score FROM (
-                SELECT s.n, -bm25(words) AS score
-                FROM words CROSS JOIN standing s ON s.n = words.rowid
-                WHERE words MATCH $match AND {condition} ORDER BY score DESC, s.n DESC LIMIT $k
-            ) JOIN passages p USING (n) ORDER BY score DESC, n DESC"""
-        match = " OR ".join(f'"{term}"' for term in terms)
-        return dict(self._rows(query, values | {"match": match, "k": k})) if terms else {}
+        with self._database.reading() as db:
+            return best_by_bm25(db, terms, view, k) if terms else {}
 
     def nearest(self, probe: Probe, view: View, k: int) -> Scores:
         matrix = self._matrices.setdefault(probe.model, Matrix(probe.model))
@@ -119,7 +114,7 @@ class EmbeddedStore:
             SELECT n, p.id FROM json_each($nodes) CROSS JOIN standing s ON s.n = value
             JOIN passages p USING (n) WHERE {condition} ORDER BY key LIMIT {k:d}"""
         with self._database.reading() as db:
-            nodes, scores = matrix.scores(db, probe.vector)
+            nodes, scores = matrix.scores(db, probe.vector, view)
 
             def best(width: int) -> Scores:
                 top = np.argpartition(-scores, min(width, len(scores)) - 1)[:width]
