@@ -24,6 +24,7 @@ class VectorProjector:
         self._graph = graph
         self.embedder = embedder
         self.lock = threading.Lock()
+        self._searchable = 0  # as far as the store's index is known to reach
 
     def lag(self, cursor: Cursor) -> int:
         return cursor.seq - cursor.embedded.get(self.embedder.tag, 0)
@@ -54,9 +55,12 @@ class VectorProjector:
                     if to < target and patience.is_endless:  # else the work might be left over
                         batches.prepare(to)
                     if self._graph.store.put_vectors(self.embedder.tag, vectors, done, to):
-                        done = to
+                        done = self._searchable = to
             if cached_is_free and self.embedder.computed == computed:
                 patience.extend(time.monotonic() - started)
+        if self._searchable < done:  # another's commit, perhaps still under way
+            self._graph.store.settle()
+        self._searchable = done
         progress("Embedding", min(done, target), target)
         return max(0, target - done)
 
