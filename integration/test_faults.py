@@ -3,6 +3,7 @@
 import secrets
 import shutil
 from contextlib import closing
+from urllib.parse import urlsplit
 
 import pytest
 
@@ -10,6 +11,7 @@ from certs.make import make_certificates
 from graphlore.settings import load_settings
 from graphlore.store.neo4j.connection import Connection
 from integration.load import agent_at_server
+from integration.slow_proxy import SlowProxy
 from integration.tls_proxy import TlsProxy
 from tests import disk
 from tests.doors.processes import eventually, run_json, texts
@@ -63,9 +65,32 @@ def test_row_9_killed_and_a_write_outlives_its_process_too(own_neo4j, agent):
         assert other.call("recall", query="dark")["degraded"]
 
     own_neo4j.start()
+    agent.work()
     agent.assert_heals()
     answer = run_json("recall", "dark", GRAPHLORE_PROJECT="short-lived")
     assert (texts(answer), answer["degraded"]) == (["Written in the dark."], [])
+
+
+@pytest.mark.one_release
+def test_a_store_that_is_back_but_slow_is_not_waited_for(neo4j):
+    address = urlsplit(load_settings().neo4j_uri)
+    with (
+        SlowProxy((address.hostname, address.port)) as proxy,
+        agent_at_server(GRAPHLORE_NEO4J_URI=f"bolt://127.0.0.1:{proxy.port}") as agent,
+    ):
+        word = agent.write()
+        agent.assert_heals()
+        proxy.flowing.clear()
+        assert "does not answer" in agent.ask(word)
+        proxy.delay = 0.7  # it shows a pulse, and a search takes several round trips
+        proxy.flowing.set()
+
+        def is_left_out():
+            assert "still recovering" in agent.ask(word)
+
+        eventually(is_left_out)
+        proxy.delay = 0
+        agent.assert_heals()
 
 
 def test_wiped_by_cypher(admin, agent):

@@ -40,7 +40,13 @@ class Gathered:
     probe: Probe | None = None
 
 
-def gather(project: Project, question: Question, width: int, off: Collection[str]) -> Gathered:
+def gather(
+    project: Project,
+    question: Question,
+    width: int,
+    off: Collection[str],
+    most_postings: int = _MOST_POSTINGS,
+) -> Gathered:
     """A lane that fails is named in `lacks`, and the others answer."""
     found, store, view = Gathered(), project.store, question.view
     windows = {"": view} | _windows(question, off)
@@ -48,7 +54,7 @@ def gather(project: Project, question: Question, width: int, off: Collection[str
 
     lanes: dict[str, Lane] = {}
     if question.counts and "keyword" not in off:
-        terms = _searched_terms(question)
+        terms = _searched_terms(question, most_postings)
         for name, window in windows.items():
             lanes[f"keyword{name}"] = partial(store.keyword, terms, window, widths[name])
     if (question.entities or question.speakers) and "exact" not in off:
@@ -94,11 +100,11 @@ def mention_counts(project: Project, view: View, entities: Iterable[str]) -> dic
         return lexicon.memories_with(db, entities, view.agent)
 
 
-def _searched_terms(question: Question) -> list[str]:
+def _searched_terms(question: Question, most_postings: int) -> list[str]:
     """The rarest, up to a fixed cost. The others still count when the candidates are scored."""
     rarest = sorted(question.counts, key=question.counts.__getitem__)
     costs = accumulate(question.counts[term] for term in rarest)
-    return rarest[: max(_LEAST_TERMS, sum(cost <= _MOST_POSTINGS for cost in costs))]
+    return rarest[: max(_LEAST_TERMS, sum(cost <= most_postings for cost in costs))]
 
 
 def _windows(question: Question, off: Collection[str]) -> dict[str, View]:

@@ -2,8 +2,10 @@
 
 import math
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import wait
 from dataclasses import dataclass, field, replace
+from functools import partial
 from itertools import islice
 
 from graphlore import metrics
@@ -18,6 +20,9 @@ from graphlore.recall.ranking import check_signal_names
 from graphlore.recall.reranking import RERANKED, reranked
 from graphlore.recall.retrieval import Retrieved, retrieve
 from graphlore.store.contract import View
+from graphlore.threads import in_background
+
+_ANSWER_SECONDS = 1.85  # a little more than it takes to tell that a store is frozen
 
 
 @dataclass
@@ -39,6 +44,23 @@ def search(
     started = time.monotonic()
     check_signal_names(project.settings.signals_off)
     project.warm_up()
+    ask = partial(_search, project, query, about, view, limit, progress)
+    answer = _in_time(project, ask) if project.is_served and project.store.is_shared else ask()
+    metrics.objective("hybrid", time.monotonic() - started, degraded=bool(answer.degraded))
+    return answer
+
+
+def _in_time(project: Project, ask: Callable[[], Answer]) -> Answer:
+    """A healthy store is waited for, and one that has just come back is not."""
+    asking = in_background(ask)
+    if wait([asking], _ANSWER_SECONDS).done or not project.store.is_recovering:
+        return asking.result()
+    return Answer(degraded=["not searched: the store is still recovering; writes are still kept"])
+
+
+def _search(
+    project: Project, query: str, about: Sequence[str], view: View, limit: int, progress: Progress
+) -> Answer:
     ready = project.prepare_read(progress)
     answer, resets = Answer(degraded=ready.lacks), project.graph.resets
     try:
@@ -46,14 +68,13 @@ def search(
             answer.retrieved = found = retrieve(project, query, about, view, limit)
             wiped_meanwhile = project.graph.resets != resets
             if wiped_meanwhile or (not found.ranked and project.graph.start_over_if_emptied()):
-                return search(project, query, about, view, limit, progress)
+                return _search(project, query, about, view, limit, progress)
             answer.degraded += found.gathered.lacks
             if hits := _best_hits(project, found, limit, answer.degraded):
                 answer.hits, answer.confidence = hits[:limit], found.confidence
     except StoreUnavailable as error:
         answer.degraded.append(f"not searched: {error}")
     answer.degraded = list(dict.fromkeys(answer.degraded))
-    metrics.objective("hybrid", time.monotonic() - started, degraded=bool(answer.degraded))
     return answer
 
 

@@ -12,6 +12,7 @@ from graphlore.text.terms import STOP_TERMS, query_terms
 _OFF = ("notes", "exact", "traversal", "spread", "date", "timeline", "speaker")  # it is no question
 _MOST = 3
 _CANDIDATES = 10
+_MOST_POSTINGS = 2000  # what is alike shares the rare words
 _ALIKE_COSINE = 0.6
 _ALIKE_OVERLAP = 0.4
 
@@ -20,7 +21,7 @@ def similar_memories(project: Project, text: str, besides: list[str], agent: str
     now, text = project.journal.present(), text[:PASSAGE_CHARS]
     with project.journal.reading() as db:
         question = read_question(db, text, (), View(as_of=now, now=now, agent=agent), _OFF)
-    found = gather(project, question, _CANDIDATES, _OFF)
+    found = gather(project, question, _CANDIDATES, _OFF, _MOST_POSTINGS)
     terms = set(query_terms(text))
 
     def likeness(passage: Passage) -> float:

@@ -45,6 +45,11 @@ class View:
     def of_everything(cls) -> "View":
         return cls(as_of=FOREVER, now=FOREVER, history=True)
 
+    @property
+    def is_narrow(self) -> bool:
+        """Whether it is likely to hide most memories."""
+        return bool(self.notes_only or self.since or self.kind)
+
     def of_any_kind(self) -> "View":
         return replace(self, kind=None)
 
@@ -77,6 +82,10 @@ class Store(Protocol):
 
     name: str
     is_shared: bool  # whether another copy of the log may be projected into it
+
+    @property
+    def is_recovering(self) -> bool:
+        """Whether it was lately away, and so may be very slow."""
 
     def cursor(self) -> Cursor | None:
         """None if the store is new, wiped, or half way through a reset."""

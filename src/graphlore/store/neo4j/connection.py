@@ -9,7 +9,7 @@ from functools import cached_property
 from typing import Any, TypeVar
 
 import neo4j
-from neo4j.exceptions import DriverError, Neo4jError
+from neo4j.exceptions import DriverError, Neo4jError, ServiceUnavailable, SessionExpired
 from tenacity import Retrying, retry_if_exception, stop_after_attempt, wait_random_exponential
 
 from graphlore import metrics
@@ -27,6 +27,7 @@ _PULSE_SECONDS = 1.3
 _BULK_PULSE_SECONDS = 15  # heavy writes can stall a small server, and nobody waits for an answer
 # Wrong passwords lock an account for five seconds, and for everyone who shares it.
 _LOGIN_PAUSE_SECONDS = 10
+_RECOVERY_SECONDS = 60  # a server that is back has every query to plan and compile anew
 
 _BAD_VALUES = (".TypeError", ".ArgumentError", ".ConstraintValidationFailed")
 _BAD_LOGINS = (".Unauthorized", ".AuthenticationRateLimit")
@@ -65,6 +66,7 @@ class Connection:
         self._pulse: Future[Any] | None = None
         self._unanswered: Future[Any] | None = None
         self._refused_login: tuple[float, str] | None = None  # until when it stands, and why
+        self._recovered_at = 0.0
 
     def row(
         self, query: str, *, bulk: bool = False, any_member: bool = False, **values: Any
@@ -99,6 +101,7 @@ class Connection:
             either: list[Future[Any]] = [future, pulse]
             if not wait(either, seconds, "FIRST_COMPLETED").done:
                 self._unanswered = pulse
+                self._note_absence()
                 raise StoreUnavailable(f"{self._where} does not answer")
         try:
             return future.result()
@@ -122,12 +125,23 @@ class Connection:
     def filters_inside_vector_index(self) -> bool:
         return self.version >= (2026, 6)
 
+    @property
+    def is_recovering(self) -> bool:
+        return time.monotonic() < self._recovered_at
+
     def close(self) -> None:
         wait([in_background(self._driver.close)], _SUSPICION_SECONDS)
 
     def _attempt(self, work: Callable[[neo4j.Session], T], options: dict[str, Any]) -> T:
-        with self.bookmarks.session(database=self._database, **options) as session:
-            return work(session)
+        try:
+            with self.bookmarks.session(database=self._database, **options) as session:
+                return work(session)
+        except (ServiceUnavailable, SessionExpired):
+            self._note_absence()
+            raise
+
+    def _note_absence(self) -> None:
+        self._recovered_at = time.monotonic() + _RECOVERY_SECONDS
 
     def _take_pulse(self) -> Future[Any]:
         with self._lock:

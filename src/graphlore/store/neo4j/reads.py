@@ -31,6 +31,13 @@ def keyword(view: View) -> str:
         RETURN collect(p.id), collect(score)"""
 
 
+def nearest_in_whole_index(model: str, view: View) -> str:
+    return f"""CYPHER 25
+        MATCH (p:Passage)
+        SEARCH p IN (VECTOR INDEX {vector_index(model)} FOR $vector LIMIT $width) SCORE AS score
+        {_survivors(f"p.scope = $scope AND {visible(view)}")}"""
+
+
 def nearest_filtered_in_index(model: str, view: View) -> str:
     tests = " AND ".join(f"p.{test}" for test in conditions(view)[0])
     return f"""CYPHER 25

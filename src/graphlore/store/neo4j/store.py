@@ -1,6 +1,7 @@
 """The store contract on Neo4j. Every node carries its log's id as `scope`."""
 
-from collections.abc import Callable, Mapping, Sequence
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import asdict
 from datetime import timedelta
@@ -21,6 +22,10 @@ _BULK_EVENTS = 100
 _DELETED_AT_ONCE = 2000
 _NARROW = timedelta(days=400)
 _WIDENINGS = (3, 40)  # times k, before a scan of the whole scope
+_LEAST_WIDTH = 50  # a narrower search of the index misses near vectors
+_CROWDED_SECONDS = 5  # for which others' passages are assumed to crowd ours out again
+
+_Search = Callable[[str, View], str]
 
 _IS_AT = "c.seq = $after.seq AND c.hash = $after.hash AND c.version = $after.version"
 _RESETTING = "c.seq IS NULL"
@@ -34,6 +39,11 @@ class Neo4jStore:
         self.connection = connection
         self.scope = scope
         self._indexed_models: set[str] = set()
+        self._crowded_until = 0.0
+
+    @property
+    def is_recovering(self) -> bool:
+        return self.connection.is_recovering
 
     def cursor(self) -> Cursor | None:
         row = self._row("MATCH (c:Cursor {scope: $scope}) WHERE c.seq >= 0 RETURN properties(c)")
@@ -170,14 +180,25 @@ class Neo4jStore:
         """The connection is shared between projects, and closed by whoever opened it."""
 
     def _nearest(self, probe: Probe, view: View, k: int) -> list[Any]:
-        inside = self.connection.filters_inside_vector_index
-        search = reads.nearest_filtered_in_index if inside else reads.nearest_filtered_after
         values: dict[str, Any] = {"vector": probe.vector.tolist(), "k": k}
-        for width in (times * k for times in _WIDENINGS):
+        for search, width in self._vector_searches(view, k):
             pairs, offered = self._row(search(probe.model, view), view, width=width, **values)
             if len(pairs) == k or offered < width:
                 return list(pairs)
         return list(self._row(reads.nearest_by_scan(probe.model, view), view, **values)[0])
+
+    def _vector_searches(self, view: View, k: int) -> Iterator[tuple[_Search, int]]:
+        """Ever costlier ones, with their widths. Each is tried if the one before finds too few."""
+        if not self.connection.filters_inside_vector_index:
+            yield from ((reads.nearest_filtered_after, times * k) for times in _WIDENINGS)
+            return
+        width = max(k + k // 4, _LEAST_WIDTH)
+        # The index's own filter reads a bit for every passage, so it is spared where most pass.
+        if not view.is_narrow and time.monotonic() > self._crowded_until:
+            yield reads.nearest_in_whole_index, width
+            self._crowded_until = time.monotonic() + _CROWDED_SECONDS
+        yield reads.nearest_filtered_in_index, width
+        yield reads.nearest_filtered_in_index, _WIDENINGS[-1] * k
 
     def _searching(
         self, search: Callable[[], list[Any]], make_index: Callable[[], None]
