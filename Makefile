@@ -13,6 +13,8 @@ MICROMAMBA ?= $(if $(filter Windows_NT,$(OS)),,$(shell command -v micromamba))
 # Without micromamba, set PIP_TORCH to the pip options that select a CPU build.
 PIP_TORCH ?=
 
+WORKERS ?= 2
+
 .PHONY: demo demo-neo4j up test test-all lint install
 
 demo: install
@@ -28,7 +30,7 @@ up: install
 
 # For example: make test ARGS="--stores embedded -k import"
 test: install
-	$(BIN)/python -m pytest -m "not slow" $(ARGS)
+	$(BIN)/python -m pytest -m "not slow" -n $(WORKERS) --dist loadgroup $(ARGS)
 
 test-all: $(MODELS_VENV)/.installed
 	$(MODELS_PYTHON) -m pytest $(ARGS)

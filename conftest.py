@@ -40,6 +40,8 @@ def pytest_collection_modifyitems(config, items):
     stores = config.getoption("stores").split(",")
     for item in items:
         store = getattr(item, "callspec", None) and item.callspec.params.get("store_environment")
+        if store in RELEASES:  # one worker takes them all, so that each server starts once
+            item.add_marker(pytest.mark.xdist_group(store))
         is_second = store in RELEASES[1:] and RELEASES[0] in stores
         if is_second and any(place in item.nodeid for place in BEYOND_THE_STORE):
             item.add_marker(pytest.mark.slow)
