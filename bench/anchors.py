@@ -20,6 +20,7 @@ import graphlore
 from bench.common import VECTORS, print_table
 from bench.quality import tokens
 from graphlore.capture.code.languages import language_of
+from graphlore.text.tokens import count_tokens
 
 LONG = 100  # lines; a shorter file is as well read whole
 
@@ -32,21 +33,24 @@ def git(*arguments):
 
 
 def measure_outlines(memory, paths):
-    count, sizes = tokens.Counter("openai-community/gpt2"), defaultdict(list)
+    """GPT-2 pays for every space of an indent, which flatters an outline. Our estimate does not."""
+    counters = {"Our estimate": count_tokens, "GPT-2": tokens.Counter("openai-community/gpt2")}
+    groups = defaultdict(list)
     for path in paths:
-        text = Path(path).read_text("utf-8", "replace")
-        both = [count(t) for t in (text, memory.outline(path, format="text"))]
-        sizes[language_of(path).name, "all"].append(both)
-        if text.count("\n") >= LONG:
-            sizes[language_of(path).name, f"of {LONG} lines or more"].append(both)
-    rows = []
-    for group, pairs in sorted(sizes.items()):
-        whole, outlined = map(sum, zip(*pairs, strict=True))
-        middle = median(file / outline for file, outline in pairs)
-        shares = f"1/{whole / outlined:.1f}", f"1/{middle:.1f}"
-        rows.append([", ".join(group), len(pairs), whole, outlined, *shares])
-    header = ["Files", "Count", "Tokens", "In outlines", "Share", "Median share"]
-    print_table("Outlines, in GPT-2 tokens", header, rows)
+        pair = Path(path).read_text("utf-8", "replace"), memory.outline(path, format="text")
+        groups[language_of(path).name].append(pair)
+        if pair[0].count("\n") >= LONG:
+            groups[f"{language_of(path).name}, {LONG} lines or more"].append(pair)
+
+    def share(count, pairs):
+        whole, outlined = (sum(map(count, texts)) for texts in zip(*pairs, strict=True))
+        return f"1/{whole / outlined:.1f}"
+
+    rows = [
+        [name, len(pairs), *(share(count, pairs) for count in counters.values())]
+        for name, pairs in sorted(groups.items())
+    ]
+    print_table("Outlines' share of their files' tokens", ["Files", "Count", *counters], rows)
 
 
 def fill(memory, paths, count, chance):
