@@ -129,7 +129,7 @@ def main():
             paths = chance.sample(paths, min(len(paths), options.files))
             with (
                 graphlore.open("bench", **settings) as checking,
-                graphlore.open("bench", anchors=False, **settings) as plain,
+                graphlore.open("bench", follow_git=False, **settings) as plain,
             ):
                 measure_outlines(checking, paths)
                 questions = fill(checking, paths, options.memories, chance)

@@ -60,7 +60,7 @@ class Settings(BaseSettings):
     similar: bool = True
     hooks: bool = True
     hook_timeout: float = Field(DEFAULT_TIMEOUT, gt=0, le=MAX_TIMEOUT)
-    anchors: bool = True
+    follow_git: bool = True
     reindex: bool = True
     outline_rereads: bool = False
     receipts: bool = True

@@ -6,6 +6,7 @@ import subprocess
 import pytest
 
 import graphlore
+from graphlore.recall.lines import to_json
 from graphlore.text.tokens import count_tokens
 from tests.access.team import Server, files_holding
 from tests.code.repo import AUTH, Repo, flags, note
@@ -68,6 +69,7 @@ def test_a_rename_is_followed(repo, local, how):
             repo.commit()
             assert local.recall(f"src/{new}.py")["hits"][0]["id"] == id
     assert id in local.recall("What should I know about src/login.py?", format="text")
+    assert how == "mv" or id in local.recall("login.py", format="text")
     assert local.recall("pitfalls", about="src/login.py")["hits"][0]["flags"] == []
     assert [hit["id"] for hit in local.outline("src/login.py")["hits"]] == [id]
     repo.edit("src/login.py", "15", "30")
@@ -88,7 +90,7 @@ def test_what_is_not_anchored(repo, local, tmp_path):
     repo.write({".gitignore": ".env\n", ".env": "A=1\n"})
     outside = ["../../outside.py", str(tmp_path / "outside.py"), "link.py", ".git/config"]
     ids = [note(local, *outside, ".env", "src", "billing", "src/absent.py")]
-    with graphlore.open(anchors=False) as off:
+    with graphlore.open(follow_git=False) as off:
         ids.append(note(off, "src/auth.py"))
     local.import_(repo.root)
     ids += [hit["id"] for hit in local.recall("Work", kind="commit")["hits"]]
@@ -106,6 +108,9 @@ def test_another_repository_of_the_project_flags_nothing(repo, local, tmp_path, 
     monkeypatch.chdir(other.root)
     with graphlore.open() as there:
         assert flags(there, id) == []
+    repo.edit("src/auth.py", "15", "30")
+    assert local.recall("quokka", project="b", projects="test")["hits"][0]["flags"] == ["changed"]
+    assert "anchor" not in local.show(note(local, "src/auth.py", project="b"), project="b")
 
 
 def test_a_malformed_anchor_is_no_anchor(repo, local, tmp_path):
@@ -174,7 +179,7 @@ def test_git_runs_beside_the_agent_when_a_server_has_the_log(repo, tmp_path, mon
             assert ada.show(id)["anchor"]["places"][0]["now_at"] == "src/login.py"
             for budget in (40, 55, 130):
                 reply = ada.recall("quokka", max_tokens=budget)
-                assert count_tokens(json.dumps(reply, separators=(",", ":"))) <= budget
+                assert count_tokens(to_json(reply)) <= budget
                 assert count_tokens(ada.brief(max_tokens=budget, format="text")) <= budget
             assert [hit["id"] for hit in ada.stale()["hits"]] == [id]
             ada.confirm(id)

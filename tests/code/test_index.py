@@ -1,10 +1,9 @@
 """The code in the graph, outlines, and their hooks."""
 
-import json
-
 import pytest
 
 import graphlore
+from graphlore.recall.lines import to_json
 from graphlore.store.contract import View
 from graphlore.store.graph import ENTITY, FILE, SYMBOL, Ref
 from graphlore.text.tokens import count_tokens
@@ -73,9 +72,9 @@ def test_an_outline_has_symbols_and_memories(repo, local):
     *symbols, fence, hit, _ = local.outline("src\\auth.py", format="text").splitlines()
     assert symbols == [
         "src/auth.py, 12 lines",
-        "variables: TOKEN_MINUTES 3",
-        "functions: verify_token 6",
-        "class Session 10-12: refresh 11",
+        "variables: TOKEN_MINUTES:3",
+        "functions: verify_token:6",
+        "class Session 10-12: refresh:11",
     ]
     assert fence == "<memories>" and hit.startswith(f"[{id} ") and "gotcha changed]" in hit
     last = {"name": "Session.refresh", "kind": "method", "line": 11, "end_line": 12}
@@ -87,7 +86,7 @@ def test_an_outline_has_symbols_and_memories(repo, local):
         text = local.outline("long.py", max_tokens=budget, format="text")
         assert count_tokens(text) <= budget and "more: raise max_tokens" in text
     data = local.outline("long.py", max_tokens=400)
-    assert data["elided"] and count_tokens(json.dumps(data, separators=(",", ":"))) <= 400
+    assert data["elided"] and count_tokens(to_json(data)) <= 400
 
 
 def test_outside_git_there_are_outlines_and_no_index(tmp_path, monkeypatch):
@@ -122,10 +121,10 @@ def test_a_repeated_read_gets_the_outline_once(repo, monkeypatch):
     monkeypatch.setenv("GRAPHLORE_OUTLINE_REREADS", "true")
     agent = Agent(repo.root)
     assert not read() and not read(offset=10, limit=5)
-    assert "step_0 1, step_1 5" in read()
+    assert "step_0:1 step_1:5" in read()
     assert not read()
     agent.start("compact")
     assert not read()
     repo.edit("long.py", "step_0", "first")
     assert not read()
-    assert "first 1" in read()
+    assert "first:1" in read()

@@ -6,6 +6,7 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from graphlore.capture.anchors.places import file_called
 from graphlore.capture.code.checkout import Checkout
 from graphlore.capture.code.renames import former_names
 from graphlore.projection import lexicon
@@ -38,9 +39,9 @@ def names_asked(arguments: Any) -> list[str]:
 
 
 def renamed_among(call: Call, checkout: Checkout, names: list[str]) -> Renamed:
-    paths = {name: checkout.path_of(name, call.workspace.folder) for name in names}
+    paths = {name: file_called(checkout, call.workspace.folder, name) for name in names}
     found = {name: former_names(checkout, path) for name, path in paths.items() if path}
-    return {name: former for name, former in found.items() if former}
+    return {name: former + _alone(checkout, former) for name, former in found.items() if former}
 
 
 def with_former_names(call: Call, arguments: Any, renamed: Renamed) -> Any:
@@ -64,6 +65,12 @@ def with_former_names(call: Call, arguments: Any, renamed: Renamed) -> Any:
         about = (*added, *arguments.about)[:MAX_LIST_ENTRIES]
         return arguments.model_copy(update={"query": text, "about": about})
     return arguments.model_copy(update={"id" if isinstance(arguments, Show) else "focus": text})
+
+
+def _alone(checkout: Checkout, paths: list[str]) -> list[str]:
+    """A memory may have called a file by its name alone."""
+    names = (path.rpartition("/")[2] for path in paths if "/" in path)
+    return [name for name in names if not checkout.repository.tracked_as(name)]
 
 
 def _question(arguments: Any) -> str:

@@ -38,6 +38,17 @@ def places_of(checkout: Checkout, folder: Path, about: Sequence[str], text: str)
     return list(filter(None, kept))
 
 
+def file_called(checkout: Checkout, folder: Path, name: str) -> str | None:
+    """By its path, or by its name alone if no other file has it."""
+    name = without_location(name)
+    if path := checkout.path_of(name, folder):
+        return path
+    if "/" not in name and kind_of(name) == "file":
+        paths = checkout.repository.tracked_as(name)
+        return paths[0] if len(paths) == 1 else None
+    return None
+
+
 def place_at(checkout: Checkout, path: str, symbol: str | None) -> Place | None:
     try:
         return Place(path=path, symbol=symbol, hash=hash_at(checkout, path, symbol) or "")
@@ -106,13 +117,7 @@ class _Names:
         return list(dict.fromkeys([*symbols, *whole]))
 
     def _file(self, name: str) -> str | None:
-        name = without_location(name)
-        if path := self._checkout.path_of(name, self._folder):
-            return path
-        if "/" not in name and kind_of(name) == "file":
-            paths = self._checkout.repository.tracked_as(name)
-            return paths[0] if len(paths) == 1 else None
-        return None
+        return file_called(self._checkout, self._folder, name)
 
     def _only_definition(self, word: str) -> list[tuple[str, str]]:
         checkout, search = self._checkout, partial(definitions_of, self._checkout, word)

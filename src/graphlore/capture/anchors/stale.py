@@ -133,8 +133,8 @@ def reanchor(call: Call, arguments: Reanchor) -> Reply:
 
 
 def _checkout(call: Call) -> Checkout:
-    if not call.workspace.settings.anchors:
-        raise InvalidInput("memories do not follow git here; set GRAPHLORE_ANCHORS=true")
+    if not call.workspace.settings.follow_git:
+        raise InvalidInput("memories do not follow git here; set GRAPHLORE_FOLLOW_GIT=true")
     return repository_of(call)
 
 

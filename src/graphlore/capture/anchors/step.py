@@ -25,20 +25,20 @@ from graphlore.verbs.verb import Call, Proceed, Reply, Verb
 
 def follow_git(verb: Verb[Any], call: Call, proceed: Proceed, arguments: Any) -> Reply:
     is_a_read = verb.effect == "reads" and verb.is_served
-    if not (call.workspace.settings.anchors and (is_a_read or isinstance(arguments, Remember))):
+    if not (call.workspace.settings.follow_git and (is_a_read or isinstance(arguments, Remember))):
         return proceed(arguments)
     if not is_a_read:
         return proceed(_anchored(call, arguments))
     if not call.is_beside_the_agent:
         return _read_for_a_client(call, proceed, arguments)
-    if (checkout := _own_checkout(call)) is None:
+    if not (checkout := checkout_of(call)).is_in_git:
         return proceed(arguments)
     read = _read_from_a_server if call.workspace.server else _read_here
     return read(call, checkout, proceed, arguments)
 
 
 def _own_checkout(call: Call) -> Checkout | None:
-    """A call that names another project is not about the code here."""
+    """What is written to another project is not about the code here."""
     checkout = checkout_of(call)
     if checkout.is_in_git and call.project_name in (None, call.workspace.default_project):
         return checkout
@@ -104,8 +104,11 @@ def _read_for_a_client(call: Call, proceed: Proceed, arguments: Any) -> Reply:
 
 
 def _anchors_of(call: Call, hits: list[Hit]) -> dict[str, Anchor]:
-    ids = [hit.memory.id for hit in hits if hit.project in (None, call.project.name)]
-    return events.anchors_of(call.project.journal, ids) if ids else {}
+    anchors: dict[str, Anchor] = {}
+    for name in {hit.project for hit in hits}:
+        journal = (call.open(name) if name else call.project).journal
+        anchors |= events.anchors_of(journal, [h.memory.id for h in hits if h.project == name])
+    return anchors
 
 
 def _has_anchors(call: Call) -> bool:

@@ -1,5 +1,6 @@
 """Answers that were dear to get, each kept until what it depends on has changed."""
 
+import hashlib
 import json
 import weakref
 from collections.abc import Callable
@@ -40,12 +41,12 @@ class Memo:
         if question not in self._recent:
             with suppress(GraphloreError, ValueError), self._database.reading() as db:
                 query = "SELECT stamp, answer FROM answers WHERE question = ?"
-                if row := db.execute(query, (json.dumps(question),)).fetchone():
+                if row := db.execute(query, (_key(question),)).fetchone():
                     return self._hold(question, Kept(row[0], json.loads(row[1])))
         return self._recent.get(question)
 
     def keep(self, question: Question, stamp: object, answer: Any) -> Kept:
-        row = json.dumps(question), str(stamp), json.dumps(answer)
+        row = _key(question), str(stamp), json.dumps(answer)
         with suppress(GraphloreError), self._database.writing() as db:  # it is only a cache
             db.execute("REPLACE INTO answers VALUES (?, ?, ?)", row)
         return self._hold(question, Kept(row[1], json.loads(row[2])))
@@ -55,3 +56,8 @@ class Memo:
             self._recent.clear()
         self._recent[question] = kept
         return kept
+
+
+def _key(question: Question) -> str:
+    """A question may name what a memory does, and `forget` does not reach here."""
+    return hashlib.sha256(json.dumps(question).encode()).hexdigest()[:32]

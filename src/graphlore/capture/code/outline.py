@@ -85,16 +85,16 @@ def symbol_lines(symbols: list[Symbol]) -> list[str]:
     for symbol in symbols:
         if owner and symbol.name.startswith(f"{owner.name}.") and symbol.line <= owner.end_line:
             if symbol.kind != "variable":  # a field is seen on reading its type
-                rows[-1][1].append(f"{symbol.name.removeprefix(f'{owner.name}.')} {symbol.line}")
+                rows[-1][1].append(f"{symbol.name.removeprefix(f'{owner.name}.')}:{symbol.line}")
         elif symbol.kind in ("function", "method", "variable", "type"):
             owner, heading = None, f"{symbol.kind}s"
             if not rows or rows[-1][0] != heading:
                 rows.append((heading, []))
-            rows[-1][1].append(f"{symbol.name} {symbol.line}")
+            rows[-1][1].append(f"{symbol.name}:{symbol.line}")
         else:
             owner = symbol
             rows.append((f"{symbol.kind} {symbol.name} {symbol.line}-{symbol.end_line}", []))
-    return [f"{heading}: {', '.join(items)}" if items else heading for heading, items in rows]
+    return [f"{heading}: {' '.join(items)}" if items else heading for heading, items in rows]
 
 
 class MemoriesAbout(Arguments):
