@@ -9,10 +9,17 @@ from graphlore.capture.code.graph import CODE_GRAPH
 from graphlore.capture.code.hooks import CODE_HOOKS
 from graphlore.capture.code.indexing import code_state, code_update, index
 from graphlore.capture.code.outline import memories_about, outline
+from graphlore.capture.editions import SOURCES
 from graphlore.capture.hooks.step import HookStep
 from graphlore.capture.importing import import_
+from graphlore.capture.kept import kept
+from graphlore.capture.off_the_record import pause, respect_pause, resume
 from graphlore.capture.pushing import push
+from graphlore.capture.readers.format import Format
+from graphlore.capture.readers.table import BUILT_IN
 from graphlore.capture.receiving import receive
+from graphlore.capture.redaction.step import mask_secrets
+from graphlore.capture.revising import revise
 from graphlore.projection.feature import Feature
 from graphlore.verbs.brief import brief
 from graphlore.verbs.cypher import cypher
@@ -30,19 +37,31 @@ _ALL: list[Verb[Any]] = [
     *(recall, remember, brief, show, link, retract, forget),
     *(outline, index, stale, confirm),
     *(import_, push, status, verify, rebuild, re_embed, cypher, doctor),
+    *(pause, resume, kept),
 ]
 VERBS = {verb.name: verb for verb in _ALL}
 
 # The service halves of verbs that run beside the agent. No door offers them.
-SERVICES: list[Verb[Any]] = [receive, anchored, reanchor, code_state, code_update, memories_about]
+SERVICES: list[Verb[Any]] = [
+    receive,
+    revise,
+    anchored,
+    reanchor,
+    code_state,
+    code_update,
+    memories_about,
+]
 
 # Each group of commands, with its line of help.
 GROUPS: dict[str, str] = {}
 
-FEATURES: list[Feature] = [ANCHORS, CODE_GRAPH]
+FEATURES: list[Feature] = [SOURCES, ANCHORS, CODE_GRAPH]
+
+# What `import` reads. The first that recognises a file reads it.
+FORMATS: list[Format] = [*BUILT_IN]
 
 # The first is the outermost.
-STEPS: list[Step] = [follow_git]
+STEPS: list[Step] = [respect_pause, mask_secrets, follow_git]
 
 # What they say reaches the agent in this order.
 HOOK_STEPS: list[HookStep] = [*CODE_HOOKS]

@@ -10,7 +10,7 @@ _CONFIG_KEY = "graphlore.project"
 _REMOTE = re.compile(r"(?:\w[\w+]*://)?(?:[^@/]+@)?([^/\\:]{2,})(?::\d+/|[:/])/*(.+?)(?:\.git)?/*")
 
 
-def project_of(folder: Path) -> str:
+def project_of(folder: Path, *, keep: bool = True) -> str:
     """One name for a repository's clones, worktrees and subfolders, wherever it is moved.
 
     The name is kept in the repository's own git config, so that it outlives a new remote too.
@@ -21,7 +21,8 @@ def project_of(folder: Path) -> str:
     name = _name_of_repository(folder)
     if name is None:
         return _named(folder.name, str(folder))
-    ask_git(folder, "config", "--local", _CONFIG_KEY, name)
+    if keep:
+        ask_git(folder, "config", "--local", _CONFIG_KEY, name)
     return name
 
 

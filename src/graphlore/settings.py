@@ -57,6 +57,7 @@ class Settings(BaseSettings):
     allowed_hosts: Listed = ()
     signals_off: Listed = ()
     redact: bool = True
+    ocr_languages: str = Field("eng", pattern=r"^\w[\w+/]*$")
     similar: bool = True
     hooks: bool = True
     hook_timeout: float = Field(DEFAULT_TIMEOUT, gt=0, le=MAX_TIMEOUT)

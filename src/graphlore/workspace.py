@@ -39,6 +39,10 @@ class Workspace:
     def default_project(self) -> str:
         return self.settings.project or project_of(self.folder)
 
+    @property
+    def is_serving(self) -> bool:
+        return self._serving
+
     def project(self, name: str | None = None) -> Project:
         if self.server:
             raise InvalidInput(

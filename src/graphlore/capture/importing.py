@@ -1,157 +1,198 @@
-"""Importing: records into the log in batches, then into the store."""
+"""Importing: a file by its format, a folder by its files, a repository by its history."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
-from concurrent.futures import Future, wait
-from dataclasses import dataclass, field
-from functools import partial
+from collections.abc import Iterator, Sequence
 from pathlib import Path
+from pkgutil import resolve_name
+from typing import Any
 
-from pydantic import Field
+from pydantic import Field, ValidationError
 
 from graphlore.capture.git_history import read_git_history
-from graphlore.capture.json_lines import read_json_lines
-from graphlore.capture.sending import Sender, parcel_of
-from graphlore.capture.source import Problem, Record
-from graphlore.errors import InvalidInput, NotFound
-from graphlore.log.journal import Writer
-from graphlore.projection import decisions
-from graphlore.projection.decisions import Draft
-from graphlore.threads import in_background
-from graphlore.verbs.remember import Remember
-from graphlore.verbs.upkeep import finish_indexing
-from graphlore.verbs.verb import Arguments, Call, Reply, parse, verb
-
-_BATCH_RECORDS = 500  # one fsync each, and other writers get their turn in between
-_BATCH_CHARS = 1_000_000
-_PROBLEMS_SHOWN = 50
+from graphlore.capture.ignoring import Ignored, repository_root
+from graphlore.capture.intake import Intake
+from graphlore.capture.off_the_record import pauses
+from graphlore.capture.readers import decision_records
+from graphlore.capture.readers.folders import files_in
+from graphlore.capture.readers.format import Document, File, Format, Item, Surroundings, locate
+from graphlore.capture.readers.table import JSON_LINES
+from graphlore.capture.redaction import is_masked
+from graphlore.capture.revising import Edition, Folder
+from graphlore.capture.source import Problem
+from graphlore.errors import InvalidInput
+from graphlore.git import ask_git, run_git
+from graphlore.progress import Progress, silent
+from graphlore.projection.found_in import FoundIn
+from graphlore.validation import Kind, describe
+from graphlore.verbs.verb import Arguments, Call, Reply, verb
+from graphlore.workspace import Workspace
 
 
 class Import(Arguments):
     path: Path
     wait: bool = Field(True, description="Return only when the vectors are done")
-
-
-@dataclass
-class Tally:
-    imported: int = 0
-    skipped: int = 0
-    refused: int = 0
-    problems: list[str] = field(default_factory=list)
-
-    def refuse(self, problem: Problem) -> None:
-        self.refused += 1
-        if len(self.problems) < _PROBLEMS_SHOWN:
-            self.problems.append(str(problem))
-
-
-class _Indexing:
-    """Projects one batch while the next is read, so that an import is searchable as it goes."""
-
-    def __init__(self, call: Call) -> None:
-        self._call = call
-        self._running: Future[int] | None = None
-
-    def keep_up(self) -> None:
-        # A failure is met again at the end, and reported there.
-        if self._running is None or self._running.exception() is None:
-            self._running = in_background(partial(self._call.project.catch_up, 0.5, vectors=False))
-
-    def wait(self) -> None:
-        wait(filter(None, [self._running]))
+    files: bool = Field(False, description="In a git repository: its files, not its history")
+    read_as: Kind | None = Field(
+        None, description="A file's format, such as markdown; in a folder, only files of it"
+    )
 
 
 @verb("path", effect="writes", reach="local", name="import")
 def import_(call: Call, arguments: Import) -> Reply:
-    """Import a JSON Lines file of memories, or a git repository's history. Run again, it goes on
-    where it stopped and adds nothing twice."""
-    tally, project = Tally(), call.project_name or call.workspace.default_project
-    sender = Sender(call.workspace, project) if call.workspace.server else None
-    indexing = _Indexing(call)
-    for batch in _batches(_drafts(project, _read(arguments.path.expanduser()), tally)):
-        if sender:
-            outcomes = _send(sender, batch)
-        else:
-            outcomes = call.project.journal.write(partial(_record, call.agent, batch))
-            indexing.keep_up()
-        for outcome in outcomes:
-            if isinstance(outcome, Problem):
-                tally.refuse(outcome)
-            else:
-                tally.imported += outcome
-                tally.skipped += not outcome
-        call.progress("Reading", tally.imported + tally.skipped, None)
-    indexing.wait()
-    finish = sender.finish if sender else partial(finish_indexing, call)
-    lacks = finish(wait_for_vectors=arguments.wait)
-
-    counts = {"imported": tally.imported, "skipped": tally.skipped, "refused": tally.refused}
-    lines = [f"Imported {tally.imported} memories; {tally.skipped} were there already."]
-    if tally.refused:
-        lines += [f"Refused {tally.refused}; mend them and import again:", *tally.problems]
-    lines += [f"degraded: {lack}" for lack in lacks]
-    data = counts | {"errors": tally.problems, "degraded": lacks}
-    return Reply(data, "\n".join(lines), ok=not tally.refused)
-
-
-def _read(path: Path) -> Iterator[Record | Problem]:
+    """Import a file, a folder of files or a git repository's history. It knows JSON Lines of
+    memories, agents' transcripts, other memory tools' files, decision records and documents. Run
+    again, it goes on where it stopped and adds nothing twice."""
+    path, run = arguments.path.expanduser(), _Run(call, arguments.read_as)
     try:
-        yield from read_git_history(path) if path.is_dir() else read_json_lines(path)
+        if not path.is_dir():
+            run.file(path)
+        elif arguments.files or arguments.read_as:
+            run.folder(path, run.formats)
+        elif ask_git(path, "rev-parse", "--git-dir"):
+            run.history(path)
+        elif not run.folder(path, run.formats):
+            _refuse_folder(path)
     except OSError as error:
         raise InvalidInput(f"path: cannot read {path}: {error.strerror}") from None
+    return run.reply(wait_for_vectors=arguments.wait)
 
 
-def _drafts(
-    project: str, source: Iterable[Record | Problem], tally: Tally
-) -> Iterator[tuple[str, Draft]]:
-    seen: Counter[int] = Counter()
-    for item in source:
-        if isinstance(item, Problem):
-            tally.refuse(item)
-            continue
+def import_decision_records(
+    workspace: Workspace, folder: Path | None = None, progress: Progress = silent, wait: bool = True
+) -> Reply:
+    """Find and import all the decision records of the repository that `folder` is in."""
+    root = repository_root((folder or workspace.folder).resolve())
+    given = {"path": root, "read_as": decision_records.FORMAT.name, "wait": wait}
+    return import_.call(workspace, given, progress)
+
+
+class _Run:
+    def __init__(self, call: Call, read_as: str | None) -> None:
+        self._known: Sequence[Format] = resolve_name("graphlore.catalog:FORMATS")
+        self.formats = [format for format in self._known if read_as in (None, format.name)]
+        if not self.formats:
+            names = ", ".join(format.name for format in self._known)
+            raise InvalidInput(f"read_as: there are {names}")
+        self._is_forced = read_as is not None
+        workspace = call.workspace
+        home, project = workspace.settings.home, call.project_name or workspace.default_project
+        ignored = Ignored(home, repository_root(workspace.folder.resolve()))
+        self._around = Surroundings(workspace.settings, ignored, pauses(home, project))
+        self._intake = Intake(call)
+        self._read: Counter[str] = Counter()
+        self._notes: list[str] = []
+
+    def file(self, path: Path) -> None:
+        path.stat()
+        if self._around.is_ignored(path):
+            raise InvalidInput(f"path: {path} is kept out by a .graphloreignore")
+        file = File(path, self._around)
+        format = self.formats[0] if self._is_forced else self._recognise(file) or JSON_LINES
         try:
-            arguments = parse(Remember, item.arguments)
-            if arguments.project not in (None, project):
-                raise InvalidInput(
-                    f"project: it is for {arguments.project!r}; import with --project"
-                )
+            self._take(file, format)
         except InvalidInput as error:
-            tally.refuse(Problem(item.where, str(error)))
-            continue
-        occurrence = 0
-        if arguments.ref is None:  # two equal lines are two memories, however often imported
-            fingerprint = hash(arguments.draft().identity())
-            occurrence = seen[fingerprint]
-            seen[fingerprint] += 1
-        yield item.where, arguments.draft(occurrence)
+            raise InvalidInput(f"{path}: {str(error).removeprefix(f'{path}: ')}") from None
 
+    def folder(self, folder: Path, formats: Sequence[Format]) -> bool:
+        """Whether it had anything to import, or to take back."""
+        suffixes = {suffix for format in formats for suffix in format.suffixes}
+        for path in files_in(folder, suffixes, self._around):
+            if formats == [decision_records.FORMAT] and not decision_records.could_be_record(path):
+                continue
+            try:
+                file = File(path, self._around)
+                format = self._recognise(file)
+                if format and format in formats and file.suffix in format.suffixes:
+                    self._take(file, format)
+            except (InvalidInput, OSError) as error:
+                reason = getattr(error, "strerror", None) or str(error)
+                self._intake.tally.refuse(Problem(str(path), reason))
+        self._take_back_deleted(folder, formats)
+        return bool(self._read or self._intake.tally.removed or self._intake.tally.refused)
 
-def _batches(drafts: Iterable[tuple[str, Draft]]) -> Iterator[list[tuple[str, Draft]]]:
-    batch, size = [], 0
-    for where, draft in drafts:
-        batch.append((where, draft))
-        size += len(draft.body["text"])
-        if len(batch) == _BATCH_RECORDS or size >= _BATCH_CHARS:
-            yield batch
-            batch, size = [], 0
-    if batch:
-        yield batch
+    def history(self, folder: Path) -> None:
+        root = repository_root(folder.resolve())
+        ignored = Ignored(self._around.settings.home, root)
 
+        def commits() -> Iterator[Item]:
+            for record in read_git_history(folder):
+                about = ignored.without(record.arguments["about"])
+                yield record._replace(arguments=record.arguments | {"about": about})
 
-def _send(sender: Sender, batch: list[tuple[str, Draft]]) -> list[bool | Problem]:
-    sent = sender.send(parcel_of(draft) for _, draft in batch)
-    return [
-        Problem(where, outcome["refusal"]) if "refusal" in outcome else outcome["is_new"]
-        for (where, _), (_, outcome) in zip(batch, sent, strict=True)
-    ]
+        self._intake.take(commits(), self._locate(root).fields())
+        if folder.resolve() == root:
+            return
+        if any(decision_records.could_be_record(path) for path in folder.iterdir()):
+            self.folder(folder, [decision_records.FORMAT])
+        else:
+            self._notes.append("That was the repository's history; for its files, add --files.")
 
+    def reply(self, *, wait_for_vectors: bool) -> Reply:
+        lacks, tally = self._intake.finish(wait_for_vectors=wait_for_vectors), self._intake.tally
+        lines = [f"Imported {tally.imported} memories; {tally.skipped} were there already."]
+        if self._read:
+            lines.append(f"Read: {', '.join(f'{n} {name}' for name, n in self._read.items())}.")
+        if tally.removed:
+            lines.append(f"Retracted {tally.removed} that are no longer in their files.")
+        if tally.refused:
+            lines += [f"Refused {tally.refused}; mend them and import again:", *tally.problems]
+        lines += [*self._notes, *(f"degraded: {lack}" for lack in lacks)]
+        data: dict[str, Any] = {"imported": tally.imported, "skipped": tally.skipped}
+        data |= {"refused": tally.refused, "errors": tally.problems, "degraded": lacks}
+        if self._read or tally.removed:
+            data |= {"removed": tally.removed, "formats": dict(self._read)}
+        return Reply(data, "\n".join(lines), ok=not tally.refused)
 
-def _record(agent: str, batch: list[tuple[str, Draft]], log: Writer) -> list[bool | Problem]:
-    """For each draft, whether it was new."""
-    outcomes: list[bool | Problem] = []
-    for where, draft in batch:
+    def _take_back_deleted(self, folder: Path, formats: Sequence[Format]) -> None:
+        place, root = self._locate(folder), repository_root(folder.resolve())
+        known = Folder(place=place, formats=[format.name for format in formats])
+        for path in self._intake.paths_imported_from(known):
+            is_there = (root / path).exists() and not self._around.is_ignored(root / path)
+            if not (is_there or is_masked(path)):
+                self._intake.revise(
+                    Edition(file=place.model_copy(update={"path": path}), passages=[])
+                )
+
+    def _recognise(self, file: File) -> Format | None:
+        return next((format for format in self._known if format.recognises(file)), None)
+
+    def _take(self, file: File, format: Format) -> None:
+        place = self._locate(file.path)
+        if format.is_cited:
+            place = place.model_copy(update={"format": format.name})
+
+        def all_but_documents() -> Iterator[Item]:
+            for item in format.read(file):
+                if isinstance(item, Document):
+                    self._intake.revise(self._edition(item, place))
+                else:
+                    yield item
+
+        self._intake.take(all_but_documents(), place.fields())
+        if format.is_cited:
+            self._read[format.name] += 1
+
+    def _edition(self, document: Document, place: FoundIn) -> Edition:
         try:
-            outcomes.append(decisions.record(log, agent, draft).is_new)
-        except (InvalidInput, NotFound) as error:
-            outcomes.append(Problem(where, str(error)))
-    return outcomes
+            return Edition.model_validate(
+                {
+                    "file": place,
+                    "passages": document.passages,
+                    "replaces": list(map(self._locate, document.replaces)),
+                    "replaced_by": list(map(self._locate, document.replaced_by)),
+                }
+            )
+        except ValidationError as error:
+            raise InvalidInput(describe(error)) from None
+
+    def _locate(self, path: Path) -> FoundIn:
+        return locate(path, self._around.notes)
+
+
+def _refuse_folder(folder: Path) -> None:
+    try:
+        run_git(folder, "rev-parse", "--git-dir")
+    except InvalidInput as error:
+        raise InvalidInput(
+            f"{error}; and it holds no file of a format that `import` knows"
+        ) from None

@@ -102,7 +102,7 @@ def _parcel(journal: Journal, event: Event) -> Parcel | None:
     origin = {"id": event.id, "at": recorded_at(event), "agent": event.agent}
     if event.type == LINKED and body:
         ends = {name: body[name] for name in ("source", "relation", "target")}
-        return Parcel(verb="link", arguments=ends, **origin)
+        return Parcel(verb="link", arguments=ends, found_in=body.get("found_in"), **origin)
     if event.type in (RECORDED, LINKED):
         others = {
             "replaces": links.get("supersedes", ()),

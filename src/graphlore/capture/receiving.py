@@ -1,5 +1,6 @@
 """Taking in a batch of writes that were read elsewhere: from a file, or from another log."""
 
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from itertools import groupby
@@ -7,13 +8,16 @@ from typing import Any, Literal
 
 from pydantic import AwareDatetime, BaseModel, ConfigDict, Field
 
+from graphlore.capture.redaction.arguments import A, masked, masked_value
+from graphlore.capture.redaction.retries import unmasked_twin
 from graphlore.errors import InvalidInput, NotFound
 from graphlore.log.journal import Writer
 from graphlore.projection import decisions, ledger
 from graphlore.projection.decisions import Written
+from graphlore.projection.found_in import FoundIn
 from graphlore.projection.provenance import Provenance
 from graphlore.remote.wire import EventId
-from graphlore.validation import Name
+from graphlore.validation import Name, Query
 from graphlore.verbs.link import Link
 from graphlore.verbs.remember import Remember
 from graphlore.verbs.upkeep import finish_indexing
@@ -36,6 +40,8 @@ class Parcel(BaseModel):
     at: AwareDatetime | None = None
     replaces: tuple[EventId, ...] = ()
     replaced_by: EventId | None = None
+    found_in: FoundIn | None = None
+    retracted: Query | None = None  # why, if its source has taken it back
 
     def provenance(self) -> Provenance:
         return Provenance(self.id, self.at, self.verb == "link", self.replaces, self.replaced_by)
@@ -82,7 +88,7 @@ def _append_all(
     outcomes: list[Outcome] = []
     for parcel in parcels:
         try:
-            written = _append(log, _author(call, parcel).agent, parcel.renamed(twins))
+            written = _append(log, _author(call, parcel), parcel.renamed(twins))
         except (InvalidInput, NotFound) as error:
             outcomes.append(_refused(error))
             continue
@@ -92,25 +98,43 @@ def _append_all(
     return outcomes
 
 
-def _append(log: Writer, agent: str, parcel: Parcel) -> Written:
-    given, provenance = parcel.arguments, parcel.provenance()
+def _append(log: Writer, call: Call, parcel: Parcel) -> Written:
+    agent, provenance = call.agent, parcel.provenance()
+    found_in = parcel.found_in.fields() if parcel.found_in else None
     if parcel.verb == "link":
-        link = parse(Link, given)
-        return decisions.link(log, agent, link.source, link.relation, link.target, provenance)
+        link = _masked(call, parse(Link, parcel.arguments))
+        ends = link.source, link.relation, link.target
+        return decisions.link(log, agent, *ends, provenance, found_in)
     if parcel.verb == "retract":
-        withdrawal = parse(Withdraw, given)
+        withdrawal = _masked(call, parse(Withdraw, parcel.arguments))
         return decisions.retract(log, agent, withdrawal.id, withdrawal.why, provenance)
-    draft = parse(Remember, given).draft(parcel.occurrence)
+    given = parse(Remember, parcel.arguments)
+    arguments = _masked(call, given)
+    draft = arguments.draft(parcel.occurrence)
+    if parcel.occurrence is not None or arguments.ref:
+        unmasked = None if arguments is given else given.draft(parcel.occurrence)
+        if twin := unmasked_twin(call.project.journal, log.db, agent, draft, unmasked):
+            provenance = Provenance(twin)
+    if found_in:
+        draft = replace(draft, body=draft.body | {"found_in": found_in})
     if parcel.id:  # it stands even if what it replaced has been forgotten here
         older = (ledger.standing_for(log.db, id, agent) for id in draft.supersedes)
         draft = replace(draft, supersedes=tuple(m.id for m in older if m and not m.tombstone))
-    return decisions.record(log, agent, draft, provenance)
+    written = decisions.record(log, agent, draft, provenance)
+    if parcel.retracted:
+        with suppress(NotFound):  # it was forgotten
+            decisions.retract(log, agent, written.id, masked_value("why", parcel.retracted))
+    return written
+
+
+def _masked(call: Call, arguments: A) -> A:
+    return masked(arguments) if call.workspace.settings.redact else arguments
 
 
 def _forget(call: Call, parcel: Parcel) -> Outcome:
     call = _author(call, parcel)
     try:
-        withdrawal = parse(Withdraw, parcel.arguments)
+        withdrawal = _masked(call, parse(Withdraw, parcel.arguments))
         with call.project.journal.reading() as db:
             memory = ledger.standing_for(db, withdrawal.id, call.agent)
         if memory and memory.tombstone:

@@ -4,9 +4,11 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from graphlore.capture.receiving import MAX_PARCELS, Outcome, Parcel, receive
+from graphlore.capture.redaction.arguments import masked_value
 from graphlore.projection.decisions import Draft
 from graphlore.text.moments import stamp
 from graphlore.verbs.remember import Remember
+from graphlore.verbs.verb import Verb
 from graphlore.workspace import Workspace
 
 _BATCH_BYTES = 1_000_000  # with one parcel more, still within a request's limit
@@ -20,7 +22,7 @@ class Sender:
 
     def send(self, parcels: Iterable[Parcel]) -> Iterator[tuple[Parcel, Outcome]]:
         for batch in _batches(parcels):
-            renamed = [parcel.renamed(self._twins).model_dump(mode="json") for parcel in batch]
+            renamed = [self._packed(parcel) for parcel in batch]
             for parcel, outcome in zip(batch, self._call(parcels=renamed)["outcomes"], strict=True):
                 if parcel.id and "twin" in outcome:
                     self._twins[parcel.id] = outcome["twin"]
@@ -30,11 +32,20 @@ class Sender:
         """Wait until all is indexed. Returns what is lacking."""
         return list(self._call(finish="vectors" if wait_for_vectors else "graph")["degraded"])
 
-    def _call(self, **arguments: Any) -> dict[str, Any]:
+    def call(self, service: Verb[Any], **arguments: Any) -> dict[str, Any]:
         arguments["project"] = self._project
         if self._target.server:
-            return self._target.server.call_patiently(receive.name, arguments).data
-        return receive.call(self._target, arguments).data
+            return self._target.server.call_patiently(service.name, arguments).data
+        return service.call(self._target, arguments).data
+
+    def _call(self, **arguments: Any) -> dict[str, Any]:
+        return self.call(receive, **arguments)
+
+    def _packed(self, parcel: Parcel) -> dict[str, Any]:
+        packed = parcel.renamed(self._twins).model_dump(mode="json", exclude_none=True)
+        if self._target.server and self._target.settings.redact:  # before it leaves the machine
+            packed["arguments"] = masked_value("arguments", packed["arguments"])
+        return packed
 
 
 def parcel_of(draft: Draft, **provenance: Any) -> Parcel:
@@ -44,6 +55,7 @@ def parcel_of(draft: Draft, **provenance: Any) -> Parcel:
         "at": draft.at and stamp(draft.at),
         "ttl": draft.ttl and draft.ttl.total_seconds(),
     }
+    provenance["found_in"] = draft.body.get("found_in")
     return Parcel(verb="remember", arguments=arguments, occurrence=draft.occurrence, **provenance)
 
 

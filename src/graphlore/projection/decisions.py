@@ -13,6 +13,7 @@ from graphlore.log.event import Json, cite
 from graphlore.log.journal import Writer
 from graphlore.log.keys import Keys
 from graphlore.projection import ledger
+from graphlore.projection.found_in import source_name
 from graphlore.projection.ledger import Standing
 from graphlore.projection.memory import FORGOTTEN, LINKED, RECORDED, RETRACTED
 from graphlore.projection.provenance import HERE, Provenance
@@ -21,6 +22,8 @@ from graphlore.text.entities import entity_key
 from graphlore.text.moments import stamp
 
 _TAKEN = "id: another event has it"
+# A retry may come after a commit, and a second import from a copy of the file.
+_NOT_SAID = ("anchor", "found_in")
 
 
 @dataclass(frozen=True)
@@ -37,8 +40,9 @@ class Draft:
     def identity(self) -> str:
         times = [self.at and stamp(self.at), self.ttl and self.ttl.total_seconds()]
         occurrence = 0 if "ref" in self.body else self.occurrence
-        # Where the code stood is no part of what is said: a retry may come after a commit.
-        said = {name: value for name, value in self.body.items() if name != "anchor"}
+        said = {name: value for name, value in self.body.items() if name not in _NOT_SAID}
+        if self.body.get("found_in", {}).get("edited"):  # each document has its own passages
+            said["found_in"] = source_name(self.body["found_in"])
         return json.dumps([said, *times, self.supersedes, occurrence], sort_keys=True)
 
 
@@ -70,6 +74,7 @@ def record(log: Writer, agent: str, draft: Draft, provenance: Provenance = HERE)
             return _as_before(log.db, earlier.id)
     if imported:
         links["origin"] = "imported"
+    links |= _source_links(log.keys, owner, body)
 
     now = log.next_time()
     at = draft.at or min(now, provenance.at or now)
@@ -104,7 +109,13 @@ def record(log: Writer, agent: str, draft: Draft, provenance: Provenance = HERE)
 
 
 def link(
-    log: Writer, agent: str, source: str, relation: str, target: str, provenance: Provenance = HERE
+    log: Writer,
+    agent: str,
+    source: str,
+    relation: str,
+    target: str,
+    provenance: Provenance = HERE,
+    found_in: Json | None = None,
 ) -> Written:
     """Each end is a memory if one has that id, else an entity. A private end makes it private."""
     if arrived := _arrived(log.db, agent, provenance):
@@ -120,12 +131,17 @@ def link(
     triple = json.dumps([entity_key(part) for part in (source, relation, target)])
     links["content"] = digest(log.keys, owner, "link", triple)
     earlier = ledger.with_content(log.db, links["content"])
+    if earlier and found_in and not provenance.id:  # an import brings nothing back
+        return _as_before(log.db, earlier.id)
     if earlier and _stands(earlier):
         if not provenance.id_is_promised:
             return _as_before(log.db, earlier.id)
         links["supersedes"] = [earlier.id]
     about = [name for side, name in ends.items() if side not in links]
-    body = {"text": f"{source} {relation} {target}", "kind": "link", "relation": relation}
+    body: Json = {"text": f"{source} {relation} {target}", "kind": "link", "relation": relation}
+    if found_in:
+        body["found_in"] = found_in
+        links |= {"origin": "imported"} | _source_links(log.keys, owner, body)
     return _append(log, LINKED, agent, links, body | ends | {"about": about}, provenance)
 
 
@@ -166,6 +182,20 @@ def existing(db: Connection, id: str, agent: str, argument: str = "id") -> Stand
 def digest(keys: Keys, owner: str | None, purpose: str, value: str) -> str:
     """An agent's private keys, refs and sessions never meet anyone else's."""
     return keys.digest(f"{purpose}:{owner}" if owner else purpose, value)
+
+
+def passage_digest(keys: Keys, owner: str | None, body: Json) -> str:
+    """By which a file's words are known again, wherever in it they move."""
+    return digest(keys, owner, "passage", f"{source_name(body['found_in'])}\n{body['text']}")
+
+
+def _source_links(keys: Keys, owner: str | None, body: Json) -> Json:
+    if "found_in" not in body:
+        return {}
+    links = {"imported_from": digest(keys, owner, "source", source_name(body["found_in"]))}
+    if body["found_in"].get("edited"):
+        links["passage"] = passage_digest(keys, owner, body)
+    return links
 
 
 def _append(

@@ -117,6 +117,23 @@ def forgotten_with_ref(db: Connection, ref: str) -> Standing | None:
     return _one(db, "ref = ? AND tombstone IS NOT NULL", ref)
 
 
+def with_ref(db: Connection, ref: str) -> list[str]:
+    """It reads the whole table."""
+    return [id for (id,) in db.execute("SELECT id FROM memories WHERE ref = ?", (ref,))]
+
+
+def recorded_before(
+    db: Connection, seq: int, kind: str | None, agent: str, limit: int
+) -> list[Standing]:
+    """Those that an agent may see, newest first."""
+    rows = db.execute(
+        f"""{_STANDING} WHERE seq < ? AND kind = ifnull(?, kind) AND ifnull(owner = ?, true)
+        ORDER BY seq DESC LIMIT ?""",
+        (seq, kind, agent, limit),
+    )
+    return [Standing(*row) for row in rows.fetchall()]
+
+
 def last_in_session(db: Connection, session: str) -> Standing | None:
     return _one(db, "session = ? AND tombstone IS NULL ORDER BY seq DESC", session)
 

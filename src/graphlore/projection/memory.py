@@ -50,6 +50,12 @@ class Memory:
         return str(self.body["kind"])
 
     @property
+    def cited_place(self) -> Json | None:
+        """Where in a file it was found, if its hits say so."""
+        place: Json = self.body.get("found_in", {})
+        return place if "format" in place else None
+
+    @property
     def is_note(self) -> bool:
         """Written down on purpose, and not one of the thousands that arrive in bulk."""
         return self.kind != "commit" and not is_turn(

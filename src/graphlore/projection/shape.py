@@ -5,6 +5,7 @@ from datetime import datetime
 from typing import Any
 
 from graphlore.log.event import Event, Json
+from graphlore.projection.found_in import is_found_in
 from graphlore.projection.memory import FORGOTTEN, FORKED, LINKED, RECORDED, RETRACTED
 
 Checks = dict[str, Callable[[Any], bool]]
@@ -33,6 +34,7 @@ _BODY: Checks = {
     **dict.fromkeys(("text", "kind", "key", "ref", "session", "speaker"), _is_text),
     **dict.fromkeys(("source", "relation", "target"), _is_text),
     "about": _is_texts,
+    "found_in": is_found_in,
     "importance": lambda value: isinstance(value, int | float) and 0 <= value <= 1,
     "pin": lambda value: isinstance(value, bool),
     "meta": lambda value: isinstance(value, dict),

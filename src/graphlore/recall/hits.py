@@ -9,6 +9,8 @@ from graphlore.projection import ledger
 from graphlore.projection.memory import Memory
 from graphlore.text.moments import stamp
 
+_CITED = ("format", "path", "line", "page", "commit")
+
 
 @dataclass(frozen=True)
 class Hit:
@@ -41,7 +43,13 @@ class Hit:
             "score": round(self.score, 4),
             "cite": memory.event.cite,
             "flags": list(self.flags),
-        } | ({"project": self.project} if self.project else {})
+        } | self._whence()
+
+    def _whence(self) -> dict[str, Any]:
+        whence: dict[str, Any] = {"project": self.project} if self.project else {}
+        if place := self.memory.cited_place:
+            whence["source"] = {name: place[name] for name in _CITED if name in place}
+        return whence
 
 
 def read_hit(project: Project, id: str, now: datetime) -> Hit | None:

@@ -5,6 +5,7 @@ import re
 from datetime import datetime
 from typing import Any
 
+from graphlore.projection.found_in import SHARED
 from graphlore.recall.hits import Hit
 
 OPEN = "<memories>"
@@ -37,10 +38,23 @@ def hit_line(hit: Hit, age: str | None = None) -> str:
         None if memory.kind in ("note", "turn") else memory.kind,
         *(flag for flag in hit.flags if flag != "excerpt"),
         hit.project and f"from {hit.project}",
+        _place(memory.cited_place),
     ]
     speaker = f"{memory.body['speaker']}: " if "speaker" in memory.body else ""
     cut = " …" if "excerpt" in hit.flags and "…" not in hit.text else ""
     return as_data(f"[{' '.join(filter(None, tags))}] {speaker}{hit.text}{cut}")
+
+
+def _place(place: dict[str, Any] | None) -> str | None:
+    if place is None:
+        return None
+    if place["format"] == SHARED:
+        return f"the repository's word at {place.get('commit', '')[:7]}"
+    path = place["path"] if "repository" in place else place["path"].rpartition("/")[2]
+    spot = (
+        f":{place['line']}" if "line" in place else f" p.{place['page']}" if "page" in place else ""
+    )
+    return f"in {path}{spot}".replace("[", "(").replace("]", ")")  # no file's name ends the tags
 
 
 def _age(days: int) -> str | None:

@@ -32,6 +32,7 @@ def _replaces(newer: Hit, older: Hit) -> bool:
     new, old = newer.memory.body, older.memory.body
     return (
         newer.project == older.project
+        and "passage" not in newer.memory.event.links  # a file replaces only what it said itself
         and "link" not in (new["kind"], old["kind"])
         and new.get("speaker") == old.get("speaker")
         and (new["kind"] == "commit") == (old["kind"] == "commit")

@@ -25,7 +25,7 @@ from graphlore.remote.wire import Answer, BadToken, Message, ServerFault, Unreac
 from graphlore.settings import Settings
 
 _SPOOLED = ("remember", "link", "retract", "forget")  # each is safe to send twice
-_SLOW = ("verify", "rebuild", "cypher", "receive")
+_SLOW = ("verify", "rebuild", "cypher", "receive", "revise")
 _SLOW_SECONDS = 3600
 _READ_PATIENCE = 4  # times a write's: a read has no spool to fall back on
 _AWAY = (StoreUnavailable, LogError)  # unreachable, or unable to write just now

@@ -1,5 +1,12 @@
 """Masking secrets before they are written anywhere. Only the value goes; masking twice is safe."""
 
-from graphlore.capture.redaction.masking import MASK, is_masked, redact, redact_json, redact_name
+from graphlore.capture.redaction.masking import (
+    MASK,
+    is_masked,
+    redact,
+    redact_json,
+    redact_keeping_lines,
+    redact_name,
+)
 
-__all__ = ["MASK", "is_masked", "redact", "redact_json", "redact_name"]
+__all__ = ["MASK", "is_masked", "redact", "redact_json", "redact_keeping_lines", "redact_name"]

@@ -17,6 +17,11 @@ def redact(text: str) -> str:
     return _replace_secrets(text, lambda secret: MASK)
 
 
+def redact_keeping_lines(text: str) -> str:
+    """What follows a private key stays on its own line number."""
+    return _replace_secrets(text, lambda secret: MASK + "\n" * secret.count(b"\n"))
+
+
 def redact_name(name: str) -> str:
     """Names that differ only in a long secret stay apart, so that one replaces no other."""
 

@@ -1,0 +1,1 @@
+"""The formats that `import` knows. A feature adds its own to `FORMATS` in the catalog."""

@@ -1,0 +1,80 @@
+"""Markdown and plain text."""
+
+import re
+from collections.abc import Iterator
+from itertools import pairwise
+from typing import Any
+
+from graphlore.capture.readers.blocks import Block, gather, paragraphs
+from graphlore.capture.readers.format import Document, File, Format
+from graphlore.errors import InvalidInput
+
+MARKDOWN_SUFFIXES = (".md", ".markdown", ".mdx", ".mdc")
+TEXT_SUFFIXES = (".txt", ".text", ".rst", ".adoc")
+SUFFIXES = MARKDOWN_SUFFIXES + TEXT_SUFFIXES
+
+_JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
+_FRONT_MATTER = re.compile(
+    r"\s*+---[ \t]*\n(?=[\w#\"'-])(.*?)^---[ \t]*$", re.DOTALL | re.MULTILINE
+)
+
+
+def split_front_matter(text: str) -> tuple[str, str]:
+    """In the rest, blank lines take its place, so that line numbers hold."""
+    if found := _FRONT_MATTER.match(text):
+        return found[1], "\n" * found[0].count("\n") + text[found.end() :]
+    return "", text
+
+
+def front_matter_fields(front_matter: str) -> dict[str, Any]:
+    """Every value is text, or a list of it: `no` is not false, nor `1.10` a number."""
+    if not front_matter:
+        return {}
+    import yaml
+
+    try:
+        fields = yaml.load(front_matter, yaml.BaseLoader) or {}
+    except (yaml.YAMLError, RecursionError) as error:
+        cause = getattr(error, "problem", "it cannot be read")
+        raise InvalidInput(f"its front matter is not YAML: {cause}") from None
+    if not isinstance(fields, dict):
+        raise InvalidInput("its front matter should be lines such as `kind: decision`")
+    return {name.strip().lower(): value for name, value in fields.items()}
+
+
+def markdown_blocks(text: str) -> Iterator[Block]:
+    from markdown_it import MarkdownIt
+
+    lines, done = text.split("\n"), 0
+    tokens = MarkdownIt().disable("inline").parse(text)
+    for token, inside in pairwise(tokens):
+        if token.type == "heading_open" and token.level == 0 and token.map:
+            start, end = token.map
+            yield from paragraphs("\n".join(lines[done:start]), done + 1)
+            yield Block(" ".join(inside.content.split()), start + 1, level=int(token.tag[1]))
+            done = end
+    yield from paragraphs("\n".join(lines[done:]), done + 1)
+
+
+def _read_markdown(file: File) -> Iterator[Document]:
+    front_matter, rest = split_front_matter(file.text)
+    yield Document(gather([*paragraphs(front_matter, 2), *markdown_blocks(rest)]))
+
+
+def _read_text(file: File) -> Iterator[Document]:
+    yield Document(gather(paragraphs(file.text)))
+
+
+def _is_text(file: File) -> bool:
+    """Also LICENSE, or .env: any file that does not look meant as JSON Lines."""
+    if file.suffix in TEXT_SUFFIXES:
+        return True
+    opening = file.head[:100].translate(None, b"\xef\xbb\xbf\xff\xfe\0 \t\r\n")
+    is_json = file.suffix in _JSON_SUFFIXES or file.objects or opening.startswith((b"{", b"[{"))
+    return bool(opening) and not is_json
+
+
+MARKDOWN = Format(
+    "markdown", lambda file: file.suffix in MARKDOWN_SUFFIXES, _read_markdown, MARKDOWN_SUFFIXES
+)
+TEXT = Format("text", _is_text, _read_text, TEXT_SUFFIXES)

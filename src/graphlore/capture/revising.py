@@ -1,0 +1,84 @@
+"""The service half of importing files that get edited."""
+
+from pathlib import PurePosixPath
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from graphlore.capture.editions import Counts, Editor
+from graphlore.log.event import Json
+from graphlore.log.journal import Writer
+from graphlore.projection.decisions import Draft
+from graphlore.projection.found_in import FoundIn
+from graphlore.validation import EntityNames, Kind, Moment, Text
+from graphlore.verbs.verb import Arguments, Call, Reply, verb
+
+_STRICT = ConfigDict(extra="forbid", frozen=True, defer_build=True, revalidate_instances="always")
+
+
+class Passage(BaseModel):
+    """A file has no way to pin, to use a key or to name what it supersedes."""
+
+    model_config = _STRICT
+
+    text: Text
+    kind: Kind = "note"
+    about: EntityNames = ()
+    at: Moment | None = None
+    line: int | None = Field(None, ge=1, lt=2**53)
+    page: int | None = Field(None, ge=1, lt=2**53)
+
+    def draft(self, file: FoundIn) -> Draft:
+        place = file.model_copy(update={"line": self.line, "page": self.page, "edited": True})
+        body: Json = {"text": self.text, "kind": self.kind, "found_in": place.fields()}
+        return Draft(body | ({"about": self.about} if self.about else {}), self.at)
+
+
+class Edition(BaseModel):
+    """All that a file says now."""
+
+    model_config = _STRICT
+
+    file: FoundIn
+    passages: list[Passage]
+    replaces: list[FoundIn] = []
+    replaced_by: list[FoundIn] = []
+
+    def hand_to(self, editor: Editor) -> Counts:
+        drafts = [passage.draft(self.file) for passage in self.passages]
+        others = ([file.fields() for file in files] for files in (self.replaces, self.replaced_by))
+        return editor.take(self.file.fields(), drafts, *others)
+
+
+class Folder(BaseModel):
+    model_config = _STRICT
+
+    place: FoundIn
+    formats: list[str]
+
+    def files(self, editor: Editor) -> list[Json]:
+        """Those of which some passage stands."""
+        return [
+            file
+            for file in editor.files()
+            if file.get("repository") == self.place.repository
+            and file.get("format") in self.formats
+            and PurePosixPath(file["path"]).is_relative_to(self.place.path)
+        ]
+
+
+class Revise(Arguments):
+    edition: Edition | None = None
+    folder: Folder | None = None
+
+
+@verb(effect="writes", reach="more")
+def revise(call: Call, arguments: Revise) -> Reply:
+    """Take in an edition, or list the files of a folder that have had one. No door offers it."""
+    project, edition, folder = call.project, arguments.edition, arguments.folder
+
+    def decide(log: Writer) -> Json:
+        editor = Editor(project.journal, log, call.agent)
+        paths = [file["path"] for file in folder.files(editor)] if folder else []
+        return {"paths": paths} | (edition.hand_to(editor) if edition else Counts())._asdict()
+
+    return Reply((project.write if project.is_served else project.journal.write)(decide), "")
