@@ -38,6 +38,7 @@ def test_a_symbol_minds_only_its_own_code(repo, local):
     ids = [note(local, *about) for about in [*spellings, ["auth.verify_token"]]]
     ids.append(local.remember("The quokka: `verify_token` in auth.py is slow.")["id"])
     method = note(local, "Session.refresh")
+    assert method in local.recall("src/auth.py", max_tokens=500, format="text")
 
     def seen():
         hits = {hit["id"]: hit["flags"] for hit in local.recall("quokka")["hits"]}

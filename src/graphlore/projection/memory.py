@@ -75,7 +75,12 @@ class Memory:
         """By id. What the caller named outranks what the text suggests."""
         text = self.text if self.event.type == RECORDED else ""
         about, speaker = tuple(self.body.get("about", ())), self.body.get("speaker")
-        return (_recent_entities if len(text) < _RECENT_CHARS else _entities)(text, about, speaker)
+        found = (_recent_entities if len(text) < _RECENT_CHARS else _entities)(text, about, speaker)
+        if "anchor" not in self.body:
+            return found
+        return found | {
+            id: file for id, file in anchored_files(self.body).items() if id not in found
+        }
 
     @cached_property
     def pieces(self) -> list[Piece]:
@@ -100,6 +105,15 @@ def _entities(text: str, about: tuple[str, ...], speaker: str | None) -> dict[st
 _RECENT_CHARS = 4000
 _recent_entities = lru_cache(maxsize=2048)(_entities)
 _recent_terms = lru_cache(maxsize=2048)(terms)
+
+
+def anchored_files(body: Json) -> dict[str, Entity]:
+    """A memory that names only a symbol, or a file by another path, is still about that file."""
+    try:
+        files = [named(place["path"], "file") for place in body["anchor"]["places"]]
+    except (AttributeError, LookupError, TypeError, ValueError):  # it has none, or a malformed one
+        return {}
+    return {entity_id(file.key): file for file in files}
 
 
 def is_turn(kind: str, session: str | None, speaker: str | None) -> bool:

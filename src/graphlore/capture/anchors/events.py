@@ -9,9 +9,8 @@ from graphlore.log.event import Event
 from graphlore.log.journal import Journal, Writer
 from graphlore.projection import decisions
 from graphlore.projection.feature import Feature
-from graphlore.projection.memory import RECORDED, entity_id
+from graphlore.projection.memory import RECORDED, anchored_files
 from graphlore.store.graph import ENTITY, MEMORY, Change, Edge, Node, Ref
-from graphlore.text.entities import entity_key
 
 ANCHORED = "memory.anchored"
 
@@ -74,12 +73,10 @@ def _memory_of(event: Event) -> str:
 
 
 def _changes(event: Event, project: str) -> Iterator[Change]:
-    """A memory that names only a symbol, or a file by another path, still mentions that file."""
-    anchor = _anchor_in(event)
-    for path in dict.fromkeys(place.path for place in anchor.places) if anchor else ():
-        file = Ref(ENTITY, entity_id(entity_key(path)))
-        yield Node(file, {"name": path, "kind": "file", "project": project})
-        yield Edge(Ref(MEMORY, _memory_of(event)), "MENTIONS", file)
+    if event.type == ANCHORED and event.body:
+        for id, file in anchored_files(event.body).items():
+            yield Node(Ref(ENTITY, id), {"name": file.name, "kind": "file", "project": project})
+            yield Edge(Ref(MEMORY, _memory_of(event)), "MENTIONS", Ref(ENTITY, id))
 
 
 ANCHORS = Feature(frozenset({ANCHORED}), [Anchors()], _changes)
