@@ -20,6 +20,9 @@ from graphlore.capture.readers.table import BUILT_IN
 from graphlore.capture.receiving import receive
 from graphlore.capture.redaction.step import mask_secrets
 from graphlore.capture.revising import revise
+from graphlore.capture.sharing.following import follow_repository
+from graphlore.capture.sharing.snapshot import FOLLOWING
+from graphlore.capture.sharing.writing import share
 from graphlore.projection.feature import Feature
 from graphlore.verbs.brief import brief
 from graphlore.verbs.cypher import cypher
@@ -37,7 +40,7 @@ _ALL: list[Verb[Any]] = [
     *(recall, remember, brief, show, link, retract, forget),
     *(outline, index, stale, confirm),
     *(import_, push, status, verify, rebuild, re_embed, cypher, doctor),
-    *(pause, resume, kept),
+    *(pause, resume, kept, share),
 ]
 VERBS = {verb.name: verb for verb in _ALL}
 
@@ -55,13 +58,13 @@ SERVICES: list[Verb[Any]] = [
 # Each group of commands, with its line of help.
 GROUPS: dict[str, str] = {}
 
-FEATURES: list[Feature] = [SOURCES, ANCHORS, CODE_GRAPH]
+FEATURES: list[Feature] = [SOURCES, FOLLOWING, ANCHORS, CODE_GRAPH]
 
 # What `import` reads. The first that recognises a file reads it.
 FORMATS: list[Format] = [*BUILT_IN]
 
 # The first is the outermost.
-STEPS: list[Step] = [respect_pause, mask_secrets, follow_git]
+STEPS: list[Step] = [respect_pause, mask_secrets, follow_repository, follow_git]
 
 # What they say reaches the agent in this order.
 HOOK_STEPS: list[HookStep] = [*CODE_HOOKS]

@@ -9,21 +9,23 @@ from graphlore.errors import InvalidInput
 
 def run_git(folder: Path, *arguments: str) -> str:
     """Git's output, or InvalidInput with its complaint."""
+    return _as_text(git_bytes(folder, *arguments))
+
+
+def git_bytes(folder: Path, *arguments: str, input: bytes = b"") -> bytes:
     # Inside a git hook these are set, and would outrank the folder.
     inherited = {"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"}
     try:
         done = subprocess.run(
             ["git", "-C", folder, *arguments],
-            stdin=subprocess.DEVNULL,
+            input=input,
             capture_output=True,
             env={name: value for name, value in os.environ.items() if name not in inherited},
-            encoding="utf-8",
-            errors="replace",
         )
     except OSError as error:
         raise InvalidInput(f"cannot run git: {error}") from None
     if done.returncode:
-        raise InvalidInput(f"{folder}: git says: {done.stderr.strip()}")
+        raise InvalidInput(f"{folder}: git says: {_as_text(done.stderr).strip()}")
     return done.stdout
 
 
@@ -33,3 +35,7 @@ def ask_git(folder: Path, *arguments: str) -> str | None:
         return run_git(folder, *arguments).strip() or None
     except InvalidInput:
         return None
+
+
+def _as_text(output: bytes) -> str:
+    return output.decode(errors="replace").replace("\r\n", "\n").replace("\r", "\n")

@@ -57,6 +57,8 @@ class Settings(BaseSettings):
     allowed_hosts: Listed = ()
     signals_off: Listed = ()
     redact: bool = True
+    follow_shared: bool = True
+    shared_branch: Name | None = None
     ocr_languages: str = Field("eng", pattern=r"^\w[\w+/]*$")
     similar: bool = True
     hooks: bool = True

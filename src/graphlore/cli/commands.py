@@ -47,7 +47,11 @@ def _parameters(verb: Verb[Any]) -> list[click.Parameter]:
     """Values stay text here: the verb's own model converts them, and names what is wrong."""
     schema = input_schema(verb)
     parameters: list[click.Parameter] = [
-        click.Argument([name], required=name in schema.get("required", ()))
+        click.Argument(
+            [name],
+            required=name in schema.get("required", ()),
+            nargs=-1 if schema["properties"][name].get("type") == "array" else 1,
+        )
         for name in verb.positional
     ]
     for name, described in schema["properties"].items():

@@ -1,6 +1,6 @@
 """Where an imported memory was found. The body keeps the place; `links` keep digests of it."""
 
-from typing import Any
+from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -8,6 +8,8 @@ from graphlore.log.event import Json
 from graphlore.validation import Name
 
 SHARED = "shared"  # the format of what a repository says through `share`
+
+Commit = Annotated[str, Field(pattern="^[0-9a-f]{40,64}$")]
 
 
 class FoundIn(BaseModel):
@@ -18,7 +20,7 @@ class FoundIn(BaseModel):
     format: Name | None = None  # none for JSON Lines and git history, whose hits cite nothing
     line: int | None = Field(None, ge=1, lt=2**53)
     page: int | None = Field(None, ge=1, lt=2**53)
-    commit: str | None = Field(None, pattern="^[0-9a-f]{40,64}$")
+    commit: Commit | None = None
     edited: bool | None = None  # a later edition of the file replaces it
 
     def fields(self) -> Json:

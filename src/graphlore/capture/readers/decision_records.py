@@ -20,10 +20,8 @@ _RELATION = re.compile(r"\b(?:((?:super[sc]eded|replaced) by)|super[sc]edes|repl
 _PARTLY = re.compile(r"\b(?:partly|partially|in part|parts? of)\b", re.IGNORECASE)
 _LINK = re.compile(r"\[[^\[\]]*\]\(<?([^()#>]+)[^()]*\)")
 _NUMBER = re.compile(r"(?:^[\s:*_]*|\badr[-_ #]{0,3}|#|\band |, )\[?(\d{1,8})\b(?!-\d)", re.I)
-_NOT_IN_FORCE = re.compile(
-    r"\W*(?:propos|pending|draft|reject|declin|deprecat|withdraw|obsolete|super[sc]eded|replaced)",
-    re.IGNORECASE,
-)
+_NEVER_IN_FORCE = re.compile(r"\W*(?:propos|pending|draft|reject|declin|withdraw)", re.IGNORECASE)
+_NO_LONGER = re.compile(r"\W*(?:deprecat|obsolete|super[sc]eded|replaced)", re.IGNORECASE)
 
 
 @dataclass
@@ -60,7 +58,8 @@ def _read(file: File) -> Iterator[Document]:
     replaces = tuple(old for old, new in folder.pairs if new == path)
     replaced_by = tuple(new for old, new in folder.pairs if old == path)
     # One that has a successor was a decision in its day, and that successor retires it.
-    kind = "note" if _NOT_IN_FORCE.match(record.status) and not replaced_by else "decision"
+    has_lapsed = _NO_LONGER.match(record.status) and not replaced_by
+    kind = "note" if has_lapsed or _NEVER_IN_FORCE.match(record.status) else "decision"
     passage = {"text": record.text(), "kind": kind, "at": record.at, "line": record.line}
     yield Document([passage], replaces, replaced_by)
 
@@ -82,7 +81,7 @@ class _Folder:
 
     def _pairs(self, path: Path) -> Iterator[tuple[Path, Path]]:
         record = self.records[path]
-        is_proposal = _NOT_IN_FORCE.match(record.status) and not _RELATION.search(record.status)
+        is_proposal = _NEVER_IN_FORCE.match(record.status)
         for line in record.relations:
             marks = [] if _PARTLY.search(line) else list(_RELATION.finditer(line))
             for mark, end in zip(marks, [*(m.start() for m in marks[1:]), None], strict=False):

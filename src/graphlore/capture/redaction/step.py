@@ -5,6 +5,7 @@ from typing import Any
 
 from graphlore.capture.receiving import receive
 from graphlore.capture.redaction.arguments import masked
+from graphlore.capture.redaction.masking import is_masked
 from graphlore.capture.redaction.retries import unmasked_twin
 from graphlore.projection.provenance import Provenance
 from graphlore.verbs.remember import Remember, remember
@@ -28,7 +29,7 @@ def mask_secrets(verb: Verb[Any], call: Call, proceed: Proceed, arguments: Any) 
 def _kept_unmasked(call: Call, hidden: Remember, given: Remember) -> str | None:
     if not hidden.ref or call.workspace.server or call.provenance.id_is_promised:
         return None
-    if hidden is given and call.is_beside_the_agent:
+    if hidden is given and not is_masked(hidden.draft().identity()):
         return None
     journal = call.project.journal
     journal.refresh()
