@@ -109,6 +109,8 @@ def home(tmp_path, monkeypatch):
     monkeypatch.setenv("GRAPHLORE_HOME", str(tmp_path / "home"))
     monkeypatch.setenv("GRAPHLORE_PROJECT", "test")
     monkeypatch.setenv("GRAPHLORE_EMBEDDER", "none")
+    monkeypatch.setenv("CLAUDE_CONFIG_DIR", str(tmp_path / "user/.claude"))
+    monkeypatch.setenv("CODEX_HOME", str(tmp_path / "user/.codex"))
     return tmp_path / "home"
 
 

@@ -10,10 +10,21 @@ from graphlore.capture.code.hooks import CODE_HOOKS
 from graphlore.capture.code.indexing import code_state, code_update, index
 from graphlore.capture.code.outline import memories_about, outline
 from graphlore.capture.editions import SOURCES
+from graphlore.capture.hooks import telling
+from graphlore.capture.hooks.activity import hook_activity
+from graphlore.capture.hooks.capturing import CAPTURE
+from graphlore.capture.hooks.lookup import hook_files, hook_recall
 from graphlore.capture.hooks.step import HookStep
+from graphlore.capture.hooks.tool_calls import tool_calls
+from graphlore.capture.hooks.upkeep import UPKEEP, take_in_first
 from graphlore.capture.importing import import_
+from graphlore.capture.install.checks import check_agents, check_inbox
+from graphlore.capture.install.init import init
+from graphlore.capture.install.sessions import check_sessions
 from graphlore.capture.kept import kept
 from graphlore.capture.off_the_record import pause, respect_pause, resume
+from graphlore.capture.output import output
+from graphlore.capture.preferences import keep_personal, prefer
 from graphlore.capture.pushing import push
 from graphlore.capture.readers.format import Format
 from graphlore.capture.readers.table import BUILT_IN
@@ -26,7 +37,7 @@ from graphlore.capture.sharing.writing import share
 from graphlore.projection.feature import Feature
 from graphlore.verbs.brief import brief
 from graphlore.verbs.cypher import cypher
-from graphlore.verbs.doctor import doctor
+from graphlore.verbs.doctor import Check, doctor
 from graphlore.verbs.link import link
 from graphlore.verbs.re_embed import re_embed
 from graphlore.verbs.recall import recall
@@ -39,6 +50,7 @@ from graphlore.verbs.withdraw import forget, retract
 _ALL: list[Verb[Any]] = [
     *(recall, remember, brief, show, link, retract, forget),
     *(outline, index, stale, confirm),
+    *(init, prefer, output, tool_calls),
     *(import_, push, status, verify, rebuild, re_embed, cypher, doctor),
     *(pause, resume, kept, share),
 ]
@@ -53,6 +65,7 @@ SERVICES: list[Verb[Any]] = [
     code_state,
     code_update,
     memories_about,
+    *(hook_recall, hook_files, hook_activity),
 ]
 
 # Each group of commands, with its line of help.
@@ -64,7 +77,26 @@ FEATURES: list[Feature] = [SOURCES, FOLLOWING, ANCHORS, CODE_GRAPH]
 FORMATS: list[Format] = [*BUILT_IN]
 
 # The first is the outermost.
-STEPS: list[Step] = [respect_pause, mask_secrets, follow_repository, follow_git]
+STEPS: list[Step] = [
+    keep_personal,
+    take_in_first,
+    respect_pause,
+    mask_secrets,
+    follow_repository,
+    follow_git,
+]
 
 # What they say reaches the agent in this order.
-HOOK_STEPS: list[HookStep] = [*CODE_HOOKS]
+HOOK_STEPS: list[HookStep] = [
+    *(CAPTURE, UPKEEP),
+    *(telling.BRIEF, telling.PREFERENCES, telling.RECOVERY),
+    *(telling.PROMPT, telling.GOTCHAS, telling.FIXES),
+    *CODE_HOOKS,
+]
+
+# What `doctor` checks after the core.
+CHECKS: dict[str, Check] = {
+    "agents": check_agents,
+    "inbox": check_inbox,
+    "sessions": check_sessions,
+}

@@ -68,6 +68,7 @@ class Project:
         if default := models.configured:
             self.vectors = ModelChoice(self.folder, self.journal, self.graph, models, default)
         self._wake_follower = wake_follower
+        self.writes_wait = True  # for the store, where no follower brings it along
 
     @property
     def store(self) -> Store:
@@ -100,7 +101,7 @@ class Project:
             self.graph.time_upsert(seq, started)
         if self._wake_follower:
             self._wake_follower()
-        else:
+        elif self.writes_wait:
             with suppress(GraphloreError, OSError):  # the next read names it
                 self.catch_up(_OWN_PATIENCE)
         return result

@@ -66,6 +66,9 @@ class Settings(BaseSettings):
     follow_git: bool = True
     reindex: bool = True
     outline_rereads: bool = False
+    hook_steps_off: Listed = ()
+    blob_days: float = Field(14, ge=0, allow_inf_nan=False)
+    blob_megabytes: float = Field(200, ge=0, allow_inf_nan=False)
     receipts: bool = True
     timings: bool = True
     log_level: Annotated[

@@ -19,9 +19,15 @@ from graphlore.store import store_opener
 
 class Workspace:
     def __init__(
-        self, settings: Settings, *, serving: bool = False, folder: Path | None = None
+        self,
+        settings: Settings,
+        *,
+        serving: bool = False,
+        folder: Path | None = None,
+        writes_wait: bool = True,
     ) -> None:
-        """When `serving`, replies do not wait for the store: followers bring it along."""
+        """When `serving`, replies do not wait for the store: followers bring it along. Unless
+        `writes_wait`, it is left to the next read."""
         self.server = TeamServer(settings) if settings.server else None
         if self.server:  # it has the store and the models
             unused = {"neo4j_uri": None, "embedder": "none", "reranker": "none"}
@@ -29,6 +35,7 @@ class Workspace:
         self.settings = settings
         self.folder = folder or Path.cwd()
         self._serving = serving
+        self._writes_wait = writes_wait
         self._open_store, self._hang_up = store_opener(settings)
         self.models = Models(settings, serving=serving)
         self._lock = threading.Lock()
@@ -92,6 +99,7 @@ class Workspace:
             project = Project(name, self.settings, secret, self._open_store, self.models, wake)
         except OSError as error:
             raise LogError(f"cannot use the home {self.settings.home}: {error}") from error
+        project.writes_wait = self._writes_wait
         if follower:
             project.warm_up()
             follower.start(project)

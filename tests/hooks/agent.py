@@ -5,6 +5,7 @@ import time
 from uuid import uuid4
 
 from graphlore.capture.hooks.dispatch import alone
+from graphlore.cli.hook import is_off_the_record
 from graphlore.hook import clients, settings
 from graphlore.hook.desk import Desk, find_root
 
@@ -20,11 +21,16 @@ class Agent:
         common = {"hook_event_name": name, "session_id": self.session, "cwd": str(self.folder)}
         return common | ({"tool_use_id": uuid4().hex} if "tool_name" in fields else {}) | fields
 
-    def send(self, name, **fields):
+    def post(self, name, **fields):
+        """Only as far as the inbox, as a hook does that has nothing to say."""
         payload = clients.parse(json.dumps(self.payload(name, **fields)).encode())
         event = clients.normalise(self.client, payload, self.desk.root)
-        if event.moment != "before_tool":
+        if event.moment != "before_tool" and not is_off_the_record(self.desk):
             self.desk.post(event)
+        return event
+
+    def send(self, name, **fields):
+        event = self.post(name, **fields)
         with alone(self.desk) as dispatcher:
             advice = dispatcher.answer(event, time.time() + 60)
             dispatcher.finish()
@@ -54,3 +60,13 @@ class Agent:
     def fails(self, command, output):
         call = {"tool_name": "Bash", "tool_input": {"command": command}}
         return self.send("PostToolUseFailure", **call, error=f"Exit code 1\n{output}")
+
+
+def chain(home, name):
+    """The events of the one project's `log` or `activity`, less the first."""
+    (segment,) = home.glob(f"projects/test-*/{name}/*.jsonl")
+    return [json.loads(line) for line in segment.read_bytes().splitlines()[1:]]
+
+
+def memories(home):
+    return [event["body"] for event in chain(home, "log") if event["type"] == "memory.recorded"]

@@ -9,6 +9,7 @@ from graphlore.catalog import GROUPS, VERBS
 from graphlore.cli.backups import backup, restore
 from graphlore.cli.commands import VerbCommand
 from graphlore.cli.demo import demo
+from graphlore.cli.hook import main as run_hook
 from graphlore.cli.keys import key
 from graphlore.cli.serve import serve
 from graphlore.cli.spool import spool
@@ -39,5 +40,14 @@ for verb in VERBS.values():
     if verb.group:
         app.add_command(_groups[verb.group])
     (_groups[verb.group] if verb.group else app).add_command(VerbCommand(verb))
+
+
+@app.command(context_settings={"ignore_unknown_options": True})
+@click.argument("client", nargs=-1)
+def hook(client: tuple[str, ...]) -> None:
+    """Answer an agent's hook event, and capture it."""
+    run_hook(list(client))  # as a rule `main` has done so, before any of these imports
+
+
 for command in (serve, key, spool, backup, restore, demo):
     app.add_command(command)

@@ -8,6 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NoReturn
 
+from graphlore.capture import pausing
 from graphlore.hook import borrowing, clients, settings, watch
 from graphlore.hook.desk import Desk, find_root
 from graphlore.hook.event import Advice, HookEvent
@@ -74,8 +75,11 @@ class _Run:
         known = watch.load(desk)
         if known and (guard := known.guard_of(event)):
             self._advice = Advice(deny=f"Graphlore's {guard} did not finish; try again.")
-        if event.moment != "before_tool":
-            desk.post(event)
+        if event.moment != "before_tool" and not is_off_the_record(desk):
+            try:
+                desk.post(event)
+            except OSError as error:  # on a full disk, the agent may still be answered
+                _complain(f"the event is not kept: {error}")
         if known is None or event.moment == "start" or known.may_want(desk, event):
             advice = borrowing.ask(desk, event, self.deadline)
             if advice is None:
@@ -96,6 +100,16 @@ class _Run:
         with alone(desk) as dispatcher:
             self._advice = dispatcher.answer(event, self.deadline)
             dispatcher.finish()
+
+
+def is_off_the_record(desk: Desk) -> bool:
+    """Decided as the event happens, since the pause may be over when it is taken in."""
+    if not pausing.is_any_paused(desk.home):
+        return False
+    from graphlore.identity import project_of  # late: it runs git
+
+    project = settings.setting(desk.home, "project").strip() or project_of(desk.root)
+    return pausing.is_paused(desk.home, project)
 
 
 def _read_arguments(arguments: list[str]) -> str:

@@ -30,6 +30,11 @@ _FILE = click.Path(dir_okay=False, path_type=Path)
     "--tools", type=click.Choice(["default", "full"]), default="default", help="What to list"
 )
 @click.option("--project", help="The project of calls that name none")
+@click.option(
+    "--folder",
+    type=click.Path(file_okay=False, path_type=Path),
+    help="The repository, for a client that starts servers elsewhere",
+)
 def serve(
     http: str | None,
     tls_cert: Path | None,
@@ -37,6 +42,7 @@ def serve(
     first_key: Path | None,
     tools: str,
     project: str | None,
+    folder: Path | None,
 ) -> None:
     """Serve the verbs to an agent over MCP."""
     if not http:
@@ -48,7 +54,7 @@ def serve(
         raise InvalidInput("--tls-cert, --tls-key and --first-key need --http")
     start_logging(settings.log_level)
     metrics.recorder.door = "http" if http else "stdio"
-    folder = Path(os.environ.get("CLAUDE_PROJECT_DIR") or Path.cwd())
+    folder = Path(folder or os.environ.get("CLAUDE_PROJECT_DIR") or Path.cwd()).absolute()
     with closing(Workspace(settings, serving=True, folder=folder)) as workspace:
         with suppress(GraphloreError):  # a call will report it, where the agent can see it
             workspace.project()  # its models load during the imports

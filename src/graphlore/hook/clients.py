@@ -34,6 +34,7 @@ _MAX_COMMAND_CHARS = 64_000
 _MAX_PATHS = 200
 
 _PATCHED = r"(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+?)\r?$"
+_VIEWING = r"(?:cat|nl|head|tail|sed -n)(?: -\w+| '?[\d,$]+p?'?)* ([\w./-]+)(?: \| sed -n \S+)?"
 _EXIT_CODE = r"(?im)^(?:Error: )?(?:Exit code:?|Process exited with code) (-?\d{1,10})\r?$"
 _STATUS_CHARS = 200  # an exit code is told before the output
 
@@ -98,6 +99,9 @@ def _with_tool(event: HookEvent, payload: Json, root: Path) -> HookEvent:
     paths = [string(given, "file_path", "notebook_path")]
     if tool == "apply_patch":
         paths = re.findall(_PATCHED, command)
+    elif event.client == "codex" and (viewed := re.fullmatch(_VIEWING, command)):
+        action, paths = "read", [viewed[1]]  # it has no tool for reading
+        given = given if command.startswith("cat ") else given | {"limit": "some lines"}
     if event.moment == "failure":
         text, code = string(payload, "error"), None
     elif action in ("run", "other"):
@@ -177,8 +181,9 @@ def _from_root(path: str, cwd: str, root: Path) -> str:
 
 def _is_short(value: object) -> bool:
     if isinstance(value, str):
-        return len(value) <= _MAX_ARGUMENT_CHARS
-    return isinstance(value, int)
+        return len(value) <= _MAX_ARGUMENT_CHARS and value == _whole(value)
+    text = json.dumps(value, ensure_ascii=False)
+    return len(text) <= 5 * _MAX_ARGUMENT_CHARS and text == _whole(text)
 
 
 def _within_limit(text: str) -> str:

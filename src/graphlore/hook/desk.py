@@ -8,7 +8,7 @@ from pathlib import Path
 
 from graphlore.hook.event import HookEvent
 
-_WHOSE = ("project", "agent", "server")  # the settings that say where an event belongs
+WHOSE = ("project", "agent", "server")  # the settings that say where an event belongs
 _WITHOUT_BEARING = ("home", "timings", "log_level", "hook_timeout")
 _CREATING = os.O_WRONLY | os.O_CREAT | os.O_EXCL | getattr(os, "O_BINARY", 0)
 
@@ -23,8 +23,10 @@ def find_root(*folders: str | Path | None) -> Path:
 class Desk:
     def __init__(self, home: Path, root: Path, environment: Mapping[str, str]) -> None:
         self.home, self.root = home, root
-        self.folder = home / "hooks" / digest([str(root), *map(environment.get, _WHOSE)])
+        self.whose = {name: environment[name] for name in WHOSE if name in environment}
+        self.folder = home / "hooks" / digest([str(root), self.whose])
         self.inbox = self.folder / "inbox"
+        self.outbox = self.folder / "outbox"
         self.servers = self.folder / "servers"
         # A process answers for a hook only if it would answer as the hook itself would.
         self.settings_digest = digest(
@@ -39,7 +41,7 @@ class Desk:
         """Oldest first."""
         try:
             names = os.listdir(self.inbox)  # noqa: PTH208 - before every call of a verb
-        except (FileNotFoundError, NotADirectoryError):
+        except OSError:  # as a rule, no hook has ever run here
             return []
         return [self.inbox / name for name in sorted(names) if name.endswith(".json")]
 

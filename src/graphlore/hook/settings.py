@@ -31,21 +31,22 @@ def default_home() -> Path:
     if sys.platform == "win32":
         return Path(os.environ.get("LOCALAPPDATA") or Path.home() / "AppData/Local", "graphlore")
     usual = "Library/Application Support" if sys.platform == "darwin" else ".local/share"
-    return Path(os.environ.get("XDG_DATA_HOME", "").strip() or Path.home() / usual, "graphlore")
+    chosen = Path(os.environ.get("XDG_DATA_HOME", ""))
+    return (chosen if chosen.is_absolute() else Path.home() / usual) / "graphlore"
 
 
 def is_on(home: Path, name: str) -> bool:
-    return _setting(home, name).lower() not in _OFF
+    return setting(home, name).lower() not in _OFF
 
 
 def timeout(home: Path) -> float:
     with suppress(ValueError):
-        if 0 < (seconds := float(_setting(home, "hook_timeout"))) <= MAX_TIMEOUT:
+        if 0 < (seconds := float(setting(home, "hook_timeout"))) <= MAX_TIMEOUT:
             return seconds
     return DEFAULT_TIMEOUT
 
 
-def _setting(home: Path, name: str) -> str:
+def setting(home: Path, name: str) -> str:
     return environment().get(name) or str(_in_file(home).get(name, ""))
 
 

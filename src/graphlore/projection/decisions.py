@@ -8,6 +8,7 @@ from sqlite3 import Connection
 from typing import NamedTuple
 
 from graphlore.errors import InvalidInput, NotFound
+from graphlore.hook.clients import CLIENTS
 from graphlore.log import index
 from graphlore.log.event import Json, cite
 from graphlore.log.journal import Writer
@@ -74,6 +75,8 @@ def record(log: Writer, agent: str, draft: Draft, provenance: Provenance = HERE)
             return _as_before(log.db, earlier.id)
     if imported:
         links["origin"] = "imported"
+    elif body.get("meta", {}).get("captured") in CLIENTS:  # there, it outlasts a spool or a push
+        links["origin"] = "captured"
     links |= _source_links(log.keys, owner, body)
 
     now = log.next_time()

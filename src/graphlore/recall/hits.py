@@ -61,6 +61,7 @@ def read_hit(project: Project, id: str, now: datetime) -> Hit | None:
     present = max(now, project.journal.present()) if standing.valid_to else now
     flags = {
         "pinned": memory.body.get("pin"),
+        "captured": memory.event.links.get("origin") == "captured",
         "retracted": standing.retraction,
         "superseded": standing.valid_to and standing.valid_to <= stamp(present),
         "expired": memory.expires_at and memory.expires_at <= now,

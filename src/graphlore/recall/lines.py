@@ -19,7 +19,11 @@ _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 def as_data(text: str) -> str:
     """Stored text cannot close the fence, pose as another hit, or drive a terminal."""
     lines = (line.rstrip() for line in text.strip().splitlines())
-    return _FENCE.sub("‹", _CONTROL.sub("\ufffd", "\n  ".join(line for line in lines if line)))
+    return defused("\n  ".join(line for line in lines if line))
+
+
+def defused(text: str) -> str:
+    return _FENCE.sub("‹", _CONTROL.sub("\ufffd", text))
 
 
 def hit_lines(hits: list[Hit], now: datetime) -> list[str]:

@@ -13,7 +13,7 @@ from graphlore.recall.packing import clipped, pack
 from graphlore.recall.search import search
 from graphlore.store.contract import View
 from graphlore.text.tokens import clip
-from graphlore.validation import Budget, Query
+from graphlore.validation import MAX_NAME_CHARS, Budget, Query
 from graphlore.verbs.recall import leave_receipt
 from graphlore.verbs.verb import Arguments, Call, Reply, verb
 
@@ -77,7 +77,8 @@ def brief(call: Call, arguments: Brief) -> Reply:
     shown = settled + others
     if arguments.format == "json" and arguments.max_tokens:
         shown = pack(shown, budget, lambda hits: to_json(as_json(hits)))
-    leave_receipt(call.project, call.agent, "brief", shown)
+    session = str(call.enclosed.get("session", ""))[:MAX_NAME_CHARS]  # a hook's
+    leave_receipt(call.project, call.agent, "brief", shown, session=session)
     return Reply(as_json(shown), clip(as_text(others), budget))
 
 

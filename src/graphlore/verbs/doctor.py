@@ -4,6 +4,7 @@ import os
 import sqlite3
 from collections.abc import Callable
 from contextlib import closing
+from pkgutil import resolve_name
 
 from graphlore.database import healing
 from graphlore.errors import GraphloreError
@@ -66,7 +67,9 @@ def check_server(call: Call) -> str:
     return f"{state['server']}, project {state['project']}"
 
 
-CHECKS: dict[str, Callable[[Call], str]] = {
+Check = Callable[[Call], str | None]  # None if it has nothing to say
+
+CHECKS: dict[str, Check] = {
     "home": check_home,
     "sqlite": check_sqlite,
     "log": check_log,
@@ -78,9 +81,11 @@ CHECKS: dict[str, Callable[[Call], str]] = {
 
 @verb(effect="reads", reach="local")
 def doctor(call: Call, arguments: Arguments) -> Reply:
-    """Check the home, the log, the store and the model, and say what to do about each fault."""
-    wanted = {"server": check_server} if call.workspace.server else CHECKS
-    results = [(name, *_outcome(check, call)) for name, check in wanted.items()]
+    """Check the whole way from your agents to the store. It says what to do about each fault."""
+    wanted: dict[str, Check] = {"server": check_server} if call.workspace.server else CHECKS
+    wanted = wanted | resolve_name("graphlore.catalog:CHECKS")
+    outcomes = [(name, *_outcome(check, call)) for name, check in wanted.items()]
+    results = [(name, passed, detail) for name, passed, detail in outcomes if detail is not None]
     ok = all(passed for _, passed, _ in results)
     checks = [{"name": name, "ok": passed, "detail": detail} for name, passed, detail in results]
     lines = [
@@ -89,7 +94,7 @@ def doctor(call: Call, arguments: Arguments) -> Reply:
     return Reply({"ok": ok, "checks": checks}, "\n".join(lines), ok)
 
 
-def _outcome(check: Callable[[Call], str], call: Call) -> tuple[bool, str]:
+def _outcome(check: Check, call: Call) -> tuple[bool, str | None]:
     try:
         return True, healing(lambda: check(call))
     except (GraphloreError, OSError) as error:

@@ -82,11 +82,18 @@ def _projects(call: Call, others: Sequence[str]) -> dict[str, Project]:
 
 
 def leave_receipt(
-    project: Project, agent: str, verb: str, shown: Iterable[Hit], query: str | None = None
+    project: Project,
+    agent: str,
+    verb: str,
+    shown: Iterable[Hit],
+    query: str | None = None,
+    session: str | None = None,
 ) -> None:
     """Only a digest of the query is kept: its words may be the very ones that get forgotten."""
     if project.settings.receipts:
         links = {"verb": verb, "shown": [hit.memory.id for hit in shown]}
+        if session:
+            links["session"] = session
         if query:
             links["query"] = project.journal.chain.keys.digest("query", query)
         project.activity.record("memory.shown", agent, links, {})

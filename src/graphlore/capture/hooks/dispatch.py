@@ -1,5 +1,6 @@
 """Running the steps for an event, in a server or in the hook's own process."""
 
+import json
 import logging
 import threading
 import time
@@ -14,21 +15,26 @@ from graphlore import metrics
 from graphlore.access.caller import Caller
 from graphlore.capture.hooks import notes
 from graphlore.capture.hooks.step import Hook, HookStep
-from graphlore.errors import GraphloreError
+from graphlore.capture.ignoring import IGNORE_FILE
+from graphlore.errors import GraphloreError, LogError, StoreUnavailable, TooManyCalls
 from graphlore.files import Lock
 from graphlore.hook import watch
-from graphlore.hook.desk import Desk, digest
+from graphlore.hook.desk import WHOSE, Desk, find_root, write_private
 from graphlore.hook.event import Advice, HookEvent
+from graphlore.hook.settings import environment, setting
 from graphlore.hook.watch import Interest, Watch
 from graphlore.identity import project_folder
 from graphlore.progress import silent
-from graphlore.settings import load_settings
+from graphlore.remote.wire import BadToken
+from graphlore.settings import Settings, load_settings
 from graphlore.verbs.verb import Call
 from graphlore.workspace import Workspace
 
+OWNER_FILE = "owner.json"
 MAX_CONTEXT_CHARS = 9000  # Claude Code shows 10,000, and Codex about 2,500 tokens
 _WATCH_SECONDS = 3600
 _TEAM_WATCH_SECONDS = 10  # there, other people's writes cannot be seen coming
+_PASSING = (LogError, StoreUnavailable, TooManyCalls, BadToken, OSError)
 
 logger = logging.getLogger(__name__)
 at_work = threading.local()  # `busy` while this thread runs steps, whose verbs must not start more
@@ -45,13 +51,14 @@ class Dispatcher:
         with _busy():
             interests = self._watch(afresh=event.moment == "start").interests
             steps = [s for s in _steps() if not s.deferred and interests[s.name].wants(event)]
-            if not steps:
+            if not steps and event.moment != "start":
                 return Advice()
-            with notes.kept(self.desk, event.session, _context_of(event)) as own:
+            with notes.kept(self.desk, event.session, notes.context_of(event)) as own:
                 if event.source in ("compact", "clear"):
                     own.clear()
+                    own["since"] = event.at
                 before = deepcopy(own)
-                hook = Hook(event, self._call(), self.desk.root, own, deadline)
+                hook = Hook(event, self._call(), self.desk, own, deadline)
                 advice = _together([_run(step, hook) for step in steps])
                 if time.time() > deadline:  # nobody heard it, so it may be said again
                     own.clear()
@@ -78,8 +85,13 @@ class Dispatcher:
             logger.info("hook events are still waiting: %s", error)
 
     def _take(self, path: Path) -> None:
-        event = HookEvent.decode(path.read_bytes())
-        hook = Hook(event, self._call(), self.desk.root, {}, float("inf"))
+        try:
+            event = HookEvent.decode(path.read_bytes())
+        except (ValueError, TypeError, KeyError):
+            logger.warning("%s is damaged, and is dropped", path)
+            path.unlink()
+            return
+        hook = Hook(event, self._call(), self.desk, {}, float("inf"))
         for step in _steps():
             is_due = step.deferred and _interest(step, None).is_about(event)
             if is_due and _interest(step, hook.call).wants(event):
@@ -92,6 +104,9 @@ class Dispatcher:
         if known and known.is_fresh(self.desk) and list(known.interests) == [s.name for s in steps]:
             return known
         workspace, call = self._workspace, self._call()
+        if not workspace.server:
+            with suppress(GraphloreError):  # a new log writes its first event now
+                call.project.journal.refresh()
         folder = project_folder(workspace.settings.home, workspace.default_project)
         head = None if workspace.server else str(folder / "log.head")
         stamp = watch.stamp(self.desk, head)  # first, so that a write meanwhile makes it stale
@@ -100,7 +115,22 @@ class Dispatcher:
         fresh = Watch(interests, head, stamp, time.time() + lasts)
         with suppress(OSError):
             fresh.save(self.desk)
+            if afresh or known is None:
+                self._sign()
         return fresh
+
+    def _sign(self) -> None:
+        """Say whose desk this is, for whoever finds it abandoned."""
+        settings, root = self._workspace.settings, self.desk.root
+        owner = {
+            "root": str(root),
+            "environment": self.desk.whose,
+            "project": self._workspace.default_project,
+            "agent": settings.agent,
+            "server": settings.server,
+            "has_ignore_file": (root / IGNORE_FILE).exists(),
+        }
+        write_private(self.desk.folder / OWNER_FILE, json.dumps(owner).encode())
 
     def _call(self) -> Call:
         return Call(self._workspace, None, Caller(self._workspace.settings.agent), silent)
@@ -110,14 +140,26 @@ class Dispatcher:
 def alone(desk: Desk) -> Iterator[Dispatcher]:
     """For a hook that finds no server."""
     metrics.recorder.door = "hook"
-    with closing(Workspace(load_settings(), folder=desk.root)) as workspace:
+    with closing(Workspace(load_settings(), folder=desk.root, writes_wait=False)) as workspace:
         yield Dispatcher(workspace, desk)
+
+
+def desk_of(workspace: Workspace) -> Desk:
+    """That of the hooks whose events belong in this workspace's own project."""
+    settings, given = workspace.settings, environment()
+    for name in WHOSE:  # a keyword or a flag may have outranked the hooks' own setting
+        theirs = setting(settings.home, name).strip() or Settings.model_fields[name].default
+        if (ours := getattr(settings, name)) != theirs:
+            given[name] = str(ours)
+    return Desk(settings.home, find_root(workspace.folder), given)
 
 
 def _run(step: HookStep, hook: Hook) -> Advice:
     try:
         return step.run(hook) or Advice()
     except Exception as error:  # one step's fault must not silence the others
+        if step.retried and isinstance(error, _PASSING):
+            raise
         is_a_bug = not isinstance(error, GraphloreError)
         logger.warning("the %s failed: %s", step.name, error, exc_info=is_a_bug)
         return Advice(deny=f"Graphlore's {step.name} failed: {error}" if step.guards else "")
@@ -125,7 +167,8 @@ def _run(step: HookStep, hook: Hook) -> Advice:
 
 def _interest(step: HookStep, call: Call | None) -> Interest:
     try:
-        watched = step.watches(call) if call else True
+        is_off = call is not None and step.name in call.workspace.settings.hook_steps_off
+        watched = not is_off and (call is None or step.watches(call))
     except Exception as error:  # in doubt the step runs, and meets the fault itself
         logger.info("cannot tell what the %s watches", step.name, exc_info=error)
         watched = True
@@ -140,11 +183,6 @@ def _together(said: list[Advice]) -> Advice:
         if advice.context and len(context) + len(advice.context) < MAX_CONTEXT_CHARS:
             context += f"{advice.context}\n"
     return Advice(context.rstrip(), "\n".join(advice.deny for advice in said if advice.deny))
-
-
-def _context_of(event: HookEvent) -> str:
-    """A subagent has not read what its parent has."""
-    return f"context-{digest(event.subagent)}" if event.subagent else "context"
 
 
 @contextmanager

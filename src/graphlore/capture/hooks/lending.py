@@ -12,10 +12,9 @@ from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
-from graphlore.capture.hooks.dispatch import Dispatcher
-from graphlore.hook.desk import Desk, find_root, write_private
+from graphlore.capture.hooks.dispatch import Dispatcher, desk_of
+from graphlore.hook.desk import write_private
 from graphlore.hook.event import HookEvent
-from graphlore.hook.settings import environment
 from graphlore.threads import in_background
 from graphlore.workspace import Workspace
 
@@ -26,9 +25,7 @@ logger = logging.getLogger(__name__)
 
 class Lender:
     def __init__(self, workspace: Workspace) -> None:
-        settings = workspace.settings
-        given = environment() | ({"project": settings.project} if settings.project else {})
-        desk = Desk(settings.home, find_root(workspace.folder), given)
+        settings, desk = workspace.settings, desk_of(workspace)
         self._dispatcher = Dispatcher(workspace, desk)
         self._notice = desk.servers / f"{desk.settings_digest}-{os.urandom(4).hex()}"
         self._folder: str | None = None
@@ -82,5 +79,5 @@ class Lender:
             self._due.clear()
             try:
                 self._dispatcher.finish()
-            except Exception as error:  # this thread must outlive any fault
-                logger.warning("hook events are not being taken in: %s", error)
+            except Exception:  # this thread must outlive any fault
+                logger.exception("hook events are not being taken in")

@@ -8,6 +8,11 @@ from typing import Any
 
 from graphlore.files import Lock
 from graphlore.hook.desk import Desk, digest, make_folder, write_private
+from graphlore.hook.event import HookEvent
+
+RECEIVED = "received"
+
+_MOST_SHOWN = 2000
 
 Notes = dict[str, Any]
 
@@ -29,6 +34,16 @@ def read(desk: Desk, session: str, name: str) -> Notes:
     with suppress(FileNotFoundError, ValueError, TypeError):
         return dict(json.loads(_path(desk, session, name).read_bytes()))
     return {}
+
+
+def context_of(event: HookEvent) -> str:
+    """The notes on what this agent has read. A subagent has not read what its parent has."""
+    return f"context-{digest(event.subagent)}" if event.subagent else "context"
+
+
+def add_shown(context: Notes, ids: list[str]) -> None:
+    if ids:
+        context["shown"] = list(dict.fromkeys([*context.get("shown", ()), *ids]))[-_MOST_SHOWN:]
 
 
 def _path(desk: Desk, session: str, name: str) -> Path:

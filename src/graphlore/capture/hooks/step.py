@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from graphlore.hook.desk import Desk
 from graphlore.hook.event import Action, Advice, HookEvent, Moment
 from graphlore.verbs.verb import Call, Reply, Verb
 
@@ -17,11 +18,16 @@ class Hook:
 
     event: HookEvent
     call: Call
-    root: Path  # the checkout
+    desk: Desk
     # Kept as JSON between one agent's events, and emptied when its context is compacted or
     # cleared. Use a key of your own, and keep no user's text. A deferred step's are not kept.
     notes: dict[str, Any]
     deadline: float  # Unix seconds; advice that comes later is not delivered
+
+    @property
+    def root(self) -> Path:
+        """The checkout."""
+        return self.desk.root
 
     def ask(self, verb: Verb[Any], **arguments: Any) -> Reply:
         """Call a verb, here or on the team server."""
@@ -44,4 +50,5 @@ class HookStep:
     # It has nothing to say, so nobody waits: it runs when the event is taken from the inbox,
     # perhaps twice. Events from before a tool never go there.
     deferred: bool = False
+    retried: bool = False  # if it is deferred and cannot write, the event stays in the inbox
     guards: bool = False  # if it fails or is too slow, the tool is denied

@@ -1,0 +1,109 @@
+"""Tool calls and their outcomes, which go to the activity chain and are never searched."""
+
+import json
+from contextlib import suppress
+from datetime import UTC, datetime
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from graphlore.capture.hooks.step import Hook
+from graphlore.capture.redaction import redact_json
+from graphlore.errors import Forbidden, GraphloreError, InvalidInput
+from graphlore.hook.desk import write_private
+from graphlore.hook.event import Action, HookEvent
+from graphlore.log.event import new_id
+from graphlore.remote.wire import BadToken, EventId
+from graphlore.text.moments import stamp
+from graphlore.validation import Moment, Name
+from graphlore.verbs.verb import Arguments, Call, Reply, verb
+
+TOOL_CALLED = "tool.called"
+WHOLE_OUTPUT_CHARS = 1000  # longer output goes to a blob, and only its head stays here
+
+_HEAD_CHARS = 400
+_COMMAND_CHARS = 2000
+_AT_ONCE = 100
+
+Short = Annotated[str, Field(max_length=4096)]
+
+
+class ToolCall(BaseModel):
+    model_config = ConfigDict(defer_build=True)
+
+    id: EventId
+    session: Name
+    client: Name
+    happened_at: Moment
+    action: Action
+    outcome: Literal["passed", "failed", "unknown"]
+    exit_code: int | None = Field(None, gt=-(2**32), lt=2**32)
+    blob: Name | None = None
+    fix: EventId | None = None  # the memory that this call completed
+    tool: Short
+    command: Short = ""
+    paths: list[Short] = Field([], max_length=200)
+    output: Short = ""
+
+
+class Calls(Arguments):
+    calls: list[ToolCall] = Field(max_length=_AT_ONCE)
+
+
+@verb(effect="writes", reach="more")
+def hook_activity(call: Call, arguments: Calls) -> Reply:
+    """Record tool calls. They are durable on return, since a hook then lets go of them."""
+    words = {"tool", "command", "paths", "output"}
+    with call.project.activity.chain.appending() as batch:
+        for each in arguments.calls:
+            links = each.model_dump(exclude={"id", *words}, exclude_none=True)
+            links["happened_at"] = stamp(each.happened_at)
+            body = redact_json(each.model_dump(include=words, exclude_defaults=True))
+            batch.add(TOOL_CALLED, call.agent, links, body, id=each.id)
+    return Reply({"recorded": len(arguments.calls)}, "")
+
+
+def id_of(event: HookEvent) -> str:
+    return new_id(bytes.fromhex(event.id))
+
+
+def record(hook: Hook, event: HookEvent, blob: str | None, fix: str | None) -> None:
+    """`event` is screened. For a team server it waits in the outbox, to go with others."""
+    has_passed = event.action != "run" or event.exit_code == 0
+    is_long = len(event.text) > WHOLE_OUTPUT_CHARS
+    call = {
+        "id": id_of(event),
+        "session": event.session,
+        "client": event.client,
+        "happened_at": stamp(datetime.fromtimestamp(event.at, UTC)),
+        "action": event.action,
+        "outcome": "failed" if event.moment == "failure" else "passed" if has_passed else "unknown",
+        "exit_code": event.exit_code,
+        "blob": blob,
+        "fix": fix,
+        "tool": event.tool,
+        "command": event.command[:_COMMAND_CHARS],
+        "paths": [path[:_COMMAND_CHARS] for path in event.paths],
+        "output": event.text[:_HEAD_CHARS] if is_long else event.text,
+    }
+    if hook.call.workspace.server:
+        name = f"{event.at:017.6f}-{call['id']}.json"
+        write_private(hook.desk.outbox / name, json.dumps(call).encode(), durably=True)
+    else:
+        hook.ask(hook_activity, calls=[call])
+
+
+def deliver(hook: Hook) -> None:
+    """Send the outbox to the team server. While that is away, it waits."""
+    waiting = sorted(hook.desk.outbox.glob("*.json"))
+    with suppress(GraphloreError):
+        for start in range(0, len(waiting), _AT_ONCE):
+            batch = waiting[start : start + _AT_ONCE]
+            try:
+                hook.ask(hook_activity, calls=[json.loads(path.read_bytes()) for path in batch])
+            except BadToken:
+                return
+            except (Forbidden, InvalidInput):  # a key that only reads, or an older server
+                pass
+            for path in batch:
+                path.unlink()

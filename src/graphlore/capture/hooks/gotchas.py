@@ -1,0 +1,49 @@
+"""Which gotchas are about which files. Only the log is read, so no store or model is waited for."""
+
+from collections.abc import Iterable
+from weakref import WeakKeyDictionary
+
+from graphlore.project import Project
+from graphlore.projection import ledger
+from graphlore.text.entities import entity_key
+
+_MOST = 2000  # the latest gotchas that are looked at
+
+_known: WeakKeyDictionary[Project, dict[str, list[str]]] = WeakKeyDictionary()
+
+
+def places_of_gotchas(project: Project, agent: str) -> dict[str, list[str]]:
+    """For each current gotcha's id, latest first, the files and folders that it names."""
+    project.journal.refresh()
+    now = project.journal.present()
+    with project.journal.reading() as db:
+        ids = list(ledger.current(db, now, "gotcha", False, _MOST, agent))
+    known = _known.get(project, {})
+    _known[project] = found = {id: known[id] if id in known else _places(project, id) for id in ids}
+    return found
+
+
+def is_about(places: Iterable[str], paths: Iterable[str]) -> bool:
+    """`jwt.py` and `src/auth` are both about `src/auth/jwt.py`; `lib/jwt.py` is not."""
+    keys = [f"/{entity_key(path).lstrip('/')}" for path in paths]
+    return any(_covers(place, key) for place in places for key in keys)
+
+
+def clue(place: str) -> str:
+    """What occurs in every path that `place` is about."""
+    return place.rstrip("/").rpartition("/")[2]
+
+
+def _covers(place: str, path: str) -> bool:
+    if place.startswith("/"):  # in some checkout, which need not be this one
+        return place.endswith(path)
+    is_inside = "/" in place and path.startswith(f"/{place.rstrip('/')}/")
+    return is_inside or path.endswith(f"/{place}")
+
+
+def _places(project: Project, id: str) -> list[str]:
+    if (memory := project.memory(id)) is None:
+        return []
+    named = [entity.key for entity in memory.entities.values() if entity.kind == "file"]
+    given = [entity_key(name).partition("::")[0] for name in memory.body.get("about", ())]
+    return [place for place in dict.fromkeys(named + given) if clue(place)]

@@ -1,0 +1,1 @@
+"""Connecting agents to Graphlore, and checking that they are connected."""

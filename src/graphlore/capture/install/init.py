@@ -1,0 +1,125 @@
+"""`graphlore init`."""
+
+import os
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import BeforeValidator, Field
+
+from graphlore.capture.install import documents, seeding
+from graphlore.capture.install.clients import CLIENTS, ClientName, Place
+from graphlore.capture.install.launcher import Launcher
+from graphlore.capture.install.parts import Part
+from graphlore.errors import GraphloreError, InvalidInput
+from graphlore.hook.desk import find_root
+from graphlore.hook.settings import environment
+from graphlore.verbs.verb import Arguments, Call, Reply, verb
+
+
+def _client_names(value: Any) -> Any:
+    names = value.split(",") if isinstance(value, str) else value
+    if isinstance(names, list | tuple):
+        return list(dict.fromkeys(str(name).strip().lower() for name in names))
+    return value
+
+
+class Init(Arguments):
+    client: Annotated[tuple[ClientName, ...], BeforeValidator(_client_names)] = Field(
+        (), description=f"{', '.join(CLIENTS)}; by default, those that are found"
+    )
+    user: bool = Field(False, description="For all your repositories (claude-code, codex, gemini)")
+    history: bool = Field(True, description="Import the git history and decision records")
+    dry_run: bool = Field(False, description="Say what would change, and change nothing")
+    uninstall: bool = Field(False, description="Take out what init added; memories stay")
+
+
+@verb(effect="writes", reach="local")
+def init(call: Call, arguments: Init) -> Reply:
+    """Connect your coding agents to this repository's memory. It registers the server and the
+    hooks, adds a short guide, and imports the history and decision records."""
+    if call.project_name:
+        raise InvalidInput("project: hooks go by the repository; set GRAPHLORE_PROJECT instead")
+    root = find_root(call.workspace.folder)
+    place = Place(Launcher.of(call.workspace.settings), root, arguments.user)
+    clients = _chosen(arguments, root)
+    files = [
+        {"client": name} | _apply(part, place, arguments)
+        for name in clients
+        for part in CLIENTS[name].parts(place)
+    ]
+    if arguments.uninstall:
+        files = [file for file in files if file["outcome"] != "unchanged"]
+    data: dict[str, Any] = {"clients": clients, "files": files, "imports": [], "answer": None}
+    lines = [_describe(file, root, arguments.dry_run) for file in files]
+    ok = bool(clients) and all(file["outcome"] != "refused" for file in files)
+    if not clients:
+        lines.append(f"No agent was found; name one with --client: {', '.join(CLIENTS)}.")
+    if arguments.uninstall:
+        lines += [] if files else ["Nothing was installed here."]
+        lines.append(f"Memories are kept, in {call.workspace.settings.home}.")
+    elif arguments.dry_run:
+        lines += [f"Would import {name}" for name in seeding.SOURCES if arguments.history]
+    else:
+        data["imports"] = seeding.seed(call, root) if arguments.history else []
+        ok &= all(each["ok"] for each in data["imports"])
+        lines += [f"From {each['source']}: {each.pop('text')}" for each in data["imports"]]
+        lines += _advice(clients, files)
+        try:
+            command, data["answer"] = seeding.first_answer(call, root)
+            lines += ["", f"$ graphlore {command}", data["answer"]]
+        except GraphloreError as error:
+            ok, lines = False, [*lines, f"No first answer: {error}"]
+    return Reply(data | {"ok": ok}, "\n".join(lines), ok)
+
+
+def _chosen(arguments: Init, root: Path) -> list[ClientName]:
+    able = [name for name, c in CLIENTS.items() if c.starts_in_the_project or not arguments.user]
+    if unable := [name for name in arguments.client if name not in able]:
+        raise InvalidInput(f"user: {unable[0]} is set up for each repository; leave out --user")
+    found = [name for name in able if arguments.uninstall or CLIENTS[name].is_found(root)]
+    return list(arguments.client) or found
+
+
+def _apply(part: Part, place: Place, arguments: Init) -> dict[str, str]:
+    about = {"part": part.what, "path": str(part.path)}
+    try:
+        target = Path(os.path.realpath(part.path))
+        is_theirs = part.path.is_relative_to(place.root) and not place.for_user
+        if is_theirs and not target.is_relative_to(place.root):  # whoever wrote the link chose it
+            raise ValueError(f"it is a link to {target}, outside the repository")
+        change = part.removed if arguments.uninstall else part.added
+        return about | {"outcome": documents.rewrite(part.path, change, arguments.dry_run)}
+    except (OSError, ValueError) as error:
+        if arguments.uninstall and not _mentions_us(part.path):
+            return about | {"outcome": "unchanged"}
+        return about | {"outcome": "refused", "reason": str(error)}
+
+
+def _mentions_us(path: Path) -> bool:
+    try:
+        return b"graphlore" in path.read_bytes()
+    except OSError:
+        return False
+
+
+def _describe(file: dict[str, str], root: Path, dry_run: bool) -> str:
+    path = Path(file["path"])
+    where = f"{path.relative_to(root) if path.is_relative_to(root) else path}"
+    subject = f"{file['client']} {file['part']}"
+    if file["outcome"] == "refused":
+        return f"FAIL  {subject}: {where} is untouched, as {file['reason']}. Mend it and try again"
+    would = "would be " * (dry_run and file["outcome"] != "unchanged")
+    return f"ok    {subject}: {where} {would}{file['outcome']}"
+
+
+def _advice(clients: list[ClientName], files: list[dict[str, str]]) -> list[str]:
+    changed = {file["client"] for file in files if file["outcome"] in ("created", "updated")}
+    lines = [f"Next, in {name}: {CLIENTS[name].next_step}." for name in clients if name in changed]
+    if changed:
+        lines.append("The server and hook entries hold this machine's paths: do not commit them.")
+    if changed and (names := sorted(environment().keys() - {"home"})):
+        lines.append(
+            f"An agent may not see this shell's settings ({', '.join(names)}); "
+            "config.toml in the home reaches every one."
+        )
+    return lines
