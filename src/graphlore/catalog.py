@@ -27,7 +27,6 @@ from graphlore.capture.output import output
 from graphlore.capture.preferences import keep_personal, prefer
 from graphlore.capture.pushing import push
 from graphlore.capture.readers.format import Format
-from graphlore.capture.readers.table import BUILT_IN
 from graphlore.capture.receiving import receive
 from graphlore.capture.redaction.step import mask_secrets
 from graphlore.capture.revising import revise
@@ -73,8 +72,8 @@ GROUPS: dict[str, str] = {}
 
 FEATURES: list[Feature] = [SOURCES, FOLLOWING, ANCHORS, CODE_GRAPH]
 
-# What `import` reads. The first that recognises a file reads it.
-FORMATS: list[Format] = [*BUILT_IN]
+# What `import` tries before its own formats. The first that recognises a file reads it.
+FORMATS: list[Format] = []
 
 # The first is the outermost.
 STEPS: list[Step] = [

@@ -21,6 +21,7 @@ from graphlore.projection.decisions import digest
 from graphlore.projection.found_in import source_name
 from graphlore.settings import load_settings
 from graphlore.workspace import Workspace
+from tests.access.team import files_holding
 from tests.capture.inputs import counts, current, json_lines, kept_texts
 from tests.doors.processes import git, texts
 
@@ -64,6 +65,16 @@ def test_what_a_user_took_back_stays_out_wherever_it_moves(local, repository):
     notes.write_text(f"Zero\n{words}")
     assert counts(local.import_(notes)) == (1, 3, 0)
     assert kept_texts(local) == ["Four", "Zero"]
+
+
+def test_forgetting_a_passage_reaches_its_copies_from_earlier_editions(local, repository, home):
+    notes = repository / "notes.md"
+    for blank_lines in range(3):
+        notes.write_text("\n" * blank_lines + "Canary")
+        assert local.import_(notes)["imported"] == 1
+    local.forget(current(local)[0]["id"])
+    assert files_holding(home, "Canary") == []
+    assert local.verify()["ok"]
 
 
 def test_a_folder_loses_deleted_files_and_a_worktree_adds_nothing(local, repository, tmp_path):

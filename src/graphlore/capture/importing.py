@@ -1,29 +1,13 @@
 """Importing: a file by its format, a folder by its files, a repository by its history."""
 
-from collections import Counter
-from collections.abc import Iterator, Sequence
 from pathlib import Path
-from pkgutil import resolve_name
-from typing import Any
 
-from pydantic import Field, ValidationError
+from pydantic import Field
 
-from graphlore.capture.git_history import read_git_history
-from graphlore.capture.ignoring import Ignored, repository_root
-from graphlore.capture.intake import Intake
-from graphlore.capture.off_the_record import pauses
-from graphlore.capture.readers import decision_records
-from graphlore.capture.readers.folders import files_in
-from graphlore.capture.readers.format import Document, File, Format, Item, Surroundings, locate
-from graphlore.capture.readers.table import JSON_LINES
-from graphlore.capture.redaction import is_masked
-from graphlore.capture.revising import Edition, Folder
-from graphlore.capture.source import Problem
+from graphlore.capture.ignoring import repository_root
 from graphlore.errors import InvalidInput
-from graphlore.git import ask_git, run_git
 from graphlore.progress import Progress, silent
-from graphlore.projection.found_in import FoundIn
-from graphlore.validation import Kind, describe
+from graphlore.validation import Kind
 from graphlore.verbs.verb import Arguments, Call, Reply, verb
 from graphlore.workspace import Workspace
 
@@ -42,16 +26,11 @@ def import_(call: Call, arguments: Import) -> Reply:
     """Import a file, a folder of files or a git repository's history. It knows JSON Lines of
     memories, agents' transcripts, other memory tools' files, decision records and documents. Run
     again, it goes on where it stopped and adds nothing twice."""
-    path, run = arguments.path.expanduser(), _Run(call, arguments.read_as)
+    from graphlore.capture.import_run import ImportRun  # no other command pays for the readers
+
+    path, run = arguments.path.expanduser(), ImportRun(call, arguments.read_as)
     try:
-        if not path.is_dir():
-            run.file(path)
-        elif arguments.files or arguments.read_as:
-            run.folder(path, run.formats)
-        elif ask_git(path, "rev-parse", "--git-dir"):
-            run.history(path)
-        elif not run.folder(path, run.formats):
-            _refuse_folder(path)
+        run.read(path, files=arguments.files)
     except OSError as error:
         raise InvalidInput(f"path: cannot read {path}: {error.strerror}") from None
     return run.reply(wait_for_vectors=arguments.wait)
@@ -62,137 +41,5 @@ def import_decision_records(
 ) -> Reply:
     """Find and import all the decision records of the repository that `folder` is in."""
     root = repository_root((folder or workspace.folder).resolve())
-    given = {"path": root, "read_as": decision_records.FORMAT.name, "wait": wait}
+    given = {"path": root, "read_as": "decision-record", "wait": wait}
     return import_.call(workspace, given, progress)
-
-
-class _Run:
-    def __init__(self, call: Call, read_as: str | None) -> None:
-        self._known: Sequence[Format] = resolve_name("graphlore.catalog:FORMATS")
-        self.formats = [format for format in self._known if read_as in (None, format.name)]
-        if not self.formats:
-            names = ", ".join(format.name for format in self._known)
-            raise InvalidInput(f"read_as: there are {names}")
-        self._is_forced = read_as is not None
-        workspace = call.workspace
-        home, project = workspace.settings.home, call.project_name or workspace.default_project
-        ignored = Ignored(home, repository_root(workspace.folder.resolve()))
-        self._around = Surroundings(workspace.settings, ignored, pauses(home, project))
-        self._intake = Intake(call)
-        self._read: Counter[str] = Counter()
-        self._notes: list[str] = []
-
-    def file(self, path: Path) -> None:
-        path.stat()
-        if self._around.is_ignored(path):
-            raise InvalidInput(f"path: {path} is kept out by a .graphloreignore")
-        file = File(path, self._around)
-        format = self.formats[0] if self._is_forced else self._recognise(file) or JSON_LINES
-        try:
-            self._take(file, format)
-        except InvalidInput as error:
-            raise InvalidInput(f"{path}: {str(error).removeprefix(f'{path}: ')}") from None
-
-    def folder(self, folder: Path, formats: Sequence[Format]) -> bool:
-        """Whether it had anything to import, or to take back."""
-        suffixes = {suffix for format in formats for suffix in format.suffixes}
-        for path in files_in(folder, suffixes, self._around):
-            if formats == [decision_records.FORMAT] and not decision_records.could_be_record(path):
-                continue
-            try:
-                file = File(path, self._around)
-                format = self._recognise(file)
-                if format and format in formats and file.suffix in format.suffixes:
-                    self._take(file, format)
-            except (InvalidInput, OSError) as error:
-                reason = getattr(error, "strerror", None) or str(error)
-                self._intake.tally.refuse(Problem(str(path), reason))
-        self._take_back_deleted(folder, formats)
-        return bool(self._read or self._intake.tally.removed or self._intake.tally.refused)
-
-    def history(self, folder: Path) -> None:
-        root = repository_root(folder.resolve())
-        ignored = Ignored(self._around.settings.home, root)
-
-        def commits() -> Iterator[Item]:
-            for record in read_git_history(folder):
-                about = ignored.without(record.arguments["about"])
-                yield record._replace(arguments=record.arguments | {"about": about})
-
-        self._intake.take(commits(), self._locate(root).fields())
-        if folder.resolve() == root:
-            return
-        if any(decision_records.could_be_record(path) for path in folder.iterdir()):
-            self.folder(folder, [decision_records.FORMAT])
-        else:
-            self._notes.append("That was the repository's history; for its files, add --files.")
-
-    def reply(self, *, wait_for_vectors: bool) -> Reply:
-        lacks, tally = self._intake.finish(wait_for_vectors=wait_for_vectors), self._intake.tally
-        lines = [f"Imported {tally.imported} memories; {tally.skipped} were there already."]
-        if self._read:
-            lines.append(f"Read: {', '.join(f'{n} {name}' for name, n in self._read.items())}.")
-        if tally.removed:
-            lines.append(f"Retracted {tally.removed} that are no longer in their files.")
-        if tally.refused:
-            lines += [f"Refused {tally.refused}; mend them and import again:", *tally.problems]
-        lines += [*self._notes, *(f"degraded: {lack}" for lack in lacks)]
-        data: dict[str, Any] = {"imported": tally.imported, "skipped": tally.skipped}
-        data |= {"refused": tally.refused, "errors": tally.problems, "degraded": lacks}
-        if self._read or tally.removed:
-            data |= {"removed": tally.removed, "formats": dict(self._read)}
-        return Reply(data, "\n".join(lines), ok=not tally.refused)
-
-    def _take_back_deleted(self, folder: Path, formats: Sequence[Format]) -> None:
-        place, root = self._locate(folder), repository_root(folder.resolve())
-        known = Folder(place=place, formats=[format.name for format in formats])
-        for path in self._intake.paths_imported_from(known):
-            is_there = (root / path).exists() and not self._around.is_ignored(root / path)
-            if not (is_there or is_masked(path)):
-                self._intake.revise(
-                    Edition(file=place.model_copy(update={"path": path}), passages=[])
-                )
-
-    def _recognise(self, file: File) -> Format | None:
-        return next((format for format in self._known if format.recognises(file)), None)
-
-    def _take(self, file: File, format: Format) -> None:
-        place = self._locate(file.path)
-        if format.is_cited:
-            place = place.model_copy(update={"format": format.name})
-
-        def all_but_documents() -> Iterator[Item]:
-            for item in format.read(file):
-                if isinstance(item, Document):
-                    self._intake.revise(self._edition(item, place))
-                else:
-                    yield item
-
-        self._intake.take(all_but_documents(), place.fields())
-        if format.is_cited:
-            self._read[format.name] += 1
-
-    def _edition(self, document: Document, place: FoundIn) -> Edition:
-        try:
-            return Edition.model_validate(
-                {
-                    "file": place,
-                    "passages": document.passages,
-                    "replaces": list(map(self._locate, document.replaces)),
-                    "replaced_by": list(map(self._locate, document.replaced_by)),
-                }
-            )
-        except ValidationError as error:
-            raise InvalidInput(describe(error)) from None
-
-    def _locate(self, path: Path) -> FoundIn:
-        return locate(path, self._around.notes)
-
-
-def _refuse_folder(folder: Path) -> None:
-    try:
-        run_git(folder, "rev-parse", "--git-dir")
-    except InvalidInput as error:
-        raise InvalidInput(
-            f"{error}; and it holds no file of a format that `import` knows"
-        ) from None

@@ -52,6 +52,8 @@ class Ledger:
     CREATE INDEX pinned ON memories (seq) WHERE pinned;
     CREATE INDEX forgotten_refs ON memories (ref) WHERE tombstone IS NOT NULL;
     CREATE TABLE parts (memory TEXT, id TEXT, PRIMARY KEY (memory, id)) WITHOUT ROWID;
+    CREATE TABLE passages (id TEXT PRIMARY KEY, words TEXT) WITHOUT ROWID;
+    CREATE INDEX by_words ON passages (words);
     CREATE TABLE forks (seq INTEGER PRIMARY KEY, scope);
     CREATE TABLE unknown_types (type TEXT PRIMARY KEY)
     """
@@ -87,6 +89,8 @@ class Ledger:
             db.execute("INSERT INTO forks VALUES (?, ?)", (event.seq, links["scope"]))
         elif not is_known(event.type):
             db.execute("INSERT OR IGNORE INTO unknown_types VALUES (?)", (event.type,))
+        if "passage" in links:
+            db.execute("INSERT INTO passages VALUES (?, ?)", (event.id, links["passage"]))
         if "part_of" in links:
             db.execute("INSERT INTO parts VALUES (?, ?)", (links["part_of"], event.id))
         db.executemany(
@@ -190,8 +194,14 @@ def current(
 
 
 def parts(db: Connection, memory: str) -> list[str]:
-    """The later events that link to it as `part_of`, and so are forgotten with it."""
-    return [id for (id,) in db.execute("SELECT id FROM parts WHERE memory = ?", (memory,))]
+    """What is forgotten with it: events that are `part_of` it, and its file's other copies."""
+    rows = db.execute(
+        """SELECT id FROM parts WHERE memory = ?1
+        UNION ALL SELECT copy.id FROM passages own JOIN passages copy USING (words)
+        WHERE own.id = ?1 AND copy.id <> ?1""",
+        (memory,),
+    )
+    return [id for (id,) in rows]
 
 
 def latest_fork(db: Connection) -> str | None:

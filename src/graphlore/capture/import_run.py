@@ -1,0 +1,174 @@
+"""One import: each file goes to the reader of its format, and what that yields to the intake."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from pkgutil import resolve_name
+from typing import Any
+
+from pydantic import ValidationError
+
+from graphlore.capture.git_history import read_git_history
+from graphlore.capture.ignoring import Ignored, repository_root
+from graphlore.capture.intake import Intake
+from graphlore.capture.off_the_record import pauses
+from graphlore.capture.readers import decision_records
+from graphlore.capture.readers.folders import files_in
+from graphlore.capture.readers.format import Document, File, Format, Item, Surroundings, locate
+from graphlore.capture.readers.table import BUILT_IN, JSON_LINES
+from graphlore.capture.redaction import is_masked
+from graphlore.capture.revising import Edition, Folder
+from graphlore.capture.source import Problem
+from graphlore.errors import InvalidInput
+from graphlore.git import ask_git, run_git
+from graphlore.projection.found_in import FoundIn
+from graphlore.validation import describe
+from graphlore.verbs.verb import Call, Reply
+
+
+class ImportRun:
+    def __init__(self, call: Call, read_as: str | None) -> None:
+        self._known: Sequence[Format] = [*resolve_name("graphlore.catalog:FORMATS"), *BUILT_IN]
+        self._formats = [format for format in self._known if read_as in (None, format.name)]
+        if not self._formats:
+            names = ", ".join(format.name for format in self._known)
+            raise InvalidInput(f"read_as: there are {names}")
+        self._is_forced = read_as is not None
+        workspace = call.workspace
+        home, project = workspace.settings.home, call.project_name or workspace.default_project
+        ignored = Ignored(home, repository_root(workspace.folder.resolve()))
+        self._around = Surroundings(workspace.settings, ignored, pauses(home, project))
+        self._intake = Intake(call)
+        self._read: Counter[str] = Counter()
+        self._notes: list[str] = []
+
+    def read(self, path: Path, *, files: bool) -> None:
+        if not path.is_dir():
+            self._file(path)
+        elif files or self._is_forced:
+            self._folder(path, self._formats)
+        elif _is_in_git(path):
+            self._history(path)
+        elif not self._folder(path, self._formats):
+            _refuse_folder(path)
+
+    def reply(self, *, wait_for_vectors: bool) -> Reply:
+        lacks, tally = self._intake.finish(wait_for_vectors=wait_for_vectors), self._intake.tally
+        lines = [f"Imported {tally.imported} memories; {tally.skipped} were there already."]
+        if self._read:
+            lines.append(f"Read: {', '.join(f'{n} {name}' for name, n in self._read.items())}.")
+        if tally.removed:
+            lines.append(f"Retracted {tally.removed} that are no longer in their files.")
+        if tally.refused:
+            lines += [f"Refused {tally.refused}; mend them and import again:", *tally.problems]
+        lines += [*self._notes, *(f"degraded: {lack}" for lack in lacks)]
+        data: dict[str, Any] = {"imported": tally.imported, "skipped": tally.skipped}
+        data |= {"refused": tally.refused, "errors": tally.problems, "degraded": lacks}
+        if self._read or tally.removed:
+            data |= {"removed": tally.removed, "formats": dict(self._read)}
+        return Reply(data, "\n".join(lines), ok=not tally.refused)
+
+    def _file(self, path: Path) -> None:
+        path.stat()
+        if self._around.is_ignored(path):
+            raise InvalidInput(f"path: {path} is kept out by a .graphloreignore")
+        file = File(path, self._around)
+        format = self._formats[0] if self._is_forced else self._recognise(file) or JSON_LINES
+        try:
+            self._take(file, format)
+        except InvalidInput as error:
+            raise InvalidInput(f"{path}: {str(error).removeprefix(f'{path}: ')}") from None
+
+    def _folder(self, folder: Path, formats: Sequence[Format]) -> bool:
+        """Whether it had anything to import, or to take back."""
+        suffixes = {suffix for format in formats for suffix in format.suffixes}
+        for path in files_in(folder, suffixes, self._around):
+            if formats == [decision_records.FORMAT] and not decision_records.could_be_record(path):
+                continue
+            try:
+                file = File(path, self._around)
+                format = self._recognise(file)
+                if format and format in formats and file.suffix in format.suffixes:
+                    self._take(file, format)
+            except (InvalidInput, OSError) as error:
+                reason = getattr(error, "strerror", None) or str(error)
+                self._intake.tally.refuse(Problem(str(path), reason))
+        self._take_back_deleted(folder, formats)
+        return bool(self._read or self._intake.tally.removed or self._intake.tally.refused)
+
+    def _history(self, folder: Path) -> None:
+        root = repository_root(folder.resolve())
+        ignored = Ignored(self._around.settings.home, root)
+
+        def commits() -> Iterator[Item]:
+            for record in read_git_history(folder):
+                about = ignored.without(record.arguments["about"])
+                yield record._replace(arguments=record.arguments | {"about": about})
+
+        self._intake.take(commits(), self._locate(root).fields())
+        if folder.resolve() == root:
+            return
+        if any(decision_records.could_be_record(path) for path in folder.iterdir()):
+            self._folder(folder, [decision_records.FORMAT])
+        else:
+            self._notes.append("That was the repository's history; for its files, add --files.")
+
+    def _take_back_deleted(self, folder: Path, formats: Sequence[Format]) -> None:
+        place, root = self._locate(folder), repository_root(folder.resolve())
+        known = Folder(place=place, formats=[format.name for format in formats])
+        for path in self._intake.paths_imported_from(known):
+            is_there = (root / path).exists() and not self._around.is_ignored(root / path)
+            if not (is_there or is_masked(path)):
+                self._intake.revise(
+                    Edition(file=place.model_copy(update={"path": path}), passages=[])
+                )
+
+    def _recognise(self, file: File) -> Format | None:
+        return next((format for format in self._known if format.recognises(file)), None)
+
+    def _take(self, file: File, format: Format) -> None:
+        place = self._locate(file.path)
+        if format.is_cited:
+            place = place.model_copy(update={"format": format.name})
+
+        def all_but_documents() -> Iterator[Item]:
+            for item in format.read(file):
+                if isinstance(item, Document):
+                    self._intake.revise(self._edition(item, place))
+                else:
+                    yield item
+
+        self._intake.take(all_but_documents(), place.fields())
+        if format.is_cited:
+            self._read[format.name] += 1
+
+    def _edition(self, document: Document, place: FoundIn) -> Edition:
+        try:
+            return Edition.model_validate(
+                {
+                    "file": place,
+                    "passages": document.passages,
+                    "replaces": list(map(self._locate, document.replaces)),
+                    "replaced_by": list(map(self._locate, document.replaced_by)),
+                }
+            )
+        except ValidationError as error:
+            raise InvalidInput(describe(error)) from None
+
+    def _locate(self, path: Path) -> FoundIn:
+        return locate(path, self._around.notes)
+
+
+def _is_in_git(folder: Path) -> bool:
+    """Also if git refuses to look, which must be said; and a bare repository has no .git."""
+    has_checkout = (repository_root(folder.resolve()) / ".git").exists()
+    return has_checkout or ask_git(folder, "rev-parse", "--git-dir") is not None
+
+
+def _refuse_folder(folder: Path) -> None:
+    try:
+        run_git(folder, "rev-parse", "--git-dir")
+    except InvalidInput as error:
+        raise InvalidInput(
+            f"{error}; and it holds no file of a format that `import` knows"
+        ) from None
