@@ -10,6 +10,7 @@ from graphlore.recall.lines import to_json
 from graphlore.text.tokens import count_tokens
 from tests.access.team import Server, files_holding
 from tests.code.repo import AUTH, Repo, flags, note
+from tests.hooks.agent import Agent
 
 
 def test_a_file_is_flagged_until_it_is_confirmed(repo, local):
@@ -76,6 +77,16 @@ def test_a_rename_is_followed(repo, local, how):
     repo.edit("src/login.py", "15", "30")
     (place,) = local.stale()["hits"][0]["anchor"]["places"]
     assert (place["now_at"], place["state"]) == ("src/login.py", "changed")
+
+
+def test_what_hooks_tell_is_flagged_and_follows_a_rename(repo, local):
+    local.remember("Hash a token before the lookup.", kind="gotcha", about="verify_token")
+    repo.git("mv", "src/auth.py", "src/login.py")
+    repo.edit("src/login.py", "sha256", "md5")
+    told = "gotcha changed] Hash a token"
+    assert told in Agent(repo.root).start().context
+    assert told in Agent(repo.root, "second").edit("src/login.py").context
+    assert told in Agent(repo.root, "third").prompt("Do we hash a token for lookup?").context
 
 
 def test_a_retry_stays_a_no_op_after_a_commit(repo, local):

@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from posixpath import basename
 from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field
 
 from graphlore.capture.anchors.places import file_called
-from graphlore.capture.code.checkout import Checkout
-from graphlore.capture.code.renames import former_names
+from graphlore.capture.code.checkout import Checkout, checkout_of
+from graphlore.capture.code.renames import former_names, recent_renames
 from graphlore.projection import lexicon
 from graphlore.projection.memory import entity_id
 from graphlore.text.entities import entity_key, extract
@@ -67,9 +68,30 @@ def with_former_names(call: Call, arguments: Any, renamed: Renamed) -> Any:
     return arguments.model_copy(update={"id" if isinstance(arguments, Show) else "focus": text})
 
 
+def with_former_paths(call: Call, paths: Sequence[str]) -> list[str]:
+    """For a hook: the files that a tool touches, and what they used to be called."""
+    checkout = _followed(call)
+    former = [former_names(checkout, path) for path in paths[:_MOST_FILES]] if checkout else []
+    return [*paths, *(name for names in former for name in names)][:MAX_LIST_ENTRIES]
+
+
+def with_new_names(call: Call, file_names: Sequence[str]) -> list[str]:
+    """For a hook: the names of files to watch for, and what those files are called now."""
+    names, checkout = set(file_names), _followed(call) if file_names else None
+    for old, new in recent_renames(checkout) if checkout else ():
+        if basename(old).casefold() in names:
+            names.add(basename(new).casefold())
+    return sorted(names)
+
+
+def _followed(call: Call) -> Checkout | None:
+    checkout = checkout_of(call)
+    return checkout if checkout.is_in_git and call.workspace.settings.follow_git else None
+
+
 def _alone(checkout: Checkout, paths: list[str]) -> list[str]:
     """A memory may have called a file by its name alone."""
-    names = (path.rpartition("/")[2] for path in paths if "/" in path)
+    names = (basename(path) for path in paths if "/" in path)
     return [name for name in names if not checkout.repository.tracked_as(name)]
 
 

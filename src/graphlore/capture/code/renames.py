@@ -16,7 +16,7 @@ Rename = tuple[str, str]
 
 def present_name(checkout: Checkout, path: str, since: str | None) -> str | None:
     """Where the file that had this path at commit `since` is now."""
-    for old, new in [*_committed(checkout, since), *_uncommitted(checkout)]:
+    for old, new in _renames(checkout, since):
         path = new if old == path else path
     return path if checkout.digest(path) else None
 
@@ -27,13 +27,23 @@ def former_names(checkout: Checkout, path: str) -> list[str]:
     stamp = repository.head().commit, repository.index_stamp()
 
     def trace() -> list[str]:
-        for old, new in reversed([*_committed(checkout, None), *_uncommitted(checkout)]):
+        for old, new in reversed(_renames(checkout, None)):
             if new == names[-1]:
                 names.append(old)
         return list(dict.fromkeys(names))[1 : 1 + _MOST_FORMER_NAMES]
 
     found = checkout.memo.answer(("former names", path), stamp, trace)
     return [name for name in found if not stamp_of(f"{checkout.root}/{name}")]
+
+
+def recent_renames(checkout: Checkout) -> list[Rename]:
+    """The oldest first, as of the last change to HEAD or the index."""
+    stamp = checkout.repository.head().commit, checkout.repository.index_stamp()
+    return list(checkout.memo.answer(("recent renames",), stamp, lambda: _renames(checkout, None)))
+
+
+def _renames(checkout: Checkout, since: str | None) -> list[Rename]:
+    return _committed(checkout, since) + _uncommitted(checkout)
 
 
 def _committed(checkout: Checkout, since: str | None) -> list[Rename]:

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from datetime import UTC, datetime
 from typing import Any
 
+from graphlore.capture.anchors.moved import with_former_paths, with_new_names
 from graphlore.capture.hooks import failures, notes
 from graphlore.capture.hooks.lookup import Occasion, hook_files, hook_recall
 from graphlore.capture.hooks.screen import screened
@@ -97,7 +98,8 @@ def _for_file(hook: Hook) -> Advice | None:
     event = screened(hook.event._replace(text=""), hook.desk) if hook.event.paths else None
     if not (event and event.paths):
         return None
-    return _remind(hook, "file", "gotchas of this file", paths=list(event.paths))
+    paths = with_former_paths(hook.call, event.paths)
+    return _remind(hook, "file", "gotchas of this file", paths=paths)
 
 
 def _for_failure(hook: Hook) -> Advice | None:
@@ -137,7 +139,7 @@ def _mark_as_shown(hook: Hook, hits: Sequence[dict[str, Any]]) -> None:
 
 
 def _files_with_gotchas(call: Call) -> list[str]:
-    return list(hook_files.call(call.workspace, {}).data["names"])
+    return with_new_names(call, hook_files.call(call.workspace, {}).data["names"])
 
 
 BRIEF = HookStep("brief", ["start"], _brief)
