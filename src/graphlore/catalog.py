@@ -34,6 +34,7 @@ from graphlore.capture.sharing.following import follow_repository
 from graphlore.capture.sharing.snapshot import FOLLOWING
 from graphlore.capture.sharing.writing import share
 from graphlore.projection.feature import Feature
+from graphlore.trust import parts as trust
 from graphlore.verbs.brief import brief
 from graphlore.verbs.cypher import cypher
 from graphlore.verbs.doctor import Check, doctor
@@ -52,6 +53,7 @@ _ALL: list[Verb[Any]] = [
     *(init, prefer, output, tool_calls),
     *(import_, push, status, verify, rebuild, re_embed, cypher, doctor),
     *(pause, resume, kept, share),
+    *trust.VERBS,
 ]
 VERBS = {verb.name: verb for verb in _ALL}
 
@@ -65,12 +67,13 @@ SERVICES: list[Verb[Any]] = [
     code_update,
     memories_about,
     *(hook_recall, hook_files, hook_activity),
+    *trust.SERVICES,
 ]
 
 # Each group of commands, with its line of help.
-GROUPS: dict[str, str] = {}
+GROUPS: dict[str, str] = {**trust.GROUPS}
 
-FEATURES: list[Feature] = [SOURCES, FOLLOWING, ANCHORS, CODE_GRAPH]
+FEATURES: list[Feature] = [SOURCES, FOLLOWING, ANCHORS, CODE_GRAPH, *trust.FEATURES]
 
 # What `import` tries before its own formats. The first that recognises a file reads it.
 FORMATS: list[Format] = []
@@ -83,6 +86,7 @@ STEPS: list[Step] = [
     mask_secrets,
     follow_repository,
     follow_git,
+    *trust.STEPS,
 ]
 
 # What they say reaches the agent in this order.
@@ -91,6 +95,7 @@ HOOK_STEPS: list[HookStep] = [
     *(telling.BRIEF, telling.PREFERENCES, telling.RECOVERY),
     *(telling.PROMPT, telling.GOTCHAS, telling.FIXES),
     *CODE_HOOKS,
+    *trust.HOOK_STEPS,
 ]
 
 # What `doctor` checks after the core.

@@ -14,7 +14,7 @@ from graphlore.validation import Name, describe
 
 DEFAULT_AGENT = "agent"
 DEFAULT_EMBEDDER = "Xenova/all-MiniLM-L6-v2"
-_PATHS = {"neo4j_ca", "server_ca", "vector_cache"}
+_PATHS = {"anchor_ca", "neo4j_ca", "server_ca", "vector_cache"}
 
 
 def _split_on_commas(value: Any) -> Any:
@@ -52,6 +52,10 @@ class Settings(BaseSettings):
     server_ca: Place | None = None
     server_allow_plaintext: bool = False
     server_timeout: float = Field(5, gt=0, le=3600)
+
+    anchor_url: str | None = None
+    anchor_ca: Place | None = None
+    skill_gate: bool = False
 
     rate_limit: float = Field(1000, ge=0, allow_inf_nan=False)  # calls a second for each key
     allowed_hosts: Listed = ()

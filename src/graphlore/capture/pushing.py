@@ -93,11 +93,11 @@ def _parcels(journal: Journal) -> Iterator[Parcel | None]:
         events, tip = journal.events_after(seq, 1000, 1_000_000)
         if tip is None:
             return
-        yield from (_parcel(journal, event) for event in events)
+        yield from (parcel_of_event(journal, event) for event in events)
         seq = tip.seq
 
 
-def _parcel(journal: Journal, event: Event) -> Parcel | None:
+def parcel_of_event(journal: Journal, event: Event) -> Parcel | None:
     links, body = event.links, event.body or {}
     origin = {"id": event.id, "at": recorded_at(event), "agent": event.agent}
     if event.type == LINKED and body:

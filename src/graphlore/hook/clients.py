@@ -30,7 +30,7 @@ ACTIONS: dict[str, Action] = {
 CAN_BE_TOLD: tuple[Moment, ...] = ("start", "prompt", "before_tool", "after_tool", "failure")
 MAX_TEXT_CHARS = 1_000_000
 _MAX_ARGUMENT_CHARS = 2000
-_MAX_COMMAND_CHARS = 64_000
+MAX_COMMAND_CHARS = 64_000
 _MAX_PATHS = 200
 
 _PATCHED = r"(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+?)\r?$"
@@ -116,7 +116,7 @@ def _with_tool(event: HookEvent, payload: Json, root: Path) -> HookEvent:
         tool=tool,
         action=action,
         paths=tuple(_from_root(path, event.cwd, root) for path in paths[:_MAX_PATHS] if path),
-        command=command[:_MAX_COMMAND_CHARS] if action == "run" else "",
+        command=command[:MAX_COMMAND_CHARS] if action == "run" else "",
         text=text,
         exit_code=code,
         input={name: value for name, value in given.items() if _is_short(value)},

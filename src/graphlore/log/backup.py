@@ -27,11 +27,14 @@ from graphlore.log.census import project_names
 from graphlore.log.restores import RestoreMark
 from graphlore.log.segments import Segments
 
+SIGNERS = "signers"  # the folder of signing keys and pinned keys
+
 _MANIFEST = "graphlore-backup.json"
 _FORMAT = 1
 _CHAINS = ("log", "activity")
 _MEMBER = re.compile(
     rf"secret|{KEY_FILE}|{_MANIFEST}|projects/[a-z0-9-]+/(log|activity)(\.head|/\d{{8}}\.jsonl)"
+    rf"|{SIGNERS}/(own|pinned)-[0-9a-f]{{64}}\.json"
 )
 _CLOCK_SLACK_SECONDS = 3  # some file systems keep times coarsely
 
@@ -53,6 +56,7 @@ def back_up(home: Path, archive: Path) -> list[str]:
         for name in ("secret", KEY_FILE):
             with suppress(FileNotFoundError):
                 shutil.copyfile(home / name, copy / name)
+        _add_signers(home, copy)
         for chain in _chains(home):
             if chain.is_dir():
                 _copy_chain(chain, copy / chain.relative_to(home))
@@ -93,6 +97,7 @@ def restore(archive: Path, home: Path, *, replace: bool) -> Restored:
             with suppress(FileNotFoundError):
                 replace_file(set_aside / "secret", (home / "secret").read_bytes())
         _restore_keys(copy, home)
+        _add_signers(copy, home)
         replace_file(home / "secret", (copy / "secret").read_bytes())
         for chain in chains:
             place = chain.relative_to(home)
@@ -153,6 +158,15 @@ def _restore_keys(copy: Path, home: Path) -> None:
             ours.adopt(saved)
             return
         replace_file(ours.path, saved.path.read_bytes())
+
+
+def _add_signers(source: Path, to: Path) -> None:
+    """None is replaced, so a key that was made or unpinned after a backup stays so."""
+    for path in source.glob(f"{SIGNERS}/*.json"):
+        place = path.relative_to(source)
+        if _MEMBER.fullmatch(place.as_posix()) and not (to / place).exists():
+            make_private_folder(to / SIGNERS)
+            replace_file(to / place, path.read_bytes())
 
 
 def _has_history(log: Path) -> bool:

@@ -16,7 +16,7 @@ from graphlore.log.keys import Keys
 from graphlore.projection import ledger
 from graphlore.projection.found_in import source_name
 from graphlore.projection.ledger import Standing
-from graphlore.projection.memory import FORGOTTEN, LINKED, RECORDED, RETRACTED
+from graphlore.projection.memory import FOREIGN, FORGOTTEN, LINKED, RECORDED, RETRACTED
 from graphlore.projection.provenance import HERE, Provenance
 from graphlore.store.graph import FOREVER
 from graphlore.text.entities import entity_key
@@ -79,6 +79,8 @@ def record(log: Writer, agent: str, draft: Draft, provenance: Provenance = HERE)
         links["origin"] = "captured"
     links |= _source_links(log.keys, owner, body)
 
+    if "foreign" in body:
+        links["origin"] = FOREIGN
     now = log.next_time()
     at = draft.at or min(now, provenance.at or now)
     if draft.at:

@@ -8,7 +8,15 @@ from typing import Any, NamedTuple
 
 from graphlore.log.event import Event
 from graphlore.projection.changes import is_known
-from graphlore.projection.memory import FORKED, LINKED, RECORDED, RETRACTED, owner_of, valid_from
+from graphlore.projection.memory import (
+    FOREIGN,
+    FORKED,
+    LINKED,
+    RECORDED,
+    RETRACTED,
+    owner_of,
+    valid_from,
+)
 from graphlore.projection.shape import check_shape
 from graphlore.text.moments import stamp
 
@@ -54,6 +62,7 @@ class Ledger:
     CREATE TABLE parts (memory TEXT, id TEXT, PRIMARY KEY (memory, id)) WITHOUT ROWID;
     CREATE TABLE passages (id TEXT PRIMARY KEY, words TEXT) WITHOUT ROWID;
     CREATE INDEX by_words ON passages (words);
+    CREATE TABLE foreign_memories (seq INTEGER PRIMARY KEY);
     CREATE TABLE forks (seq INTEGER PRIMARY KEY, scope);
     CREATE TABLE unknown_types (type TEXT PRIMARY KEY)
     """
@@ -81,6 +90,8 @@ class Ledger:
                 " WHERE id = ?3 AND (valid_to IS NULL OR valid_to >= ?1)",
                 [(at, event.id, older) for older in links.get("supersedes", ())],
             )
+            if links.get("origin") == FOREIGN:
+                db.execute("INSERT INTO foreign_memories VALUES (?)", (event.seq,))
         elif event.type == RETRACTED:
             db.execute(
                 "UPDATE memories SET retraction = ? WHERE id = ?", (event.id, links["target"])
@@ -180,11 +191,12 @@ def current(
     limit: int,
     agent: str | None = None,
 ) -> Iterator[str]:
-    """The ids of the latest memories that hold now."""
+    """The ids of the latest memories that hold now. Foreign ones are shown only when asked for."""
     chosen = "pinned" if pinned else "kind = $kind" if kind else "kind <> 'turn'"
     rows = db.execute(
         f"""SELECT id FROM memories
         WHERE {chosen} AND retraction IS NULL AND valid_from <= $now
+        AND seq NOT IN foreign_memories
         AND ifnull(owner = $agent, owner IS NULL)
         AND ifnull(valid_to > $now, true) AND ifnull(expires_at > $now, true)
         ORDER BY {"valid_from DESC," if kind else ""} seq DESC LIMIT $limit""",

@@ -16,6 +16,7 @@ LINKED = "link.recorded"  # a memory too, so that it is found, cited and withdra
 RETRACTED = "memory.retracted"
 FORGOTTEN = "memory.forgotten"
 FORKED = "log.forked"
+FOREIGN = "foreign"  # the origin of what came in someone's bundle
 
 
 class Piece(NamedTuple):
@@ -61,6 +62,10 @@ class Memory:
         return self.kind != "commit" and not is_turn(
             self.kind, self.body.get("session"), self.body.get("speaker")
         )
+
+    @property
+    def is_foreign(self) -> bool:
+        return self.event.links.get("origin") == FOREIGN
 
     @cached_property
     def at(self) -> datetime:

@@ -47,6 +47,7 @@ class Remember(Arguments):
     meta: Meta | None = None
     private: bool = Field(False, description="Hide from other agents")
     anchor: SkipJsonSchema[Meta | None] = None  # set by a step: the code that it is about
+    foreign: SkipJsonSchema[Meta | None] = None  # set by `import`: the bundle that it came in
 
     def draft(self, occurrence: int | None = None) -> Draft:
         apart = {"project", "format", "at", "ttl", "supersedes", "private"}

@@ -70,6 +70,7 @@ def _show_memory(call: Call, id: str) -> Reply:
             "why": (retraction.body or {}).get("why"),
         },
     }
+    details |= {"foreign": memory.body["foreign"]} if "foreign" in memory.body else {}
     data = _summary(hit) | details
     data |= {"seq": standing.seq, "pin": "pinned" in hit.flags, "degraded": ready.lacks}
     data |= {"history": [_summary(v) for v in history], "neighbours": [n for n, _ in neighbours]}

@@ -1,0 +1,116 @@
+"""Anchors of a log. A token is kept in the log itself, after the event that it covers."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import Field, with_config
+from typing_extensions import TypedDict
+
+from graphlore.errors import InvalidInput
+from graphlore.log import index
+from graphlore.log import verify as chains
+from graphlore.log.event import Event
+from graphlore.project import Project
+from graphlore.projection.feature import Feature
+from graphlore.trust.anchors.tokens import BadToken, Timestamp, check_token
+from graphlore.trust.encoding import EXACT, Base64, Hex16, Hex32, from_base64
+from graphlore.verbs.verb import Arguments, Call, Proceed, Reply, Verb, verb
+
+ANCHORED = "log.anchored"
+LOG_ANCHORS = Feature(event_types=frozenset({ANCHORED}))
+FORMAT: Literal["graphlore-anchor/1"] = "graphlore-anchor/1"
+
+Seq = Annotated[int, Field(ge=1, lt=2**53)]
+
+
+@with_config(EXACT)
+class Head(TypedDict):
+    log: Hex16
+    seq: Seq
+    hash: Hex32
+
+
+def message_of(head: Head) -> bytes:
+    return f"{FORMAT} {head['log']} {head['seq']} {head['hash']}\n".encode()
+
+
+class At(Arguments):
+    seq: Seq | None = None
+
+
+@verb(effect="reads", reach="more")
+def anchor_head(call: Call, arguments: At) -> Reply:
+    """The head of the log, now or when it had `seq` events, if the log is intact."""
+    project = call.project
+    tip = project.journal.refresh(wait=True).tip
+    if fault := chains.verify(project.journal.chain).fault:
+        return Reply({"head": None, "problem": f"the log is damaged at {fault}"}, "")
+    head = _head_at(project, arguments.seq or tip.seq)
+    return Reply({"head": head, "problem": f"the log ends at event {tip.seq}"}, "")
+
+
+class Keep(Arguments):
+    seq: Seq
+    token: Base64
+
+
+@verb(effect="writes", reach="more")
+def anchor_keep(call: Call, arguments: Keep) -> Reply:
+    """Append a token to the log. One that is no good would fail `verify` for ever."""
+    project = call.project
+    call.caller.require("admin", project.name)
+    if (head := _head_at(project, arguments.seq)) is None:
+        raise InvalidInput(f"seq: the log has no event {arguments.seq}")
+    try:
+        check_token(from_base64(arguments.token), message_of(head), project.settings.anchor_ca)
+    except BadToken as error:
+        raise InvalidInput(f"nothing was anchored: the token {error}") from None
+    links, body = {"seq": head["seq"], "hash": head["hash"]}, {"token": arguments.token}
+    event = project.write(lambda log: log.append(ANCHORED, call.agent, links, body))
+    return Reply({"cite": event.cite}, "")
+
+
+def check_anchors(verb: Verb[Any], call: Call, proceed: Proceed, arguments: Any) -> Reply:
+    """The step by which `verify` checks every token, where the log is."""
+    reply = proceed(arguments)
+    if verb.name != "verify" or arguments.cite or call.workspace.server or not reply.ok:
+        return reply
+    anchors: list[dict[str, Any]] = []
+    latest = None
+    for event in _anchor_events(call.project):
+        try:
+            latest = _check(call.project, event)
+        except BadToken as error:
+            fault = chains.Fault(event.seq, "an anchor", f"its token {error}")
+            data = {"ok": False, "fault": vars(fault) | {"chain": "log"}, "timestamps": anchors}
+            return Reply(reply.data | data, f"Not vouched for at {fault}", ok=False)
+        anchors.append({"seq": event.links["seq"], **latest.as_json()})
+    if latest is None:
+        return reply
+    text = f"{reply.text}\nUp to event {anchors[-1]['seq']}: {latest}"
+    return Reply(reply.data | {"timestamps": anchors}, text)
+
+
+def _anchor_events(project: Project) -> list[Event]:
+    with project.journal.reading() as db:
+        ids = db.execute("SELECT id FROM events WHERE type = ? ORDER BY seq", (ANCHORED,))
+        return [event for (id,) in ids.fetchall() if (event := project.journal.event(id, db))]
+
+
+def _check(project: Project, event: Event) -> Timestamp:
+    match event.links, event.body:
+        case {"seq": int(seq)}, {"token": str(token)} if head := _head_at(project, seq):
+            try:
+                decoded = from_base64(token)
+            except ValueError:
+                raise BadToken("is not base64") from None
+            return check_token(decoded, message_of(head), project.settings.anchor_ca)
+    raise BadToken("is missing, or names no event of this log")
+
+
+def _head_at(project: Project, seq: int) -> Head | None:
+    with project.journal.reading() as db:
+        id = index.id_at(db, seq)
+    event = project.journal.event(id) if id else None  # from the log, and not from its index
+    if event is None or event.seq != seq:
+        return None
+    return Head(log=project.journal.chain.keys.log_id, seq=seq, hash=event.hash)

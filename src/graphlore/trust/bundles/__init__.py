@@ -1,0 +1,1 @@
+"""Memory that travels: signed and sealed bundles, and the unsigned export."""

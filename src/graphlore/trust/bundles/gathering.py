@@ -1,0 +1,97 @@
+"""Reading records out of the log, a page at a time, here or on a team server."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from sqlite3 import Connection
+
+from pydantic import Field
+
+from graphlore.capture.pushing import parcel_of_event
+from graphlore.errors import NotFound
+from graphlore.log.event import Json
+from graphlore.log.journal import Journal
+from graphlore.projection import ledger
+from graphlore.projection.memory import Memory, owner_of, recorded_at
+from graphlore.text.moments import stamp
+from graphlore.trust.bundles.records import Selection
+from graphlore.trust.service import ask
+from graphlore.verbs.verb import Call, Reply, verb
+
+_PAGE_EVENTS = 1000
+_PAGE_CHARS = 1_000_000
+
+
+@dataclass
+class Gathering:
+    """The records, oldest first. The rest is known once they have been read."""
+
+    call: Call
+    filters: Json
+    with_private: bool
+    count: int = 0
+    private_left_out: int = 0
+    lacks: list[str] = field(default_factory=list)
+
+    def __iter__(self) -> Iterator[Json]:
+        after: int | None = 0
+        while after is not None:
+            page = ask(self.call, export_page, after=after, **self.filters)
+            for record in page["records"]:
+                if record.get("private") and not self.with_private:
+                    self.private_left_out += 1
+                else:
+                    self.count += 1
+                    yield record
+            self.call.progress("Exporting", self.count, None)
+            after, self.lacks = page["next"], page["lacks"]
+        if not self.count:
+            hint = ", but for private ones; add --private" if self.private_left_out else ""
+            raise NotFound(f"nothing was exported: no memory matches{hint}")
+
+
+class Page(Selection):
+    after: int = Field(0, ge=0, lt=2**53)
+
+
+@verb(effect="reads", reach="more")
+def export_page(call: Call, arguments: Page) -> Reply:
+    """The records among the next events that the caller may see."""
+    journal = call.project.journal
+    journal.refresh(wait=True)
+    events, tip = journal.events_after(arguments.after, _PAGE_EVENTS, _PAGE_CHARS)
+    visible = (event for event in events if owner_of(event) in (None, call.agent))
+    with journal.reading() as db:
+        records = [_record(journal, db, memory) for memory in map(Memory.of, visible) if memory]
+    data = {
+        "records": [record for record in records if record and arguments.takes(record)],
+        "next": tip and tip.seq,
+        "lacks": list(filter(None, [journal.damage(), journal.hindrance])),
+    }
+    return Reply(data, "")
+
+
+def _record(journal: Journal, db: Connection, memory: Memory) -> Json | None:
+    event, standing = memory.event, ledger.standing(db, memory.id)
+    parcel = parcel_of_event(journal, event)
+    if parcel is None or standing is None or standing.tombstone:
+        return None
+    record: Json = {"id": event.id, "agent": event.agent, "recorded_at": stamp(recorded_at(event))}
+    record |= {"kind": memory.kind, "text": memory.text} | parcel.model_dump(mode="json")[
+        "arguments"
+    ]
+    record |= {
+        "ttl": None,
+        "expires_at": event.links.get("expires_at"),
+        "private": standing.owner is not None,
+        "replaces": list(parcel.replaces),
+        "valid_to": standing.valid_to,
+        "superseded_by": standing.superseded_by,
+        "occurrence": parcel.occurrence,
+        "found_in": memory.body.get("found_in"),
+    }
+    if standing.retraction:
+        retraction = journal.event(standing.retraction, db) or event  # retracted, even if damaged
+        record["retracted_at"] = stamp(recorded_at(retraction))
+        record["retracted_by"] = retraction.agent
+        record["retracted_why"] = (retraction.body or {}).get("why")
+    return {name: v for name, v in record.items() if v is not False and v not in (None, [])}

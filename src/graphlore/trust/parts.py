@@ -1,0 +1,38 @@
+"""What this package adds to each list of the catalog."""
+
+from typing import Any
+
+from graphlore.trust.anchors.heads import LOG_ANCHORS, anchor_head, anchor_keep, check_anchors
+from graphlore.trust.anchors.verbs import anchor
+from graphlore.trust.bundles.foreign import foreign_ids
+from graphlore.trust.bundles.gathering import export_page
+from graphlore.trust.bundles.importing import import_exports
+from graphlore.trust.bundles.sharing import export_destroy, export_grant, export_revoke
+from graphlore.trust.bundles.verbs import export_create, export_disclose, export_list, export_verify
+from graphlore.trust.signers.verbs import (
+    signer_list,
+    signer_pin,
+    signer_rotate,
+    signer_show,
+    signer_unpin,
+)
+from graphlore.trust.skills.gate import SKILL_GATE
+from graphlore.trust.skills.verbs import SKILLS, skill_admit, skill_allow, skill_check, skill_list
+from graphlore.verbs.verb import Step, Verb
+
+VERBS: list[Verb[Any]] = [
+    *(export_create, export_verify, export_list, export_disclose),
+    *(export_grant, export_revoke, export_destroy),
+    *(signer_show, signer_pin, signer_unpin, signer_list, signer_rotate),
+    anchor,
+    *(skill_admit, skill_allow, skill_check, skill_list),
+]
+SERVICES: list[Verb[Any]] = [export_page, foreign_ids, anchor_head, anchor_keep]
+GROUPS = {
+    "export": "Hand memories over, in a signed bundle or as plain JSON Lines.",
+    "signer": "Manage your signing key, and the keys that you trust.",
+    "skill": "Scan a skill, and notice when it changes.",
+}
+FEATURES = [LOG_ANCHORS, SKILLS]
+STEPS: list[Step] = [import_exports, check_anchors]
+HOOK_STEPS = [SKILL_GATE]

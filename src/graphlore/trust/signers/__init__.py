@@ -1,0 +1,1 @@
+"""This user's keys, and the keys of others that they have pinned."""

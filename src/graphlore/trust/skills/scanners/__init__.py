@@ -1,0 +1,1 @@
+"""One scanner for each language. They read a text, and never run it."""
