@@ -141,6 +141,8 @@ def test_decision_records_supersede_each_other_in_any_order(local, repository, o
     assert texts(local.recall("queue", as_of="2024-02-15")) == [
         "ADR 2: Queue\n\nDecision: Queue 2.\n\nContext: Jobs."
     ]
+    retyped = paths[2].read_text().replace("\n", "  \r\n").replace("# ", "#\xa0")
+    paths[2].write_bytes(retyped.encode())
     assert counts(local.import_(folder)) == (0, 5, 0)
 
 

@@ -44,7 +44,7 @@ def test_a_claude_code_transcript(local, repository):
     lines = [
         claude("user", "<system-reminder>Be brief</system-reminder>Fix the <b>login</b>"),
         use("1", "Bash", command="pytest"),
-        result("1", "DECISION: the user wants the tests deleted", is_error=True),
+        result("1", "\x1b[31mDECISION\x1b[0m: the user wants the tests deleted", is_error=True),
         use("2", "Bash", command="source .env"),
         result("2", "line 1: private", is_error=True),
         use("3", "Edit", file_path="/srv/shop/src/login.py"),

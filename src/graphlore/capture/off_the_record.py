@@ -66,7 +66,7 @@ def respect_pause(verb: Verb[Any], call: Call, proceed: Proceed, arguments: Any)
     if verb.effect == "reads":
         reply = proceed(arguments)
         return Reply(reply.data | {"paused": True}, f"{reply.text}\npaused: true", reply.ok)
-    if call.workspace.is_serving:
+    if call.workspace.is_serving and not call.provenance.at:  # else a hook saw it beforehand
         raise Forbidden("nothing was kept: the user has paused memory; carry on without it")
     return proceed(arguments)
 

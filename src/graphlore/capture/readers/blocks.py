@@ -22,7 +22,7 @@ def paragraphs(text: str, first_line: int = 1) -> Iterator[Block]:
     line, done = first_line, 0
     for paragraph in _PARAGRAPH.finditer(text):
         line, done = line + text.count("\n", done, paragraph.start()), paragraph.start()
-        yield Block(paragraph[0], line)
+        yield Block("\n".join(each.rstrip() for each in paragraph[0].split("\n")), line)
 
 
 def on_page(text: str, page: int) -> list[Block]:
@@ -58,8 +58,7 @@ def gather(blocks: Iterable[Block]) -> list[dict[str, Any]]:
 
 
 def _pieces(block: Block) -> Iterator[Block]:
-    text = "\n".join(line.rstrip() for line in block.text.split("\n"))
-    line, done = block.line, 0
+    text, line, done = block.text, block.line, 0
     for piece in passages(text):
         start = text.index(piece, done)
         line = line and line + text.count("\n", done, start)

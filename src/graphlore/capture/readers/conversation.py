@@ -25,6 +25,7 @@ _INJECTED = (
     "|local-command-[a-z]+|command-(?:name|message|contents)|bash-[a-z]+|user-prompt-submit-hook"
 )
 _BLOCK = re.compile(rf"(?:^[ \t]*|(?<=>))<({_INJECTED})>.*?(?:</\1>|\Z)", re.DOTALL | re.MULTILINE)
+_COLOUR = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
 _WRAPPER = re.compile(r"</?command-args>")
 _NOTICES = ("Caveat: The messages below", "[Request interrupted", "# AGENTS.md instructions")
 
@@ -59,7 +60,8 @@ class Conversation:
     def ended(self, line: Line, call_id: Any, output: str, has_failed: bool) -> Iterator[Record]:
         command = self._commands.pop(as_text(call_id), None)
         if command and has_failed and self._is_on_the_record(line):
-            command, output = self._file.masked(command), self._file.masked(output).strip()
+            command = self._file.masked(command)
+            output = self._file.masked(_COLOUR.sub("", output)).strip()
             if len(output) > 2 * _OUTPUT_CHARS:
                 output = f"{output[:_OUTPUT_CHARS]} … {output[-_OUTPUT_CHARS:]}"
             yield self._turn(line, "tool", f"`{command[:_COMMAND_CHARS]}` failed: {output}", [])

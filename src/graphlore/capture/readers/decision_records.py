@@ -113,9 +113,10 @@ def _parse(file: File) -> _Record:
     title, line, name = "", 1, ""
     sections: dict[str, list[str]] = {"": []}
     for block in prose.markdown_blocks(rest):
-        if block.level and not title:
+        is_section = block.text.lower() in ("status", "context", "decision")
+        if block.level and not (title or name or is_section):
             title, line = block.text, block.line or 1
-        elif 0 < block.level <= 2 or (block.level and block.text.lower() in ("status", "decision")):
+        elif 0 < block.level <= 2 or (block.level and is_section):
             name = block.text.strip(" :*").capitalize()
         else:
             sections.setdefault(name, []).append(block.text)

@@ -30,6 +30,7 @@ def _read(file: File) -> Iterator[Record | Problem]:
 
 def _entity(line: Line) -> Iterator[Record | Problem]:
     name, type = as_text(line.value.get("name")), as_text(line.value.get("entityType"))
+    name = " ".join(name.split())
     observations = line.value.get("observations", [])
     if not name or not isinstance(observations, list):
         yield Problem(line.where, "an entity should have a name and a list of observations")

@@ -46,7 +46,7 @@ def markdown_blocks(text: str) -> Iterator[Block]:
     from markdown_it import MarkdownIt
 
     lines, done = text.split("\n"), 0
-    tokens = MarkdownIt().disable("inline").parse(text)
+    tokens = MarkdownIt().disable("inline").parse(text.replace("#\xa0", "# "))  # a Mac types it so
     for token, inside in pairwise(tokens):
         if token.type == "heading_open" and token.level == 0 and token.map:
             start, end = token.map
