@@ -12,10 +12,10 @@ from graphlore.capture.code.outline import memories_about, outline
 from graphlore.capture.editions import SOURCES
 from graphlore.capture.hooks import telling
 from graphlore.capture.hooks.activity import hook_activity
+from graphlore.capture.hooks.calls import calls
 from graphlore.capture.hooks.capturing import CAPTURE
 from graphlore.capture.hooks.lookup import hook_files, hook_recall
 from graphlore.capture.hooks.step import HookStep
-from graphlore.capture.hooks.tool_calls import tool_calls
 from graphlore.capture.hooks.upkeep import UPKEEP, take_in_first
 from graphlore.capture.importing import import_
 from graphlore.capture.install.checks import check_agents, check_inbox
@@ -50,7 +50,7 @@ from graphlore.verbs.withdraw import forget, retract
 _ALL: list[Verb[Any]] = [
     *(recall, remember, brief, show, link, retract, forget),
     *(outline, index, stale, confirm),
-    *(init, prefer, output, tool_calls),
+    *(init, prefer, output, calls),
     *(import_, push, status, verify, rebuild, re_embed, cypher, doctor),
     *(pause, resume, kept, share),
     *trust.VERBS,

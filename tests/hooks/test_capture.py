@@ -40,9 +40,9 @@ def test_prompts_and_answers_are_memories_and_tool_calls_are_activity(lore, agen
     assert (listed["body"]["command"], listed["body"]["output"]) == ("ls", "app.py")
     assert edited["body"]["paths"] == ["app.py"] and "app.py" not in str(edited["links"])
     assert (failed["links"]["outcome"], failed["links"]["exit_code"]) == ("failed", 1)
-    assert [call["tool"] for call in lore.tool_calls(limit=2)["calls"]] == ["Bash", "Edit"]
-    assert "No rule" in lore.tool_calls(failed["id"], format="text")
-    assert lore.tool_calls(session="another")["calls"] == []
+    assert [call["tool"] for call in lore.calls(limit=2)["calls"]] == ["Bash", "Edit"]
+    assert "No rule" in lore.calls(failed["id"], format="text")
+    assert lore.calls(session="another")["calls"] == []
 
 
 def test_an_event_that_is_sent_twice_is_kept_once(agent, home):
@@ -92,11 +92,14 @@ def test_passing_by_chance_or_another_command_fixes_nothing(agent, home):
         lambda code, text: f"Chunk ID: 1\nProcess exited with code {code}\nOutput:\n{text}",
         lambda code, text: {"output": text, "metadata": {"exit_code": code}},
         lambda code, text: {"stdout": "", "stderr": text, "exit_code": code},
+        lambda code, text: text,
     ],
 )
-def test_codex_tells_failure_by_its_exit_code(repository, home, respond):
+def test_codex_tells_failure_by_its_exit_code_or_its_output(repository, home, respond):
     codex = Agent(repository, client="codex")
     codex.after("Bash", respond(1, "No module named yaml"), command=["bash", "-lc", "pytest"])
+    codex.after("Bash", respond(0, "error: a log's line"), command="rg error logs")
+    codex.after("Bash", "Chunk ID: 2\nProcess running with session ID 7", command="pytest")
     codex.after("Bash", respond(0, ""), command="pip install pyyaml")
     codex.after("Bash", respond(0, "1 passed"), command="pytest")
     expected = "`pytest` failed with: No module named yaml\nFixed by running `pip install pyyaml`."
@@ -256,7 +259,7 @@ def test_through_a_team_server(repository, tmp_path, home, monkeypatch):
         assert "must not import" in bob.before("Read", file_path="src/db.py").context
         assert "editing settings.py" in bob.fails("pytest", ERROR).context
         with graphlore.open() as memory:
-            assert memory.tool_calls()["calls"] == []
+            assert memory.calls()["calls"] == []
         assert not bob.desk.waiting() and files_holding(server.home, "briefly") == []
 
 

@@ -37,6 +37,14 @@ _PATCHED = r"(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+?)\r?$"
 _VIEWING = r"(?:cat|nl|head|tail|sed -n)(?: -\w+| '?[\d,$]+p?'?)* ([\w./-]+)(?: \| sed -n \S+)?"
 _EXIT_CODE = r"(?im)^(?:Error: )?(?:Exit code:?|Process exited with code) (-?\d{1,10})\r?$"
 _STATUS_CHARS = 200  # an exit code is told before the output
+_FAILED = (
+    r"(?m)^(?:\w*(?:Error|Exception):|(?:error|fatal|panic)(?:\[\w+\])?:|FAIL(?:ED)?\b"
+    r"|npm (?:ERR!|error)|make: \*\*\*)|: error\b|command not found|No module named"
+    r"|\b[1-9]\d{0,5} (?:failed|failing|errors?)\b"
+)
+_ONLY_SHOWS = r"(?:cat|sed|head|tail|nl|rg|grep|git (?:diff|log|show|grep))\b"
+_STILL_RUNNING = ("Chunk ID:", "Process running")  # a report with no exit code
+_TAIL_CHARS = 2000
 
 Json = dict[str, Any]
 
@@ -123,12 +131,18 @@ def _with_tool(event: HookEvent, payload: Json, root: Path) -> HookEvent:
     )
     if _was_cut_short(payload, given):  # it has neither passed nor failed
         return event._replace(moment="after_tool", exit_code=None)
-    if action == "run" and event.moment == "after_tool":
-        passed = code is None and event.client != "codex"
-        return event._replace(
-            moment="failure" if code else "after_tool", exit_code=0 if passed else code
-        )
-    return event
+    return _with_outcome(event) if action == "run" and event.moment == "after_tool" else event
+
+
+def _with_outcome(event: HookEvent) -> HookEvent:
+    """Claude Code sends this event only after a success. Codex may leave just the output."""
+    if event.exit_code is not None:
+        return event._replace(moment="failure") if event.exit_code else event
+    if event.client != "codex":
+        return event._replace(exit_code=0)
+    if not re.match(_ONLY_SHOWS, event.command) and re.search(_FAILED, event.text[-_TAIL_CHARS:]):
+        return event._replace(moment="failure")
+    return event._replace(seems_to_pass=not event.text.startswith(_STILL_RUNNING))
 
 
 def _command(given: Json) -> str:

@@ -26,6 +26,7 @@ class HookEvent(NamedTuple):
     paths: tuple[str, ...] = ()  # with slashes; relative to the checkout if they are inside it
     command: str = ""
     exit_code: int | None = None
+    seems_to_pass: bool = False  # no exit code was given, and the output names no error
     input: dict[str, Any] | None = None  # the tool's arguments, less the long ones
 
     @property

@@ -62,12 +62,13 @@ def _keep_tool_call(hook: Hook, event: HookEvent, so_far: Work) -> None:
     is_long = len(event.text) > activity.WHOLE_OUTPUT_CHARS
     blob = _blob(hook, event, event.command or event.tool) if is_long else None
     id, fix = activity.id_of(event), None
+    has_passed = event.command and (event.exit_code == 0 or event.seems_to_pass)
     if event.moment == "failure":
         if event.command:
             so_far.failed(event, id, blob)
     elif event.action == "edit":
         so_far.edited(event, id)
-    elif event.command and event.exit_code == 0 and (fixed := so_far.passed(event)):
+    elif has_passed and (fixed := so_far.passed(event)):
         failure, text = fixed
         about = [path for path in failure.edits if _can_be_named(path)][:_MOST_ABOUT]
         key = failures.fix_key(failure.error)

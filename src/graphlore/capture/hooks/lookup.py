@@ -25,7 +25,7 @@ from graphlore.verbs.verb import Arguments, Call, Reply, verb
 
 _SEARCHED = 20
 _MOST = {"prompt": 4, "file": 5, "failure": 2, "recovery": 8}
-_HIT_TOKENS = 150
+_HIT_TOKENS = 350
 
 Occasion = Literal["prompt", "file", "failure", "recovery"]
 Found = tuple[list[Hit], Shorten]

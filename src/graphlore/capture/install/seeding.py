@@ -6,6 +6,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from graphlore.capture.code.languages import language_of
 from graphlore.capture.ignoring import Ignored
 from graphlore.capture.importing import import_, import_decision_records
 from graphlore.errors import GraphloreError
@@ -17,7 +18,7 @@ from graphlore.verbs.verb import Call
 SOURCES = ("the git history", "decision records")
 
 _COMMITS_WAITED_FOR = 2000  # beyond that, a server finishes the vectors
-_ANSWER_TOKENS = 250
+_ANSWER_TOKENS = 400
 
 
 def seed(call: Call, root: Path) -> list[dict[str, Any]]:
@@ -45,17 +46,19 @@ def first_answer(call: Call, root: Path) -> tuple[str, str]:
     """A command and what it prints: about the busiest file, if there is one."""
     common = {"max_tokens": _ANSWER_TOKENS}
     if path := _busiest_file(call, root):
-        question = f"What do we know about {path}?"
-        asked = common | {"query": question, "limit": 3}
-        return f'recall "{question}"', recall.call(call.workspace, asked, call.progress).text
+        question = f"What was done in {path}?"
+        asked = common | {"query": question, "kind": "commit", "limit": 3}
+        reply = recall.call(call.workspace, asked, call.progress)
+        return f'recall "{question}" --kind commit --limit 3', reply.text
     return "brief", brief.call(call.workspace, common).text
 
 
 def _busiest_file(call: Call, root: Path) -> str | None:
     log = ask_git(root, "log", "-200", "--no-merges", "--name-only", "--format=") or ""
     ignored = Ignored(call.workspace.settings.home, root)
-    for path, _ in Counter(log.splitlines()).most_common():
-        is_plain = re.fullmatch(r"[\w/.-]{1,200}\.\w+", path) and "lock" not in path.lower()
+    busiest = [path for path, _ in Counter(log.splitlines()).most_common()]
+    for path in sorted(busiest, key=lambda path: language_of(path) is None):  # code first
+        is_plain = re.fullmatch(r"[\w/.-]{1,200}\.\w+", path)
         if is_plain and (root / path).is_file() and not ignored.has(path):
             return path
     return None

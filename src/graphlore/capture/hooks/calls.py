@@ -23,7 +23,7 @@ class ToolCalls(Arguments):
 
 
 @verb("id", effect="reads", reach="more")
-def tool_calls(call: Call, arguments: ToolCalls) -> Reply:
+def calls(call: Call, arguments: ToolCalls) -> Reply:
     """The edits and commands that hooks recorded, newest first; by its activity id, one with the
     head of its output."""
     found = list(islice(_newest(call, arguments), 1 if arguments.id else arguments.limit))
