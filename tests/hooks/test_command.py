@@ -74,7 +74,7 @@ def test_a_server_that_is_frozen_or_dead_costs_no_event(lore, agent, home, tmp_p
             "out of time" in hook(agent, "UserPromptSubmit", environment=hasty, prompt="Hi").stderr
         )
     assert "Celery" in hook(agent, "UserPromptSubmit", prompt="Queue of background jobs?").stdout
-    assert len(memories(home)) == 3 and not notice.exists()
+    assert len(memories(home)) == 3 and not notice.exists() and not address.exists()
 
 
 def test_a_routine_event_loads_only_the_standard_library(lore, agent):

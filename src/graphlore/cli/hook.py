@@ -17,7 +17,7 @@ from graphlore.metrics.timings import time_hook
 USAGE = f"graphlore hook {'|'.join(clients.CLIENTS)} [--home FOLDER], with the event on stdin"
 
 _MOST_WAITING = 100  # events, before a hook with no server stops to take them in
-_END_SECONDS = 2.5  # clients allow the end of a session three at most
+_AT_THE_END = 0.6  # of the time; clients allow the end of a session three seconds at most
 
 
 def main(arguments: list[str]) -> NoReturn:
@@ -70,7 +70,7 @@ class _Run:
         if event is None:
             return
         if event.moment == "end":
-            self.deadline = min(self.deadline, self.started + _END_SECONDS)
+            self.deadline = self.started + _AT_THE_END * settings.timeout(self.home)
         desk = Desk(self.home, root, settings.environment())
         known = watch.load(desk)
         if known and (guard := known.guard_of(event)):

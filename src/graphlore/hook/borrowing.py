@@ -45,7 +45,16 @@ def _connect(desk: Desk) -> socket.socket | None:
         except OSError as error:
             connection.close()
             if isinstance(error, FileNotFoundError | ConnectionRefusedError):  # it was killed
-                notice.unlink(missing_ok=True)
+                _clear_away(notice, was_refused=isinstance(error, ConnectionRefusedError))
         else:
             return connection
     return None
+
+
+def _clear_away(notice: Path, was_refused: bool) -> None:
+    with suppress(OSError):
+        address = Path(os.fsdecode(notice.read_bytes()))
+        notice.unlink()
+        if was_refused and address.is_socket():
+            address.unlink()
+            address.parent.rmdir()

@@ -7,7 +7,8 @@ _MOST_LINES = 3
 _LINE_CHARS = 200
 _ESCAPES = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 _FRAMING = re.compile(
-    r"(?i)(?:Error: )?Exit code:? -?\d+|Process exited with .*|Wall time: .*|(?:Final )?Output:|Chunk ID: .*"
+    r"(?i)(?:Error: )?Exit code:? -?\d+|Process exited with .*|Wall time: .*|Chunk ID: .*"
+    r"|(?:Final )?Output:"
     r"|Original token count: .*|Total output lines: .*|Traceback \(most recent call last\):|\W*"
 )
 _SUMMARY = re.compile(r"(?i)^(?:[=_-]{3}|\d+ (?:failed|errors?|passed)\b|raise |except\b|assert )")

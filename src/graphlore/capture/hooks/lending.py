@@ -13,6 +13,7 @@ from functools import partial
 from pathlib import Path
 
 from graphlore.capture.hooks.dispatch import Dispatcher, desk_of
+from graphlore.hook.borrowing import nudge
 from graphlore.hook.desk import write_private
 from graphlore.hook.event import HookEvent
 from graphlore.threads import in_background
@@ -43,6 +44,7 @@ class Lender:
             shutil.rmtree(self._folder, ignore_errors=True)
 
     def _listen(self) -> None:
+        nudge(self._dispatcher.desk)  # which clears away what killed servers have left
         # Not in the home, whose path may be longer than the hundred bytes of an address.
         self._folder = tempfile.mkdtemp(prefix="graphlore-")
         address = Path(self._folder, "hooks")
