@@ -1,6 +1,8 @@
 import json
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 import graphlore
 from graphlore import InvalidInput, NotFound
@@ -208,6 +210,38 @@ def test_a_bad_line_of_an_unsigned_export_is_named(ana, person, tmp_path):
     path.write_bytes(b"\xef\xbb\xbf" + path.read_bytes().replace(b"\n", b"\r\n") + b'{"id": 3}')
     result = person("ben").import_(path)
     assert (result["imported"], result["errors"][0].split(": ")[0]) == (3, f"{path}:5")
+
+
+MEMBERS = [
+    "text",
+    "at",
+    "meta",
+    "private",
+    "source",
+    "replaces",
+    "retracted_at",
+    "expires_at",
+    "found_in",
+    "x",
+]
+values = st.recursive(
+    st.sampled_from([None, True, 1e308, -1, "", "\ud800", "9999-01-01", "0001-01-02", "a" * 12]),
+    lambda inner: st.lists(inner, max_size=2) | st.dictionaries(st.just("path"), inner),
+    max_leaves=3,
+)
+
+
+def test_any_record_is_imported_or_refused_by_its_line(person, tmp_path):
+    deep = json.loads('{"a":' * 300 + "1" + "}" * 300)
+    odd = [{}, {"meta": deep}]
+    given(st.dictionaries(st.sampled_from(MEMBERS), values, max_size=2))(lambda d: odd.append(d))()
+    common = {"agent": "a", "recorded_at": "2024-01-01", "text": "Odd."}
+    records = [common | {"id": f"a{n:011}"} | each for n, each in enumerate(odd)]
+    lines = map(json.dumps, [{"format": "graphlore-export/1"}, *records])
+    (tmp_path / "odd").write_text("\n".join(lines))
+    result = person("ben").import_(tmp_path / "odd")
+    assert result["imported"] and result["imported"] + result["refused"] == len(records)
+    assert result["errors"][0].startswith(f"{tmp_path / 'odd'}:3: meta")
 
 
 def test_a_damaged_log_is_not_signed_but_can_still_be_left(ana, tmp_path):

@@ -4,10 +4,13 @@ import json
 import os
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 import graphlore
 from graphlore import InvalidInput, LogError, NotFound
 from graphlore.trust.skills import folder as folders
+from graphlore.trust.skills import gate
 from tests.hooks.agent import Agent
 
 posix = pytest.mark.skipif(os.name != "posix", reason="links and pipes need POSIX")
@@ -93,6 +96,18 @@ def test_a_skill_over_the_limit_is_refused(operator, skill, monkeypatch):
     with pytest.raises(InvalidInput, match="over the limit"):
         operator.skill_admit(skill)
     assert not operator.skill_check(skill)["ok"]
+
+
+def test_no_words_around_a_skills_script_hide_it(skill):
+    noise = st.text("'\"\\`$(){}[]*?~;|&#\0\n/. cd", max_size=12)
+
+    @given(noise, noise)
+    def is_found(before, after):
+        words = gate._words(f"{before} tidy/scripts/tidy.sh {after}")
+        relative = [word for word in words if not word.startswith(("/", ".."))]
+        assert skill / "scripts" / "tidy.sh" in gate._paths(relative, skill.parent)
+
+    is_found()
 
 
 def test_the_hook_is_off_by_default(skill):

@@ -65,6 +65,10 @@ def load(shape: type[T], data: bytes) -> T:
     try:
         text = data.decode("utf-8-sig")
         value = json.loads(text, object_pairs_hook=_distinct, parse_constant=_not_json)
+        if "\\ud" in text.lower():
+            json.dumps(value, ensure_ascii=False).encode()
+    except UnicodeEncodeError:
+        raise ValueError("it holds a lone surrogate") from None
     except RecursionError:
         raise ValueError("it is nested too deeply") from None
     except (UnicodeDecodeError, json.JSONDecodeError):

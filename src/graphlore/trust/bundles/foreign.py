@@ -16,7 +16,7 @@ from graphlore.log.event import Json, new_id
 from graphlore.projection import decisions, ledger
 from graphlore.remote.wire import EventId
 from graphlore.text.moments import stamp
-from graphlore.trust.bundles.lossless import lifetime
+from graphlore.trust.bundles.lossless import checked_parcel, lifetime
 from graphlore.trust.bundles.records import Envelope
 from graphlore.trust.bundles.sealing import Opened
 from graphlore.trust.encoding import Hex32, conform
@@ -75,19 +75,23 @@ def foreign_parcels(
             yield where, None
             continue
         arguments = _arguments(record, origin | {"index": index})
-        yield (
-            where,
-            Parcel(
-                verb="remember",
-                arguments=arguments | {"ttl": lifetime(record, present)},
-                id=here[record.id],
-                replaces=tuple(here[id] for id in record.replaces if id in here),
-                replaced_by=here.get(record.superseded_by or ""),
-            ),
-        )
-        if record.retracted_at:
-            withdrawal = {"id": here[record.id], "why": record.retracted_why}
-            yield where, Parcel(verb="retract", arguments=withdrawal)
+        arguments["ttl"] = lifetime(record, present)
+        try:
+            yield from [(where, checked_parcel(each)) for each in _parcels(record, arguments, here)]
+        except ValueError as error:
+            yield Problem(where, str(error))
+
+
+def _parcels(record: Envelope, arguments: Json, here: dict[str, str]) -> Iterator[Json]:
+    yield {
+        "verb": "remember",
+        "arguments": arguments,
+        "id": here[record.id],
+        "replaces": [here[id] for id in record.replaces if id in here],
+        "replaced_by": here.get(record.superseded_by or ""),
+    }
+    if record.retracted_at:
+        yield {"verb": "retract", "arguments": {"id": here[record.id], "why": record.retracted_why}}
 
 
 def _ids_here(call: Call, signer: str, private: bool, records: list[Envelope]) -> dict[str, str]:

@@ -23,7 +23,7 @@ Item = tuple[str, Parcel | None] | Problem
 
 
 def import_exports(verb: Verb[Any], call: Call, proceed: Proceed, arguments: Any) -> Reply:
-    if verb.name == "import":
+    if verb.name == "import" and not arguments.read_as:
         path = arguments.path.expanduser()
         match _first_line(path):
             case {"manifest": _} | {"signatures": _} | {"leaf": _}:

@@ -5,7 +5,6 @@ from collections.abc import Collection, Iterable, Iterator
 from datetime import timedelta
 from itertools import islice
 from pathlib import Path
-from typing import Any
 
 from graphlore.capture.receiving import Parcel
 from graphlore.capture.source import Problem
@@ -13,8 +12,13 @@ from graphlore.log.event import Json
 from graphlore.text.moments import stamp
 from graphlore.trust.bundles.records import LINK_MEMBERS, Envelope
 from graphlore.trust.encoding import conform, lines_of, load
+from graphlore.verbs.link import Link
+from graphlore.verbs.remember import Remember
+from graphlore.verbs.verb import Arguments, parse
+from graphlore.verbs.withdraw import Withdraw
 
 FORMAT = "graphlore-export/1"
+_ARGUMENTS: dict[str, type[Arguments]] = {"remember": Remember, "link": Link, "retract": Withdraw}
 _AN_INSTANT = timedelta(microseconds=1)
 
 
@@ -32,9 +36,16 @@ def read_parcels(path: Path) -> Iterator[tuple[str, Parcel] | Problem]:
             continue
         where, record = item
         try:
-            yield from [(where, conform(Parcel, each)) for each in _parcels(record, present)]
+            yield from [(where, checked_parcel(each)) for each in _parcels(record, present)]
         except ValueError as error:
             yield Problem(where, str(error))
+
+
+def checked_parcel(fields: Json) -> Parcel:
+    """Raises ValueError. A record that cannot even be sent would take its whole batch with it."""
+    parcel = conform(Parcel, fields)
+    parse(_ARGUMENTS[parcel.verb], parcel.arguments)
+    return parcel
 
 
 def lifetime(record: Envelope, present: Collection[str]) -> float | None:
@@ -52,7 +63,7 @@ def _records(path: Path) -> Iterator[tuple[str, Envelope] | Problem]:
             yield Problem(f"{path}:{number}", str(error))
 
 
-def _parcels(record: Envelope, present: Collection[str]) -> Iterator[dict[str, Any]]:
+def _parcels(record: Envelope, present: Collection[str]) -> Iterator[Json]:
     said = record.said
     origin: Json = {"id": record.id, "at": record.recorded_at, "agent": record.agent}
     origin |= {"found_in": record.found_in} if record.found_in else {}

@@ -76,6 +76,9 @@ def inspect(call: Call, path: Path, ca: Path | None = None) -> Report:
 def open_contents(call: Call, bundle: Bundle) -> Contents:
     found = contents(bundle, keychain_of(call).own())
     if bundle.entries and not found.opened:
-        why = next(iter(found.problems), "it has no grant to your key; see `signer show`")
+        why = "it has no grant to your key; see `signer show`"
+        if not any(entry["keys"] for entry in bundle.entries):
+            why = "all their keys were destroyed"
+        why = next(iter(found.problems), why)
         raise Forbidden(f"no record of this bundle is open to you: {why}")
     return found

@@ -56,6 +56,7 @@ SKILL_GATE = HookStep(
 
 def _words(command: str, depth: int = 3) -> list[str]:
     """Too many rather than too few: as a shell would split it, and as if quotes meant nothing."""
+    command = command.replace("\0", "")  # as a shell does
     words = [word for word in _SEPARATORS.split(command) if word]
     words += [part for word in words if _BRACKETS.search(word) for part in _BRACKETS.split(word)]
     lexer = shlex.shlex(command, posix=os.name != "nt", punctuation_chars=True)
@@ -91,7 +92,7 @@ def _paths(words: list[str], cwd: Path) -> Iterator[Path]:
     yield from folders
     for folder in folders:
         for word in set(words):
-            if re.search(r"[*?[]", word) and "\0" not in word:
+            if re.search(r"[*?[]", word):
                 matches = islice(glob.iglob(word, root_dir=folder), _MOST_MATCHES)  # noqa: PTH207
                 yield from (folder / match for match in matches)
             if os.path.lexists(folder / word):
