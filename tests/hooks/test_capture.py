@@ -236,6 +236,7 @@ def test_output_is_dropped_by_age_and_by_size(lore, agent, home, monkeypatch):
     assert lore.output()["outputs"] == [three] and len(list(home.glob("blobs/*/*"))) == 2
 
 
+@pytest.mark.slow
 def test_through_a_team_server(repository, tmp_path, home, monkeypatch):
     with Server(tmp_path, server="") as server:
         monkeypatch.setenv("GRAPHLORE_SERVER", server.url)

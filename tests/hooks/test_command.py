@@ -61,6 +61,7 @@ def test_a_store_that_never_answers_costs_no_event(lore, agent, home):
 
 
 @on_posix
+@pytest.mark.slow
 def test_a_server_that_is_frozen_or_dead_costs_no_event(lore, agent, home, tmp_path_factory):
     lore.remember("Background jobs go through the Celery queue.")
     address = tmp_path_factory.mktemp("s") / "s"

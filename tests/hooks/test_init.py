@@ -3,7 +3,6 @@
 import json
 import os
 import re
-import shlex
 import sys
 import tomllib
 from pathlib import Path
@@ -139,27 +138,26 @@ def test_a_new_installation_takes_the_place_of_an_old_one(lore, repository):
     assert entry["command"] == sys.executable and entry["env"]["GRAPHLORE_AGENT"] == "ada"
 
 
-@pytest.mark.skipif(os.name != "posix", reason="it links to Python")
-def test_doctor_tries_the_whole_way_and_counts_sessions(
-    lore, agent, later, repository, user, monkeypatch
-):
-    (repository / "it's $HERE").symlink_to(sys.prefix)
-    python = repository / "it's $HERE" / Path(sys.executable).relative_to(sys.prefix)
-    monkeypatch.setattr(sys, "executable", str(python))
+@pytest.mark.slow
+def test_doctor_tries_the_whole_way_and_leaves_nothing(lore, agent):
     lore.init(client="claude-code")
-    assert (
-        shlex.quote(str(python))
-        in json.loads((repository / HOOKS).read_bytes())["hooks"]["Stop"][0]["hooks"][0]["command"]
-    )
+    assert "was told a memory and was captured" in lore.doctor(format="text")
+    assert lore.status()["memories"] == 0
+
+
+def test_doctor_counts_the_sessions_that_were_captured_and_served(
+    lore, agent, later, repository, user
+):
     agent.prompt("We decided to keep orders in Postgres.")
     later.start()
     folder = re.sub("[^A-Za-z0-9]", "-", str(repository))
-    write(user / ".claude/projects" / folder / "unhooked.jsonl", "")
-    report = lore.doctor()
-    details = {check["name"]: check["detail"] for check in report["checks"]}
-    assert report["ok"] and "was told a memory and was captured" in details["agents"]
-    assert "3 in the last 7 days, 1 captured, 1 received memory" in details["sessions"]
-    assert lore.status()["memories"] == 1
+    for session in ("first", "unhooked"):
+        write(user / ".claude/projects" / folder / f"{session}.jsonl", "")
+    for name, cwd in (("here", repository), ("elsewhere", user)):
+        line = json.dumps({"payload": {"id": name, "cwd": str(cwd)}})
+        write(user / f".codex/sessions/2026/01/31/rollout-{name}.jsonl", line)
+    counts = "4 in the last 7 days, 1 captured, 1 received memory; no hook ran in 2"
+    assert counts in lore.doctor(format="text")
 
 
 def test_the_plugin_registers_what_init_does():

@@ -3,6 +3,7 @@
 import json
 import os
 import subprocess
+import sys
 from contextlib import contextmanager
 from pathlib import Path
 from subprocess import PIPE
@@ -60,9 +61,14 @@ def registered_server(repository, home):
 
 
 @pytest.fixture
-def installed(request, repository, model):
+def installed(request, repository, model, monkeypatch):
     if "store" in request.fixturenames:
         request.getfixturevalue("store")
+    if os.name == "posix":
+        prefix = repository.with_name("Año 1's $ENV")
+        prefix.symlink_to(sys.prefix)
+        python = prefix / Path(sys.executable).relative_to(sys.prefix)
+        monkeypatch.setattr(sys, "executable", str(python))
     (repository / "billing").mkdir()
     (repository / "billing/invoice.py").write_text("def total(net):\n    return net + 0.2 * net\n")
     (repository / "json.py").write_text("raise SystemExit('this is not the json module')\n")
