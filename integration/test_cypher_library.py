@@ -330,3 +330,24 @@ def test_rows_come_as_a_table_or_as_csv(neo4j, world):
     assert "only the first 1 rows" in remark
     rows = csv.DictReader(io.StringIO(world.memory.cypher("session", csv=True, **asked)))
     assert [row["text"] for row in rows] == ["Shall we ship?", "'=1+1, and then yes"]
+
+
+def test_mission(neo4j):
+    with graphlore.open() as memory:
+        memory.mission_start("An earlier one")
+        id = memory.mission_start("Ship it", phases=["Plan: agreed", "Build: tested; merged"])["id"]
+        memory.task_add("Write it", phase=2)
+        memory.task_add("Think")
+        memory.task_claim(agent="ada")
+        memory.finding_report("It is hard.", agent="ada")
+        memory.phase_close(evidence=memory.remember("We agreed.")["id"], mission=id)
+        for name in (id, "latest"):
+            rows = memory.cypher("mission", parameters={"mission": name})["rows"]
+            assert [list(row.values())[:4] for row in rows] == [
+                ["mission", "active", "Ship it", None],
+                ["phase", "closed", "Plan", None],
+                ["task", "held", "Think", "ada"],
+                ["phase", "0 of 2 checked", "Build", None],
+                ["task", "open", "Write it", None],
+                ["finding", "pending", "It is hard.", "ada"],
+            ]

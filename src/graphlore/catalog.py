@@ -34,6 +34,7 @@ from graphlore.capture.sharing.following import follow_repository
 from graphlore.capture.sharing.snapshot import FOLLOWING
 from graphlore.capture.sharing.writing import share
 from graphlore.projection.feature import Feature
+from graphlore.team import feature as team
 from graphlore.trust import parts as trust
 from graphlore.verbs.brief import brief
 from graphlore.verbs.cypher import cypher
@@ -53,6 +54,7 @@ _ALL: list[Verb[Any]] = [
     *(init, prefer, output, calls),
     *(import_, push, status, verify, rebuild, re_embed, cypher, doctor),
     *(pause, resume, kept, share),
+    *team.VERBS,
     *trust.VERBS,
 ]
 VERBS = {verb.name: verb for verb in _ALL}
@@ -71,9 +73,9 @@ SERVICES: list[Verb[Any]] = [
 ]
 
 # Each group of commands, with its line of help.
-GROUPS: dict[str, str] = {**trust.GROUPS}
+GROUPS: dict[str, str] = {**team.GROUPS, **trust.GROUPS}
 
-FEATURES: list[Feature] = [SOURCES, FOLLOWING, ANCHORS, CODE_GRAPH, *trust.FEATURES]
+FEATURES: list[Feature] = [SOURCES, FOLLOWING, ANCHORS, CODE_GRAPH, team.FEATURE, *trust.FEATURES]
 
 # What `import` tries before its own formats. The first that recognises a file reads it.
 FORMATS: list[Format] = []
@@ -83,6 +85,7 @@ STEPS: list[Step] = [
     keep_personal,
     take_in_first,
     respect_pause,
+    *team.STEPS,
     mask_secrets,
     follow_repository,
     follow_git,
@@ -95,6 +98,7 @@ HOOK_STEPS: list[HookStep] = [
     *(telling.BRIEF, telling.PREFERENCES, telling.RECOVERY),
     *(telling.PROMPT, telling.GOTCHAS, telling.FIXES),
     *CODE_HOOKS,
+    *team.HOOK_STEPS,
     *trust.HOOK_STEPS,
 ]
 

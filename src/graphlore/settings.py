@@ -73,6 +73,9 @@ class Settings(BaseSettings):
     hook_steps_off: Listed = ()
     blob_days: float = Field(14, ge=0, allow_inf_nan=False)
     blob_megabytes: float = Field(200, ge=0, allow_inf_nan=False)
+    renew_leases: bool = True
+    messages: bool = True
+    escalation_seconds: float = Field(600, ge=0, le=10**9)
     receipts: bool = True
     timings: bool = True
     log_level: Annotated[

@@ -15,6 +15,7 @@ from graphlore.text.moments import stamp
 from graphlore.verbs.verb import Arguments, Call, Proceed, Reply, Verb, verb
 
 _PAST = "pauses"
+_CONCERNED = ("remember", "link", "finding_report", "handoff", "status", "kept")
 
 
 class Pause(Arguments):
@@ -57,7 +58,7 @@ def resume(call: Call, arguments: Pause) -> Reply:
 def respect_pause(verb: Verb[Any], call: Call, proceed: Proceed, arguments: Any) -> Reply:
     """An agent's own notes are refused during a pause, and `status` and `kept` tell of it."""
     home = call.workspace.settings.home
-    if verb.name not in ("remember", "link", "status", "kept") or not call.is_beside_the_agent:
+    if verb.name not in _CONCERNED or not call.is_beside_the_agent:
         return proceed(arguments)
     if not is_any_paused(home):
         return proceed(arguments)

@@ -15,6 +15,7 @@ from graphlore.log.event import Event
 from graphlore.log.journal import Journal
 from graphlore.projection import decisions, ledger
 from graphlore.projection.decisions import Draft
+from graphlore.projection.feature import merge_for
 from graphlore.projection.memory import (
     FORGOTTEN,
     LINKED,
@@ -32,6 +33,7 @@ from graphlore.verbs.verb import Arguments, Call, Reply, verb
 from graphlore.workspace import Workspace
 
 _PROBLEMS_SHOWN = 50
+_LEFT_OUT_SHOWN = 10
 _MOST_OCCURRENCES = 1000
 
 
@@ -66,16 +68,21 @@ def _push(call: Call, journal: Journal, sender: Sender) -> Reply:
     if damage := journal.damage():
         raise LogError(f"nothing was pushed: {damage}")
     pushed = skipped = 0
-    problems = []
+    problems, left_out = [], []
     for parcel, outcome in sender.send(filter(None, _parcels(journal))):
         if outcome.get("is_new"):
             pushed += 1
+        elif "left_out" in outcome:
+            left_out.append(f"{parcel.id} was left out: {outcome['left_out']}")
         elif "refusal" not in outcome or outcome["is_moot"]:  # it concerns something forgotten
             skipped += 1
         else:
             problems.append(f"{parcel.id}: {outcome['refusal']}")
         call.progress("Pushing", pushed + skipped, total)
     lacks = sender.finish(wait_for_vectors=False)
+    lacks += left_out[:_LEFT_OUT_SHOWN]
+    if (unnamed := len(left_out) - _LEFT_OUT_SHOWN) > 0:
+        lacks.append(f"{unnamed} more events were left out")
     with journal.reading() as db:
         lacks += [f"events of type {type} were not pushed" for type in ledger.unknown_types(db)]
 
@@ -115,6 +122,10 @@ def parcel_of_event(journal: Journal, event: Event) -> Parcel | None:
     if event.type == FORGOTTEN:
         arguments = {"id": event.erases[0], "why": body.get("why")}
         return Parcel(verb="forget", arguments=arguments, **origin)
+    if merge_for(event.type):
+        arguments = {name: value for name, value in body.items() if name != "salt"}
+        envelope = {"event": event.type, "links": links}
+        return Parcel(verb="event", arguments=arguments | envelope, **origin)
     return None
 
 

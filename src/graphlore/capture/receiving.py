@@ -11,9 +11,11 @@ from pydantic import AwareDatetime, BaseModel, ConfigDict, Field
 from graphlore.capture.redaction.arguments import A, masked, masked_value
 from graphlore.capture.redaction.retries import unmasked_twin
 from graphlore.errors import InvalidInput, NotFound
+from graphlore.log import index
 from graphlore.log.journal import Writer
 from graphlore.projection import decisions, ledger
 from graphlore.projection.decisions import Written
+from graphlore.projection.feature import merge_for
 from graphlore.projection.found_in import FoundIn
 from graphlore.projection.provenance import Provenance
 from graphlore.remote.wire import EventId
@@ -25,14 +27,15 @@ from graphlore.verbs.verb import Arguments, Call, Reply, parse, verb
 from graphlore.verbs.withdraw import Withdraw, forget
 
 MAX_PARCELS = 500
+_ENVELOPE = ("event", "links")  # of an event's parcel; the other arguments are its body
 
-Outcome = dict[str, Any]  # `is_new` and perhaps `twin`, or `refusal` and `is_moot`
+Outcome = dict[str, Any]  # `is_new` and perhaps `twin`, or `refusal` and `is_moot`, or `left_out`
 
 
 class Parcel(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True)
 
-    verb: Literal["remember", "link", "retract", "forget"]
+    verb: Literal["remember", "link", "retract", "forget", "event"]
     arguments: dict[str, Any]
     occurrence: int | None = None
     agent: Name | None = None
@@ -52,9 +55,11 @@ class Parcel(BaseModel):
         def rename(value: Any) -> Any:
             if isinstance(value, list | tuple):
                 return tuple(map(rename, value))
+            if isinstance(value, dict):
+                return {name: rename(item) for name, item in value.items()}
             return twins.get(value, value) if isinstance(value, str) else value
 
-        ids = self.arguments.keys() & {"id", "source", "target", "supersedes"}
+        ids = self.arguments.keys() & {"id", "source", "target", "supersedes", "links"}
         arguments = self.arguments | {name: rename(self.arguments[name]) for name in ids}
         others = {"replaces": rename(self.replaces), "replaced_by": rename(self.replaced_by)}
         return self.model_copy(update={"arguments": arguments} | others)
@@ -87,6 +92,9 @@ def _append_all(
 ) -> list[Outcome]:
     outcomes: list[Outcome] = []
     for parcel in parcels:
+        if parcel.verb == "event":
+            outcomes.append(_merge(log, _author(call, parcel), parcel.renamed(twins)))
+            continue
         try:
             written = _append(log, _author(call, parcel), parcel.renamed(twins))
         except (InvalidInput, NotFound) as error:
@@ -125,6 +133,22 @@ def _append(log: Writer, call: Call, parcel: Parcel) -> Written:
         with suppress(NotFound):  # it was forgotten
             decisions.retract(log, agent, written.id, masked_value("why", parcel.retracted))
     return written
+
+
+def _merge(log: Writer, call: Call, parcel: Parcel) -> Outcome:
+    """A feature's own event. Two histories may well disagree, so a refusal is no fault."""
+    if parcel.id and index.entry(log.db, parcel.id):
+        return {"is_new": False}
+    body = {name: value for name, value in parcel.arguments.items() if name not in _ENVELOPE}
+    type, links = (parcel.arguments.get(name) for name in _ENVELOPE)
+    if not (isinstance(type, str) and isinstance(links, dict) and (merge := merge_for(type))):
+        return _refused(InvalidInput("event: this release cannot merge it"))
+    body = masked_value("arguments", body) if call.workspace.settings.redact else body
+    try:
+        merge(log, call.caller, type, links, body, parcel.provenance())
+    except (InvalidInput, NotFound) as error:
+        return {"left_out": str(error)}
+    return {"is_new": True}
 
 
 def _masked(call: Call, arguments: A) -> A:

@@ -25,7 +25,7 @@ class VerbCommand(click.Command):
     def __init__(self, verb: Verb[Any]) -> None:
         name = verb.name.removeprefix(f"{verb.group}_") if verb.group else verb.name
         super().__init__(name, help=verb.description, callback=self._run)
-        self.short_help = verb.description.partition(". ")[0].partition(": ")[0].rstrip(".") + "."
+        self.short_help = verb.summary
         self._verb = verb
 
     def get_params(self, ctx: click.Context) -> list[click.Parameter]:

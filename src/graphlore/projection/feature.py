@@ -5,9 +5,14 @@ from dataclasses import dataclass
 from functools import cache
 from pkgutil import resolve_name
 
-from graphlore.log.event import Event
-from graphlore.log.journal import Reducer
+from graphlore.access.caller import Caller
+from graphlore.log.event import Event, Json
+from graphlore.log.journal import Reducer, Writer
+from graphlore.projection.provenance import Provenance
 from graphlore.store.graph import Change
+
+# Appends an event that `push` brings, given its type, links and body. It may raise InvalidInput.
+Merge = Callable[[Writer, Caller, str, Json, Json, Provenance], None]
 
 
 def _no_changes(event: Event, project: str) -> Iterable[Change]:
@@ -21,9 +26,14 @@ class Feature:
     event_types: frozenset[str] = frozenset()
     reducers: Sequence[Reducer] = ()
     changes_of: Callable[[Event, str], Iterable[Change]] = _no_changes
+    merge: Merge | None = None  # without it, `push` leaves its events behind
 
 
 @cache
 def features() -> Sequence[Feature]:
     listed: Sequence[Feature] = resolve_name("graphlore.catalog:FEATURES")
     return listed
+
+
+def merge_for(event_type: str) -> Merge | None:
+    return next((f.merge for f in features() if event_type in f.event_types), None)

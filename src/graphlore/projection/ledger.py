@@ -205,6 +205,11 @@ def current(
     return (id for (id,) in rows.fetchall())
 
 
+def add_parts(db: Connection, memory: str, events: Sequence[str]) -> None:
+    """For earlier events that it quotes, which could not yet link to it."""
+    db.executemany("INSERT OR IGNORE INTO parts VALUES (?, ?)", [(memory, id) for id in events])
+
+
 def parts(db: Connection, memory: str) -> list[str]:
     """What is forgotten with it: events that are `part_of` it, and its file's other copies."""
     rows = db.execute(

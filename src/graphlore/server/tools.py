@@ -15,13 +15,13 @@ from pydantic import Field
 
 import graphlore
 from graphlore.access.caller import Caller
-from graphlore.catalog import VERBS
 from graphlore.errors import GraphloreError, InvalidInput
 from graphlore.recall.lines import to_json
+from graphlore.server import more
 from graphlore.server.guard import CALLER
 from graphlore.validation import decode_if_json
 from graphlore.verbs.schema import input_schema
-from graphlore.verbs.verb import Effect, Verb
+from graphlore.verbs.verb import Effect, Verb, parse
 from graphlore.workspace import Workspace
 
 INSTRUCTIONS = (
@@ -34,8 +34,6 @@ _HINTS: dict[Effect, dict[str, bool]] = {
     "writes": {"destructiveHint": False},
     "destroys": {"destructiveHint": True},
 }
-_OFFERED = {name: verb for name, verb in VERBS.items() if verb.reach != "local"}
-_UNLISTED = {name: verb for name, verb in _OFFERED.items() if verb.reach == "more"}
 
 Outcome = tuple[str, bool]  # the text, and whether all is well
 
@@ -60,7 +58,7 @@ class ShortListing(Middleware):
     async def on_list_tools(
         self, context: MiddlewareContext[Any], call_next: CallNext[Any, Sequence[Tool]]
     ) -> Sequence[Tool]:
-        return [tool for tool in await call_next(context) if tool.name not in _UNLISTED]
+        return [tool for tool in await call_next(context) if tool.name not in more.UNLISTED]
 
 
 def build_server(
@@ -74,14 +72,18 @@ def build_server(
             annotations=ToolAnnotations.model_validate(_HINTS[verb.effect]),
             handler=partial(_call, workspace, over_http, verb),
         )
-        for verb in _OFFERED.values()
+        for verb in more.OFFERED.values()
     ]
-    more = VerbTool(
+    gateway = VerbTool(
         name="more",
-        description=f"Other tools: {', '.join(_UNLISTED)}. With no `tool`, describes them.",
+        description=more.DESCRIPTION,
         parameters={
             "type": "object",
-            "properties": {"tool": {"type": "string"}, "arguments": {"type": "object"}},
+            "properties": {
+                "tool": {"type": "string"},
+                "arguments": {"type": "object"},
+                "help": {"type": "string"},
+            },
         },
         handler=partial(_more, workspace, over_http),
     )
@@ -89,7 +91,7 @@ def build_server(
         "graphlore",
         INSTRUCTIONS,
         version=graphlore.__version__,
-        tools=[*tools, more],
+        tools=[*tools, gateway],
         middleware=[] if list_all else [ShortListing()],
         mask_error_details=True,
         dereference_schemas=False,
@@ -99,6 +101,11 @@ def build_server(
 def _call(
     workspace: Workspace, over_http: bool, verb: Verb[Any], arguments: dict[str, Any]
 ) -> Outcome:
+    if verb.reach == "more":  # the model has not seen its schema
+        try:
+            parse(verb.arguments, arguments)
+        except InvalidInput as error:
+            raise InvalidInput(f"{error}\n{more.signature(verb, set())}") from None
     reply = verb.call(workspace, arguments, caller=_caller() if over_http else None)
     return to_json(reply.data) if arguments.get("format") == "json" else reply.text, reply.ok
 
@@ -109,16 +116,18 @@ def _caller() -> Caller:
 
 
 def _more(workspace: Workspace, over_http: bool, given: dict[str, Any]) -> Outcome:
-    name, arguments = given.get("tool"), decode_if_json(given.get("arguments") or {}, dict)
+    name, help = given.get("tool"), given.get("help")
+    if help and name:
+        return more.described(more.tools_called("tool", name)), True
+    if help and isinstance(help, str):
+        return more.described(more.tools_called("help", help)), True
     if not name:
-        described = (
-            f"{verb.name}: {verb.description} {to_json(input_schema(verb)['properties'])}"
-            for verb in _UNLISTED.values()
-        )
-        return "\n".join(described), True
-    if not isinstance(name, str) or name not in _OFFERED:
-        raise InvalidInput(f"tool: there is no such tool; there are {', '.join(_UNLISTED)}")
+        return more.overview(), True
+    verb, *others = more.tools_called("tool", name)
+    if others or verb.group == name:
+        return more.described([verb, *others]), True
+    arguments = decode_if_json(given.get("arguments") or {}, dict)
     if not isinstance(arguments, dict):
         raise InvalidInput("arguments: should be an object")
-    beside = {name: value for name, value in given.items() if name not in ("tool", "arguments")}
-    return _call(workspace, over_http, _OFFERED[name], beside | arguments)
+    beside = {name: given[name] for name in given.keys() - {"tool", "arguments", "help"}}
+    return _call(workspace, over_http, verb, beside | arguments)

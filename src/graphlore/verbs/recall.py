@@ -88,10 +88,11 @@ def leave_receipt(
     shown: Iterable[Hit],
     query: str | None = None,
     session: str | None = None,
+    **ids: str,
 ) -> None:
     """Only a digest of the query is kept: its words may be the very ones that get forgotten."""
     if project.settings.receipts:
-        links = {"verb": verb, "shown": [hit.memory.id for hit in shown]}
+        links = {"verb": verb, "shown": [hit.memory.id for hit in shown], **ids}
         if session:
             links["session"] = session
         if query:

@@ -58,6 +58,10 @@ class Call:
         name = self.project_name or self.workspace.default_project
         return self.workspace.project(name) if self.caller.may("write", name) else self.open(name)
 
+    @property
+    def has_opened_project(self) -> bool:
+        return "project" in vars(self)
+
     def marked(self, hits: list[Hit]) -> list[Hit]:
         """With the flags that steps add. It comes before packing, so the budget counts them."""
         for marker in self.markers:
@@ -96,6 +100,10 @@ class Verb(Generic[A]):
     reach: Reach
     group: str | None = None  # `task_claim` is the command `task claim`
     reads_code: bool = False  # a tool that works on the agent's own checkout
+
+    @property
+    def summary(self) -> str:
+        return self.description.partition(". ")[0].partition(": ")[0].rstrip(".") + "."
 
     @property
     def right(self) -> Right:

@@ -10,13 +10,14 @@ from pydantic import BaseModel, ConfigDict, Field
 from graphlore.capture.hooks.step import Hook
 from graphlore.capture.redaction import redact_json
 from graphlore.errors import Forbidden, GraphloreError, InvalidInput
-from graphlore.hook.desk import write_private
+from graphlore.hook.desk import Desk, write_private
 from graphlore.hook.event import Action, HookEvent
 from graphlore.log.event import new_id
 from graphlore.remote.wire import BadToken, EventId
 from graphlore.text.moments import stamp
 from graphlore.validation import Moment, Name
 from graphlore.verbs.verb import Arguments, Call, Reply, verb
+from graphlore.workspace import Workspace
 
 TOOL_CALLED = "tool.called"
 WHOLE_OUTPUT_CHARS = 1000  # longer output goes to a blob, and only its head stays here
@@ -93,17 +94,18 @@ def record(hook: Hook, event: HookEvent, blob: str | None, fix: str | None) -> N
         hook.ask(hook_activity, calls=[call])
 
 
-def deliver(hook: Hook) -> None:
+def deliver(desk: Desk, workspace: Workspace) -> None:
     """Send the outbox to the team server. While that is away, it waits."""
-    waiting = sorted(hook.desk.outbox.glob("*.json"))
-    with suppress(GraphloreError):
+    waiting = sorted(desk.outbox.glob("*.json"))
+    with suppress(GraphloreError, FileNotFoundError):  # another process may be at it too
         for start in range(0, len(waiting), _AT_ONCE):
             batch = waiting[start : start + _AT_ONCE]
             try:
-                hook.ask(hook_activity, calls=[json.loads(path.read_bytes()) for path in batch])
+                calls = [json.loads(path.read_bytes()) for path in batch]
+                hook_activity.call(workspace, {"calls": calls})
             except BadToken:
                 return
             except (Forbidden, InvalidInput):  # a key that only reads, or an older server
                 pass
             for path in batch:
-                path.unlink()
+                path.unlink(missing_ok=True)

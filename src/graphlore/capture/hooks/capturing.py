@@ -35,7 +35,7 @@ def _capture(hook: Hook) -> None:
         with notes.kept(hook.desk, hook.event.session, notes.context_of(hook.event)) as context:
             notes.add_shown(context, speech.ids_in(hook.event.text))
     if hook.call.workspace.server and not hook.event.action:
-        activity.deliver(hook)
+        activity.deliver(hook.desk, hook.call.workspace)
 
 
 CAPTURE = HookStep("capture", get_args(Moment), _capture, deferred=True, retried=True)

@@ -1,0 +1,60 @@
+"""What `more` says about the tools behind it. A model pays for each word, so it asks in steps."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from graphlore.catalog import VERBS
+from graphlore.errors import InvalidInput
+from graphlore.verbs.schema import input_schema
+from graphlore.verbs.verb import Arguments, Verb
+
+OFFERED = {name: verb for name, verb in VERBS.items() if verb.reach != "local"}
+UNLISTED = {name: verb for name, verb in OFFERED.items() if verb.reach == "more"}
+GROUPS = list(dict.fromkeys(verb.group for verb in UNLISTED.values() if verb.group))
+
+DESCRIPTION = (
+    f"Calls other tools: {', '.join(f'{group}_*' for group in GROUPS)} and more. "
+    "With no `tool`, lists them. `help`: a tool's or group's arguments."
+)
+_TYPES = {
+    "array": "list",
+    "integer": "int",
+    "number": "number",
+    "boolean": "bool",
+    "object": "object",
+}
+
+
+def overview() -> str:
+    return "\n".join(f"{verb.name}: {verb.summary}" for verb in UNLISTED.values())
+
+
+def tools_called(argument: str, name: object) -> list[Verb[Any]]:
+    """A tool, or the tools of a group. The command's spelling will do."""
+    spelled = "_".join(name.lower().split()).rstrip("*_") if isinstance(name, str) else ""
+    group = [verb for verb in OFFERED.values() if verb.group == spelled]
+    if found := [OFFERED[spelled]] if spelled in OFFERED else group:
+        return found
+    kin = [known for known, verb in UNLISTED.items() if verb.group == spelled.partition("_")[0]]
+    raise InvalidInput(f"{argument}: there is no such tool; there are {', '.join(kin or UNLISTED)}")
+
+
+def described(verbs: Iterable[Verb[Any]]) -> str:
+    """An argument that several share is explained once."""
+    explained: set[tuple[str, str]] = set()
+    lines = [f"{signature(verb, explained)}\n  {verb.description}" for verb in verbs]
+    return "\n".join([*lines, "? marks what is optional. All take project and format."])
+
+
+def signature(verb: Verb[Any], explained: set[tuple[str, str]]) -> str:
+    schema, arguments = input_schema(verb), []
+    for name, said in schema["properties"].items():
+        if name in Arguments.model_fields:
+            continue
+        meaning = said.get("description") or "|".join(map(str, said.get("enum", ())))
+        notes = [_TYPES.get(said.get("type")), None if (name, meaning) in explained else meaning]
+        explained.add((name, meaning))
+        told = ": ".join(filter(None, notes))
+        optional = "" if name in schema.get("required", ()) else "?"
+        arguments.append(f"{name}{optional} ({told})" if told else f"{name}{optional}")
+    return f"{verb.name}: {', '.join(arguments) or 'no arguments'}"

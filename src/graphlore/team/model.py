@@ -1,0 +1,103 @@
+"""The team's events, and the records that they add up to. A record holds ids, never text."""
+
+from typing import Literal, NamedTuple
+
+MISSION_STARTED, MISSION_ABANDONED = "mission.started", "mission.abandoned"
+HANDED_OFF = "mission.handed_off"
+PHASE_ADDED, PHASE_CHECKED, PHASE_CLOSED = "phase.added", "phase.checked", "phase.closed"
+TASK_ADDED, TASK_BLOCKED, TASK_NOTED = "task.added", "task.blocked", "task.noted"
+TASK_CLAIMED, TASK_DONE, TASK_FAILED = "task.claimed", "task.done", "task.failed"
+TASK_RELEASED, TASK_LAPSED = "task.released", "task.lapsed"
+TASK_RETRIED, TASK_CANCELLED = "task.retried", "task.cancelled"
+FINDING_REPORTED, FINDING_REVIEWED = "finding.reported", "finding.reviewed"
+FINDING_PROMOTED, FINDING_ROLLED_BACK = "finding.promoted", "finding.rolled_back"
+MESSAGE_SENT, MESSAGE_ACKNOWLEDGED = "message.sent", "message.acknowledged"
+AGENT_JOINED = "agent.joined"
+
+EVERYONE = "all"
+ROLE_PREFIX = "role:"
+
+# What keeps a lease alive: the holder's MCP process, any call that the holder makes, or nothing.
+Renewal = Literal["process", "calls", "never"]
+Verdict = Literal["accept", "reject", "defer"]
+MessageKind = Literal["assign", "status", "question", "merge", "reject", "escalate"]
+
+
+class Actor(NamedTuple):
+    agent: str
+    user: str | None = None  # whose key was shown
+
+    def is_same_as(self, other: "Actor") -> bool:
+        """With a key, all the names that a user's agents give themselves are one."""
+        return self.agent == other.agent or (self.user or self.agent) == (other.user or other.agent)
+
+
+class Task(NamedTuple):
+    id: str
+    seq: int
+    state: str  # open, held, done, parked or cancelled
+    priority: int
+    role: str  # empty for any
+    mission: str | None
+    phase: str | None
+    waiting: int  # for so many tasks and phases
+    failures: int
+    lapses: int
+    # Of the latest claim:
+    holder: str | None
+    user: str | None
+    lease: str | None
+    seconds: float
+    renewal: Renewal
+    since: float  # Unix seconds
+
+    @property
+    def standing(self) -> str:
+        if self.state == "open":
+            return "blocked" if self.waiting else "ready"
+        return self.state
+
+
+class Finding(NamedTuple):
+    id: str
+    seq: int
+    state: str  # pending, deferred, accepted, rejected, promoted, rolled_back or forgotten
+    agent: str
+    user: str | None
+    mission: str | None
+    key: str | None  # keyed digests
+    value: str | None
+    review: str | None  # the latest
+    memory: str | None
+
+    @property
+    def author(self) -> Actor:
+        return Actor(self.agent, self.user)
+
+
+class Mission(NamedTuple):
+    id: str
+    seq: int
+    state: str  # active, done or abandoned
+
+
+class Phase(NamedTuple):
+    id: str
+    mission: str
+    number: int
+    items: int
+    checkpoint: str | None  # the memory that closing it wrote
+
+
+class Agent(NamedTuple):
+    name: str
+    role: str | None = None
+    lead: str | None = None
+
+
+class Trace(NamedTuple):
+    """An event that tells a task's next holder something."""
+
+    event: str
+    type: str
+    agent: str

@@ -1,0 +1,82 @@
+"""Turning a finding into an ordinary memory, and back. Both run under the log's lock."""
+
+from graphlore.errors import LogError
+from graphlore.log.event import Event, Json
+from graphlore.log.journal import Writer
+from graphlore.projection import decisions, ledger
+from graphlore.projection.decisions import Draft, Written
+from graphlore.projection.memory import RECORDED, Memory
+from graphlore.team import model, rules
+from graphlore.team.evidence import Evidence
+from graphlore.team.lookup import findings
+from graphlore.team.moves import move
+from graphlore.team.seat import Seat
+from graphlore.text.entities import MAX_NAME_CHARS
+
+_NOT_COPIED = ("salt", "ref", "session")
+
+
+def promote(seat: Seat, log: Writer, id: str) -> Written:
+    finding = findings.get(log.db, id)
+    rules.finding_after(finding, "promote", seat.actor, findings.rivals(log.db, finding))
+    reported = seat.project.journal.event(id, log.db)
+    if reported is None or reported.body is None or "text" not in reported.body:
+        raise LogError(f"the text of finding {id} is erased or damaged; run `graphlore verify`")
+    replaced = tuple(old for old in reported.links.get("replaces", ()) if _holds(log, old))
+    draft = Draft(_as_memory(reported, reported.body, finding.review), supersedes=replaced)
+    written = decisions.record(log, seat.actor.agent, draft)
+    links = {"finding": id, "memory": written.id, "cites": reported.links.get("cites")}
+    move(log, seat.actor, model.FINDING_PROMOTED, links)
+    return written
+
+
+def roll_back(seat: Seat, log: Writer, id: str, why: str | None) -> tuple[str, list[str]]:
+    """Returns the retracted memory, and the copies of those that it had replaced."""
+    finding, journal = findings.get(log.db, id), seat.project.journal
+    rules.finding_after(finding, "rollback", seat.actor, ())
+    assert finding.memory
+    promoted, standing = (
+        journal.event(finding.memory, log.db),
+        ledger.standing(log.db, finding.memory),
+    )
+    if standing and not standing.tombstone:
+        decisions.retract(
+            log, seat.actor.agent, standing.id, why or "Its promotion was rolled back."
+        )
+    copies = {}
+    if promoted and standing and not standing.valid_to:  # else something newer holds by now
+        for older in promoted.links.get("supersedes", ()):
+            memory = Memory.of(journal.event(older, log.db))
+            if memory and (draft := _copy(log, memory)):
+                copies[older] = decisions.record(log, seat.actor.agent, draft).id
+    links = {"finding": id, "originals": list(copies), "copies": list(copies.values())}
+    move(log, seat.actor, model.FINDING_ROLLED_BACK, links)
+    return finding.memory, list(copies.values())
+
+
+def _as_memory(reported: Event, said: Json, review: str | None) -> Json:
+    evidence = said.get("evidence", [])
+    files = filter(None, (Evidence.parse(text).file for text in evidence))
+    about = [file for file in files if len(file) <= MAX_NAME_CHARS and file.isprintable()]
+    meta = {"finding": reported.id, "reported_by": reported.agent, "review": review}
+    body = {"text": said["text"], "kind": said.get("kind", "fact"), "about": about}
+    if said.keys() >= {"key", "value"}:
+        body |= {"text": f"{said['text']} ({said['key']} = {said['value']})", "key": said["key"]}
+    return body | {"meta": meta | {"evidence": evidence}}
+
+
+def _holds(log: Writer, id: str) -> bool:
+    memory = ledger.standing(log.db, id)
+    return memory is not None and not (memory.retraction or memory.tombstone or memory.valid_to)
+
+
+def _copy(log: Writer, memory: Memory) -> Draft | None:
+    """Supersession is history, and stays. So what holds again is recorded again."""
+    standing = ledger.standing(log.db, memory.id)
+    ttl = memory.expires_at - log.next_time() if memory.expires_at else None
+    if not standing or standing.retraction or (ttl is not None and ttl.total_seconds() <= 0):
+        return None
+    if memory.event.type != RECORDED:  # a link is more than its body
+        return None
+    body = {name: value for name, value in memory.body.items() if name not in _NOT_COPIED}
+    return Draft(body, ttl=ttl)

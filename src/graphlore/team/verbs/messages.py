@@ -1,0 +1,122 @@
+"""Messages between agents."""
+
+import time
+from typing import get_args
+
+from pydantic import Field
+
+from graphlore.errors import InvalidInput
+from graphlore.log.event import Event, Json
+from graphlore.log.journal import Writer
+from graphlore.recall.lines import as_data, fenced
+from graphlore.team import cards, model
+from graphlore.team.lookup import agents
+from graphlore.team.model import EVERYONE, ROLE_PREFIX, MessageKind
+from graphlore.team.moves import move
+from graphlore.team.seat import Ids, Seat, TeamArguments
+from graphlore.validation import Name, Query
+from graphlore.verbs.verb import Call, Reply, verb
+
+_MESSAGE_TOKENS = 1000
+
+
+class Send(TeamArguments):
+    text: Query
+    to: Name | None = Field(None, description="An agent, role:NAME or all; by default your lead")
+    type: MessageKind = Field("status", description=", ".join(get_args(MessageKind)))
+    task: Name | None = Field(None, description="The task that it is about")
+    reply_to: Name | None = Field(None, description="A message that this answers and acknowledges")
+
+
+@verb("text", effect="writes", reach="more", group="message")
+def message_send(call: Call, arguments: Send) -> Reply:
+    """Send a message to an agent, a role or all. An escalation that nobody acknowledges climbs
+    from lead to lead."""
+    seat = Seat(call, arguments)
+
+    def decide(log: Writer) -> tuple[Event, bool]:
+        to, task = arguments.to, arguments.task
+        if arguments.reply_to:
+            _acknowledge(seat, log, arguments.reply_to)
+            for asked in cards.message_cards(seat, [arguments.reply_to]):
+                to = to or (None if arguments.type == "escalate" else asked["from"])
+                task = task or asked["task"]
+        sent = send(seat, log, arguments.type, to, arguments.text, task)
+        return sent, _is_known(log, sent.links["to"][0])
+
+    sent, is_known = seat.write(decide)
+    to = sent.links["to"][0]
+    doubt = "" if is_known else " Nobody by that name has joined yet; it waits for them."
+    return Reply({"id": sent.id, "to": to}, f"Sent {sent.id} to {as_data(to)}.{doubt}")
+
+
+def send(
+    seat: Seat, log: Writer, kind: MessageKind, to: str | None, text: str, task: str | None = None
+) -> Event:
+    me = agents.get(log.db, seat.actor.agent)
+    if (to := to or (me.lead if me else None)) is None:
+        raise InvalidInput("to: is required, since you have no lead; agent_join names one")
+    links: Json = {"kind": kind, "to": [_recipient(seat, log, to)], "task": task}
+    if kind == "escalate" and (seconds := seat.project.settings.escalation_seconds):
+        chain = agents.chain_from(log.db, links["to"][0], seat.actor.user)
+        links |= {"to": chain, "climb_seconds": seconds}
+    return move(log, seat.actor, model.MESSAGE_SENT, links, {"text": text})
+
+
+def _recipient(seat: Seat, log: Writer, to: str) -> str:
+    name, folded = agents.meant(log.db, to, seat.actor.user), to.casefold()
+    if folded == EVERYONE or folded.startswith(ROLE_PREFIX):
+        return folded
+    is_a_role = not agents.get(log.db, name) and agents.has_role(log.db, folded)
+    return ROLE_PREFIX + folded if is_a_role else name
+
+
+def _is_known(log: Writer, to: str) -> bool:
+    if to.startswith(ROLE_PREFIX):
+        return agents.has_role(log.db, to.removeprefix(ROLE_PREFIX))
+    return to == EVERYONE or agents.get(log.db, to) is not None
+
+
+class ListMessages(TeamArguments):
+    limit: int = Field(20, ge=1, le=1000)
+
+
+@verb(effect="reads", reach="more", group="message")
+def message_list(call: Call, arguments: ListMessages) -> Reply:
+    """Read the messages that you have not acknowledged, oldest first."""
+    seat = Seat(call, arguments)
+    with seat.reading() as db:
+        unread = agents.unread(db, seat.actor, time.time())
+        climbing = len(agents.unread(db, seat.actor)) - len(unread)
+    listed = cards.message_cards(seat, unread[: arguments.limit])
+    elided = len(unread) - len(listed)
+    lines = [cards.message_line(cards.shortened(card, _MESSAGE_TOKENS)) for card in listed]
+    closing = (f"{elided} more. " if elided else "") + "Each stays until message_ack."
+    text = f"{fenced(lines)}\n{closing}" if lines else "No message waits for you."
+    data = {"agent": seat.actor.agent, "messages": listed, "elided": elided, "climbing": climbing}
+    return Reply(data, text)
+
+
+class Acknowledge(TeamArguments):
+    id: Ids = Field(min_length=1, description="One id or several, or all")
+
+
+@verb("id", effect="writes", reach="more", group="message")
+def message_ack(call: Call, arguments: Acknowledge) -> Reply:
+    """Acknowledge messages, so that they stop arriving."""
+    seat = Seat(call, arguments)
+
+    def acknowledge(log: Writer) -> list[str]:
+        is_all = arguments.id == (EVERYONE,)
+        ids = agents.unread(log.db, seat.actor, time.time()) if is_all else list(arguments.id)
+        for id in ids:
+            _acknowledge(seat, log, id)
+        return ids
+
+    ids = seat.write(acknowledge)
+    return Reply({"acknowledged": ids}, f"Acknowledged {len(ids)}.")
+
+
+def _acknowledge(seat: Seat, log: Writer, id: str) -> None:
+    if not agents.has_acknowledged(log.db, seat.actor.agent, id):
+        move(log, seat.actor, model.MESSAGE_ACKNOWLEDGED, {"message": id})

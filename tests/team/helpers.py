@@ -1,0 +1,32 @@
+import pytest
+
+import graphlore
+
+AT_ONCE = 0.000001  # a ttl that has run out by the next call
+
+
+def refused(why):
+    return pytest.raises(graphlore.GraphloreError, match=why)
+
+
+def held(claim):
+    return {"id": claim["id"], "lease": claim["lease"]}
+
+
+def states(team):
+    return {task["title"]: task["state"] for task in team.task_list(state="all")["tasks"]}
+
+
+def promoted(team, text, **more):
+    """The finding's id, and its memory's."""
+    id = team.finding_report(text, agent="ada", **more)["id"]
+    return id, team.finding_review(accept=id, promote=True, agent="bo")["promoted"][id]
+
+
+def project_of(team):
+    return team._workspace.project()
+
+
+def events(team):
+    journal = project_of(team).journal
+    return journal.events_after(0, journal.refresh().tip.seq, 10**9)[0]

@@ -1,0 +1,65 @@
+"""What hooks do for a team."""
+
+from tests.hooks.agent import Agent
+from tests.team.helpers import held, refused
+
+
+def test_an_edit_of_a_file_that_anothers_task_holds_is_denied_once(team, checkout):
+    def denial(path):
+        return agent.before("Edit", file_path=str(checkout / path)).deny
+
+    agent = Agent(checkout)
+    team.task_add("Rework auth", files=["src/auth", "*.lock"])
+    team.task_add("Mine", files=["mine.py"])
+    assert not denial("src/auth/jwt.py")
+    theirs = team.task_claim(agent="ada")
+    team.task_claim()
+    reason = denial("src/auth/jwt.py")
+    assert "held by ada] Rework auth" in reason and theirs["lease"] not in reason
+    assert not any(map(denial, ["src/auth/jwt.py", "src/author.py", "mine.py"]))
+    assert denial("uv.lock")
+    team.task_done(**held(theirs))
+    assert not denial("src/auth/other.py")
+
+
+def test_messages_arrive_with_the_next_hook_and_tasks_after_compaction(team, checkout):
+    agent = Agent(checkout)
+    team.task_add("Port the parser")
+    team.task_add("Port the lexer")
+    claim = team.task_claim()
+    team.remember("A note, so that there is a brief.")
+    team.message_send("Rebase first.", to="all", agent="bo")
+    assert "Rebase first." in agent.passes("ls").context
+    assert "Rebase first." not in agent.passes("ls").context
+    assert "Rebase first." in agent.prompt("Go on").context
+    packet = agent.start("compact").context
+    assert f"lease {claim['lease']}] Port the parser" in packet and "Port the lexer" in packet
+    assert packet.count("Rebase first.") == 1
+
+
+def test_a_subagents_summary_goes_to_its_parent_once(team, checkout):
+    parent, stranger = Agent(checkout), Agent(checkout, "second")
+    parent.send("SubagentStop", agent_id="a1", last_assistant_message="The leak is in pool.py.")
+    assert "pool.py" not in stranger.passes("ls").context
+    assert "The leak is in pool.py." in parent.passes("ls").context
+    assert team.message_list()["messages"] == []
+
+
+def test_recorded_commands_are_evidence_and_tell_the_next_holder(team, checkout):
+    agent = Agent(checkout)
+    team.mission_start("Fix it", phases=["Fix: the bug shows; the tests pass"])
+    team.task_add("Fix")
+    claim = team.task_claim()
+    agent.fails("pytest -q", "AssertionError")
+    with refused("latest run of 'pytest -q' failed"):
+        team.phase_check("2=command:pytest -q")
+    team.phase_check("1=failure:pytest -q")
+    agent.edit("pool.py")
+    agent.passes("pytest  -q")
+    team.task_release(**held(claim))
+    told = team.task_claim(agent="bo")
+    assert (told["edited"], told["ran"]) == (
+        ["pool.py"],
+        ["pytest -q (failed)", "pytest  -q (passed)"],
+    )
+    assert team.phase_close(evidence="pytest -q")["state"] == "done"
