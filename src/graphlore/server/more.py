@@ -48,9 +48,9 @@ def described(verbs: Iterable[Verb[Any]]) -> str:
 
 def signature(verb: Verb[Any], explained: set[tuple[str, str]]) -> str:
     schema, arguments = input_schema(verb), []
-    for name, said in schema["properties"].items():
-        if name in Arguments.model_fields:
-            continue
+    own = [name for name in schema["properties"] if name not in Arguments.model_fields]
+    for name in sorted(own, key=lambda name: (name not in verb.positional, name == "agent")):
+        said = schema["properties"][name]
         meaning = said.get("description") or "|".join(map(str, said.get("enum", ())))
         notes = [_TYPES.get(said.get("type")), None if (name, meaning) in explained else meaning]
         explained.add((name, meaning))
