@@ -27,7 +27,7 @@ _AT_ONCE = 1000
 def processes():
     """Each starts from one that has done the imports, where the system can fork."""
     context = multiprocessing.get_context("spawn" if sys.platform == "win32" else "forkserver")
-    context.set_forkserver_preload(["bench.tasks"])
+    context.set_forkserver_preload(["graphlore.catalog"])
     return context
 
 

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule
 
 import graphlore
-from tests.team.helpers import AT_ONCE, events
+from tests.team.helpers import AT_ONCE, project_of
 
 agents = st.sampled_from(["ada", "bo", "cy"])
 picks = st.integers(0, 5)
@@ -52,12 +52,12 @@ class Team(RuleBasedStateMachine):
         self.report("ada", "1")
 
     def attempt(self, is_legal, verb, **arguments):
-        before = len(events(self.team))
+        before = project_of(self.team).position()[0]
         try:
             reply = self.team.call(verb, **arguments)
         except graphlore.InvalidInput:
             assert not is_legal
-            assert len(events(self.team)) == before
+            assert project_of(self.team).position()[0] == before
             return None
         assert is_legal
         return reply
