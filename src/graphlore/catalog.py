@@ -36,6 +36,7 @@ from graphlore.capture.sharing.writing import share
 from graphlore.projection.feature import Feature
 from graphlore.team import feature as team
 from graphlore.trust import parts as trust
+from graphlore.trust.erasure.forgetting import erase
 from graphlore.verbs.brief import brief
 from graphlore.verbs.cypher import cypher
 from graphlore.verbs.doctor import Check, doctor
@@ -76,6 +77,9 @@ SERVICES: list[Verb[Any]] = [
 GROUPS: dict[str, str] = {**team.GROUPS, **trust.GROUPS}
 
 FEATURES: list[Feature] = [SOURCES, FOLLOWING, ANCHORS, CODE_GRAPH, team.FEATURE, *trust.FEATURES]
+
+# What `forget` runs where the log is. It knows every feature that keeps content.
+ERASE = erase
 
 # What `import` tries before its own formats. The first that recognises a file reads it.
 FORMATS: list[Format] = []

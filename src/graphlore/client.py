@@ -36,7 +36,7 @@ class Graphlore:
     def retract(self, id: str, why: str | None = None, **arguments: Any) -> Any:
         return self.call("retract", id=id, why=why, **arguments)
 
-    def forget(self, id: str, why: str | None = None, **arguments: Any) -> Any:
+    def forget(self, id: str | None = None, why: str | None = None, **arguments: Any) -> Any:
         return self.call("forget", id=id, why=why, **arguments)
 
     def brief(self, focus: str | None = None, **arguments: Any) -> Any:

@@ -3,7 +3,7 @@
 import sqlite3
 import zlib
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import TypeVar
 
@@ -148,6 +148,22 @@ class Database:
             return self.path.stat().st_ino
         except FileNotFoundError:
             return None
+
+
+def scrub_file(path: Path, *, rewrite: bool = False) -> None:
+    """Empty a file's write-ahead log. `rewrite` also drops the copies of rows that SQLite left
+    behind in moving them between pages, which `secure_delete` does not overwrite."""
+    if not path.exists():
+        return
+    try:
+        with closing(sqlite3.connect(path, timeout=60, isolation_level=None)) as connection:
+            connection.executescript(_PRAGMAS + "VACUUM;" * rewrite)
+            is_blocked, *_ = connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
+    except sqlite3.DatabaseError as error:
+        kind = CannotWrite if _code(error) in _NO_ROOM else StoreUnavailable
+        raise kind(f"cannot scrub {path}: {error}") from error
+    if is_blocked:
+        raise StoreUnavailable(f"cannot scrub {path}: another process is still reading it")
 
 
 def is_fault_of_file(error: Exception) -> bool:

@@ -56,6 +56,10 @@ class Blobs:
             f"{self._settings.blob_days:g} days, and `output` alone lists what there is"
         )
 
+    def erase(self, id: str) -> None:
+        for suffix in ("json", "txt"):
+            (self.folder / f"{id}.{suffix}").unlink(missing_ok=True)
+
     def latest(self) -> Iterator[Blob]:
         for path, at, size in _newest_first(self.folder, "*.txt"):
             described = self._described(path.stem)
@@ -66,6 +70,10 @@ class Blobs:
         with suppress(FileNotFoundError, ValueError, TypeError):
             return dict(json.loads((self.folder / f"{id}.json").read_bytes()))
         return {}
+
+
+def is_blob_id(id: str) -> bool:
+    return _ID.fullmatch(id) is not None
 
 
 def prune(settings: Settings) -> None:

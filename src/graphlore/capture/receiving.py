@@ -24,7 +24,7 @@ from graphlore.verbs.link import Link
 from graphlore.verbs.remember import Remember
 from graphlore.verbs.upkeep import finish_indexing
 from graphlore.verbs.verb import Arguments, Call, Reply, parse, verb
-from graphlore.verbs.withdraw import Withdraw, forget
+from graphlore.verbs.withdraw import Forget, Withdraw, forget
 
 MAX_PARCELS = 500
 _ENVELOPE = ("event", "links")  # of an event's parcel; the other arguments are its body
@@ -161,9 +161,11 @@ def _forget(call: Call, parcel: Parcel) -> Outcome:
         withdrawal = _masked(call, parse(Withdraw, parcel.arguments))
         with call.project.journal.reading() as db:
             memory = ledger.standing_for(db, withdrawal.id, call.agent)
-        if memory and memory.tombstone:
+            entry = index.entry(db, withdrawal.id)
+            is_team_event = ledger.standing(db, withdrawal.id) is None
+        if (memory or is_team_event) and entry and entry.erased:
             return {"is_new": False}
-        forget.run(replace(call, provenance=parcel.provenance()), withdrawal)
+        forget.run(replace(call, provenance=parcel.provenance()), Forget(**dict(withdrawal)))
     except (InvalidInput, NotFound) as error:
         return _refused(error)
     return {"is_new": True}

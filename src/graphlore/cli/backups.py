@@ -36,6 +36,6 @@ def restore(file: Path, replace: bool, json: bool) -> None:
         raise LogError(f"the restore did not finish: {error}; run it again") from error
     lines = [f"Restored {len(projects)} projects; the store follows as each is used."]
     if set_aside:
-        lines.append(f"What was here is in {set_aside}, where `forget` does not reach it.")
+        lines.append(f"What was here is in {set_aside}, which you may delete.")
     data = {"projects": projects, "set_aside": set_aside and str(set_aside)}
     click.echo(to_json(data) if json else "\n".join(lines))

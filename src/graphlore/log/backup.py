@@ -23,11 +23,16 @@ from graphlore.files import (
     sync,
     sync_folder,
 )
+from graphlore.identity import project_folder
 from graphlore.log.census import project_names
+from graphlore.log.chain import Chain
+from graphlore.log.erasure import ERASES, Forgotten, bury, erasure_lock
+from graphlore.log.keys import load_secret
 from graphlore.log.restores import RestoreMark
 from graphlore.log.segments import Segments
 
 SIGNERS = "signers"  # the folder of signing keys and pinned keys
+SET_ASIDE, UNPACKING = "replaced-", ".restore-"  # how these folders' names begin
 
 _MANIFEST = "graphlore-backup.json"
 _FORMAT = 1
@@ -73,14 +78,17 @@ def back_up(home: Path, archive: Path) -> list[str]:
 
 
 def restore(archive: Path, home: Path, *, replace: bool) -> Restored:
-    """Make the home what the backup holds. Running servers reopen their projects."""
-    make_private_folder(home)
+    """Make the home what the backup holds, less what has been forgotten here since. Running
+    servers reopen their projects."""
     with ExitStack() as stack:
-        copy = Path(stack.enter_context(tempfile.TemporaryDirectory(dir=home, prefix=".restore-")))
+        stack.enter_context(erasure_lock(home).held(600))
+        copy = Path(stack.enter_context(tempfile.TemporaryDirectory(dir=home, prefix=UNPACKING)))
         _unpack(archive, copy)
         names = project_names(copy)
         for folder in copy.glob("projects/*"):
             make_private_folder(home / folder.relative_to(copy))
+        for name in names:
+            _forget_again(copy, home, name)
         chains = _chains(home)
         for chain in chains:
             stack.enter_context(_lock(chain).held())
@@ -93,7 +101,7 @@ def restore(archive: Path, home: Path, *, replace: bool) -> Restored:
                     "pass --replace to set them aside"
                 )
             now = f"{datetime.now(UTC):%Y%m%d-%H%M%S}"
-            set_aside = Path(tempfile.mkdtemp(dir=home, prefix=f"replaced-{now}-"))
+            set_aside = Path(tempfile.mkdtemp(dir=home, prefix=f"{SET_ASIDE}{now}-"))
             with suppress(FileNotFoundError):
                 replace_file(set_aside / "secret", (home / "secret").read_bytes())
         _restore_keys(copy, home)
@@ -148,6 +156,22 @@ def _unpack(archive: Path, to: Path) -> None:
                 replace_file(to / name, packed.read(name))
     except (zipfile.BadZipFile, zlib.error, EOFError, LookupError, TypeError, ValueError) as error:
         raise InvalidInput(f"{archive} is not a whole Graphlore backup: {error}") from None
+
+
+def _forget_again(copy: Path, home: Path, project: str) -> None:
+    """In the unpacked copy, so that what was forgotten is never served again."""
+    ours, saved = project_folder(home, project), project_folder(copy, project)
+    forgotten = Forgotten(ours)
+    for name in _CHAINS:
+        if not (saved / name).is_dir():
+            continue
+        lines = Segments(ours / name).lines() if (ours / name).is_dir() else ()
+        tombstones = [line for _, line in lines if ERASES.search(line)]
+        if tombstones or forgotten.ids():
+            chain = Chain(saved / name, load_secret(copy), project)
+            events = filter(None, map(chain.event_on, tombstones))  # some predate the list
+            forgotten.add(id for event in events for id in event.erases)
+            bury(chain, forgotten.ids())
 
 
 def _restore_keys(copy: Path, home: Path) -> None:

@@ -116,7 +116,10 @@ class Chain:
         line = self.segments.line_at(position)
         if line != blanked(line):
             self.segments.overwrite(position, blanked(line))
-        # A torn line may be an earlier attempt to write the same words.
+        self.drop_torn_lines()
+
+    def drop_torn_lines(self) -> None:
+        """One may be an earlier attempt to write what is being erased."""
         for fragment in self._torn_folder.glob("*"):
             fragment.unlink()
 

@@ -10,13 +10,13 @@ from typing import NamedTuple
 from graphlore.errors import InvalidInput, NotFound
 from graphlore.hook.clients import CLIENTS
 from graphlore.log import index
-from graphlore.log.event import Json, cite
+from graphlore.log.event import Event, Json, cite
 from graphlore.log.journal import Writer
 from graphlore.log.keys import Keys
 from graphlore.projection import ledger
 from graphlore.projection.found_in import source_name
 from graphlore.projection.ledger import Standing
-from graphlore.projection.memory import FOREIGN, FORGOTTEN, LINKED, RECORDED, RETRACTED
+from graphlore.projection.memory import FOREIGN, FORGOTTEN, LINKED, RECORDED, RETRACTED, owner_of
 from graphlore.projection.provenance import HERE, Provenance
 from graphlore.store.graph import FOREVER
 from graphlore.text.entities import entity_key
@@ -168,11 +168,26 @@ def forget(
     memory = ledger.standing_for(log.db, id, agent)
     if memory and memory.tombstone:
         return _as_before(log.db, memory.tombstone)
-    memory = existing(log.db, id, agent)
+    existing(log.db, id, agent)
+    return erase(log, agent, id, None, why, provenance)
+
+
+def erase(
+    log: Writer,
+    agent: str,
+    id: str,
+    event: Event | None,
+    why: str | None,
+    provenance: Provenance = HERE,
+    took: Json | None = None,
+) -> Written:
+    """Append the tombstone of any event. `took` lists what else the same erasure takes."""
+    memory = ledger.standing(log.db, id)
+    owner = memory.owner if memory else owner_of(event) if event else None
     # The reason for a retraction may well quote the memory.
-    erases = [id, *filter(None, [memory.retraction]), *ledger.parts(log.db, id)]
-    links = _privacy(memory.owner) | {"erases": erases}
-    return _append(log, FORGOTTEN, agent, links, {"why": why}, provenance)
+    parts = [*filter(None, [memory.retraction if memory else None]), *ledger.parts(log.db, id)]
+    links = _privacy(owner) | {"erases": [id, *parts]} | ({"took": took} if took else {})
+    return _append(log, FORGOTTEN, owner or agent, links, {"why": why}, provenance)
 
 
 def existing(db: Connection, id: str, agent: str, argument: str = "id") -> Standing:

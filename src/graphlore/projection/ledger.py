@@ -153,6 +153,10 @@ def last_in_session(db: Connection, session: str) -> Standing | None:
     return _one(db, "session = ? AND tombstone IS NULL ORDER BY seq DESC", session)
 
 
+def in_session(db: Connection, session: str) -> list[Standing]:
+    return [Standing(*row) for row in db.execute(f"{_STANDING} WHERE session = ?", (session,))]
+
+
 def latest(db: Connection, until_seq: int) -> Standing | None:
     return _one(db, "seq <= ? AND kind IS NOT NULL ORDER BY seq DESC", until_seq)
 

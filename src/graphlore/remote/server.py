@@ -25,7 +25,7 @@ from graphlore.remote.wire import Answer, BadToken, Message, ServerFault, Unreac
 from graphlore.settings import Settings
 
 _SPOOLED = ("remember", "link", "retract", "forget")  # each is safe to send twice
-_SLOW = ("verify", "rebuild", "cypher", "receive", "revise")
+_SLOW = ("verify", "rebuild", "cypher", "receive", "revise", "forget", "replay")
 _SLOW_SECONDS = 3600
 _READ_PATIENCE = 4  # times a write's: a read has no spool to fall back on
 _AWAY = (StoreUnavailable, LogError)  # unreachable, or unable to write just now
@@ -46,7 +46,9 @@ class TeamServer:
         self, verb: str, arguments: dict[str, Any], enclosed: dict[str, Any] | None = None
     ) -> Answer:
         message = Message(verb=verb, arguments=arguments, enclosed=enclosed or {})
-        if verb in _SPOOLED:
+        # A preview needs an answer, and a spool would keep the very name that is to be erased.
+        is_live = verb == "forget" and ("id" not in arguments or arguments.get("preview"))
+        if verb in _SPOOLED and not is_live:
             return self._write(message.model_copy(update={"id": self._id_for(arguments)}))
         notices: list[str] = []
         try:

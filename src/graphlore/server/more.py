@@ -26,7 +26,8 @@ _TYPES = {
 
 
 def overview() -> str:
-    return "\n".join(f"{verb.name}: {verb.summary}" for verb in UNLISTED.values())
+    lines = [f"{verb.name}: {verb.summary}" for verb in UNLISTED.values()]
+    return "\n".join([*lines, "forget: Also by session, source or entity, with a preview."])
 
 
 def tools_called(argument: str, name: object) -> list[Verb[Any]]:

@@ -68,7 +68,7 @@ def build_server(
         VerbTool(
             name=verb.name,
             description=verb.description,
-            parameters=input_schema(verb),
+            parameters=input_schema(verb, short=not list_all),
             annotations=ToolAnnotations.model_validate(_HINTS[verb.effect]),
             handler=partial(_call, workspace, over_http, verb),
         )

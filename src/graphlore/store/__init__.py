@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from pathlib import Path
 
+from graphlore.database import scrub_file
 from graphlore.settings import Settings
 from graphlore.store.contract import Store
 
@@ -21,6 +22,10 @@ def store_opener(settings: Settings) -> tuple[Callable[[Path, str], Store], Call
 
     connection = Connection(settings)
     return (lambda folder, scope: Neo4jStore(connection, scope)), connection.close
+
+
+def scrub_embedded_store(folder: Path) -> None:
+    scrub_file(folder / _EMBEDDED_FILE, rewrite=True)
 
 
 def delete_unused_store(settings: Settings, folder: Path) -> None:

@@ -1,1 +1,1 @@
-"""What can be checked without trusting us: signed exports, timestamps, and the gate for skills."""
+"""What can be checked without trusting us: audits, exports, erasure, and the gate for skills."""

@@ -4,11 +4,15 @@ from typing import Any
 
 from graphlore.trust.anchors.heads import LOG_ANCHORS, anchor_head, anchor_keep, check_anchors
 from graphlore.trust.anchors.verbs import anchor
+from graphlore.trust.audit.history import diff, log
+from graphlore.trust.audit.replay import replay
+from graphlore.trust.audit.report import audit
 from graphlore.trust.bundles.foreign import foreign_ids
 from graphlore.trust.bundles.gathering import export_page
 from graphlore.trust.bundles.importing import import_exports
 from graphlore.trust.bundles.sharing import export_destroy, export_grant, export_revoke
 from graphlore.trust.bundles.verbs import export_create, export_disclose, export_list, export_verify
+from graphlore.trust.erasure.forgetting import erase_beside_the_agent
 from graphlore.trust.signers.verbs import (
     signer_list,
     signer_pin,
@@ -21,6 +25,7 @@ from graphlore.trust.skills.verbs import SKILLS, skill_admit, skill_allow, skill
 from graphlore.verbs.verb import Step, Verb
 
 VERBS: list[Verb[Any]] = [
+    *(replay, audit, log, diff),
     *(export_create, export_verify, export_list, export_disclose),
     *(export_grant, export_revoke, export_destroy),
     *(signer_show, signer_pin, signer_unpin, signer_list, signer_rotate),
@@ -34,5 +39,5 @@ GROUPS = {
     "skill": "Scan a skill, and notice when it changes.",
 }
 FEATURES = [LOG_ANCHORS, SKILLS]
-STEPS: list[Step] = [import_exports, check_anchors]
+STEPS: list[Step] = [import_exports, check_anchors, erase_beside_the_agent]
 HOOK_STEPS = [SKILL_GATE]

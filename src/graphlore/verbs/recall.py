@@ -3,6 +3,7 @@
 import time
 from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from datetime import UTC, datetime
 
 from pydantic import Field
 
@@ -13,6 +14,7 @@ from graphlore.recall.reply import json_reply, text_reply
 from graphlore.recall.search import Answer, merged, search
 from graphlore.store.contract import View
 from graphlore.store.graph import FOREVER
+from graphlore.text.moments import stamp
 from graphlore.validation import Budget, EntityNames, Kind, Moment, Names, Query
 from graphlore.verbs.verb import Arguments, Call, Reply, verb
 
@@ -97,4 +99,5 @@ def leave_receipt(
             links["session"] = session
         if query:
             links["query"] = project.journal.chain.keys.digest("query", query)
-        project.activity.record("memory.shown", agent, links, {})
+        now = {"happened_at": stamp(datetime.now(UTC))}  # the event's own time is its batch's
+        project.activity.record("memory.shown", agent, links, now)

@@ -5,12 +5,18 @@ from typing import Any
 from graphlore.verbs.verb import Arguments, Verb
 
 _KEPT = ("type", "items", "enum", "description")
+# Marks an argument that the default tool listing leaves out. The tool takes it all the same.
+UNLISTED: dict[str, Any] = {"unlisted": True}
 
 
-def input_schema(verb: Verb[Any]) -> dict[str, Any]:
+def input_schema(verb: Verb[Any], *, short: bool = False) -> dict[str, Any]:
     full = verb.arguments.model_json_schema()
     own_first = sorted(full["properties"], key=lambda name: name in Arguments.model_fields)
     properties = {name: _terse(full["properties"][name]) for name in own_first}
+    if short:
+        properties = {
+            n: p for n, p in properties.items() if "unlisted" not in full["properties"][n]
+        }
     required = {"required": full["required"]} if "required" in full else {}
     return {"type": "object", "properties": properties, **required}
 

@@ -1,18 +1,42 @@
 """Taking a memory back: from answers, or from existence."""
 
-from contextlib import nullcontext
+from collections.abc import Callable
+from pkgutil import resolve_name
+from typing import Self
 
-from graphlore.embed.cache import erase_cached
-from graphlore.errors import CannotWrite, StoreUnavailable
+from pydantic import Field, model_validator
+
 from graphlore.projection import decisions
-from graphlore.store import delete_unused_store
-from graphlore.validation import Name, Query
+from graphlore.validation import EntityName, Name, Query
+from graphlore.verbs.schema import UNLISTED
 from graphlore.verbs.verb import Arguments, Call, Reply, verb
 
 
 class Withdraw(Arguments):
     id: Name
     why: Query | None = None
+
+
+class Forget(Arguments):
+    id: Name | None = None
+    why: Query | None = None
+    session: Name | None = Field(None, description="All of a session", json_schema_extra=UNLISTED)
+    source: Name | None = Field(
+        None, description="All from a file, folder or bundle", json_schema_extra=UNLISTED
+    )
+    entity: EntityName | None = Field(
+        None, description="All that names it", json_schema_extra=UNLISTED
+    )
+    preview: bool = Field(False, description="Only show what would go", json_schema_extra=UNLISTED)
+
+    @model_validator(mode="after")
+    def _names_one_thing(self) -> Self:
+        match sum(given is not None for given in (self.id, self.session, self.source, self.entity)):
+            case 0:
+                raise ValueError("id: is required, or else one of session, source and entity")
+            case 1:
+                return self
+        raise ValueError("give only one of id, session, source and entity")
 
 
 @verb("id", effect="writes")
@@ -26,29 +50,7 @@ def retract(call: Call, arguments: Withdraw) -> Reply:
 
 
 @verb("id", effect="destroys")
-def forget(call: Call, arguments: Withdraw) -> Reply:
+def forget(call: Call, arguments: Forget) -> Reply:
     """Erase a memory for good. Only for a secret, or when the user asks; else retract."""
-    project, id, why = call.project, arguments.id, arguments.why
-    project.journal.refresh()
-    memory = project.memory(id)
-    texts = list(memory.passage_texts().values()) if memory else []
-
-    def erase_copies() -> None:
-        with project.vectors.paused() if project.vectors else nullcontext():
-            erase_cached(project.settings.vector_folder, texts)
-        delete_unused_store(project.settings, project.folder)
-
-    if memory:  # first as well, because after a crash the text could no longer name its vectors
-        erase_copies()
-    written = project.write(lambda log: decisions.forget(log, call.agent, id, why, call.provenance))
-    erase_copies()
-    data = {"id": id, "seq": written.seq}
-    try:
-        project.catch_up(progress=call.progress, vectors=False)
-    except CannotWrite as error:
-        pending = f"the erasure is finished when there is room: {error}"
-        return Reply(data | {"degraded": [pending]}, f"Marked {id} as forgotten, but {pending}.")
-    except StoreUnavailable as error:
-        pending = f"the store keeps its copy until it is next reached: {error}"
-        return Reply(data | {"degraded": [pending]}, f"Erased {id} from the log, but {pending}.")
-    return Reply(data, f"Erased {id}.")
+    erase: Callable[[Call, Forget], Reply] = resolve_name("graphlore.catalog:ERASE")
+    return erase(call, arguments)

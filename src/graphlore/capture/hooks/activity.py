@@ -25,6 +25,7 @@ WHOLE_OUTPUT_CHARS = 1000  # longer output goes to a blob, and only its head sta
 _HEAD_CHARS = 400
 _COMMAND_CHARS = 2000
 _AT_ONCE = 100
+_MOST_SOURCES = 1000
 
 Short = Annotated[str, Field(max_length=4096)]
 
@@ -41,6 +42,7 @@ class ToolCall(BaseModel):
     exit_code: int | None = Field(None, gt=-(2**32), lt=2**32)
     blob: Name | None = None
     fix: EventId | None = None  # the memory that this call completed
+    made_from: list[EventId] | None = Field(None, max_length=_MOST_SOURCES)  # that memory's calls
     tool: Short
     command: Short = ""
     paths: list[Short] = Field([], max_length=200)
@@ -68,7 +70,9 @@ def id_of(event: HookEvent) -> str:
     return new_id(bytes.fromhex(event.id))
 
 
-def record(hook: Hook, event: HookEvent, blob: str | None, fix: str | None) -> None:
+def record(
+    hook: Hook, event: HookEvent, blob: str | None, fix: str | None, made_from: list[str]
+) -> None:
     """`event` is screened. For a team server it waits in the outbox, to go with others."""
     has_passed = event.action != "run" or event.exit_code == 0
     is_long = len(event.text) > WHOLE_OUTPUT_CHARS
@@ -82,6 +86,7 @@ def record(hook: Hook, event: HookEvent, blob: str | None, fix: str | None) -> N
         "exit_code": event.exit_code,
         "blob": blob,
         "fix": fix,
+        "made_from": list(dict.fromkeys(made_from))[:_MOST_SOURCES] or None,
         "tool": event.tool,
         "command": event.command[:_COMMAND_CHARS],
         "paths": [path[:_COMMAND_CHARS] for path in event.paths],

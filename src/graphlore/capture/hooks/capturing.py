@@ -61,20 +61,21 @@ def _keep_speech(hook: Hook, event: HookEvent, so_far: Work) -> None:
 def _keep_tool_call(hook: Hook, event: HookEvent, so_far: Work) -> None:
     is_long = len(event.text) > activity.WHOLE_OUTPUT_CHARS
     blob = _blob(hook, event, event.command or event.tool) if is_long else None
-    id, fix = activity.id_of(event), None
+    id, fix, made_from = activity.id_of(event), None, []
     has_passed = event.command and (event.exit_code == 0 or event.seems_to_pass)
     if event.moment == "failure":
         if event.command:
             so_far.failed(event, id, blob)
     elif event.action == "edit":
         so_far.edited(event, id)
-    elif has_passed and (fixed := so_far.passed(event)):
+    elif has_passed and (fixed := so_far.passed(event, id)):
         failure, text = fixed
         about = [path for path in failure.edits if _can_be_named(path)][:_MOST_ABOUT]
         key = failures.fix_key(failure.error)
         fix = _remember(hook, text, "fix", failure.output, about=about, key=key)
+        made_from = failure.calls
     so_far.planned(event)
-    activity.record(hook, event, blob, fix)
+    activity.record(hook, event, blob, fix, made_from)
 
 
 def _remember(hook: Hook, text: str, kind: str, blob: str | None = None, **more: Any) -> str | None:

@@ -24,6 +24,7 @@ class Failure(BaseModel):
     output: str | None  # of its blob
     edits: dict[str, str] = {}  # since then: each path, and how it changed
     installs: list[str] = []
+    calls: list[str] = []  # the activity that a fix would quote, which is forgotten with it
     has_passed: bool = False
 
     def fix(self, passed: str) -> str:
@@ -63,20 +64,23 @@ class Work(BaseModel):
             self.files[path] = activity
             for failure in self._open():
                 failure.edits[path] = _change(event)
+                failure.calls.append(activity)
         self.files = dict(list(self.files.items())[-_MOST_FILES:])
 
     def failed(self, event: HookEvent, activity: str, output: str | None) -> None:
         if not (error := failures.error_lines(event.text)):  # as when grep finds nothing
             return
         failure = Failure(command=_command(event), error=error, activity=activity, output=output)
+        failure.calls = [activity]
         for earlier in self._open():
             if earlier.command == failure.command:
                 self.failures.remove(earlier)
                 if failures.fix_key(earlier.error) == failures.fix_key(error):  # still at it
                     failure.edits, failure.installs = earlier.edits, earlier.installs
+                    failure.calls += earlier.calls
         self.failures = [*self.failures[1 - _MOST_FAILURES :], failure]
 
-    def passed(self, event: HookEvent) -> tuple[Failure, str] | None:
+    def passed(self, event: HookEvent, activity: str) -> tuple[Failure, str] | None:
         """The failure that this fixes, and the words for it. Passing by itself fixes nothing."""
         command = _command(event)
         for failure in reversed(self._open()):
@@ -88,6 +92,7 @@ class Work(BaseModel):
         if INSTALL.search(f"{command} "):
             for failure in self._open():
                 failure.installs.append(command)
+                failure.calls.append(activity)
         return None
 
     def planned(self, event: HookEvent) -> None:

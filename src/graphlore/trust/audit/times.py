@@ -1,0 +1,55 @@
+"""Between times and positions in the log."""
+
+from bisect import bisect_right
+from contextlib import suppress
+from datetime import UTC, datetime
+from typing import Annotated, Any, Self
+
+from pydantic import BeforeValidator, Field, WithJsonSchema, model_validator
+
+from graphlore.log import index
+from graphlore.log.journal import Journal
+from graphlore.text.moments import parse_duration, parse_moment
+from graphlore.verbs.verb import Arguments
+
+BEGINNING = datetime.min.replace(tzinfo=UTC)
+
+
+def _moment_or_ago(value: Any) -> datetime:
+    try:
+        return parse_moment(value)
+    except ValueError:
+        with suppress(ValueError):
+            return datetime.now(UTC) - parse_duration(str(value).strip().removesuffix(" ago"))
+        raise
+
+
+When = Annotated[datetime, BeforeValidator(_moment_or_ago), WithJsonSchema({"type": "string"})]
+
+
+class Span(Arguments):
+    since: When | None = Field(None, description="A time, or how long ago, such as 7d")
+    until: When | None = None
+
+    @model_validator(mode="after")
+    def _runs_forwards(self) -> Self:
+        if self.since and self.until and self.since > self.until:
+            raise ValueError("since: is later than until")
+        return self
+
+
+def time_of(journal: Journal, seq: int) -> datetime:
+    """Of that event, or of the nearest one before it that can be read."""
+    with journal.reading() as db:
+        for each in range(min(seq, index.progress(db).tip.seq), 0, -1):
+            if (id := index.id_at(db, each)) and (event := journal.event(id, db)):
+                return event.at
+    return BEGINNING
+
+
+def seq_at(journal: Journal, moment: datetime | None) -> int:
+    """Of the last event that the log had by then."""
+    last = journal.refresh().tip.seq
+    if moment is None:
+        return last
+    return bisect_right(range(1, last + 1), moment, key=lambda seq: time_of(journal, seq))

@@ -1,0 +1,109 @@
+"""The events and tool calls that a request names outright."""
+
+import re
+from collections.abc import Iterator
+
+from graphlore.capture.blobs import is_blob_id
+from graphlore.capture.hooks.activity import TOOL_CALLED
+from graphlore.log import index
+from graphlore.log.erasure import events_with
+from graphlore.log.event import Event, Json
+from graphlore.project import Project
+from graphlore.projection import decisions, ledger
+from graphlore.projection.found_in import is_found_in, source_name
+from graphlore.projection.memory import owner_of
+from graphlore.trust.erasure.mentions import Mention
+from graphlore.trust.erasure.plan import Plan
+from graphlore.verbs.verb import Call
+from graphlore.verbs.withdraw import Forget
+
+LOCATED = (
+    "source located"  # enclosed beside the agent: what its files say that the source is called
+)
+
+# The others hold no one's words: the log's own, timestamps, skills' digests, and the code's shape.
+_ERASABLE = ("memory", "link", "task", "finding", "mission", "phase", "message")
+_ERASABLE_LINE = re.compile(rf'"type":"(?:{"|".join(_ERASABLE)})\.'.encode())
+_HAS_SOURCE = re.compile(b'"(?:found_in|foreign)":')
+_OUTPUT = '"output":"{}"'
+
+
+def chosen(call: Call, project: Project, asked: Forget) -> Plan:
+    if asked.id:
+        return _by_id(call, project, asked.id)
+    if asked.session:
+        return _by_session(call, project, asked.session)
+    if asked.source:
+        return _by_source(call, project, asked.source)
+    mention = Mention(asked.entity or "")
+    events = filter(mention.is_in_event, _events(call, project, _ERASABLE_LINE))
+    calls = filter(mention.is_in_event, tool_calls(call, project, ""))
+    return Plan({e.links.get("part_of", e.id) for e in events}, {each.id for each in calls})
+
+
+def tool_calls(call: Call, project: Project, pattern: str) -> Iterator[Event]:
+    """Those with a match in their line. Only an admin reaches another agent's."""
+    if (project.folder / "activity").is_dir():
+        for event in events_with(project.activity.chain, re.compile(pattern.encode())):
+            if event.type == TOOL_CALLED and (
+                call.caller.has("admin") or event.agent == call.agent
+            ):
+                yield event
+
+
+def _by_id(call: Call, project: Project, id: str) -> Plan:
+    if is_blob_id(id):
+        calls = (e for e in tool_calls(call, project, id) if e.links.get("blob") == id)
+        speakers = _events(call, project, re.compile(_OUTPUT.format(id).encode()))
+        return Plan({event.id for event in speakers}, {each.id for each in calls}, {id})
+    with project.journal.reading() as db:
+        if ledger.standing_for(db, id, call.agent):  # even if its line is damaged
+            return Plan({id})
+        is_in_log = index.entry(db, id) is not None
+    if not is_in_log:
+        calls = (each for each in tool_calls(call, project, re.escape(id)) if each.id == id)
+        return Plan(tool_calls={each.id for each in calls})
+    event = project.journal.event(id)
+    if event and _is_open(call, event) and event.type.partition(".")[0] in _ERASABLE:
+        return Plan({event.links.get("part_of", id)})
+    return Plan()
+
+
+def _by_session(call: Call, project: Project, session: str) -> Plan:
+    keys = project.journal.chain.keys
+    digests = [decisions.digest(keys, owner, "session", session) for owner in (None, call.agent)]
+    with project.journal.reading() as db:
+        ids = {m.id for digest in digests for m in ledger.in_session(db, digest) if not m.tombstone}
+    clue = re.escape(session) if session.replace("-", "").isalnum() else ""  # as JSON spells it
+    calls = (e for e in tool_calls(call, project, clue) if e.body and e.links["session"] == session)
+    return Plan(ids, {each.id for each in calls})
+
+
+def _by_source(call: Call, project: Project, given: str) -> Plan:
+    """A file, all files under a folder, a bundle, or all bundles of one signer."""
+    located = [str(name) for name in call.enclosed.get(LOCATED, ())]
+    plan = Plan()
+    for event in _events(call, project, _HAS_SOURCE):
+        body: Json = event.body or {}
+        if isinstance(foreign := body.get("foreign"), dict):
+            if any(foreign.get(name) in (given, *located) for name in ("bundle", "signer")):
+                plan.events.add(event.id)
+        elif is_found_in(body.get("found_in")):
+            path = source_name(body["found_in"])
+            if any(_is_within(path, name) for name in located or [given]):
+                plan.events.add(event.id)
+    return plan
+
+
+def _is_within(path: str, place: str) -> bool:
+    if place.endswith(":."):  # the top of a repository
+        return path.startswith(place[:-1])
+    return path == place or path.startswith(f"{place.rstrip('/')}/")
+
+
+def _events(call: Call, project: Project, clue: re.Pattern[bytes]) -> Iterator[Event]:
+    return (e for e in events_with(project.journal.chain, clue) if _is_open(call, e))
+
+
+def _is_open(call: Call, event: Event) -> bool:
+    return owner_of(event) in (None, call.agent)

@@ -1,0 +1,122 @@
+"""What goes along with the chosen: what was made from it, and what it was copied from."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+
+from graphlore.log.erasure import events_with
+from graphlore.log.event import Event
+from graphlore.log.journal import Journal
+from graphlore.project import Project
+from graphlore.projection import ledger
+from graphlore.projection.memory import Memory, owner_of
+from graphlore.trust.erasure.choosing import tool_calls
+from graphlore.trust.erasure.plan import Plan
+from graphlore.verbs.verb import Call
+
+_TEAM_LINE = re.compile(rb'"type":"(?:task|finding|mission|phase)\.')
+# By an event's type: forgetting what the first link names takes what the second one names.
+_TAKES = {
+    "finding.reviewed": [("finding", "id")],
+    "finding.promoted": [("finding", "memory"), ("memory", "finding")],
+    "mission.abandoned": [("mission", "id")],
+    "phase.added": [("mission", "id")],
+    "phase.checked": [("phase", "id")],
+    "phase.closed": [("phase", "memory")],
+}
+_SAME_HOOK = 50  # one prompt's few events lie this close, with other writers' between them
+
+
+def add_derived(call: Call, project: Project, plan: Plan) -> None:
+    journal = project.journal
+    captured, is_of_team = [], False
+    for event in filter(None, map(journal.event, plan.events)):
+        memory = Memory.of(event)
+        is_of_team |= not memory or memory.kind == "handoff" or "finding" in _meta(memory)
+        if memory and event.links.get("origin") == "captured":
+            captured.append(memory)
+    if is_of_team:
+        plan.events |= _reached(plan.events, _team_takes(journal))
+    for memory in captured:
+        for each in (memory, *_said_with(journal, memory, call.agent)):
+            plan.events.add(each.id)
+            plan.outputs.update(filter(None, [_meta(each).get("output")]))
+    if plan.tool_calls or any(memory.kind == "fix" for memory in captured):
+        _add_fixes(call, project, plan)
+    with journal.reading() as db:
+        for id in list(plan.events):
+            if standing := ledger.standing(db, id):
+                plan.events.update(filter(None, [standing.retraction]), ledger.parts(db, id))
+
+
+def _add_fixes(call: Call, project: Project, plan: Plan) -> None:
+    """An error-and-fix memory quotes tool calls, so neither outlives the other."""
+    fixes, sources = set(), set()
+    for passing in tool_calls(call, project, '"fix":'):
+        calls = {passing.id, *passing.links.get("made_from", ())}
+        if passing.links.get("fix") in plan.events:
+            sources |= calls
+        elif "fix" in passing.links and calls & plan.tool_calls:
+            fixes.add(passing.links["fix"])
+    plan.events |= fixes
+    plan.tool_calls |= sources
+    with_output = (e for e in tool_calls(call, project, '"blob":') if e.id in plan.tool_calls)
+    plan.outputs.update(each.links["blob"] for each in with_output if "blob" in each.links)
+
+
+def _said_with(journal: Journal, memory: Memory, agent: str) -> Iterator[Memory]:
+    """A hook keeps a prompt whole, and each statement in it again by itself."""
+    moment = memory.event.links.get("recorded_at")
+    before = max(0, memory.event.seq - _SAME_HOOK)
+    for event in journal.events_after(before, 2 * _SAME_HOOK, 1_000_000)[0]:
+        other = Memory.of(event)
+        if not other or owner_of(event) not in (None, agent):
+            continue
+        is_from_one_hook = moment and event.links.get("recorded_at") == moment
+        if is_from_one_hook and "turn" in (memory.kind, other.kind):
+            yield other
+
+
+def _team_takes(journal: Journal) -> dict[str, set[str]]:
+    """For each id, those that go with it."""
+    takes: defaultdict[str, set[str]] = defaultdict(set)
+    checks: defaultdict[str, list[str]] = defaultdict(list)
+    released: list[Event] = []
+    for event in events_with(journal.chain, _TEAM_LINE):
+        named = event.links | {"id": event.id}
+        for cause, effect in _TAKES.get(event.type, ()):
+            takes[named[cause]].add(named[effect])
+        if event.type.startswith("task.") and "task" in named and len(event.body or ()) > 1:
+            takes[named["task"]].add(event.id)
+        for original, copy in zip(named.get("originals", ()), named.get("copies", ()), strict=True):
+            takes[original].add(copy)
+            takes[copy].add(original)
+        match event.type:
+            case "phase.checked":
+                checks[named["phase"]].append(event.id)
+            case "phase.closed":  # its checkpoint quotes the evidence
+                for check in checks[named["phase"]]:
+                    takes[check].add(named["memory"])
+            case "task.released":
+                released.append(event)
+            case "mission.handed_off":  # it leaves its summary on each task that it gives back
+                handoff = Memory.of(journal.event(named["memory"]))
+                for each in released:
+                    note = (each.body or {}).get("note")
+                    if handoff and note and handoff.text.startswith(note):
+                        takes[handoff.id].add(each.id)
+                released.clear()
+    return takes
+
+
+def _reached(start: Iterable[str], takes: dict[str, set[str]]) -> set[str]:
+    reached, waiting = set(start), list(start)
+    while waiting:
+        new = takes.get(waiting.pop(), set()) - reached
+        reached |= new
+        waiting += new
+    return reached
+
+
+def _meta(memory: Memory) -> dict[str, str]:
+    return {name: v for name, v in memory.body.get("meta", {}).items() if isinstance(v, str)}

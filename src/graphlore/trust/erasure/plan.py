@@ -1,0 +1,31 @@
+"""What an erasure takes. It holds ids and none of the words, so it can be written down."""
+
+from dataclasses import dataclass, field
+
+from graphlore.log.event import Json
+
+
+@dataclass
+class Plan:
+    events: set[str] = field(default_factory=set)  # of the log
+    tool_calls: set[str] = field(default_factory=set)  # of the activity chain
+    outputs: set[str] = field(default_factory=set)  # blobs
+    files: set[str] = field(default_factory=set)  # of hooks and spools, from the top of the home
+
+    @classmethod
+    def of(cls, listed: Json) -> "Plan":
+        return cls(**{name: set(listed.get(name, ())) for name in vars(cls())})
+
+    def as_json(self) -> Json:
+        return {name: sorted(ids) for name, ids in vars(self).items()}
+
+    def add(self, other: "Plan") -> None:
+        for name, ids in vars(other).items():
+            getattr(self, name).update(ids)
+
+    def __len__(self) -> int:
+        return sum(map(len, vars(self).values()))
+
+    def __str__(self) -> str:
+        counts = ((len(ids), name.replace("_", " ")) for name, ids in vars(self).items())
+        return ", ".join(f"{n:,} {name[:-1] if n == 1 else name}" for n, name in counts if n)

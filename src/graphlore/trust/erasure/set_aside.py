@@ -1,0 +1,42 @@
+"""The homes that `restore --replace` has set aside inside this one."""
+
+import shutil
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+from graphlore.identity import project_folder
+from graphlore.log.backup import SET_ASIDE, UNPACKING
+from graphlore.log.chain import Chain
+from graphlore.log.erasure import bury
+from graphlore.log.keys import load_secret
+from graphlore.project import Project
+from graphlore.settings import Settings
+from graphlore.trust.erasure.plan import Plan
+from graphlore.workspace import Workspace
+
+
+def homes_with(home: Path, project: str) -> list[Path]:
+    return [old for old in home.glob(f"{SET_ASIDE}*") if project_folder(old, project).is_dir()]
+
+
+@contextmanager
+def opened(settings: Settings, old: Path, project: str) -> Iterator[Project]:
+    log_only = {"home": old, "neo4j_uri": None, "embedder": "none", "reranker": "none"}
+    with closing(Workspace(settings.model_copy(update=log_only))) as workspace:
+        yield workspace.project(project)
+
+
+def erase_in(old: Path, project: str, plan: Plan) -> None:
+    folder = project_folder(old, project)
+    for path in [*folder.glob("*.sqlite*"), *old.glob("vectors/*.sqlite*")]:
+        path.unlink()
+    for name, ids in (("log", plan.events), ("activity", plan.tool_calls)):
+        if (folder / name).is_dir():
+            bury(Chain(folder / name, load_secret(old), project), ids)
+
+
+def delete_abandoned_restores(home: Path) -> None:
+    """The caller holds the erasure lock, so these were left by a crash."""
+    for folder in home.glob(f"{UNPACKING}*"):
+        shutil.rmtree(folder)
