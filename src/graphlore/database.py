@@ -160,6 +160,9 @@ def scrub_file(path: Path, *, rewrite: bool = False) -> None:
             connection.executescript(_PRAGMAS + "VACUUM;" * rewrite)
             is_blocked, *_ = connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
     except sqlite3.DatabaseError as error:
+        if _code(error) in _CORRUPT:
+            Database(path, "").delete()
+            return
         kind = CannotWrite if _code(error) in _NO_ROOM else StoreUnavailable
         raise kind(f"cannot scrub {path}: {error}") from error
     if is_blocked:

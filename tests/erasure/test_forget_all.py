@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 
 import graphlore
 from graphlore import InvalidInput, NotFound
+from graphlore.capture.hooks.activity import hook_activity
 from graphlore.log.backup import back_up, restore
 from graphlore.trust.erasure.mentions import Mention
 from tests import disk
@@ -246,3 +247,24 @@ def test_the_teams_words_are_erased_and_its_state_stays(home, memory, store, tmp
     memory.push(to=tmp_path / "other")
     assert traces(tmp_path / "other") == []
     assert memory.push(to=tmp_path / "other")["pushed"] == 0
+
+
+def test_a_link_to_anothers_private_memory_neither_shows_nor_erases_it(lore):
+    with graphlore.open(agent="bob") as bob:
+        id = bob.remember(f"Bob's {CANARY}", kind="fix", private=True)["id"]
+        call = {"id": "aaaaaaaaaaaa", "session": "s", "client": "codex", "tool": "Bash", "fix": id}
+        call |= {"happened_at": "2026-01-01", "action": "run", "outcome": "passed"}
+        hook_activity.call(lore._workspace, {"calls": [call]})
+        assert CANARY not in str(lore.forget(session="s", preview=True))
+        assert lore.forget(session="s")["receipt"]["events"] == []
+        assert CANARY in bob.show(id)["text"]
+
+
+def test_an_entity_is_found_in_any_field_but_ours(lore, repository):
+    (repository / "a.md").write_text("# Notes\n\nThe walrus sleeps.\n")
+    lore.import_(repository / "a.md")
+    for ours in ("path", "markdown", "note"):
+        assert lore.forget(entity=ours, preview=True)["preview"]["events"] == []
+    ways = [{"meta": {"a": [{"Ann": 1}]}}, {"about": ["ＡＮＮ"]}, {"speaker": "ann"}]
+    ids = [lore.remember("Said", **way)["id"] for way in ways]
+    assert lore.forget(entity="Ann")["receipt"]["events"] == sorted(ids)

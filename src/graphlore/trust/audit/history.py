@@ -14,7 +14,7 @@ from graphlore.recall.lines import as_data, fenced
 from graphlore.text.moments import stamp
 from graphlore.text.tokens import clip
 from graphlore.trust.audit.audience import Audience, is_by
-from graphlore.trust.audit.replay import MAX_STEPS
+from graphlore.trust.audit.replay import MAX_CHECKED, MAX_STEPS
 from graphlore.trust.audit.steps import MAX_TEXT_CHARS
 from graphlore.trust.audit.times import Span, When, seq_at
 from graphlore.trust.words import words_of
@@ -52,11 +52,15 @@ class Diff(Span):
 @verb(effect="reads", reach="more")
 def log(call: Call, arguments: Log) -> Reply:
     """Each change to memory, newest first: added, retracted or forgotten, and by whom."""
-    found = list(islice(_changes(call, arguments), arguments.limit + 1))
-    changes, has_more = found[: arguments.limit], len(found) > arguments.limit
+    journal = call.project.journal
+    first = seq_at(journal, arguments.since) if arguments.since else 0
+    last = seq_at(journal, arguments.until)
+    reach = max(first, last - MAX_CHECKED)
+    found = list(islice(_changes(call, arguments.agent, reach, last), arguments.limit + 1))
+    changes, has_more = found[: arguments.limit], len(found) > arguments.limit or reach > first
     lines = [_line(each, f"{each['change']} by {each['agent']}") for each in changes]
     closing = "\nThere is more: raise limit, or set until." * has_more
-    text = fenced(lines) + closing if lines else "Memory did not change."
+    text = (fenced(lines) if lines else "No change was found.") + closing
     return _noting_damage(call.project, {"changes": changes, "more": has_more}, text)
 
 
@@ -92,15 +96,14 @@ def diff(call: Call, arguments: Diff) -> Reply:
     return _noting_damage(call.project, data, f"{fenced(lines)}\n{closing}" if lines else closing)
 
 
-def _changes(call: Call, asked: Log) -> Iterator[Json]:
+def _changes(call: Call, agent: str | None, first: int, last: int) -> Iterator[Json]:
+    """Backwards from `last`, and short of `first`."""
     journal, audience = call.project.journal, Audience(call)
-    first = seq_at(journal, asked.since) if asked.since else 0
-    last = seq_at(journal, asked.until)
     while last > first:
         start = max(first, last - _AT_ONCE)
         events, _ = journal.events_after(start, last - start, 2**62)
         for event in reversed(events):
-            if event.seq > last or event.type not in _CHANGES or not is_by(asked.agent, event):
+            if event.seq > last or event.type not in _CHANGES or not is_by(agent, event):
                 continue
             if not audience.may_see(event):
                 continue

@@ -5,8 +5,9 @@ import json
 from collections import Counter
 from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
+from typing import Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from graphlore.log.chain import CREATED, Chain
 from graphlore.log.event import Event, Json
@@ -37,6 +38,12 @@ class Replay(Period):
     last: int | None = Field(None, ge=1, description="Up to this position")
     limit: int = Field(100, ge=1, le=MAX_STEPS)
     after: str | None = Field(None, pattern=_CURSOR, description="The `next` of the page before")
+
+    @model_validator(mode="after")
+    def _counts_upwards(self) -> Self:
+        if self.first and self.last and self.first > self.last:
+            raise ValueError("first: is later than last")
+        return self
 
 
 @verb("session", effect="reads", reach="more")

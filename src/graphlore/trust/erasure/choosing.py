@@ -23,7 +23,6 @@ LOCATED = (
 
 # The others hold no one's words: the log's own, timestamps, skills' digests, and the code's shape.
 _ERASABLE = ("memory", "link", "task", "finding", "mission", "phase", "message")
-_ERASABLE_LINE = re.compile(rf'"type":"(?:{"|".join(_ERASABLE)})\.'.encode())
 _HAS_SOURCE = re.compile(b'"(?:found_in|foreign)":')
 _OUTPUT = '"output":"{}"'
 
@@ -36,15 +35,16 @@ def chosen(call: Call, project: Project, asked: Forget) -> Plan:
     if asked.source:
         return _by_source(call, project, asked.source)
     mention = Mention(asked.entity or "")
-    events = filter(mention.is_in_event, _events(call, project, _ERASABLE_LINE))
-    calls = filter(mention.is_in_event, tool_calls(call, project, ""))
+    events = filter(mention.is_in_event, _events(call, project, mention.clue))
+    calls = filter(mention.is_in_event, tool_calls(call, project, mention.clue))
     return Plan({e.links.get("part_of", e.id) for e in events}, {each.id for each in calls})
 
 
-def tool_calls(call: Call, project: Project, pattern: str) -> Iterator[Event]:
+def tool_calls(call: Call, project: Project, clue: str | re.Pattern[bytes]) -> Iterator[Event]:
     """Those with a match in their line. Only an admin reaches another agent's."""
     if (project.folder / "activity").is_dir():
-        for event in events_with(project.activity.chain, re.compile(pattern.encode())):
+        pattern = re.compile(clue.encode()) if isinstance(clue, str) else clue
+        for event in events_with(project.activity.chain, pattern):
             if event.type == TOOL_CALLED and (
                 call.caller.has("admin") or event.agent == call.agent
             ):
@@ -64,7 +64,7 @@ def _by_id(call: Call, project: Project, id: str) -> Plan:
         calls = (each for each in tool_calls(call, project, re.escape(id)) if each.id == id)
         return Plan(tool_calls={each.id for each in calls})
     event = project.journal.event(id)
-    if event and _is_open(call, event) and event.type.partition(".")[0] in _ERASABLE:
+    if event and _is_erasable(call, event):
         return Plan({event.links.get("part_of", id)})
     return Plan()
 
@@ -102,8 +102,8 @@ def _is_within(path: str, place: str) -> bool:
 
 
 def _events(call: Call, project: Project, clue: re.Pattern[bytes]) -> Iterator[Event]:
-    return (e for e in events_with(project.journal.chain, clue) if _is_open(call, e))
+    return (e for e in events_with(project.journal.chain, clue) if _is_erasable(call, e))
 
 
-def _is_open(call: Call, event: Event) -> bool:
-    return owner_of(event) in (None, call.agent)
+def _is_erasable(call: Call, event: Event) -> bool:
+    return owner_of(event) in (None, call.agent) and event.type.partition(".")[0] in _ERASABLE

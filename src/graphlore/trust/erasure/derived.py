@@ -57,9 +57,11 @@ def _add_fixes(call: Call, project: Project, plan: Plan) -> None:
         if passing.links.get("fix") in plan.events:
             sources |= calls
         elif "fix" in passing.links and calls & plan.tool_calls:
-            fixes.add(passing.links["fix"])
+            fix = project.memory(passing.links["fix"])
+            fixes.update([fix.id] if fix and fix.kind == "fix" else [])
     plan.events |= fixes
-    plan.tool_calls |= sources
+    if sources:  # a link may name any call, so take those that the caller could have named
+        plan.tool_calls |= {each.id for each in tool_calls(call, project, "") if each.id in sources}
     with_output = (e for e in tool_calls(call, project, '"blob":') if e.id in plan.tool_calls)
     plan.outputs.update(each.links["blob"] for each in with_output if "blob" in each.links)
 

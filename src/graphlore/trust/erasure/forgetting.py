@@ -73,6 +73,8 @@ def erase_beside_the_agent(verb: Verb[Any], call: Call, proceed: Proceed, asked:
     listed = reply.data.get("receipt") or reply.data.get("preview") or {}
     there = Plan.of(listed | {"files": ()})
     plan = Plan.of(there.as_json())
+    if asked.id and is_blob_id(asked.id):  # even while the server is away
+        plan.outputs.add(asked.id)
     with erasure_lock(settings.home).held(_PATIENCE):
         add_leftovers(settings, name, asked, plan)
         if not asked.preview:
@@ -104,6 +106,9 @@ def _plan_in(call: Call, project: Project, asked: Forget) -> Plan:
         plan.add(Plan.of(tombstone.links.get("took", {})))  # asked again: the same receipt
     else:
         add_derived(call, project, plan)
+    with project.journal.reading() as db:  # whatever led to it, another's private memory stays
+        memories = filter(None, (ledger.standing(db, id) for id in list(plan.events)))
+        plan.events -= {memory.id for memory in memories if not memory.is_open_to(call.agent)}
     return plan
 
 

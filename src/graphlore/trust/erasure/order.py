@@ -65,8 +65,8 @@ def carry_out(workspace: Workspace, order: Order, progress: Progress = silent) -
         _erase_from_chains(project, order, progress)
         lacks = _erase_from_old_homes(home, order)
         try:
-            project.catch_up(progress=progress, vectors=False)
             scrub_file(project.folder / "index.sqlite")
+            project.catch_up(progress=progress, vectors=False)
             scrub_embedded_store(project.folder)
         except CannotWrite as error:
             return [*lacks, f"the erasure is finished when there is room: {error}"]
