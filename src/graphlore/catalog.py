@@ -33,6 +33,7 @@ from graphlore.capture.revising import revise
 from graphlore.capture.sharing.following import follow_repository
 from graphlore.capture.sharing.snapshot import FOLLOWING
 from graphlore.capture.sharing.writing import share
+from graphlore.learn import parts as learn
 from graphlore.projection.feature import Feature
 from graphlore.team import feature as team
 from graphlore.trust import parts as trust
@@ -55,6 +56,7 @@ _ALL: list[Verb[Any]] = [
     *(init, prefer, output, calls),
     *(import_, push, status, verify, rebuild, re_embed, cypher, doctor),
     *(pause, resume, kept, share),
+    *learn.VERBS,
     *team.VERBS,
     *trust.VERBS,
 ]
@@ -70,13 +72,15 @@ SERVICES: list[Verb[Any]] = [
     code_update,
     memories_about,
     *(hook_recall, hook_files, hook_activity),
+    *learn.SERVICES,
     *trust.SERVICES,
 ]
 
 # Each group of commands, with its line of help.
 GROUPS: dict[str, str] = {**team.GROUPS, **trust.GROUPS}
 
-FEATURES: list[Feature] = [SOURCES, FOLLOWING, ANCHORS, CODE_GRAPH, team.FEATURE, *trust.FEATURES]
+FEATURES: list[Feature] = [SOURCES, FOLLOWING, ANCHORS, CODE_GRAPH, team.FEATURE]
+FEATURES += [*learn.FEATURES, *trust.FEATURES]
 
 # What `forget` runs where the log is. It knows every feature that keeps content.
 ERASE = erase
@@ -90,6 +94,7 @@ STEPS: list[Step] = [
     take_in_first,
     respect_pause,
     *team.STEPS,
+    *learn.STEPS,
     mask_secrets,
     follow_repository,
     follow_git,
@@ -103,6 +108,7 @@ HOOK_STEPS: list[HookStep] = [
     *(telling.PROMPT, telling.GOTCHAS, telling.FIXES),
     *CODE_HOOKS,
     *team.HOOK_STEPS,
+    *learn.HOOK_STEPS,
     *trust.HOOK_STEPS,
 ]
 

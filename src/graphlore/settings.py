@@ -24,6 +24,7 @@ def _split_on_commas(value: Any) -> Any:
 
 
 Listed = Annotated[tuple[str, ...], NoDecode, BeforeValidator(_split_on_commas)]
+Lesson = Literal["feedback", "outcomes", "repeats", "cues", "none"]
 Place = Annotated[Path, AfterValidator(lambda path: path.expanduser().absolute())]
 
 
@@ -76,6 +77,16 @@ class Settings(BaseSettings):
     renew_leases: bool = True
     messages: bool = True
     escalation_seconds: float = Field(600, ge=0, le=10**9)
+    novelty: bool = True
+    fade: bool = True
+    rank_by: Annotated[tuple[Lesson, ...], NoDecode, BeforeValidator(_split_on_commas)] = (
+        "feedback",
+        "cues",
+    )
+    auto_cues: bool = False
+    task_outcomes: bool = True
+    close_questions: bool = True
+    notices: bool = True
     receipts: bool = True
     timings: bool = True
     log_level: Annotated[

@@ -108,6 +108,12 @@ def _meta(meta: dict[str, Any]) -> dict[str, Any]:
     return dict(json.loads(encoded))
 
 
+def _cues(cues: dict[str, str]) -> dict[str, str]:
+    if not cues.keys() <= {"mission", "phase", "branch", "tool"}:
+        raise ValueError("takes mission, phase, branch and tool")
+    return cues
+
+
 _AS_STRING = WithJsonSchema({"type": "string"})
 
 Text = Annotated[str, _text_within(KIB * KIB, "1 MiB")]
@@ -119,6 +125,11 @@ EntityNames = Annotated[tuple[EntityName, ...], BeforeValidator(_names)]
 Kind = Annotated[Name, AfterValidator(str.lower)]
 Moment = Annotated[datetime, BeforeValidator(parse_moment), _AS_STRING]
 Duration = Annotated[timedelta, BeforeValidator(parse_duration), _AS_STRING]
+Cues = Annotated[
+    dict[str, Name],
+    AfterValidator(_cues),
+    BeforeValidator(lambda v: decode_if_json(v, dict)),
+]
 Budget = Annotated[int, Field(ge=40)]
 Meta = Annotated[
     dict[str, Any], AfterValidator(_meta), BeforeValidator(lambda v: decode_if_json(v, dict))

@@ -1,7 +1,7 @@
 """What each kind of write appends. These run under the log's lock, and never ask the store."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from sqlite3 import Connection
@@ -24,7 +24,10 @@ from graphlore.text.moments import stamp
 
 _TAKEN = "id: another event has it"
 # A retry may come after a commit, and a second import from a copy of the file.
-_NOT_SAID = ("anchor", "found_in")
+_NOT_SAID = ("anchor", "found_in", "cues")
+
+# Given a new memory's agent, links and body, the links that a feature adds to them.
+Annotator = Callable[[Writer, str, Json, Json], Json]
 
 
 @dataclass(frozen=True)
@@ -55,7 +58,13 @@ class Written(NamedTuple):
     is_new: bool  # else it had been written before, and nothing was appended
 
 
-def record(log: Writer, agent: str, draft: Draft, provenance: Provenance = HERE) -> Written:
+def record(
+    log: Writer,
+    agent: str,
+    draft: Draft,
+    provenance: Provenance = HERE,
+    annotators: Iterable[Annotator] = (),
+) -> Written:
     if arrived := _arrived(log.db, agent, provenance):
         return arrived
     body, imported = draft.body, draft.occurrence is not None
@@ -110,6 +119,8 @@ def record(log: Writer, agent: str, draft: Draft, provenance: Provenance = HERE)
     superseded = list(dict.fromkeys(memory.id for memory in older))
     if superseded:
         links["supersedes"] = superseded
+    for annotate in annotators:
+        links |= annotate(log, agent, links, body)
     return _append(log, RECORDED, agent, links, body, provenance, now)
 
 

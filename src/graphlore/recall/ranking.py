@@ -1,7 +1,7 @@
 """From candidates to an order: a weighted sum of signals, the same for both stores."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -17,11 +17,16 @@ class Ranked:
     passage: Passage
     score: float
     shares: Column  # of the score, in the order of WEIGHTS
+    on_topic: float = 1.0  # from 0 to 1
+    added: tuple[tuple[str, float], ...] = ()  # the shares that features gave it
 
     def signals(self) -> dict[str, float]:
-        return {
-            name: share for name, share in zip(WEIGHTS, self.shares.tolist(), strict=True) if share
-        }
+        shares = (*zip(WEIGHTS, self.shares.tolist(), strict=True), *self.added)
+        return {name: share for name, share in shares if share}
+
+    def plus(self, shares: dict[str, float]) -> "Ranked":
+        score = self.score + sum(shares.values())
+        return replace(self, score=score, added=(*self.added, *shares.items()))
 
 
 def rank(candidates: Candidates, off: Collection[str]) -> list[Ranked]:
@@ -31,11 +36,12 @@ def rank(candidates: Candidates, off: Collection[str]) -> list[Ranked]:
     for number, (name, weight) in enumerate(WEIGHTS.items()):
         if name not in off:
             shares[:, number] = weight * SIGNALS[name](candidates)
-    scores = shares.sum(axis=1)
+    scores, on_topic = shares.sum(axis=1), candidates.on_topic.tolist()
     best: dict[str, Ranked] = {}
     for row in np.lexsort((-candidates.at, -scores.round(4))).tolist():
         if passages[row].memory not in best:
-            best[passages[row].memory] = Ranked(passages[row], float(scores[row]), shares[row])
+            ranked = Ranked(passages[row], float(scores[row]), shares[row], on_topic[row])
+            best[passages[row].memory] = ranked
     return list(best.values())
 
 

@@ -16,13 +16,15 @@ from graphlore.projection import ledger
 from graphlore.recall.confidence import Confidence
 from graphlore.recall.hits import Hit, read_hit
 from graphlore.recall.outdated import COMPARED, newer_values_first
-from graphlore.recall.ranking import check_signal_names
+from graphlore.recall.ranking import Ranked, check_signal_names
 from graphlore.recall.reranking import RERANKED, reranked
 from graphlore.recall.retrieval import Retrieved, retrieve
 from graphlore.store.contract import View
 from graphlore.threads import in_background
 
 _ANSWER_SECONDS = 1.85  # a little more than it takes to tell that a store is frozen
+
+Ranker = Callable[[Project, Retrieved], list[Ranked]]  # a feature's say in the order
 
 
 @dataclass
@@ -40,11 +42,12 @@ def search(
     view: View,
     limit: int,
     progress: Progress = silent,
+    rankers: Sequence[Ranker] = (),
 ) -> Answer:
     started = time.monotonic()
     check_signal_names(project.settings.signals_off)
     project.warm_up()
-    ask = partial(_search, project, query, about, view, limit, progress)
+    ask = partial(_search, project, query, about, view, limit, progress, rankers)
     answer = _in_time(project, ask) if project.is_served and project.store.is_shared else ask()
     metrics.objective("hybrid", time.monotonic() - started, degraded=bool(answer.degraded))
     return answer
@@ -59,7 +62,13 @@ def _in_time(project: Project, ask: Callable[[], Answer]) -> Answer:
 
 
 def _search(
-    project: Project, query: str, about: Sequence[str], view: View, limit: int, progress: Progress
+    project: Project,
+    query: str,
+    about: Sequence[str],
+    view: View,
+    limit: int,
+    progress: Progress,
+    rankers: Sequence[Ranker],
 ) -> Answer:
     ready = project.prepare_read(progress)
     answer, resets = Answer(degraded=ready.lacks), project.graph.resets
@@ -68,7 +77,9 @@ def _search(
             answer.retrieved = found = retrieve(project, query, about, view, limit)
             wiped_meanwhile = project.graph.resets != resets
             if wiped_meanwhile or (not found.ranked and project.graph.start_over_if_emptied()):
-                return _search(project, query, about, view, limit, progress)
+                return _search(project, query, about, view, limit, progress, rankers)
+            for ranker in rankers:
+                answer.retrieved = found = replace(found, ranked=ranker(project, found))
             answer.degraded += found.gathered.lacks
             if hits := _best_hits(project, found, limit, answer.degraded):
                 answer.hits, answer.confidence = hits[:limit], found.confidence

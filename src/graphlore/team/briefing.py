@@ -66,10 +66,13 @@ def _memories(seat: Seat, task: Json) -> tuple[list[Hit], list[str]]:
             if not lexicon.totals(db).memories:
                 return [], []
         now = project.journal.present()
-        answer = search(project, query, about, View(now, now, agent=call.agent), _MOST_MEMORIES)
+        view = View(now, now, agent=call.agent)
+        answer = search(project, query, about, view, _MOST_MEMORIES, rankers=call.rankers)
     except GraphloreError as error:
         return [], [f"not searched: {error}"]
     hits = worth_showing(answer.hits) if answer.hits else []
     if answer.confidence.label == "unlikely":  # a title is no question, but its files still count
         hits = [h for h in answer.hits if {e.name for e in h.memory.entities.values()} & {*about}]
+    due = call.worth_telling([hit.memory.id for hit in hits])
+    hits = [hit for hit in hits if hit.memory.id in due]
     return call.marked([clipped(hit, cards.LINE_TOKENS) for hit in hits]), answer.degraded

@@ -12,6 +12,7 @@ from graphlore.team.lookup import findings
 from graphlore.team.moves import move
 from graphlore.team.seat import Seat
 from graphlore.text.entities import MAX_NAME_CHARS
+from graphlore.text.moments import parse_moment
 
 _NOT_COPIED = ("salt", "ref", "session")
 
@@ -23,7 +24,8 @@ def promote(seat: Seat, log: Writer, id: str) -> Written:
     if reported is None or reported.body is None or "text" not in reported.body:
         raise LogError(f"the text of finding {id} is erased or damaged; run `graphlore verify`")
     replaced = tuple(old for old in reported.links.get("replaces", ()) if _holds(log, old))
-    draft = Draft(_as_memory(reported, reported.body, finding.review), supersedes=replaced)
+    at = parse_moment(reported.body["at"]) if "at" in reported.body else None  # of a proposal
+    draft = Draft(_as_memory(reported, reported.body, finding.review), at, supersedes=replaced)
     written = decisions.record(log, seat.actor.agent, draft)
     links = {"finding": id, "memory": written.id, "cites": reported.links.get("cites")}
     move(log, seat.actor, model.FINDING_PROMOTED, links)
@@ -58,6 +60,7 @@ def _as_memory(reported: Event, said: Json, review: str | None) -> Json:
     evidence = said.get("evidence", [])
     files = filter(None, (Evidence.parse(text).file for text in evidence))
     about = [file for file in files if len(file) <= MAX_NAME_CHARS and file.isprintable()]
+    about += said.get("about", [])
     meta = {"finding": reported.id, "reported_by": reported.agent, "review": review}
     body = {"text": said["text"], "kind": said.get("kind", "fact"), "about": about}
     if said.keys() >= {"key", "value"}:

@@ -70,7 +70,7 @@ _LINK_CHECKS: dict[str, Check] = {
     "verdict": get_args(model.Verdict).__contains__,
     "kind": get_args(model.MessageKind).__contains__,
 }
-_BODY_CHECKS = dict.fromkeys(("files", "checklist", "evidence"), _list_of(_is_text))
+_BODY_CHECKS = dict.fromkeys(("files", "checklist", "evidence", "about"), _list_of(_is_text))
 
 
 def given_links(type: str, links: Json) -> Json:

@@ -20,6 +20,7 @@ from graphlore.verbs.verb import Arguments, Call, Reply, verb
 BRIEF_TOKENS = 500
 _SETTLED_SHARE = 0.6  # of the budget
 _MOST = 20  # of each sort
+_LOOKED_AT = 200  # since some may have faded
 _LINE_TOKENS = 80
 
 
@@ -44,14 +45,15 @@ def brief(call: Call, arguments: Brief) -> Reply:
     focused, degraded = [], project.warnings()
     if arguments.focus:
         view = View(now, now, agent=call.agent)
-        answer = search(project, arguments.focus, (), view, 5, call.progress)
+        answer = search(project, arguments.focus, (), view, 5, call.progress, call.rankers)
         if answer.confidence.label != "unlikely":
             focused = worth_showing(answer.hits)
         degraded = answer.degraded
-    sorts = [_latest(call, now, kind) for kind in ("gotcha", "preference", None)]
+    sorts = [_latest(call, now, kind) for kind in ("gotcha", "preference", "question", None)]
     in_turn = [hit for row in zip_longest(*sorts) for hit in row if hit]
     listed = {hit.memory.id for hit in settled}
-    rest = [hit for hit in _lines(call, focused + in_turn) if hit.memory.id not in listed]
+    due = set(call.worth_telling([hit.memory.id for hit in settled + focused + in_turn])) - listed
+    rest = [hit for hit in _lines(call, focused + in_turn) if hit.memory.id in due]
 
     def as_text(shown: list[Hit]) -> str:
         told = sum(hit.memory.kind != "link" for hit in settled + shown)  # as `count` counts
@@ -94,6 +96,7 @@ def _lines(call: Call, hits: list[Hit]) -> list[Hit]:
 def _latest(call: Call, now: datetime, kind: str | None = None, pinned: bool = False) -> list[Hit]:
     project = call.project
     with project.journal.reading() as db:
-        ids = ledger.current(db, now, kind, pinned, _MOST, call.agent)
-    hits = [hit for id in ids if (hit := read_hit(project, id, now))]
+        ids = ledger.current(db, now, kind, pinned, _LOOKED_AT, call.agent)
+    kept = call.worth_telling(list(ids))[:_MOST]
+    hits = [hit for id in kept if (hit := read_hit(project, id, now))]
     return hits if "outdated" in project.settings.signals_off else newer_values_first(hits)

@@ -15,7 +15,7 @@ from graphlore.recall.search import Answer, merged, search
 from graphlore.store.contract import View
 from graphlore.store.graph import FOREVER
 from graphlore.text.moments import stamp
-from graphlore.validation import Budget, EntityNames, Kind, Moment, Names, Query
+from graphlore.validation import Budget, Cues, EntityNames, Kind, Moment, Names, Query
 from graphlore.verbs.verb import Arguments, Call, Reply, verb
 
 _PROJECTS_AT_ONCE = 4
@@ -31,6 +31,7 @@ class Recall(Arguments):
     history: bool = Field(False, description="Include replaced memories")
     limit: int = Field(10, ge=1, le=200)
     max_tokens: Budget | None = None
+    cues: Cues | None = None
     explain: bool = False
     projects: Names = Field((), description="Others to search too, or all")
 
@@ -52,9 +53,8 @@ def recall(call: Call, arguments: Recall) -> Reply:
     def ask(project: Project) -> Answer:
         project.journal.refresh()
         view = arguments.view(project, call.agent)
-        return search(
-            project, arguments.query, arguments.about, view, arguments.limit, call.progress
-        )
+        query, about, limit = arguments.query, arguments.about, arguments.limit
+        return search(project, query, about, view, limit, call.progress, call.rankers)
 
     if arguments.projects:
         with ThreadPoolExecutor(_PROJECTS_AT_ONCE) as pool:

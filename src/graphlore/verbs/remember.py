@@ -15,6 +15,7 @@ from graphlore.recall.packing import clipped
 from graphlore.recall.similar import similar_memories
 from graphlore.threads import in_background
 from graphlore.validation import (
+    Cues,
     Duration,
     EntityName,
     EntityNames,
@@ -45,6 +46,7 @@ class Remember(Arguments):
     pin: bool = Field(False, description="Always in the brief")
     ttl: Duration | None = Field(None, description="Such as 7d")
     meta: Meta | None = None
+    cues: Cues | None = None
     private: bool = Field(False, description="Hide from other agents")
     anchor: SkipJsonSchema[Meta | None] = None  # set by a step: the code that it is about
     foreign: SkipJsonSchema[Meta | None] = None  # set by `import`: the bundle that it came in
@@ -61,7 +63,9 @@ def remember(call: Call, arguments: Remember) -> Reply:
     preference. One self-contained fact a call, as soon as you learn it."""
     project = call.project
     draft = arguments.draft()
-    written = project.write(lambda log: decisions.record(log, call.agent, draft, call.provenance))
+    written = project.write(
+        lambda log: decisions.record(log, call.agent, draft, call.provenance, call.annotators)
+    )
     similar = [] if call.provenance.at else _similar(call, arguments, written)  # nobody is waiting
     data = {
         "id": written.id,

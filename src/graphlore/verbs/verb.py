@@ -15,8 +15,10 @@ from graphlore.errors import InvalidInput, LogError, NotFound
 from graphlore.metrics.calls import measured
 from graphlore.progress import Progress, silent
 from graphlore.project import Project
+from graphlore.projection.decisions import Annotator
 from graphlore.projection.provenance import HERE, Provenance
 from graphlore.recall.hits import Hit
+from graphlore.recall.search import Ranker
 from graphlore.validation import Name, describe
 from graphlore.workspace import Workspace
 
@@ -47,6 +49,9 @@ class Call:
     # What a step beside the agent tells its other half. A server that lacks the step ignores it.
     enclosed: dict[str, Any] = field(default_factory=dict)
     markers: list[Callable[[list[Hit]], list[Hit]]] = field(default_factory=list)
+    rankers: list[Ranker] = field(default_factory=list)
+    sieves: list[Callable[[list[str]], list[str]]] = field(default_factory=list)
+    annotators: list[Annotator] = field(default_factory=list)
 
     @property
     def agent(self) -> str:
@@ -67,6 +72,12 @@ class Call:
         for marker in self.markers:
             hits = marker(hits)
         return hits
+
+    def worth_telling(self, ids: list[str]) -> list[str]:
+        """Those memories that steps let an agent be shown unasked."""
+        for sieve in self.sieves:
+            ids = sieve(ids)
+        return ids
 
     def may_read(self, project_name: str) -> bool:
         return self.caller.may("read", project_name)

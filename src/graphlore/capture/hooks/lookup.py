@@ -49,7 +49,9 @@ def hook_recall(call: Call, arguments: Lookup) -> Reply:
     deadline, project = time.monotonic() + arguments.within, call.project
     project.journal.refresh()
     hits, shorten = _FINDERS[arguments.occasion](call, arguments, project.journal.present())
-    hits = [hit for hit in hits if hit.memory.id not in arguments.shown]
+    ids = [hit.memory.id for hit in hits]
+    due = {*call.worth_telling(ids), *arguments.ids}.difference(arguments.shown)
+    hits = [hit for hit in hits if hit.memory.id in due]
     hits = [shorten(hit, _HIT_TOKENS) for hit in call.marked(hits[: _MOST[arguments.occasion]])]
     hits = pack(hits, arguments.max_tokens, lambda some: fenced(list(map(hit_line, some))), shorten)
     if time.monotonic() > deadline:
@@ -69,7 +71,7 @@ def hook_files(call: Call, arguments: Arguments) -> Reply:
 
 def _for_prompt(call: Call, arguments: Lookup, now: datetime) -> Found:
     view = View(now, now, agent=call.agent)
-    answer = search(call.project, arguments.query or "", (), view, _SEARCHED)
+    answer = search(call.project, arguments.query or "", (), view, _SEARCHED, rankers=call.rankers)
     if answer.retrieved is None:
         return [], clipped
 
@@ -96,7 +98,8 @@ def _for_failure(call: Call, arguments: Lookup, now: datetime) -> Found:
     if hits := _current(call, [fix.id] if fix else [], now):
         return hits, clipped
     view = replace(View(now, now, agent=call.agent), notes_only=True)
-    return clearing_the_bar(search(project, error, (), view, _SEARCHED), by_words=True), clipped
+    answer = search(project, error, (), view, _SEARCHED, rankers=call.rankers)
+    return clearing_the_bar(answer, by_words=True), clipped
 
 
 def _for_recovery(call: Call, arguments: Lookup, now: datetime) -> Found:

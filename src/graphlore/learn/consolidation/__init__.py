@@ -1,0 +1,1 @@
+"""What `consolidate` proposes. Nothing here writes a memory: a reviewer does."""

@@ -1,0 +1,179 @@
+"""Who and what relied on a memory."""
+
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from itertools import islice
+from sqlite3 import Connection
+from typing import Any
+
+from pydantic import Field
+
+from graphlore.errors import GraphloreError
+from graphlore.learn import events, marks, receipts
+from graphlore.log.event import Event, Json
+from graphlore.projection import decisions, ledger
+from graphlore.recall.hits import iso, read_hit
+from graphlore.recall.lines import as_data, fenced
+from graphlore.text.tokens import clip
+from graphlore.validation import Name
+from graphlore.verbs.verb import Arguments, Call, Proceed, Reply, Verb, verb
+
+_MOST_RECEIPTS, _RECEIPTS_IN_PASSING = 5000, 100
+_LISTED_IN_PASSING = 5
+_MOST_REPLACED = 5
+_SOON_SECONDS = 1800  # what an agent writes this soon after a memory was shown may rest on it
+_LINE_TOKENS = 40
+_SORTS = ("sessions", "tasks", "findings", "memories")
+
+
+class Impact(Arguments):
+    id: Name
+    limit: int = Field(20, ge=1, le=1000, description="Of each sort")
+
+
+@verb("id", effect="reads", reach="more")
+def impact(call: Call, arguments: Impact) -> Reply:
+    """The sessions, tasks, findings and later memories that relied on a memory."""
+    call.project.journal.refresh()
+    with call.project.journal.reading() as db:
+        decisions.existing(db, arguments.id, call.agent)
+    shown = receipts.naming(call.project, arguments.id)
+    found = _reliance(call, arguments.id, islice(shown, _MOST_RECEIPTS), arguments.limit)
+    lines = _lines(found)
+    if found["shown"] >= _MOST_RECEIPTS:
+        lines.append(f"Only the latest {_MOST_RECEIPTS} receipts were read.")
+    text = fenced(lines) if lines else f"Nothing is known to have relied on {arguments.id}."
+    return Reply(found, text)
+
+
+def list_impact(verb: Verb[Any], call: Call, proceed: Proceed, arguments: Any) -> Reply:
+    """A step. The reply to a withdrawal says who had relied on the memory of late."""
+    if call.workspace.server or call.provenance.at:
+        return proceed(arguments)
+    if verb.name == "forget":
+        return _name_copies(call, proceed, arguments)
+    reply = proceed(arguments)
+    withdrawn = [arguments.id] if verb.name == "retract" else reply.data.get("superseded") or []
+    found = []
+    with suppress(GraphloreError, OSError):  # the write stands
+        for id in withdrawn[:_MOST_REPLACED]:
+            if id != reply.data.get("twin"):
+                shown = receipts.naming(call.project, id, receipts.RECENT_BYTES)
+                shown = islice(shown, _RECEIPTS_IN_PASSING)
+                found.append(_reliance(call, id, shown, _LISTED_IN_PASSING))
+    if not (found := [each for each in found if any(each[sort] for sort in _SORTS)]):
+        return reply
+    told = [f"These relied on {e['id']} (`impact` has all):\n{fenced(_lines(e))}" for e in found]
+    return Reply(reply.data | {"impact": found}, "\n".join([reply.text, *told]), reply.ok)
+
+
+def _name_copies(call: Call, proceed: Proceed, arguments: Any) -> Reply:
+    """Answers showed one memory for all its repeats, so whoever forgets it must hear of them."""
+    call.project.journal.refresh()
+    with call.project.journal.reading() as db:
+        original = marks.original_of(db, arguments.id)
+        query = "SELECT memory FROM marks WHERE other = ? AND sort = ?"
+        family = [original, *(id for (id,) in db.execute(query, (original, marks.TWIN)))]
+    reply = proceed(arguments)
+    if not (copies := [id for id in family if call.project.memory(id)]):
+        return reply
+    text = f"{reply.text}\nThe same words are still in {', '.join(copies)}; forget those too."
+    return Reply(reply.data | {"copies": copies}, text, reply.ok)
+
+
+def _reliance(call: Call, id: str, records: Iterable[Event], limit: int) -> Json:
+    shown = [r for r in records if r.type == events.SHOWN and id in r.links["shown"]]
+    shown.sort(key=receipts.moment_of, reverse=True)
+    with call.project.journal.reading() as db:
+        stated = _derived(db, id)
+        later = {m: "written soon after" for m in _written_after(db, id, shown) if m not in stated}
+        hows = {
+            other: how
+            for other, how in (stated | later).items()
+            if (memory := ledger.standing(db, other)) is None or memory.is_open_to(call.agent)
+        }
+        findings = [other for other in hows if ledger.standing(db, other) is None]
+        tasks = _tasks(db, shown)
+    sorts: dict[str, Sequence[Any]] = {"sessions": _sessions(shown), "tasks": tasks}
+    sorts |= {"findings": findings, "memories": [m for m in hows if m not in findings]}
+    found: Json = {"id": id, "shown": len(shown), "sessions": sorts["sessions"][:limit]}
+    for sort in _SORTS[1:]:
+        cards = (_card(call, other, hows.get(other), other in later) for other in sorts[sort])
+        found[sort] = list(islice(filter(None, cards), limit))
+    return found | {"elided": sum(max(0, len(each) - limit) for each in sorts.values())}
+
+
+def _derived(db: Connection, id: str) -> dict[str, str]:
+    rows = db.execute(
+        """WITH RECURSIVE resting(id, source, how) AS (
+            SELECT ?1, NULL, NULL UNION
+            SELECT d.id, d.source, d.how FROM resting JOIN derived d ON d.source = resting.id
+        ) SELECT * FROM resting WHERE id <> ?1""",
+        (id,),
+    )
+    return {
+        other: f"{how if how in ('cites', 'repeats') else 'derived from'} {source}"
+        for other, source, how in reversed(rows.fetchall())
+    }
+
+
+def _written_after(db: Connection, id: str, shown: list[Event]) -> list[str]:
+    found, covered = [], dict[str, float]()
+    for receipt in shown:  # the latest first
+        at = receipts.moment_of(receipt)
+        until = min(at + _SOON_SECONDS, covered.get(receipt.agent, float("inf")))
+        covered[receipt.agent] = at
+        rows = db.execute(
+            """SELECT id FROM authors CROSS JOIN memories USING (seq)
+            WHERE agent = ?1 AND at > ?2 AND at <= ?3 AND kind <> 'turn' AND retraction IS NULL
+            AND id <> ?4
+            AND id NOT IN (SELECT ifnull(successor, '') FROM withdrawals WHERE memory = ?4)
+            ORDER BY at DESC LIMIT 100""",
+            (receipt.agent, at, until, id),
+        )
+        found += [later for (later,) in rows]
+    return found
+
+
+def _tasks(db: Connection, shown: list[Event]) -> list[str]:
+    query = "SELECT task FROM holdings WHERE agent = ?1 AND since <= ?2 AND ifnull(until >= ?2, 1)"
+    found = []
+    for receipt in shown:
+        if "task" in receipt.links:
+            found.append(receipt.links["task"])
+        else:
+            held = db.execute(query, (receipt.agent, receipts.moment_of(receipt)))
+            found += [task for (task,) in held]
+    return list(dict.fromkeys(found))
+
+
+def _sessions(shown: list[Event]) -> list[Json]:
+    found: dict[tuple[str, str | None], Json] = {}
+    for receipt in shown:
+        agent, session = receipt.agent, receipt.links.get("session")
+        latest = {"agent": agent, "session": session, "last": iso(receipt.at), "times": 0}
+        found.setdefault((agent, session), latest)["times"] += 1
+    return list(found.values())
+
+
+def _card(call: Call, id: str, how: str | None, is_inferred: bool) -> Json | None:
+    event = call.project.journal.event(id)
+    if event is None or event.body is None:
+        return None
+    hit = read_hit(call.project, id, event.at)
+    text = clip(hit.text if hit else event.body.get("text") or event.body["title"], _LINE_TOKENS)
+    return {"id": id, "text": text} | ({"how": how, "inferred": is_inferred} if how else {})
+
+
+def _lines(found: Json) -> list[str]:
+    lines = [
+        f"shown to {s['agent']}{' in session ' + s['session'] if s['session'] else ''}: "
+        f"{s['times']}×, last at {s['last'][:19]}"
+        for s in found["sessions"]
+    ]
+    for sort, noun in (("tasks", "task"), ("findings", "finding"), ("memories", "memory")):
+        for card in found[sort]:
+            how = f", {card['how']}{' (inferred)' * card['inferred']}" if "how" in card else ""
+            lines.append(f"[{noun} {card['id']}{how}] {card['text']}")
+    lines += [f"{found['elided']} more"] if found["elided"] else []
+    return list(map(as_data, lines))

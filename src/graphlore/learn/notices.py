@@ -1,0 +1,167 @@
+"""Telling agents, once, that a memory which they were shown has been withdrawn."""
+
+import json
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager, suppress
+from datetime import UTC, datetime
+from typing import Any, NamedTuple
+
+from pydantic import Field
+
+from graphlore.capture.hooks.dispatch import at_work
+from graphlore.capture.hooks.step import Advice, Hook, HookStep
+from graphlore.errors import GraphloreError
+from graphlore.files import Lock, make_private_folder, replace_file
+from graphlore.learn import events, receipts
+from graphlore.log.event import Json
+from graphlore.project import Project
+from graphlore.recall.lines import as_data, fenced, to_json
+from graphlore.text.tokens import clip, count_tokens
+from graphlore.validation import Name
+from graphlore.verbs.verb import Arguments, Call, Proceed, Reply, Verb, verb
+
+AT_WORK_SECONDS = 4 * 3600
+_MOST_LOOKED_AT, _MOST_TOLD = 50, 5
+_LINE_TOKENS = 30
+_FOR_A_HOOK = "told by a hook"
+_HEADING = "Graphlore: these memories, shown to you earlier, no longer hold."
+_CARRIERS = ("recall", "remember", "brief", "show", "link", "knows", "why", "feedback")
+
+
+class Withdrawal(NamedTuple):
+    memory: str
+    successor: str | None
+    agent: str
+    at: float
+
+
+def deliver_notices(verb: Verb[Any], call: Call, proceed: Proceed, arguments: Any) -> Reply:
+    """A step. If nothing was withdrawn of late, it costs one look-up in an index."""
+    if getattr(at_work, "busy", False):
+        call.enclosed[_FOR_A_HOOK] = True
+    reply, workspace = proceed(arguments), call.workspace
+    is_off = workspace.server or not workspace.settings.notices or _FOR_A_HOOK in call.enclosed
+    if is_off or call.provenance.at or not (verb.name in _CARRIERS or verb.group == "task"):
+        return reply
+    with suppress(GraphloreError, OSError):  # the verb's own reply matters more
+        if recent := [each for each in _recent(call.project) if each.agent != call.agent]:
+            return _with_notices(call, arguments, reply, recent)
+    return reply
+
+
+def _with_notices(call: Call, arguments: Any, reply: Reply, recent: list[Withdrawal]) -> Reply:
+    with _told(call, recent) as told:
+        due = []
+        for each in recent:
+            if each.memory not in told and _was_shown(call, each):
+                due.append(each)
+            else:
+                told.setdefault(each.memory, "never shown")
+        if not (cards := _cards(call, due[:_MOST_TOLD])):
+            return reply
+        longer = Reply(reply.data | {"withdrawn": cards}, f"{reply.text}\n{_text(cards)}", reply.ok)
+        said = to_json(longer.data) if arguments.format == "json" else longer.text
+        if (budget := getattr(arguments, "max_tokens", None)) and count_tokens(said) > budget:
+            return reply  # they wait for a reply with room
+        told |= {card["id"]: "reply" for card in cards}
+        return longer
+
+
+def _was_shown(call: Call, withdrawal: Withdrawal) -> bool:
+    """What a hook showed, a hook takes back."""
+    start = datetime.fromtimestamp(withdrawal.at - AT_WORK_SECONDS, UTC)
+    return any(
+        receipt.type == events.SHOWN
+        and receipt.agent == call.agent
+        and "session" not in receipt.links
+        and receipts.moment_of(receipt) <= withdrawal.at
+        for receipt in receipts.since(call.project, withdrawal.memory, start)
+    )
+
+
+class Shown(Arguments):
+    shown: list[Name] = Field([], max_length=5000)
+
+
+@verb(effect="reads", reach="more")
+def hook_withdrawn(call: Call, arguments: Shown) -> Reply:
+    """Which of these were withdrawn of late, and not yet told in a reply."""
+    call.project.journal.refresh()
+    recent, cards = _recent(call.project), []
+    if due := [each for each in recent if each.memory in arguments.shown]:
+        with _told(call, recent) as told:
+            cards = _cards(call, [e for e in due if told.get(e.memory) != "reply"][:_MOST_TOLD])
+            told |= {card["id"]: "hook" for card in cards}
+    return Reply({"withdrawn": cards, "any": bool(recent)}, _text(cards) if cards else "")
+
+
+def _tell(hook: Hook) -> Advice | None:
+    told = hook.notes.setdefault("told withdrawn", [])
+    if not (shown := [id for id in hook.notes.get("shown", []) if id not in told]):
+        return None
+    reply = hook.ask(hook_withdrawn, shown=shown)
+    told += [card["id"] for card in reply.data["withdrawn"]]
+    return Advice(reply.text)
+
+
+def _has_any(call: Call) -> bool:
+    return call.workspace.settings.notices and hook_withdrawn.call(call.workspace, {}).data["any"]
+
+
+def _recent(project: Project) -> list[Withdrawal]:
+    with project.journal.reading() as db:
+        rows = db.execute(
+            "SELECT memory, successor, agent, at FROM withdrawals WHERE at > ?"
+            " ORDER BY at DESC LIMIT ?",
+            (datetime.now(UTC).timestamp() - AT_WORK_SECONDS, _MOST_LOOKED_AT),
+        )
+        return list({row[0]: Withdrawal(*row) for row in rows}.values())
+
+
+@contextmanager
+def _told(call: Call, recent: Collection[Withdrawal]) -> Iterator[dict[str, str]]:
+    """How the agent has heard of each. If the file is lost, it hears of them again."""
+    folder = call.project.folder / "told"
+    path = folder / call.project.journal.chain.keys.digest("told", call.agent)
+    make_private_folder(folder)
+    with Lock(folder / "lock").held(5):
+        before: dict[str, str] = {}
+        with suppress(FileNotFoundError, ValueError, TypeError):
+            before = dict(json.loads(path.read_bytes()))
+        told = dict(before)
+        yield told
+        if told != before:
+            kept = {each.memory: told[each.memory] for each in recent if each.memory in told}
+            replace_file(path, json.dumps(kept).encode())
+
+
+def _cards(call: Call, due: list[Withdrawal]) -> list[Json]:
+    def glimpse(id: str | None) -> str | None:
+        memory = call.project.memory(id) if id else None
+        is_open = memory and (
+            memory.event.agent == call.agent or "private" not in memory.event.links
+        )
+        return clip(memory.text, _LINE_TOKENS) if memory and is_open else None
+
+    return [
+        {"id": each.memory, "text": text, "superseded_by": each.successor}
+        | {"now": glimpse(each.successor)}
+        for each in due
+        if (text := glimpse(each.memory))
+    ]
+
+
+def _text(cards: list[Json]) -> str:
+    lines = [
+        f"[{card['id']} superseded by {card['superseded_by']}] {card['text']} Now: {card['now']}"
+        if card["now"]
+        else f"[{card['id']} withdrawn] {card['text']}"
+        for card in cards
+    ]
+    return f"{_HEADING}\n{fenced(list(map(as_data, lines)))}"
+
+
+HOOK_STEPS = [
+    HookStep("withdrawn", ["prompt", "failure"], _tell, (), _has_any),
+    HookStep("withdrawn after edits", ["after_tool"], _tell, ["edit"], _has_any),
+]

@@ -1,0 +1,66 @@
+"""A proposal is a finding whose author is Graphlore: nobody recalls it until it is promoted."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from sqlite3 import Connection
+from typing import Literal
+
+from graphlore.learn.events import PROPOSER
+from graphlore.learn.marks import fingerprint
+from graphlore.log.journal import Writer
+from graphlore.projection import ledger
+from graphlore.team.model import FINDING_REPORTED, Actor
+from graphlore.team.moves import move
+from graphlore.text.moments import stamp
+from graphlore.validation import MAX_LIST_ENTRIES
+
+Sort = Literal["summary", "merge", "contradiction", "procedure", "fact"]
+
+
+@dataclass(frozen=True)
+class Proposal:
+    """Once promoted, a merge or a contradiction's verdict takes its sources' place in answers."""
+
+    sort: Sort
+    text: str  # already redacted
+    sources: Sequence[str] = ()  # shared memories; forgetting one erases the proposal too
+    kind: str = "note"  # of the memory that it would become
+    replaces: Sequence[str] = ()  # memories that it would supersede
+    about: Sequence[str] = ()
+    at: datetime | None = None  # when it became true
+    evidence: Sequence[str] = ()  # anything else for the reviewer, such as `model:NAME`
+
+
+def propose(log: Writer, proposal: Proposal) -> str | None:
+    """Call it inside `project.write`. Returns the finding's id, or None if it was proposed before,
+    whatever the verdict, or if a memory that it names is private or no longer holds."""
+    named = [*proposal.sources, *proposal.replaces]
+    if earlier_finding(log.db, proposal) or not all(is_usable(log.db, id) for id in named):
+        return None
+    evidence = [*proposal.evidence, *(f"memory:{id}" for id in proposal.sources)]
+    body = {
+        "proposal": proposal.sort,
+        "text": proposal.text,
+        "kind": proposal.kind,
+        "about": list(proposal.about)[:MAX_LIST_ENTRIES],
+        "at": proposal.at and stamp(proposal.at),
+        "evidence": evidence[:MAX_LIST_ENTRIES],
+    }
+    links = {"cites": list(proposal.sources), "replaces": list(proposal.replaces)}
+    return move(log, Actor(PROPOSER), FINDING_REPORTED, links, body).id
+
+
+def earlier_finding(db: Connection, proposal: Proposal) -> str | None:
+    """One of the same sort from the same memories; or with none, in the same words."""
+    named = sorted([*proposal.sources, *proposal.replaces])
+    mark = fingerprint(proposal.sort, named or proposal.text)
+    row = db.execute("SELECT finding FROM proposals WHERE fingerprint = ?", (mark,)).fetchone()
+    return row[0] if row else None
+
+
+def is_usable(db: Connection, id: str) -> bool:
+    memory = ledger.standing(db, id)
+    if memory is None:
+        return False
+    return not (memory.owner or memory.retraction or memory.tombstone or memory.valid_to)

@@ -1,0 +1,88 @@
+"""Open questions: memories of the kind `question`, until another memory answers them."""
+
+import re
+from datetime import datetime
+from sqlite3 import Connection
+
+from pydantic import Field
+
+from graphlore.learn import marks
+from graphlore.log.event import Json
+from graphlore.log.journal import Writer
+from graphlore.project import Project
+from graphlore.projection.memory import Memory, is_turn
+from graphlore.recall.hits import read_hit
+from graphlore.recall.lines import fenced, hit_line
+from graphlore.recall.packing import clipped
+from graphlore.text.moments import stamp
+from graphlore.text.sentences import sentences
+from graphlore.text.terms import STOP_TERMS, terms
+from graphlore.verbs.verb import Arguments, Call, Reply, verb
+
+_MOST_WATCHED = 50
+_MOST_CHARS = 2000
+_LINE_TOKENS = 80
+_LEAST_TERMS, _LEAST_SHARE = 2, 0.75
+_ASKING_TERMS = STOP_TERMS | set(terms("long many much often use need should"))
+_UNSURE = re.compile(
+    r"(?i)\?|\b(?:unknown|unclear|unsure|undecided|tbd|todo|maybe|perhaps|wonder\w*|whether"
+    r"|investigat\w+|find out|look(?:ing)? into|ask(?:ed|ing)?|no idea|nobody knows"
+    r"|(?:not|n't) (?:yet )?(?:know|known|sure|clear|decided))\b"
+)
+_WHY = re.compile(r"(?i)\s*why\b")
+_REASON = re.compile(r"(?i)\b(?:because|since|due to|caused|cause|so that|reason|owing to)\b")
+
+
+def answered_by(project: Project, log: Writer, agent: str, links: Json, body: Json) -> Json:
+    """The links that close the questions which a new memory answers."""
+    is_talk = is_turn(body["kind"], body.get("session"), body.get("speaker"))
+    if not project.settings.close_questions or is_talk or body["kind"] in ("question", "commit"):
+        return {}
+    owner, text = agent if links.get("private") else None, body["text"][:_MOST_CHARS]
+    ids = _open(log.db, log.next_time(), owner, _MOST_WATCHED, shared=owner is None)
+    asked = filter(None, (Memory.of(project.journal.event(id, log.db)) for id in ids))
+    closed = [question.id for question in asked if answers(text, question.text[:_MOST_CHARS])]
+    return {"answers": closed} if closed else {}
+
+
+def answers(text: str, question: str) -> bool:
+    """It states most of the question's words, says something more, and is sure of it."""
+    wanted = set(terms(question)) - _ASKING_TERMS
+    stated = " ".join(part for part in sentences(text) if not part.rstrip().endswith("?"))
+    if len(wanted) < _LEAST_TERMS or _UNSURE.search(stated):
+        return False
+    if _WHY.match(question) and not _REASON.search(stated):
+        return False
+    said = set(terms(stated)) - STOP_TERMS
+    is_polar = not re.search(r"(?i)\b(?:wh(?:at|ich|o|en|ere|y)|how)\b", question)
+    return len(wanted & said) >= _LEAST_SHARE * len(wanted) and (is_polar or bool(said - wanted))
+
+
+def _open(db: Connection, now: datetime, owner: str | None, limit: int, shared: bool) -> list[str]:
+    rows = db.execute(
+        """SELECT id FROM memories WHERE kind = 'question' AND valid_from <= ?1
+        AND retraction IS NULL AND ifnull(valid_to > ?1, true) AND ifnull(expires_at > ?1, true)
+        AND ifnull(owner = ?2, ?3 AND owner IS NULL)
+        AND NOT EXISTS (SELECT 1 FROM marks WHERE memory = id AND sort IN (?4, ?5))
+        ORDER BY valid_from DESC LIMIT ?6""",
+        (stamp(now), owner, shared, marks.ANSWERED, marks.TWIN, limit),
+    )
+    return [id for (id,) in rows]
+
+
+class Questions(Arguments):
+    limit: int = Field(50, ge=1, le=1000)
+
+
+@verb(effect="reads", reach="more")
+def questions(call: Call, arguments: Questions) -> Reply:
+    """List the open questions. Record one with remember, kind=question."""
+    project = call.project
+    project.journal.refresh()
+    now = project.journal.present()
+    with project.journal.reading() as db:
+        ids = _open(db, now, call.agent, arguments.limit, shared=True)
+    hits = [hit for id in ids if (hit := read_hit(project, id, now))]
+    lines = [hit_line(clipped(hit, _LINE_TOKENS)) for hit in hits]
+    data = {"questions": [hit.as_json() for hit in hits]}
+    return Reply(data, fenced(lines) if lines else "No question is open.")

@@ -1,0 +1,35 @@
+"""Every number that salience depends on, and its arithmetic. Nothing here reads a clock.
+
+A strength is in doublings: each event adds to it, and what it added halves every 30 days.
+"""
+
+from collections.abc import Iterable
+
+HALF_LIFE = 30 * 86400
+FLOOR = 0.15
+LEAST, MOST = -4.0, 2.0
+
+VERDICTS = {"helpful": 1.0, "irrelevant": -1.0, "wrong": -4.0}
+OUTCOME = 0.25  # up for a task that was done, down for one that failed
+REPEATS = {"redundant": 0.5, "reinforcing": 0.25}
+
+# What is added to a hit's score: for each doubling, and for a setting that is wholly alike.
+PER_DOUBLING = 0.5
+ALIKE_SETTING = 1.0
+
+PASSING_KINDS = ("turn", "output", "tool_output")  # these alone fade when unused
+
+
+def strength(changes: Iterable[tuple[float, float]], now: float) -> float:
+    """From each change's time and size."""
+    total = sum(size * _left_after(now - at) for at, size in changes if at <= now)
+    return min(max(total, LEAST), MOST)
+
+
+def salience(doublings: float, unused_for: float = 0) -> float:
+    """1 for a memory of which nothing was learned."""
+    return float(2**doublings * _left_after(max(unused_for, 0)))
+
+
+def _left_after(seconds: float) -> float:
+    return float(0.5 ** (seconds / HALF_LIFE))

@@ -1,0 +1,22 @@
+from datetime import UTC, datetime, timedelta
+
+from graphlore.catalog import VERBS
+from graphlore.projection.provenance import Provenance
+
+
+def ids(reply):
+    return [hit["id"] for hit in reply["hits"]]
+
+
+def flags(lore, id):
+    return lore.show(id)["flags"]
+
+
+def days_ago(days):
+    return datetime.now(UTC) - timedelta(days=days)
+
+
+def back_then(lore, days, verb, **arguments):
+    """As a spooled write does, it arrives with the time at which it was made."""
+    then = Provenance(at=days_ago(days))
+    return VERBS[verb].call(lore._workspace, arguments, provenance=then).data

@@ -1,0 +1,86 @@
+import pytest
+
+from graphlore.errors import NotFound
+from graphlore.learn.questions import answers
+from tests.learn.asking import flags, ids
+
+
+def test_predictions_are_scored_against_later_feedback(lore, other):
+    jobs = lore.remember("Background jobs go through Celery.")["id"]
+    port = lore.remember("The API listens on port 8080.")["id"]
+    assert lore.knows("How do we deploy Kafka?")["confidence"] == "unlikely"
+    chances = [lore.knows(query)["chance"] for query in ("background jobs", "API port")]
+    other.feedback(jobs, verdict="wrong")  # not the one who asked
+    assert lore.status()["calibration"] is None
+
+    lore.feedback(jobs, verdict="helpful")
+    lore.feedback(port, verdict="irrelevant")
+    lore.rebuild()
+    scored = lore.status()["calibration"]
+    assert (scored["scored"], scored["base_rate_brier"]) == (2, 0.25)
+    assert scored["brier"] == pytest.approx(((chances[0] - 1) ** 2 + chances[1] ** 2) / 2, abs=1e-3)
+    assert "Brier" in lore.status(format="text")
+
+
+def test_an_open_question_is_in_the_brief_until_it_is_answered(lore):
+    asked = lore.remember("Which port does the metrics server use?", kind="question")["id"]
+    assert "answers" not in lore.remember("The metrics server is on port 1.", private=True)
+    assert asked in ids(lore.brief())
+    answer = lore.remember("The metrics server listens on port 9100.")
+    assert answer["answers"] == [asked]
+    assert asked not in ids(lore.brief())
+    assert lore.questions()["questions"] == []
+    assert "answered" in flags(lore, asked)
+
+    lore.retract(answer["id"])
+    assert [each["id"] for each in lore.questions()["questions"]] == [asked]
+    lore.link(lore.remember("It is 9200.")["id"], "answers", asked)
+    assert lore.questions()["questions"] == []
+
+
+@pytest.mark.parametrize(
+    ("text", "question", "expected"),
+    [
+        ("Priya owns the billing service.", "Who owns the billing service?", True),
+        ("Priya owns the search service.", "Who owns the billing service?", False),
+        ("It is unclear who owns the billing service.", "Who owns the billing service?", False),
+        ("The import is slow on Mondays.", "Why is the import slow?", False),
+        ("The import is slow because of a missing index.", "Why is the import slow?", True),
+        ("The cache is not thread-safe.", "Is the cache thread-safe?", True),
+    ],
+)
+def test_what_counts_as_an_answer(text, question, expected):
+    assert answers(text, question) is expected
+
+
+def steps(reply):
+    def name(end):
+        return end.get("name") or end["id"]
+
+    return [
+        (name(s["cause"]), s["relation"], name(s["effect"]), s["inferred"]) for s in reply["chain"]
+    ]
+
+
+def test_why_gives_a_cited_chain_and_marks_what_it_inferred(memory):
+    outage = memory.remember("Checkout was down for an hour.")["id"]
+    leak = memory.remember("Connections leaked in db/pool.py.")["id"]
+    assert memory.link(leak, "Caused", outage)["causal"] == "caused"
+    memory.link("db/pool.py", "regressed-by", "driver upgrade")
+    memory.link("driver upgrade", "depends-on", "budget")
+    memory.link(outage, "blocked", "driver upgrade")  # a cycle
+
+    chain = memory.why(outage)
+    assert steps(chain) == [
+        (leak, "caused", outage, False),
+        ("driver upgrade", "regressed", leak, True),
+        (outage, "blocked", "driver upgrade", False),
+    ]
+    assert all(memory.verify(step["cite"])["ok"] for step in chain["chain"])
+    assert "inferred through db/pool.py" in memory.why(outage, format="text")
+    assert steps(memory.why(leak, direction="effects", depth=1)) == steps(chain)[:1]
+
+    memory.retract(chain["chain"][0]["link"])
+    assert memory.why(outage)["chain"] == []
+    with pytest.raises(NotFound):
+        memory.why("nothing")
