@@ -2,7 +2,9 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from sqlite3 import Connection
 
 from graphlore.log.erasure import events_with
 from graphlore.log.event import Event
@@ -28,7 +30,7 @@ _SAME_HOOK = 50  # one prompt's few events lie this close, with other writers' b
 
 
 def add_derived(call: Call, project: Project, plan: Plan) -> None:
-    journal = project.journal
+    journal, named = project.journal, set(plan.events)
     captured, is_of_team = [], False
     for event in filter(None, map(journal.event, plan.events)):
         memory = Memory.of(event)
@@ -36,7 +38,7 @@ def add_derived(call: Call, project: Project, plan: Plan) -> None:
         if memory and event.links.get("origin") == "captured":
             captured.append(memory)
     if is_of_team:
-        plan.events |= _reached(plan.events, _team_takes(journal))
+        plan.events = _reached(plan.events, _team_takes(journal).__getitem__)
     for memory in captured:
         for each in (memory, *_said_with(journal, memory, call.agent)):
             plan.events.add(each.id)
@@ -44,9 +46,19 @@ def add_derived(call: Call, project: Project, plan: Plan) -> None:
     if plan.tool_calls or any(memory.kind == "fix" for memory in captured):
         _add_fixes(call, project, plan)
     with journal.reading() as db:
-        for id in list(plan.events):
-            if standing := ledger.standing(db, id):
-                plan.events.update(filter(None, [standing.retraction]), ledger.parts(db, id))
+        plan.events = _reached(plan.events, partial(_parts, db))
+    if not is_of_team and any(map(_is_finding, map(journal.event, plan.events - named))):
+        plan.events = _reached(plan.events, _team_takes(journal).__getitem__)
+
+
+def _parts(db: Connection, id: str) -> set[str]:
+    """A part may be a memory, with parts of its own."""
+    standing = ledger.standing(db, id)
+    return set(filter(None, [standing.retraction, *ledger.parts(db, id)])) if standing else set()
+
+
+def _is_finding(event: Event | None) -> bool:
+    return event is not None and event.type == "finding.reported"
 
 
 def _add_fixes(call: Call, project: Project, plan: Plan) -> None:
@@ -79,7 +91,7 @@ def _said_with(journal: Journal, memory: Memory, agent: str) -> Iterator[Memory]
             yield other
 
 
-def _team_takes(journal: Journal) -> dict[str, set[str]]:
+def _team_takes(journal: Journal) -> defaultdict[str, set[str]]:
     """For each id, those that go with it."""
     takes: defaultdict[str, set[str]] = defaultdict(set)
     checks: defaultdict[str, list[str]] = defaultdict(list)
@@ -111,10 +123,10 @@ def _team_takes(journal: Journal) -> dict[str, set[str]]:
     return takes
 
 
-def _reached(start: Iterable[str], takes: dict[str, set[str]]) -> set[str]:
+def _reached(start: Iterable[str], takes: Callable[[str], set[str]]) -> set[str]:
     reached, waiting = set(start), list(start)
     while waiting:
-        new = takes.get(waiting.pop(), set()) - reached
+        new = takes(waiting.pop()) - reached
         reached |= new
         waiting += new
     return reached
