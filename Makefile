@@ -13,9 +13,14 @@ MICROMAMBA ?= $(if $(filter Windows_NT,$(OS)),,$(shell command -v micromamba))
 # Without micromamba, set PIP_TORCH to the pip options that select a CPU build.
 PIP_TORCH ?=
 
+# So has CrewAI, whose requirements differ from constraints.txt. CREWAI=crewai==X tries another.
+CREWAI_VENV ?= .venv-crewai
+CREWAI_PYTHON := $(CREWAI_VENV)/$(if $(filter Windows_NT,$(OS)),Scripts,bin)/python
+CREWAI ?= crewai==1.6.1
+
 WORKERS ?= 2
 
-.PHONY: demo demo-neo4j up test test-all lint install
+.PHONY: demo demo-neo4j up test test-all test-crewai lint install
 
 demo: install
 	GRAPHLORE_NEO4J_URI= $(BIN)/graphlore demo
@@ -32,8 +37,12 @@ up: install
 test: install
 	$(BIN)/python -m pytest -m "not slow" -n $(WORKERS) --dist loadgroup $(ARGS)
 
-test-all: $(MODELS_VENV)/.installed
-	$(MODELS_PYTHON) -m pytest $(ARGS)
+test-all: $(MODELS_VENV)/.installed test-crewai
+	$(MODELS_PYTHON) -m pytest -m "not crewai" $(ARGS)
+
+test-crewai: $(CREWAI_VENV)/.installed
+	$(CREWAI_PYTHON) -m pip install --quiet --disable-pip-version-check --no-compile "$(CREWAI)"
+	$(CREWAI_PYTHON) -m pytest tests/adapters/test_crewai.py
 
 lint: install
 	$(BIN)/ruff check .
@@ -60,5 +69,10 @@ endif
 	touch $@
 
 $(MODELS_VENV)/.installed: $(MODELS_VENV)/.torch pyproject.toml constraints.txt
-	$(MODELS_PYTHON) -m pip install --quiet --disable-pip-version-check -c constraints.txt -e ".[dev,models]"
+	$(MODELS_PYTHON) -m pip install --quiet --disable-pip-version-check -c constraints.txt -e ".[dev,anthropic,langgraph,openai,models]"
+	touch $@
+
+$(CREWAI_VENV)/.installed: pyproject.toml
+	$(or $(PYTHON),$(error Python 3.11 or later was not found; install it, or set PYTHON)) -m venv $(CREWAI_VENV)
+	$(CREWAI_PYTHON) -m pip install --quiet --disable-pip-version-check --no-compile -e ".[crewai]" hypothesis pytest
 	touch $@

@@ -17,6 +17,7 @@ from graphlore.errors import (
 )
 
 if TYPE_CHECKING:
+    from graphlore.adapters.asynchronous import AsyncGraphlore
     from graphlore.client import Graphlore
 
 __all__ = [
@@ -27,6 +28,7 @@ __all__ = [
     "NotFound",
     "StoreUnavailable",
     "open",
+    "open_async",
 ]
 __version__ = "0.1.0"
 
@@ -37,3 +39,10 @@ def open(project: str | None = None, **settings: Any) -> "Graphlore":
     from graphlore.settings import load_settings
 
     return Graphlore(load_settings(project=project, **settings))
+
+
+def open_async(project: str | None = None, **settings: Any) -> "AsyncGraphlore":
+    """Like `open`, for asyncio: `async with graphlore.open_async() as memory`."""
+    from graphlore.adapters.asynchronous import AsyncGraphlore
+
+    return AsyncGraphlore(open(project, **settings))

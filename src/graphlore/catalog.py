@@ -33,6 +33,10 @@ from graphlore.capture.revising import revise
 from graphlore.capture.sharing.following import follow_repository
 from graphlore.capture.sharing.snapshot import FOLLOWING
 from graphlore.capture.sharing.writing import share
+from graphlore.interop.item_index import ITEMS
+from graphlore.interop.items import item_get, item_namespaces, item_search
+from graphlore.interop.spans import trace_calls
+from graphlore.interop.trace import trace
 from graphlore.learn import parts as learn
 from graphlore.projection.feature import Feature
 from graphlore.team import feature as team
@@ -59,6 +63,7 @@ _ALL: list[Verb[Any]] = [
     *learn.VERBS,
     *team.VERBS,
     *trust.VERBS,
+    trace,
 ]
 VERBS = {verb.name: verb for verb in _ALL}
 
@@ -71,6 +76,7 @@ SERVICES: list[Verb[Any]] = [
     code_state,
     code_update,
     memories_about,
+    *(item_get, item_search, item_namespaces),
     *(hook_recall, hook_files, hook_activity),
     *learn.SERVICES,
     *trust.SERVICES,
@@ -79,7 +85,7 @@ SERVICES: list[Verb[Any]] = [
 # Each group of commands, with its line of help.
 GROUPS: dict[str, str] = {**team.GROUPS, **trust.GROUPS}
 
-FEATURES: list[Feature] = [SOURCES, FOLLOWING, ANCHORS, CODE_GRAPH, team.FEATURE]
+FEATURES: list[Feature] = [SOURCES, FOLLOWING, ANCHORS, CODE_GRAPH, ITEMS, team.FEATURE]
 FEATURES += [*learn.FEATURES, *trust.FEATURES]
 
 # What `forget` runs where the log is. It knows every feature that keeps content.
@@ -90,6 +96,7 @@ FORMATS: list[Format] = []
 
 # The first is the outermost.
 STEPS: list[Step] = [
+    trace_calls,
     keep_personal,
     take_in_first,
     respect_pause,

@@ -21,6 +21,13 @@ class Graphlore:
         self._workspace = Workspace(settings)
         self._close = weakref.finalize(self, self._workspace.close)  # receipts are not lost at exit
 
+    @property
+    def workspace(self) -> Workspace:
+        """For adapters, which also call the services that no door offers."""
+        if not self._close.alive:
+            raise InvalidInput("this memory is closed; call graphlore.open() again")
+        return self._workspace
+
     def remember(self, text: str, **arguments: Any) -> Any:
         return self.call("remember", text=text, **arguments)
 
@@ -70,9 +77,7 @@ class Graphlore:
         """Any verb, by its name."""
         if verb not in VERBS:
             raise InvalidInput(f"no verb is called {verb!r}; there are {', '.join(VERBS)}")
-        if not self._close.alive:
-            raise InvalidInput("this memory is closed; call graphlore.open() again")
-        reply = VERBS[verb].call(self._workspace, arguments | {"format": format})
+        reply = VERBS[verb].call(self.workspace, arguments | {"format": format})
         return reply.data if format == "json" else reply.text
 
     def __getattr__(self, name: str) -> Callable[..., Any]:

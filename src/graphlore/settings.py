@@ -89,6 +89,8 @@ class Settings(BaseSettings):
     notices: bool = True
     receipts: bool = True
     timings: bool = True
+    traces: bool = False
+    traces_url: str | None = Field(None, pattern=r"^https?://")
     log_level: Annotated[
         Literal["info", "warning", "error"], BeforeValidator(lambda level: str(level).lower())
     ] = "warning"

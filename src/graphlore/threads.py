@@ -4,6 +4,8 @@ import queue
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future
+from contextvars import copy_context
+from functools import partial
 from typing import Any, Generic, TypeVar
 
 T = TypeVar("T")
@@ -17,7 +19,7 @@ _idle = threading.Semaphore(0)
 def in_background(work: Callable[[], T]) -> Future[T]:
     """Start `work` at once: it never waits in a queue behind other work."""
     future: Future[T] = Future()
-    _jobs.put((future, work))
+    _jobs.put((future, partial(copy_context().run, work)))
     if not _idle.acquire(blocking=False):
         threading.Thread(target=_serve, name="graphlore", daemon=True).start()
     return future

@@ -11,6 +11,7 @@ from graphlore.cli.commands import VerbCommand
 from graphlore.cli.demo import demo
 from graphlore.cli.hook import main as run_hook
 from graphlore.cli.keys import key
+from graphlore.cli.proxy import proxy
 from graphlore.cli.serve import serve
 from graphlore.cli.spool import spool
 from graphlore.errors import GraphloreError
@@ -49,5 +50,5 @@ def hook(client: tuple[str, ...]) -> None:
     run_hook(list(client))  # as a rule `main` has done so, before any of these imports
 
 
-for command in (serve, key, spool, backup, restore, demo):
+for command in (serve, proxy, key, spool, backup, restore, demo):
     app.add_command(command)

@@ -7,6 +7,7 @@ the home (`timings`). Hooks import this package, so it needs only the standard l
 import time
 from collections import deque
 from collections.abc import Callable
+from contextvars import ContextVar
 from pathlib import Path
 from typing import Literal
 
@@ -61,6 +62,8 @@ class Recorder:
 
 
 recorder = Recorder()
+# Told of each lane's name and seconds, during a call that is traced.
+lane_watcher: ContextVar[Callable[[str, float], None] | None] = ContextVar("lanes", default=None)
 
 
 def objective(name: Objective, seconds: float, *, degraded: bool) -> None:
@@ -75,6 +78,8 @@ def upsert(seconds: float) -> None:
 
 def lane(name: str, seconds: float) -> None:
     recorder.add("lane", name, seconds)
+    if watch := lane_watcher.get():
+        watch(name, seconds)
 
 
 def retry() -> None:

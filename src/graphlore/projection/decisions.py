@@ -22,6 +22,8 @@ from graphlore.store.graph import FOREVER
 from graphlore.text.entities import entity_key
 from graphlore.text.moments import stamp
 
+ADAPTER = "adapter"  # in place of a client's name, for what a wrapper or the proxy captured
+
 _TAKEN = "id: another event has it"
 # A retry may come after a commit, and a second import from a copy of the file.
 _NOT_SAID = ("anchor", "found_in", "cues")
@@ -84,8 +86,8 @@ def record(
             return _as_before(log.db, earlier.id)
     if imported:
         links["origin"] = "imported"
-    elif body.get("meta", {}).get("captured") in CLIENTS:  # there, it outlasts a spool or a push
-        links["origin"] = "captured"
+    elif body.get("meta", {}).get("captured") in (*CLIENTS, ADAPTER):
+        links["origin"] = "captured"  # said in `meta`, it outlasts a spool or a push
     links |= _source_links(log.keys, owner, body)
 
     if "foreign" in body:

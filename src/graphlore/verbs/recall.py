@@ -3,6 +3,7 @@
 import time
 from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextvars import copy_context
 from datetime import UTC, datetime
 
 from pydantic import Field
@@ -58,7 +59,8 @@ def recall(call: Call, arguments: Recall) -> Reply:
 
     if arguments.projects:
         with ThreadPoolExecutor(_PROJECTS_AT_ONCE) as pool:
-            answers = pool.map(ask, projects.values())
+            asking = [pool.submit(copy_context().run, ask, each) for each in projects.values()]
+            answers = [future.result() for future in asking]
             answer = merged(dict(zip(projects, answers, strict=True)), arguments.limit)
     else:
         answer = ask(call.project)

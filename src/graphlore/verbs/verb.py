@@ -94,6 +94,7 @@ class Call:
 
 
 A = TypeVar("A", bound=Arguments)
+M = TypeVar("M", bound=BaseModel)
 Effect = Literal["reads", "writes", "destroys"]
 # Listed as an MCP tool, offered behind `more`, or only for someone with a shell on this machine.
 Reach = Literal["listed", "more", "local"]
@@ -216,7 +217,7 @@ def verb(
     return define
 
 
-def parse(model: type[A], given: Mapping[str, Any]) -> A:
+def parse(model: type[M], given: Mapping[str, Any]) -> M:
     """A null stands for an argument that was not given."""
     try:
         return model.model_validate({k: v for k, v in given.items() if v is not None})

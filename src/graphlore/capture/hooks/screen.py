@@ -31,7 +31,7 @@ def screened(event: HookEvent, desk: Desk) -> HookEvent | None:
         return event._replace(text="", command="", input=None)
     text = speech.without_echoes(event.text) if event.tool else speech.own_words(event.text)
     return event._replace(
-        text=redact(_without_paths(text, ignored, whole_lines=bool(event.tool))),
+        text=redact(without_paths(text, ignored, whole_lines=bool(event.tool))),
         command=redact(event.command),
         paths=tuple(map(redact_name, paths)),
         input=redact_json(event.input),
@@ -43,7 +43,7 @@ def is_graphlore(event: HookEvent) -> bool:
     return "graphlore" in event.tool.lower() or bool(_OWN_COMMAND.search(event.command[:1000]))
 
 
-def _without_paths(text: str, ignored: Ignored, whole_lines: bool) -> str:
+def without_paths(text: str, ignored: Ignored, whole_lines: bool = False) -> str:
     """A tool's line that names such a file may well quote it, as grep's do."""
     if not ignored.patterns:
         return text

@@ -1,0 +1,1 @@
+"""Doors for other programs: agent frameworks, model clients and a proxy."""
