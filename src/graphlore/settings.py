@@ -79,10 +79,7 @@ class Settings(BaseSettings):
     escalation_seconds: float = Field(600, ge=0, le=10**9)
     novelty: bool = True
     fade: bool = True
-    rank_by: Annotated[tuple[Lesson, ...], NoDecode, BeforeValidator(_split_on_commas)] = (
-        "feedback",
-        "cues",
-    )
+    rank_by: Annotated[tuple[Lesson, ...], NoDecode, BeforeValidator(_split_on_commas)] = ("cues",)
     auto_cues: bool = False
     task_outcomes: bool = True
     close_questions: bool = True

@@ -13,6 +13,8 @@ from graphlore.projection import ledger
 from graphlore.text.revisions import revises
 
 _COMPARED = 12
+_QUERY = """SELECT NULL, NULL, max(at), NULL, NULL FROM withdrawals
+    UNION ALL SELECT marks.* FROM json_each(?) CROSS JOIN marks ON memory = value"""
 
 
 class Mark(NamedTuple):
@@ -25,14 +27,15 @@ class Mark(NamedTuple):
 class Lessons:
     def __init__(self, project: Project, ids: Iterable[str], now: datetime) -> None:
         self.now = now.timestamp()
+        self.last_withdrawal: float | None = None  # of any memory; None if nothing was asked
         self._project = project
         self._marks: defaultdict[str, list[Mark]] = defaultdict(list)
         self._joining = (marks.MERGED, marks.TWIN) if project.settings.novelty else (marks.MERGED,)
         wanted, asked = set(ids), set[str]()
-        query = "SELECT marks.* FROM json_each(?) CROSS JOIN marks ON memory = value"
         with project.journal.reading() as db:
             while wanted:
-                rows = db.execute(query, (json.dumps(list(wanted)),)).fetchall()
+                latest, *rows = db.execute(_QUERY, (json.dumps(list(wanted)),)).fetchall()
+                self.last_withdrawal = latest[2] or 0
                 for memory, *mark in rows:
                     self._marks[memory].append(Mark(*mark))
                 asked |= wanted

@@ -18,7 +18,7 @@ from graphlore.project import Project
 from graphlore.recall.lines import as_data, fenced, to_json
 from graphlore.text.tokens import clip, count_tokens
 from graphlore.validation import Name
-from graphlore.verbs.verb import Arguments, Call, Proceed, Reply, Verb, verb
+from graphlore.verbs.verb import Arguments, Call, Reply, Verb, verb
 
 AT_WORK_SECONDS = 4 * 3600
 _MOST_LOOKED_AT, _MOST_TOLD = 50, 5
@@ -35,11 +35,18 @@ class Withdrawal(NamedTuple):
     at: float
 
 
-def deliver_notices(verb: Verb[Any], call: Call, proceed: Proceed, arguments: Any) -> Reply:
-    """A step. If nothing was withdrawn of late, it costs one look-up in an index."""
+def is_recent(at: float) -> bool:
+    return at > datetime.now(UTC).timestamp() - AT_WORK_SECONDS
+
+
+def leave_to_hooks(call: Call) -> None:
+    """No agent reads the replies that a hook gets."""
     if getattr(at_work, "busy", False):
         call.enclosed[_FOR_A_HOOK] = True
-    reply, workspace = proceed(arguments), call.workspace
+
+
+def added_to(reply: Reply, verb: Verb[Any], call: Call, arguments: Any) -> Reply:
+    workspace = call.workspace
     is_off = workspace.server or not workspace.settings.notices or _FOR_A_HOOK in call.enclosed
     if is_off or call.provenance.at or not (verb.name in _CARRIERS or verb.group == "task"):
         return reply

@@ -22,7 +22,7 @@ FEATURES = [
     Feature(frozenset({events.FEEDBACK}), merge=merge),
 ]
 STEPS: list[Step] = [
-    *(notices.deliver_notices, use_lessons, list_impact, gate),
+    *(use_lessons, list_impact, gate),
     *(credit_outcomes, show_salience, report_calibration, know_causes),
 ]
 HOOK_STEPS = notices.HOOK_STEPS

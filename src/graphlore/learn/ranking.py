@@ -4,7 +4,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from graphlore.learn import marks, salience
+from graphlore.learn import marks, notices, salience
 from graphlore.learn.cues import setting_of, with_branch
 from graphlore.learn.lessons import Lessons
 from graphlore.log.event import Json
@@ -16,13 +16,19 @@ from graphlore.verbs.verb import Call, Proceed, Reply, Verb
 
 
 def use_lessons(verb: Verb[Any], call: Call, proceed: Proceed, arguments: Any) -> Reply:
-    """A step. It only leaves functions for the verb to call."""
+    """A step. It leaves functions for the verb to call, and adds any notices to its reply."""
     with_branch(call)
-    known: dict[str, Lessons] = {}  # by project, from the ranking, so that flags cost no look-up
+    known: dict[str, Lessons] = {}  # by project, from the ranking, so that a recall looks up once
     call.rankers.append(partial(_reranked, call, getattr(arguments, "cues", None), known))
     call.markers.append(partial(_flagged, call, known if verb.name == "recall" else {}))
     call.sieves.append(partial(_worth_telling, call))
-    return proceed(arguments)
+    notices.leave_to_hooks(call)
+    reply = proceed(arguments)
+    withdrawals = [lessons.last_withdrawal for lessons in known.values()]
+    is_quiet = withdrawals and all(
+        at is not None and not notices.is_recent(at) for at in withdrawals
+    )
+    return reply if is_quiet else notices.added_to(reply, verb, call, arguments)
 
 
 def _reranked(

@@ -32,10 +32,11 @@ _PLAIN_COMMA = re.compile(r"(?i)(?<=[a-z])(?<!\bno)(?<!\bnot),(?= )")
 _INDENT = re.compile(r"\n([ \t]*)(?=\S)")
 _NUMERALS = {word: str(value) for word, value in en.NUMBERS.items() if word != "twice"}
 
+# Words that can turn a statement around.
 _DENIAL = re.compile(
     r"(?:not?|never|none|nor|neither|nobody|nothing|without|unless|except|against|avoid\w*|hardly"
     r"|rarely|seldom|few|fail\w*|stop\w*|false|wrong|instead|only|off|half|formerly|previously"
-    r"|nicht|kein\w*|pas|non|may|might|maybe|perhaps|was|were)"
+    r"|nicht|kein\w*|pas|non|may|might|maybe|perhaps|was|were|by)"
 )
 _SMALL_WORDS = (en.FILLER | en.COPULAS | {"you", "really"}) - {"all", "any", "only", "can"}
 _LEAST_SHARED = 0.5
