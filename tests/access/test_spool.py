@@ -3,12 +3,15 @@
 import json
 import os
 import signal
+import threading
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
+from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
-from graphlore import Forbidden, NotFound, StoreUnavailable
+import graphlore
+from graphlore import Forbidden, InvalidInput, NotFound, StoreUnavailable
 from graphlore.access.keyring import Keyring
 from tests.access.team import command, files_holding, texts
 
@@ -86,8 +89,28 @@ def test_a_write_that_timed_out_and_still_arrived_is_not_doubled(server):
     server.process.send_signal(signal.SIGSTOP)
     with server.open(token, server_timeout=0.2) as memory:
         written = [memory.remember(f"Frozen {n}.") for n in range(3)]
+        with pytest.raises(StoreUnavailable, match="still does not answer"):
+            memory.brief()
     server.process.send_signal(signal.SIGCONT)
     assert [each["seq"] for each in written] == [None] * 3
     with server.open(token) as memory:
         assert [memory.show(each["id"])["seq"] for each in written] == [2, 3, 4]
         assert memory.status()["memories"] == 3
+
+
+def test_a_write_too_large_for_a_proxy_is_set_aside_and_holds_up_no_other():
+    statuses = iter([502, 413, 413])
+
+    class Proxy(BaseHTTPRequestHandler):
+        def do_POST(self):
+            self.rfile.read(int(self.headers["Content-Length"]))
+            self.send_error(next(statuses))
+
+    with HTTPServer(("127.0.0.1", 0), Proxy) as proxy:
+        threading.Thread(target=proxy.serve_forever, args=[0.01], daemon=True).start()
+        with graphlore.open(server=f"http://127.0.0.1:{proxy.server_port}") as memory:
+            assert memory.remember("Spooled.")["seq"] is None
+            with pytest.raises(InvalidInput, match="proxy pass 8 MiB"):
+                memory.remember("Sent, although the first was refused.")
+        proxy.shutdown()
+    assert next(statuses, None) is None

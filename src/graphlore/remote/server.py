@@ -25,7 +25,10 @@ from graphlore.remote.wire import Answer, BadToken, Message, ServerFault, Unreac
 from graphlore.settings import Settings
 
 _SPOOLED = ("remember", "link", "retract", "forget")  # each is safe to send twice
-_SLOW = ("verify", "rebuild", "cypher", "receive", "revise", "forget", "replay")
+_SLOW = (  # these may read the whole log, or wait for the store to catch up
+    *("verify", "rebuild", "cypher", "forget", "replay"),
+    *("receive", "revise", "code_update", "export_page", "anchor_head"),
+)
 _SLOW_SECONDS = 3600
 _READ_PATIENCE = 4  # times a write's: a read has no spool to fall back on
 _AWAY = (StoreUnavailable, LogError)  # unreachable, or unable to write just now

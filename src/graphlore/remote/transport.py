@@ -9,8 +9,19 @@ from urllib.parse import quote, urlsplit
 from graphlore.access import tokens
 from graphlore.errors import GraphloreError, InvalidInput, TooManyCalls
 from graphlore.network import is_loopback
-from graphlore.remote.wire import AGENT_HEADER, ERRORS, PATH, Answer, Message, Unreachable
+from graphlore.remote.silence import Silence
+from graphlore.remote.wire import (
+    AGENT_HEADER,
+    ERRORS,
+    MAX_BODY_BYTES,
+    PATH,
+    Answer,
+    Message,
+    Unreachable,
+)
 from graphlore.settings import Settings
+
+_KNOCK_SHARE = 0.2  # of the timeout
 
 
 class Transport:
@@ -36,13 +47,16 @@ class Transport:
             raise InvalidInput("GRAPHLORE_TOKEN is not a token that `graphlore key create` printed")
         self.url = f"{address.scheme}://{address.netloc.lower()}{self._path}"
         self._seconds = settings.server_timeout
+        self._silence = Silence(settings.home / "spool" / f"{tokens.digest(self.url)[:16]}.silent")
 
     def post(self, message: Message, agent: str, seconds: float | None = None) -> Answer:
         headers = {"Content-Type": "application/json", AGENT_HEADER: quote(agent)}
         if self.token:
             headers["Authorization"] = f"Bearer {self.token}"
+        if self._silence.is_recent():
+            self._knock()
         try:
-            with closing(self._connection()) as connection:
+            with closing(self._connection(self._seconds)) as connection:
                 connection.connect()
                 connection.sock.settimeout(seconds or self._seconds)
                 with suppress(ConnectionError, ssl.SSLEOFError):  # it may have refused early
@@ -55,14 +69,28 @@ class Transport:
                 "check GRAPHLORE_SERVER_CA"
             ) from None
         except (OSError, HTTPException) as error:
+            if isinstance(error, TimeoutError):
+                self._silence.note()
             reason = getattr(error, "strerror", None) or str(error) or type(error).__name__
             raise Unreachable(f"{self.url} is unreachable ({reason})") from None
 
-    def _connection(self) -> HTTPConnection:
+    def _knock(self) -> None:
+        """Spares a call the whole wait for a server that is still frozen."""
+        try:
+            with closing(self._connection(_KNOCK_SHARE * self._seconds)) as connection:
+                connection.request("GET", f"{self._path}/healthz")
+                connection.getresponse()
+        except TimeoutError:
+            raise Unreachable(f"{self.url} is unreachable (it still does not answer)") from None
+        except (OSError, HTTPException):  # the call will meet it too, and say what it is
+            pass
+        self._silence.end()
+
+    def _connection(self, seconds: float) -> HTTPConnection:
         if self._tls:
             port = self._port or 443
-            return HTTPSConnection(self._host, port, timeout=self._seconds, context=self._tls)
-        return HTTPConnection(self._host, self._port or 80, timeout=self._seconds)
+            return HTTPSConnection(self._host, port, timeout=seconds, context=self._tls)
+        return HTTPConnection(self._host, self._port or 80, timeout=seconds)
 
     def _read(self, response: HTTPResponse) -> Answer:
         try:
@@ -80,6 +108,8 @@ class Transport:
         said = f"{self.url} answered {response.status} {response.reason}"
         if response.status >= 500:  # a proxy, with nothing behind it
             return Unreachable(said)
+        if response.status == 413:  # about this call alone, so it must not hold up a spool
+            return InvalidInput(f"{said}; let its proxy pass {MAX_BODY_BYTES >> 20} MiB")
         if response.status == 421:
             return GraphloreError(f"{said}; add {self._host} to its GRAPHLORE_ALLOWED_HOSTS")
         return GraphloreError(f"{said}, and not as Graphlore does; check GRAPHLORE_SERVER")
