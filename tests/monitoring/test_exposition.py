@@ -47,6 +47,7 @@ def test_every_door_is_counted_once_though_two_servers_share_the_home(home):
         assert run("retract", CANARY).returncode == 1
         time_hook(home, 0.02)
         timings.append(home, [Sample(int(time.time()), "hook", "verb", CANARY, 1)])
+        timings.append(home, [Sample(int(time.time()), "cli", "verb", "receive", 1)])
         with graphlore.open(server=first.url) as remote:
             remote.recall(CANARY)
             in_status = {(row["door"], row["name"]) for row in remote.status()["timings"]}
@@ -60,6 +61,7 @@ def test_every_door_is_counted_once_though_two_servers_share_the_home(home):
             assert total("errors_total") == total("errors_total", door="cli", kind="not_found") == 1
             assert total("verb_seconds_bucket", verb="hook", le="0.025") == 1
             assert total("verb_seconds_count", verb="other") == 1
+            assert total("verb_seconds_count", verb="receive") == 1
         assert scrape(second)("verb_seconds_count") == 0
 
 

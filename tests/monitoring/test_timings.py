@@ -107,3 +107,10 @@ def test_a_wait_is_timed_from_the_oldest_event_that_is_still_missing(monkeypatch
 
     looks = [(0, 5, 5), (10, 6, 5), (20, 9, 5), (30, 9, 6), (40, 12, 11), (50, 12, 12)]
     assert [wait(*look) for look in looks] == [0, 0, 10, 10, 0, 0]
+
+
+def test_status_shows_a_verb_with_a_hyphen(home):
+    home.mkdir()
+    timings.append(home, [Sample(int(time.time()), "cli", "verb", "re-embed", 2.5e-05)])
+    with graphlore.open() as memory:
+        assert counts(memory.status())["cli", "re-embed"] == 1

@@ -42,21 +42,23 @@ class Exposition:
         verbs: Iterable[str],
         positions: Callable[[], Mapping[str, Position]],
         home: Path | None,
+        rare_verbs: Collection[str] = (),
     ) -> None:
         """From here on, this process's samples are counted here and not written to the home."""
         disable_created_metrics()  # type: ignore[no-untyped-call]
         self._positions, self._home = positions, home
         self._registry = CollectorRegistry()
         ProcessCollector(registry=self._registry)
-        self._families = _families(self._registry, [*verbs, "hook"])
+        self._families = _families(self._registry, [*verbs, *rare_verbs, "hook"])
         self._lag_events = self._gauge("events", "Events in the logs that the store lacks")
         self._lag_seconds = self._gauge("seconds", "How long the oldest of them has waited")
         self._lag_clock = LagClock()
         self._scraping = threading.Lock()
         self._series = cache(self._make_series)
         # A rate misses a series' first sample, so those that alerts read begin at zero.
+        # A rare verb's would be thousands of series that mostly stay there.
         for measure, family in self._families.items():
-            for label in family.labels:
+            for label in (label for label in family.labels if label not in rare_verbs):
                 self._series("http", measure, label)
                 self._series("stdio", measure, label)
         recorder.door, recorder.export = "http", self._count

@@ -22,7 +22,7 @@ def percentiles(home: Path) -> list[dict[str, Any]]:
     own = recorder.unwritten.copy() if recorder.export else ()
     groups: defaultdict[tuple[str, str, str], list[float]] = defaultdict(list)
     for at, door, measure, label, seconds in (*_latest(home), *own):
-        if at >= since and measure in _TIMED and f"{door}_{label}".isidentifier():
+        if at >= since and measure in _TIMED:
             groups[door, measure.removeprefix("degraded_"), label].append(seconds)
     return [
         {"door": door, "measure": measure, "name": name, "count": len(times)}

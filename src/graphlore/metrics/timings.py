@@ -4,8 +4,8 @@ Appending takes no lock, waits for no disk and never fails a caller. A crash can
 use this module, so it needs only the standard library.
 """
 
-import json
 import os
+import re
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -19,7 +19,10 @@ Measure = Literal[
 MAX_FILE_BYTES = 1024 * 1024  # about 20,000 samples; the rest of that hour goes uncounted
 MAX_FILES = 24
 
-_MEASURES = get_args(Measure)
+_LINE = (  # as `append` writes it; a pattern reads these faster than a JSON parser
+    rf'(?m)^\[(\d{{1,18}}),"(\w+)","({"|".join(get_args(Measure))})","([\w-]+)",'
+    r"(\d+(?:\.\d+)?(?:e[+-]\d+)?)\]\r?$"
+)
 _APPENDING = os.O_WRONLY | os.O_APPEND | os.O_CREAT | getattr(os, "O_BINARY", 0)
 _OFF = ("0", "off", "f", "false", "n", "no")  # as the settings read them
 
@@ -67,13 +70,9 @@ def files(home: Path) -> list[Path]:
 
 def parse(lines: bytes) -> Iterator[Sample]:
     """Whatever is not a sample is passed over."""
-    for line in lines.split():
-        with suppress(ValueError, RecursionError):
-            match json.loads(line):
-                case [int(at), str(door), measure, str(label), int(value) | float(value)] if (
-                    measure in _MEASURES and 0 <= value < 1e12
-                ):
-                    yield Sample(at, door, measure, label, value)
+    for at, door, measure, label, digits in re.findall(_LINE, lines.decode("ascii", "replace")):
+        if (value := float(digits)) < 1e12:
+            yield Sample(int(at), door, measure, label, value)
 
 
 def _is_on(home: Path) -> bool:

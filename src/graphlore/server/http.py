@@ -12,7 +12,7 @@ from starlette.middleware import Middleware
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 
-from graphlore.catalog import VERBS
+from graphlore.catalog import SERVICES, VERBS
 from graphlore.errors import InvalidInput
 from graphlore.metrics.exposition import CONTENT_TYPE, Exposition
 from graphlore.network import is_loopback
@@ -63,7 +63,9 @@ def listen(address: str, *, has_keys: bool) -> socket.socket:
 def serve_http(
     server: FastMCP, workspace: Workspace, listener: socket.socket, tls: Tls | None
 ) -> None:
-    metrics = Exposition(VERBS, workspace.positions, workspace.settings.timings_home)
+    listed = [name for name, verb in VERBS.items() if verb.reach == "listed"]
+    others = {*VERBS, *(service.name for service in SERVICES)}.difference(listed)
+    metrics = Exposition(listed, workspace.positions, workspace.settings.timings_home, others)
 
     @server.custom_route("/metrics", methods=["GET"])
     async def exposition(request: Request) -> Response:
