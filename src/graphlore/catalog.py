@@ -83,7 +83,7 @@ SERVICES: list[Verb[Any]] = [
 ]
 
 # Each group of commands, with its line of help.
-GROUPS: dict[str, str] = {**team.GROUPS, **trust.GROUPS}
+GROUPS: dict[str, str] = {**learn.GROUPS, **team.GROUPS, **trust.GROUPS}
 
 FEATURES: list[Feature] = [SOURCES, FOLLOWING, ANCHORS, CODE_GRAPH, ITEMS, team.FEATURE]
 FEATURES += [*learn.FEATURES, *trust.FEATURES]

@@ -38,6 +38,10 @@ class Settings(BaseSettings):
     embedder_url: str | None = None
     embedder_key: SecretStr = SecretStr("")
     embedder_timeout: float = Field(30, gt=0, le=3600)
+    llm: Name | None = None
+    llm_url: str | None = None
+    llm_key: SecretStr = SecretStr("")
+    llm_timeout: float = Field(300, gt=0, le=3600)
     reranker: str = "none"
     vector_cache: Place | None = None
 

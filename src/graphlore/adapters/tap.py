@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import suppress
 
+import anyio
 import httpx2
 
 from graphlore.adapters import dialects
@@ -50,8 +51,9 @@ class Tap(httpx2.SyncByteStream, httpx2.AsyncByteStream):
 
     async def aclose(self) -> None:
         assert isinstance(self._stream, httpx2.AsyncByteStream)
-        await self._stream.aclose()
-        await asyncio.to_thread(self._use, self._copy)
+        with anyio.CancelScope(shield=True):  # a client may hang up the moment it has its answer
+            await self._stream.aclose()
+            await asyncio.to_thread(self._use, self._copy)
 
 
 def record_when_read(companion: Companion, chat: Chat, response: httpx2.Response) -> None:

@@ -23,8 +23,8 @@ class Kept(Arguments):
     since: Moment | None = Field(None, description="Recorded at this date or later")
     kind: Kind | None = None
     session: Name | None = None
-    origin: Literal["user", "captured", "imported", "foreign"] | None = Field(
-        None, description="user, captured, imported or foreign"
+    origin: Literal["user", "captured", "imported", "foreign", "model"] | None = Field(
+        None, description="user, captured, imported, foreign or model"
     )
     source: Name | None = Field(None, description="Imported from a path that ends so")
     masked: bool = Field(False, description="Only those in which a secret was masked")

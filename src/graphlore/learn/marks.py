@@ -10,6 +10,7 @@ from graphlore.projection import ledger
 from graphlore.projection.memory import (
     FOREIGN,
     LINKED,
+    MODEL,
     RECORDED,
     RETRACTED,
     owner_of,
@@ -73,6 +74,11 @@ def fingerprint(*parts: object) -> int:
     return int.from_bytes(hashlib.blake2b(said, digest_size=8).digest(), signed=True)
 
 
+def proposal_fingerprint(sort: str | None, sources: list[str], text: str | None) -> int:
+    """One turn may state several facts, so their words count too."""
+    return fingerprint(sort, sorted(sources), text if sort == "fact" or not sources else None)
+
+
 def gist_of(owner: str | None, links: Json, body: Json) -> int:
     """Equal for two memories that claim the same, of the same things, to the same audience."""
     anchor = body.get("anchor")
@@ -82,7 +88,7 @@ def gist_of(owner: str | None, links: Json, body: Json) -> int:
         [body.get(name) for name in _PART_OF_A_CLAIM],
         anchor.get("places") if isinstance(anchor, dict) else None,
         links.get("valid_from") if "ref" in body else None,  # then it is an event of its own
-        links.get("origin") == FOREIGN,
+        links.get("origin") in (FOREIGN, MODEL) and links["origin"],
         owner,
     )
 
@@ -230,7 +236,7 @@ def _reported(db: Connection, event: Event) -> None:
         _derive(db, source, event.id, "cites", event)
     if event.agent == events.PROPOSER:
         sort, sources = said.get("proposal"), [*cited, *event.links.get("replaces", ())]
-        mark = fingerprint(sort, sorted(sources) or said.get("text")) if said else None
+        mark = proposal_fingerprint(sort, sources, said.get("text")) if said else None
         row = (event.id, sort, mark, json.dumps(cited))
         db.execute("INSERT INTO proposals VALUES (?, ?, ?, ?)", row)
         for source in cited:  # it quotes them

@@ -9,6 +9,10 @@ from graphlore.learn.consolidation.verb import consolidate
 from graphlore.learn.feedback import credit_outcomes, feedback, merge, show_salience
 from graphlore.learn.gate import gate
 from graphlore.learn.impact import impact, list_impact
+from graphlore.learn.llm import subjects
+from graphlore.learn.llm.keeping import llm_keep
+from graphlore.learn.llm.material import llm_material
+from graphlore.learn.llm.verbs import llm_facts, llm_judge, llm_summarise
 from graphlore.learn.marks import Marks
 from graphlore.learn.questions import questions
 from graphlore.learn.ranking import use_lessons
@@ -16,10 +20,13 @@ from graphlore.projection.feature import Feature
 from graphlore.verbs.verb import Step, Verb
 
 VERBS: list[Verb[Any]] = [feedback, knows, questions, impact, why, consolidate]
-SERVICES: list[Verb[Any]] = [notices.hook_withdrawn]
+VERBS += [llm_facts, llm_judge, llm_summarise]
+GROUPS = {"llm": "Proposals from an optional language model."}
+SERVICES: list[Verb[Any]] = [llm_material, llm_keep, notices.hook_withdrawn]
 FEATURES = [
     Feature(events.TYPES - {events.FEEDBACK}, [Marks()]),
     Feature(frozenset({events.FEEDBACK}), merge=merge),
+    subjects.FEATURE,
 ]
 STEPS: list[Step] = [
     *(use_lessons, list_impact, gate),

@@ -16,7 +16,16 @@ from graphlore.log.keys import Keys
 from graphlore.projection import ledger
 from graphlore.projection.found_in import source_name
 from graphlore.projection.ledger import Standing
-from graphlore.projection.memory import FOREIGN, FORGOTTEN, LINKED, RECORDED, RETRACTED, owner_of
+from graphlore.projection.memory import (
+    FOREIGN,
+    FORGOTTEN,
+    LINKED,
+    MODEL,
+    RECORDED,
+    RETRACTED,
+    names_a_model,
+    owner_of,
+)
 from graphlore.projection.provenance import HERE, Provenance
 from graphlore.store.graph import FOREVER
 from graphlore.text.entities import entity_key
@@ -84,7 +93,9 @@ def record(
             earlier = earlier or ledger.forgotten_with_ref(log.db, links["ref"])
         if earlier and not (provenance.id_is_promised and _stands(earlier)):
             return _as_before(log.db, earlier.id)
-    if imported:
+    if names_a_model(body):
+        links["origin"] = MODEL
+    elif imported:
         links["origin"] = "imported"
     elif body.get("meta", {}).get("captured") in (*CLIENTS, ADAPTER):
         links["origin"] = "captured"  # said in `meta`, it outlasts a spool or a push

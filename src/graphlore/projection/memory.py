@@ -17,6 +17,8 @@ RETRACTED = "memory.retracted"
 FORGOTTEN = "memory.forgotten"
 FORKED = "log.forked"
 FOREIGN = "foreign"  # the origin of what came in someone's bundle
+MODEL = "model"  # and of what a language model wrote
+WRITTEN_BY = "model:"  # how such a memory's evidence begins
 
 
 class Piece(NamedTuple):
@@ -66,6 +68,10 @@ class Memory:
     @property
     def is_foreign(self) -> bool:
         return self.event.links.get("origin") == FOREIGN
+
+    @property
+    def is_by_a_model(self) -> bool:
+        return self.event.links.get("origin") == MODEL
 
     @cached_property
     def at(self) -> datetime:
@@ -119,6 +125,14 @@ def anchored_files(body: Json) -> dict[str, Entity]:
     except (AttributeError, LookupError, TypeError, ValueError):  # it has none, or a malformed one
         return {}
     return {entity_id(file.key): file for file in files}
+
+
+def names_a_model(body: Json) -> bool:
+    """Its body says so, and thus it outlasts a push or an export."""
+    match body.get("meta"):
+        case {"finding": _, "evidence": [str(first), *_]}:
+            return first.startswith(WRITTEN_BY)
+    return False
 
 
 def is_turn(kind: str, session: str | None, speaker: str | None) -> bool:

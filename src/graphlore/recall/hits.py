@@ -61,6 +61,7 @@ def read_hit(project: Project, id: str, now: datetime) -> Hit | None:
     present = max(now, project.journal.present()) if standing.valid_to else now
     flags = {
         "foreign": memory.is_foreign,
+        "model": memory.is_by_a_model,
         "pinned": memory.body.get("pin"),
         "captured": memory.event.links.get("origin") == "captured",
         "retracted": standing.retraction,

@@ -35,6 +35,7 @@ def _replaces(newer: Hit, older: Hit) -> bool:
         and "passage" not in newer.memory.event.links  # a file replaces only what it said itself
         and "link" not in (new["kind"], old["kind"])
         and (older.memory.is_foreign or not newer.memory.is_foreign)
+        and (older.memory.is_by_a_model or not newer.memory.is_by_a_model)
         and new.get("speaker") == old.get("speaker")
         and (new["kind"] == "commit") == (old["kind"] == "commit")
         # The caller has said that these are different facts, or about different things.

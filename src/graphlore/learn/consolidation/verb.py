@@ -89,7 +89,8 @@ def _memories(project: Project) -> list[Memory]:
             (now, marks.TWIN, marks.MERGED, _MOST_MEMORIES),
         ).fetchall()
         read = (Memory.of(project.journal.event(id, db)) for (id,) in reversed(rows))
-        return list(filter(None, read))
+        # A proposal that quoted a model would pass its words off as a user's.
+        return [memory for memory in read if memory and not memory.is_by_a_model]
 
 
 def _procedures(call: Call) -> Iterator[Procedure]:
