@@ -106,7 +106,8 @@ class Store(Protocol):
         """Delete a model's vectors, and its cursor."""
 
     def keyword(self, terms: Sequence[str], view: View, k: int) -> Scores:
-        """The best passages by BM25 among those that hold any of the terms."""
+        """The best passages by BM25 among those that hold any of the terms. Of very many, a
+        store may score only those whose terms are rarest."""
 
     def nearest(self, probe: Probe, view: View, k: int) -> Scores:
         """The best passages by cosine."""
