@@ -11,6 +11,7 @@ import hashlib
 import json
 import re
 import sys
+from datetime import datetime
 from pathlib import Path
 
 import rfc8785
@@ -70,13 +71,17 @@ def flag(value):
     return isinstance(value, bool)
 
 
+def time(value):
+    is_spelled = text(r"[0-9]{4}(-[0-9]{2}){2}T([0-9]{2}:){2}[0-9]{2}\.[0-9]{6}Z")
+    return is_spelled(value) and datetime.fromisoformat(value)
+
+
 STRING = text(".*")
-TIME = text(r"[0-9]{4}(-[0-9]{2}){2}T([0-9]{2}:){2}[0-9]{2}\.[0-9]{6}Z")
 KEY = {"ed25519": b64(32), "ml_dsa_65": b64(1952), "ml_kem_768": b64(1184), "x25519": b64(32)}
 MANIFEST = {
     "format": text(FORMAT),
     "id": hex_of(16),
-    "created_at": TIME,
+    "created_at": time,
     "project": text(".{0,512}"),
     "sealed": flag,
     "size": count,
@@ -84,7 +89,7 @@ MANIFEST = {
     "signer": members(KEY),
 }
 SIGNATURES = {"ed25519": b64(64), "ml_dsa_65": b64(3309)}
-GRANT = members({"id": hex_of(16), "recipient": hex_of(32), "key": b64(1168)}, expires_at=TIME)
+GRANT = members({"id": hex_of(16), "recipient": hex_of(32), "key": b64(1168)}, expires_at=time)
 HEADER = members(
     {"manifest": members(MANIFEST), "signatures": members(SIGNATURES)},
     disclosed=count,
@@ -138,7 +143,7 @@ def without_repeats(pairs):
 def read(path):
     need(path.stat().st_size <= 2**30, "the file is over 1 GiB")
     lines = path.read_bytes().removeprefix(b"\xef\xbb\xbf").split(b"\n")
-    need(max(map(len, lines)) <= 2**24, "a line is over 16 MiB")
+    need(max(map(len, lines)) < 2**24, "a line is over 16 MiB")
     lines = [line.decode() for line in lines if line.strip()]
     need(lines, "the file is empty")
     return [json.loads(line, object_pairs_hook=without_repeats) for line in lines]
@@ -152,7 +157,6 @@ def verify(path):
     size, root = manifest["size"], bytes.fromhex(manifest["root"])
     need(manifest["sealed"] or "grants" not in header, "step 1: grants, but nothing is sealed")
     grants = {grant["id"] for grant in header.get("grants", [])}
-    need(len(grants) == len(header.get("grants", [])), "step 1: two grants have one id")
 
     message = f"{FORMAT}\n".encode() + rfc8785.dumps(manifest)
     for name, algorithm in ("ed25519", Ed25519PublicKey), ("ml_dsa_65", MLDSA65PublicKey):
