@@ -151,6 +151,17 @@ def test_no_secret_rests_anywhere(agent, home):
     assert files_holding(home, "hunter2canary") == []
 
 
+def test_a_fix_names_an_env_file_and_never_quotes_it(agent, home):
+    agent.fails("make", ERROR)
+    for path in (".env", "api/.ENV.local", "prod.env", ".envrc"):
+        agent.edit(path, "A=oldcanary", "A=newcanary")
+    agent.edit("env.py", "x = 1", "x = 2")
+    agent.passes("make")
+    (fix,) = memories(home)
+    assert "editing .env; " in fix["text"] and "`x = 2`" in fix["text"]
+    assert files_holding(home, "canary") == []
+
+
 def test_ignored_paths_stay_out(agent, repository, home):
     (repository / ".graphloreignore").write_text("vault/\n")
     agent.fails("make", "error: no target")

@@ -1,5 +1,6 @@
 """What a session has done so far: enough to recover it, and to see an error being fixed."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
@@ -13,6 +14,7 @@ from graphlore.text.commands import INSTALL
 _NAME = "work"
 _MOST_FILES, _MOST_FAILURES, _MOST_STEPS, _MOST_TAKEN = 50, 10, 8, 200
 _COMMAND_CHARS, _CHANGE_CHARS = 300, 120
+_ENV_FILE = re.compile(r"(?i)\.(?:env|envrc|flaskenv|dev\.vars)(?:[._-][^/\\]*)?$")
 
 
 class Failure(BaseModel):
@@ -129,8 +131,10 @@ def _command(event: HookEvent) -> str:
 
 
 def _change(event: HookEvent) -> str:
-    """The first line that differs, before and after."""
+    """The first line that differs, before and after. In an env file, any value may be a secret."""
     given = event.input or {}
+    if any(map(_ENV_FILE.search, [*event.paths, str(given.get("file_path"))])):  # it may be a link
+        return ""
     old, new = (str(given.get(name, "")).splitlines() for name in ("old_string", "new_string"))
     if event.tool == "apply_patch" and len(event.paths) == 1:
         lines = str(given.get("command", "")).splitlines()

@@ -16,6 +16,7 @@ _AMOUNT = r"^[\d.,_]{1,7}[a-zA-Z]{0,3}\.?$"
 _PATH = r"^(?:~|\.\.?|/(?:bin|etc|home|opt|run|tmp|usr|var|Users))/"
 _CODE = r"^[A-Za-z_][\w.:]*(?:[(\[]|<[A-Za-z])|^[A-Za-z_]+(?:(?:\.|->|::)[A-Za-z_]\w*)+[.?!]?$"
 _WORDS = r"^[&*(\[]*[A-Za-z_./-]+[.?!:*\]]*$|^[^\x00-\x7f]+$"
+_USER_NAME = r"^(?:[A-Z]?[a-z]{2,}(?:[._-]|%40)?)+\d{0,4}$"
 _NAMES_A_VARIABLE = rf"(?i)^(?:[a-z]+[_.-]?)*(?:{SECRET_NAME}|_key)$"
 
 RULES = [
@@ -23,6 +24,12 @@ RULES = [
         "password-in-url",
         ["://"],
         r"""://[^\s:/"'`]*:([^\s/?#"`]+|[^\s/@"`\d][^\s@"`]*)@[\w\[$<{]""",
+    ),
+    Rule(
+        "token-in-url",
+        ["://"],
+        r"(?i)https?://([\w.~%+=-]{16,})(?::[^\s/@]*)?@[\w\[$<{]",
+        harmless_values=[_USER_NAME],
     ),
     Rule(
         "env-file",
