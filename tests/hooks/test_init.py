@@ -99,6 +99,23 @@ def test_an_unparsable_file_is_untouched_and_named(lore, repository, name, text)
     assert files(repository) == {repository / name: text.encode()}
 
 
+def test_the_users_own_entry_for_a_url_survives_an_uninstall(lore, repository):
+    write(repository / ".mcp.json", '{"mcpServers": {"graphlore": {"url": "http://localhost"}}}')
+    write(repository / ".codex/config.toml", '[mcp_servers.graphlore]\nurl = "http://localhost"\n')
+    before = files(repository)
+    lore.init(client=["claude-code", "codex"], history=False)
+    assert lore.init(uninstall=True)["ok"] and files(repository) == before
+
+
+def test_an_uninstall_leaves_the_project_and_the_users_folders(tmp_path, user, monkeypatch):
+    (folder := tmp_path / "not in git").mkdir()
+    monkeypatch.chdir(folder)
+    with graphlore.open() as lore:
+        for given in ({"client": list(CLIENTS)}, {"client": "codex", "user": True}):
+            assert lore.init(**given)["ok"] and lore.init(**given, uninstall=True)["ok"]
+    assert list(folder.iterdir()) == [] and list((user / ".codex").iterdir()) == []
+
+
 def test_a_link_out_of_the_repository_is_not_followed(lore, repository, user):
     write(user / "notes", "Mine")
     (repository / "CLAUDE.md").symlink_to(user / "notes")

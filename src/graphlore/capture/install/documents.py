@@ -6,7 +6,6 @@ import re
 import stat
 from codecs import BOM_UTF8
 from collections.abc import Callable
-from contextlib import suppress
 from copy import deepcopy
 from pathlib import Path
 from typing import Any, Literal
@@ -38,8 +37,6 @@ def rewrite(path: Path, change: Callable[[str], str], dry_run: bool) -> Outcome:
         return outcome
     if is_emptied:
         path.unlink()
-        with suppress(OSError):  # it holds something else
-            path.parent.rmdir()
         return outcome
     target = Path(os.path.realpath(path))
     old, mode = b"", _NEW_FILE_MODE

@@ -1,6 +1,7 @@
 """`graphlore init`."""
 
 import os
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -88,11 +89,21 @@ def _apply(part: Part, place: Place, arguments: Init) -> dict[str, str]:
         if is_theirs and not target.is_relative_to(place.root):  # whoever wrote the link chose it
             raise ValueError(f"it is a link to {target}, outside the repository")
         change = part.removed if arguments.uninstall else part.added
-        return about | {"outcome": documents.rewrite(part.path, change, arguments.dry_run)}
+        outcome = documents.rewrite(part.path, change, arguments.dry_run)
+        if outcome == "removed" and is_theirs and not arguments.dry_run:
+            _remove_empty_folders(part.path, place.root)
+        return about | {"outcome": outcome}
     except (OSError, ValueError) as error:
         if arguments.uninstall and not _mentions_us(part.path):
             return about | {"outcome": "unchanged"}
         return about | {"outcome": "refused", "reason": str(error)}
+
+
+def _remove_empty_folders(file: Path, root: Path) -> None:
+    """Those between the two, such as `.cursor/rules`; never the project's own."""
+    with suppress(OSError):  # it holds something else
+        for folder in file.relative_to(root).parents[:-1]:
+            (root / folder).rmdir()
 
 
 def _mentions_us(path: Path) -> bool:

@@ -53,7 +53,7 @@ class Server:
                 servers[self.name] = self.entry
             else:
                 document[self.table] = {self.name: self.entry}
-        elif not {"url", "httpUrl"} & set(entry):
+        elif not _is_for_a_url(entry):
             for name, value in self.entry.items():
                 wanted = {**_member(entry, name, dict), **value} if name == "env" else value
                 if entry.get(name) != wanted:
@@ -61,7 +61,7 @@ class Server:
 
     def _remove(self, document: Any) -> None:
         servers = _member(document, self.table, dict)
-        if self.name in servers:
+        if self.name in servers and not _is_for_a_url(_member(servers, self.name, dict)):
             del servers[self.name]
             if not servers:
                 document.pop(self.table, None)
@@ -131,6 +131,11 @@ def _member(container: Any, name: str, kind: type) -> Any:
     if not isinstance(value, kind):
         raise ValueError(f"{name} is not {'a list' if kind is list else 'an object'}")
     return value
+
+
+def _is_for_a_url(entry: Any) -> bool:
+    """`init` writes none, so it is the user's own."""
+    return bool({"url", "httpUrl"} & set(entry))
 
 
 def _ours(group: Any) -> list[Any]:
