@@ -133,6 +133,20 @@ def test_a_guard_denies_when_in_doubt(repository, monkeypatch):
     assert json.loads(done.stdout)["hookSpecificOutput"]["permissionDecision"] == "deny"
 
 
+def test_the_skill_gate_denies_from_the_moment_that_it_is_on(agent, home):
+    def decision():
+        done = hook(agent, "PreToolUse", tool_name="Bash", tool_input={"command": "ls"})
+        return done.stdout and json.loads(done.stdout)["hookSpecificOutput"]["permissionDecision"]
+
+    agent.start()  # which leaves a watch from before the gate
+    (home / "config.toml").write_text("skill_gate = true\nrate_limit = 'banana'")
+    assert decision() == "deny"
+    settings.in_file.cache_clear()
+    assert Agent(agent.folder).desk.settings_digest != agent.desk.settings_digest
+    (home / "config.toml").write_text("skill_gate = true")
+    assert decision() == ""
+
+
 @pytest.mark.parametrize("folder", ["", "relative", "/some/where"])
 def test_a_hook_finds_the_home_that_the_settings_do(monkeypatch, folder):
     monkeypatch.setenv("XDG_DATA_HOME", folder)

@@ -64,6 +64,8 @@ class _Run:
 
     def _handle(self, payload: clients.Json) -> None:
         self._payload = payload
+        if clients.is_before_a_command(payload) and settings.is_gating_skills(self.home):
+            self._advice = _unfinished(settings.SKILL_CHECK)  # until an answer takes its place
         cwd = clients.string(payload, "cwd") or Path.cwd()
         root = find_root(cwd, os.environ.get("CLAUDE_PROJECT_DIR"))
         event = clients.normalise(self.client, payload, root)
@@ -74,13 +76,14 @@ class _Run:
         desk = Desk(self.home, root, settings.environment())
         known = watch.load(desk)
         if known and (guard := known.guard_of(event)):
-            self._advice = Advice(deny=f"Graphlore's {guard} did not finish; try again.")
+            self._advice = _unfinished(guard)
         if event.moment != "before_tool" and not is_off_the_record(desk):
             try:
                 desk.post(event)
             except OSError as error:  # on a full disk, the agent may still be answered
                 _complain(f"the event is not kept: {error}")
-        if known is None or event.moment == "start" or known.may_want(desk, event):
+        must_ask = self._advice.deny or event.moment == "start"
+        if must_ask or known is None or known.may_want(desk, event):
             advice = borrowing.ask(desk, event, self.deadline)
             if advice is None:
                 self._work_alone(desk, event)
@@ -100,6 +103,10 @@ class _Run:
         with alone(desk) as dispatcher:
             self._advice = dispatcher.answer(event, self.deadline)
             dispatcher.finish()
+
+
+def _unfinished(guard: str) -> Advice:
+    return Advice(deny=f"Graphlore's {guard} did not finish; try again.")
 
 
 def is_off_the_record(desk: Desk) -> bool:

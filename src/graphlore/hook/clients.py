@@ -83,6 +83,11 @@ def normalise(client: str, payload: Json, root: Path) -> HookEvent | None:
     return event._replace(text=_within_limit(event.text))
 
 
+def is_before_a_command(payload: Json) -> bool:
+    is_before = MOMENTS.get(payload["hook_event_name"]) == "before_tool"
+    return is_before and ACTIONS.get(string(payload, "tool_name")) == "run"
+
+
 def reply(payload: Json, advice: Advice) -> str:
     """What to print. It never says `allow`, which would skip the user's own permission prompt."""
     name = payload["hook_event_name"]

@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from graphlore.hook.event import HookEvent
+from graphlore.hook.settings import in_file
 
 WHOSE = ("project", "agent", "server")  # the settings that say where an event belongs
 _WITHOUT_BEARING = ("home", "timings", "log_level", "hook_timeout")
@@ -29,8 +30,11 @@ class Desk:
         self.outbox = self.folder / "outbox"
         self.servers = self.folder / "servers"
         # A process answers for a hook only if it would answer as the hook itself would.
+        bearing = dict(environment)
+        if gate := in_file(home).get("skill_gate"):  # a server that started before it has no gate
+            bearing.setdefault("skill_gate", str(gate))
         self.settings_digest = digest(
-            sorted(item for item in environment.items() if item[0] not in _WITHOUT_BEARING)
+            sorted(item for item in bearing.items() if item[0] not in _WITHOUT_BEARING)
         )
 
     def post(self, event: HookEvent) -> None:

@@ -8,6 +8,7 @@ from pathlib import Path
 
 DEFAULT_TIMEOUT = 4.0
 MAX_TIMEOUT = 60.0
+SKILL_CHECK = "skill check"  # the step that `skill_gate` turns on
 
 _PREFIX = "GRAPHLORE_"
 _OFF = ("0", "off", "f", "false", "n", "no")
@@ -39,6 +40,11 @@ def is_on(home: Path, name: str) -> bool:
     return setting(home, name).lower() not in _OFF
 
 
+def is_gating_skills(home: Path) -> bool:
+    is_asked_for = setting(home, "skill_gate").lower() not in ("", *_OFF)
+    return is_asked_for and SKILL_CHECK not in setting(home, "hook_steps_off")
+
+
 def timeout(home: Path) -> float:
     with suppress(ValueError):
         if 0 < (seconds := float(setting(home, "hook_timeout"))) <= MAX_TIMEOUT:
@@ -47,11 +53,11 @@ def timeout(home: Path) -> float:
 
 
 def setting(home: Path, name: str) -> str:
-    return environment().get(name) or str(_in_file(home).get(name, ""))
+    return environment().get(name) or str(in_file(home).get(name, ""))
 
 
 @cache
-def _in_file(home: Path) -> dict[str, object]:
+def in_file(home: Path) -> dict[str, object]:
     with suppress(OSError, ValueError):
         text = (home / "config.toml").read_text(encoding="utf-8-sig")
         import tomllib  # late: most homes have no such file

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from graphlore.capture.hooks.step import Advice, Hook, HookStep
 from graphlore.hook.clients import MAX_COMMAND_CHARS
+from graphlore.hook.settings import SKILL_CHECK
 from graphlore.recall.lines import as_data
 from graphlore.trust.skills.checking import check
 from graphlore.trust.skills.decisions import REFUSED, Decisions, name_of
@@ -45,7 +46,7 @@ def _gate(hook: Hook) -> Advice | None:
 
 
 SKILL_GATE = HookStep(
-    "skill check",
+    SKILL_CHECK,
     ["before_tool"],
     _gate,
     actions=["run"],
