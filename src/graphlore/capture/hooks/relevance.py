@@ -3,6 +3,7 @@
 It is far above recall's: an unwanted memory costs tokens and attention at every prompt.
 """
 
+from graphlore.capture.hooks.routine import telling_terms
 from graphlore.recall.hits import Hit
 from graphlore.recall.question import Question
 from graphlore.recall.search import Answer
@@ -25,8 +26,14 @@ def clearing_the_bar(answer: Answer, *, by_words: bool = False) -> list[Hit]:
     passages = {ranked.passage.memory: ranked.passage for ranked in found.ranked}
     parts, is_confident = _parts(found.question), answer.confidence.chance >= _LEAST_CHANCE
 
+    subject = telling_terms(found.question.text)
+
     def clears(hit: Hit) -> bool:
         passage, handicap = passages[hit.memory.id], _HANDICAP.get(hit.memory.kind, 0)
+        if handicap and not subject:  # "commit and push" is near every other time that it was said
+            return False
+        if hit.memory.kind == "turn" and telling_terms(hit.memory.text) <= subject:
+            return False
         held = set(passage.terms.split())
         share = max(_share(part, held) for part in parts)
         has_the_words = share >= _LEAST_SHARE + (0.2 if by_words else handicap)
