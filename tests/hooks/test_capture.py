@@ -86,6 +86,17 @@ def test_passing_by_chance_or_another_command_fixes_nothing(agent, home):
 
 
 @pytest.mark.parametrize(
+    ("command", "fixes"),
+    [("cat a.txt", 0), ("ls a.txt && grep 'x|y' a.txt | wc -l", 0), ("cat a.txt | ./load", 1)],
+)
+def test_a_look_at_a_file_that_is_not_there_yet_needs_no_fix(agent, home, command, fixes):
+    agent.fails(command, "a.txt: No such file or directory")
+    agent.edit("a.txt")
+    agent.passes(command)
+    assert len(memories(home)) == fixes
+
+
+@pytest.mark.parametrize(
     "respond",
     [
         lambda code, text: f"Exit code: {code}\nWall time: 0.1 seconds\nOutput:\n{text}",

@@ -24,6 +24,11 @@ _INCIDENTAL = re.compile(
     r"|:\d+|\bline \d+|\(\d+,\d+\)|\b\d+\.\d+ ?m?s\b|\b\d{4}-\d\d-\d\d\S*|\bpid[ =]\d+"
 )
 _PLUMBING = re.compile(r"^\s*(?:cd \S+ *(?:&&|;) *)+| *2>&1| *\| *(?:tail|head)\b[^|;&]*$")
+_LOOKING = re.compile(
+    r"(?:cat|head|tail|nl|less|sed -n|wc|ls|tree|stat|file|find|grep|rg|sort|echo|cd|test|\["
+    r"|git (?:diff|log|show|grep|status)|Get-Content|Get-ChildItem)(?: |$)"
+)
+_QUOTED = re.compile(r""""[^"]*"|'[^']*'""")
 _RUNNERS = {"uv", "uvx", "poetry", "pipenv", "npx", "pnpm", "bundle", "python", "python3", "env"}
 
 
@@ -46,6 +51,12 @@ def fix_key(error: list[str]) -> str:
 def essence(command: str) -> str:
     """A command without what only says where it runs, or how much of its output to show."""
     return " ".join(_PLUMBING.sub("", " ".join(command.split())).split())
+
+
+def only_looks(command: str) -> bool:
+    """It fails for want of a file or a match, which is no fault for an edit to fix."""
+    parts = re.split(r"[|;&]+", _QUOTED.sub("", command))
+    return all(_LOOKING.match(part.strip()) for part in parts if part.strip())
 
 
 def is_variant(failed: str, passed: str) -> bool:

@@ -89,6 +89,8 @@ class Work(BaseModel):
             is_variant = failures.is_variant(failure.command, command)
             if command == failure.command or is_variant:
                 failure.has_passed = True
+                if failures.only_looks(command):
+                    failure.edits = {}
                 is_fixed = is_variant or failure.edits or failure.installs
                 return (failure, failure.fix(command)) if is_fixed else None
         if INSTALL.search(f"{command} "):
