@@ -146,16 +146,25 @@ def test_recovery_cites_the_goal_decisions_tasks_files_and_last_failure(lore, ag
         e["id"] for e in chain(home, "activity") if e["links"].get("action", "other") != "other"
     )
 
-    packet = agent.start(source).context.rpartition("<memories>")[2]
+    told = agent.start(source).context
+    packet = told.rpartition("<memories>")[2]
     assert re.search(rf"Goal: \[{goal} .*streaming CSV", packet)
     assert re.search(r"Latest request: .*handle commas", packet)
-    assert f"Decided: [{decision} " in packet
+    assert told.count(f"[{decision} ") == 1
     assert "Open task: Quote" in packet and "Open task: Stream" not in packet
     assert f"export.py [activity {edit}]" in packet
     assert re.search(rf"Last failure \[activity {failure}; it has not passed.*ValueError", packet)
     assert packet.count("</memories>") == 1
     lore.forget(goal)
     assert "streaming CSV" not in agent.start(source).context
+
+
+def test_recovery_has_the_decisions_that_the_brief_has_not_shown(lore, agent):
+    known = lore.remember(QUEUE, kind="decision")["id"]
+    agent.start()
+    new = lore.remember("Exports stream, to keep memory flat.", kind="decision")["id"]
+    told = agent.start("resume").context
+    assert f"Decided: [{new} " in told and known not in told
 
 
 def test_a_step_can_be_switched_off(lore, agent, home):

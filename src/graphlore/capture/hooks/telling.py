@@ -57,7 +57,8 @@ def _recovery(hook: Hook) -> Advice | None:
         return None
     work = work_of(hook.desk, hook.event.session)
     prompts = [id for id in (work.goal, work.latest_prompt) if id]
-    hits = _look_up(hook, "recovery", _RECOVERY_TOKENS, ids=prompts)
+    shown = [id for id in hook.notes.get("shown", ()) if id not in prompts]  # as by the brief
+    hits = _look_up(hook, "recovery", _RECOVERY_TOKENS, ids=prompts, shown=shown)
     labels = {work.latest_prompt: "Latest request", work.goal: "Goal"}
     lines = [f"{labels.get(hit['id'], 'Decided')}: {hit['line']}" for hit in hits]
     lines += map(as_data, _progress(work))
