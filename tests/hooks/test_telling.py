@@ -115,6 +115,23 @@ def test_touching_a_file_tells_its_gotchas_once(lore, agent, repository, about, 
     assert agent.before("Edit", file_path=path).context == ""
 
 
+@pytest.mark.parametrize("is_a_worktree", [False, True])
+def test_a_file_renamed_during_a_session_keeps_its_gotchas(
+    lore, repository, tmp_path, is_a_worktree
+):
+    (repository / "invoice.py").write_text("RATE = 0.2\n")
+    git(repository, "add", ".")
+    git(repository, "commit", "-m", "Add invoices")
+    lore.remember("Totals round half up.", kind="gotcha", about="invoice.py")
+    folder = tmp_path / "tree" if is_a_worktree else repository
+    if is_a_worktree:
+        git(repository, "worktree", "add", str(folder))
+    agent = Agent(folder)
+    agent.start()
+    git(folder, "mv", "invoice.py", "bill.py")
+    assert "half up" in agent.before("Read", file_path="bill.py").context
+
+
 def test_codex_touches_files_with_patches_and_the_shell(lore, repository):
     lore.remember("Keep app/db.py free of imports.", kind="gotcha")
     patch = "*** Begin Patch\r\n*** Update File: app/db.py\r\n-a\r\n+b\r\n*** End Patch"

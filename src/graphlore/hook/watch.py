@@ -1,6 +1,7 @@
 """Which events some step has an answer to, so that a hook can pass over the rest at once."""
 
 import json
+import os
 import time
 from contextlib import suppress
 from pathlib import Path
@@ -57,7 +58,19 @@ def load(desk: Desk) -> Watch | None:
 def stamp(desk: Desk, log_head: str | None) -> str:
     """Changes with all that a step's interest may rest on."""
     installed = Path(__file__).stat().st_mtime_ns  # an upgrade may bring other steps
-    return digest([installed, _read(desk.home / "config.toml"), log_head and _read(log_head)])
+    config = _read(desk.home / "config.toml")
+    return digest([installed, config, log_head and _read(log_head), _git_index(desk.root)])
+
+
+def _git_index(root: Path) -> tuple[int, int, int] | None:
+    """It is written anew by whatever brings a rename: `git mv`, a pull, a change of branch."""
+    folder = root / ".git"
+    with suppress(OSError, ValueError):
+        if pointer := _read(folder):  # a worktree or a submodule
+            folder = root / os.fsdecode(pointer.removeprefix(b"gitdir:").strip())
+        status = (folder / "index").stat()
+        return status.st_mtime_ns, status.st_size, status.st_ino
+    return None
 
 
 def _path(desk: Desk) -> Path:
