@@ -12,6 +12,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import graphlore
+from graphlore.capture.install import seeding
 from graphlore.capture.install.clients import CLIENTS
 from graphlore.capture.install.launcher import Launcher
 from graphlore.capture.install.parts import Guide, Hooks
@@ -53,6 +54,18 @@ def test_init_imports_the_repository_and_ends_with_an_answer(lore, repository, h
     count = len(memories(home))
     assert {file["outcome"] for file in lore.init(client="claude-code")["files"]} == {"unchanged"}
     assert len(memories(home)) == count
+
+
+@pytest.mark.parametrize("limit", ["_MOST_FILES", "_MOST_MEGABYTES"])
+def test_init_indexes_the_code_unless_there_is_too_much(lore, repository, monkeypatch, limit):
+    write(repository / "app.py", "def main(): ...")
+    with monkeypatch.context() as patch:
+        patch.setattr(seeding, limit, 0)
+        reply = lore.init(client="codex", format="text")
+    assert "run `graphlore index`" in reply
+    assert "From the code: Indexed 1 files" in lore.init(client="codex", format="text")
+    assert lore.index()["unchanged"] == 1
+    assert "From the code" not in lore.init(client="codex", format="text")
 
 
 def test_other_tools_settings_survive_two_installs_and_an_uninstall(lore, repository, user):

@@ -29,7 +29,7 @@ class Init(Arguments):
         (), description=f"{', '.join(CLIENTS)}; by default, those that are found"
     )
     user: bool = Field(False, description="For all your repositories (claude-code, codex, gemini)")
-    history: bool = Field(True, description="Import the git history and decision records")
+    history: bool = Field(True, description="Import git history, decision records and code")
     dry_run: bool = Field(False, description="Say what would change, and change nothing")
     uninstall: bool = Field(False, description="Take out what init added; memories stay")
 
@@ -37,7 +37,7 @@ class Init(Arguments):
 @verb(effect="writes", reach="local")
 def init(call: Call, arguments: Init) -> Reply:
     """Connect your coding agents to this repository's memory. It registers the server and the
-    hooks, adds a short guide, and imports the history and decision records."""
+    hooks, adds a short guide, imports the history and decision records, and indexes the code."""
     if call.project_name:
         raise InvalidInput("project: hooks go by the repository; set GRAPHLORE_PROJECT instead")
     root = find_root(call.workspace.folder)

@@ -6,6 +6,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from graphlore.capture.code.checkout import repository_of
+from graphlore.capture.code.indexing import index, is_indexed
 from graphlore.capture.code.languages import language_of
 from graphlore.capture.ignoring import Ignored
 from graphlore.capture.importing import import_, import_decision_records
@@ -13,22 +15,24 @@ from graphlore.errors import GraphloreError
 from graphlore.git import ask_git
 from graphlore.verbs.brief import brief
 from graphlore.verbs.recall import recall
-from graphlore.verbs.verb import Call
+from graphlore.verbs.verb import Call, Reply
 
-SOURCES = ("the git history", "decision records")
+SOURCES = ("the git history", "decision records", "the code")
 
 _COMMITS_WAITED_FOR = 2000  # beyond that, a server finishes the vectors
+_MOST_FILES, _MOST_MEGABYTES = 1000, 10  # of code; more would keep the user waiting
 _ANSWER_TOKENS = 400
 
 
 def seed(call: Call, root: Path) -> list[dict[str, Any]]:
-    """How each source fared. One that fails does not keep out the other."""
+    """How each source fared. One that fails does not keep out the others."""
     if ask_git(root, "rev-parse", "--git-dir") is None:  # it might be the user's whole home
         return []
     wait = int(ask_git(root, "rev-list", "--count", "HEAD") or 0) <= _COMMITS_WAITED_FOR
     imports = (
         partial(import_.call, call.workspace, {"path": root, "wait": wait}, call.progress),
         partial(import_decision_records, call.workspace, root, call.progress, wait),
+        partial(_index_code, call),
     )
     outcomes = []
     for name, run in zip(SOURCES, imports, strict=True):
@@ -40,6 +44,23 @@ def seed(call: Call, root: Path) -> list[dict[str, Any]]:
             if reply.data["imported"] or reply.data["skipped"] or not reply.ok:
                 outcomes.append({"source": name, "ok": True, "text": reply.text} | reply.data)
     return outcomes
+
+
+def _index_code(call: Call) -> Reply:
+    """A graph that is there stays: it may be of a teammate's checkout, or another repository."""
+    checkout = repository_of(call)
+    paths = checkout.ignored().without(filter(language_of, checkout.repository.files()))
+    if not paths or is_indexed(call):
+        return Reply({"imported": 0, "skipped": 0}, "")
+    sizes = ((checkout.root / path).stat().st_size for path in paths)
+    if len(paths) > _MOST_FILES or sum(sizes) > _MOST_MEGABYTES * 1_000_000:
+        return Reply(
+            {"imported": 0, "skipped": len(paths)},
+            f"Not indexed, as it is over {_MOST_FILES:,} files or {_MOST_MEGABYTES} MB; "
+            "run `graphlore index` when you can wait for it.",
+        )
+    reply = index.call(call.workspace, {}, call.progress)
+    return Reply({"imported": reply.data["indexed"], "skipped": 0}, reply.text)
 
 
 def first_answer(call: Call, root: Path) -> tuple[str, str]:
