@@ -124,8 +124,8 @@ def test_an_uninstall_leaves_the_project_and_the_users_folders(tmp_path, user, m
     (folder := tmp_path / "not in git").mkdir()
     monkeypatch.chdir(folder)
     with graphlore.open() as lore:
-        for given in ({"client": list(CLIENTS)}, {"client": "codex", "user": True}):
-            assert lore.init(**given)["ok"] and lore.init(**given, uninstall=True)["ok"]
+        for asked in ({"client": list(CLIENTS)}, {"client": "codex", "user": True}):
+            assert lore.init(**asked)["ok"] and lore.init(**asked, uninstall=True)["ok"]
     assert list(folder.iterdir()) == [] and list((user / ".codex").iterdir()) == []
 
 

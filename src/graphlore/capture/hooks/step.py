@@ -45,7 +45,7 @@ class HookStep:
     run: Callable[[Hook], Advice | None]
     actions: Collection[Action] = ()  # only these tool calls; by default, any event
     # False while the feature is not in use. Or strings, of which one must occur in a tool's paths
-    # or command, in any letter case. It is asked again after the log, settings or git's index change.
+    # or command, in any letter case. Asked again when the log, settings or git's index change.
     watches: Callable[[Call], bool | Collection[str]] = _always
     # It has nothing to say, so nobody waits: it runs when the event is taken from the inbox,
     # perhaps twice. Events from before a tool never go there.
