@@ -33,9 +33,9 @@ _MAX_ARGUMENT_CHARS = 2000
 MAX_COMMAND_CHARS = 64_000
 _MAX_PATHS = 200
 
-_PATCHED = r"(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+?)\r?$"
+PATCHED = r"(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+?)\r?$"
 _VIEWING = r"(?:cat|nl|head|tail|sed -n)(?: -\w+| '?[\d,$]+p?'?)* ([\w./-]+)(?: \| sed -n \S+)?"
-_EXIT_CODE = r"(?im)^(?:Error: )?(?:Exit code:?|Process exited with code) (-?\d{1,10})\r?$"
+EXIT_CODE = r"(?im)^(?:Error: )?(?:Exit code:?|Process exited with code) (-?\d{1,10})\r?$"
 _STATUS_CHARS = 200  # an exit code is told before the output
 _FAILED = (
     r"(?m)^(?:\w*(?:Error|Exception):|(?:error|fatal|panic)(?:\[\w+\])?:|FAIL(?:ED)?\b"
@@ -111,7 +111,7 @@ def _with_tool(event: HookEvent, payload: Json, root: Path) -> HookEvent:
     action, command = ACTIONS.get(tool, "other"), _command(given)
     paths = [string(given, "file_path", "notebook_path")]
     if tool == "apply_patch":
-        paths = re.findall(_PATCHED, command)
+        paths = re.findall(PATCHED, command)
     elif event.client == "codex" and (viewed := re.fullmatch(_VIEWING, command)):
         action, paths = "read", [viewed[1]]  # it has no tool for reading
         given = given if command.startswith("cat ") else given | {"limit": "some lines"}
@@ -123,7 +123,7 @@ def _with_tool(event: HookEvent, payload: Json, root: Path) -> HookEvent:
         text, code = "", None
     # Claude Code reports a failure as such, so there these words would be the command's own.
     if action == "run" and code is None and (event.moment == "failure" or event.client == "codex"):
-        told = re.search(_EXIT_CODE, text[:_STATUS_CHARS])
+        told = re.search(EXIT_CODE, text[:_STATUS_CHARS])
         code = int(told[1]) if told else None
     event = event._replace(
         tool=tool,

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from graphlore.capture.inserted import without_insertions
 from graphlore.text.sentences import sentences
 
 # Every line of Graphlore's own outside a fence starts like this.
@@ -10,18 +11,8 @@ _OWN_HEADING = r"Graphlore(?: remembers|:)|Pinned and decided:|confidence: |\d+ 
 _HIT = r"\[[a-z][a-z0-9]{11} \d{4}-\d\d-\d\d[ \]]"
 _OWN_LINES = re.compile(rf"(?m)^[ \t>*-]*(?:{_OWN_HEADING}|{_HIT}).*\n?")
 _SHOWN = re.compile(r"(?:\[|\"id\":\"|Remembered )([a-z][a-z0-9]{11})[ \"]")
-# A client puts tools' output and its own notices into prompts, inside these.
-_CLIENT_TAGS = (
-    "system-reminder|task-notification|environment_context|user_instructions|turn_aborted"
-    "|teammate-message|subagent_notification|user_shell_command|(?:local-)?command-[a-z]+"
-    "|bash-[a-z]+|ide_[a-z_]+"
-)
 _FENCED = re.compile(r"(?s)<memories>(?:\r?\n|\\n|(?=\s*\[)).*?(?:</memories>|\Z)")
-_INSERTED = re.compile(rf"(?ms)(?:^[ \t]*|(?<=>))<({_CLIENT_TAGS})\b[^<>]{{0,500}}>.*?(?:</\1>|\Z)")
-_NOTICE = re.compile(
-    r"Caveat: The messages below|This session is being continued|\[Request interrupted"
-    r"|# AGENTS.md instructions"
-)
+_SUMMARY = "This session is being continued"  # the client's words, after a compaction
 _QUOTED = re.compile(r"(?ms)^ {0,3}(```|~~~).*?(?:^ {0,3}\1|\Z)|^(?:>| {4}|\t)[^\n]*")
 
 _MARKS = {
@@ -42,7 +33,7 @@ def without_echoes(text: str) -> str:
 
 
 def own_words(text: str) -> str:
-    return "" if _NOTICE.match(text) else without_echoes(_INSERTED.sub("", text))
+    return "" if text.startswith(_SUMMARY) else without_echoes(without_insertions(text))
 
 
 def ids_in(reply: str) -> list[str]:

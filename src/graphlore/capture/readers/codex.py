@@ -10,14 +10,13 @@ from graphlore.capture.readers.conversation import Conversation, Speaker
 from graphlore.capture.readers.format import File, Format
 from graphlore.capture.readers.lines import Line, as_list, as_object, as_text, json_objects
 from graphlore.capture.source import Problem, Record
+from graphlore.hook.clients import EXIT_CODE, PATCHED
 
 _LINES = ("session_meta", "turn_context", "event_msg", "response_item", "compacted")
 _ROLES = {
     **dict.fromkeys(("user_message", "UserMessage"), "user"),
     **dict.fromkeys(("agent_message", "AgentMessage"), "assistant"),
 }
-_PATCHED = re.compile(r"^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)", re.MULTILINE)
-_EXIT_CODE = re.compile(r"^(?:Exit code:|Process exited with code) (-?\d{1,10})$", re.MULTILINE)
 
 
 def _recognises(file: File) -> bool:
@@ -60,7 +59,7 @@ def _tool(conversation: Conversation, line: Line, item: dict[str, Any]) -> Itera
         command = given.get("command", given.get("cmd"))
         words = [as_text(word) for word in as_list(command)]
         command = as_text(command) or " ".join(words[2:] if words[1:2] == ["-lc"] else words)
-        if edited := _PATCHED.findall(as_text(item.get("input", given.get("input"))) or command):
+        if edited := re.findall(PATCHED, as_text(item.get("input", given.get("input"))) or command):
             conversation.edited(line, map(str.strip, edited))
         else:
             conversation.ran(line, item.get("call_id"), command)
@@ -71,7 +70,7 @@ def _tool(conversation: Conversation, line: Line, item: dict[str, Any]) -> Itera
             output = as_text(wrapped.get("output"))
         else:
             header, _, output = output.partition("\nOutput:")
-            code = int(found[1]) if (found := _EXIT_CODE.search(header)) else None
+            code = int(found[1]) if (found := re.search(EXIT_CODE, header)) else None
         yield from conversation.ended(line, item.get("call_id"), output, bool(code))
 
 

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import Any, Literal
 
+from graphlore.capture.inserted import without_insertions
 from graphlore.capture.readers.format import File
 from graphlore.capture.readers.lines import Line, as_text, can_name_an_entity
 from graphlore.capture.source import Record
@@ -18,16 +19,7 @@ Speaker = Literal["user", "assistant", "tool"]
 
 _OUTPUT_CHARS = 400  # from each end: the cause may be first or last
 _COMMAND_CHARS = 300
-# What a client, a hook or a command put into a message, and nobody said.
-_INJECTED = (
-    "system-reminder|memories|environment_context|user_instructions|INSTRUCTIONS|turn_aborted"
-    "|user_shell_command|user_action|skill|subagent_notification|task-notification|ide_[a-z_]+"
-    "|local-command-[a-z]+|command-(?:name|message|contents)|bash-[a-z]+|user-prompt-submit-hook"
-)
-_BLOCK = re.compile(rf"(?:^[ \t]*|(?<=>))<({_INJECTED})>.*?(?:</\1>|\Z)", re.DOTALL | re.MULTILINE)
 _COLOUR = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
-_WRAPPER = re.compile(r"</?command-args>")
-_NOTICES = ("Caveat: The messages below", "[Request interrupted", "# AGENTS.md instructions")
 
 
 class Conversation:
@@ -39,8 +31,8 @@ class Conversation:
         self._commands: dict[str, str] = {}
 
     def said(self, line: Line, speaker: Speaker, text: str) -> Iterator[Record]:
-        text = _WRAPPER.sub("", _BLOCK.sub("", text)).strip()
-        if text and not text.startswith(_NOTICES) and self._is_on_the_record(line):
+        text = without_insertions(text)
+        if text and self._is_on_the_record(line):
             about = []
             if speaker == "assistant":  # it reports on its edits
                 about, self._edited = list(self._edited)[:MAX_LIST_ENTRIES], {}
