@@ -1,5 +1,6 @@
 """What hooks keep, and what they must not."""
 
+import json
 import os
 from contextlib import suppress
 from pathlib import Path
@@ -50,6 +51,28 @@ def test_an_event_that_is_sent_twice_is_kept_once(agent, home):
         agent.prompt("Add a health check.")
         agent.send("PostToolUse", tool_name="Bash", tool_input={"command": "ls"}, tool_use_id="1")
     assert len(memories(home)) == len(calls(home)) == 1
+
+
+def transcript(folder, *turns):
+    lines = (
+        {"type": role, "sessionId": "first", "message": {"content": text}} for role, text in turns
+    )
+    (path := folder / "first.jsonl").write_text("\n".join(map(json.dumps, lines)))
+    return path
+
+
+def test_the_transcript_of_a_captured_session_adds_only_what_hooks_missed(
+    lore, agent, home, tmp_path
+):
+    asked = "<ide_selection>x</ide_selection>\nCheck redis://:" + "sesame" + "@cache."
+    decided, missed, answered = "From now on, use uv for all.", "I am looking.", "It is up."
+    agent.prompt(asked)
+    agent.prompt(decided)
+    agent.stop(answered)
+    lore.forget(chain(home, "log")[-1]["id"])
+    turns = ("user", asked), ("user", decided), ("assistant", missed), ("assistant", answered)
+    reply = lore.import_(transcript(tmp_path, *turns))
+    assert (reply["imported"], reply["skipped"]) == (1, 3) and memories(home)[-1]["text"] == missed
 
 
 def test_a_failure_edits_and_a_pass_become_one_memory(agent, later, home):
@@ -274,6 +297,10 @@ def test_through_a_team_server(repository, tmp_path, home, monkeypatch):
         assert not ada.desk.waiting()
         server.start()
         assert "Answer briefly." in ada.start().context
+        ada.stop("It connects now.")
+        with graphlore.open() as memory:
+            path = transcript(tmp_path, ("assistant", "It connects now."))
+            assert memory.import_(path)["skipped"] == 1
         assert len(calls(server.home)) == 3 and not list(ada.desk.outbox.iterdir())
 
         monkeypatch.setenv("GRAPHLORE_TOKEN", server.key("bob", "read"))

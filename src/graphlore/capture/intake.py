@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import NamedTuple
 
+from graphlore.capture.captured import Captured
 from graphlore.capture.readers.format import Item
 from graphlore.capture.receiving import Parcel
 from graphlore.capture.redaction.arguments import masked
@@ -146,10 +147,13 @@ class Intake:
         """For each draft, whether it was new."""
         journal, agent = self._call.project.journal, self._call.agent
         outcomes: list[bool | Problem] = []
+        captured = Captured(log)
         for where, draft, unmasked in batch:
             assert isinstance(draft, Draft)
             try:
-                is_known = unmasked and unmasked_twin(journal, log.db, agent, draft, unmasked)
+                is_known = captured.twin_of(agent, draft) or (
+                    unmasked and unmasked_twin(journal, log.db, agent, draft, unmasked)
+                )
                 outcomes.append(not is_known and decisions.record(log, agent, draft).is_new)
             except (InvalidInput, NotFound) as error:
                 outcomes.append(Problem(where, str(error)))

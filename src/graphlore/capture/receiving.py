@@ -8,6 +8,7 @@ from typing import Any, Literal
 
 from pydantic import AwareDatetime, BaseModel, ConfigDict, Field
 
+from graphlore.capture.captured import Captured
 from graphlore.capture.redaction.arguments import A, masked, masked_value
 from graphlore.capture.redaction.retries import unmasked_twin
 from graphlore.errors import InvalidInput, NotFound
@@ -91,12 +92,13 @@ def _append_all(
     call: Call, parcels: list[Parcel], twins: dict[str, str], log: Writer
 ) -> list[Outcome]:
     outcomes: list[Outcome] = []
+    captured = Captured(log)
     for parcel in parcels:
         if parcel.verb == "event":
             outcomes.append(_merge(log, _author(call, parcel), parcel.renamed(twins)))
             continue
         try:
-            written = _append(log, _author(call, parcel), parcel.renamed(twins))
+            written = _append(log, _author(call, parcel), parcel.renamed(twins), captured)
         except (InvalidInput, NotFound) as error:
             outcomes.append(_refused(error))
             continue
@@ -106,7 +108,7 @@ def _append_all(
     return outcomes
 
 
-def _append(log: Writer, call: Call, parcel: Parcel) -> Written:
+def _append(log: Writer, call: Call, parcel: Parcel, captured: Captured) -> Written:
     agent, provenance = call.agent, parcel.provenance()
     found_in = parcel.found_in.fields() if parcel.found_in else None
     if parcel.verb == "link":
@@ -123,6 +125,8 @@ def _append(log: Writer, call: Call, parcel: Parcel) -> Written:
         unmasked = None if arguments is given else given.draft(parcel.occurrence)
         if twin := unmasked_twin(call.project.journal, log.db, agent, draft, unmasked):
             provenance = Provenance(twin)
+    if found_in and not parcel.id and (twin := captured.twin_of(agent, draft)):
+        provenance = Provenance(twin)
     if found_in:
         draft = replace(draft, body=draft.body | {"found_in": found_in})
     if parcel.id:  # it stands even if what it replaced has been forgotten here

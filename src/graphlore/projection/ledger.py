@@ -157,6 +157,12 @@ def in_session(db: Connection, session: str) -> list[Standing]:
     return [Standing(*row) for row in db.execute(f"{_STANDING} WHERE session = ?", (session,))]
 
 
+def refs_in_session(db: Connection, session: str) -> dict[str, str]:
+    """Each ref, with its memory's id."""
+    rows = db.execute("SELECT ref, id FROM memories WHERE session = ? AND ref NOT NULL", (session,))
+    return dict(rows.fetchall())
+
+
 def latest(db: Connection, until_seq: int) -> Standing | None:
     return _one(db, "seq <= ? AND kind IS NOT NULL ORDER BY seq DESC", until_seq)
 

@@ -5,17 +5,16 @@ from pathlib import PurePosixPath
 from typing import Any, get_args
 
 from graphlore.capture.blobs import Blobs
+from graphlore.capture.captured import TURN_CHARS, hook_ref
 from graphlore.capture.hooks import activity, failures, notes, speech, work
 from graphlore.capture.hooks.screen import is_graphlore, screened
 from graphlore.capture.hooks.step import Hook, HookStep
 from graphlore.capture.hooks.work import Work
-from graphlore.hook.desk import digest
 from graphlore.hook.event import HookEvent, Moment
 from graphlore.projection.provenance import Provenance
 from graphlore.text.entities import MAX_NAME_CHARS
 from graphlore.verbs.remember import remember
 
-_TURN_CHARS = 20_000  # the whole of a longer one is in a blob
 _MOST_STATEMENTS = 5
 _MOST_ABOUT = 20
 _GOAL_WORDS = 3  # fewer are a greeting, or a command to the client
@@ -43,7 +42,7 @@ CAPTURE = HookStep("capture", get_args(Moment), _capture, deferred=True, retried
 
 def _keep_speech(hook: Hook, event: HookEvent, so_far: Work) -> None:
     speaker = "user" if event.moment == "prompt" else "assistant"
-    text = event.text[:_TURN_CHARS]
+    text = event.text[:TURN_CHARS]
     # An agent may only be repeating what a tool printed, so it decides nothing here.
     stated = [s for s in speech.statements(text) if speaker == "user" or s[0] == "gotcha"]
     ids = {
@@ -85,7 +84,7 @@ def _remember(hook: Hook, text: str, kind: str, blob: str | None = None, **more:
         "text": text,
         "kind": kind,
         "session": event.session,
-        "ref": f"hook-{digest([event.session, kind, text])}",
+        "ref": hook_ref(event.session, kind, text),
         "meta": {"captured": event.client} | ({"output": blob} if blob else {}),
     }
     then = Provenance(at=datetime.fromtimestamp(event.at, UTC))

@@ -23,6 +23,7 @@ _MARKS = {
     "gotcha": re.compile(r"(?i)^(?:(?:one |a )?gotcha|watch out|beware|(?:be )?careful)\**[:,]"),
     "note": re.compile(r"(?i)^(?:please )?remember(?: that\b|:)"),
 }
+STATED_KINDS = tuple(_MARKS)
 _GOES_ON = re.compile(r"(?i)(?:because|the reason|otherwise|it|this|that)\b")
 _SHORTEST, _LONGEST = 20, 500
 
