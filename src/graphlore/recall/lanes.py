@@ -23,6 +23,7 @@ from graphlore.threads import in_background
 LANE_WIDTH = 100
 _WINDOW_WIDTH = 40
 _LEAST_TERMS, _MOST_POSTINGS = 2, 20_000
+_MOST_NOTES_BY_MEANING = 20_000  # past that, their own vector lane costs more than all the rest
 _SPREAD_FROM = 30
 _LINKED_FROM = 2
 _RECENT = timedelta(days=14)
@@ -70,6 +71,8 @@ def gather(
         try:
             found.probe = Probe(embedder.tag, embedder.question(question.topic))
             for name, window in windows.items():
+                if window.notes_only and question.totals.notes > _MOST_NOTES_BY_MEANING:
+                    continue
                 nearest = partial(store.nearest, found.probe, window, widths[name])
                 running[f"vector{name}"] = in_background(
                     partial(_timed, found, f"vector{name}", nearest)
