@@ -99,10 +99,10 @@ def test_renewing_a_key_keeps_its_strength(lore):
     assert lore.show(again["id"])["salience"] > 2
 
 
-def test_forgetting_names_the_copies(lore):
+def test_forgetting_takes_the_copies(lore):
     first, copy = (lore.remember("The door code is zebra.")["id"] for _ in range(2))
-    assert lore.forget(first)["copies"] == [copy]
-    assert ids(lore.recall("door code")) == [copy]
+    assert lore.forget(first)["receipt"]["events"] == sorted([first, copy])
+    assert ids(lore.recall("door code")) == []
 
 
 def test_the_gate_can_be_turned_off():

@@ -9,7 +9,7 @@ from typing import Any
 from pydantic import Field
 
 from graphlore.errors import GraphloreError
-from graphlore.learn import events, marks, receipts
+from graphlore.learn import events, receipts
 from graphlore.log.event import Event, Json
 from graphlore.projection import decisions, ledger
 from graphlore.recall.hits import iso, read_hit
@@ -50,8 +50,6 @@ def list_impact(verb: Verb[Any], call: Call, proceed: Proceed, arguments: Any) -
     """A step. The reply to a withdrawal says who had relied on the memory of late."""
     if call.workspace.server or call.provenance.at:
         return proceed(arguments)
-    if verb.name == "forget":
-        return _name_copies(call, proceed, arguments)
     reply = proceed(arguments)
     withdrawn = [arguments.id] if verb.name == "retract" else reply.data.get("superseded") or []
     found = []
@@ -65,20 +63,6 @@ def list_impact(verb: Verb[Any], call: Call, proceed: Proceed, arguments: Any) -
         return reply
     told = [f"These relied on {e['id']} (`impact` has all):\n{fenced(_lines(e))}" for e in found]
     return Reply(reply.data | {"impact": found}, "\n".join([reply.text, *told]), reply.ok)
-
-
-def _name_copies(call: Call, proceed: Proceed, arguments: Any) -> Reply:
-    """Answers showed one memory for all its repeats, so whoever forgets it must hear of them."""
-    call.project.journal.refresh()
-    with call.project.journal.reading() as db:
-        original = marks.original_of(db, arguments.id)
-        query = "SELECT memory FROM marks WHERE other = ? AND sort = ?"
-        family = [original, *(id for (id,) in db.execute(query, (original, marks.TWIN)))]
-    reply = proceed(arguments)
-    if not (copies := [id for id in family if call.project.memory(id)]):
-        return reply
-    text = f"{reply.text}\nThe same words are still in {', '.join(copies)}; forget those too."
-    return Reply(reply.data | {"copies": copies}, text, reply.ok)
 
 
 def _reliance(call: Call, id: str, records: Iterable[Event], limit: int) -> Json:

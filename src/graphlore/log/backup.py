@@ -26,7 +26,7 @@ from graphlore.files import (
 from graphlore.identity import project_folder
 from graphlore.log.census import project_names
 from graphlore.log.chain import Chain
-from graphlore.log.erasure import ERASES, Forgotten, bury, erasure_lock
+from graphlore.log.erasure import ERASES, Forgotten, bury, erasure_lock, project_erasure_lock
 from graphlore.log.keys import load_secret
 from graphlore.log.restores import RestoreMark
 from graphlore.log.segments import Segments
@@ -87,9 +87,11 @@ def restore(archive: Path, home: Path, *, replace: bool) -> Restored:
         names = project_names(copy)
         for folder in copy.glob("projects/*"):
             make_private_folder(home / folder.relative_to(copy))
+        chains = _chains(home)
+        for folder in sorted({chain.parent for chain in chains}):
+            stack.enter_context(project_erasure_lock(folder).held(600))
         for name in names:
             _forget_again(copy, home, name)
-        chains = _chains(home)
         for chain in chains:
             stack.enter_context(_lock(chain).held())
 

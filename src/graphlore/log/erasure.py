@@ -17,9 +17,17 @@ _ID = re.compile(rb'"id":"([a-z0-9]{12})".*?,"body":')
 
 
 def erasure_lock(home: Path) -> Lock:
-    """One erasure or restore at a time. It is taken before any chain's lock."""
+    """Held by a restore, before it takes each project's."""
     make_private_folder(home)
     return Lock(home / "erasing.lock")
+
+
+def project_erasure_lock(folder: Path) -> Lock:
+    """One erasure or restore of a project at a time. It is taken before any chain's lock, and lies
+    outside the project's folder, which a team server's client does not have."""
+    locks = folder.parents[1] / "erasing.locks"
+    make_private_folder(locks)
+    return Lock(locks / f"{folder.name}.lock")
 
 
 def events_with(chain: Chain, clue: re.Pattern[bytes]) -> Iterator[Event]:
@@ -64,7 +72,7 @@ class Forgotten:
         return set()
 
     def add(self, ids: Iterable[str]) -> None:
-        """The caller holds the erasure lock."""
+        """The caller holds the project's erasure lock."""
         if new := sorted(set(ids) - self.ids()):
             with open_private(self._path) as file:  # the first newline ends a torn line
                 write_at(file, self._path.stat().st_size, "\n".join(["", *new]).encode())

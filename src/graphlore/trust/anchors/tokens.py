@@ -32,7 +32,7 @@ class Timestamp(NamedTuple):
     def __str__(self) -> str:
         if self.is_checked:
             return f"Anchored at {iso(self.at)}."
-        return f"An anchor claims {iso(self.at)}; set GRAPHLORE_ANCHOR_CA to check its authority."
+        return f"An anchor claims {iso(self.at)}; verify with GRAPHLORE_ANCHOR_CA to check it."
 
 
 def request_token(url: str, message: bytes, ca: Path) -> bytes:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from graphlore.capture.blobs import is_blob_id
 from graphlore.capture.hooks.activity import TOOL_CALLED
+from graphlore.learn.events import FEEDBACK
 from graphlore.log import index
 from graphlore.log.erasure import events_with
 from graphlore.log.event import Event, Json
@@ -17,11 +18,11 @@ from graphlore.trust.erasure.plan import Plan
 from graphlore.verbs.verb import Call
 from graphlore.verbs.withdraw import Forget
 
-LOCATED = (
-    "source located"  # enclosed beside the agent: what its files say that the source is called
-)
+# Enclosed beside the agent: what its files say that the source is called.
+LOCATED = "source located"
 
-# The others hold no one's words: the log's own, timestamps, skills' digests, and the code's shape.
+# The others hold no one's words: the log's own, timestamps, skills' digests, the code's shape, and
+# the ids of a procedure's runs and of what a model has seen.
 _ERASABLE = ("memory", "link", "task", "finding", "mission", "phase", "message")
 _HAS_SOURCE = re.compile(b'"(?:found_in|foreign)":')
 _OUTPUT = '"output":"{}"'
@@ -37,7 +38,7 @@ def chosen(call: Call, project: Project, asked: Forget) -> Plan:
     mention = Mention(asked.entity or "")
     events = filter(mention.is_in_event, _events(call, project, mention.clue))
     calls = filter(mention.is_in_event, tool_calls(call, project, mention.clue))
-    return Plan({e.links.get("part_of", e.id) for e in events}, {each.id for each in calls})
+    return Plan(set(map(_whole, events)), {each.id for each in calls})
 
 
 def tool_calls(call: Call, project: Project, clue: str | re.Pattern[bytes]) -> Iterator[Event]:
@@ -65,7 +66,7 @@ def _by_id(call: Call, project: Project, id: str) -> Plan:
         return Plan(tool_calls={each.id for each in calls})
     event = project.journal.event(id)
     if event and _is_erasable(call, event):
-        return Plan({event.links.get("part_of", id)})
+        return Plan({_whole(event)})
     return Plan()
 
 
@@ -103,6 +104,11 @@ def _is_within(path: str, place: str) -> bool:
 
 def _events(call: Call, project: Project, clue: re.Pattern[bytes]) -> Iterator[Event]:
     return (e for e in events_with(project.journal.chain, clue) if _is_erasable(call, e))
+
+
+def _whole(event: Event) -> str:
+    """An anchor goes only with its memory. Feedback is another's remark, and goes alone."""
+    return event.id if event.type == FEEDBACK else str(event.links.get("part_of", event.id))
 
 
 def _is_erasable(call: Call, event: Event) -> bool:

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterator
 from functools import partial
 from sqlite3 import Connection
 
@@ -13,7 +13,8 @@ from graphlore.project import Project
 from graphlore.projection import ledger
 from graphlore.projection.memory import Memory, owner_of
 from graphlore.trust.erasure.choosing import tool_calls
-from graphlore.trust.erasure.plan import Plan
+from graphlore.trust.erasure.learned import procedures_quoting
+from graphlore.trust.erasure.plan import Plan, reached
 from graphlore.verbs.verb import Call
 
 _TEAM_LINE = re.compile(rb'"type":"(?:task|finding|mission|phase)\.')
@@ -30,25 +31,24 @@ _SAME_HOOK = 50  # one prompt's few events lie this close, with other writers' b
 
 
 def add_derived(call: Call, project: Project, plan: Plan) -> None:
-    journal, named = project.journal, set(plan.events)
-    captured, is_of_team = [], False
-    for event in filter(None, map(journal.event, plan.events)):
-        memory = Memory.of(event)
-        is_of_team |= not memory or memory.kind == "handoff" or "finding" in _meta(memory)
-        if memory and event.links.get("origin") == "captured":
-            captured.append(memory)
-    if is_of_team:
-        plan.events = _reached(plan.events, _team_takes(journal).__getitem__)
+    journal = project.journal
+    memories = filter(None, (Memory.of(journal.event(id)) for id in plan.events))
+    captured = [memory for memory in memories if memory.event.links.get("origin") == "captured"]
     for memory in captured:
         for each in (memory, *_said_with(journal, memory, call.agent)):
             plan.events.add(each.id)
             plan.outputs.update(filter(None, [_meta(each).get("output")]))
     if plan.tool_calls or any(memory.kind == "fix" for memory in captured):
         _add_fixes(call, project, plan)
+    if plan.tool_calls:
+        plan.events.update(procedures_quoting(call, project, plan.tool_calls))
+    # Each may lead to the other: a memory to a proposal, that to its memory, and so on.
     with journal.reading() as db:
-        plan.events = _reached(plan.events, partial(_parts, db))
-    if not is_of_team and any(map(_is_finding, map(journal.event, plan.events - named))):
-        plan.events = _reached(plan.events, _team_takes(journal).__getitem__)
+        plan.events = reached(plan.events, partial(_parts, db))
+    if any(map(_is_of_team, filter(None, map(journal.event, plan.events)))):
+        takes = _team_takes(journal)
+        with journal.reading() as db:
+            plan.events = reached(plan.events, lambda id: takes[id] | _parts(db, id))
 
 
 def _parts(db: Connection, id: str) -> set[str]:
@@ -57,8 +57,10 @@ def _parts(db: Connection, id: str) -> set[str]:
     return set(filter(None, [standing.retraction, *ledger.parts(db, id)])) if standing else set()
 
 
-def _is_finding(event: Event | None) -> bool:
-    return event is not None and event.type == "finding.reported"
+def _is_of_team(event: Event) -> bool:
+    if memory := Memory.of(event):
+        return memory.kind == "handoff" or "finding" in _meta(memory)
+    return event.type.partition(".")[0] in ("task", "finding", "mission", "phase")
 
 
 def _add_fixes(call: Call, project: Project, plan: Plan) -> None:
@@ -121,15 +123,6 @@ def _team_takes(journal: Journal) -> defaultdict[str, set[str]]:
                         takes[handoff.id].add(each.id)
                 released.clear()
     return takes
-
-
-def _reached(start: Iterable[str], takes: Callable[[str], set[str]]) -> set[str]:
-    reached, waiting = set(start), list(start)
-    while waiting:
-        new = takes(waiting.pop()) - reached
-        reached |= new
-        waiting += new
-    return reached
 
 
 def _meta(memory: Memory) -> dict[str, str]:

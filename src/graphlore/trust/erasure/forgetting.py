@@ -3,6 +3,7 @@
 import logging
 import os
 import re
+import time
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -11,8 +12,9 @@ from typing import Any
 from graphlore.capture.blobs import Blobs, is_blob_id
 from graphlore.capture.readers.format import locate
 from graphlore.errors import GraphloreError, LogError, NotFound
+from graphlore.identity import project_folder
 from graphlore.log import index
-from graphlore.log.erasure import erasure_lock, events_with
+from graphlore.log.erasure import events_with, project_erasure_lock
 from graphlore.log.event import Event
 from graphlore.project import Project
 from graphlore.projection import ledger
@@ -21,6 +23,7 @@ from graphlore.trust.encoding import load_first_line
 from graphlore.trust.erasure import replies, set_aside
 from graphlore.trust.erasure.choosing import LOCATED, chosen
 from graphlore.trust.erasure.derived import add_derived
+from graphlore.trust.erasure.learned import shown_as_one
 from graphlore.trust.erasure.leftovers import add_leftovers
 from graphlore.trust.erasure.mentions import Mention
 from graphlore.trust.erasure.order import FOLDER, Order, carry_out
@@ -36,10 +39,10 @@ logger = logging.getLogger(__name__)
 
 def erase(call: Call, asked: Forget) -> Reply:
     project, home = call.project, call.workspace.settings.home
-    with erasure_lock(home).held(_PATIENCE):
+    if asked.preview:
+        return replies.preview(call, asked, _plan(call, asked))
+    with project_erasure_lock(project.folder).held(_PATIENCE):
         plan = _plan(call, asked)
-        if asked.preview:
-            return replies.preview(call, asked, plan)
         if not plan:
             return replies.receipt(asked, plan, None, [])
         is_named = asked.entity and Mention(asked.entity).is_in(asked.why)
@@ -75,9 +78,9 @@ def erase_beside_the_agent(verb: Verb[Any], call: Call, proceed: Proceed, asked:
     plan = Plan.of(there.as_json())
     if asked.id and is_blob_id(asked.id):  # even while the server is away
         plan.outputs.add(asked.id)
-    with erasure_lock(settings.home).held(_PATIENCE):
-        add_leftovers(settings, name, asked, plan)
-        if not asked.preview:
+    add_leftovers(settings, name, asked, plan)
+    if not asked.preview:
+        with project_erasure_lock(project_folder(settings.home, name)).held(_PATIENCE):
             order = Order(name, replace(plan, events=set()), call.agent, has_log=False)
             order.save(settings.home)
             carry_out(workspace, order)
@@ -105,6 +108,8 @@ def _plan_in(call: Call, project: Project, asked: Forget) -> Plan:
     if asked.id in plan.events and (tombstone := _tombstone_of(project, asked.id)):
         plan.add(Plan.of(tombstone.links.get("took", {})))  # asked again: the same receipt
     else:
+        if asked.id in plan.events:
+            plan.events |= shown_as_one(project.journal, asked.id)
         add_derived(call, project, plan)
     with project.journal.reading() as db:  # whatever led to it, another's private memory stays
         memories = filter(None, (ledger.standing(db, id) for id in list(plan.events)))
@@ -135,12 +140,21 @@ def _finish_earlier(workspace: Workspace) -> None:
     folder = os.path.join(workspace.settings.home, FOLDER)  # noqa: PTH118 - before every call
     if not (os.access(folder, os.F_OK) and os.listdir(folder)):  # noqa: PTH208
         return
-    with suppress(TimeoutError), erasure_lock(workspace.settings.home).held(0):  # it is under way
-        for path in list(Path(folder).iterdir()):
-            try:
-                if path.name.startswith("."):  # never saved, so never begun
-                    path.unlink()
-                elif not ((order := Order.load(path)).has_log and workspace.server):
-                    carry_out(workspace, order)
-            except (GraphloreError, OSError, ValueError) as error:
+    for path in list(Path(folder).iterdir()):
+        try:
+            _finish(workspace, path)
+        except (GraphloreError, OSError, ValueError) as error:
+            if path.exists():  # else its own process has finished it meanwhile
                 logger.warning("the erasure in %s is still unfinished: %s", path, error)
+
+
+def _finish(workspace: Workspace, path: Path) -> None:
+    if path.name.startswith("."):  # a draft: if it is old, it was never saved, and so never begun
+        if path.stat().st_mtime < time.time() - _PATIENCE:
+            path.unlink()
+        return
+    order = Order.load(path)
+    lock = project_erasure_lock(project_folder(workspace.settings.home, order.project))
+    with suppress(TimeoutError), lock.held(0):  # else it is under way
+        if path.exists() and not (order.has_log and workspace.server):
+            carry_out(workspace, order)

@@ -57,7 +57,7 @@ class Order:
 
 
 def carry_out(workspace: Workspace, order: Order, progress: Progress = silent) -> list[str]:
-    """Returns what is still to be done. The caller holds the erasure lock."""
+    """Returns what is still to be done. The caller holds the project's erasure lock."""
     home, lacks = workspace.settings.home, []
     erase_leftovers(workspace.settings, order.project, order.plan)
     if order.has_log:

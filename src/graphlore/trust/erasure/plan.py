@@ -1,5 +1,6 @@
 """What an erasure takes. It holds ids and none of the words, so it can be written down."""
 
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 
 from graphlore.log.event import Json
@@ -29,3 +30,12 @@ class Plan:
     def __str__(self) -> str:
         counts = ((len(ids), name.replace("_", " ")) for name, ids in vars(self).items())
         return ", ".join(f"{n:,} {name[:-1] if n == 1 else name}" for n, name in counts if n)
+
+
+def reached(start: Iterable[str], takes: Callable[[str], set[str]]) -> set[str]:
+    found, waiting = set(start), list(start)
+    while waiting:
+        new = takes(waiting.pop()) - found
+        found |= new
+        waiting += new
+    return found

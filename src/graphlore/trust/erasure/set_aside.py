@@ -2,13 +2,13 @@
 
 import shutil
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 from graphlore.identity import project_folder
 from graphlore.log.backup import SET_ASIDE, UNPACKING
 from graphlore.log.chain import Chain
-from graphlore.log.erasure import bury
+from graphlore.log.erasure import bury, erasure_lock
 from graphlore.log.keys import load_secret
 from graphlore.project import Project
 from graphlore.settings import Settings
@@ -30,13 +30,15 @@ def opened(settings: Settings, old: Path, project: str) -> Iterator[Project]:
 def erase_in(old: Path, project: str, plan: Plan) -> None:
     folder = project_folder(old, project)
     for path in [*folder.glob("*.sqlite*"), *old.glob("vectors/*.sqlite*")]:
-        path.unlink()
+        path.unlink(missing_ok=True)  # another project's erasure may be at the vectors too
     for name, ids in (("log", plan.events), ("activity", plan.tool_calls)):
         if (folder / name).is_dir():
             bury(Chain(folder / name, load_secret(old), project), ids)
 
 
 def delete_abandoned_restores(home: Path) -> None:
-    """The caller holds the erasure lock, so these were left by a crash."""
-    for folder in home.glob(f"{UNPACKING}*"):
-        shutil.rmtree(folder)
+    """One that is under way erases from its own copy what has been forgotten."""
+    if any(home.glob(f"{UNPACKING}*")):
+        with suppress(TimeoutError), erasure_lock(home).held(0):
+            for folder in home.glob(f"{UNPACKING}*"):
+                shutil.rmtree(folder)
