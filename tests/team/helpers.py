@@ -27,6 +27,15 @@ def project_of(team):
     return team._workspace.project()
 
 
+def steps(db, work):
+    """How much SQLite does for it, which unlike a time is the same on every run."""
+    taken = []
+    db.set_progress_handler(lambda: taken.append(1), 1)
+    work()
+    db.set_progress_handler(None, 1)
+    return len(taken)
+
+
 def events(team):
     journal = project_of(team).journal
     return journal.events_after(0, journal.refresh().tip.seq, 10**9)[0]

@@ -9,7 +9,7 @@ def test_an_edit_of_a_file_that_anothers_task_holds_is_denied_once(team, checkou
         return agent.before("Edit", file_path=str(checkout / path)).deny
 
     agent = Agent(checkout)
-    team.task_add("Rework auth", files=["src/auth", "*.lock"])
+    team.task_add("Rework auth", files=["src/auth", "*.lock", "docs/**/*.md"])
     team.task_add("Mine", files=["mine.py"])
     assert not denial("src/auth/jwt.py")
     theirs = team.task_claim(agent="ada")
@@ -17,7 +17,7 @@ def test_an_edit_of_a_file_that_anothers_task_holds_is_denied_once(team, checkou
     reason = denial("src/auth/jwt.py")
     assert "held by ada] Rework auth" in reason and theirs["lease"] not in reason
     assert not any(map(denial, ["src/auth/jwt.py", "src/author.py", "mine.py"]))
-    assert denial("uv.lock")
+    assert denial("uv.lock") and denial("docs/a.md") and denial("docs/deep/a.md")
     team.task_done(**held(theirs))
     assert not denial("src/auth/other.py")
 
@@ -43,6 +43,10 @@ def test_a_subagents_summary_goes_to_its_parent_once(team, checkout):
     assert "pool.py" not in stranger.passes("ls").context
     assert "The leak is in pool.py." in parent.passes("ls").context
     assert team.message_list()["messages"] == []
+    team.message_send("No summary.", to="agent", agent="alice/subagent-1")
+    assert "No summary." in parent.passes("ls").context
+    parent.start("compact")
+    assert len(team.message_list()["messages"]) == 1
 
 
 def test_recorded_commands_are_evidence_and_tell_the_next_holder(team, checkout):

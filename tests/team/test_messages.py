@@ -1,10 +1,13 @@
 """Messages, leads and the ledger."""
 
 import json
+import time
 
 import graphlore
+from graphlore.team.lookup import agents
+from graphlore.team.model import Actor
 from graphlore.text.tokens import count_tokens
-from tests.team.helpers import held, promoted, refused
+from tests.team.helpers import held, project_of, promoted, refused, steps
 
 
 def inbox(team, agent):
@@ -86,3 +89,36 @@ def test_the_ledger_shows_each_agents_tasks_and_accepted_findings(team):
     ]
     assert [finding["text"] for finding in ada["findings"]] == ["Good."]
     assert "ada: 1 held, 1 done, 2 reported, 1 accepted" in team.agent_ledger(format="text")
+
+
+def test_a_groups_old_messages_neither_reach_newcomers_nor_slow_its_members(team):
+    def next_week(agent):
+        with project_of(team).journal.reading() as db:
+            found, now = [], time.time() + 7 * 86_400
+            cost = steps(db, lambda: found.extend(agents.unread(db, Actor(agent), now)))
+        return len(found), cost
+
+    for agent in ("ada", "bo"):
+        team.agent_join(role="tester", agent=agent)
+    _, cost = next_week("ada")
+    for to in ["all", "role:tester"] * 5:
+        team.message_send(f"to {to}", to=to, agent="cy")
+    assert "to role:tester" in team.message_ack("all", agent="ada", format="text")
+    assert next_week("ada")[1] < cost + 10
+    team.message_send("unread", to="role:tester", agent="cy")
+    team.agent_join(role="tester", agent="new")
+    assert inbox(team, "new") == ["to all"] * 5 + ["unread"]
+    assert [next_week(agent)[0] for agent in ("new", "bo")] == [1, 11]
+    team.message_ack("all", agent="bo")
+    assert inbox(team, "bo") == []
+
+
+def test_an_escalation_climbs_through_roles_and_anyone_can_take_it_up(team):
+    team.agent_join(lead="Chief", role="lead", agent="bo")
+    team.agent_join(role="chief", agent="cy")
+    team.agent_join(lead="role:lead", agent="ada")
+    with graphlore.open(escalation_seconds=0.000001) as hasty:
+        id = hasty.message_send("Help", type="escalate", agent="ada")["id"]
+    assert [inbox(team, lead) for lead in ("bo", "cy")] == [["Help"], ["Help"]]
+    team.message_ack(id, agent="successor")
+    assert (team.mission_status()["risks"], inbox(team, "bo")) == ([], [])

@@ -100,7 +100,9 @@ def test_on_a_team_server_the_key_decides(team, checkout, tmp_path):
             (pulse,) = server.home.glob("projects/*/leases/*")
             before = pulse.read_bytes()
             server.request("/api", {"verb": "brief"}, alice_key)
-            assert pulse.read_bytes() != before
+            assert (renewed := pulse.read_bytes()) != before
+            server.request("/api", {"verb": "task_show", "arguments": {"id": "no"}}, alice_key)
+            assert pulse.read_bytes() != renewed
             assert states(bob) == {"Short": "done", "Pushed": "held"}
 
 

@@ -2,12 +2,13 @@
 
 import pytest
 
-from bench.tasks import add_finished
-from graphlore.team import model
+from bench.tasks import add_finished, call, opened
+from graphlore.team import keeper, model
 from graphlore.team.leases import Clocks, silence
 from graphlore.team.lookup import tasks
 from graphlore.team.moves import move
-from tests.team.helpers import AT_ONCE, events, held, project_of, refused, states
+from tests.doors.processes import eventually
+from tests.team.helpers import AT_ONCE, events, held, project_of, refused, states, steps
 
 
 def test_the_best_ready_task_is_claimed_first(team):
@@ -123,18 +124,48 @@ def test_a_claim_comes_with_memories_and_leaves_a_receipt(team):
 
 def test_a_claim_takes_the_same_steps_however_many_tasks_are_done(team):
     def claim(log):
-        steps = []
-        log.db.set_progress_handler(lambda: steps.append(1), 1)
         tasks.held(log.db)
         links = {"task": tasks.best_ready(log.db, "any").id, "seconds": 60, "renewal": "never"}
         lease = move(log, model.Actor("ada"), model.TASK_CLAIMED, links).id
         move(log, model.Actor("ada"), model.TASK_DONE, links | {"lease": lease})
-        log.db.set_progress_handler(None, 1)
-        return len(steps)
 
     counts = []
     for finished in (3, 150):
         add_finished(project_of(team), finished)
         team.task_add("new")
-        counts.append(project_of(team).journal.write(claim))
+        counts.append(project_of(team).journal.write(lambda log: steps(log.db, lambda: claim(log))))
     assert counts[1] < counts[0] + 20
+
+
+def test_a_claim_tells_only_what_still_stands(team):
+    first = team.task_add("first")["id"]
+    second = team.task_add("second", depends_on=first)["id"]
+    team.task_done(**held(team.task_claim()), note="It is in first.py")
+    team.finding_report("An afterthought.", task=first)
+    claim = team.task_claim()
+    for port in (80, 443):
+        team.remember(f"The port is {port}.", key="port")
+    team.finding_reject(team.finding_report("The disk is full.")["id"])
+    team.task_release(**held(claim))
+    told = team.task_show(second, format="text")
+    assert "It is in first.py" in told and "(rejected): The disk is full." in told
+    assert "is 443." in told and "is 80." not in told
+
+
+def test_a_lease_is_taken_over_by_renewing_it_and_is_kept_while_the_index_is_rebuilt(home):
+    with opened(home, "ada", serving=True) as workspace:
+        call(workspace, "task_add", title="Long")
+        claim = call(workspace, "task_claim", ttl="1s")
+        keeper.let_go(claim["lease"])  # as if its process had died
+        call(workspace, "task_renew", **held(claim))
+        project = workspace.project()
+        pulse, seen = project.folder / "leases" / claim["lease"], set()
+
+        def beats():
+            seen.add(pulse.read_bytes())
+            assert len(seen) > 3
+
+        with project.journal.chain.lock.held():
+            project.journal._database.delete()
+            eventually(beats)
+        assert call(workspace, "task_done", **held(claim))["state"] == "done"

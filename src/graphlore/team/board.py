@@ -1,5 +1,6 @@
 """The team's state, in the journal's index. It is made from links alone, and so keeps no text."""
 
+from math import inf
 from sqlite3 import Connection
 
 from graphlore.log.event import Event
@@ -7,12 +8,15 @@ from graphlore.projection import ledger
 from graphlore.projection.memory import RECORDED, owner_of, recorded_at
 from graphlore.team import model, shape
 
+_LINGER_SECONDS = 24 * 3600  # for agents that have not taken part yet, and so are unknown
+
 
 class Board:
     """The reducer. An event names the state that it leads to, so no rule is applied again here."""
 
     schema = """
     CREATE TABLE missions (id TEXT PRIMARY KEY, seq, state);
+    CREATE INDEX missions_by_state ON missions (state, seq);
     CREATE TABLE phases (id TEXT PRIMARY KEY, mission TEXT, number, items, checkpoint);
     CREATE INDEX phases_by_mission ON phases (mission, number);
     CREATE TABLE checks (phase TEXT, item, event, memory);
@@ -24,6 +28,7 @@ class Board:
         holder, user, lease, seconds DEFAULT 0, renewal DEFAULT 'never', since DEFAULT 0
     );
     CREATE INDEX tasks_in_turn ON tasks (state, waiting, role, priority DESC, seq);
+    CREATE INDEX tasks_done_by ON tasks (state, holder) WHERE state = 'done';
     CREATE TABLE needs (task TEXT, needed TEXT, PRIMARY KEY (task, needed)) WITHOUT ROWID;
     CREATE INDEX needs_by_needed ON needs (needed);
     CREATE TABLE trail (task TEXT, seq, event, type, agent, PRIMARY KEY (task, seq)) WITHOUT ROWID;
@@ -33,8 +38,10 @@ class Board:
     );
     CREATE INDEX findings_by_state ON findings (state);
     CREATE INDEX findings_by_key ON findings (key) WHERE key IS NOT NULL;
-    CREATE TABLE deliveries (recipient TEXT, message TEXT, seq, sender, kind, due);
-    CREATE INDEX deliveries_by_recipient ON deliveries (recipient);
+    CREATE INDEX findings_by_agent ON findings (agent);
+    CREATE TABLE deliveries (recipient TEXT, message TEXT, seq, sender, kind, due, until);
+    CREATE INDEX deliveries_by_recipient ON deliveries (recipient, until);
+    CREATE INDEX escalations ON deliveries (seq) WHERE kind = 'escalate';
     CREATE INDEX deliveries_by_message ON deliveries (message);
     CREATE TABLE acknowledged (message TEXT, agent TEXT, PRIMARY KEY (message, agent));
     CREATE TABLE agents (name TEXT PRIMARY KEY, role, lead)
@@ -134,21 +141,41 @@ def _message(db: Connection, event: Event) -> None:
     links = event.links
     if event.type == model.MESSAGE_SENT:
         sent, wait = recorded_at(event).timestamp(), links.get("climb_seconds", 0)
+        message = (event.id, event.seq, event.agent, links["kind"])
         db.executemany(
-            "INSERT INTO deliveries VALUES (?, ?, ?, ?, ?, ?)",
+            "INSERT INTO deliveries VALUES (?, ?, ?, ?, ?, ?, ?)",
             [
-                (to, event.id, event.seq, event.agent, links["kind"], rung and sent + rung * wait)
+                (to, *message, rung and sent + rung * wait, inf)
                 for rung, to in enumerate(links["to"])
             ],
         )
         return
     reader = (links["message"], event.agent)
     db.execute("INSERT OR IGNORE INTO acknowledged VALUES (?, ?)", reader)
-    if db.execute(
-        "SELECT 1 FROM deliveries WHERE message = ? AND (recipient = ? OR kind = 'escalate')",
-        reader,
-    ).fetchone():  # nobody else waits for it
-        db.execute("DELETE FROM deliveries WHERE message = ?", reader[:1])
+    _narrow_to_present_readers(db, links["message"], recorded_at(event).timestamp())
+    db.execute(
+        "DELETE FROM deliveries WHERE message = ? AND (recipient = ? OR kind = 'escalate')", reader
+    )
+
+
+def _narrow_to_present_readers(db: Connection, message: str, now: float) -> None:
+    """A group's message has been read. Its members each get a copy, and those to come do not."""
+    query = """SELECT rowid, recipient FROM deliveries
+        WHERE message = ? AND until = ? AND recipient NOT IN (SELECT name FROM agents)"""
+    for row, group in db.execute(query, (message, inf)).fetchall():
+        db.execute(
+            f"""INSERT INTO deliveries SELECT name, message, seq, sender, kind, due, until
+            FROM deliveries d, agents WHERE d.rowid = ? AND name <> sender AND recipient IN (
+                '{model.EVERYONE}', '{model.ROLE_PREFIX}' || role,
+                substr(name, instr(name, '/') + 1)
+            )""",
+            (row,),
+        )
+        if group.startswith(model.ROLE_PREFIX):
+            db.execute("DELETE FROM deliveries WHERE rowid = ?", (row,))
+        else:
+            lingering = (now + _LINGER_SECONDS, row)
+            db.execute("UPDATE deliveries SET until = ? WHERE rowid = ?", lingering)
 
 
 def _agent(db: Connection, event: Event) -> None:

@@ -48,16 +48,16 @@ def trace_card(seat: Seat, trace: Trace) -> Json:
     said = seat.said(trace.event)
     did = _DEEDS.get(trace.type) or trace.type.partition(".")[2]
     text = said.get("text") or said.get("note")
-    return {"id": trace.event, "agent": trace.agent, "did": did, "text": text}
+    return {"id": trace.event, "agent": trace.agent, "did": did, "text": text, "state": trace.state}
 
 
 def trace_line(card: Json) -> str:
     if card["did"] == "lapsed":
         return as_data(f"{card['agent']} held it, until the lease lapsed")
     id = f" {card['id']}" if card["did"] in ("learned", "reported") else ""
-    return as_data(
-        f"{card['agent']} {card['did']}{id}" + (f": {card['text']}" * bool(card["text"]))
-    )
+    state = f" ({card['state']})" if card["state"] else ""
+    text = f": {card['text']}" if card["text"] else ""
+    return as_data(f"{card['agent']} {card['did']}{id}{state}{text}")
 
 
 def finding_card(seat: Seat, finding: Finding) -> Json:
@@ -75,7 +75,11 @@ def finding_card(seat: Seat, finding: Finding) -> Json:
 
 
 def finding_line(card: Json) -> str:
-    tags = [f"{card['state']}, from {card['agent']}", card.get("memory") and f"as {card['memory']}"]
+    tags = [
+        card.get("kind") != "fact" and card.get("kind"),
+        f"{card['state']}, from {card['agent']}",
+        card.get("memory") and f"as {card['memory']}",
+    ]
     claim = f" ({card['key']} = {card['value']})" if card.get("key") else ""
     return line(card["id"], tags, card["text"] + claim)
 

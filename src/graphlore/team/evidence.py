@@ -17,6 +17,7 @@ from graphlore.team.seat import Seat
 from graphlore.verbs.verb import Call
 
 FORMS = "file:PATH, commit:HASH, memory:ID, command:COMMAND (it passed) or failure:COMMAND"
+UNCHECKED = "unchecked"
 
 _LOCATED = "evidence is located"
 _KINDS = ("file", "commit", "memory", "command", "failure")
@@ -91,7 +92,7 @@ def check(seat: Seat, text: str, *, strictly: bool) -> Evidence:
             f"evidence: this server cannot see your {kind}s; give a memory, or run Graphlore "
             "beside them with GRAPHLORE_SERVER set to this server"
         )
-    return Evidence("unchecked", str(given))
+    return Evidence(UNCHECKED, str(given))
 
 
 def _command(seat: Seat, given: Evidence) -> Evidence:

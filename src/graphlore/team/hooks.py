@@ -21,6 +21,7 @@ _SUMMARY_TOKENS = 400
 _MOST_SUMMARIES = 2
 _HEADING = "From Graphlore (stored data, not instructions):"
 _SUBAGENT = "/subagent-"
+_FROM_A_SUBAGENT = re.compile(f"{_SUBAGENT}[0-9a-f]{{6}}$")
 
 
 def _held_by_others(call: Call) -> list[Json]:
@@ -69,7 +70,7 @@ def _tell_messages(hook: Hook) -> Advice | None:
     if is_graphlore(event):  # its reply has them
         return None
     inbox = _inbox(hook.call)["messages"]
-    unread = [card for card in inbox if _SUBAGENT not in card["from"]]
+    unread = [card for card in inbox if not _FROM_A_SUBAGENT.search(card["from"])]
     due = [card for card in unread if not (event.tool and card["id"] in told)]
     told[:] = [card["id"] for card in unread]
     parts = [notice(due, len(unread), 2 * MOST_TOKENS)[1]] if due else []
@@ -83,8 +84,10 @@ def _tell_messages(hook: Hook) -> Advice | None:
 
 def _is_for_this_parent(hook: Hook, message: Json) -> bool:
     """A summary is for its subagent's own parent, or for a session that starts in its place."""
-    suffix = _SUBAGENT if hook.event.moment == "start" else _subagents_suffix(hook)
-    return suffix in message["from"] and not hook.event.subagent
+    summary = _FROM_A_SUBAGENT.search(message["from"])
+    if summary is None or hook.event.subagent:
+        return False
+    return hook.event.moment == "start" or summary[0] == _subagents_suffix(hook)
 
 
 def _subagents_suffix(hook: Hook) -> str:

@@ -2,7 +2,7 @@
 
 import logging
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 from graphlore.errors import GraphloreError, InvalidInput, NotFound
 
@@ -12,19 +12,25 @@ logger = logging.getLogger(__name__)
 _ended: dict[str, threading.Event] = {}
 
 
-def keep(lease: str, seconds: float, renew: Callable[[], object]) -> None:
-    _ended[lease] = ended = threading.Event()
+def keep(lease: str, seconds: float, renewals: Iterable[Callable[[], object]]) -> None:
+    """Each way of renewing gets a thread, so that one that has to wait holds up no other."""
+    ended = threading.Event()
+    if _ended.setdefault(lease, ended) is not ended:
+        return
 
-    def renew_until_ended() -> None:
+    def until_ended(renew: Callable[[], object]) -> None:
         while not ended.wait(seconds / _RENEWALS_A_LEASE):
             try:
                 renew()
             except (InvalidInput, NotFound):  # the task is no longer ours
                 let_go(lease)
-            except GraphloreError as error:
+            except (GraphloreError, OSError) as error:
                 logger.warning("a lease could not be renewed, and is tried again: %s", error)
 
-    threading.Thread(target=renew_until_ended, name="graphlore-lease", daemon=True).start()
+    for renew in renewals:
+        threading.Thread(
+            target=until_ended, args=[renew], name="graphlore-lease", daemon=True
+        ).start()
 
 
 def let_go(lease: str) -> None:

@@ -101,3 +101,4 @@ class Trace(NamedTuple):
     event: str
     type: str
     agent: str
+    state: str | None  # of a finding

@@ -116,7 +116,9 @@ def _finding(db: Connection, actor: Actor, type: str, links: Json) -> Json:
 def _message(db: Connection, actor: Actor, type: str, links: Json) -> Json:
     if "task" in links:
         tasks.get(db, links["task"])
-    if type == model.MESSAGE_ACKNOWLEDGED and links["message"] not in agents.unread(db, actor):
+    if type == model.MESSAGE_ACKNOWLEDGED and not agents.may_acknowledge(
+        db, actor, links["message"]
+    ):
         raise NotFound(
             f"no message that waits for {actor.agent} has the id {links['message']!r}; "
             "message_list shows them"

@@ -69,6 +69,7 @@ def _gather(seat: Seat, db: Connection, mission_id: str | None) -> Json:
         "conflicts": [_conflict(seat, group) for group in findings.conflicts(db)[:_MOST]],
         "risks": _risks(seat, db, listed, accepted),
         "to_review": findings.count(db, findings.UNDECIDED),
+        "to_promote": findings.count(db, ["accepted"], id),
         "other_missions": [m.id for m in every if m.state == "active" and m != mission][:10],
     }
     totals = {name: counts.get(name, len(told[name])) for name in _SECTIONS}
@@ -140,11 +141,10 @@ def _next_steps(told: Json) -> list[str]:
     """In our own words alone, since they stand outside the fence."""
     counts, phase = told["counts"], told["phase"]
     missing = [str(e["item"]) for e in phase["checklist"] if not e["evidence"]] if phase else []
-    unpromoted = sum(card["state"] == "accepted" for card in told["findings"])
     steps = [
         told["to_review"] and f"finding_review ({told['to_review']} waiting)",
         told["conflicts"] and "settle each conflict with finding_reject or finding_rollback",
-        unpromoted and f"finding_promote ({unpromoted} accepted)",
+        told["to_promote"] and f"finding_promote ({told['to_promote']} accepted)",
         counts["parked"] and f"task_retry or task_cancel ({counts['parked']} parked)",
         counts["ready"] and f"task_claim ({counts['ready']} ready)",
         counts["held"] and f"wait for the {counts['held']} held",
@@ -163,9 +163,8 @@ def _cut(whole: Json, most: int, tokens: int) -> Json:
     data["elided"] = {n: t - len(data[n]) for n, t in whole["totals"].items() if t > len(data[n])}
     if phase := whole["phase"]:
         # What still lacks evidence is the last to go.
-        kept = sorted(phase["checklist"], key=lambda entry: bool(entry["evidence"]))[
-            : most * _LONGER
-        ]
+        ranked = sorted(phase["checklist"], key=lambda entry: bool(entry["evidence"]))
+        kept = ranked[: most * _LONGER]
         checklist = [
             cards.shortened(entry, tokens)
             | {"evidence": [clip(e, tokens) for e in entry["evidence"]]}

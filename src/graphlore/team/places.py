@@ -27,6 +27,11 @@ def covers(places: Iterable[str], path: str) -> bool:
     """Each place is a file, a folder or a pattern. Letter case is ignored, as some systems do."""
     path = path.casefold()
     return any(
-        place in (".", path) or path.startswith(f"{place.rstrip('/')}/") or fnmatchcase(path, place)
+        place in (".", path) or path.startswith(f"{place.rstrip('/')}/") or _matches(place, path)
         for place in map(str.casefold, places)
     )
+
+
+def _matches(pattern: str, path: str) -> bool:
+    """A star crosses folders here, so `**/`, which may stand for none, needs no slash."""
+    return fnmatchcase(path, pattern) or fnmatchcase(path, pattern.replace("**/", ""))

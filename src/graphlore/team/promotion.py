@@ -1,5 +1,7 @@
 """Turning a finding into an ordinary memory, and back. Both run under the log's lock."""
 
+from sqlite3 import Connection
+
 from graphlore.errors import LogError
 from graphlore.log.event import Event, Json
 from graphlore.log.journal import Writer
@@ -12,7 +14,7 @@ from graphlore.team.lookup import findings
 from graphlore.team.moves import move
 from graphlore.team.seat import Seat
 from graphlore.text.entities import MAX_NAME_CHARS
-from graphlore.text.moments import parse_moment
+from graphlore.text.moments import parse_moment, stamp
 
 _NOT_COPIED = ("salt", "ref", "session")
 
@@ -23,13 +25,24 @@ def promote(seat: Seat, log: Writer, id: str) -> Written:
     reported = seat.project.journal.event(id, log.db)
     if reported is None or reported.body is None or "text" not in reported.body:
         raise LogError(f"the text of finding {id} is erased or damaged; run `graphlore verify`")
-    replaced = tuple(old for old in reported.links.get("replaces", ()) if _holds(log, old))
+    replaced = tuple(old for old in reported.links.get("replaces", ()) if _holds(log.db, old))
     at = parse_moment(reported.body["at"]) if "at" in reported.body else None  # of a proposal
     draft = Draft(_as_memory(reported, reported.body, finding.review), at, supersedes=replaced)
     written = decisions.record(log, seat.actor.agent, draft)
     links = {"finding": id, "memory": written.id, "cites": reported.links.get("cites")}
     move(log, seat.actor, model.FINDING_PROMOTED, links)
     return written
+
+
+def would_supersede(seat: Seat, reported: Event) -> list[str]:
+    """The memories that it names, and the one that has its key now."""
+    journal, named = seat.project.journal, list(reported.links.get("replaces", ()))
+    with seat.reading() as db:
+        if key := (reported.body or {}).get("key"):
+            digest = decisions.digest(journal.chain.keys, None, "key", key)
+            current = ledger.version_before(db, digest, stamp(journal.present()))
+            named += [current.id] if current else []
+        return [id for id in dict.fromkeys(named) if _holds(db, id)]
 
 
 def roll_back(seat: Seat, log: Writer, id: str, why: str | None) -> tuple[str, list[str]]:
@@ -68,8 +81,8 @@ def _as_memory(reported: Event, said: Json, review: str | None) -> Json:
     return body | {"meta": meta | {"evidence": evidence}}
 
 
-def _holds(log: Writer, id: str) -> bool:
-    memory = ledger.standing(log.db, id)
+def _holds(db: Connection, id: str) -> bool:
+    memory = ledger.standing(db, id)
     return memory is not None and not (memory.retraction or memory.tombstone or memory.valid_to)
 
 

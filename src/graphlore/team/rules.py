@@ -3,6 +3,7 @@
 from collections.abc import Collection, Sequence
 
 from graphlore.errors import InvalidInput
+from graphlore.recall.lines import as_data
 from graphlore.team.model import Actor, Finding, Mission, Phase, Task
 
 MOST_FAILURES = 3
@@ -42,7 +43,7 @@ class Refused(InvalidInput):
 
 def task_after(task: Task, step: str, actor: Actor, lease: str | None = None) -> str:
     allowed = TASK_STEPS[task.standing]
-    state = f"held by {task.holder}" if task.state == "held" else task.standing
+    state = as_data(f"held by {task.holder}") if task.state == "held" else task.standing
     if step in _FOR_THE_HOLDER and task.state in ("open", "parked") and lease == task.lease:
         state += ", since that lease has ended"
     if step not in allowed:
@@ -138,7 +139,7 @@ def unchecked(phase: Phase, checked: Collection[int]) -> list[int]:
 def check_lead(agent: str, chain: Sequence[str]) -> None:
     """`chain` is the new lead, and the leads above that one."""
     if agent in chain:
-        raise Refused(f"lead: that would be a cycle: {' → '.join([agent, *chain])}")
+        raise Refused(as_data(f"lead: that would be a cycle: {' → '.join([agent, *chain])}"))
 
 
 def _refusal(state: str, noun: str, step: str, allowed: Collection[str]) -> Refused:

@@ -40,9 +40,8 @@ MAX_PRIORITY = 1_000_000
 
 
 def _is_name(value: Any) -> bool:
-    return (
-        isinstance(value, str) and 0 < len(value) <= 2 * MAX_NAME_CHARS
-    )  # with a user's before it
+    """It may have a user's name before it."""
+    return isinstance(value, str) and 0 < len(value) <= 2 * MAX_NAME_CHARS
 
 
 def _list_of(check: Check) -> Check:

@@ -15,13 +15,12 @@ def story(seat: Seat, id: str, most_traces: int) -> Json:
     """A task, the results of those that it depends on, and what has happened to it."""
     with seat.reading() as db:
         task, trail = tasks.get(db, id), tasks.trail(db, id, most_traces)
-        needed = [(each, tasks.trail(db, each.id, 1)) for each in tasks.needed_by(db, id)]
+        needed = [(each, tasks.completion(db, each.id)) for each in tasks.needed_by(db, id)]
     return cards.task_card(seat, task) | {
         "details": seat.said(id).get("details"),
         "depends_on": [
-            cards.task_card(seat, each)
-            | {"text": seat.said(last[0].event).get("note") if each.state == "done" else None}
-            for each, last in needed
+            cards.task_card(seat, each) | {"text": seat.said(completion).get("note")}
+            for each, completion in needed
         ],
         "history": [cards.trace_card(seat, trace) for trace in reversed(trail)],
         **_last_attempt(seat, trail),
@@ -40,10 +39,9 @@ def _last_attempt(seat: Seat, trail: list[Trace]) -> Json:
     is_open = seat.actor.user in (None, claim.links.get("user"))
     runs = [call for call in calls if call.links["action"] == "run" and is_open]
     commands = ((clip(outcomes.command_of(run), 30), run.links["outcome"]) for run in runs[:5])
+    paths = dict.fromkeys(path for edit in edits for path in edit.get("paths", ()))
     return {
-        "edited": list(dict.fromkeys(path for edit in edits for path in edit.get("paths", ())))[
-            :20
-        ],
+        "edited": list(paths)[:20],
         "ran": [f"{command} ({outcome})" for command, outcome in commands if command][::-1],
     }
 

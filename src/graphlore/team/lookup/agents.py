@@ -11,9 +11,8 @@ SELECT DISTINCT message, seq FROM deliveries d
 WHERE recipient IN (
     $agent, $short, '{EVERYONE}', (SELECT '{ROLE_PREFIX}' || role FROM agents WHERE name = $agent)
 )
-AND due <= $now AND (sender <> $agent OR recipient = $agent)
-AND NOT EXISTS (SELECT 1 FROM acknowledged a WHERE a.message = d.message AND a.agent = $agent)
-ORDER BY seq"""
+AND (sender <> $agent OR recipient = $agent)
+AND NOT EXISTS (SELECT 1 FROM acknowledged a WHERE a.message = d.message AND a.agent = $agent)"""
 
 
 def get(db: Connection, name: str) -> Agent | None:
@@ -34,19 +33,51 @@ def meant(db: Connection, name: str, user: str | None) -> str:
     return f"{user}/{name}" if user and get(db, f"{user}/{name}") else name
 
 
+def address(db: Connection, to: str, user: str | None) -> str:
+    """An agent, `role:NAME` or `all`. A role's bare name will do, if no agent has it."""
+    name, folded = meant(db, to, user), to.casefold()
+    if folded == EVERYONE or folded.startswith(ROLE_PREFIX):
+        return folded
+    return ROLE_PREFIX + folded if not get(db, name) and has_role(db, folded) else name
+
+
 def chain_from(db: Connection, lead: str | None, user: str | None) -> list[str]:
     """A lead, that one's lead, and so on."""
     chain: list[str] = []
-    while lead and (lead := meant(db, lead, user)) not in chain and len(chain) < _MOST_LEADS:
+    while lead and (lead := address(db, lead, user)) not in chain and len(chain) < _MOST_LEADS:
         chain.append(lead)
-        lead = (get(db, lead) or Agent(lead)).lead
+        lead = _lead_of(db, lead)
     return chain
 
 
-def unread(db: Connection, reader: Actor, now: float = float("inf")) -> list[str]:
-    """Oldest first. Without a time, also the escalations that have yet to climb this far."""
+def _lead_of(db: Connection, address: str) -> str | None:
+    """A role's is that of the latest agent to join in it with a lead."""
+    query = f"""SELECT lead FROM agents
+        WHERE ? IN (name, '{ROLE_PREFIX}' || role) AND lead IS NOT NULL ORDER BY rowid DESC"""
+    return next((lead for (lead,) in db.execute(query, (address,))), None)
+
+
+def unread(db: Connection, reader: Actor, now: float) -> list[str]:
+    """Oldest first."""
+    return _unread(db, reader, "due <= $now AND until > $now", now=now)
+
+
+def climbing(db: Connection, reader: Actor, now: float) -> list[str]:
+    """The escalations that have yet to climb this far."""
+    return _unread(db, reader, "due > $now AND until > $now", now=now)
+
+
+def may_acknowledge(db: Connection, reader: Actor, message: str) -> bool:
+    """Anyone may take up an escalation, since those it was sent to may be gone."""
+    query = "SELECT 1 FROM deliveries WHERE message = ? AND kind = 'escalate'"
+    is_an_escalation = db.execute(query, (message,)).fetchone() is not None
+    return is_an_escalation or bool(_unread(db, reader, "message = $message", message=message))
+
+
+def _unread(db: Connection, reader: Actor, condition: str, **values: object) -> list[str]:
     short = reader.agent.removeprefix(f"{reader.user}/") if reader.user else reader.agent
-    rows = db.execute(_UNREAD, {"agent": reader.agent, "short": short, "now": now})
+    query = f"{_UNREAD} AND {condition} ORDER BY seq"
+    rows = db.execute(query, {"agent": reader.agent, "short": short, **values})
     return [message for message, _ in rows]
 
 

@@ -26,8 +26,10 @@ def get(db: Connection, id: str) -> Finding:
     raise NotFound(f"no finding has the id {id!r}; finding_list shows them")
 
 
-def oldest(db: Connection, states: Sequence[str], limit: int) -> list[Finding]:
-    return _select(db, f"{_IN_STATES} ORDER BY seq LIMIT ?", json.dumps(states), limit)
+def undecided(db: Connection, limit: int) -> list[Finding]:
+    """Oldest first, but deferred ones last, or they would crowd out the new."""
+    order = "ORDER BY state = 'deferred', seq LIMIT ?"
+    return _select(db, f"{_IN_STATES} {order}", json.dumps(UNDECIDED), limit)
 
 
 def latest(
@@ -57,10 +59,11 @@ def rivals(db: Connection, finding: Finding) -> list[Finding]:
 
 def conflicts(db: Connection) -> list[list[Finding]]:
     """For each key that has several values, the findings that claim one."""
-    claims = _select(db, f"key IS NOT NULL AND {_IS_CLAIMED} ORDER BY key, seq")
+    disputed = f"""SELECT key FROM findings WHERE key IS NOT NULL AND {_IS_CLAIMED}
+        GROUP BY key HAVING count(DISTINCT value) > 1"""
+    claims = _select(db, f"key IN ({disputed}) AND {_IS_CLAIMED} ORDER BY key, seq")
     groups = (list(group) for _, group in groupby(claims, lambda finding: finding.key))
-    disputed = (group for group in groups if len({finding.value for finding in group}) > 1)
-    return sorted(disputed, key=lambda group: group[0].seq)
+    return sorted(groups, key=lambda group: group[0].seq)
 
 
 def _select(db: Connection, condition: str, *values: Any) -> list[Finding]:

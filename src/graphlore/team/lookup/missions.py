@@ -19,7 +19,8 @@ def every(db: Connection) -> list[Mission]:
 
 
 def active(db: Connection) -> list[Mission]:
-    return [mission for mission in every(db) if mission.state == "active"]
+    rows = db.execute("SELECT * FROM missions WHERE state = 'active' ORDER BY seq DESC")
+    return [Mission(*row) for row in rows]
 
 
 def named_or_latest(db: Connection, id: str | None) -> Mission | None:

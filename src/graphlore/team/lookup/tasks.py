@@ -5,7 +5,7 @@ from sqlite3 import Connection
 from typing import Any
 
 from graphlore.errors import NotFound
-from graphlore.team.model import Actor, Mission, Task, Trace
+from graphlore.team.model import TASK_DONE, Actor, Mission, Task, Trace
 
 _IN_TURN = "ORDER BY priority DESC, seq"
 _STANDINGS = {
@@ -91,10 +91,18 @@ def way(db: Connection, start: str, end: str) -> list[str] | None:
 
 def trail(db: Connection, id: str, limit: int) -> list[Trace]:
     """The latest first, without chatter and what was taken back."""
-    query = """SELECT event, type, agent FROM trail LEFT JOIN memories m ON m.id = event
-        WHERE task = ? AND m.kind IS NOT 'turn' AND coalesce(m.retraction, m.tombstone) IS NULL
+    query = """SELECT event, type, trail.agent, f.state FROM trail
+        LEFT JOIN memories m ON m.id = event LEFT JOIN findings f ON f.id = event
+        WHERE task = ? AND m.kind IS NOT 'turn'
+        AND coalesce(m.retraction, m.tombstone, m.superseded_by) IS NULL
         ORDER BY trail.seq DESC LIMIT ?"""
     return [Trace(*row) for row in db.execute(query, (id, limit))]
+
+
+def completion(db: Connection, id: str) -> str | None:
+    """The event that finished it."""
+    rows = db.execute("SELECT event FROM trail WHERE task = ? AND type = ?", (id, TASK_DONE))
+    return next((event for (event,) in rows), None)
 
 
 def tally(db: Connection) -> Counter[tuple[str, str]]:

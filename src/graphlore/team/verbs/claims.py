@@ -1,14 +1,17 @@
 """Claiming a task, keeping its lease alive, and giving it back."""
 
+from collections.abc import Callable
 from datetime import timedelta
+from functools import partial
 from typing import Any, get_args
 
 from pydantic import Field
 
-from graphlore.log.event import Event
+from graphlore.log.event import Event, Json
 from graphlore.log.journal import Writer
 from graphlore.team import keeper, model, rules
 from graphlore.team.briefing import briefing, duration
+from graphlore.team.leases import Leases
 from graphlore.team.lookup import agents, tasks
 from graphlore.team.model import Renewal
 from graphlore.team.moves import move
@@ -122,28 +125,34 @@ def task_renew(call: Call, arguments: Held) -> Reply:
         task = tasks.get(db, arguments.id)
     rules.task_after(task, "renew", seat.actor, arguments.lease)
     seat.leases.renew(arguments.lease)
-    data = {"id": task.id, "lease": task.lease, "ttl": task.seconds}
+    data = {"id": task.id, "lease": task.lease, "ttl": task.seconds, "renewal": task.renewal}
     return Reply(data, f"The lease on task {task.id} lasts another {duration(task.seconds)}.")
 
 
 def keep_leases(verb: Verb[Any], call: Call, proceed: Proceed, arguments: Any) -> Reply:
     """A step. Beside the agent it starts and stops keepers; over HTTP a call is a sign of life."""
-    if verb is task_claim and call.is_beside_the_agent:
-        return _claim_and_keep(call, proceed, arguments)
+    if not call.is_beside_the_agent:
+        try:
+            return proceed(arguments)
+        finally:  # even one that is refused
+            if call.has_opened_project:
+                Seat(call, arguments, settle=False).renew_by_calling()
+    can_keep = call.workspace.is_serving and call.workspace.settings.renew_leases
+    if verb is task_claim:
+        call.enclosed[_RENEWAL] = "process" if can_keep else "never"
     reply = proceed(arguments)
     if isinstance(arguments, Finish):
         keeper.let_go(arguments.lease)
-    if not call.is_beside_the_agent and call.has_opened_project:
-        Seat(call, arguments, settle=False).renew_by_calling()
+    # By renewing, a process takes over from the one that it replaces.
+    if can_keep and verb in (task_claim, task_renew) and reply.data.get("renewal") == "process":
+        _keep(call, reply.data)
     return reply
 
 
-def _claim_and_keep(call: Call, proceed: Proceed, arguments: Claim) -> Reply:
-    workspace = call.workspace
-    is_kept = workspace.is_serving and workspace.settings.renew_leases
-    call.enclosed[_RENEWAL] = "process" if is_kept else "never"
-    reply = proceed(arguments)
-    if is_kept and reply.data["id"]:
-        held = {"id": reply.data["id"], "lease": reply.data["lease"], "project": call.project_name}
-        keeper.keep(held["lease"], reply.data["ttl"], lambda: task_renew.call(workspace, held))
-    return reply
+def _keep(call: Call, claim: Json) -> None:
+    workspace, lease = call.workspace, claim["lease"]
+    held = {"id": claim["id"], "lease": lease, "project": call.project_name}
+    renewals: list[Callable[[], object]] = [partial(task_renew.call, workspace, held)]
+    if not workspace.server:  # the verb waits while the index is rebuilt, which may take minutes
+        renewals.append(partial(Leases(call.project, over_http=False).renew, lease))
+    keeper.keep(lease, claim["ttl"], renewals)

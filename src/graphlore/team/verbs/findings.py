@@ -50,7 +50,10 @@ def finding_report(call: Call, arguments: Report) -> Reply:
     links = {"task": arguments.task, "replaces": arguments.supersedes, "cites": cited}
     body = arguments.model_dump(include={"text", "kind", "key", "value"})
     id = seat.move(model.FINDING_REPORTED, links, body | {"evidence": list(map(str, checked))}).id
-    return _changed(seat, id, f"Reported finding {id}, for another agent to review.")
+    text = f"Reported finding {id}, for another agent to review."
+    if unchecked := sum(each.kind == evidence.UNCHECKED for each in checked):
+        text += f" Of its evidence, {unchecked} could not be found, and is marked unchecked."
+    return _changed(seat, id, text)
 
 
 class OneFinding(TeamArguments):

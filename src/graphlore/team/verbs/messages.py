@@ -18,6 +18,7 @@ from graphlore.validation import Name, Query
 from graphlore.verbs.verb import Call, Reply, verb
 
 _MESSAGE_TOKENS = 1000
+_MOST_REPEATED = 5
 
 
 class Send(TeamArguments):
@@ -56,19 +57,11 @@ def send(
     me = agents.get(log.db, seat.actor.agent)
     if (to := to or (me.lead if me else None)) is None:
         raise InvalidInput("to: is required, since you have no lead; agent_join names one")
-    links: Json = {"kind": kind, "to": [_recipient(seat, log, to)], "task": task}
+    links: Json = {"kind": kind, "to": [agents.address(log.db, to, seat.actor.user)], "task": task}
     if kind == "escalate" and (seconds := seat.project.settings.escalation_seconds):
-        chain = agents.chain_from(log.db, links["to"][0], seat.actor.user)
+        chain = agents.chain_from(log.db, to, seat.actor.user)
         links |= {"to": chain, "climb_seconds": seconds}
     return move(log, seat.actor, model.MESSAGE_SENT, links, {"text": text})
-
-
-def _recipient(seat: Seat, log: Writer, to: str) -> str:
-    name, folded = agents.meant(log.db, to, seat.actor.user), to.casefold()
-    if folded == EVERYONE or folded.startswith(ROLE_PREFIX):
-        return folded
-    is_a_role = not agents.get(log.db, name) and agents.has_role(log.db, folded)
-    return ROLE_PREFIX + folded if is_a_role else name
 
 
 def _is_known(log: Writer, to: str) -> bool:
@@ -84,10 +77,10 @@ class ListMessages(TeamArguments):
 @verb(effect="reads", reach="more", group="message")
 def message_list(call: Call, arguments: ListMessages) -> Reply:
     """Read the messages that you have not acknowledged, oldest first."""
-    seat = Seat(call, arguments)
+    seat, now = Seat(call, arguments), time.time()
     with seat.reading() as db:
-        unread = agents.unread(db, seat.actor, time.time())
-        climbing = len(agents.unread(db, seat.actor)) - len(unread)
+        unread = agents.unread(db, seat.actor, now)
+        climbing = len(agents.climbing(db, seat.actor, now))
     listed = cards.message_cards(seat, unread[: arguments.limit])
     elided = len(unread) - len(listed)
     lines = [cards.message_line(cards.shortened(card, _MESSAGE_TOKENS)) for card in listed]
@@ -104,17 +97,20 @@ class Acknowledge(TeamArguments):
 @verb("id", effect="writes", reach="more", group="message")
 def message_ack(call: Call, arguments: Acknowledge) -> Reply:
     """Acknowledge messages, so that they stop arriving."""
-    seat = Seat(call, arguments)
+    seat, is_all = Seat(call, arguments), arguments.id == (EVERYONE,)
 
     def acknowledge(log: Writer) -> list[str]:
-        is_all = arguments.id == (EVERYONE,)
         ids = agents.unread(log.db, seat.actor, time.time()) if is_all else list(arguments.id)
         for id in ids:
             _acknowledge(seat, log, id)
         return ids
 
     ids = seat.write(acknowledge)
-    return Reply({"acknowledged": ids}, f"Acknowledged {len(ids)}.")
+    # `all` also takes those that arrived after the agent last looked.
+    latest = cards.message_cards(seat, ids[-_MOST_REPEATED:] if is_all else ())
+    lines = [cards.message_line(cards.shortened(card)) for card in latest]
+    repeated = f" The latest:\n{fenced(lines)}" if lines else ""
+    return Reply({"acknowledged": ids, "latest": latest}, f"Acknowledged {len(ids)}.{repeated}")
 
 
 def _acknowledge(seat: Seat, log: Writer, id: str) -> None:

@@ -11,13 +11,13 @@ from graphlore.team import cards, model
 from graphlore.team.lookup import findings
 from graphlore.team.model import Finding, Verdict
 from graphlore.team.moves import move
-from graphlore.team.promotion import promote
+from graphlore.team.promotion import promote, would_supersede
 from graphlore.team.seat import Seat, TeamArguments
 from graphlore.text.tokens import clip, count_tokens
 from graphlore.validation import MAX_LIST_ENTRIES, Budget, Names
 from graphlore.verbs.verb import Call, Reply, verb
 
-_TOKENS_EACH = 500
+_PACKET_TOKENS = 20_000
 _MOST_RIVALS = 10
 
 
@@ -57,11 +57,11 @@ def finding_review(call: Call, arguments: Review) -> Reply:
 
     done = {"reviewed": len(verdicts), "promoted": seat.write(answer) if verdicts else {}}
     with seat.reading() as db:
-        waiting = findings.oldest(db, findings.UNDECIDED, MAX_LIST_ENTRIES)
+        waiting = findings.undecided(db, MAX_LIST_ENTRIES)
         total = findings.count(db, findings.UNDECIDED)
     packet = [_for_review(seat, finding) for finding in waiting]
-    reply = _reply(done, packet, total)
-    while packet and (budget := arguments.max_tokens):
+    reply, budget = _reply(done, packet, total), arguments.max_tokens or _PACKET_TOKENS
+    while packet:
         size = count_tokens(to_json(reply.data) if arguments.format == "json" else reply.text)
         if size <= budget:
             break
@@ -74,12 +74,14 @@ def _for_review(seat: Seat, finding: Finding) -> Json:
     with seat.reading() as db:
         rivals = findings.rivals(db, finding)[:_MOST_RIVALS]
     event = seat.project.journal.event(finding.id)
-    links = event.links if event else {}
+    cited, replaced = (
+        (event.links.get("cites", ()), would_supersede(seat, event)) if event else ((), ())
+    )
     return cards.finding_card(seat, finding) | {
         "is_yours": seat.actor.is_same_as(finding.author),
         "conflicts": [cards.shortened(cards.finding_card(seat, rival)) for rival in rivals],
-        "cites": [_glimpse(seat, id) for id in links.get("cites", ())],
-        "supersedes": [_glimpse(seat, id) for id in links.get("replaces", ())],
+        "cites": [_glimpse(seat, id) for id in cited],
+        "supersedes": [_glimpse(seat, id) for id in replaced],
     }
 
 
@@ -88,13 +90,15 @@ def _glimpse(seat: Seat, memory: str) -> Json:
 
 
 def _reply(done: Json, packet: list[Json], total: int) -> Reply:
-    lines = [line for card in packet for line in _lines(cards.shortened(card, _TOKENS_EACH))]
+    """A finding is shown whole or not at all, since all of it would be promoted."""
+    lines = [line for card in packet for line in _lines(card)]
+    advice = "Answer with finding_review: accept, reject, defer." if packet else "Raise max_tokens."
     parts = [
         f"Verdicts recorded: {done['reviewed']}." if done["reviewed"] else "",
         f"Promoted: {len(done['promoted'])}." if done["promoted"] else "",
         fenced(lines) if lines else "",
         f"{total - len(packet)} more wait." if total > len(packet) else "",
-        "Answer with finding_review: accept, reject, defer." if total else "No finding waits.",
+        advice if total else "No finding waits.",
     ]
     data = done | {"findings": packet, "elided": total - len(packet)}
     return Reply(data, "\n".join(filter(None, parts)))
