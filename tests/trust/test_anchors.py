@@ -100,3 +100,20 @@ def test_a_replayed_or_altered_token_is_refused(authority):
             assert str(error)
 
     never_gives_another_time()
+
+
+def test_anchoring_brings_back_no_key_that_was_destroyed_meanwhile(
+    person, authority, tmp_path, monkeypatch
+):
+    ana, path = person("ana"), tmp_path / "sealed"
+    ana.remember("The door code is zebra")
+    ana.export_create(path, seal=True)
+
+    def slowly(*arguments):
+        ana.export_destroy(path, index=0)
+        return request_token(*arguments)
+
+    monkeypatch.setattr("graphlore.trust.anchors.verbs.request_token", slowly)
+    with pytest.raises(InvalidInput, match="changed meanwhile"):
+        ana.anchor(path, authority=authority.url, ca=authority.ca)
+    assert ana.export_verify(path)["destroyed"] == 1

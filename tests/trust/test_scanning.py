@@ -136,6 +136,7 @@ def test_what_is_not():
 def test_a_finding_is_named_by_rule_file_and_line():
     found = findings("bin/a.py", "import os\n\nos.system(\n  x)")
     assert [finding.id for finding in found] == ["shell-call:bin/a.py:3"]
+    assert "safe" not in findings("a.py", "import os; os.system('ls')")[0].reason
 
 
 PIECES = [

@@ -171,3 +171,8 @@ def test_noise_is_refused(read, noise, after_header):
     assume(noise.strip())
     with pytest.raises(NotIntact):
         read((encoding.canonical(lines_of("plain")[0]) + b"\n") * after_header + noise)
+
+
+def test_a_missing_file_is_not_called_tampered(tmp_path):
+    with pytest.raises(InvalidInput, match=r"^cannot read"):
+        read_bundle(tmp_path / "mistyped")

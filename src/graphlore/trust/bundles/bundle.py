@@ -2,6 +2,7 @@
 
 import secrets
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from itertools import chain
@@ -33,6 +34,7 @@ MAX_GRANTS = 1000
 MAX_ANCHORS = 16
 
 Count = Annotated[int, Field(ge=0, le=MAX_RECORDS)]
+Version = tuple[int, int, int] | None  # of a file
 Flat = dict[str, str | bool | list[str]]  # no numbers, which RFC 8785 would round
 
 
@@ -93,6 +95,7 @@ class Entry(TypedDict):
 class Bundle:
     header: Header
     entries: list[Entry]
+    read_from: tuple[Path, Version] | None = None
 
     @property
     def manifest(self) -> Manifest:
@@ -124,7 +127,20 @@ class Bundle:
             self.header["grants"] = [g for g in self.header["grants"] if g["id"] in used]
 
     def save(self, path: Path) -> None:
-        write_lines(path, _within_limit(map(canonical, chain([self.header], self.entries))))
+        write_lines(path, _within_limit(self._lines(path)))
+
+    def _lines(self, path: Path) -> Iterable[bytes]:
+        yield from map(canonical, chain([self.header], self.entries))
+        # Writing over another command's change could bring back keys that it destroyed.
+        if self.read_from and self.read_from[0] == path and self.read_from[1] != version_of(path):
+            raise InvalidInput(f"{path} was changed meanwhile, and is left so; run this again")
+
+
+def version_of(path: Path) -> Version:
+    with suppress(OSError):
+        found = path.stat()
+        return found.st_ino, found.st_size, found.st_mtime_ns
+    return None
 
 
 def new_bundle_id() -> str:

@@ -7,7 +7,15 @@ from typing import Any
 from graphlore.errors import InvalidInput
 from graphlore.recall.lines import as_data
 from graphlore.trust import merkle
-from graphlore.trust.bundles.bundle import FORMAT, Bundle, Entry, Header, hash_of, signed_message
+from graphlore.trust.bundles.bundle import (
+    FORMAT,
+    Bundle,
+    Entry,
+    Header,
+    hash_of,
+    signed_message,
+    version_of,
+)
 from graphlore.trust.encoding import conform, lines_of, load
 from graphlore.trust.signers.keys import failing_signature
 
@@ -22,9 +30,11 @@ class NotIntact(InvalidInput):
 
 def read_bundle(path: Path) -> Bundle:
     """It is read once, so what the caller gets is what was verified."""
+    version = version_of(path)
     with closing(lines_of(path)) as lines:
+        _, first = next(lines, (0, b""))  # a mistyped path is no sign of tampering
         try:
-            header = _header(next(lines, (0, b""))[1])
+            header = _header(first)
         except ValueError as error:
             raise NotIntact(path, error) from None
         checker = _Checker(header)
@@ -35,7 +45,7 @@ def read_bundle(path: Path) -> Bundle:
                 raise NotIntact(path, f"line {number}: {error}") from None
     if problem := checker.conclude():
         raise NotIntact(path, problem)
-    return Bundle(header, checker.entries)
+    return Bundle(header, checker.entries, (path, version))
 
 
 def _header(line: bytes) -> Header:

@@ -69,9 +69,11 @@ def _by_bandit(source: bytes) -> list[Sign]:
     if manager.skipped:
         raise Unscannable(f"Bandit passed over it: {manager.skipped[0][1]}")
     return [
-        Sign(_RULE_OF_TEST[issue.test_id], issue.linerange[0], f"{issue.text} ({issue.test_id})")
+        Sign(_RULE_OF_TEST[issue.test_id], issue.linerange[0], f"{said} ({issue.test_id})")
         for issue in manager.results
         if issue.test_id in _RULE_OF_TEST
+        # Bandit calls a fixed command safe: from injection, that is, and not from its author.
+        for said in re.split(r"(?i):? seems safe", issue.text)[:1]
     ]
 
 
