@@ -50,6 +50,7 @@ class Marks:
     CREATE INDEX withdrawals_by_time ON withdrawals (at);
     CREATE TABLE holdings (lease TEXT PRIMARY KEY, task, agent, since, until);
     CREATE INDEX holdings_by_agent ON holdings (agent, since);
+    CREATE INDEX open_holdings ON holdings (task) WHERE until IS NULL;
     CREATE TABLE predictions (id TEXT PRIMARY KEY, chance, helped);
     CREATE TABLE proposals (finding TEXT PRIMARY KEY, sort, fingerprint, sources);
     CREATE INDEX proposals_by_fingerprint ON proposals (fingerprint);
