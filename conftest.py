@@ -31,8 +31,19 @@ def pytest_generate_tests(metafunc):
         metafunc.parametrize("store_environment", stores, indirect=True, scope="session")
 
 
-# These test processes and doors more than queries, so `make test` runs them on one release.
-BEYOND_THE_STORE = ("tests/access/", "tests/doors/", "tests/models/", "faults.py")
+# These test processes and doors more than queries.
+BEYOND_THE_STORE = ("tests/access/", "tests/doors/", "tests/models/")
+# These cover every query.
+ON_EVERY_RELEASE = ("test_store_contract.py", "test_cypher", "test_neo4j_tls.py", "tests/memory/")
+
+
+def is_left_to_test_all(item, store, stores):
+    """`make test` runs a test on a further store only where that store is likely to matter."""
+    if store in RELEASES[1:] and RELEASES[0] in stores:
+        return not any(place in item.nodeid for place in ON_EVERY_RELEASE)
+    runs_embedded = "embedded" in stores and "neo4j" not in item.fixturenames
+    is_beyond = item.nodeid.startswith(BEYOND_THE_STORE) and not item.name.startswith("test_row_")
+    return store == RELEASES[0] and runs_embedded and is_beyond
 
 
 @pytest.hookimpl(tryfirst=True)  # before -m selects
@@ -40,10 +51,9 @@ def pytest_collection_modifyitems(config, items):
     stores = config.getoption("stores").split(",")
     for item in items:
         store = getattr(item, "callspec", None) and item.callspec.params.get("store_environment")
-        if store in RELEASES:  # one worker takes them all, so that each server starts once
-            item.add_marker(pytest.mark.xdist_group(store))
-        is_second = store in RELEASES[1:] and RELEASES[0] in stores
-        if is_second and any(place in item.nodeid for place in BEYOND_THE_STORE):
+        if store in RELEASES:  # one worker takes them all, so that one server runs at a time
+            item.add_marker(pytest.mark.xdist_group("neo4j"))
+        if is_left_to_test_all(item, store, stores):
             item.add_marker(pytest.mark.slow)
     first_neo4j = next((store for store in stores if store != "embedded"), None)
 
