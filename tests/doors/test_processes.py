@@ -19,7 +19,7 @@ with graphlore.open() as memory:
     print("ready", flush=True)
     sys.stdin.readline()
     for number in range(int(sys.argv[2])):
-        print(memory.remember(sys.argv[1].format(number))["id"], flush=True)
+        print(memory.remember(sys.argv[1].format(number, writer=sys.argv[3]))["id"], flush=True)
 """
 # The server inherits stderr, so that pipe ends only when the server has.
 CLIENT = """
@@ -35,8 +35,8 @@ with stdio_server() as wire:
 def start_writers(stack, count, text, writes):
     command = [sys.executable, "-c", WRITER, text, str(writes)]
     writers = [
-        stack.enter_context(process(command, stdin=PIPE, stdout=PIPE, text=True))
-        for _ in range(count)
+        stack.enter_context(process([*command, str(writer)], stdin=PIPE, stdout=PIPE, text=True))
+        for writer in range(count)
     ]
     assert [writer.stdout.readline() for writer in writers] == ["ready\n"] * count
     for writer in writers:
@@ -69,7 +69,7 @@ def test_row_5_eight_processes_make_one_entity(store):
 
 
 def test_row_11_four_processes_write_one_chain(store):
-    ids = written_at_once(4, "Note {}", 50)
+    ids = written_at_once(4, "Note {} of writer {writer}", 50)  # repeats would share a place
     with graphlore.open() as memory:
         assert len(set(ids)) == memory.status()["memories"] == 200
         assert {hit["id"] for hit in memory.recall("note", limit=200)["hits"]} == set(ids)
