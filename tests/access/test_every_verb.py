@@ -70,7 +70,8 @@ def calls_of(verb, word):
     fields, given = verb.arguments.model_fields, {}
     for name in sorted(fields.keys() - {"project", "format"}):
         choices = get_args(fields[name].annotation)  # of a Literal
-        values = [word, [word], *(c for c in choices if isinstance(c, str)), *FILLERS]
+        shapes = [word, [word], {"task": "facts", "sources": [word]}]
+        values = [*shapes, *(c for c in choices if isinstance(c, str)), *FILLERS]
         for value in values:
             if name not in faults(verb, {name: value}):
                 given[name] = value
