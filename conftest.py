@@ -9,6 +9,7 @@ import pytest
 from hypothesis import settings
 
 import graphlore
+from graphlore import metrics
 from integration.neo4j_server import RELEASES, Neo4jServer, why_unavailable
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -119,6 +120,7 @@ def home(tmp_path, monkeypatch):
     monkeypatch.setenv("GRAPHLORE_HOME", str(tmp_path / "home"))
     monkeypatch.setenv("GRAPHLORE_PROJECT", "test")
     monkeypatch.setenv("GRAPHLORE_EMBEDDER", "none")
+    monkeypatch.setattr(metrics.recorder, "door", "python")  # a hook run in-process changes it
     monkeypatch.setenv("CLAUDE_CONFIG_DIR", str(tmp_path / "user/.claude"))
     monkeypatch.setenv("CODEX_HOME", str(tmp_path / "user/.codex"))
     return tmp_path / "home"
