@@ -47,12 +47,12 @@ class Bench:
         self.variables.pop("CLAUDE_PROJECT_DIR", None)
         self.command = Launcher(PROGRAM, self.home, 0).hook("claude-code")
 
-    def run(self, command, given=b""):
+    def run(self, command, given=b"", shows_progress=False):
         """Its milliseconds and its output. Through a shell, as a client runs it."""
         options = {"env": self.variables, "cwd": self.folder, "capture_output": True}
         started = time.perf_counter()
         done = subprocess.run(command, shell=isinstance(command, str), input=given, **options)
-        if done.returncode or done.stderr:
+        if done.returncode or (done.stderr and not shows_progress):
             sys.exit(f"{command} failed: {done.stderr.decode()}")
         return 1000 * (time.perf_counter() - started), done.stdout.decode()
 
@@ -108,7 +108,7 @@ def main():
         bench = Bench(Path(folder).resolve())
         bench.run(["git", "init", "--quiet", "--initial-branch=main"])
         corpus = write_json_lines(bench.folder / "corpus.jsonl", [*commits, gotcha])
-        bench.run([*PROGRAM, "import", corpus])
+        bench.run([*PROGRAM, "import", corpus], shows_progress=True)
         rows = list(bench.measure(prompts[: max(1, len(prompts) // 4)], False))
         with bench.server():
             rows += bench.measure(prompts, True)
