@@ -3,9 +3,8 @@
 import json
 import re
 from functools import partial
-from typing import Any, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
-import httpx2
 from pydantic import BaseModel
 
 from graphlore.capture.redaction import redact_json
@@ -13,6 +12,9 @@ from graphlore.errors import InvalidInput, ModelUnavailable
 from graphlore.network import is_loopback
 from graphlore.settings import Settings
 from graphlore.threads import in_background
+
+if TYPE_CHECKING:
+    import httpx2
 
 T = TypeVar("T", bound=BaseModel)
 
@@ -34,6 +36,8 @@ class Prompt(NamedTuple):
 
 class Llm:
     def __init__(self, settings: Settings) -> None:
+        import httpx2  # late, since every command imports this module
+
         if not settings.llm:
             raise InvalidInput(
                 "no language model is set; set GRAPHLORE_LLM to its name, and GRAPHLORE_LLM_URL to "
@@ -55,6 +59,8 @@ class Llm:
         )
 
     def ask(self, prompt: Prompt, data: Any, shape: type[T]) -> T:
+        import httpx2
+
         schema = shape.model_json_schema()
         messages = [{"role": "system", "content": f"{prompt.task} Answer in JSON. {_DATA_RULE}"}]
         for given, answer in prompt.examples:
@@ -109,7 +115,9 @@ def read_reply(reply: bytes, shape: type[T]) -> T:
         raise UnusableReply("its reply is not the JSON that was asked for") from None
 
 
-def _chat_url(base: str) -> httpx2.URL:
+def _chat_url(base: str) -> "httpx2.URL":
+    import httpx2
+
     try:
         url = httpx2.URL(base.strip())
     except httpx2.InvalidURL:
