@@ -2,7 +2,7 @@
 
 import threading
 from sqlite3 import Connection
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import simsimd
@@ -81,9 +81,9 @@ class Matrix:
             vectors = np.frombuffer(b"".join(blobs), "<f4").reshape(len(batch), -1)
             if (start := self._size % _BLOCK_ROWS) == 0:
                 self._blocks.append(_Block.empty(vectors.shape[1]))
-            filling: list[Any] = [*facts, _quantised(vectors)]
-            for column, values in zip(self._blocks[-1], filling, strict=True):
-                column[start : start + len(batch)] = values
+            block, filling = self._blocks[-1], slice(start, start + len(batch))
+            block.nodes[filling], block.is_note[filling], block.valid_from[filling] = facts
+            block.vectors[filling] = _quantised(vectors)
             self._position, self._size = positions[-1], self._size + len(batch)
 
 
