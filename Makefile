@@ -20,7 +20,7 @@ CREWAI ?= crewai==1.6.1
 
 WORKERS ?= 2
 
-.PHONY: demo demo-neo4j up test test-all test-crewai lint install
+.PHONY: demo demo-neo4j up test test-all test-crewai lint docs install
 
 demo: install
 	GRAPHLORE_NEO4J_URI= $(BIN)/graphlore demo
@@ -49,6 +49,10 @@ lint: install
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# The generated references.
+docs: install
+	$(BIN)/python -m tools.references
 
 install: $(VENV)/.installed
 

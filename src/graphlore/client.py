@@ -14,7 +14,7 @@ from graphlore.workspace import Workspace
 class Graphlore:
     """The verbs as methods. Each returns its JSON result, or with `format="text"` its text.
 
-    Safe to share between threads. docs/reference.md lists each verb's keyword arguments.
+    Safe to share between threads. docs/verbs.md lists each verb's keyword arguments.
     """
 
     def __init__(self, settings: Settings) -> None:

@@ -29,72 +29,133 @@ Place = Annotated[Path, AfterValidator(lambda path: path.expanduser().absolute()
 
 
 class Settings(BaseSettings):
+    """`make docs` writes docs/settings.md from the line under each."""
+
     model_config = SettingsConfigDict(env_prefix="GRAPHLORE_", env_ignore_empty=True, frozen=True)
 
     home: Place = Field(default_factory=lambda: platformdirs.user_data_path("graphlore", False))
+    """Holds the logs and their secret, so back it up. By default the user's data folder, such as
+    `~/.local/share/graphlore`. Not settable in the file."""
     project: Name | None = None
+    """By default, named after the git repository. docs/concepts.md#projects"""
     agent: Name = DEFAULT_AGENT
+    """The name that writes are signed with."""
     embedder: str = DEFAULT_EMBEDDER
+    """A name on Hugging Face, a folder, `endpoint:NAME`, or `none`. docs/models.md"""
     embedder_url: str | None = None
+    """An embedding endpoint's base URL."""
     embedder_key: SecretStr = SecretStr("")
+    """Its bearer token."""
     embedder_timeout: float = Field(30, gt=0, le=3600)
+    """Seconds for a request to it."""
     llm: Name | None = None
+    """A language model, which only the `llm` commands call. docs/llm.md"""
     llm_url: str | None = None
+    """Its OpenAI-compatible endpoint."""
     llm_key: SecretStr = SecretStr("")
+    """Its bearer token."""
     llm_timeout: float = Field(300, gt=0, le=3600)
+    """Seconds for a request to it."""
     reranker: str = "none"
+    """A cross-encoder for the best hits. docs/models.md#reranking"""
     vector_cache: Place | None = None
+    """Where vectors are cached; by default `vectors` in the home."""
 
     neo4j_uri: str | None = None
+    """Keep the graph in this Neo4j, and not in the embedded store. docs/neo4j.md"""
     neo4j_user: str = "neo4j"
+    """It must be able to create indexes and constraints."""
     neo4j_password: SecretStr = SecretStr("")
+    """That user's password."""
     neo4j_ca: Place | None = None
+    """Use TLS, verified against this authority. docs/neo4j.md#tls"""
     neo4j_database: str = "neo4j"
+    """The database in that Neo4j."""
     neo4j_allow_plaintext: bool = False
+    """Allow plain Bolt to another machine."""
 
     server: str | None = None
+    """Use this team server, and not local memory. docs/teams.md#connecting"""
     token: SecretStr = SecretStr("")
+    """Your key's token."""
     server_ca: Place | None = None
+    """The certificate that signed the server's; by default, the system's authorities."""
     server_allow_plaintext: bool = False
+    """Allow `http://` to another machine."""
     server_timeout: float = Field(5, gt=0, le=3600)
+    """Seconds until a write is spooled. A read waits four times as long."""
 
     anchor_url: str | None = None
+    """An RFC 3161 timestamp authority. docs/anchors.md"""
     anchor_ca: Place | None = None
+    """Its root certificate."""
     skill_gate: bool = False
+    """Check a skill before a shell command that names it. docs/skills.md#the-hook"""
 
-    rate_limit: float = Field(1000, ge=0, allow_inf_nan=False)  # calls a second for each key
+    rate_limit: float = Field(1000, ge=0, allow_inf_nan=False)
+    """Calls a second that `serve --http` allows each key; 0 for no limit."""
     allowed_hosts: Listed = ()
+    """More host names for `serve --http`."""
     signals_off: Listed = ()
+    """Ranking signals and steps to turn off. docs/ranking.md#switching-a-signal-off"""
     redact: bool = True
+    """Mask secrets before they are written. docs/privacy.md#secrets"""
     follow_shared: bool = True
+    """Take in the repository's shared memories before a read. docs/sharing.md"""
     shared_branch: Name | None = None
+    """The branch whose shared memories count, or `HEAD`; by default the trunk."""
     ocr_languages: str = Field("eng", pattern=r"^\w[\w+/]*$")
+    """Tesseract's languages, such as `eng+deu`. docs/importing.md#documents"""
     similar: bool = True
+    """Look for similar memories in `remember`."""
     hooks: bool = True
+    """With `false`, every hook does nothing. docs/hooks.md"""
     hook_timeout: float = Field(DEFAULT_TIMEOUT, gt=0, le=MAX_TIMEOUT)
+    """Seconds until a hook gives up. After raising it, run `init` again."""
     follow_git: bool = True
+    """Anchor memories to code, and flag them when it moves on. docs/git.md"""
     reindex: bool = True
+    """Index a file again after an agent edits it. docs/code.md#index"""
     outline_rereads: bool = False
+    """Answer a repeated read with an outline. docs/code.md#repeated-reads"""
     hook_steps_off: Listed = ()
+    """Steps of the hooks to turn off. docs/hooks.md#what-the-agent-is-told"""
     blob_days: float = Field(14, ge=0, allow_inf_nan=False)
+    """How long tool output is kept; 0 keeps none. docs/hooks.md#long-output"""
     blob_megabytes: float = Field(200, ge=0, allow_inf_nan=False)
+    """The room for it, in all projects together; the oldest goes first."""
     renew_leases: bool = True
+    """With `false`, every lease lasts its `ttl`. docs/missions.md#leases"""
     messages: bool = True
+    """With `false`, messages arrive only through `message list`."""
     escalation_seconds: float = Field(600, ge=0, le=10**9)
+    """Until an escalation climbs to the next lead; 0 for never."""
     novelty: bool = True
+    """Judge new memories, and show a repeat's twin alone. docs/learning.md#novelty"""
     fade: bool = True
+    """Leave memories of low salience out of the brief and hooks. docs/learning.md#salience"""
     rank_by: Annotated[tuple[Lesson, ...], NoDecode, BeforeValidator(_split_on_commas)] = ("cues",)
+    """What moves a hit's score."""
     auto_cues: bool = False
+    """Fill in the branch, mission and phase as cues. docs/learning.md#cues"""
     task_outcomes: bool = True
+    """Let a task's end change salience."""
     close_questions: bool = True
+    """Let a new memory close the open questions that it answers."""
     notices: bool = True
+    """Tell agents of memories that were withdrawn. docs/learning.md#impact"""
     receipts: bool = True
+    """Record who was shown what."""
     timings: bool = True
+    """Leave timings in the home, for `status`. docs/operations.md#local-timings"""
     traces: bool = False
+    """Make OpenTelemetry spans, for the application's provider. docs/tracing.md"""
     traces_url: str | None = Field(None, pattern=r"^https?://")
+    """Send them to this collector."""
     log_level: Annotated[
         Literal["info", "warning", "error"], BeforeValidator(lambda level: str(level).lower())
     ] = "warning"
+    """The least that a server logs. docs/operations.md#logs"""
 
     @property
     def timings_home(self) -> Path | None:
