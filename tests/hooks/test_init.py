@@ -209,3 +209,14 @@ def test_removing_undoes_adding(text, members):
     assert guide.removed(guide.added(guide.added(text))) == text
     hooks = Hooks(Path("hooks.json"), Launcher(("graphlore",), None, 10).hooks("codex"))
     assert json.loads(hooks.removed(hooks.added(json.dumps(members)))) == members
+
+
+def test_new_files_with_this_machines_paths_are_kept_out_of_commits(lore, repository):
+    excludes = repository / ".git/info/exclude"
+    write(excludes, "*.log\n")
+    write(repository / ".vscode/mcp.json", "{}")
+    lore.init(client="claude-code,vscode", history=False)
+    untracked = git(repository, "ls-files", "--others", "--exclude-standard").split()
+    assert untracked == [".github/copilot-instructions.md", ".vscode/mcp.json", "CLAUDE.md"]
+    lore.init(uninstall=True)
+    assert excludes.read_text() == "*.log\n"

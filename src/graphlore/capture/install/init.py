@@ -7,10 +7,10 @@ from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field
 
-from graphlore.capture.install import documents, seeding
+from graphlore.capture.install import documents, excluding, seeding
 from graphlore.capture.install.clients import CLIENTS, ClientName, Place
 from graphlore.capture.install.launcher import Launcher
-from graphlore.capture.install.parts import Part
+from graphlore.capture.install.parts import Guide, Part
 from graphlore.errors import GraphloreError, InvalidInput
 from graphlore.hook.desk import find_root
 from graphlore.hook.settings import environment
@@ -90,13 +90,25 @@ def _apply(part: Part, place: Place, arguments: Init) -> dict[str, str]:
             raise ValueError(f"it is a link to {target}, outside the repository")
         change = part.removed if arguments.uninstall else part.added
         outcome = documents.rewrite(part.path, change, arguments.dry_run)
-        if outcome == "removed" and is_theirs and not arguments.dry_run:
-            _remove_empty_folders(part.path, place.root)
+        if is_theirs and not arguments.dry_run:
+            _tidy(part, outcome, place.root, arguments.uninstall)
         return about | {"outcome": outcome}
     except (OSError, ValueError) as error:
         if arguments.uninstall and not _mentions_us(part.path):
             return about | {"outcome": "unchanged"}
         return about | {"outcome": "refused", "reason": str(error)}
+
+
+def _tidy(part: Part, outcome: documents.Outcome, root: Path, is_uninstalling: bool) -> None:
+    """A file that was there before is the user's to commit or not, as is a guide."""
+    if outcome == "removed":
+        _remove_empty_folders(part.path, root)
+    if isinstance(part, Guide):
+        return
+    if outcome == "created":
+        excluding.exclude(root, part.path)
+    elif is_uninstalling:
+        excluding.include(root, part.path)
 
 
 def _remove_empty_folders(file: Path, root: Path) -> None:
@@ -127,7 +139,10 @@ def _advice(clients: list[ClientName], files: list[dict[str, str]]) -> list[str]
     changed = {file["client"] for file in files if file["outcome"] in ("created", "updated")}
     lines = [f"Next, in {name}: {CLIENTS[name].next_step}." for name in clients if name in changed]
     if changed:
-        lines.append("The server and hook entries hold this machine's paths: do not commit them.")
+        lines.append(
+            "The server and hook entries hold this machine's paths: do not commit them. "
+            "New files of them are listed in .git/info/exclude."
+        )
     if changed and (names := sorted(environment().keys() - {"home"})):
         lines.append(
             f"An agent may not see this shell's settings ({', '.join(names)}); "
