@@ -355,3 +355,11 @@ def test_any_event_is_read(client, name, tool, fields):
 def test_an_error_is_known_again(one, other, is_same):
     keys = {failures.fix_key(failures.error_lines(text)) for text in (one, other)}
     assert (len(keys) == 1) == is_same
+
+
+def test_a_fix_quotes_its_error_once(agent, home):
+    failed = "FAILED test_tax.py::test_rate - KeyError: 'DE'"
+    agent.fails("pytest", f"E       KeyError: 'DE'\n{failed}\n1 failed in 0.1s")
+    agent.edit("tax.py")
+    agent.passes("pytest")
+    assert memories(home)[-1]["text"].startswith(f"`pytest` failed with: {failed}\nFixed by")

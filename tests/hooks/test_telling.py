@@ -67,6 +67,16 @@ def test_most_prompts_get_nothing(model, lore, agent):
     assert "linux/amd64" in agent.prompt("My container image won't build on an M2 Mac").context
 
 
+def test_a_task_that_names_something_new_gets_the_note_on_its_subject(model, lore, agent, tmp_path):
+    rule = "All timestamps are stored in UTC and converted to local time only in templates."
+    task = "Add a delivered_at timestamp to shipments"
+    (tmp_path / "manual.md").write_text(rule)
+    lore.import_(tmp_path / "manual.md")
+    assert agent.prompt(task).context == ""  # of documents, some passage is always that near
+    id = lore.remember(f"{rule} No exceptions.", kind="decision")["id"]
+    assert f"[{id} " in agent.prompt(task).context
+
+
 def test_routine_prompts_and_repeated_ones_get_no_old_turns(model, lore, later):
     repeated = "Throttle the search endpoint."
     for said in ("yes", "continue", "commit this and push", "Committed and pushed to main.", QUEUE):

@@ -42,6 +42,12 @@ def error_lines(output: str) -> list[str]:
     return list(dict.fromkeys([*found[: _MOST_LINES - bool(where)], *filter(None, [where])]))
 
 
+def summary(error: list[str]) -> str:
+    """On one line, less what another line repeats, so that an excerpt still reaches the remedy."""
+    lines = list(dict.fromkeys(" ".join(line.removeprefix("E  ").split()) for line in error))
+    return " | ".join(line for line in lines if sum(line in other for other in lines) == 1)
+
+
 def fix_key(error: list[str]) -> str:
     """The same for the same error, in another checkout or after its line has moved."""
     plain = " ".join(_INCIDENTAL.sub("", " ".join(error).lower()).split())

@@ -4,6 +4,7 @@ It is far above recall's: an unwanted memory costs tokens and attention at every
 """
 
 from graphlore.capture.hooks.routine import telling_terms
+from graphlore.projection.found_in import SHARED
 from graphlore.recall.hits import Hit
 from graphlore.recall.question import Question
 from graphlore.recall.search import Answer
@@ -16,17 +17,27 @@ _NOT_FAR, _NEAR, _UNMISTAKABLE = 0.3, 0.4, 0.6  # cosines
 _HANDICAP = {"turn": 0.05, "fix": 0.1, "commit": 0.15}
 _LEAST_TERMS, _LEAST_SHARE = 2, 0.35
 _FEW_SENTENCES = 5
+_FIRST_FEW, _ON_THE_SUBJECT = 3, 0.28  # hits, and a cosine
 
 
 def clearing_the_bar(answer: Answer, *, by_words: bool = False) -> list[Hit]:
     """Errors are much alike in meaning, so for them only `by_words` counts."""
     found = answer.retrieved
-    if found is None or answer.confidence.label == "unlikely":
+    if found is None:
+        return []
+    is_unlikely = answer.confidence.label == "unlikely"
+    if is_unlikely and (by_words or _only_asks(found.question.text)):
         return []
     passages = {ranked.passage.memory: ranked.passage for ranked in found.ranked}
     parts, is_confident = _parts(found.question), answer.confidence.chance >= _LEAST_CHANCE
-
     subject = telling_terms(found.question.text)
+
+    def is_on_the_subject(hit: Hit) -> bool:
+        """Recall's confidence is of answering a question. A task names what does not exist yet,
+        and a note on its subject answers nothing, but still bears on it."""
+        passage = passages[hit.memory.id]
+        is_near = (passage.similarity or 0) >= _ON_THE_SUBJECT
+        return is_near and _is_a_note(hit) and not subject.isdisjoint(passage.terms.split())
 
     def clears(hit: Hit) -> bool:
         passage, handicap = passages[hit.memory.id], _HANDICAP.get(hit.memory.kind, 0)
@@ -44,7 +55,13 @@ def clearing_the_bar(answer: Answer, *, by_words: bool = False) -> list[Hit]:
             return cosine >= _UNMISTAKABLE
         return cosine >= (_NOT_FAR if has_the_words else _NEAR)
 
-    return _said_once([hit for hit in answer.hits if _tells_something(hit) and clears(hit)])
+    hits = [
+        hit
+        for place, hit in enumerate(answer.hits)
+        if (not is_unlikely and clears(hit))
+        or (not by_words and place < _FIRST_FEW and is_on_the_subject(hit))
+    ]
+    return _said_once(list(filter(_tells_something, hits)))
 
 
 def _parts(question: Question) -> list[dict[str, float]]:
@@ -65,10 +82,20 @@ def _share(asked: dict[str, float], held: set[str]) -> float:
     return sum(asked[term] for term in shared) / (sum(asked.values()) or 1)
 
 
+def _is_a_note(hit: Hit) -> bool:
+    """Written down to be remembered, unlike the many turns, commits and passages of documents."""
+    found_in = hit.memory.body.get("found_in", {})
+    is_a_passage = hit.memory.kind == "note" and found_in.get("format") not in (None, SHARED)
+    return not (is_a_passage or hit.memory.kind in _HANDICAP)
+
+
+def _only_asks(text: str) -> bool:
+    return all(part.endswith("?") for part in sentences(text))
+
+
 def _tells_something(hit: Hit) -> bool:
-    is_a_question = all(part.endswith("?") for part in sentences(hit.text))
     is_current = hit.is_current and "outdated" not in hit.flags
-    return is_current and not (hit.memory.kind == "turn" and is_a_question)
+    return is_current and not (hit.memory.kind == "turn" and _only_asks(hit.text))
 
 
 def _said_once(hits: list[Hit]) -> list[Hit]:

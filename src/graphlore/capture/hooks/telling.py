@@ -74,7 +74,8 @@ def _progress(work: Work) -> list[str]:
     for failure in work.failures[-1:]:
         whole = f", output {failure.output}" if failure.output else ""
         state = "it has passed since" if failure.has_passed else "it has not passed since"
-        what = f"`{clip(failure.command, 50)}` printed: {clip(' | '.join(failure.error), 100)}"
+        error = clip(failures.summary(failure.error), 100)
+        what = f"`{clip(failure.command, 50)}` printed: {error}"
         lines.append(f"Last failure [activity {failure.activity}{whole}; {state}]: {what}")
     return lines
 

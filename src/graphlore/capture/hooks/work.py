@@ -35,7 +35,7 @@ class Failure(BaseModel):
         steps += [f"running `{passed}` instead"] * (passed != self.command)
         more = [f"{len(steps) - _MOST_STEPS} more steps"] * (len(steps) > _MOST_STEPS)
         remedy = "; ".join(steps[:_MOST_STEPS] + more)
-        return f"`{self.command}` failed with: {' | '.join(self.error)}\nFixed by {remedy}."
+        return f"`{self.command}` failed with: {failures.summary(self.error)}\nFixed by {remedy}."
 
 
 class Work(BaseModel):
