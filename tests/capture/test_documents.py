@@ -146,6 +146,14 @@ def test_decision_records_supersede_each_other_in_any_order(local, repository, o
     assert counts(local.import_(folder)) == (0, 5, 0)
 
 
+def test_a_link_to_another_folders_record_retires_none_in_this_one(local, repository):
+    record(repository / "web/adr", 1, "Accepted")
+    record(repository / "api/adr", 1, "Accepted")
+    record(repository / "api/adr", 2, "Supersedes [1. Queue](../../web/adr/0001-queue.md)")
+    local.import_(repository / "api/adr")
+    assert len(current(local)) == 2
+
+
 def test_a_repositorys_decision_records_are_found(local, repository):
     record(repository / "docs/architecture", 1, "Accepted")
     (repository / "docs/decisions").mkdir()
@@ -195,6 +203,25 @@ def test_a_word_document_is_cited_by_page(local, repository):
     assert places(local, "page") == expected
 
 
+def test_word_gives_tracked_changes_and_content_controls_and_a_merged_cell_once(local, repository):
+    document, w = docx.Document(), docx.oxml.ns.nsdecls("w")
+    run = '<w:r><w:t xml:space="preserve">{}</w:t></w:r>'.format
+    struck = "<w:del><w:r><w:delText>month</w:delText></w:r></w:del>"
+    control = f"<w:sdtPr/><w:sdtContent><w:p>{run('Ask billing.')}</w:p></w:sdtContent>"
+    for place, xml in enumerate(
+        [
+            f"<w:p {w}>{run('Refunds take a ')}{struck}<w:ins>{run('week')}</w:ins></w:p>",
+            f"<w:sdt {w}>{control}</w:sdt>",
+        ]
+    ):
+        document.element.body.insert(place, docx.oxml.parse_xml(xml))
+    cells = document.add_table(1, 3).rows[0].cells
+    cells[0].merge(cells[1]).text, cells[2].text = "Fee", "None"
+    document.save(repository / "spec.docx")
+    local.import_(repository / "spec.docx")
+    assert kept_texts(local) == ["Refunds take a week\n\nAsk billing.\n\nFee | None"]
+
+
 @pytest.mark.parametrize("name", ["board.png", "scan.pdf"])
 def test_images_and_scans_are_read_by_tesseract(local, repository, name):
     require(None if shutil.which("tesseract") else "tesseract is not installed")
@@ -209,7 +236,7 @@ def test_images_and_scans_are_read_by_tesseract(local, repository, name):
 
 @pytest.mark.parametrize("name", ["a.pdf", "a.docx", "a.png", "a.bin"])
 def test_a_damaged_file_is_refused_by_name(local, repository, name):
-    (repository / name).write_bytes(b"not\0that")
+    (repository / name).write_bytes(b"not\0th\xe4t")
     with pytest.raises(graphlore.InvalidInput, match=f"{name}: it "):
         local.import_(name)
 
@@ -223,3 +250,8 @@ def test_passages_lose_no_words_and_cite_their_lines(parts):
         for word in (word for word in line.split() if word[0] == "w"):
             assert any(word in passage["text"] for passage in gathered), number
     assert all(lines[passage["line"] - 1].strip() for passage in gathered)
+
+
+def test_a_json_array_is_told_how_to_become_lines(local, repository):
+    (repository / "notes.json").write_text('[\n  {"text": "One"}\n]\n')
+    assert "notes.json:1: put each object on one line" in local.import_("notes.json")["errors"][0]

@@ -54,6 +54,8 @@ def parse_object(line: str, where: str, hint: str = "") -> dict[str, Any] | Prob
     except InvalidInput as error:
         return Problem(where, str(error))
     except json.JSONDecodeError as error:
+        if line.strip() in ("[", "{"):
+            return Problem(where, "put each object on one line, as `jq -c '.[]'` does to an array")
         return Problem(where, f"not JSON in UTF-8 ({error.msg}, at column {error.colno})")
     except (ValueError, RecursionError):
         return Problem(where, "its JSON is nested too deeply, or holds too long a number")

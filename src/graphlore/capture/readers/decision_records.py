@@ -1,5 +1,6 @@
 """Decision records, in Nygard's layout or MADR's. Each is one memory, with its decision first."""
 
+import os
 import re
 from collections.abc import Iterator
 from contextlib import suppress
@@ -92,6 +93,13 @@ class _Folder:
                         yield other, path
 
     def _named(self, path: Path, text: str) -> list[Path]:
+        def unless_elsewhere(link: re.Match[str]) -> str:
+            """Another folder's records have the same numbers, and may have the same names."""
+            target = os.path.realpath(path.parent / unquote(link[1]).replace("\0", ""))
+            is_there = os.access(target, os.F_OK)
+            return "" if is_there and Path(target).parent != path.parent else link[0]
+
+        text = _LINK.sub(unless_elsewhere, text)
         names = {unquote(target).rpartition("/")[2].lower() for target in _LINK.findall(text)}
         if linked := [other for other in self.records if other.name.lower() in names]:
             return linked

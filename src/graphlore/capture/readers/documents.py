@@ -19,6 +19,8 @@ _MAX_UNPACKED_BYTES = 512 * 1024 * 1024
 _OCR_SECONDS = 300  # a page
 _SCAN_SCALE = 300 / 72
 _SCAN_PIXELS = 5000  # along the longer side
+# python-docx passes over what is in these: tracked changes, content controls and fields.
+_WRAPPERS = ".//w:ins | .//w:moveTo | .//w:sdt | .//w:sdtContent | .//w:smartTag | .//w:fldSimple"
 
 
 def _pdf(file: File) -> Iterator[Block | Problem]:
@@ -53,6 +55,9 @@ def _word(file: File) -> Iterator[Block | Problem]:
         document = docx.Document(str(file.path))
     except (zipfile.BadZipFile, KeyError, ValueError, SyntaxError, AttributeError):
         raise InvalidInput("it is damaged, locked or not Word's; save it again as .docx") from None
+    for wrapper in document.element.xpath(_WRAPPERS):
+        for child in list(wrapper):
+            wrapper.addprevious(child)
     # Word notes where its pages ended when it saved. Other writers leave only forced breaks.
     breaks = ".//w:lastRenderedPageBreak"
     if not document.element.xpath(breaks):
@@ -78,7 +83,9 @@ def _table(table: Any) -> str:
     def text(cell: Any) -> str:
         return " ".join([cell.text, *map(_table, cell.tables)]).strip()
 
-    return "\n".join(" | ".join(map(text, row.cells)) for row in table.rows)
+    # A merged cell is listed once for each column that it spans.
+    rows = ({cell._tc: cell for cell in row.cells}.values() for row in table.rows)
+    return "\n".join(" | ".join(map(text, cells)) for cells in rows)
 
 
 def _level(style: str) -> int:

@@ -25,6 +25,7 @@ MAX_DOCUMENT_BYTES = 4 * KIB * KIB  # of text, so that an edition fits in one re
 _HEAD_BYTES = 64 * KIB
 _HEAD_LINES = 20
 _FIRST_LINE_BYTES = 8 * KIB * KIB
+_NOT_TEXT = "it is of no format that `import` knows; save it as UTF-8 text, PDF or .docx"
 
 
 class Document(NamedTuple):
@@ -109,10 +110,12 @@ def decode(data: bytes) -> str:
     try:
         text = data.decode("utf-16" if is_utf_16 else "utf-8-sig")
     except UnicodeDecodeError as error:
+        if b"\0" in data and not is_utf_16:
+            raise InvalidInput(_NOT_TEXT) from None
         line = data.count(b"\n", 0, error.start) + 1
         raise InvalidInput(f"line {line} is not UTF-8; save the file as UTF-8") from None
     if "\0" in text:
-        raise InvalidInput("it is not text, nor any other format that `import` knows")
+        raise InvalidInput(_NOT_TEXT)
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
