@@ -151,3 +151,18 @@ def test_any_memory_is_read_back_from_its_file(text, about):
         layout.parse(f"---\n{text}\n---\nText")
     fields = {"id": "x", "kind": "no", "about": about}
     assert layout.parse(layout.render(fields, f"{text}.")) == (fields, f"{text}.".strip())
+
+
+def test_a_pull_request_is_not_heard_after_origin_renames_its_default_branch(local, repository):
+    commit(repository, a="Merged")
+    git(repository, "symbolic-ref", "refs/remotes/origin/HEAD", "refs/remotes/origin/master")
+    git(repository, "checkout", "-b", "proposal")
+    commit(repository, b="Proposed")
+    assert kept_texts(local) == ["Merged"]
+
+
+def test_removing_names_what_is_missing(local):
+    with pytest.raises(graphlore.InvalidInput, match="give the ids"):
+        local.share(remove=True)
+    with pytest.raises(graphlore.InvalidInput, match="has no file"):
+        local.share(local.remember("Never shared.")["id"], remove=True)

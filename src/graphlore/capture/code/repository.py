@@ -11,10 +11,10 @@ from graphlore.git import run_git
 from graphlore.identity import repository_name
 
 COMMIT = r"[0-9a-f]{40}(?:[0-9a-f]{24})?"
+USUAL_TRUNKS = ("main", "master", "trunk")
 
 _COMMIT = re.compile(COMMIT)
 _DEPARTURE = re.compile(rf"^({COMMIT}) .*\tcheckout: moving from (\S+) to ", re.MULTILINE)
-_TRUNKS = ("main", "master", "trunk")
 # Whatever the user's settings: plain output, no lock on the index, and nothing fetched.
 _OPTIONS = (
     *("--no-optional-locks", "--literal-pathspecs", "-c", "protocol.allow=never"),
@@ -146,7 +146,7 @@ class Repository:
         first = [branch for branch, _ in self.departures()[:1]]
         # A clone of a folder takes whatever branch was checked out there for the default.
         is_of_a_folder = Path(self.line("config", "--get", "remote.origin.url") or "").is_absolute()
-        names = [*_TRUNKS, named] if is_of_a_folder else [named, *_TRUNKS]
+        names = [*USUAL_TRUNKS, named] if is_of_a_folder else [named, *USUAL_TRUNKS]
         return next((name for name in [*names, *first] if name and self.tips(name)), None)
 
 

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from pydantic import ValidationError
 
+from graphlore.capture.code.repository import USUAL_TRUNKS
 from graphlore.capture.readers.format import decode
 from graphlore.capture.redaction import redact, redact_name
 from graphlore.capture.revising import Passage
@@ -20,7 +21,6 @@ from graphlore.identity import project_of
 from graphlore.settings import Settings
 from graphlore.validation import describe
 
-_USUAL_NAMES = ("main", "master", "trunk")
 _LOCAL, _REMOTE = "refs/heads/", "refs/remotes/origin/"
 
 
@@ -37,7 +37,9 @@ class Branch:
         self._is_for_a_team = settings.server is not None
         self._chosen = settings.shared_branch
         default = self._chosen or ask_git(root, "symbolic-ref", "--quiet", f"{_REMOTE}HEAD")
-        self._names = [default.removeprefix(_REMOTE)] if default else list(_USUAL_NAMES)
+        self._names = [default.removeprefix(_REMOTE)] if default else []
+        if not self._chosen:  # after origin renames its default branch, a clone still names the old
+            self._names += [name for name in USUAL_TRUNKS if name not in self._names]
 
     def watched(self) -> list[str]:
         """Git's own files, of which one changes whenever the branch moves."""

@@ -10,7 +10,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from graphlore.capture.ignoring import repository_root
+from graphlore.capture.code.checkout import checkout_of
 from graphlore.capture.redaction.arguments import masked
 from graphlore.capture.sharing.branch import Branch, Reading
 from graphlore.capture.sharing.layout import FOLDER
@@ -83,20 +83,18 @@ class _Bookmark:
         workspace = call.workspace
         if not workspace.settings.follow_shared:
             return None
-        root = repository_root(workspace.folder)
-        has_folder = os.access(root / FOLDER, os.F_OK)
-        if not (has_folder or os.access(workspace.settings.home / _BOOKMARKS, os.F_OK)):
+        checkout = checkout_of(call)
+        if not checkout.is_in_git:
             return None
-        bookmark = cls(call, root)
-        if bookmark._stats:
-            has_moved = bookmark._stats != _stats(list(bookmark._stats))
-        else:
-            has_moved = has_folder and os.access(root / ".git", os.F_OK)
-        return (
-            bookmark
-            if has_moved and call.project_name in (None, workspace.default_project)
-            else None
-        )
+        has_folder = os.access(f"{checkout.root}/{FOLDER}", os.F_OK)
+        if not (has_folder or os.access(f"{workspace.settings.home}/{_BOOKMARKS}", os.F_OK)):
+            return None
+        if call.project_name not in (None, workspace.default_project):
+            return None
+        bookmark = cls(call, checkout.root)
+        last = bookmark._stats
+        has_moved = last != _stats(list(last)) if last else has_folder
+        return bookmark if has_moved else None
 
     def read(self) -> Snapshot | None:
         settings = self._workspace.settings
@@ -123,7 +121,7 @@ def _stats(paths: list[str]) -> dict[str, list[int]]:
     stats: dict[str, list[int]] = {path: [] for path in paths}
     for path in paths:
         with suppress(OSError):
-            found = Path(path).stat()
+            found = os.stat(path)  # noqa: PTH116, as every recall pays for it
             changed = 0 if stat.S_ISDIR(found.st_mode) else found.st_mtime_ns
             stats[path] = [found.st_ino, changed]
     return stats

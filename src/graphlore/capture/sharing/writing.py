@@ -41,6 +41,8 @@ def share(call: Call, arguments: Share) -> Reply:
     if (root / FOLDER).resolve() != root / FOLDER:
         raise InvalidInput(f"{FOLDER} is behind a link; make it a folder of the repository")
     if not (arguments.ids or arguments.kind):
+        if arguments.remove:
+            raise InvalidInput("remove: give the ids of the memories, or a kind")
         return _listing(call, root)
     files, ids = _files_by_id(root), [*arguments.ids, *_of_kind(call, arguments.kind)]
     if arguments.remove:
