@@ -32,6 +32,12 @@ class Enclosure(BaseModel):
     renamed: dict[Name, EntityNames] = Field(max_length=_MOST_FILES)
 
 
+def could_name_a_file(arguments: Any) -> bool:
+    """Far cheaper than finding the names."""
+    has_about = isinstance(arguments, Recall) and arguments.about
+    return bool(has_about or _COULD_BE_A_PATH.search(_question(arguments), 0, _QUERY_CHARS))
+
+
 def names_asked(arguments: Any) -> list[str]:
     about = arguments.about if isinstance(arguments, Recall) else ()
     text = _question(arguments)[:_QUERY_CHARS]

@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from functools import partial
+from functools import cache
+from itertools import islice
 from pathlib import Path
 
 from pydantic import ValidationError
@@ -19,6 +20,8 @@ _MOST_PARSED = 30  # files, in looking for one name
 _MOST_SEARCHES = 5
 _IN_A_FILE = re.compile(r"(.+\.\w+)(?:::?|#)([^\W\d][\w.:]*)")
 _KEYWORDS = "def|class|function|func|fn|struct|enum|trait|interface|type|const|let|var|record"
+_BEFORE_A_NAME = rf"(?:\b(?:{_KEYWORDS})|\)) +"
+_COULD_DEFINE = _BEFORE_A_NAME + r"{word}\b|\b{word} *[(<=:]"
 
 
 def places_of(checkout: Checkout, folder: Path, about: Sequence[str], text: str) -> list[Place]:
@@ -71,16 +74,22 @@ def hash_at(checkout: Checkout, path: str, symbol: str | None) -> str | None:
     return found
 
 
-def definitions_of(checkout: Checkout, name: str) -> list[tuple[str, str]]:
+def definitions_of(checkout: Checkout, name: str) -> Iterator[tuple[str, str]]:
     """Anywhere in the checkout: each path, with the symbol's whole name."""
     word = name.rpartition(".")[2]
     grep = "grep", "-z", "-l", "-I", "-w", "-F", "--no-color", "--untracked", "-e", word
     paths = list(filter(language_of, checkout.repository.fields(*grep)))
     if len(paths) > _MOST_PARSED:
-        defines = re.compile(rf"(?:\b(?:{_KEYWORDS})|\)) +{re.escape(word)}\b".encode())
-        sources = filter(None, map(checkout.source, paths))
-        paths = [source.path for source in sources if defines.search(source.data)]
-    return list(_defined_in(checkout, paths[:_MOST_PARSED], name))
+        paths = _holding(checkout, paths, rf"{_BEFORE_A_NAME}{re.escape(word)}\b")
+    elif kind_of(name) != "symbol":  # a plain word is in many comments, and parsing is dear
+        paths = _holding(checkout, paths, _COULD_DEFINE.format(word=re.escape(word)))
+    return _defined_in(checkout, paths[:_MOST_PARSED], name)
+
+
+def _holding(checkout: Checkout, paths: list[str], pattern: str) -> list[str]:
+    search = re.compile(pattern.encode()).search
+    sources = filter(None, map(checkout.source, paths))
+    return [source.path for source in sources if search(source.data)]
 
 
 class _Names:
@@ -120,18 +129,18 @@ class _Names:
         return file_called(self._checkout, self._folder, name)
 
     def _only_definition(self, word: str) -> list[tuple[str, str]]:
-        checkout, search = self._checkout, partial(definitions_of, self._checkout, word)
+        checkout = self._checkout
+
+        @cache
+        def search() -> list[tuple[str, str]]:
+            found = list(islice(definitions_of(checkout, word), 2))
+            return found if len(found) == 1 else []
+
         if kind_of(word) == "symbol":
-            found = search()
-        else:  # most likely a topic, which comes up again and again
-            question, stamp = (
-                ("defines", digest_of(word.encode())),
-                checkout.repository.index_stamp(),
-            )
-            found = (
-                search() if checkout.memo.answer(question, stamp, lambda: bool(search())) else []
-            )
-        return found if len(found) == 1 else []
+            return search()
+        # Most likely a topic, which comes up again and again.
+        question, stamp = ("defines", digest_of(word.encode())), checkout.repository.index_stamp()
+        return search() if checkout.memo.answer(question, stamp, lambda: bool(search())) else []
 
 
 def _defined_in(checkout: Checkout, paths: Sequence[str], name: str) -> Iterator[tuple[str, str]]:

@@ -67,9 +67,9 @@ def _read_here(call: Call, checkout: Checkout, proceed: Proceed, arguments: Any)
         return [hit.flagged(flag) if (flag := flags.get(hit.memory.id)) else hit for hit in hits]
 
     call.markers.append(mark)
-    names = moved.names_asked(arguments)
-    if names and _has_anchors(call) and (renamed := moved.renamed_among(call, checkout, names)):
-        arguments = moved.with_former_names(call, arguments, renamed)
+    if moved.could_name_a_file(arguments) and _has_anchors(call):
+        renamed = moved.renamed_among(call, checkout, moved.names_asked(arguments))
+        arguments = moved.with_former_names(call, arguments, renamed) if renamed else arguments
     return _with_details(proceed(arguments), arguments, anchors, inspection)
 
 

@@ -33,13 +33,13 @@ class Checkout:
 
     def path_of(self, name: str, folder: Path) -> str | None:
         """The file that a caller means, from the root or from `folder`, if it is one of ours."""
-        starts = dict.fromkeys([folder, self.root])
+        starts = dict.fromkeys([str(folder), str(self.root)])
         for spelling in dict.fromkeys([name, name.replace("\\", "/")]):
+            is_absolute = os.path.isabs(spelling)  # noqa: PTH117, as most names are no file's
             for start in starts:
-                if stamp_of(f"{start}/{spelling}") or Path(spelling).is_absolute():
-                    file = self._inside(start / spelling)
-                    if file:
-                        return file.relative_to(self.root).as_posix()
+                is_there = is_absolute or stamp_of(f"{start}/{spelling}")
+                if is_there and (file := self._inside(Path(start, spelling))):
+                    return file.relative_to(self.root).as_posix()
         return None
 
     def source(self, path: str) -> Source | None:

@@ -29,7 +29,7 @@ def mask_secrets(verb: Verb[Any], call: Call, proceed: Proceed, arguments: Any) 
 def _kept_unmasked(call: Call, hidden: Remember, given: Remember) -> str | None:
     if not hidden.ref or call.workspace.server or call.provenance.id_is_promised:
         return None
-    if hidden is given and not is_masked(hidden.draft().identity()):
+    if hidden is given and not is_masked(str(vars(hidden))):  # much cheaper than its draft
         return None
     journal = call.project.journal
     journal.refresh()
