@@ -90,6 +90,8 @@ def require(missing):
 
 
 GIVEN_NEO4J = {name: value for name, value in os.environ.items() if "GRAPHLORE_NEO4J" in name}
+# On a busy machine a healthy Neo4j can seem frozen. Tests that freeze one set this back.
+PATIENT = {"GRAPHLORE_NEO4J_TIMEOUT": "60"}
 
 
 @pytest.fixture(scope="session")
@@ -101,7 +103,7 @@ def running_neo4j():
 @pytest.fixture(scope="session")
 def store_environment(request, running_neo4j):
     if request.param in ("embedded", "given"):
-        yield GIVEN_NEO4J if request.param == "given" else {}
+        yield GIVEN_NEO4J | PATIENT if request.param == "given" else {}
         return
     require(why_unavailable(request.param))
     with (
@@ -109,7 +111,7 @@ def store_environment(request, running_neo4j):
         Neo4jServer(Path(folder), request.param) as server,
     ):
         running_neo4j[server.uri] = server
-        yield server.environment()
+        yield server.environment() | PATIENT
 
 
 @pytest.fixture(autouse=True)

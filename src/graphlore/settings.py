@@ -71,6 +71,8 @@ class Settings(BaseSettings):
     """Use TLS, verified against this authority. docs/neo4j.md#tls"""
     neo4j_database: str = "neo4j"
     """The database in that Neo4j."""
+    neo4j_timeout: float = Field(1.7, ge=1, le=3600)
+    """Seconds of silence after which Neo4j counts as frozen. docs/operations.md#faults"""
     neo4j_allow_plaintext: bool = False
     """Allow plain Bolt to another machine."""
 

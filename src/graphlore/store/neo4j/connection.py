@@ -21,10 +21,8 @@ from graphlore.threads import in_background
 
 T = TypeVar("T")
 
-# Together these stay under the two seconds in which a recall must answer.
-_SUSPICION_SECONDS = 0.4
-_PULSE_SECONDS = 1.3
-_BULK_PULSE_SECONDS = 15  # heavy writes can stall a small server, and nobody waits for an answer
+_SUSPICION_SECONDS = 0.4  # after which a call asks whether the server is still there
+_BULK_SILENCE_SECONDS = 15  # heavy writes can stall a small server, and nobody waits for an answer
 # Wrong passwords lock an account for five seconds, and for everyone who shares it.
 _LOGIN_PAUSE_SECONDS = 10
 _RECOVERY_SECONDS = 60  # a server that is back has every query to plan and compile anew
@@ -61,6 +59,7 @@ class Connection:
         self._driver = open_driver(settings)
         self.bookmarks = Bookmarks(self._driver)
         self._database = settings.neo4j_database
+        self._silence_seconds = settings.neo4j_timeout
         self._where = f"Neo4j at {settings.neo4j_uri}"
         self._lock = threading.Lock()
         self._pulse: Future[Any] | None = None
@@ -94,15 +93,13 @@ class Connection:
             raise StoreUnavailable(f"{self._where} does not answer")
         if self._refused_login and time.monotonic() < self._refused_login[0]:
             raise StoreUnavailable(self._refused_login[1])
-        seconds = _BULK_PULSE_SECONDS if bulk else _PULSE_SECONDS
-        future = in_background(lambda: _retrying(lambda: self._attempt(work, session)))
-        while not wait([future], _SUSPICION_SECONDS).done:
-            pulse = self._take_pulse()
-            either: list[Future[Any]] = [future, pulse]
-            if not wait(either, seconds, "FIRST_COMPLETED").done:
-                self._unanswered = pulse
+        seconds = self._silence_seconds
+        if bulk:
+            seconds = max(seconds, _BULK_SILENCE_SECONDS)
+            if self.is_recovering:  # it is not over while a backlog is being written
                 self._note_absence()
-                raise StoreUnavailable(f"{self._where} does not answer")
+        future = in_background(lambda: _retrying(lambda: self._attempt(work, session)))
+        self._await(future, seconds)
         try:
             return future.result()
         except (DriverError, Neo4jError, OSError) as error:
@@ -131,6 +128,20 @@ class Connection:
 
     def close(self) -> None:
         wait([in_background(self._driver.close)], _SUSPICION_SECONDS)
+
+    def _await(self, work: Future[Any], seconds: float) -> None:
+        """Give up once the server has been silent for `seconds`."""
+        deadline = time.monotonic() + seconds
+        while not wait([work], min(_SUSPICION_SECONDS, deadline - time.monotonic())).done:
+            pulse = self._take_pulse()
+            wait([work, pulse], deadline - time.monotonic(), "FIRST_COMPLETED")
+            # A refusal is a sign of life too, unlike a connection that failed.
+            if pulse.done() and isinstance(pulse.exception(), Neo4jError | None):
+                deadline = time.monotonic() + seconds
+            elif time.monotonic() >= deadline and not work.done():
+                self._unanswered = pulse
+                self._note_absence()
+                raise StoreUnavailable(f"{self._where} does not answer")
 
     def _attempt(self, work: Callable[[neo4j.Session], T], options: dict[str, Any]) -> T:
         try:
