@@ -87,10 +87,10 @@ class Agent:
                 words = list(wanted)[start : start + 8]
                 hits = self.call("recall", query=" ".join(words), limit=50)["hits"]
                 assert {wanted[word] for word in words} <= {hit["id"] for hit in hits}
+            status = self.call("status")
+            assert (status["lag"], " ".join(status["degraded"])) == (0, lacking)
 
         eventually(all_are_found)
-        status = self.call("status")
-        assert (status["lag"], " ".join(status["degraded"])) == (0, lacking)
         assert self.call("verify")["ok"]
 
 

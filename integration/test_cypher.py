@@ -22,6 +22,11 @@ def test_the_graph_is_readable(neo4j, memory):
     assert "Tokens last an hour" in memory.cypher(query, format="text")
 
 
+def test_a_map_of_ones_own_keeps_every_name(neo4j, memory):
+    (row,) = memory.cypher("RETURN {day: 3, tier: 'gold'} AS made")["rows"]
+    assert row == {"made": {"day": 3, "tier": "gold"}}
+
+
 def test_nothing_can_be_written(neo4j, memory):
     memory.remember("walrus")
     for query in [

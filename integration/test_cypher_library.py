@@ -320,6 +320,7 @@ def test_a_value_stays_a_value(ask):
 
 
 def test_a_named_query_sees_one_project(neo4j, world):
+    world.memory.remember("Not a decision", project="another")
     assert world.memory.cypher("decisions", project="another")["rows"] == []
 
 

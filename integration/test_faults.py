@@ -3,15 +3,14 @@
 import secrets
 import shutil
 from contextlib import closing
-from urllib.parse import urlsplit
 
 import pytest
 
 from certs.make import make_certificates
+from graphlore.errors import StoreUnavailable
 from graphlore.settings import load_settings
 from graphlore.store.neo4j.connection import Connection
 from integration.load import agent_at_server
-from integration.slow_proxy import SlowProxy
 from integration.tls_proxy import TlsProxy
 from tests import disk
 from tests.doors.processes import eventually, run_json, texts
@@ -40,13 +39,18 @@ def agent(neo4j):
 
 
 def assert_all_say(complaint, agent):
-    for lacks in agent.work():
-        assert complaint in lacks
-    assert complaint in " ".join(agent.call("status")["degraded"])
+    """On a busy machine an answer may be due before the cause is known."""
+    assert all("not searched" in lacks for lacks in agent.work())
+
+    def the_cause_is_named():
+        assert complaint in agent.ask(next(iter(agent.acknowledged)))
+        assert complaint in " ".join(agent.call("status")["degraded"])
+
+    eventually(the_cause_is_named)
 
 
 @pytest.mark.restarts_neo4j
-def test_frozen(own_neo4j, agent):
+def test_frozen(own_neo4j, impatient, agent):
     with agent.working():
         own_neo4j.freeze()
     assert_all_say("does not answer", agent)
@@ -72,25 +76,45 @@ def test_row_9_killed_and_a_write_outlives_its_process_too(own_neo4j, agent):
 
 
 @pytest.mark.one_release
-def test_a_store_that_is_back_but_slow_is_not_waited_for(neo4j):
-    address = urlsplit(load_settings().neo4j_uri)
-    with (
-        SlowProxy((address.hostname, address.port)) as proxy,
-        agent_at_server(GRAPHLORE_NEO4J_URI=f"bolt://127.0.0.1:{proxy.port}") as agent,
-    ):
-        word = agent.write()
-        agent.assert_heals()
+def test_a_store_that_is_frozen_and_then_slow_is_not_waited_for(proxy, agent):
+    id = agent.acknowledged["ada1x"]
+    proxy.flowing.clear()
+    assert_all_say("does not answer", agent)
+    assert agent.call("show", id=id)["text"] == "Note on ada1x"
+    assert agent.call("brief", focus="note")["hits"]
+    link = agent.call("link", source=id, relation="concerns", target="walrus")
+    assert agent.call("retract", id=link["id"])["seq"]
+    assert agent.call("forget", id=link["id"])["degraded"]
+
+    proxy.delay = 1  # it shows a pulse, and an answer takes several round trips
+    proxy.flowing.set()
+
+    def is_left_out(tool, **arguments):
+        assert "still recovering" in " ".join(agent.call(tool, **arguments)["degraded"])
+
+    eventually(lambda: is_left_out("recall", query="ada1x"))
+    eventually(lambda: is_left_out("show", id=id))
+    eventually(lambda: is_left_out("status"))
+    proxy.delay = 0
+    agent.assert_heals()
+
+
+@pytest.mark.one_release
+def test_a_connection_that_fails_is_no_sign_of_life(proxy):
+    """As when a firewall drops what is under way, and refuses whatever is new."""
+
+    def cut_off(session):
+        transaction = session.begin_transaction()
         proxy.flowing.clear()
-        assert "does not answer" in agent.ask(word)
-        proxy.delay = 0.7  # it shows a pulse, and a search takes several round trips
-        proxy.flowing.set()
+        proxy.shutdown()
+        proxy.server_close()
+        return transaction.run("RETURN 1").single()
 
-        def is_left_out():
-            assert "still recovering" in agent.ask(word)
-
-        eventually(is_left_out)
-        proxy.delay = 0
-        agent.assert_heals()
+    with (
+        closing(Connection(load_settings())) as connection,
+        pytest.raises(StoreUnavailable, match="does not answer"),
+    ):
+        connection.call(cut_off)
 
 
 def test_wiped_by_cypher(admin, agent):

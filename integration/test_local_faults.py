@@ -28,6 +28,7 @@ class Behind(datetime):
 for name, module in list(sys.modules.items()):
     if name.startswith("graphlore.log.") and getattr(module, "datetime", None) is datetime:
         module.datetime = Behind
+assert graphlore.log.chain.datetime is Behind
 runpy.run_module("graphlore", run_name="__main__")
 """
 

@@ -2,7 +2,6 @@
 
 import json
 import math
-import os
 import re
 import shutil
 import socket
@@ -20,7 +19,6 @@ import yaml
 
 from conftest import require
 from graphlore.metrics import OBJECTIVES
-from integration.slow_proxy import SlowProxy
 from tests.doors.processes import eventually, http_server, process
 
 ROOT = Path(__file__).parent.parent
@@ -119,17 +117,10 @@ def assert_every_panel_has_data(query):
                 assert query(expression.replace("$door", "(http|stdio)")), panel["title"]
 
 
-@pytest.fixture
-def proxy(neo4j):
-    address = urlsplit(os.environ["GRAPHLORE_NEO4J_URI"])
-    with SlowProxy((address.hostname, address.port)) as proxy:
-        yield proxy
-
-
 @pytest.mark.one_release
 def test_a_real_prometheus_sees_a_slow_and_then_a_frozen_neo4j(neo4j, proxy, tmp_path):
     with (
-        http_server(GRAPHLORE_NEO4J_URI=f"bolt://127.0.0.1:{proxy.port}") as server,
+        http_server() as server,
         prometheus(tmp_path, urlsplit(server.url).netloc) as query,
     ):
 

@@ -16,7 +16,9 @@ def load(evaluation, home):
     home.mkdir(parents=True, exist_ok=True)
     with opened(evaluation.corpora[0].name, home) as memory:
         for corpus in evaluation.corpora:
-            is_loaded = memory.status(project=corpus.name)["memories"] == len(corpus.memories)
+            is_kept = memory.workspace.has_project(corpus.name)
+            held = memory.status(project=corpus.name)["memories"] if is_kept else 0
+            is_loaded = held == len(corpus.memories)
             file = write_json_lines(home / "import.jsonl", [] if is_loaded else corpus.memories)
             result = memory.import_(file, project=corpus.name)
             assert not result["refused"] and not result["degraded"], result

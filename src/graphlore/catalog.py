@@ -46,12 +46,15 @@ from graphlore.verbs.brief import brief
 from graphlore.verbs.cypher import cypher
 from graphlore.verbs.doctor import Check, doctor
 from graphlore.verbs.link import link
+from graphlore.verbs.mistyped import refuse_unknown_project
 from graphlore.verbs.re_embed import re_embed
+from graphlore.verbs.rebuild import rebuild
 from graphlore.verbs.recall import recall
 from graphlore.verbs.remember import remember
 from graphlore.verbs.show import show
-from graphlore.verbs.upkeep import rebuild, status, verify
+from graphlore.verbs.status import status
 from graphlore.verbs.verb import Step, Verb
+from graphlore.verbs.verify import verify
 from graphlore.verbs.withdraw import forget, retract
 
 _ALL: list[Verb[Any]] = [
@@ -99,6 +102,7 @@ STEPS: list[Step] = [
     trace_calls,
     keep_personal,
     take_in_first,
+    refuse_unknown_project,
     respect_pause,
     *team.STEPS,
     *learn.STEPS,

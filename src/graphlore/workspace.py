@@ -1,11 +1,15 @@
 """All that one process has open: projects, the connection to the store, and the model."""
 
+import logging
 import threading
+from collections.abc import Callable
+from difflib import get_close_matches
 from functools import cached_property
 from pathlib import Path
 
+from graphlore import metrics
 from graphlore.embed.models import Models
-from graphlore.errors import InvalidInput, LogError
+from graphlore.errors import GraphloreError, InvalidInput, LogError, NotFound
 from graphlore.follower import Follower, close_followers
 from graphlore.identity import project_folder, project_of
 from graphlore.log.census import project_names
@@ -15,6 +19,10 @@ from graphlore.project import Project
 from graphlore.remote.server import TeamServer
 from graphlore.settings import Settings
 from graphlore.store import store_opener
+
+_NEAR_NAMES = 5
+
+logger = logging.getLogger(__name__)
 
 
 class Workspace:
@@ -57,6 +65,9 @@ class Workspace:
                 "unset it, or run this on the server"
             )
         name = name or self.default_project
+        project = self._projects.get(name)
+        if project and not project.journal.chain.restores.has_changed():
+            return project  # without waiting while another is opened
         with self._lock:
             if name in self._projects and self._projects[name].journal.chain.restores.has_changed():
                 self._close(name)
@@ -70,12 +81,36 @@ class Workspace:
     def project_names(self) -> list[str]:
         return project_names(self.settings.home)
 
+    def no_such_project(self, name: str, may_read: Callable[[str], bool]) -> NotFound:
+        """The error, with the names that may have been meant."""
+        known, typed = list(filter(may_read, self.project_names())), name.casefold()
+        near = [other for other in known if typed in other.casefold()]  # `shop-1f0c22ab` for `shop`
+        near += [other for other in get_close_matches(typed, known) if other not in near]
+        advice = "leave `project` out for the usual one"
+        if near:
+            advice = f"did you mean {' or '.join(map(repr, near[:_NEAR_NAMES]))}?"
+        return NotFound(f"project: nothing has been written to {name!r}; {advice}")
+
+    def warm_up(self) -> None:
+        """Begin to load the models, before any project is open."""
+        for model in (self.models.configured, self.models.reranker):
+            if model:
+                model.warm_up()
+
     def lag(self) -> int:
         """Events that the store lacks, as far as is known without asking it."""
         return sum(position.lag for position in self.positions().values())
 
     def positions(self) -> dict[str, Position]:
-        return {name: self.project(name).position() for name in self._projects.copy()}
+        """A log that cannot be read counts as an error, and hides no other project's figures."""
+        positions = {}
+        for name in self._projects.copy():
+            try:
+                positions[name] = self.project(name).position()
+            except (GraphloreError, OSError) as error:
+                metrics.failure(LogError())
+                logger.error("a project's log cannot be read: %s", error)
+        return positions
 
     def close(self) -> None:
         with self._lock:

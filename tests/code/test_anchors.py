@@ -121,6 +121,7 @@ def test_another_repository_of_the_project_flags_nothing(repo, local, tmp_path, 
     with graphlore.open() as there:
         assert flags(there, id) == []
     repo.edit("src/auth.py", "15", "30")
+    local.remember("Another project.", project="b")
     assert local.recall("quokka", project="b", projects="test")["hits"][0]["flags"] == ["changed"]
     assert "anchor" not in local.show(note(local, "src/auth.py", project="b"), project="b")
 

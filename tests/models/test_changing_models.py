@@ -120,6 +120,7 @@ def test_a_choice_is_for_one_project_and_only_none_outranks_it(endpoint):
         memory.re_embed("endpoint:short")
     with graphlore.open(embedder="endpoint:full") as memory:
         assert memory.re_embed()["embedder"] == "endpoint:short"
+        memory.workspace.project("other")
         assert memory.status(project="other")["embedder"] == "endpoint:full"
         with pytest.raises(InvalidInput, match="not both"):
             memory.re_embed("endpoint:short", reset=True)

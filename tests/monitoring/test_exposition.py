@@ -80,6 +80,15 @@ def test_a_dead_neo4j_shows_as_lag_retries_and_degraded_answers():
     assert total("projection_lag_seconds") > 0
 
 
+def test_a_log_that_cannot_be_read_is_an_error_and_the_scrape_goes_on(home):
+    with http_server() as server:
+        with graphlore.open(server=server.url) as memory:
+            memory.remember("Kept in the log")
+        (log,) = home.glob("projects/*/log")
+        (log.parent / "restored").mkdir()  # where a file is looked for
+        assert scrape(server)("errors_total", kind="log") == 1
+
+
 # A server whose `link` has the kinds of bug that put their data into a message.
 FAULTY = """
 import logging, threading, warnings

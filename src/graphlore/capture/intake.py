@@ -22,8 +22,8 @@ from graphlore.projection import decisions
 from graphlore.projection.decisions import Draft
 from graphlore.projection.found_in import FoundIn
 from graphlore.threads import in_background
+from graphlore.verbs.rebuild import finish_indexing
 from graphlore.verbs.remember import Remember
-from graphlore.verbs.upkeep import finish_indexing
 from graphlore.verbs.verb import Call, parse
 
 _BATCH_RECORDS = 500  # one fsync each, and other writers get their turn in between

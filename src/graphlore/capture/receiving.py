@@ -22,8 +22,8 @@ from graphlore.projection.provenance import Provenance
 from graphlore.remote.wire import EventId
 from graphlore.validation import Name, Query
 from graphlore.verbs.link import Link
+from graphlore.verbs.rebuild import finish_indexing
 from graphlore.verbs.remember import Remember
-from graphlore.verbs.upkeep import finish_indexing
 from graphlore.verbs.verb import Arguments, Call, Reply, parse, verb
 from graphlore.verbs.withdraw import Forget, Withdraw, forget
 

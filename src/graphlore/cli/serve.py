@@ -57,7 +57,10 @@ def serve(
     folder = Path(folder or os.environ.get("CLAUDE_PROJECT_DIR") or Path.cwd()).absolute()
     with closing(Workspace(settings, serving=True, folder=folder)) as workspace:
         with suppress(GraphloreError):  # a call will report it, where the agent can see it
-            workspace.project()  # its models load during the imports
+            if http and not (settings.project or workspace.has_project(workspace.default_project)):
+                workspace.warm_up()  # a team server's own folder is nobody's project
+            else:
+                workspace.project()  # its models load during the imports
         from graphlore.server.http import check_tls, listen, serve_http
         from graphlore.server.tools import build_server
 

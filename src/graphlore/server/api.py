@@ -12,7 +12,7 @@ from graphlore.access.caller import Caller
 from graphlore.catalog import SERVICES, VERBS
 from graphlore.errors import Forbidden, GraphloreError, InvalidInput
 from graphlore.projection.provenance import Provenance
-from graphlore.remote.wire import MAX_BODY_BYTES, Message
+from graphlore.remote.wire import MAX_BODY_BYTES, NAMES_PROJECT, Message
 from graphlore.server.guard import CALLER, refusal, too_large
 from graphlore.validation import describe
 from graphlore.verbs.verb import Reply
@@ -63,5 +63,5 @@ def _call(workspace: Workspace, caller: Caller, body: bytes) -> Reply:
         message.arguments,
         caller=caller,
         provenance=provenance,
-        enclosed=message.enclosed,
+        enclosed={NAMES_PROJECT: False} | message.enclosed,
     )

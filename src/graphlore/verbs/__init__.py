@@ -1,1 +1,1 @@
-"""What Graphlore can be asked to do. Each verb is defined once, and every door calls that."""
+"""What a verb is (`verb`), and the core's verbs, a file each. Every door calls these."""

@@ -9,7 +9,7 @@ from pkgutil import resolve_name
 from graphlore.database import healing
 from graphlore.errors import GraphloreError
 from graphlore.log.verify import verify
-from graphlore.verbs.upkeep import status
+from graphlore.verbs.status import status
 from graphlore.verbs.verb import Arguments, Call, Reply, verb
 
 

@@ -15,6 +15,7 @@ from graphlore.store.graph import ENTITY, MEMORY, Ref
 from graphlore.text.entities import named
 from graphlore.text.moments import parse_moment
 from graphlore.validation import EntityName
+from graphlore.verbs.promptness import in_time
 from graphlore.verbs.recall import leave_receipt
 from graphlore.verbs.verb import Arguments, Call, Reply, verb
 
@@ -22,6 +23,8 @@ _MOST = 30  # versions, and neighbours
 _GLIMPSE_TOKENS = 50
 _EDGES = ("RELATES", "MENTIONS", "NEXT", "DERIVED_FROM")
 _GIVEN = ("key", "speaker", "importance")
+
+_Described = tuple[dict[str, Any], str]  # a neighbour, as JSON and as a line
 
 
 class Show(Arguments):
@@ -34,7 +37,9 @@ def show(call: Call, arguments: Show) -> Reply:
     call.project.journal.refresh()
     with call.project.journal.reading() as db:
         is_memory = ledger.standing_for(db, arguments.id, call.agent) is not None
-    return _show_memory(call, arguments.id) if is_memory else _show_entity(call, arguments.id)
+    if is_memory:
+        return _show_memory(call, arguments.id)
+    return in_time(call.project, lambda: _show_entity(call, arguments.id))
 
 
 def _show_memory(call: Call, id: str) -> Reply:
@@ -50,8 +55,10 @@ def _show_memory(call: Call, id: str) -> Reply:
     (hit,) = call.marked([hit])
     history = [glimpse for v in versions if (glimpse := _glimpse(project, v.id))]
     retraction = project.journal.event(standing.retraction) if standing.retraction else None
-    ready = project.prepare_read(call.progress, vectors=False)
-    neighbours = _neighbours(call, Ref(MEMORY, id)) if ready.store else []
+    try:
+        neighbours, lacks = in_time(project, lambda: _around_memory(call, id))
+    except StoreUnavailable as error:
+        neighbours, lacks = [], [*project.warnings(), f"not searched: {error}"]
 
     memory = hit.memory
     details = {
@@ -72,7 +79,7 @@ def _show_memory(call: Call, id: str) -> Reply:
     }
     details |= {"foreign": memory.body["foreign"]} if "foreign" in memory.body else {}
     data = _summary(hit) | details
-    data |= {"seq": standing.seq, "pin": "pinned" in hit.flags, "degraded": ready.lacks}
+    data |= {"seq": standing.seq, "pin": "pinned" in hit.flags, "degraded": lacks}
     data |= {"history": [_summary(v) for v in history], "neighbours": [n for n, _ in neighbours]}
 
     told = {name: data[name] for name in ("cite", "ref", "session", *details) if data[name]}
@@ -80,7 +87,13 @@ def _show_memory(call: Call, id: str) -> Reply:
     if len(history) > 1:
         lines += ["History:", *map(hit_line, history)]
     leave_receipt(project, call.agent, "show", [hit])
-    return Reply(data, _page(lines, neighbours, ready.lacks))
+    return Reply(data, _page(lines, neighbours, lacks))
+
+
+def _around_memory(call: Call, id: str) -> tuple[list[_Described], list[str]]:
+    """Its neighbours, and what they lack."""
+    ready = call.project.prepare_read(call.progress, vectors=False)
+    return _neighbours(call, Ref(MEMORY, id)) if ready.store else [], ready.lacks
 
 
 def _show_entity(call: Call, name: str) -> Reply:
@@ -106,8 +119,8 @@ def _show_entity(call: Call, name: str) -> Reply:
     )
 
 
-def _neighbours(call: Call, ref: Ref) -> list[tuple[dict[str, Any], str]]:
-    """Each as JSON and as a line. Links come first, so that a hub's mentions leave them room."""
+def _neighbours(call: Call, ref: Ref) -> list[_Described]:
+    """Links come first, so that a hub's mentions leave them room."""
     project = call.project
     now = project.journal.present()
     steps = [
@@ -118,7 +131,7 @@ def _neighbours(call: Call, ref: Ref) -> list[tuple[dict[str, Any], str]]:
     return [described for step in steps if (described := _describe(call, step))]
 
 
-def _describe(call: Call, step: Neighbour) -> tuple[dict[str, Any], str] | None:
+def _describe(call: Call, step: Neighbour) -> _Described | None:
     relation = step.relation or step.type
     data = {"relation": relation, "direction": "out" if step.outgoing else "in", "id": step.ref.id}
     data |= {"link": step.link} if step.link else {}
@@ -141,7 +154,7 @@ def _summary(hit: Hit) -> dict[str, Any]:
     return {name: value for name, value in hit.as_json().items() if name != "score"}
 
 
-def _page(lines: list[str], neighbours: list[tuple[Any, str]], lacks: list[str]) -> str:
+def _page(lines: list[str], neighbours: list[_Described], lacks: list[str]) -> str:
     if neighbours:
         lines = [*lines, "Neighbours:", *(line for _, line in neighbours)]
     return "\n".join([fenced(lines), *(f"degraded: {as_data(lack)}" for lack in lacks)])

@@ -17,7 +17,7 @@ from graphlore.capture.redaction import redact
 from graphlore.log.journal import Writer
 from graphlore.text.entities import named
 from graphlore.validation import EntityName
-from graphlore.verbs.upkeep import finish_indexing
+from graphlore.verbs.rebuild import finish_indexing
 from graphlore.verbs.verb import Arguments, Call, Reply, verb
 
 _PAGE = 5000

@@ -88,11 +88,13 @@ def _plain(value: Any) -> Any:
         case Path():
             steps = zip(value.relationships, value.nodes[1:], strict=True)
             return _plain([value.start_node, *(part for step in steps for part in step)])
-        case dict():
+        case {"scope": _}:  # a node's own, and not a map that the query made up
             shown = (
                 name for name in value if name not in _FOR_SEARCH and not name.startswith("vector_")
             )
             return {name: _plain(value[name]) for name in sorted(shown)}
+        case dict():
+            return {name: _plain(value[name]) for name in sorted(value)}
         case list():
             return [_plain(item) for item in value]
         case None | bool() | int() | str():

@@ -1,0 +1,21 @@
+import os
+from urllib.parse import urlsplit
+
+import pytest
+
+from integration.slow_proxy import SlowProxy
+
+
+@pytest.fixture
+def impatient(neo4j, monkeypatch):
+    """A silent Neo4j is given up on as soon as it is outside the tests."""
+    monkeypatch.delenv("GRAPHLORE_NEO4J_TIMEOUT")
+
+
+@pytest.fixture
+def proxy(impatient, monkeypatch):
+    """Stands between Neo4j and this test's processes, which it can slow down or leave waiting."""
+    address = urlsplit(os.environ["GRAPHLORE_NEO4J_URI"])
+    with SlowProxy((address.hostname, address.port)) as proxy:
+        monkeypatch.setenv("GRAPHLORE_NEO4J_URI", f"bolt://127.0.0.1:{proxy.port}")
+        yield proxy
