@@ -55,10 +55,14 @@ def sync_folder(folder: Path) -> None:
 def replace_file(path: Path, data: bytes) -> None:
     """Write a private file whole or not at all."""
     descriptor, draft = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.")
-    with os.fdopen(descriptor, "wb", buffering=0) as file:
-        write_at(file, 0, data)
-        sync(file)
-    Path(draft).replace(path)
+    try:
+        with os.fdopen(descriptor, "wb", buffering=0) as file:
+            write_at(file, 0, data)
+            sync(file)
+        Path(draft).replace(path)
+    except BaseException:
+        Path(draft).unlink(missing_ok=True)  # it may hold what `forget` would never find
+        raise
     sync_folder(path.parent)
 
 

@@ -23,7 +23,9 @@ def git_bytes(folder: Path, *arguments: str, input: bytes = b"") -> bytes:
             env={name: value for name, value in os.environ.items() if name not in inherited},
         )
     except OSError as error:
-        raise InvalidInput(f"cannot run git: {error}") from None
+        raise InvalidInput(
+            f"cannot run git: {error.strerror}; install it, or add it to PATH"
+        ) from None
     if done.returncode:
         raise InvalidInput(f"{folder}: git says: {_as_text(done.stderr).strip()}")
     return done.stdout

@@ -1,6 +1,7 @@
 """Which project a folder belongs to, and where a project's files are kept."""
 
 import hashlib
+import logging
 import re
 from pathlib import Path
 
@@ -8,6 +9,8 @@ from graphlore.git import ask_git
 
 _CONFIG_KEY = "graphlore.project"
 _REMOTE = re.compile(r"(?:\w[\w+]*://)?(?:[^@/]+@)?([^/\\:]{2,})(?::\d+/|[:/])/*(.+?)(?:\.git)?/*")
+
+logger = logging.getLogger(__name__)
 
 
 def project_of(folder: Path, *, keep: bool = True) -> str:
@@ -20,6 +23,11 @@ def project_of(folder: Path, *, keep: bool = True) -> str:
         return kept
     name = _name_of_repository(folder)
     if name is None:
+        if any((each / ".git").exists() for each in (folder, *folder.parents)):
+            logger.warning(
+                "git is missing or refuses this repository, so this folder gets a memory of its "
+                "own; make `git status` work here, or set GRAPHLORE_PROJECT"
+            )
         return _named(folder.name, str(folder))
     if keep:
         ask_git(folder, "config", "--local", _CONFIG_KEY, name)

@@ -1,6 +1,7 @@
 """Settings: keyword arguments, then GRAPHLORE_* variables, then config.toml in the home."""
 
 import tomllib
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -9,7 +10,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, SecretStr, Validati
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from graphlore.errors import InvalidInput
-from graphlore.hook.settings import DEFAULT_TIMEOUT, MAX_TIMEOUT
+from graphlore.hook.settings import DEFAULT_TIMEOUT, MAX_TIMEOUT, environment
 from graphlore.validation import Name, describe
 
 DEFAULT_AGENT = "agent"
@@ -23,9 +24,16 @@ def _split_on_commas(value: Any) -> Any:
     return value
 
 
+def _expanded(path: Path) -> Path:
+    try:
+        return path.expanduser()
+    except RuntimeError:
+        raise ValueError(f"{path.parts[0]} is nobody's home folder; write the whole path") from None
+
+
 Listed = Annotated[tuple[str, ...], NoDecode, BeforeValidator(_split_on_commas)]
 Lesson = Literal["feedback", "outcomes", "repeats", "cues", "none"]
-Place = Annotated[Path, AfterValidator(lambda path: path.expanduser().absolute())]
+Place = Annotated[Path, AfterValidator(lambda path: _expanded(path).absolute())]
 
 
 class Settings(BaseSettings):
@@ -174,20 +182,42 @@ def load_settings(**overrides: Any) -> Settings:
     try:
         settings = Settings(**given)
     except ValidationError as error:
-        raise InvalidInput(f"bad setting: {describe(error)}") from None
+        names = {str(problem["loc"][0]) for problem in error.errors()} - given.keys()
+        advice = f"; correct or unset {', '.join(map(_variable, sorted(names)))}" if names else ""
+        raise InvalidInput(f"bad setting: {describe(error)}{advice}") from None
     path = settings.home / "config.toml"
-    if not path.is_file():
-        return settings
     try:
+        if not path.is_file():
+            return settings
         in_file = tomllib.loads(path.read_text(encoding="utf-8-sig"))
         in_file = {name.lower(): value for name, value in in_file.items() if value != ""}
         if unknown := sorted(in_file.keys() - (Settings.model_fields.keys() - {"home"})):
-            raise ValueError(f"{', '.join(unknown)}: not a setting that this file can hold")
+            meant = _meant(unknown[0])
+            guess = f" (did you mean {meant}?)" if meant else ""
+            raise ValueError(f"{', '.join(unknown)}: not a setting that this file can hold{guess}")
         for name in _PATHS & in_file.keys():  # a server is started from any folder
-            in_file[name] = settings.home / Path(str(in_file[name])).expanduser()
+            in_file[name] = settings.home / _expanded(Path(str(in_file[name])))
         outranking = {name: getattr(settings, name) for name in settings.model_fields_set}
         return Settings(**in_file | outranking)
     except ValidationError as error:
-        raise InvalidInput(f"{path}: {describe(error)}") from None
-    except (OSError, ValueError) as error:
-        raise InvalidInput(f"{path}: {error}") from None
+        raise InvalidInput(f"{path}: {describe(error)}; correct or remove that line") from None
+    except ValueError as error:
+        raise InvalidInput(f"{path}: {error}; correct or remove that line") from None
+    except OSError as error:
+        raise InvalidInput(f"cannot read {path}: {error.strerror}") from error
+
+
+def misspelt_variables() -> dict[str, str]:
+    """Each variable that is nearly a setting, and so would be passed over, with that setting's."""
+    meant = {name: _meant(name) for name in environment()}
+    return {_variable(name): _variable(setting) for name, setting in meant.items() if setting}
+
+
+def _meant(name: str) -> str | None:
+    if name in Settings.model_fields:
+        return None
+    return next(iter(get_close_matches(name, Settings.model_fields, n=1, cutoff=0.8)), None)
+
+
+def _variable(name: str) -> str:
+    return f"GRAPHLORE_{name.upper()}"

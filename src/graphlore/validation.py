@@ -15,15 +15,23 @@ MAX_LIST_ENTRIES = 200
 MAX_META_BYTES = 64 * KIB
 MAX_META_DEPTH = 32
 
+# In place of pydantic's words, by its type of error.
+_PLAINER = {
+    "bool_parsing": "Input should be true or false",
+    "dict_type": 'Input should be a JSON object, such as {"name": "value"}',
+    "extra_forbidden": "no such name",
+    "float_parsing": "Input should be a number",
+    "int_parsing": "Input should be a whole number",
+    "missing": "is required",
+}
+
 
 def describe(error: ValidationError) -> str:
     """One line that names each bad argument, and echoes none of the values."""
     problems = []
     for problem in error.errors()[:5]:
         name = ".".join(str(part)[:60] for part in problem["loc"])
-        message = {"extra_forbidden": "no such name", "missing": "is required"}.get(
-            problem["type"], problem["msg"].removeprefix("Value error, ")
-        )
+        message = _PLAINER.get(problem["type"], problem["msg"].removeprefix("Value error, "))
         problems.append(f"{name}: {message[:300]}" if name else message)
     return "; ".join(problems)
 
