@@ -20,7 +20,7 @@ CREWAI ?= crewai==1.6.1
 
 WORKERS ?= 2
 
-.PHONY: demo demo-neo4j up test test-all test-crewai lint docs install
+.PHONY: demo demo-neo4j up test test-all test-crewai test-release lint docs sketch install
 
 demo: install
 	GRAPHLORE_NEO4J_URI= $(BIN)/graphlore demo
@@ -37,8 +37,12 @@ up: install
 test: install
 	$(BIN)/python -m pytest -m "not slow" -n $(WORKERS) --dist loadgroup $(ARGS)
 
-test-all: $(MODELS_VENV)/.installed test-crewai
-	$(MODELS_PYTHON) -m pytest -m "not crewai" $(ARGS)
+test-all: $(MODELS_VENV)/.installed test-crewai test-release
+	$(MODELS_PYTHON) -m pytest -m "not crewai and not packaging" $(ARGS)
+
+# A wheel and a git URL, on Python 3.11 and 3.13, with the oldest and the newest dependencies.
+test-release: install
+	$(BIN)/python -m pytest -m packaging integration/test_packaging.py -v
 
 test-crewai: $(CREWAI_VENV)/.installed
 	$(CREWAI_PYTHON) -m pip install --quiet --disable-pip-version-check --no-compile "$(CREWAI)"
@@ -51,8 +55,12 @@ lint: install
 	$(BIN)/lint-imports
 
 # The generated references.
-docs: install
+docs: install sketch
 	$(BIN)/python -m tools.references
+
+# After a change to a command, a verb or their help.
+sketch: install
+	$(BIN)/python -m graphlore.cli.sketch
 
 install: $(VENV)/.installed
 

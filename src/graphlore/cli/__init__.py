@@ -1,7 +1,15 @@
-"""The command line: parse, call, print."""
+"""The command line: parse, call, print.
 
+`app` has every command, and `menu` arranges them. Help and completion come from `sketch`.
+"""
+
+import gc
 import io
+import os
 import sys
+from collections.abc import Callable
+
+INTERRUPTED = 130  # the exit code by which a shell knows Ctrl-C
 
 
 def main() -> None:
@@ -11,9 +19,26 @@ def main() -> None:
         hook.main(sys.argv[2:])
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):  # a memory's text must survive any locale
-            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+            encoding = stream.encoding if stream.isatty() else "utf-8"
+            stream.reconfigure(encoding=encoding, errors="backslashreplace")
+    try:
+        gc.disable()  # imports leave little garbage, and a tenth of their time goes on seeking it
+        app = _load(sys.argv[1:])
+        gc.freeze()
+        gc.enable()
+        app(prog_name="graphlore")
+    except KeyboardInterrupt:
+        sys.exit(INTERRUPTED)
+
+
+def _load(arguments: list[str]) -> Callable[..., object]:
+    from graphlore.cli import sketch
+
+    if sketch.is_enough_for(arguments):
+        return sketch.load()
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")  # or it opens every package
     from graphlore import metrics
     from graphlore.cli.app import app
 
     metrics.recorder.door = "cli"
-    app(prog_name="graphlore")
+    return app

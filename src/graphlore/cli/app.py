@@ -1,42 +1,40 @@
-"""The `graphlore` command."""
+"""The `graphlore` command.
+
+Every verb of the catalog is a command already. Any other goes in the list at the end. Give either
+a place in `menu.SECTIONS`, and run `make sketch`.
+"""
 
 from typing import Any
 
 import click
 
-import graphlore
 from graphlore.catalog import GROUPS, VERBS
 from graphlore.cli.backups import backup, restore
 from graphlore.cli.commands import VerbCommand
+from graphlore.cli.completion import completion
 from graphlore.cli.demo import demo
+from graphlore.cli.examples import add_examples
+from graphlore.cli.failures import explaining_failures
 from graphlore.cli.hook import main as run_hook
 from graphlore.cli.keys import key
+from graphlore.cli.menu import Group, Menu, help_, make_menu
 from graphlore.cli.proxy import proxy
 from graphlore.cli.serve import serve
 from graphlore.cli.spool import spool
-from graphlore.errors import GraphloreError
+from graphlore.settings import misspelt_variables
 
 
-class App(click.Group):
-    def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(self.commands)
-
+class App(Menu):
     def invoke(self, ctx: click.Context) -> Any:
-        try:
+        for typed, meant in misspelt_variables().items():
+            click.echo(f"Warning: {typed} is not a setting. Did you mean {meant}?", err=True)
+        with explaining_failures():
             return super().invoke(ctx)
-        except GraphloreError as error:
-            raise click.ClickException(str(error)) from error
 
 
-@click.group(
-    cls=App, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100}
-)
-@click.version_option(graphlore.__version__)
-def app() -> None:
-    """Long-term memory for coding agents."""
+app = make_menu(App)
 
-
-_groups = {name: App(name, help=help) for name, help in GROUPS.items()}
+_groups = {name: Group(name, help=help) for name, help in GROUPS.items()}
 for verb in VERBS.values():
     if verb.group:
         app.add_command(_groups[verb.group])
@@ -52,3 +50,6 @@ def hook(client: tuple[str, ...]) -> None:
 
 for command in (serve, proxy, key, spool, backup, restore, demo):
     app.add_command(command)
+app.add_command(completion)
+app.add_command(help_)
+add_examples(app)

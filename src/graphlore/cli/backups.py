@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from graphlore.cli.commands import json_option
-from graphlore.errors import LogError
+from graphlore.errors import InvalidInput, LogError
 from graphlore.log import backup as backups
 from graphlore.recall.lines import to_json
 from graphlore.settings import load_settings
@@ -16,6 +16,8 @@ from graphlore.settings import load_settings
 @json_option
 def backup(file: Path, json: bool) -> None:
     """Save this machine's logs, secret and keys as a zip file, even while serving."""
+    if not file.parent.is_dir():
+        raise InvalidInput(f"there is no folder {file.parent}; make it, or choose another")
     try:
         projects = backups.back_up(load_settings().home, file)
     except OSError as error:

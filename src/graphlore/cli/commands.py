@@ -6,11 +6,12 @@ from typing import Any
 
 import click
 
+from graphlore.cli.parameters import parameters_of
 from graphlore.cli.progress import progress_bars
+from graphlore.errors import InvalidInput
 from graphlore.recall.lines import to_json
 from graphlore.settings import load_settings
 from graphlore.validation import KIB
-from graphlore.verbs.schema import input_schema
 from graphlore.verbs.verb import Verb
 from graphlore.workspace import Workspace
 
@@ -22,6 +23,8 @@ json_option = click.option("--json", is_flag=True, help="Print the result as JSO
 class VerbCommand(click.Command):
     """Its parameters are made when it is chosen, so that other commands start sooner."""
 
+    allow_extra_args = True  # so that we can say what to do about them
+
     def __init__(self, verb: Verb[Any]) -> None:
         name = verb.name.removeprefix(f"{verb.group}_") if verb.group else verb.name
         super().__init__(name, help=verb.description, callback=self._run)
@@ -29,52 +32,37 @@ class VerbCommand(click.Command):
         self._verb = verb
 
     def get_params(self, ctx: click.Context) -> list[click.Parameter]:
-        self.params = self.params or _parameters(self._verb)
+        if not self.params:
+            self.params = parameters_of(self._verb)
+            json_option(self)
         return super().get_params(ctx)
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        takes_text = bool(self._verb.positional)
+        try:
+            extra = super().parse_args(ctx, args)
+        except click.NoSuchOption as error:
+            if takes_text and not error.possibilities:
+                ctx.fail(f"{error.format_message()} If it is text, put -- before it.")
+            raise
+        if extra and not ctx.resilient_parsing:
+            advice = "Put quotes around text with spaces" if takes_text else "It takes only options"
+            ctx.fail(f"Did not expect {extra[0]!r}. {advice}.")
+        return extra
 
     def _run(self, json: bool, **given: Any) -> None:
         arguments = {name: _value(name, value) for name, value in given.items()}
         arguments["format"] = "json" if json else "text"
         with closing(Workspace(load_settings())) as workspace:
-            with progress_bars() as progress:
-                reply = self._verb.call(workspace, arguments, progress)
+            try:
+                with progress_bars() as progress:
+                    reply = self._verb.call(workspace, arguments, progress)
+            except InvalidInput as error:
+                command = click.get_current_context().command_path
+                raise InvalidInput(f"{error}\nTry '{command} --help' for help.") from None
             click.echo(to_json(reply.data) if json else reply.text)
         if not reply.ok:
             sys.exit(1)
-
-
-def _parameters(verb: Verb[Any]) -> list[click.Parameter]:
-    """Values stay text here: the verb's own model converts them, and names what is wrong."""
-    schema = input_schema(verb)
-    parameters: list[click.Parameter] = [
-        click.Argument(
-            [name],
-            required=name in schema.get("required", ()),
-            nargs=-1 if schema["properties"][name].get("type") == "array" else 1,
-        )
-        for name in verb.positional
-    ]
-    for name, described in schema["properties"].items():
-        flag, kind, help = (
-            name.replace("_", "-"),
-            described.get("type"),
-            described.get("description"),
-        )
-        if name in verb.positional or name == "format":
-            continue
-        if kind == "boolean":
-            negation = f"/--no-{flag}" if verb.arguments.model_fields[name].default else ""
-            parameters.append(
-                click.Option([f"--{flag}{negation}"], is_flag=True, default=None, help=help)
-            )
-        else:
-            repeats = kind == "array"
-            help = f"{help}; may be repeated" if repeats else help
-            metavar = {"integer": "N", "number": "N", "object": "JSON"}.get(kind, "TEXT")
-            parameters.append(
-                click.Option([f"--{flag}"], multiple=repeats, metavar=metavar, help=help)
-            )
-    return [*parameters, click.Option(["--json"], is_flag=True, help="Print the result as JSON")]
 
 
 def _value(name: str, value: Any) -> Any:

@@ -18,6 +18,8 @@ from graphlore.git import ask_git
 from graphlore.settings import load_settings
 from graphlore.workspace import Workspace
 
+_LONG_HISTORY = 3000  # commits
+
 
 @click.command()
 def demo() -> None:
@@ -25,11 +27,17 @@ def demo() -> None:
     with _temporary_memory():
         with graphlore.open() as memory:
             _say(f"A fresh memory, on the {memory.status()['store']} store.")
-            if has_history := ask_git(Path.cwd(), "rev-parse", "--verify", "HEAD") is not None:
+            if has_history := _has_a_short_history():
                 click.secho("$ graphlore import .", fg="cyan")
                 click.echo(memory.import_(Path.cwd(), format="text"))
         asyncio.run(_tell(has_history))
-    _say("To give your own agent this memory, register `graphlore serve` as an MCP server.")
+    _say("To give your own agent this memory, run `graphlore init` in your repository.")
+
+
+def _has_a_short_history() -> bool:
+    """A long one would take minutes to import."""
+    commits = ask_git(Path.cwd(), "rev-list", "--count", f"--max-count={_LONG_HISTORY}", "HEAD")
+    return commits is not None and int(commits) < _LONG_HISTORY
 
 
 @contextmanager

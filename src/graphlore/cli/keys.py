@@ -10,6 +10,7 @@ from pydantic import TypeAdapter, ValidationError
 from graphlore.access.caller import RIGHTS, Right
 from graphlore.access.keyring import Key, Keyring
 from graphlore.cli.commands import json_option
+from graphlore.cli.menu import Group
 from graphlore.errors import InvalidInput
 from graphlore.files import replace_file
 from graphlore.recall.lines import as_data, to_json
@@ -17,7 +18,7 @@ from graphlore.settings import load_settings
 from graphlore.validation import Names, describe
 
 
-@click.group()
+@click.group(cls=Group)
 def key() -> None:
     """Manage the keys of a team server, on the machine that runs it."""
 
@@ -64,7 +65,9 @@ def make_first_key(keyring: Keyring, token_file: Path) -> None:
     if keyring.keys():
         return
     if not os.access(token_file.parent, os.W_OK):
-        raise InvalidInput(f"--first-key: cannot write in {token_file.parent}")
+        raise InvalidInput(
+            f"--first-key: cannot write in {token_file.parent}; choose another folder"
+        )
     replace_file(token_file, f"{keyring.create('admin', 'admin', None)[1]}\n".encode())
     click.echo(f"Made an admin key. Take its token from {token_file}, and delete that.", err=True)
 

@@ -27,7 +27,10 @@ _FILE = click.Path(dir_okay=False, path_type=Path)
 @click.option("--tls-key", type=_FILE, help="The certificate's private key")
 @click.option("--first-key", type=_FILE, help="If there is no key, put a new admin token here")
 @click.option(
-    "--tools", type=click.Choice(["default", "full"]), default="default", help="What to list"
+    "--tools",
+    type=click.Choice(["default", "full"]),
+    default="default",
+    help="List the few main tools, or all",
 )
 @click.option("--project", help="The project of calls that name none")
 @click.option(
@@ -74,7 +77,8 @@ def serve(
             host, port = listener.getsockname()[:2]
             host = f"[{host}]" if ":" in host else host
             click.echo(f"Serving {'https' if tls else 'http'}://{host}:{port}/mcp", err=True)
-            serve_http(server, workspace, listener, tls)
+            with suppress(KeyboardInterrupt):
+                serve_http(server, workspace, listener, tls)
         else:
             with closing(Lender(workspace)) as lender:
                 for stop in (signal.SIGINT, signal.SIGTERM):

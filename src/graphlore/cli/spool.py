@@ -6,6 +6,7 @@ from typing import Any
 
 import click
 
+from graphlore.cli.commands import json_option
 from graphlore.errors import GraphloreError, InvalidInput
 from graphlore.recall.lines import as_data, to_json
 from graphlore.remote.server import TeamServer
@@ -17,12 +18,14 @@ _SECONDS = 3600
 
 @click.command()
 @click.option("--retry", is_flag=True, help="Send the refused ones again")
-@click.option("--json", is_flag=True, help="Print the result as JSON")
+@json_option
 def spool(retry: bool, json: bool) -> None:
     """Deliver the writes that wait for the team server, and list any that are left."""
     settings = load_settings()
     if not settings.server:
-        raise InvalidInput("there is no spool without GRAPHLORE_SERVER")
+        raise InvalidInput(
+            "only writes to a team server are spooled; set GRAPHLORE_SERVER to its URL"
+        )
     server, lacks = TeamServer(settings), []
     try:
         if retry:

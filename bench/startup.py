@@ -1,0 +1,70 @@
+"""How long a command takes from start to exit, against a bare start of the same Python.
+
+python -m bench.startup [--rounds 20]
+"""
+
+import argparse
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+
+from bench.common import environment, print_table
+
+GRAPHLORE = (sys.executable, "-m", "graphlore")
+LIMIT = 20  # bare starts, for what only describes the commands
+
+
+def completing(line):
+    words = {"COMP_WORDS": line, "COMP_CWORD": str(line.count(" "))}
+    return GRAPHLORE, words | {"_GRAPHLORE_COMPLETE": "bash_complete"}, LIMIT
+
+
+# Each one's command, variables and limit.
+BARE = "`python -c pass`"
+CASES = {
+    BARE: ((sys.executable, "-c", "pass"), {}, None),
+    "`--version`": ((*GRAPHLORE, "--version"), {}, LIMIT),
+    "`--help`": ((*GRAPHLORE, "--help"), {}, LIMIT),
+    "`recall --help`": ((*GRAPHLORE, "recall", "--help"), {}, LIMIT),
+    "Completing a command": completing("graphlore rec"),
+    "Completing an option": completing("graphlore recall --as"),
+    "`status`": ((*GRAPHLORE, "status"), {}, None),
+    "`recall`, with the model": ((*GRAPHLORE, "recall", "Which task queue do we use?"), {}, None),
+    "`serve`, with no client": ((*GRAPHLORE, "serve"), {}, None),
+}
+
+
+def milliseconds(home, command, variables):
+    options = {"env": environment(home) | variables, "cwd": home, "capture_output": True}
+    started = time.perf_counter()
+    done = subprocess.run(command, input=b"", **options)
+    if done.returncode:
+        sys.exit(f"{command} failed: {done.stderr.decode()}")
+    return 1000 * (time.perf_counter() - started)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--rounds", type=int, default=20)
+    rounds = parser.parse_args().rounds
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # an installed package is compiled
+    times = {title: [] for title in CASES}
+    with tempfile.TemporaryDirectory() as home:
+        milliseconds(home, (*GRAPHLORE, "remember", "Background jobs go through Celery."), {})
+        for _ in range(rounds + 1):
+            for title, (command, variables, _) in CASES.items():
+                times[title].append(milliseconds(home, command, variables))
+    medians = {title: statistics.median(taken[1:]) for title, taken in times.items()}  # once warm
+    rows = []
+    for title, (_, _, limit) in CASES.items():
+        starts = medians[title] / medians[BARE]
+        verdict = f"{limit}: {'met' if starts <= limit else 'MISSED'}" if limit else ""
+        rows.append((title, round(medians[title]), f"{starts:.1f}", verdict))
+    print_table("From start to exit", ["Command", "p50 ms", "Bare starts", "Limit"], rows)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,107 @@
+"""The commands with nothing behind them, so that help and completion need not import the catalog.
+
+`make sketch` draws sketch.json from the real commands, and a test holds it to them. A command that
+is run never comes from here, so a sketch that is out of date can spoil only help and completion.
+"""
+
+import inspect
+import json
+import os
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import click
+
+from graphlore.cli.completion import VARIABLE, completion
+from graphlore.cli.menu import HELP_OPTIONS, Group, Menu, help_, make_menu, walk
+
+FILE = Path(__file__).with_suffix(".json")
+
+
+def is_enough_for(arguments: list[str]) -> bool:
+    if os.environ.get(VARIABLE) or not arguments:
+        return True
+    if arguments[0] in ("--version", help_.name, completion.name):
+        return True
+    return arguments[-1] in HELP_OPTIONS and " ".join(arguments[:-1]) in _drawings()
+
+
+def load() -> Menu:
+    menu = make_menu(Menu)
+    groups: dict[str, click.Group] = {"": menu}
+    for path, drawn in _drawings().items():
+        if not path:
+            menu.help = drawn["texts"]["help"]
+            continue
+        parent, _, name = path.rpartition(" ")
+        kind = Group if drawn["is_group"] else click.Command
+        command = kind(name, params=list(map(_parameter, drawn["parameters"])), **drawn["texts"])
+        groups[parent].add_command(command)
+        if isinstance(command, Group):
+            groups[path] = command
+    menu.add_command(completion)
+    menu.add_command(help_)
+    return menu
+
+
+def draw(top: click.Command) -> str:
+    """JSON with a line for each command, so that changes to two of them merge."""
+    lines = [
+        f"{json.dumps(' '.join(path))}: {json.dumps(_draw_command(command))}"
+        for path, command in walk(top)
+    ]
+    return "{\n" + ",\n".join(lines) + "\n}\n"
+
+
+@cache
+def _drawings() -> dict[str, Any]:
+    return dict(json.loads(FILE.read_bytes()))
+
+
+def _draw_command(command: click.Command) -> dict[str, Any]:
+    ctx = click.Context(command, help_option_names=HELP_OPTIONS)
+    own = [each for each in command.get_params(ctx) if each is not command.get_help_option(ctx)]
+    texts = {name: getattr(command, name) for name in ("help", "short_help", "epilog", "hidden")}
+    return {
+        "is_group": isinstance(command, click.Group),
+        # Python 3.13 takes the indentation out of docstrings, and earlier ones leave it.
+        "texts": _given(texts | {"help": inspect.cleandoc(command.help or "")}),
+        "parameters": [_draw_parameter(parameter, ctx) for parameter in own],
+    }
+
+
+def _draw_parameter(parameter: click.Parameter, ctx: click.Context) -> dict[str, Any]:
+    offers = parameter.shell_complete(ctx, "")
+    *aliases, name = parameter.opts
+    drawn: dict[str, Any] = {
+        "names": [*aliases, "/".join([name, *parameter.secondary_opts])],
+        "metavar": parameter.make_metavar(ctx),
+        "choices": [offer.value for offer in offers if offer.type == "plain"],
+        "paths": next((offer.type for offer in offers if offer.type != "plain"), None),
+    }
+    if not isinstance(parameter, click.Option):
+        return _given(drawn | {"nargs": parameter.nargs})
+    record = parameter.get_help_record(ctx)
+    drawn |= {"is_flag": parameter.is_flag, "multiple": parameter.multiple}
+    return _given(drawn | ({"help": record[1]} if record else {"hidden": True}))
+
+
+def _parameter(drawn: dict[str, Any]) -> click.Parameter:
+    keywords = dict(drawn)
+    names = keywords.pop("names")
+    if choices := keywords.pop("choices", None):
+        keywords["type"] = click.Choice(choices)
+    if paths := keywords.pop("paths", None):
+        keywords["type"] = click.Path(file_okay=paths == "file")
+    return (click.Option if names[0].startswith("-") else click.Argument)(names, **keywords)
+
+
+def _given(values: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in values.items() if value}
+
+
+if __name__ == "__main__":
+    from graphlore.cli.app import app
+
+    FILE.write_bytes(draw(app).encode())
