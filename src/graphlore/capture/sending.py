@@ -8,10 +8,10 @@ from graphlore.capture.redaction.arguments import masked_value
 from graphlore.projection.decisions import Draft
 from graphlore.text.moments import stamp
 from graphlore.verbs.remember import Remember
-from graphlore.verbs.verb import Verb
+from graphlore.verbs.verb import M, Verb
 from graphlore.workspace import Workspace
 
-_BATCH_BYTES = 1_000_000  # with one parcel more, still within a request's limit
+_BATCH_BYTES = 1_000_000  # with one item more, still within a request's limit
 
 
 class Sender:
@@ -21,7 +21,7 @@ class Sender:
         self._twins: dict[str, str] = {}
 
     def send(self, parcels: Iterable[Parcel]) -> Iterator[tuple[Parcel, Outcome]]:
-        for batch in _batches(parcels):
+        for batch in batches(parcels, MAX_PARCELS):
             renamed = [self._packed(parcel) for parcel in batch]
             for parcel, outcome in zip(batch, self._call(parcels=renamed)["outcomes"], strict=True):
                 if parcel.id and "twin" in outcome:
@@ -59,12 +59,13 @@ def parcel_of(draft: Draft, **provenance: Any) -> Parcel:
     return Parcel(verb="remember", arguments=arguments, occurrence=draft.occurrence, **provenance)
 
 
-def _batches(parcels: Iterable[Parcel]) -> Iterator[list[Parcel]]:
+def batches(items: Iterable[M], most: int) -> Iterator[list[M]]:
+    """Each fits in one request."""
     batch, size = [], 0
-    for parcel in parcels:
-        batch.append(parcel)
-        size += len(parcel.model_dump_json().encode())
-        if len(batch) == MAX_PARCELS or size >= _BATCH_BYTES:
+    for item in items:
+        batch.append(item)
+        size += len(item.model_dump_json().encode())
+        if len(batch) == most or size >= _BATCH_BYTES:
             yield batch
             batch, size = [], 0
     if batch:

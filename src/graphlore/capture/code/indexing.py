@@ -1,6 +1,6 @@
 """`index`: the code is parsed beside the agent, and only what differs goes to the log."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from functools import partial
 from typing import Any
 
@@ -14,6 +14,7 @@ from graphlore.capture.code.languages import language_of
 from graphlore.capture.code.resolving import Resolver
 from graphlore.capture.code.service import ask
 from graphlore.capture.redaction import redact
+from graphlore.capture.sending import batches
 from graphlore.log.journal import Writer
 from graphlore.text.entities import named
 from graphlore.validation import EntityName
@@ -22,7 +23,6 @@ from graphlore.verbs.verb import Arguments, Call, Reply, verb
 
 _PAGE = 5000
 _BATCH_FILES = 200
-_BATCH_BYTES = 1_000_000
 _NAMED = 10  # of the files that are left out
 
 
@@ -60,7 +60,7 @@ def index_files(call: Call, only: Collection[str] | None = None) -> dict[str, An
             changed.append(file)
     call.progress("Parsing", len(paths), len(paths))
     gone = sorted((known.keys() if only is None else known.keys() & only) - present)
-    for batch in _batches(changed):
+    for batch in batches(changed, _BATCH_FILES):
         ask(call, code_update, files=batch)
     for start in range(0, len(gone), _BATCH_FILES):
         ask(call, code_update, gone=gone[start : start + _BATCH_FILES])
@@ -153,15 +153,3 @@ def _can_be_a_name(name: str) -> bool:
     except ValueError:
         return False
     return name == name.strip()
-
-
-def _batches(files: list[CodeFile]) -> Iterator[list[CodeFile]]:
-    batch, size = [], 0
-    for file in files:
-        batch.append(file)
-        size += len(file.model_dump_json().encode())
-        if len(batch) == _BATCH_FILES or size >= _BATCH_BYTES:
-            yield batch
-            batch, size = [], 0
-    if batch:
-        yield batch
