@@ -11,7 +11,7 @@ from datetime import UTC, datetime
 
 import graphlore
 from graphlore.learn.llm import questions
-from graphlore.learn.llm.endpoint import Llm
+from graphlore.learn.llm.chat import Llm
 from graphlore.learn.llm.subjects import Said
 
 TURNS = [

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 import graphlore
 from graphlore.errors import ModelUnavailable
-from graphlore.learn.llm.endpoint import UnusableReply, read_reply
+from graphlore.learn.llm.chat import UnusableReply, read_reply
 from graphlore.learn.llm.questions import Summary
 from tests.access.team import Server, files_holding
 from tests.adapters.model_server import ModelServer
@@ -182,6 +182,7 @@ def test_a_files_summary_follows_the_file(llm, tmp_path, monkeypatch):
         ({}, "GRAPHLORE_LLM "),
         ({"llm": "m"}, "GRAPHLORE_LLM_URL"),
         ({"llm": "m", "llm_url": "x"}, "URL"),
+        ({"llm": "m", "llm_url": "http://127.0.0.1", "llm_key": "clé"}, "LLM_KEY should be"),
     ],
 )
 def test_there_is_no_model_unless_one_is_set(settings, why):

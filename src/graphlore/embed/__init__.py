@@ -1,1 +1,1 @@
-"""Turning text into vectors."""
+"""Turning text into vectors, and reranking. `models` is the way in; `providers` picks what runs."""

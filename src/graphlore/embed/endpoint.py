@@ -1,17 +1,14 @@
 """A model behind an OpenAI-compatible embeddings endpoint, such as Ollama's."""
 
 from collections.abc import Sequence
-from functools import partial
 
-import httpx2
 import numpy as np
 from pydantic import BaseModel, ValidationError
 
 from graphlore.embed.model import Vector, unit
-from graphlore.errors import ModelUnavailable
-from graphlore.network import is_loopback
+from graphlore.endpoint import Endpoint
+from graphlore.errors import InvalidInput, ModelUnavailable
 from graphlore.settings import Settings
-from graphlore.threads import in_background
 
 _BATCH = 32
 _MAX_CHARS = 2000  # more than a passage has; some servers refuse a long text instead of cutting it
@@ -30,25 +27,14 @@ class _Reply(BaseModel):
 
 class EndpointModel:
     def __init__(self, name: str, settings: Settings) -> None:
-        url = httpx2.URL((settings.embedder_url or "").rstrip("/"))
-        if url.scheme not in ("http", "https") or not url.host:
-            raise ModelUnavailable("set GRAPHLORE_EMBEDDER_URL, such as http://localhost:11434/v1")
-        self._key = settings.embedder_key.get_secret_value().strip()
-        is_local = is_loopback(url.host)
-        if self._key and url.scheme == "http" and not is_local:
-            raise ModelUnavailable("the key would travel unencrypted; use an https:// URL")
-        self._name = name
-        self._url = url.copy_with(
-            path=url.path.removesuffix("/embeddings").rstrip("/") + "/embeddings"
-        )
-        self._host = url.netloc.decode()  # the rest of a URL may hold a secret
+        url, key = settings.embedder_url, settings.embedder_key
+        try:
+            self._endpoint = Endpoint("GRAPHLORE_EMBEDDER", url, "/embeddings", key)
+        except InvalidInput as error:  # it must fail no write and no recall
+            raise ModelUnavailable(str(error)) from None
+        self._name, self._host = name, self._endpoint.host
         self._seconds = settings.embedder_timeout
         self._dimensions: int | None = None
-        self._client = httpx2.Client(
-            headers={"Authorization": f"Bearer {self._key}"} if self._key else {},
-            timeout=self._seconds,
-            trust_env=not is_local,  # what is meant for this machine goes through no proxy
-        )
 
     def embed(self, texts: Sequence[str]) -> list[Vector]:
         batches = (texts[start : start + _BATCH] for start in range(0, len(texts), _BATCH))
@@ -59,18 +45,7 @@ class EndpointModel:
 
     def _ask(self, texts: Sequence[str], seconds: float) -> list[Vector]:
         request = {"model": self._name, "input": [text[:_MAX_CHARS] or " " for text in texts]}
-        try:  # the client's own time-out is for each read, so a trickle would outlast it
-            reply = in_background(partial(self._client.post, self._url, json=request)).result(
-                seconds
-            )
-        except (TimeoutError, httpx2.TimeoutException):
-            raise ModelUnavailable(f"{self._host} did not answer in {seconds:g} s") from None
-        except httpx2.HTTPError as error:
-            raise ModelUnavailable(f"{self._host} is out of reach: {self._quote(error)}") from None
-        if not reply.is_success:
-            said = self._quote(reply.text)
-            raise ModelUnavailable(f"{self._host} answered {reply.status_code}: {said}")
-        return self._vectors(reply.content, len(texts))
+        return self._vectors(self._endpoint.post(request, seconds), len(texts))
 
     def _vectors(self, content: bytes, count: int) -> list[Vector]:
         try:
@@ -88,7 +63,3 @@ class EndpointModel:
         if self._dimensions > _MAX_DIMENSIONS:
             raise ModelUnavailable(f"its vectors have more than {_MAX_DIMENSIONS} dimensions")
         return [unit(np.array(rows[n])) for n in range(count)]
-
-    def _quote(self, said: object) -> str:
-        text = str(said).replace(self._key, "…") if self._key else str(said)
-        return " ".join(text[:160].split())

@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from graphlore.learn.llm.endpoint import Llm, Prompt, UnusableReply
+from graphlore.learn.llm.chat import Llm, Prompt, UnusableReply
 from graphlore.learn.llm.subjects import Claim, Said
 from graphlore.text.sentences import sentences
 from graphlore.text.spans import named_span

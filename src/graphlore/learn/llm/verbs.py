@@ -13,7 +13,7 @@ from graphlore.capture.ignoring import IGNORE_FILE, Ignored
 from graphlore.capture.redaction import redact
 from graphlore.errors import InvalidInput, ModelUnavailable
 from graphlore.learn.llm import questions
-from graphlore.learn.llm.endpoint import Llm, UnusableReply
+from graphlore.learn.llm.chat import Llm, UnusableReply
 from graphlore.learn.llm.keeping import llm_keep
 from graphlore.learn.llm.material import MOST_SUBJECTS, llm_material
 from graphlore.learn.llm.subjects import Claim, Subject, Task
