@@ -80,6 +80,17 @@ def test_a_session_is_exported_without_words(knowing):
         knowing.trace()
 
 
+def test_a_trace_names_no_forgotten_or_private_memory(knowing):
+    with graphlore.open(agent="bo") as bo:
+        secret = bo.remember("The staging database is called heron.", private=True)["id"]
+        assert secret in Companion(bo).context("What is the staging database called?", "s")
+        assert secret in json.dumps(bo.trace("s"))
+    (fact,) = (hit["id"] for hit in knowing.recall(QUESTION)["hits"])
+    assert fact in Companion(knowing).context(QUESTION, "s")
+    knowing.forget(fact)
+    assert not any(id in json.dumps(knowing.trace("s")) for id in (secret, fact))
+
+
 def test_a_mission_is_exported_as_a_tree(knowing):
     knowing.task_add("No part of it")
     mission = knowing.mission_start("Ship the canary")["id"]

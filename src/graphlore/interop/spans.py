@@ -72,7 +72,8 @@ def _answered(verb: Verb[Any], reply: Reply) -> dict[str, Any]:
     data = reply.data
     attributes: dict[str, Any] = {"graphlore.degraded": bool(data.get("degraded"))}
     if _OPERATIONS.get(verb.name) in (names.CREATE, names.DELETE):
-        attributes |= {names.RECORD: data["id"], names.RECORD_COUNT: 1}
+        if data.get("id") and "preview" not in data:  # an erasure may name no single memory
+            attributes |= {names.RECORD: data["id"], names.RECORD_COUNT: 1}
     elif isinstance(found := data.get("hits", data.get("items")), list):
         attributes[names.RECORD_COUNT] = len(found)
     return attributes

@@ -12,7 +12,7 @@ from graphlore.errors import InvalidInput, NotFound
 from graphlore.interop import conventions as names
 from graphlore.interop.otlp import Span, document
 from graphlore.log.event import Event
-from graphlore.projection import decisions
+from graphlore.projection import decisions, ledger
 from graphlore.projection.memory import link_time, recorded_at
 from graphlore.recall.lines import to_json
 from graphlore.validation import Name
@@ -83,17 +83,24 @@ def _activity(call: Call, session: str) -> Iterator[Span]:
     chain, mark = call.project.activity.chain, json.dumps(session, ensure_ascii=False).encode()
     for _, line in chain.segments.lines():
         event = chain.event_on(line) if mark in line else None
-        if event is None or event.links.get("session") != session:
+        if event is None or event.body is None or event.links.get("session") != session:
             continue
         if not (call.is_beside_the_agent or event.agent == call.agent):
             continue
         if event.type == TOOL_CALLED:
             yield _tool_call(event)
         elif "shown" in event.links:
-            shown = event.links["shown"]
+            shown = _still_known(call, event.links["shown"])
             attributes = {names.OPERATION: names.SEARCH, names.RECORD_COUNT: len(shown)}
             attributes |= {names.AGENT: event.agent, "graphlore.shown": shown}
             yield Span(event.id, names.SEARCH, event.at, attributes)
+
+
+def _still_known(call: Call, ids: list[str]) -> list[str]:
+    """Without what was forgotten, and without others' private memories."""
+    with call.project.journal.reading() as db:
+        known = (ledger.standing_for(db, id, call.agent) for id in ids)
+        return [memory.id for memory in known if memory and not memory.tombstone]
 
 
 def _tool_call(event: Event) -> Span:
