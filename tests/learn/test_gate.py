@@ -12,17 +12,18 @@ from tests.learn.asking import ids
 CHANGES = ("negation", "number", "name", "version", "order")
 
 
-def labelled_pairs():
+def labelled_pairs(file):
     pairs, label = defaultdict(list), None
-    for line in Path(__file__).with_name("pairs.txt").read_text("utf-8").splitlines():
+    for line in Path(__file__).with_name(file).read_text("utf-8").splitlines():
         if line.startswith("## "):
             label = line[3:]
         elif " || " in line:
-            pairs[label].append(line.replace("\\n", "\n").split(" || "))
+            pairs[label].append(line.replace("\\n", "\n").replace("\\t", "\t").split(" || "))
     return pairs
 
 
-PAIRS = labelled_pairs()
+PAIRS = labelled_pairs("pairs.txt")
+CLOSE = [pair for pairs in labelled_pairs("close_pairs.txt").values() for pair in pairs]
 CHANGED = [pair for label in CHANGES for pair in PAIRS[label]]
 TEXTS = st.lists(st.sampled_from([*" \n\t.,!?*`'aA1İß。", "the", "not", "n't", "Note: "])).map(
     "".join
@@ -31,11 +32,12 @@ TEXTS = st.lists(st.sampled_from([*" \n\t.,!?*`'aA1İß。", "the", "not", "n't"
 
 def test_no_change_is_taken_for_a_repeat():
     assert len(CHANGED) >= 200
-    assert [(a, b) for a, b in CHANGED if repeats(a, b) or repeats(b, a)] == []
+    assert [(a, b) for a, b in CHANGED + CLOSE if repeats(a, b) or repeats(b, a)] == []
 
 
 def test_a_change_seldom_even_reinforces():
     assert len([(a, b) for a, b in CHANGED if agrees(a, b)]) <= len(CHANGED) // 20
+    assert len([(a, b) for a, b in CLOSE if agrees(a, b)]) <= len(CLOSE) // 10
 
 
 def test_repeats_and_rewordings_are_recognised():
@@ -97,6 +99,17 @@ def test_renewing_a_key_keeps_its_strength(lore):
     assert again["novelty"] == "redundant"
     assert ids(lore.recall("queue")) == [again["id"]]
     assert lore.show(again["id"])["salience"] > 2
+
+
+def test_a_loop_of_repeats_cannot_outvote_feedback(lore):
+    first, *_ = (lore.remember("Jobs go through Celery.")["id"] for _ in range(20))
+    assert lore.feedback(first, verdict="wrong")["salience"] == pytest.approx(1, abs=0.01)
+
+
+def test_a_correction_of_a_name_is_an_answer_of_its_own(lore):
+    lore.remember("call getuser before saving")
+    assert lore.remember("call getUser before saving")["novelty"] == "novel"
+    assert len(ids(lore.recall("before saving"))) == 2
 
 
 def test_forgetting_takes_the_copies(lore):

@@ -1,3 +1,5 @@
+import shutil
+
 import graphlore
 from graphlore.learn import receipts
 from tests.access.team import Server
@@ -37,6 +39,38 @@ def test_doubt_follows_derivation_but_spares_the_correction(lore):
     assert ["doubtful" in flags(lore, id) for id in (b, c, newer["id"])] == [True, True, False]
 
 
+def test_doubt_reaches_a_late_derivation_and_ends_with_its_link(lore):
+    a, b, c = (lore.remember(text)["id"] for text in ("Alpha holds.", "So beta.", "So gamma."))
+    link = lore.link(b, "derived-from", a)["id"]
+    lore.retract(a)
+    lore.link(c, "derived-from", b)
+    assert ["doubtful" in flags(lore, id) for id in (b, c)] == [True, True]
+    lore.retract(link)
+    assert ["doubtful" in flags(lore, id) for id in (b, c)] == [False, False]
+
+
+def test_a_private_memory_shows_in_no_impact_and_casts_no_doubt(lore, other):
+    a, c = (lore.remember(text)["id"] for text in ("Alpha holds.", "So gamma."))
+    secret = other.remember("So beta.", private=True)["id"]
+    other.link(secret, "derived-from", a)
+    other.link(c, "derived-from", secret)
+    assert secret in other.impact(a, format="text")
+    assert secret not in lore.impact(a, format="text")
+    other.retract(secret)
+    assert secret not in lore.show(c, format="text") and "doubtful" not in flags(lore, c)
+
+
+def test_many_notices_come_in_turn_and_then_cost_nothing(lore, other, home):
+    known = [lore.remember(f"Job {n} goes through Celery.")["id"] for n in range(7)]
+    other.recall("Celery")
+    other.impact(known[0])  # which writes out its receipts
+    for id in known:
+        lore.retract(id)
+    assert [len(other.recall("lunch").get("withdrawn", ())) for _ in range(3)] == [5, 2, 0]
+    shutil.rmtree(told := next(home.rglob("told")))
+    assert "withdrawn" not in other.remember("Lunch is at noon.") and not told.exists()
+
+
 def test_an_agent_at_work_is_told_once_in_its_next_reply(lore, other):
     id = lore.remember("Jobs go through Celery.", key="queue")["id"]
     other.recall("jobs")
@@ -67,6 +101,7 @@ def test_receipts_are_found_across_blocks(lore, monkeypatch):
     for _ in range(7):
         lore.show(id)
     assert lore.impact(id)["shown"] == 7
+    assert lore.retract(id)["impact"][0]["shown"] == 7
 
 
 def test_it_all_works_through_a_team_server(tmp_path):

@@ -53,6 +53,13 @@ def test_what_counts_as_an_answer(text, question, expected):
     assert answers(text, question) is expected
 
 
+def test_a_private_link_closes_nobody_elses_question(lore, other):
+    asked = lore.remember("Which port does the metrics server use?", kind="question")["id"]
+    other.link(other.remember("It is 9200.", private=True)["id"], "answers", asked)
+    assert [each["id"] for each in lore.questions()["questions"]] == [asked]
+    assert "answered_by" not in lore.show(asked)
+
+
 def steps(reply):
     def name(end):
         return end.get("name") or end["id"]

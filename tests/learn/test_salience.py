@@ -98,18 +98,33 @@ def test_the_branch_can_be_a_cue_by_itself(tmp_path, monkeypatch):
 
 def test_a_rebuild_gives_identical_salience(lore, other):
     known = [lore.remember(f"Service {n % 4} is owned by team {n % 4}.")["id"] for n in range(8)]
+    known += [lore.remember("The queue is Celery.", key="queue")["id"] for _ in range(10)][-1:]
+    known += [lore.remember(f"Builds {so}need a cache.")["id"] for so in ("", "often ")]
+    known.append(back_then(lore, 40, "remember", text="Let us look.", kind="turn")["id"])
     for n, verdict in enumerate(["helpful", "wrong", "irrelevant"] * 4):
         back_then(other, 7 * n % 40, "feedback", id=known[n % 5], verdict=verdict, why="Seen so.")
-    lore.forget(known.pop(1))
+    lore.task_add("Paint the shed")
+    claim = lore.task_claim()
+    lore.recall("queue")
+    lore.task_done(claim["id"], lease=claim["lease"])
+    lore.finding_review(accept=lore.consolidate()["proposals"][0]["id"], promote=True)
+    links = [lore.link(known[n], "derived-from", known[2])["id"] for n in (0, 3)]
     lore.retract(known[2])
+    lore.forget(links[0])
+    lore.forget(known[1])
+    known = [id for n, id in enumerate(known) if n not in (1, 5)]
+    project = lore._workspace.project()
 
-    def saliences(now=days_ago(-3)):  # noqa: B008 - one moment for both
-        return Lessons(lore._workspace.project(), known, now).saliences(known)
+    def learned(now=days_ago(-3)):  # noqa: B008 - one moment for both
+        with project.journal.reading() as db:
+            marks = db.execute("SELECT * FROM marks ORDER BY 1, 2, 3, 5").fetchall()
+        return Lessons(project, known, now).saliences(known), marks
 
-    before = saliences()
-    assert len(set(before.values())) > 3
+    before = learned()
+    assert len(set(before[0].values())) > 6
+    project.journal.reindex()  # `rebuild` keeps an index that is sound
     lore.rebuild()
-    assert saliences() == before
+    assert learned() == before
 
 
 def test_feedback_respects_privacy_and_is_forgotten_with_its_memory(lore, other, home):

@@ -75,11 +75,11 @@ def _predict(
 def prediction_for(project: Project, agent: str, memory: str) -> Json:
     """The links by which feedback on a memory scores the agent's prediction that led to it."""
     moment = project.journal.present() - _SCORED_WITHIN
-    predictions = receipts.since(project, events.PREDICTED, moment)
+    predictions = receipts.since(project, moment, events.PREDICTED, agent)
     own = [each for each in islice(predictions, _MOST_RECEIPTS) if each.agent == agent]
     if not own:
         return {}
-    shown = islice(receipts.since(project, memory, moment), _MOST_RECEIPTS)
+    shown = islice(receipts.since(project, moment, memory, agent), _MOST_RECEIPTS)
     asked = {r.links.get("query") for r in shown if r.agent == agent and r.type == events.SHOWN}
     fitting = [each for each in own if each.links["query"] in asked]
     fitting += [each for each in own if memory in each.links["expected"]]

@@ -87,7 +87,7 @@ def _credit(project: Project, lease: str, passed: bool) -> None:
         return
     shown = [
         id
-        for receipt in receipts.since(project, claim.agent, claim.at)
+        for receipt in receipts.since(project, claim.at, claim.agent, events.SHOWN)
         if receipt.type == events.SHOWN and receipt.agent == claim.agent
         if receipts.moment_of(receipt) >= claim.at.timestamp()
         if receipt.links.get("lease", lease) == lease and receipt.links["verb"] != "brief"

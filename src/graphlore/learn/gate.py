@@ -5,7 +5,7 @@ from functools import partial
 from typing import Any
 
 from graphlore.errors import GraphloreError
-from graphlore.learn import events, marks, questions, sameness
+from graphlore.learn import events, fingerprints, questions, sameness
 from graphlore.learn.cues import setting_of
 from graphlore.log.event import Event, Json
 from graphlore.log.journal import Writer
@@ -16,7 +16,7 @@ from graphlore.verbs.remember import Remember
 from graphlore.verbs.verb import Call, Proceed, Reply, Verb
 
 _LEAST_TURN_WORDS = 6  # what "yes, do that" means depends on the turn before it
-_MOST_TWINS = 5
+_MOST_COMPARED = 20  # a key that is renewed every minute has thousands of versions
 
 
 def gate(verb: Verb[Any], call: Call, proceed: Proceed, arguments: Any) -> Reply:
@@ -43,7 +43,7 @@ def gate(verb: Verb[Any], call: Call, proceed: Proceed, arguments: Any) -> Reply
     if "twin" in logged:
         verdict = {"novelty": "redundant"} | logged
     elif decided and project.settings.novelty:
-        verdict |= _reinforce(call, id, arguments, [each["id"] for each in reply.data["similar"]])
+        verdict |= _reinforce(call, id, arguments, reply.data["similar"])
     return _told(reply, verdict)
 
 
@@ -67,28 +67,30 @@ def twin_link(project: Project, log: Writer, agent: str, links: Json, body: Json
         return {}
     replaced = links.get("supersedes", [])
     rows = log.db.execute(
-        """SELECT id FROM authors CROSS JOIN memories USING (seq)
-        WHERE gist = ? AND valid_from <= ?
-        AND coalesce(valid_to, expires_at, retraction, tombstone) IS NULL
-        ORDER BY seq DESC LIMIT ?""",
+        """SELECT id FROM (SELECT seq FROM authors WHERE gist = ?1 ORDER BY seq DESC LIMIT ?3)
+        CROSS JOIN memories USING (seq)
+        WHERE valid_from <= ?2 AND coalesce(valid_to, expires_at, retraction, tombstone) IS NULL
+        ORDER BY seq DESC""",
         (
-            marks.gist_of(agent if links.get("private") else None, links, body),
+            fingerprints.of_claim(agent if links.get("private") else None, links, body),
             stamp(log.next_time()),
-            _MOST_TWINS,
+            _MOST_COMPARED,
         ),
     )
     for (id,) in rows.fetchall():
-        twin = Memory.of(project.journal.event(id, log.db))
         is_all_it_does = not replaced or id in replaced
-        if twin and is_all_it_does and sameness.repeats(body["text"], twin.text):
+        twin = Memory.of(project.journal.event(id, log.db)) if is_all_it_does else None
+        if twin and sameness.repeats(body["text"], twin.text):
             return {"twin": id}
     return {}
 
 
-def _reinforce(call: Call, id: str, said: Remember, similar: list[str]) -> Json:
+def _reinforce(call: Call, id: str, said: Remember, similar: list[Json]) -> Json:
     """Best effort, like the search for similar memories that it rests on."""
     project, owner = call.project, call.agent if said.private else None
-    for twin in filter(None, map(project.memory, similar)):
+    # The reply has a short memory's whole text, which spares reading it from the log again.
+    likely = (s for s in similar if s["text"][-1:] == "…" or sameness.agrees(said.text, s["text"]))
+    for twin in filter(None, (project.memory(each["id"]) for each in likely)):
         is_a_peer = owner_of(twin.event) == owner and twin.kind != "question"
         if is_a_peer and sameness.agrees(said.text, twin.text) and call.worth_telling([twin.id]):
             links = {"memory": id, "twin": twin.id} | ({"private": True} if owner else {})

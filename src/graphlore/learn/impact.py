@@ -48,16 +48,17 @@ def impact(call: Call, arguments: Impact) -> Reply:
 
 def list_impact(verb: Verb[Any], call: Call, proceed: Proceed, arguments: Any) -> Reply:
     """A step. The reply to a withdrawal says who had relied on the memory of late."""
-    if call.workspace.server or call.provenance.at:
-        return proceed(arguments)
     reply = proceed(arguments)
-    withdrawn = [arguments.id] if verb.name == "retract" else reply.data.get("superseded") or []
+    if call.workspace.server or call.provenance.at:
+        return reply
+    withdrawn = [arguments.id] if verb.name == "retract" else reply.data.get("superseded")
+    if not withdrawn:
+        return reply
     found = []
     with suppress(GraphloreError, OSError):  # the write stands
         for id in withdrawn[:_MOST_REPLACED]:
-            if id != reply.data.get("twin"):
-                shown = receipts.naming(call.project, id, receipts.RECENT_BYTES)
-                shown = islice(shown, _RECEIPTS_IN_PASSING)
+            if id != reply.data.get("twin") and (recorded := call.project.journal.event(id)):
+                shown = islice(receipts.since(call.project, recorded.at, id), _RECEIPTS_IN_PASSING)
                 found.append(_reliance(call, id, shown, _LISTED_IN_PASSING))
     if not (found := [each for each in found if any(each[sort] for sort in _SORTS)]):
         return reply

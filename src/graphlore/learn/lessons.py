@@ -4,16 +4,18 @@ import json
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from datetime import datetime
+from functools import cache
 from itertools import chain
 from typing import Any, NamedTuple
 
 from graphlore.learn import marks, salience
 from graphlore.project import Project
-from graphlore.projection import ledger
-from graphlore.text.revisions import revises
+from graphlore.text.revisions import MAX_CHARS, claims, revises
+
+LAST_WITHDRAWAL = "SELECT seq FROM withdrawals ORDER BY rowid DESC LIMIT 1"
 
 _COMPARED = 12
-_QUERY = """SELECT NULL, NULL, max(at), NULL, NULL FROM withdrawals
+_QUERY = f"""SELECT NULL, NULL, ({LAST_WITHDRAWAL}), NULL, NULL
     UNION ALL SELECT marks.* FROM json_each(?) CROSS JOIN marks ON memory = value"""
 
 
@@ -27,10 +29,11 @@ class Mark(NamedTuple):
 class Lessons:
     def __init__(self, project: Project, ids: Iterable[str], now: datetime) -> None:
         self.now = now.timestamp()
-        self.last_withdrawal: float | None = None  # of any memory; None if nothing was asked
+        self.last_withdrawal: int | None = None  # its seq, which spares `notices` a look-up
         self._project = project
         self._marks: defaultdict[str, list[Mark]] = defaultdict(list)
-        self._joining = (marks.MERGED, marks.TWIN) if project.settings.novelty else (marks.MERGED,)
+        self._elders: dict[str, str] = {}  # what each repeats, or was merged into
+        joining = (marks.MERGED, marks.TWIN) if project.settings.novelty else (marks.MERGED,)
         wanted, asked = set(ids), set[str]()
         with project.journal.reading() as db:
             while wanted:
@@ -38,11 +41,15 @@ class Lessons:
                 self.last_withdrawal = latest[2] or 0
                 for memory, *mark in rows:
                     self._marks[memory].append(Mark(*mark))
+                self._elders |= {row[0]: row[4] for row in rows if row[1] in joining}
                 asked |= wanted
-                wanted = {row[4] for row in rows if row[1] in self._joining} - asked
+                wanted = set(self._elders.values()) - asked
 
     def __bool__(self) -> bool:
         return bool(self._marks)
+
+    def __contains__(self, id: str) -> bool:
+        return id in self._marks
 
     def of(self, id: str, *sorts: str) -> list[Mark]:
         return [mark for mark in self._marks.get(id, ()) if mark.sort in sorts]
@@ -50,8 +57,8 @@ class Lessons:
     def line(self, id: str) -> list[str]:
         """The memory, the one that it repeats or was merged into, and so on."""
         found = [id]
-        while (joined := self.of(found[-1], *self._joining)) and joined[-1].other not in found:
-            found.append(joined[-1].other)
+        while (elder := self._elders.get(found[-1])) and elder not in found:
+            found.append(elder)
         return found
 
     def changes(self, id: str, sorts: Collection[str] = marks.STRENGTHS) -> list[Mark]:
@@ -71,32 +78,38 @@ class Lessons:
             ).fetchall()
         return {row[0]: self._salience(*row) for row in rows}
 
-    def spokesmen(self, ids: Sequence[str], *, prefer_first: bool = False) -> dict[str, list[str]]:
-        """Of each family of repeats, the one to show, with those of `ids` that it stands for."""
+    def spoken_for(
+        self, ids: Sequence[str], *, prefer_first: bool = False
+    ) -> dict[str, str | None]:
+        """Those of `ids` that take no place in an answer, each with the one that is shown for it.
+        That is None if it was withdrawn: its writer saw one memory, and took that back."""
+        if not self._elders:
+            return {}
+        ids, related = list(dict.fromkeys(ids)), {*self._elders, *self._elders.values()}
+        lines = {id: self.line(id) for id in ids if id in related}
         families: defaultdict[str, list[str]] = defaultdict(list)
-        for id in dict.fromkeys(ids):
-            families[self.line(id)[-1]].append(id)
-        chosen = {}
-        for members in families.values():
-            if len(members) == 1:
-                chosen[members[0]] = members
-            elif self._has_come_back(members, ids):
-                chosen |= {id: [id] for id in members}
-            else:
-                eldest = min(members, key=lambda id: len(self.line(id)))
-                chosen[members[0] if prefer_first else eldest] = members
-        return chosen
+        for id, line in lines.items():
+            families[line[-1]].append(id)
+        hidden: dict[str, str | None] = {}
+        for members in self._still_one([each for each in families.values() if each[1:]], ids):
+            shown = members[0] if prefer_first else min(members, key=lambda id: len(lines[id]))
+            hidden |= {id: shown for id in members if id != shown}
+        repeats = {id: line for id, line in lines.items() if line[1:] and id not in hidden}
+        return hidden | dict.fromkeys(self._withdrawn(repeats))
 
-    def is_withdrawn_with_its_twin(self, id: str) -> bool:
-        """Its writer saw one memory, and took that back."""
-        elders = self.line(id)[1:]
-        if not elders:
-            return False
+    def _withdrawn(self, lines: dict[str, list[str]]) -> list[str]:
+        """Those in whose line a memory was retracted, or superseded from outside it."""
+        if not (lines and self.last_withdrawal):
+            return []
+        successors: defaultdict[str, set[str | None]] = defaultdict(set)
         with self._project.journal.reading() as db:
-            query = """SELECT 1 FROM json_each(?) CROSS JOIN withdrawals ON memory = value
-                WHERE at <= ?
-                AND ifnull(successor NOT IN (SELECT value FROM json_each(?1)), true)"""
-            return bool(db.execute(query, (json.dumps([id, *elders]), self.now)).fetchone())
+            for memory, successor in db.execute(
+                """SELECT memory, successor FROM json_each(?)
+                CROSS JOIN withdrawals ON memory = value WHERE at <= ?""",
+                (json.dumps(list(chain(*lines.values()))), self.now),
+            ):
+                successors[memory].add(successor)
+        return [id for id, line in lines.items() if any(successors[m] - {*line} for m in line)]
 
     def _salience(self, id: str, kind: str, is_pinned: bool, is_own: bool, since: str) -> float:
         doublings = self.strength(id)
@@ -108,13 +121,29 @@ class Lessons:
         last_used = max([datetime.fromisoformat(since).timestamp(), *used])
         return salience.salience(doublings, self.now - last_used)
 
-    def _has_come_back(self, members: list[str], among: Sequence[str]) -> bool:
+    def _still_one(self, families: list[list[str]], ids: list[str]) -> list[list[str]]:
         """A value that was changed and then changed back is news the second time too."""
-        others = [id for id in dict.fromkeys(among) if id not in members][:_COMPARED]
+        best = ids[:_COMPARED]  # a rival value ranks beside the one that it changed
+        if not (leading := [members for members in families if members[0] in best]):
+            return families
+        best = ids[: _COMPARED + max(map(len, leading))]
         with self._project.journal.reading() as db:
-            times = {id: s.valid_from for id in members + others if (s := ledger.standing(db, id))}
-        own = [times.get(id, "") for id in members]
-        between = [id for id in others if min(own) < times.get(id, "") < max(own)]
-        said = self._project.memory(members[0]) if between else None
-        changes = filter(None, map(self._project.memory, between))
-        return said is not None and any(revises(change.text, said.text) for change in changes)
+            query = """SELECT memories.id, valid_from
+                FROM json_each(?) CROSS JOIN memories ON memories.id = value"""
+            times = dict(db.execute(query, (json.dumps([*best, *chain(*leading)]),)))
+
+        @cache
+        def text(id: str) -> str:
+            memory = self._project.memory(id)
+            return memory.text if memory else ""
+
+        def has_come_back(members: list[str]) -> bool:
+            first, *_, last = sorted(times.get(id, "") for id in members)
+            others = [id for id in best if id not in members][:_COMPARED]
+            if not (between := [id for id in others if first < times.get(id, "") < last]):
+                return False
+            said = text(members[0])
+            states_a_value = len(said) <= MAX_CHARS and bool(claims(said))
+            return states_a_value and any(revises(text(id), said) for id in between)
+
+        return [each for each in families if not (each in leading and has_come_back(each))]

@@ -1,16 +1,13 @@
 """What the log says of each memory beyond its words, in the journal's index. It holds no text."""
 
-import hashlib
 import json
 from sqlite3 import Connection
 
-from graphlore.learn import events, salience, sameness
-from graphlore.log.event import Event, Json
+from graphlore.learn import doubts, events, fingerprints, salience
+from graphlore.log.event import Event
 from graphlore.projection import ledger
 from graphlore.projection.memory import (
-    FOREIGN,
     LINKED,
-    MODEL,
     RECORDED,
     RETRACTED,
     owner_of,
@@ -18,18 +15,16 @@ from graphlore.projection.memory import (
     valid_from,
 )
 from graphlore.team import model as team
-from graphlore.text.entities import entity_key
 
 # The sorts of mark, and what `other` holds in each.
 STRENGTHS = ("feedback", "outcomes", "repeats")  # the event that changed the strength by `size`
 CUE = "cue"  # a fingerprint of the cue
 TWIN = "twin"  # the memory that it repeats
 MERGED = "merged"  # the memory that now speaks for it
-DOUBTFUL = "doubtful"  # a withdrawn memory that it rests on
+DOUBTFUL = doubts.DOUBTFUL
 ANSWERED = "answered"  # the memory that answers it
 PROMOTED = "promoted"  # its finding
 
-_PART_OF_A_CLAIM = ("kind", "key", "speaker", "pin", "importance")
 _DERIVING = ("derivedfrom", "basedon")
 _ENDS_OF_A_CLAIM = (team.TASK_DONE, team.TASK_FAILED, team.TASK_RELEASED, team.TASK_LAPSED)
 
@@ -70,39 +65,11 @@ class Marks:
         db.execute("UPDATE authors SET gist = NULL WHERE seq = ?", (event.seq,))
 
 
-def fingerprint(*parts: object) -> int:
-    said = json.dumps(parts, sort_keys=True).encode()
-    return int.from_bytes(hashlib.blake2b(said, digest_size=8).digest(), signed=True)
-
-
-def proposal_fingerprint(sort: str | None, sources: list[str], text: str | None) -> int:
-    """One turn may state several facts, so their words count too."""
-    return fingerprint(sort, sorted(sources), text if sort == "fact" or not sources else None)
-
-
-def gist_of(owner: str | None, links: Json, body: Json) -> int:
-    """Equal for two memories that claim the same, of the same things, to the same audience."""
-    anchor = body.get("anchor")
-    return fingerprint(
-        sameness.gist(body["text"]),
-        sorted(map(entity_key, body.get("about", ()))),
-        [body.get(name) for name in _PART_OF_A_CLAIM],
-        anchor.get("places") if isinstance(anchor, dict) else None,
-        links.get("valid_from") if "ref" in body else None,  # then it is an event of its own
-        links.get("origin") in (FOREIGN, MODEL) and links["origin"],
-        owner,
-    )
-
-
-def cue_fingerprints(cues: Json) -> set[int]:
-    return {fingerprint(name, str(value).casefold()) for name, value in cues.items()}
-
-
 def plain_relation(relation: str) -> str:
     return "".join(filter(str.isalnum, relation.casefold()))
 
 
-def original_of(db: Connection, memory: str) -> str:
+def _original_of(db: Connection, memory: str) -> str:
     query = "SELECT other FROM marks WHERE memory = ? AND sort = ?"
     return str((db.execute(query, (memory, TWIN)).fetchone() or [memory])[0])
 
@@ -115,14 +82,25 @@ def _mark(
 
 
 def _strengthen(db: Connection, memory: str, sort: str, event: Event, size: float) -> None:
-    _mark(db, original_of(db, memory), sort, event, event.id, size)
+    _mark(db, _original_of(db, memory), sort, event, event.id, size)
+
+
+def _repeat(db: Connection, memory: str, event: Event, by: str, novelty: str) -> None:
+    _mark(db, memory, "repeats", event, by, salience.REPEATS[novelty])
+    db.execute(
+        """DELETE FROM marks WHERE rowid IN (
+            SELECT rowid FROM marks WHERE memory = ? AND sort = 'repeats'
+            ORDER BY at DESC, other LIMIT -1 OFFSET ?
+        )""",
+        (memory, salience.REPEATS_COUNTED),
+    )
 
 
 def _recorded(db: Connection, event: Event) -> None:
     links, body, twin = event.links, event.body, event.links.get("twin")
     is_a_renewal = twin in links.get("supersedes", ())
     is_a_copy = twin and not is_a_renewal
-    gist = gist_of(owner_of(event), links, body) if body and not is_a_copy else None
+    gist = fingerprints.of_claim(owner_of(event), links, body) if body and not is_a_copy else None
     author = None if links.get("origin") == "imported" else event.agent
     row = (event.seq, gist, author, recorded_at(event).timestamp())
     db.execute("INSERT INTO authors VALUES (?, ?, ?, ?)", row)
@@ -130,32 +108,39 @@ def _recorded(db: Connection, event: Event) -> None:
         db.execute("UPDATE marks SET memory = ? WHERE memory = ? AND size", (event.id, twin))
     elif twin:
         _mark(db, event.id, TWIN, event, twin)
-        _derive(db, twin, event.id, "repeats", event)
+        doubts.derive(db, twin, event.id, "repeats", event)
     if twin:
-        _strengthen(db, event.id, "repeats", event, salience.REPEATS["redundant"])
+        _repeat(db, event.id if is_a_renewal else twin, event, event.id, "redundant")
     if body and isinstance(body.get("cues"), dict):
-        for cue in cue_fingerprints(body["cues"]):
+        for cue in fingerprints.of_cues(body["cues"]):
             _mark(db, event.id, CUE, event, cue)
     for question in links.get("answers", ()):
         _mark(db, question, ANSWERED, event, event.id)
     for older in links.get("supersedes", ()):
         if older != twin and valid_from(event) <= event.at:
-            _withdraw(db, older, event, successor=event.id)
+            doubts.withdraw(db, older, event, successor=event.id)
 
 
 def _linked(db: Connection, event: Event) -> None:
-    links = event.links
-    if event.body and links.keys() >= {"source", "target"}:
-        relation = plain_relation(event.body["relation"])
-        if relation == "answers":
-            _mark(db, links["target"], ANSWERED, event, event.id)
-        elif relation in _DERIVING:
-            _derive(db, links["target"], links["source"], event.id, event)
+    if not (event.body and event.links.keys() >= {"source", "target"}):
+        return
+    source, target = event.links["source"], event.links["target"]
+    relation = plain_relation(event.body["relation"])
+    if relation == "answers" and _may_mark(db, event, target):
+        _mark(db, target, ANSWERED, event, event.id)
+    elif relation in _DERIVING and _may_mark(db, event, source):
+        doubts.derive(db, target, source, event.id, event)
+
+
+def _may_mark(db: Connection, link: Event, id: str) -> bool:
+    """Everyone sees the marks of a shared memory, so a private link leaves none there."""
+    memory = ledger.standing(db, id)
+    return memory is not None and memory.owner == owner_of(link)
 
 
 def _retracted(db: Connection, event: Event) -> None:
     _undo_effects(db, event.links["target"])
-    _withdraw(db, event.links["target"], event)
+    doubts.withdraw(db, event.links["target"], event)
 
 
 def _undo_effects(db: Connection, id: str) -> None:
@@ -164,31 +149,7 @@ def _undo_effects(db: Connection, id: str) -> None:
     db.execute(query, (id, MERGED, ANSWERED))
     link = ledger.standing(db, id)
     if link and db.execute("SELECT 1 FROM authors WHERE seq = ?", (link.seq,)).fetchone() is None:
-        db.execute("DELETE FROM derived WHERE how = ?", (id,))
-
-
-def _withdraw(db: Connection, memory: str, event: Event, successor: str | None = None) -> None:
-    row = (event.seq, memory, successor, event.agent, recorded_at(event).timestamp())
-    db.execute("INSERT INTO withdrawals VALUES (?, ?, ?, ?, ?)", row)
-    _cast_doubt(db, memory, event)
-
-
-def _cast_doubt(db: Connection, memory: str, event: Event) -> None:
-    """On all that rests on a withdrawn memory, except by way of what has taken its place."""
-    db.execute(
-        """WITH RECURSIVE resting(id) AS (
-            SELECT ?1 UNION SELECT derived.id FROM resting JOIN derived ON source = resting.id
-            WHERE derived.id NOT IN
-                (SELECT ifnull(successor, '') FROM withdrawals WHERE memory = ?1)
-        ) INSERT INTO marks SELECT id, ?2, ?3, 0, ?1 FROM resting WHERE id <> ?1""",
-        (memory, DOUBTFUL, recorded_at(event).timestamp()),
-    )
-
-
-def _derive(db: Connection, source: str, id: str, how: str, event: Event) -> None:
-    db.execute("INSERT OR IGNORE INTO derived VALUES (?, ?, ?)", (source, id, how))
-    if db.execute("SELECT 1 FROM withdrawals WHERE memory = ?", (source,)).fetchone():
-        _cast_doubt(db, source, event)
+        doubts.unlink(db, id)
 
 
 def _feedback(db: Connection, event: Event) -> None:
@@ -203,13 +164,12 @@ def _feedback(db: Connection, event: Event) -> None:
 
 
 def _reinforced(db: Connection, event: Event) -> None:
-    links, size = event.links, salience.REPEATS["reinforcing"]
-    _mark(db, original_of(db, links["twin"]), "repeats", event, links["memory"], size)
+    _repeat(db, _original_of(db, event.links["twin"]), event, event.links["memory"], "reinforcing")
 
 
 def _credited(db: Connection, event: Event) -> None:
     size = salience.OUTCOME if event.links["passed"] else -salience.OUTCOME
-    for memory in dict.fromkeys(original_of(db, id) for id in event.links["memories"]):
+    for memory in dict.fromkeys(_original_of(db, id) for id in event.links["memories"]):
         _strengthen(db, memory, "outcomes", event, size)
 
 
@@ -234,10 +194,10 @@ def _let_go(db: Connection, event: Event) -> None:
 def _reported(db: Connection, event: Event) -> None:
     cited, said = event.links.get("cites", []), event.body or {}
     for source in cited:
-        _derive(db, source, event.id, "cites", event)
+        doubts.derive(db, source, event.id, "cites", event)
     if event.agent == events.PROPOSER:
         sort, sources = said.get("proposal"), [*cited, *event.links.get("replaces", ())]
-        mark = proposal_fingerprint(sort, sources, said.get("text")) if said else None
+        mark = fingerprints.of_proposal(sort, sources, said.get("text")) if said else None
         row = (event.id, sort, mark, json.dumps(cited))
         db.execute("INSERT INTO proposals VALUES (?, ?, ?, ?)", row)
         for source in cited:  # it quotes them
@@ -248,13 +208,13 @@ def _promoted(db: Connection, event: Event) -> None:
     links, memory = event.links, event.links["memory"]
     _mark(db, memory, PROMOTED, event, links["finding"])
     for source in links.get("cites", ()):
-        _derive(db, source, memory, "cites", event)
+        doubts.derive(db, source, memory, "cites", event)
     query = "SELECT sort, sources FROM proposals WHERE finding = ?"
     for sort, sources in db.execute(query, (links["finding"],)).fetchall():
         for source in json.loads(sources):
             ledger.add_parts(db, source, [memory, links["review"]])
             if sort in ("merge", "contradiction"):
-                _mark(db, original_of(db, source), MERGED, event, memory)
+                _mark(db, _original_of(db, source), MERGED, event, memory)
 
 
 _BY_TYPE = {

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
+from weakref import WeakKeyDictionary
 
 from pydantic import Field
 
@@ -13,6 +14,7 @@ from graphlore.capture.hooks.step import Advice, Hook, HookStep
 from graphlore.errors import GraphloreError
 from graphlore.files import Lock, make_private_folder, replace_file
 from graphlore.learn import events, receipts
+from graphlore.learn.lessons import LAST_WITHDRAWAL
 from graphlore.log.event import Json
 from graphlore.project import Project
 from graphlore.recall.lines import as_data, fenced, to_json
@@ -20,23 +22,23 @@ from graphlore.text.tokens import clip, count_tokens
 from graphlore.validation import Name
 from graphlore.verbs.verb import Arguments, Call, Reply, Verb, verb
 
-AT_WORK_SECONDS = 4 * 3600
+_AT_WORK_SECONDS = 4 * 3600
 _MOST_LOOKED_AT, _MOST_TOLD = 50, 5
 _LINE_TOKENS = 30
 _FOR_A_HOOK = "told by a hook"
 _HEADING = "Graphlore: these memories, shown to you earlier, no longer hold."
 _CARRIERS = ("recall", "remember", "brief", "show", "link", "knows", "why", "feedback")
 
+# For each agent, the last withdrawal as of which it is owed nothing. It spares most calls all work.
+_settled: WeakKeyDictionary[Project, dict[str, int]] = WeakKeyDictionary()
+
 
 class Withdrawal(NamedTuple):
+    seq: int
     memory: str
     successor: str | None
     agent: str
     at: float
-
-
-def is_recent(at: float) -> bool:
-    return at > datetime.now(UTC).timestamp() - AT_WORK_SECONDS
 
 
 def leave_to_hooks(call: Call) -> None:
@@ -45,44 +47,56 @@ def leave_to_hooks(call: Call) -> None:
         call.enclosed[_FOR_A_HOOK] = True
 
 
-def added_to(reply: Reply, verb: Verb[Any], call: Call, arguments: Any) -> Reply:
+def added_to(reply: Reply, verb: Verb[Any], call: Call, arguments: Any, last: int | None) -> Reply:
+    """`last` is the seq of the last withdrawal, if the call has looked it up."""
     workspace = call.workspace
     is_off = workspace.server or not workspace.settings.notices or _FOR_A_HOOK in call.enclosed
     if is_off or call.provenance.at or not (verb.name in _CARRIERS or verb.group == "task"):
         return reply
     with suppress(GraphloreError, OSError):  # the verb's own reply matters more
-        if recent := [each for each in _recent(call.project) if each.agent != call.agent]:
-            return _with_notices(call, arguments, reply, recent)
+        settled = _settled.setdefault(call.project, {})
+        before = settled.get(call.agent, 0)
+        last = _last_withdrawal(call.project) if last is None else last
+        if last != before:
+            recent, owes_more = _recent(call.project), False
+            if news := [each for each in recent if each.seq > before and each.agent != call.agent]:
+                with _told(call, recent) as told:
+                    reply = _with_notices(call, arguments, reply, news, told)
+                    owes_more = any(each.memory not in told for each in news)
+            settled[call.agent] = before if owes_more else last
     return reply
 
 
-def _with_notices(call: Call, arguments: Any, reply: Reply, recent: list[Withdrawal]) -> Reply:
-    with _told(call, recent) as told:
-        due = []
-        for each in recent:
-            if each.memory not in told and _was_shown(call, each):
-                due.append(each)
-            else:
-                told.setdefault(each.memory, "never shown")
-        if not (cards := _cards(call, due[:_MOST_TOLD])):
-            return reply
+def _with_notices(
+    call: Call, arguments: Any, reply: Reply, news: list[Withdrawal], told: dict[str, str]
+) -> Reply:
+    due = []
+    for each in news:
+        if each.memory not in told and _was_shown(call, each):
+            due.append(each)
+        else:
+            told.setdefault(each.memory, "never shown")
+    if cards := _cards(call, due[:_MOST_TOLD]):
         longer = Reply(reply.data | {"withdrawn": cards}, f"{reply.text}\n{_text(cards)}", reply.ok)
         said = to_json(longer.data) if arguments.format == "json" else longer.text
         if (budget := getattr(arguments, "max_tokens", None)) and count_tokens(said) > budget:
             return reply  # they wait for a reply with room
-        told |= {card["id"]: "reply" for card in cards}
-        return longer
+        reply = longer
+    told |= {each.memory: "reply" for each in due[:_MOST_TOLD]}
+    return reply
 
 
 def _was_shown(call: Call, withdrawal: Withdrawal) -> bool:
     """What a hook showed, a hook takes back."""
-    start = datetime.fromtimestamp(withdrawal.at - AT_WORK_SECONDS, UTC)
+    if (recorded := call.project.journal.event(withdrawal.memory)) is None:
+        return False
+    start = max(recorded.at, datetime.fromtimestamp(withdrawal.at - _AT_WORK_SECONDS, UTC))
     return any(
         receipt.type == events.SHOWN
         and receipt.agent == call.agent
         and "session" not in receipt.links
         and receipts.moment_of(receipt) <= withdrawal.at
-        for receipt in receipts.since(call.project, withdrawal.memory, start)
+        for receipt in receipts.since(call.project, start, withdrawal.memory, call.agent)
     )
 
 
@@ -115,14 +129,19 @@ def _has_any(call: Call) -> bool:
     return call.workspace.settings.notices and hook_withdrawn.call(call.workspace, {}).data["any"]
 
 
+def _last_withdrawal(project: Project) -> int:
+    with project.journal.reading() as db:
+        return int((db.execute(LAST_WITHDRAWAL).fetchone() or [0])[0])
+
+
 def _recent(project: Project) -> list[Withdrawal]:
     with project.journal.reading() as db:
         rows = db.execute(
-            "SELECT memory, successor, agent, at FROM withdrawals WHERE at > ?"
+            "SELECT seq, memory, successor, agent, at FROM withdrawals WHERE at > ?"
             " ORDER BY at DESC LIMIT ?",
-            (datetime.now(UTC).timestamp() - AT_WORK_SECONDS, _MOST_LOOKED_AT),
+            (datetime.now(UTC).timestamp() - _AT_WORK_SECONDS, _MOST_LOOKED_AT),
         )
-        return list({row[0]: Withdrawal(*row) for row in rows}.values())
+        return list({row[1]: Withdrawal(*row) for row in rows}.values())
 
 
 @contextmanager

@@ -6,8 +6,8 @@ from datetime import datetime
 from sqlite3 import Connection
 from typing import Literal
 
+from graphlore.learn import fingerprints
 from graphlore.learn.events import PROPOSER
-from graphlore.learn.marks import proposal_fingerprint
 from graphlore.log.journal import Writer
 from graphlore.projection import ledger
 from graphlore.team.model import FINDING_REPORTED, Actor
@@ -54,7 +54,7 @@ def propose(log: Writer, proposal: Proposal) -> str | None:
 def earlier_finding(db: Connection, proposal: Proposal) -> str | None:
     """One of the same sort from the same memories; or with none, in the same words."""
     named = [*proposal.sources, *proposal.replaces]
-    mark = proposal_fingerprint(proposal.sort, named, proposal.text)
+    mark = fingerprints.of_proposal(proposal.sort, named, proposal.text)
     row = db.execute("SELECT finding FROM proposals WHERE fingerprint = ?", (mark,)).fetchone()
     return row[0] if row else None
 

@@ -3,6 +3,7 @@
 import re
 from datetime import datetime
 from sqlite3 import Connection
+from weakref import WeakKeyDictionary
 
 from pydantic import Field
 
@@ -19,7 +20,7 @@ from graphlore.text.sentences import sentences
 from graphlore.text.terms import STOP_TERMS, terms
 from graphlore.verbs.verb import Arguments, Call, Reply, verb
 
-_MOST_WATCHED = 50
+_MOST_WATCHED, _MOST_LOOKED_AT = 50, 200  # open questions, and all
 _MOST_CHARS = 2000
 _LINE_TOKENS = 80
 _LEAST_TERMS, _LEAST_SHARE = 2, 0.75
@@ -31,6 +32,10 @@ _UNSURE = re.compile(
 )
 _WHY = re.compile(r"(?i)\s*why\b")
 _REASON = re.compile(r"(?i)\b(?:because|since|due to|caused|cause|so that|reason|owing to)\b")
+_NOT_POLAR = re.compile(r"(?i)\b(?:wh(?:at|ich|o|en|ere|y)|how)\b")
+
+# The terms of each open question by its id, so that a write need not read them all from the log.
+_watched: WeakKeyDictionary[Project, dict[str, set[str]]] = WeakKeyDictionary()
 
 
 def answered_by(project: Project, log: Writer, agent: str, links: Json, body: Json) -> Json:
@@ -39,33 +44,53 @@ def answered_by(project: Project, log: Writer, agent: str, links: Json, body: Js
     if not project.settings.close_questions or is_talk or body["kind"] in ("question", "commit"):
         return {}
     owner, text = agent if links.get("private") else None, body["text"][:_MOST_CHARS]
-    ids = _open(log.db, log.next_time(), owner, _MOST_WATCHED, shared=owner is None)
-    asked = filter(None, (Memory.of(project.journal.event(id, log.db)) for id in ids))
-    closed = [question.id for question in asked if answers(text, question.text[:_MOST_CHARS])]
+    ids = _open(log.db, log.next_time(), owner, _MOST_WATCHED, owner is None, _MOST_LOOKED_AT)
+    if not ids:
+        return {}
+
+    def question(id: str) -> str:
+        asked = Memory.of(project.journal.event(id, log.db))
+        return asked.text[:_MOST_CHARS] if asked else ""
+
+    known, said = _watched.get(project, {}), set(terms(text))
+    wanted = {id: known[id] if id in known else _wanted(question(id)) for id in ids}
+    _watched[project] = wanted
+    closed = [id for id in ids if _covers(said, wanted[id]) and answers(text, question(id))]
     return {"answers": closed} if closed else {}
 
 
 def answers(text: str, question: str) -> bool:
     """It states most of the question's words, says something more, and is sure of it."""
-    wanted = set(terms(question)) - _ASKING_TERMS
+    wanted = _wanted(question)
     stated = " ".join(part for part in sentences(text) if not part.rstrip().endswith("?"))
-    if len(wanted) < _LEAST_TERMS or _UNSURE.search(stated):
-        return False
-    if _WHY.match(question) and not _REASON.search(stated):
+    if _UNSURE.search(stated) or (_WHY.match(question) and not _REASON.search(stated)):
         return False
     said = set(terms(stated)) - STOP_TERMS
-    is_polar = not re.search(r"(?i)\b(?:wh(?:at|ich|o|en|ere|y)|how)\b", question)
-    return len(wanted & said) >= _LEAST_SHARE * len(wanted) and (is_polar or bool(said - wanted))
+    return _covers(said, wanted) and bool(said - wanted or not _NOT_POLAR.search(question))
 
 
-def _open(db: Connection, now: datetime, owner: str | None, limit: int, shared: bool) -> list[str]:
+def _wanted(question: str) -> set[str]:
+    return set(terms(question)) - _ASKING_TERMS
+
+
+def _covers(said: set[str], wanted: set[str]) -> bool:
+    return len(wanted) >= _LEAST_TERMS and len(wanted & said) >= _LEAST_SHARE * len(wanted)
+
+
+def _open(
+    db: Connection, now: datetime, owner: str | None, limit: int, shared: bool, among: int = -1
+) -> list[str]:
+    """The owner's own and perhaps the `shared` ones, `among` so many of the latest questions."""
     rows = db.execute(
-        """SELECT id FROM memories WHERE kind = 'question' AND valid_from <= ?1
-        AND retraction IS NULL AND ifnull(valid_to > ?1, true) AND ifnull(expires_at > ?1, true)
+        """SELECT id FROM (
+            SELECT id, owner, retraction, valid_from, valid_to, expires_at FROM memories
+            WHERE kind = 'question' AND valid_from <= ?1 ORDER BY valid_from DESC LIMIT ?7
+        )
+        WHERE retraction IS NULL AND ifnull(valid_to > ?1, true) AND ifnull(expires_at > ?1, true)
         AND ifnull(owner = ?2, ?3 AND owner IS NULL)
         AND NOT EXISTS (SELECT 1 FROM marks WHERE memory = id AND sort IN (?4, ?5))
         ORDER BY valid_from DESC LIMIT ?6""",
-        (stamp(now), owner, shared, marks.ANSWERED, marks.TWIN, limit),
+        (stamp(now), owner, shared, marks.ANSWERED, marks.TWIN, limit, among),
     )
     return [id for (id,) in rows]
 

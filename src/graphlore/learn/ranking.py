@@ -4,7 +4,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from graphlore.learn import marks, notices, salience
+from graphlore.learn import fingerprints, marks, notices, salience
 from graphlore.learn.cues import setting_of, with_branch
 from graphlore.learn.lessons import Lessons
 from graphlore.log.event import Json
@@ -24,11 +24,9 @@ def use_lessons(verb: Verb[Any], call: Call, proceed: Proceed, arguments: Any) -
     call.sieves.append(partial(_worth_telling, call))
     notices.leave_to_hooks(call)
     reply = proceed(arguments)
-    withdrawals = [lessons.last_withdrawal for lessons in known.values()]
-    is_quiet = withdrawals and all(
-        at is not None and not notices.is_recent(at) for at in withdrawals
-    )
-    return reply if is_quiet else notices.added_to(reply, verb, call, arguments)
+    lessons = known.get(call.project.name) if known else None
+    last_withdrawal = None if lessons is None else lessons.last_withdrawal
+    return notices.added_to(reply, verb, call, arguments, last_withdrawal)
 
 
 def _reranked(
@@ -38,24 +36,21 @@ def _reranked(
     lessons = known[project.name] = Lessons(project, by_id, question.view.now)
     if not lessons:
         return found.ranked
-    ranked = found.ranked
     if not (question.view.history or question.view.known_at):
-        ranked = _without_repeats(lessons, by_id, is_dated=question.span is not None)
+        _drop_repeats(lessons, by_id, is_dated=question.span is not None)
     rank_by = project.settings.rank_by
-    cues = marks.cue_fingerprints(setting_of(call, given)) if "cues" in rank_by else set()
-    ranked = [_favoured(each, lessons, rank_by, cues) for each in ranked]
-    return sorted(ranked, key=lambda each: -round(each.score, 4))
+    cues = fingerprints.of_cues(setting_of(call, given)) if "cues" in rank_by else set()
+    if cues or any(sort in rank_by for sort in marks.STRENGTHS):
+        by_id |= {id: _favoured(by_id[id], lessons, rank_by, cues) for id in by_id if id in lessons}
+    return sorted(by_id.values(), key=lambda each: -round(each.score, 4))
 
 
-def _without_repeats(lessons: Lessons, by_id: dict[str, Ranked], is_dated: bool) -> list[Ranked]:
+def _drop_repeats(lessons: Lessons, by_id: dict[str, Ranked], is_dated: bool) -> None:
     """Saying a thing again does not make it more recent, unless a time was asked about."""
-    chosen = lessons.spokesmen(list(by_id), prefer_first=is_dated)
-    kept = []
-    for id, each in by_id.items():
-        if id in chosen and not lessons.is_withdrawn_with_its_twin(id):
-            sources = [by_id[other] for other in chosen[id] if lessons.of(other, marks.MERGED)]
-            kept.append(replace(each, score=max(other.score for other in [each, *sources])))
-    return kept
+    for id, shown in lessons.spoken_for(list(by_id), prefer_first=is_dated).items():
+        dropped = by_id.pop(id)
+        if shown and lessons.of(id, marks.MERGED) and dropped.score > by_id[shown].score:
+            by_id[shown] = replace(by_id[shown], score=dropped.score)
 
 
 def _favoured(ranked: Ranked, lessons: Lessons, rank_by: tuple[str, ...], cues: set[int]) -> Ranked:
@@ -83,7 +78,8 @@ def _flagged(call: Call, known: dict[str, Lessons], hits: list[Hit]) -> list[Hit
 
 
 def _with_flags(hit: Hit, lessons: Lessons) -> Hit:
-    id = hit.memory.id
+    if (id := hit.memory.id) not in lessons:
+        return hit
     for mark in lessons.of(id, marks.DOUBTFUL, marks.ANSWERED):
         hit = hit.flagged(mark.sort) if mark.at <= lessons.now else hit
     is_disputed = salience.salience(lessons.strength(id, ["feedback"])) < salience.FLOOR
@@ -94,9 +90,8 @@ def _worth_telling(call: Call, ids: list[str]) -> list[str]:
     project = call.project
     lessons = Lessons(project, ids, project.journal.present())
     if lessons:
-        chosen = lessons.spokesmen(ids)
-        ids = [id for id in ids if id in chosen and not lessons.of(id, marks.ANSWERED)]
-        ids = [id for id in ids if not lessons.is_withdrawn_with_its_twin(id)]
+        hidden = lessons.spoken_for(ids)
+        ids = [id for id in ids if id not in hidden and not lessons.of(id, marks.ANSWERED)]
     if not (ids and project.settings.fade):
         return ids
     saliences = lessons.saliences(ids)

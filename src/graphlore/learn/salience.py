@@ -12,6 +12,7 @@ LEAST, MOST = -4.0, 2.0
 VERDICTS = {"helpful": 1.0, "irrelevant": -1.0, "wrong": -4.0}
 OUTCOME = 0.25  # up for a task that was done, down for one that failed
 REPEATS = {"redundant": 0.5, "reinforcing": 0.25}
+REPEATS_COUNTED = 8  # the latest; so a loop can neither slow a recall nor outvote feedback
 
 # What is added to a hit's score: for each doubling, and for a setting that is wholly alike.
 PER_DOUBLING = 0.5

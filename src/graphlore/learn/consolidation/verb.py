@@ -52,7 +52,7 @@ def consolidate(call: Call, arguments: Consolidate) -> Reply:
     project.journal.refresh()
     mined = list(_procedures(call)) if "procedure" in sorts else []
     memories = _memories(project) if set(sorts) - {"procedure"} else []
-    notes = [m for m in memories if m.is_note and m.kind not in ("question", "summary")]
+    notes = [m for m in memories if m.is_note and m.kind not in ("question", "summary", "item")]
     makers = {
         "contradiction": contradictions(notes),
         "merge": merges(notes),
