@@ -81,7 +81,7 @@ endif
 	touch $@
 
 $(MODELS_VENV)/.installed: $(MODELS_VENV)/.torch pyproject.toml constraints.txt
-	$(MODELS_PYTHON) -m pip install --quiet --disable-pip-version-check -c constraints.txt -e ".[dev,anthropic,langgraph,openai,models]"
+	$(MODELS_PYTHON) -m pip install --quiet --disable-pip-version-check -c constraints.txt -e ".[dev,langgraph,models]"
 	touch $@
 
 $(CREWAI_VENV)/.installed: pyproject.toml

@@ -9,9 +9,7 @@ import graphlore
 from graphlore.adapters.clients import with_memory
 from tests.access.team import Server, files_holding
 from tests.adapters.model_server import ANSWER
-from tests.adapters.talk import ASKED, FACT, QUESTION, example, needs, turns
-
-pytestmark = pytest.mark.slow
+from tests.adapters.talk import ASKED, FACT, QUESTION, example, turns
 
 CHAT = {"model": "m", "messages": ASKED}
 APIS = {
@@ -23,7 +21,6 @@ APIS = {
 
 def sdk(name, **options):
     library = name.removeprefix("Async").lower()
-    needs(library)
     return getattr(__import__(library), name)(**options)
 
 
@@ -125,6 +122,7 @@ def test_each_side_survives_the_others_failure(knowing, upstream, caplog):
     assert "no memory was added" in caplog.text and "was not recorded" in caplog.text
 
 
+@pytest.mark.slow
 def test_on_a_team_server_turns_are_private(tmp_path, upstream):
     with Server(tmp_path) as server, server.open(server.key("ada")) as ada:
         ada.remember(FACT)
@@ -141,8 +139,8 @@ def test_what_is_no_client_is_refused(knowing):
         with_memory("gpt", knowing)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("library", ["openai", "anthropic"])
 def test_the_example(library, upstream):
-    needs(library)
     assert f"assistant: {ANSWER}" in example(f"{library}_client", "m")
     assert FACT in upstream.seen[0].content.decode()

@@ -89,6 +89,14 @@ def test_turns_are_bounded_and_hold_no_key(knowing, upstream, home):
         assert not files_holding(home, word)
 
 
+def test_an_injected_memory_is_not_recorded_again(knowing, upstream, home):
+    context = Companion(knowing).context(QUESTION, "s")
+    chat = dialects.read_chat(CHAT, json.dumps({"messages": ASKED}).encode())
+    with proxied(knowing, upstream.url) as client:
+        client.post(CHAT, content=chat.with_context(context))
+    assert turns(knowing) == [QUESTION, ANSWER]
+
+
 def test_errors_other_paths_and_a_pause_leave_nothing(knowing, upstream):
     with proxied(knowing, upstream.url) as client:
         assert client.get("/v1/models").json()["object"] == "list"
