@@ -69,6 +69,13 @@ def test_a_contradiction_is_settled_or_left(lore):
     assert len(ids(lore.recall("tokens"))) == 3
 
 
+def test_a_proposal_names_what_it_would_replace(lore):
+    old, _ = (lore.remember(f"Tokens expire after {n} minutes.")["id"] for n in (15, 60))
+    both = [lore.remember(f"Builds {so}need a warm cache.")["id"] for so in ("often ", "")]
+    said = lore.consolidate(format="text")
+    assert f"would supersede {old}]" in said and f"merge of {', '.join(both)}]" in said
+
+
 def test_a_procedure_is_mined_and_keeps_its_record(lore):
     def run(session, *commands):
         common = {"session": session, "client": "codex", "action": "run", "tool": "Bash"}

@@ -119,9 +119,17 @@ def _card(id: str, proposal: Proposal) -> Json:
     return {"id": id, "sort": proposal.sort, "text": proposal.text} | named
 
 
+def _line(card: Json) -> str:
+    tags = f"{card['id']} {card['sort']}"
+    if card["supersedes"]:
+        tags += f", would supersede {', '.join(card['supersedes'])}"
+    elif card["sort"] == "merge":
+        tags += f" of {', '.join(card['sources'])}"
+    return as_data(f"[{tags}] {clip(card['text'], _LINE_TOKENS)}")
+
+
 def _text(cards: list[Json], elided: int) -> str:
     if not cards:
         return "There is nothing new to propose."
-    lines = [as_data(f"[{c['id']} {c['sort']}] {clip(c['text'], _LINE_TOKENS)}") for c in cards]
     more = f" Run this again for {elided} more." if elided else ""
-    return f"{fenced(lines)}\nProposed {len(cards)}; finding_review shows and answers them.{more}"
+    return f"{fenced(list(map(_line, cards)))}\nProposed {len(cards)}; finding_review shows and answers them.{more}"
