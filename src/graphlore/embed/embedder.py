@@ -1,7 +1,9 @@
 """An embedding model in use: loaded in the background, with its cache."""
 
+import threading
 from collections.abc import Sequence
 from concurrent.futures import Future
+from functools import lru_cache
 from pathlib import Path
 
 from graphlore.database import healing
@@ -13,6 +15,7 @@ from graphlore.errors import ModelUnavailable
 from graphlore.settings import DEFAULT_EMBEDDER, Settings
 
 _SAMPLE = "Graphlore embeds this sentence to recognise a model."
+_RECENT = 32  # new memories that may be on their way at once
 _SAME_MODEL = 0.99  # a cosine; other hardware rounds differently
 
 
@@ -29,6 +32,8 @@ class Embedder:
         self._source = source
         self._cache = VectorCache(cache_folder / f"{self.tag}.sqlite")
         self._loading = Loading(self.name, self._load, patience, 2 if self.is_endpoint else 60)
+        self._lock_for = lru_cache(_RECENT)(lambda _text: threading.Lock())
+        self._recent = lru_cache(_RECENT)(lambda text: self._embed([text])[0])
 
     def warm_up(self) -> Future[Model]:
         return self._loading.start()
@@ -45,11 +50,16 @@ class Embedder:
         with self._loading.using() as model:
             return model.embed_question(text)
 
+    def new_passage(self, text: str) -> Vector:
+        """Worked out once, for the store and for the search for similar memories alike."""
+        with self._lock_for(text):
+            return self._recent(text)
+
     def passages(self, texts: Sequence[str]) -> list[Vector]:
         vectors = self._cache.get(texts)
         if missing := [text for text in dict.fromkeys(texts) if text not in vectors]:
-            with self._loading.using() as model:
-                fresh = dict(zip(missing, model.embed(missing), strict=True))
+            made = self._embed(missing) if missing[1:] else [self.new_passage(missing[0])]
+            fresh = dict(zip(missing, made, strict=True))
             self._cache.put(fresh)
             self.computed += len(fresh)
             vectors |= fresh
@@ -57,9 +67,15 @@ class Embedder:
 
     def uncache(self, texts: Sequence[str]) -> None:
         self._cache.erase(texts)
+        self._lock_for.cache_clear()
+        self._recent.cache_clear()
 
     def close(self) -> None:
         self._cache.close()
+
+    def _embed(self, texts: Sequence[str]) -> list[Vector]:
+        with self._loading.using() as model:
+            return model.embed(texts)
 
     def _load(self) -> Model:
         model = self._source.load()

@@ -27,6 +27,7 @@ from graphlore.threads import ReadAhead
 
 _BATCH_EVENTS = 1000
 _BATCH_CHARS = 1_000_000
+_FEW_EVENTS = 10
 
 
 class Projector:
@@ -39,6 +40,7 @@ class Projector:
         self._stores: dict[str, Store] = {}
         self._projecting = threading.Lock()
         self._timed: deque[tuple[int, float]] = deque(maxlen=10_000)
+        self._seen: Cursor | None = None
         self._searchable = 0  # as far as the store's indexes are known to reach
         self.seq = 0  # as far as this process has seen the store to hold
         self.refused: tuple[int, ...] = ()  # the events up to there that it would not take
@@ -57,14 +59,13 @@ class Projector:
 
     def catch_up(self, target: int, patience: Patience, progress: Progress = silent) -> Cursor:
         """Project events up to `target`, or as many as there is patience for."""
-        cursor, batches = self.cursor(), ReadAhead(self._batch_after)
+        cursor, batches = self._start_towards(target), ReadAhead(self._batch_after)
         while cursor.seq < target:
             progress("Indexing", cursor.seq, target)
             with patience.turn(self._projecting, target - cursor.seq) as ours:
                 if not ours:
                     break
-                if self.seq != cursor.seq:  # another thread has moved it meanwhile
-                    cursor = self.cursor()
+                cursor = self._seen or cursor  # another thread may have moved it meanwhile
                 if cursor.seq < target:
                     cursor, before = self._project_batch(cursor, target, batches), cursor
                     if cursor == before:  # the log no longer reaches the target
@@ -119,6 +120,13 @@ class Projector:
             else:
                 self.resets += 1
                 store.reset(cursor, self._position(Tip(0, NO_HASH)))
+
+    def _start_towards(self, target: int) -> Cursor:
+        """Just after a write the store need not be asked: it refuses a cursor that is stale."""
+        seen = self._seen
+        if seen and 0 < target - seen.seq <= _FEW_EVENTS and self._is_in_log(seen):
+            return seen
+        return self.cursor()
 
     def _is_in_log(self, cursor: Cursor) -> bool:
         tip = Tip(cursor.seq, cursor.hash)
@@ -176,7 +184,7 @@ class Projector:
 
     def _reached(self, cursor: Cursor) -> None:
         self._searchable = min(self._searchable, cursor.seq)
-        self.seq, self.refused = cursor.seq, cursor.refused
+        self._seen, self.seq, self.refused = cursor, cursor.seq, cursor.refused
         for _ in range(len(self._timed)):
             try:
                 written, started = self._timed.popleft()

@@ -9,6 +9,8 @@ from functools import partial
 from itertools import accumulate
 
 from graphlore import metrics
+from graphlore.embed.embedder import Embedder
+from graphlore.embed.model import Vector
 from graphlore.errors import ModelUnavailable, StoreUnavailable
 from graphlore.project import Project
 from graphlore.projection import lexicon
@@ -23,7 +25,7 @@ from graphlore.threads import in_background
 LANE_WIDTH = 100
 _WINDOW_WIDTH = 40
 _LEAST_TERMS, _MOST_POSTINGS = 2, 20_000
-_MOST_NOTES_BY_MEANING = 20_000  # past that, their own vector lane costs more than all the rest
+_MOST_NOTES_BY_MEANING = 5000
 _SPREAD_FROM = 30
 _LINKED_FROM = 2
 _RECENT = timedelta(days=14)
@@ -47,6 +49,7 @@ def gather(
     width: int,
     off: Collection[str],
     most_postings: int = _MOST_POSTINGS,
+    embed: Callable[[Embedder, str], Vector] = Embedder.question,
 ) -> Gathered:
     """A lane that fails is named in `lacks`, and the others answer."""
     found, store, view = Gathered(), project.store, question.view
@@ -69,10 +72,8 @@ def gather(
     # The question is embedded while those run.
     if (embedder := project.embedder) and "vector" not in off:
         try:
-            found.probe = Probe(embedder.tag, embedder.question(question.topic))
-            for name, window in windows.items():
-                if window.notes_only and question.totals.notes > _MOST_NOTES_BY_MEANING:
-                    continue
+            found.probe = Probe(embedder.tag, embed(embedder, question.topic))
+            for name, window in _worth_a_vector_lane(windows, question).items():
                 nearest = partial(store.nearest, found.probe, window, widths[name])
                 running[f"vector{name}"] = in_background(
                     partial(_timed, found, f"vector{name}", nearest)
@@ -122,6 +123,12 @@ def _windows(question: Question, off: Collection[str]) -> dict[str, View]:
     if question.about and "recent" not in off and view.now.year > 1:
         windows[" lately"] = view.begun_between(view.now - _RECENT, view.as_of)
     return windows
+
+
+def _worth_a_vector_lane(windows: dict[str, View], question: Question) -> dict[str, View]:
+    """Plentiful notes turn up in the main lane, and their own would cost more than any other."""
+    are_few = question.totals.notes <= _MOST_NOTES_BY_MEANING
+    return {name: view for name, view in windows.items() if are_few or not view.notes_only}
 
 
 def _exact(project: Project, question: Question, width: int) -> Scores:

@@ -1,5 +1,6 @@
 """Current memories that a new one may repeat or contradict, for its writer to settle."""
 
+from graphlore.embed.embedder import Embedder
 from graphlore.project import Project
 from graphlore.recall.hits import Hit, read_hit
 from graphlore.recall.lanes import gather
@@ -21,7 +22,7 @@ def similar_memories(project: Project, text: str, besides: list[str], agent: str
     now, text = project.journal.present(), text[:PASSAGE_CHARS]
     with project.journal.reading() as db:
         question = read_question(db, text, (), View(as_of=now, now=now, agent=agent), _OFF)
-    found = gather(project, question, _CANDIDATES, _OFF, _MOST_POSTINGS)
+    found = gather(project, question, _CANDIDATES, _OFF, _MOST_POSTINGS, Embedder.new_passage)
     terms = set(query_terms(text))
 
     def likeness(passage: Passage) -> float:

@@ -98,7 +98,7 @@ def _similar(call: Call, arguments: Remember, written: Written) -> list[Hit]:
 
     def look() -> list[Hit]:
         with suppress(GraphloreError):
-            project.await_store(written.seq - 1)
+            project.await_store(written.seq)  # first, so that the search does not hold it up
             besides = [written.id, *written.superseded]
             hits = similar_memories(project, arguments.text, besides, call.agent)
             return [clipped(hit, _SIMILAR_TOKENS) for hit in hits]

@@ -1,12 +1,14 @@
 """The queries of a search. Each returns one row of lists, since the driver pays by the row."""
 
-from typing import Any
+import re
+from datetime import datetime
 
 from graphlore.store.contract import MAX_EDGES_READ, View
 from graphlore.store.graph import FOREVER
 from graphlore.store.neo4j.schema import WORDS_INDEX, vector_index, vector_property
 from graphlore.store.visibility import conditions, needs_timeline
 
+_MOMENT = re.compile(r"\$(?:as_of|now|known_at|since|until)\b")
 _NOT_KNOWN_TO_HAVE_ENDED = (
     "none(i IN range(0, size(coalesce({0}.ended_at, [])) - 1) "
     "WHERE {0}.ended_at[i] <= $as_of AND {0}.end_known_at[i] <= $known_at)"
@@ -14,12 +16,20 @@ _NOT_KNOWN_TO_HAVE_ENDED = (
 
 
 def visible(view: View, name: str = "p") -> str:
-    tests = [f"{name}.{test}" for test in conditions(view)[0]]
-    return " AND ".join(tests + [_NOT_KNOWN_TO_HAVE_ENDED.format(name)] * needs_timeline(view))
+    timeline = [_NOT_KNOWN_TO_HAVE_ENDED.format(name)] * needs_timeline(view)
+    return _all_of([f"{name}.{test}" for test in conditions(view)[0]] + timeline)
 
 
-def parameters(view: View) -> dict[str, Any]:
-    return conditions(view)[1]
+def parameters(view: View) -> dict[str, str]:
+    """Times go as text, since the driver takes longer over them than over all the rest."""
+    return {
+        name: value.isoformat() if isinstance(value, datetime) else value
+        for name, value in conditions(view)[1].items()
+    }
+
+
+def _all_of(tests: list[str]) -> str:
+    return _MOMENT.sub(r"datetime(\g<0>)", " AND ".join(tests))
 
 
 def keyword(view: View) -> str:
@@ -39,7 +49,7 @@ def nearest_in_whole_index(model: str, view: View) -> str:
 
 
 def nearest_filtered_in_index(model: str, view: View) -> str:
-    tests = " AND ".join(f"p.{test}" for test in conditions(view)[0])
+    tests = _all_of([f"p.{test}" for test in conditions(view)[0]])
     return f"""CYPHER 25
         MATCH (p:Passage) SEARCH p IN (
             VECTOR INDEX {vector_index(model)} FOR $vector

@@ -15,7 +15,7 @@ from graphlore.store.contract import Cursor, Neighbour, Probe, Scores, View
 from graphlore.store.graph import LABELS, Changes, Properties, Ref, day
 from graphlore.store.neo4j import reads, schema
 from graphlore.store.neo4j.connection import Connection, QueryFailed
-from graphlore.store.neo4j.writes import LOCK_CURSOR, statements
+from graphlore.store.neo4j.writes import LOCK_CURSOR, as_subqueries, statements
 from graphlore.store.passage import Passage, unpacked
 
 _BULK_EVENTS = 100
@@ -71,12 +71,12 @@ class Neo4jStore:
         self._row(f"{LOCK_CURSOR} WHERE {_RESETTING} SET c += $to", to=_position(to))
 
     def apply(self, changes: Changes, after: Cursor, to: Cursor) -> bool:
-        advance = f"{LOCK_CURSOR} WHERE {_IS_AT} SET c += $to RETURN true"
+        advance = f"{LOCK_CURSOR} WHERE {_IS_AT} SET c += $to"
+        cursors: dict[str, Any] = {"after": _position(after), "to": _position(to)}
+        is_bulk = to.seq - after.seq > _BULK_EVENTS
 
         def work(transaction: neo4j.Transaction) -> bool:
-            moved = transaction.run(
-                advance, scope=self.scope, after=_position(after), to=_position(to)
-            )
+            moved = transaction.run(f"{advance} RETURN true", cursors, scope=self.scope)
             if moved.single() is None:
                 return False
             for query, rows in statements(changes):
@@ -84,7 +84,11 @@ class Neo4jStore:
             return True
 
         try:
-            return self.connection.transaction(work, bulk=to.seq - after.seq > _BULK_EVENTS)
+            if not is_bulk and (everyday := as_subqueries(changes)):
+                calls, rows = everyday
+                query = f"{advance} WITH c {calls} RETURN true"
+                return bool(self._row(query, rows=rows, **cursors))
+            return self.connection.transaction(work, bulk=is_bulk)
         except QueryFailed as error:
             if error.is_about_values:
                 raise ChangesRefused(str(error)) from error

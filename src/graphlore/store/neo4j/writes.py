@@ -3,9 +3,10 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from datetime import datetime
+from functools import cache
 from typing import Any
 
-from graphlore.store.graph import Changes, Properties, Ref
+from graphlore.store.graph import AGENT, ENTITY, MEMORY, PASSAGE, SESSION, Changes, Properties
 
 Statement = tuple[str, list[Any]]
 
@@ -49,6 +50,27 @@ def statements(changes: Changes) -> Iterator[Statement]:
     return (statement for each in changes.rounds() for statement in _round(each))
 
 
+def as_subqueries(changes: Changes) -> Statement | None:
+    """The everyday batch, of new memories, for one round trip instead of one a statement.
+
+    Its text is always the same, since planning a query takes longer than those round trips.
+    """
+    times = ("valid_from", "valid_to", "recorded_at", "retracted_at", "expires_at")
+    ends = {"MENTIONS": ENTITY, "BY": AGENT, "IN": SESSION, "NEXT": MEMORY}
+    everyday = [
+        _merge_node(MEMORY, PASSAGE, *times),
+        *map(_merge_node, (ENTITY, AGENT, SESSION)),
+        *(_merge_edge(MEMORY, type, label) for type, label in ends.items()),
+    ]
+    wanted = dict(statements(changes))
+    if changes.later or wanted.keys() - everyday:
+        return None
+    calls = (query.replace("$rows", f"$rows[{n}]") for n, query in enumerate(everyday))
+    return " ".join(f"CALL () {{ {call} }}" for call in calls), [
+        wanted.get(q, []) for q in everyday
+    ]
+
+
 def _round(changes: Changes) -> Iterator[Statement]:
     merges: defaultdict[str, list[Any]] = defaultdict(list)
     for label, id in changes.removals:
@@ -56,26 +78,16 @@ def _round(changes: Changes) -> Iterator[Statement]:
             f"UNWIND $rows AS id MATCH (n:{label} {{scope: $scope, id: id}}) DETACH DELETE n"
         ].append(id)
     for source, type, target in changes.unlinks:
-        merges[
-            f"{_both_ends(source, target)} MATCH (a)-[r:{type}]->(b) WHERE r.id IS NULL DELETE r"
-        ].append([source.id, target.id])
+        ends = _both_ends(source.label, target.label)
+        unlink = f"{ends} MATCH (a)-[r:{type}]->(b) WHERE r.id IS NULL DELETE r"
+        merges[unlink].append([source.id, target.id])
     for (label, id), properties, also in changes.nodes.values():
-        second_label = f", n:{also}" if also else ""
         plain, times = _apart_from_times(properties)
-        set_times = "".join(f", n.{name} = datetime(row[{i}])" for i, name in enumerate(times, 2))
-        merges[
-            f"UNWIND $rows AS row MERGE (n:{label} {{scope: $scope, id: row[0]}}) "
-            f"ON CREATE SET n += row[1]{set_times}{second_label}"
-        ].append([id, plain, *times.values()])
+        merges[_merge_node(label, also, *times)].append([id, plain, *times.values()])
     for source, type, target, id, edge_properties in changes.edges:
-        merges[
-            _both_ends(source, target)
-            + (
-                f"MERGE (a)-[r:{type} {{id: row[2]}}]->(b) ON CREATE SET r += row[3]"
-                if id
-                else f"MERGE (a)-[:{type}]->(b)"
-            )
-        ].append([source.id, target.id, id, edge_properties] if id else [source.id, target.id])
+        own = [id, edge_properties] if id else []
+        merge = _merge_edge(source.label, type, target.label, has_id=bool(id))
+        merges[merge].append([source.id, target.id, *own])
     for (label, id), properties in changes.updates.items():
         merges[
             f"UNWIND $rows AS row MATCH (n:{label} {{scope: $scope, id: row[0]}}) SET n += row[1]"
@@ -93,10 +105,28 @@ def _round(changes: Changes) -> Iterator[Statement]:
     return ((query, rows) for query, rows in merges.items() if rows)
 
 
-def _both_ends(source: Ref, target: Ref) -> str:
+@cache
+def _merge_node(label: str, also: str | None = None, *times: str) -> str:
+    set_times = "".join(f", n.{name} = datetime(row[{n}])" for n, name in enumerate(times, 2))
+    second_label = f", n:{also}" if also else ""
     return (
-        f"UNWIND $rows AS row MATCH (a:{source.label} {{scope: $scope, id: row[0]}}) "
-        f"MATCH (b:{target.label} {{scope: $scope, id: row[1]}}) "
+        f"UNWIND $rows AS row MERGE (n:{label} {{scope: $scope, id: row[0]}}) "
+        f"ON CREATE SET n += row[1]{set_times}{second_label}"
+    )
+
+
+@cache
+def _merge_edge(source: str, type: str, target: str, *, has_id: bool = False) -> str:
+    ends = _both_ends(source, target)
+    if has_id:
+        return f"{ends} MERGE (a)-[r:{type} {{id: row[2]}}]->(b) ON CREATE SET r += row[3]"
+    return f"{ends} MERGE (a)-[:{type}]->(b)"
+
+
+def _both_ends(source: str, target: str) -> str:
+    return (
+        f"UNWIND $rows AS row MATCH (a:{source} {{scope: $scope, id: row[0]}}) "
+        f"MATCH (b:{target} {{scope: $scope, id: row[1]}})"
     )
 
 
