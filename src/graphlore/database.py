@@ -1,12 +1,15 @@
 """A SQLite file that holds nothing irreplaceable: it may be deleted or corrupted at any time."""
 
 import sqlite3
+import subprocess
+import sys
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import TypeVar
 
+from graphlore import sweeping
 from graphlore.errors import CannotWrite, IndexDamaged, StoreUnavailable
 from graphlore.files import Lock, make_private_folder, open_private
 
@@ -26,6 +29,7 @@ _OUT_OF_REACH = {
 }
 _NO_ROOM = {sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR}  # a quota shows as the second
 _PRAGMAS = "PRAGMA synchronous=NORMAL; PRAGMA secure_delete=ON; PRAGMA temp_store=MEMORY;"
+_MOST_BYTES_VACUUMED = 4 * 1024**2  # VACUUM copies the whole file, but starts no process
 
 
 def healing(work: Callable[[], T], attempts: int = 4) -> T:
@@ -157,6 +161,9 @@ def scrub_file(path: Path, *, rewrite: bool = False) -> None:
         return
     try:
         with closing(sqlite3.connect(path, timeout=60, isolation_level=None)) as connection:
+            if rewrite and _is_large(connection) and sweeping.can_sweep(connection):
+                _sweep(path)
+                return
             connection.executescript(_PRAGMAS + "VACUUM;" * rewrite)
             is_blocked, *_ = connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
     except sqlite3.DatabaseError as error:
@@ -167,6 +174,19 @@ def scrub_file(path: Path, *, rewrite: bool = False) -> None:
         raise kind(f"cannot scrub {path}: {error}") from error
     if is_blocked:
         raise StoreUnavailable(f"cannot scrub {path}: another process is still reading it")
+
+
+def _is_large(connection: sqlite3.Connection) -> bool:
+    query = "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size"
+    return bool(connection.execute(query).fetchone()[0] > _MOST_BYTES_VACUUMED)
+
+
+def _sweep(path: Path) -> None:
+    command = [sys.executable, "-I", "-S", sweeping.__file__, str(path)]
+    ended = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, check=False)
+    if ended.returncode:
+        why = ended.stderr.decode(errors="replace").strip() or "its process was stopped"
+        raise StoreUnavailable(f"cannot scrub {path}: {why}")
 
 
 def is_fault_of_file(error: Exception) -> bool:

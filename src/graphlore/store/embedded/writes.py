@@ -14,6 +14,8 @@ _INSERT_STANDING = (
 def apply_changes(db: Connection, changes: Changes) -> bool:
     """Returns whether anything was erased."""
     erased = [_apply_round(db, each) for each in changes.rounds()]
+    if any(erased):  # FTS5 keeps a deleted row's words until it merges
+        db.execute("INSERT INTO words (words) VALUES ('optimize')")
     return any(erased)
 
 
@@ -63,8 +65,6 @@ def _apply_round(db: Connection, changes: Changes) -> bool:
         " AND NOT EXISTS (SELECT 1 FROM edges WHERE target = n)",
         changes.prunings,
     )
-    if erased:  # FTS5 keeps a deleted row's words until it merges
-        db.execute("INSERT INTO words (words) VALUES ('optimize')")
     return bool(erased)
 
 

@@ -66,8 +66,8 @@ def carry_out(workspace: Workspace, order: Order, progress: Progress = silent) -
         lacks = _erase_from_old_homes(home, order)
         try:
             scrub_file(project.folder / "index.sqlite")
-            project.catch_up(progress=progress, vectors=False)
-            scrub_embedded_store(project.folder)
+            if order.plan.events:  # no store or cache holds a tool call
+                _scrub_vectors_and_store(project, progress)
         except CannotWrite as error:
             return [*lacks, f"the erasure is finished when there is room: {error}"]
         except StoreUnavailable as error:
@@ -112,6 +112,13 @@ def _append_tombstones(project: Project, order: Order, ids: list[str], log: Writ
             decisions.erase(log, order.agent, id, event, order.why, order.provenance, took)
         else:
             decisions.erase(log, order.agent, id, event, order.why)
+
+
+def _scrub_vectors_and_store(project: Project, progress: Progress) -> None:
+    for cache in project.settings.vector_folder.glob("*.sqlite"):
+        scrub_file(cache, rewrite=True)
+    project.catch_up(progress=progress, vectors=False)
+    scrub_embedded_store(project.folder)
 
 
 def _uncache(project: Project, texts: list[str]) -> None:
