@@ -9,9 +9,11 @@ from hypothesis import strategies as st
 
 import graphlore
 from graphlore import InvalidInput, LogError, NotFound
+from graphlore.hook import settings
 from graphlore.trust.skills import folder as folders
 from graphlore.trust.skills import gate
 from tests.hooks.agent import Agent
+from tests.hooks.test_command import hook
 
 posix = pytest.mark.skipif(os.name != "posix", reason="links and pipes need POSIX")
 
@@ -141,3 +143,30 @@ def test_the_hook_blocks_when_in_doubt(operator, skill, home, monkeypatch):
     segment, _ = decisions(home)
     segment.write_bytes(segment.read_bytes().replace(b"tidy.sh", b"tidy.py"))
     assert "damaged" in denial(runs[0])
+
+
+@pytest.mark.parametrize(
+    ("content", "is_on"),
+    [
+        (b"skill_gate = true\r\nagent = 'unclosed", True),
+        (b"\xef\xbb\xbfSKILL_GATE = True", True),
+        ("skill_gate = true".encode("utf-16"), True),
+        (b"[hooks_section]\n  skill_gate = true  # not false", True),
+        (b"skill_gate = 0", False),
+        (b"skill_gate = false\nagent = 'unclosed", False),
+        (b"# skill_gate = true\nagent = 'unclosed", False),
+    ],
+)
+def test_a_slip_in_the_settings_leaves_the_gate_as_it_was_asked_for(tmp_path, content, is_on):
+    (tmp_path / "config.toml").write_bytes(content)
+    assert settings.is_gating_skills(tmp_path) == is_on
+
+
+def test_a_denial_names_the_settings_that_cannot_be_read(skill, home):
+    home.mkdir(exist_ok=True)
+    (home / "config.toml").write_text("skill_gate = true\nagent = 'unclosed")
+    command = {"command": "sh scripts/tidy.sh"}
+    done = hook(Agent(skill), "PreToolUse", tool_name="Bash", tool_input=command)
+    answer = json.loads(done.stdout)["hookSpecificOutput"]
+    assert answer["permissionDecision"] == "deny"
+    assert "config.toml" in answer["permissionDecisionReason"]

@@ -16,6 +16,7 @@ from graphlore.metrics.timings import time_hook
 
 USAGE = f"graphlore hook {'|'.join(clients.CLIENTS)} [--home FOLDER], with the event on stdin"
 
+_TRY_AGAIN = "; try again."
 _MOST_WAITING = 100  # events, before a hook with no server stops to take them in
 _AT_THE_END = 0.6  # of the time; clients allow the end of a session three seconds at most
 
@@ -61,6 +62,8 @@ class _Run:
                 self._handle(clients.parse(data))
         except Exception as error:  # noqa: BLE001 - no fault of ours may reach the agent
             _complain(error)
+            if self._advice.deny.endswith(_TRY_AGAIN):  # which would not help
+                self._advice = Advice(deny=self._advice.deny.replace(_TRY_AGAIN, f": {error}"))
 
     def _handle(self, payload: clients.Json) -> None:
         self._payload = payload
@@ -106,7 +109,7 @@ class _Run:
 
 
 def _unfinished(guard: str) -> Advice:
-    return Advice(deny=f"Graphlore's {guard} did not finish; try again.")
+    return Advice(deny=f"Graphlore's {guard} did not finish{_TRY_AGAIN}")
 
 
 def is_off_the_record(desk: Desk) -> bool:

@@ -58,9 +58,22 @@ def setting(home: Path, name: str) -> str:
 
 @cache
 def in_file(home: Path) -> dict[str, object]:
-    with suppress(OSError, ValueError):
-        text = (home / "config.toml").read_text(encoding="utf-8-sig")
-        import tomllib  # late: most homes have no such file
+    try:
+        content = (home / "config.toml").read_bytes()
+    except OSError:
+        return {}
+    import tomllib  # late: most homes have no such file
 
-        return {name.lower(): value for name, value in tomllib.loads(text).items()}
-    return {}
+    # A slip anywhere in the file must not open the gate.
+    found: dict[str, object] = {"skill_gate": True} if _asks_for_the_gate(content) else {}
+    with suppress(ValueError):
+        parsed = tomllib.loads(content.decode("utf-8-sig"))
+        found |= {name.lower(): value for name, value in parsed.items()}
+    return found
+
+
+def _asks_for_the_gate(content: bytes) -> bool:
+    """Whatever else is wrong with the file, even that it is in UTF-16."""
+    lines = (line.partition(b"#")[0] for line in content.replace(b"\0", b"").lower().splitlines())
+    said = (line.lstrip(b" \t\"'\xef\xbb\xbf\xfe\xff") for line in lines)
+    return any(each.startswith(b"skill_gate") and b"false" not in each for each in said)
