@@ -1,6 +1,8 @@
 import pytest
 
 import graphlore
+from graphlore.access.caller import Caller
+from graphlore.catalog import SERVICES, VERBS
 
 AT_ONCE = 0.000001  # a ttl that has run out by the next call
 
@@ -25,6 +27,12 @@ def promoted(team, text, **more):
 
 def project_of(team):
     return team._workspace.project()
+
+
+def with_key(team, user, verb, **arguments):
+    """The call as a team server makes it for that user's key."""
+    verbs = VERBS | {service.name: service for service in SERVICES}
+    return verbs[verb].call(team._workspace, arguments, caller=Caller(user, "write", user=user))
 
 
 def steps(db, work):

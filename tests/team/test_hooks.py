@@ -1,7 +1,10 @@
 """What hooks do for a team."""
 
+from datetime import UTC, datetime, timedelta
+
+from graphlore.log.event import new_id
 from tests.hooks.agent import Agent
-from tests.team.helpers import held, refused
+from tests.team.helpers import held, refused, with_key
 
 
 def test_an_edit_of_a_file_that_anothers_task_holds_is_denied_once(team, checkout):
@@ -67,3 +70,31 @@ def test_recorded_commands_are_evidence_and_tell_the_next_holder(team, checkout)
         ["pytest -q (failed)", "pytest  -q (passed)"],
     )
     assert team.phase_close(evidence="pytest -q")["state"] == "done"
+
+
+def test_a_teammate_learns_of_edits_in_the_checkout_and_of_no_command(team):
+    def record(user, action, at=None, outcome="passed", **words):
+        call = {"id": new_id(), "session": "s", "client": "codex", "tool": "tool", **words}
+        call |= {"action": action, "outcome": outcome, "happened_at": at or datetime.now(UTC)}
+        with_key(team, user, "hook_activity", calls=[call])
+        return call["id"]
+
+    team.mission_start("Fix it")
+    id = team.task_add("Fix")["id"]
+    claim = with_key(team, "alice", "task_claim").data
+    record("alice", "edit", datetime.now(UTC) - timedelta(hours=1), paths=["earlier.py"])
+    record("alice", "edit", paths=["pool.py", "/home/alice/diary.md", "C:/Users/alice/diary.md"])
+    during = datetime.now(UTC)
+    with_key(team, "alice", "task_release", **held(claim))
+    run = record("alice", "run", during, command="pytest -q")  # it waited in her outbox
+
+    for_bob = with_key(team, "bob", "task_show", id=id).data
+    for_alice = with_key(team, "alice", "task_show", id=id, agent="other").data
+    assert (for_bob["edited"], for_bob["ran"]) == (["pool.py"], [])
+    assert (len(for_alice["edited"]), for_alice["ran"]) == (3, ["pytest -q (passed)"])
+    for evidence in ("command:pytest -q", f"command:{run}", "failure:pytest -q", "command:ls"):
+        with refused("no recent run"):
+            with_key(team, "bob", "phase_check", evidence=evidence)
+    record("bob", "run", outcome="failed", command="pytest -q")
+    closed = with_key(team, "alice", "phase_close", evidence="pytest -q", agent="other")
+    assert closed.data["state"] == "done"

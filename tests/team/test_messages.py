@@ -7,7 +7,7 @@ import graphlore
 from graphlore.team.lookup import agents
 from graphlore.team.model import Actor
 from graphlore.text.tokens import count_tokens
-from tests.team.helpers import held, project_of, promoted, refused, steps
+from tests.team.helpers import held, project_of, promoted, refused, steps, with_key
 
 
 def inbox(team, agent):
@@ -122,3 +122,12 @@ def test_an_escalation_climbs_through_roles_and_anyone_can_take_it_up(team):
     assert [inbox(team, lead) for lead in ("bo", "cy")] == [["Help"], ["Help"]]
     team.message_ack(id, agent="successor")
     assert (team.mission_status()["risks"], inbox(team, "bo")) == ([], [])
+
+
+def test_a_sender_is_told_when_nobody_would_read_it(team):
+    def reply(to):
+        return with_key(team, "cy", "message_send", text="Hello", to=to).text
+
+    with_key(team, "bob", "agent_join", role="tester", agent="ada")
+    assert ["Nobody" in reply(to) for to in ("bob/ada", "ada", "role:tester", "all")] == [False] * 4
+    assert "Nobody" in reply("role:writer") and "name one: bob/ada." in reply("bob")

@@ -1,12 +1,16 @@
 """Tasks and their leases, within one process."""
 
+import struct
+
 import pytest
 
 from bench.tasks import add_finished, call, opened
+from graphlore.access.caller import Caller
 from graphlore.team import keeper, model
 from graphlore.team.leases import Clocks, silence
 from graphlore.team.lookup import tasks
 from graphlore.team.moves import move
+from graphlore.team.verbs.claims import task_claim
 from tests.doors.processes import eventually
 from tests.team.helpers import AT_ONCE, events, held, project_of, refused, states, steps
 
@@ -169,3 +173,24 @@ def test_a_lease_is_taken_over_by_renewing_it_and_is_kept_while_the_index_is_reb
             project.journal._database.delete()
             eventually(beats)
         assert call(workspace, "task_done", **held(claim))["state"] == "done"
+
+
+def test_the_time_that_an_index_takes_to_rebuild_lapses_no_renewed_lease(home):
+    def fall_silent():
+        for pulse in (project.folder / "leases").iterdir():
+            pulse.write_bytes(struct.pack("<dd", *(clock - 100 for clock in Clocks.now())))
+
+    def held_tasks():
+        return [task["title"] for task in call(workspace, "task_list", state="held")["tasks"]]
+
+    with opened(home, "ada") as workspace:
+        project = workspace.project()
+        for renewal in ("process", "calls", "never"):
+            call(workspace, "task_add", title=renewal)
+            from_afar = {"caller": Caller("ada"), "enclosed": {"lease renewal": renewal}}
+            task_claim.call(workspace, {"ttl": "1m"}, **from_afar)
+        fall_silent()
+        project.journal.reindex()
+        assert held_tasks() == ["process", "calls"]
+        fall_silent()
+        assert held_tasks() == []

@@ -36,11 +36,11 @@ def deliver_messages(verb: Verb[Any], call: Call, proceed: Proceed, arguments: A
     room = MOST_TOKENS
     if budget := getattr(arguments, "max_tokens", None):  # then room must be made beforehand
         room = min(room, max(budget // 3, _LEAST_TOKENS), budget - _LEAST_BUDGET)
-        if room < _LEAST_TOKENS or not _unread(call, arguments, refresh=True):
+        if room < _LEAST_TOKENS or not _unread(call, arguments):
             return proceed(arguments)
         arguments = arguments.model_copy(update={"max_tokens": budget - room})
     reply = proceed(arguments)
-    if not (call.has_opened_project and (unread := _unread(call, arguments, refresh=False))):
+    if not (call.has_opened_project and (unread := _unread(call, arguments))):
         return reply
     latest = cards.message_cards(Seat(call, arguments, settle=False), unread[-_SIZES[0][0] :])
     data, text = notice(latest, len(unread), room, as_json=arguments.format == "json")
@@ -60,12 +60,11 @@ def notice(latest: list[Json], unread: int, room: int, as_json: bool = False) ->
     return data, text
 
 
-def _unread(call: Call, arguments: object, *, refresh: bool) -> list[str]:
-    with suppress(GraphloreError):  # the verb's own reply matters more
-        if refresh:
-            call.project.journal.refresh()
-        with call.project.journal.reading() as db:
-            return agents.unread(db, actor_of(call, arguments), time.time())
+def _unread(call: Call, arguments: object) -> list[str]:
+    """The index needs no refresh, since a sender in any process has brought it up to date."""
+    # The verb's own reply matters more than a failure here.
+    with suppress(GraphloreError), call.project.journal.reading() as db:
+        return agents.unread(db, actor_of(call, arguments), time.time())
     return []
 
 

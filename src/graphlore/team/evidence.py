@@ -96,13 +96,14 @@ def check(seat: Seat, text: str, *, strictly: bool) -> Evidence:
 
 
 def _command(seat: Seat, given: Evidence) -> Evidence:
-    run = latest_run(seat.project, given.what)
+    run = latest_run(seat.project, seat.actor, given.what)
     if run is None and not given.kind:
         raise InvalidInput(f"evidence: nothing is known by the name {given.what!r}; give {FORMS}")
     if run is None:
+        whose = ". A teammate's run is for them to cite" if seat.actor.user else ""
         raise InvalidInput(
             f"evidence: no recent run of {given.what!r} is recorded. The hooks record the commands "
-            "that an agent runs; give it as it was run, or by its id from `calls`"
+            f"that an agent runs; give it as it was run, or by its id from `calls`{whose}"
         )
     if run.links["outcome"] != ("failed" if given.kind == "failure" else "passed"):
         raise InvalidInput(

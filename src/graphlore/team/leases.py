@@ -8,6 +8,7 @@ import struct
 import time
 from collections.abc import Collection
 from contextlib import suppress
+from sqlite3 import Connection
 from typing import NamedTuple
 
 from graphlore.errors import LogError
@@ -43,11 +44,20 @@ def silence(task: Task, pulse: Clocks | None, now: Clocks) -> float:
     return now.steady - pulse.steady
 
 
+def _is_new(index: Connection) -> bool:
+    """The mark is in the file's header, where replaying the log cannot bring it back."""
+    return not index.execute("PRAGMA application_id").fetchone()[0]
+
+
 class Leases:
     def __init__(self, project: Project, *, over_http: bool) -> None:
         self._project = project
         self._folder = project.folder / "leases"
         self._over_http = over_http
+
+    def begin(self, log: Writer, lease: str) -> None:
+        self._allow_for_a_rebuild(log.db)
+        self.renew(lease)
 
     def renew(self, lease: str) -> None:
         make_private_folder(self._folder)
@@ -63,11 +73,21 @@ class Leases:
         self._project.journal.refresh()
         with self._project.journal.reading() as db:
             held = tasks.held(db)
-        if any(map(self._has_lapsed, held)):
+            was_rebuilt = bool(held) and _is_new(db)
+        if was_rebuilt or any(map(self._has_lapsed, held)):
             with suppress(LogError):  # a read goes on, and a write meets the fault itself
                 self._project.write(self._record_lapses)
 
+    def _allow_for_a_rebuild(self, db: Connection) -> None:
+        """Renewals wait while the index is made anew, so that silence is not the holders'."""
+        if _is_new(db):
+            for task in tasks.held(db):
+                if task.renewal != "never" and self._pulse(task):
+                    self.renew(str(task.lease))
+            db.execute("PRAGMA application_id = 1")
+
     def _record_lapses(self, log: Writer) -> None:
+        self._allow_for_a_rebuild(log.db)
         for task in filter(self._has_lapsed, tasks.held(log.db)):
             move(log, Actor(SYSTEM_AGENT), TASK_LAPSED, {"task": task.id, "lease": task.lease})
         self._keep_only({task.lease for task in tasks.held(log.db)})

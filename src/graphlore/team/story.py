@@ -28,22 +28,15 @@ def story(seat: Seat, id: str, most_traces: int) -> Json:
 
 
 def _last_attempt(seat: Seat, trail: list[Trace]) -> Json:
-    """What the hooks saw its previous holder do. A team shares files' names, but no commands."""
+    """What the hooks saw its previous holder do."""
     journal = seat.project.journal
     end = next((journal.event(trace.event) for trace in trail if trace.type in _GIVEN_UP), None)
     claim = end and journal.event(end.links["lease"])
     if not (end and claim):
         return {"edited": [], "ran": []}
-    calls = outcomes.calls_under(seat.project, claim, end)
-    edits = (call.body for call in calls if call.links["action"] == "edit" and call.body)
-    is_open = seat.actor.user in (None, claim.links.get("user"))
-    runs = [call for call in calls if call.links["action"] == "run" and is_open]
-    commands = ((clip(outcomes.command_of(run), 30), run.links["outcome"]) for run in runs[:5])
-    paths = dict.fromkeys(path for edit in edits for path in edit.get("paths", ()))
-    return {
-        "edited": list(paths)[:20],
-        "ran": [f"{command} ({outcome})" for command, outcome in commands if command][::-1],
-    }
+    edited, runs = outcomes.attempt(seat.project, seat.actor, claim, end)
+    ran = [f"{clip(outcomes.command_of(run), 30)} ({run.links['outcome']})" for run in runs[:5]]
+    return {"edited": edited[:20], "ran": ran[::-1]}
 
 
 def story_lines(told: Json) -> list[str]:

@@ -28,6 +28,18 @@ def has_role(db: Connection, role: str) -> bool:
     return db.execute("SELECT 1 FROM agents WHERE role = ?", (role,)).fetchone() is not None
 
 
+def is_read(db: Connection, address: str) -> bool:
+    """Whether an agent that has taken part would get what is sent there."""
+    query = f"""SELECT 1 FROM agents WHERE ? IN (
+        name, '{ROLE_PREFIX}' || role, substr(name, instr(name, '/') + 1)
+    )"""
+    return address == EVERYONE or db.execute(query, (address,)).fetchone() is not None
+
+
+def of_user(db: Connection, user: str) -> list[str]:
+    return [agent.name for agent in every(db) if agent.name.startswith(f"{user}/")]
+
+
 def meant(db: Connection, name: str, user: str | None) -> str:
     """A user's agents know each other by the names that they gave themselves."""
     return f"{user}/{name}" if user and get(db, f"{user}/{name}") else name

@@ -50,7 +50,7 @@ def task_claim(call: Call, arguments: Claim) -> Reply:
             return None
         links = {"task": task.id, "seconds": seconds, "renewal": renewal}
         claimed = move(log, seat.actor, model.TASK_CLAIMED, links)
-        seat.leases.renew(claimed.id)
+        seat.leases.begin(log, claimed.id)
         return claimed
 
     claimed = seat.write(claim)

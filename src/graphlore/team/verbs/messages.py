@@ -1,6 +1,7 @@
 """Messages between agents."""
 
 import time
+from sqlite3 import Connection
 from typing import get_args
 
 from pydantic import Field
@@ -11,7 +12,7 @@ from graphlore.log.journal import Writer
 from graphlore.recall.lines import as_data, fenced
 from graphlore.team import cards, model
 from graphlore.team.lookup import agents
-from graphlore.team.model import EVERYONE, ROLE_PREFIX, MessageKind
+from graphlore.team.model import EVERYONE, MessageKind
 from graphlore.team.moves import move
 from graphlore.team.seat import Ids, Seat, TeamArguments
 from graphlore.validation import Name, Query
@@ -19,6 +20,7 @@ from graphlore.verbs.verb import Call, Reply, verb
 
 _MESSAGE_TOKENS = 1000
 _MOST_REPEATED = 5
+_MOST_NAMED = 5
 
 
 class Send(TeamArguments):
@@ -35,7 +37,7 @@ def message_send(call: Call, arguments: Send) -> Reply:
     from lead to lead."""
     seat = Seat(call, arguments)
 
-    def decide(log: Writer) -> tuple[Event, bool]:
+    def decide(log: Writer) -> tuple[Event, str]:
         to, task = arguments.to, arguments.task
         if arguments.reply_to:
             _acknowledge(seat, log, arguments.reply_to)
@@ -43,11 +45,10 @@ def message_send(call: Call, arguments: Send) -> Reply:
                 to = to or (None if arguments.type == "escalate" else asked["from"])
                 task = task or asked["task"]
         sent = send(seat, log, arguments.type, to, arguments.text, task)
-        return sent, _is_known(log, sent.links["to"][0])
+        return sent, _doubt(log.db, sent.links["to"][0])
 
-    sent, is_known = seat.write(decide)
+    sent, doubt = seat.write(decide)
     to = sent.links["to"][0]
-    doubt = "" if is_known else " Nobody by that name has joined yet; it waits for them."
     return Reply({"id": sent.id, "to": to}, f"Sent {sent.id} to {as_data(to)}.{doubt}")
 
 
@@ -64,10 +65,12 @@ def send(
     return move(log, seat.actor, model.MESSAGE_SENT, links, {"text": text})
 
 
-def _is_known(log: Writer, to: str) -> bool:
-    if to.startswith(ROLE_PREFIX):
-        return agents.has_role(log.db, to.removeprefix(ROLE_PREFIX))
-    return to == EVERYONE or agents.get(log.db, to) is not None
+def _doubt(db: Connection, to: str) -> str:
+    if agents.is_read(db, to):
+        return ""
+    meant = ", ".join(agents.of_user(db, to)[:_MOST_NAMED])
+    advice = f" To reach that user's agents, name one: {as_data(meant)}." if meant else ""
+    return f" Nobody by that name has joined yet; it waits for them.{advice}"
 
 
 class ListMessages(TeamArguments):

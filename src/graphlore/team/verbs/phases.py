@@ -124,7 +124,7 @@ def _phase(log: Writer, arguments: Check) -> Phase:
     named = (phase for phase in phases if phase.number == arguments.phase)
     phase = next(named, None) if arguments.phase else rules.open_phase(phases)
     if phase is None:
-        raise InvalidInput(f"phase: the mission has {len(phases)}")
+        raise InvalidInput(f"phase: should be from 1 to {len(phases)}; mission_status shows them")
     rules.check_open(phase, phases)
     return phase
 

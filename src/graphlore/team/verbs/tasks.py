@@ -59,8 +59,9 @@ def _phase_of(log: Writer, arguments: AddTask) -> str | None:
         rules.check_active(mission)
     phases = missions.phases(log.db, mission.id) if mission else []
     if arguments.phase and arguments.phase > len(phases):
-        lack = f"the mission has {len(phases)}" if mission else "no mission is active"
-        raise InvalidInput(f"phase: {lack}")
+        if mission is None:
+            raise InvalidInput("phase: no mission is active. Allowed next: mission_start")
+        raise InvalidInput(f"phase: should be from 1 to {len(phases)}; mission_status shows them")
     phase = phases[arguments.phase - 1] if arguments.phase else rules.open_phase(phases)
     return phase.id if phase else None
 
