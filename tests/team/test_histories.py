@@ -86,3 +86,12 @@ def test_a_pushed_or_restored_history_carries_on(team, home, tmp_path):
     team.task_fail(**held(claim))
     (note,) = team.push(to=tmp_path / "pushed")["degraded"]
     assert "was left out: task_fail is refused" in note
+
+
+def test_a_replay_says_what_each_step_concerns(team):
+    task = team.task_add("Look")["id"]
+    team.task_claim(agent="ada")
+    finding, _ = promoted(team, "It is there.")
+    told = team.replay(format="text")
+    assert f"ada task.claimed ({task})" in told
+    assert f"bo finding.reviewed ({finding}): -> accept" in told

@@ -18,6 +18,7 @@ from graphlore.trust.audit.audience import Audience, is_by
 from graphlore.trust.audit.steps import fault_step, step_line, step_of
 from graphlore.trust.audit.times import BEGINNING, Span, time_of
 from graphlore.trust.audit.walk import Fault, Stop, start_of, walk
+from graphlore.trust.words import counted
 from graphlore.validation import Name
 from graphlore.verbs.verb import Call, Reply, verb
 
@@ -62,7 +63,8 @@ def replay(call: Call, arguments: Replay) -> Reply:
 
 
 def summary(counts: dict[str, int]) -> str:
-    return f"{counts['verified']:,} verified, {counts['tampered']} tampered, {counts['gap']} gaps."
+    gaps = counted(counts["gap"], "gap")
+    return f"{counts['verified']:,} verified, {counts['tampered']:,} tampered, {gaps}."
 
 
 class _Page:

@@ -14,7 +14,7 @@ from graphlore.trust.words import words_of
 
 FIELDS = (
     *("at", "state", "what", "agent", "session", "text", "outcome", "output", "memories"),
-    *("erased", "problem", "chain", "seq", "cite", "id", "type"),
+    *("erased", "problem", "chain", "seq", "cite", "id", "type", "concerns"),
 )
 MAX_TEXT_CHARS = 4000
 
@@ -28,6 +28,7 @@ _WHAT = {
     TOOL_CALLED: "tool call",
     "memory.shown": "read",
 }
+_CONCERNS = ("task", "finding", "message", "phase", "mission")  # the first link that an event has
 _SPEECH = {"user": "prompt", "assistant": "answer"}
 
 
@@ -50,7 +51,7 @@ def step_of(event: Event, chain: str, problem: str | None, may_see: Callable[[st
         "agent": event.agent,
         "session": links.get("session") if chain == "activity" else body.get("session"),
         "text": text if len(text) <= MAX_TEXT_CHARS else f"{text[: MAX_TEXT_CHARS - 1]}…",
-        "outcome": f"{links['outcome']}{exit_code}" if "outcome" in links else None,
+        "outcome": f"{links['outcome']}{exit_code}" if "outcome" in links else links.get("verdict"),
         "output": body.get("output") if event.type == TOOL_CALLED else None,
         "memories": [id for id in named if isinstance(id, str) and may_see(id)],
         "erased": event.body is None and not problem,
@@ -60,6 +61,7 @@ def step_of(event: Event, chain: str, problem: str | None, may_see: Callable[[st
         "cite": event.cite,
         "id": event.id,
         "type": event.type,
+        "concerns": next((links[name] for name in _CONCERNS if name in links), None),
     }
 
 
@@ -75,8 +77,9 @@ def step_line(step: Json) -> str:
     if step["id"] is None:
         return as_data(f"[{step['chain']} {step['seq']} {when} {state}] {step['problem']}")
     ids, more = step["memories"][:_SHOWN_IDS], len(step["memories"]) - _SHOWN_IDS
+    concerns = f" ({step['concerns']})" if step["concerns"] else ""
     parts = [
-        f"{step['agent']} {step['what']}:",
+        f"{step['agent']} {step['what']}{concerns}:",
         "(erased)" if step["erased"] else clip(" ".join(step["text"].split()), _LINE_TOKENS),
         step["outcome"] and f"-> {step['outcome']}",
         ids and f"({'replaces ' * (step['type'] == RECORDED)}{' '.join(ids)})",

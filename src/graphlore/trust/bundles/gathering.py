@@ -76,9 +76,8 @@ def _record(journal: Journal, db: Connection, memory: Memory) -> Json | None:
     if parcel is None or standing is None or standing.tombstone:
         return None
     record: Json = {"id": event.id, "agent": event.agent, "recorded_at": stamp(recorded_at(event))}
-    record |= {"kind": memory.kind, "text": memory.text} | parcel.model_dump(mode="json")[
-        "arguments"
-    ]
+    said = parcel.model_dump(mode="json")["arguments"]
+    record |= {"kind": memory.kind, "text": memory.text} | said
     record |= {
         "ttl": None,
         "expires_at": event.links.get("expires_at"),

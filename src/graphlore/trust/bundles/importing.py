@@ -15,6 +15,7 @@ from graphlore.trust.bundles import lossless
 from graphlore.trust.bundles.foreign import foreign_parcels
 from graphlore.trust.bundles.reports import inspect, open_contents
 from graphlore.trust.encoding import load_first_line
+from graphlore.trust.words import counted
 from graphlore.verbs.verb import Call, Proceed, Reply, Verb
 
 _PROBLEMS_SHOWN = 50
@@ -55,8 +56,9 @@ def _import_bundle(call: Call, path: Path, wait: bool) -> Reply:
     }
     reply = _take(call, foreign_parcels(call, contents.opened, origin), wait)
     closed = len(report.bundle.entries) - len(contents.opened)
-    lines = [*report.lines(), reply.text, "They are marked as foreign."]
-    lines += [f"{closed} records are not open to you."] if closed else []
+    lines = [*report.lines(), reply.text]
+    lines += ["What was imported is marked as foreign."] if reply.data["imported"] else []
+    lines += [f"Not open to you: {counted(closed, 'record')}."] if closed else []
     lines += [f"warning: {problem}" for problem in contents.problems[:_PROBLEMS_SHOWN]]
     data = reply.data | {"bundle": report.as_json(), "closed": closed}
     return Reply(
@@ -92,7 +94,7 @@ def _take(call: Call, items: Iterable[Item], wait: bool) -> Reply:
     lacks = sender.finish(wait_for_vectors=wait)
 
     errors = [as_data(str(problem)) for problem in problems[:_PROBLEMS_SHOWN]]
-    lines = [f"Imported {imported} memories; {skipped} were there already."]
+    lines = [f"Imported {counted(imported, 'memory')}; already there: {skipped:,}."]
     lines += [f"Refused {len(problems)}:", *errors] if problems else []
     lines += [f"degraded: {lack}" for lack in lacks]
     data = {"imported": imported, "skipped": skipped, "refused": len(problems), "errors": errors}

@@ -12,6 +12,7 @@ from graphlore.trust.bundles.sealing import Contents, contents
 from graphlore.trust.bundles.verifying import NotIntact, read_bundle
 from graphlore.trust.encoding import from_base64
 from graphlore.trust.signers.verbs import keychain_of
+from graphlore.trust.words import counted
 from graphlore.verbs.verb import Call
 
 
@@ -49,9 +50,12 @@ class Report:
 
     def lines(self) -> list[str]:
         manifest, count = self.bundle.manifest, len(self.bundle.entries)
-        share = f"all {count}" if self.is_complete else f"a part: {count} of {manifest['size']}"
-        made = f"made of {manifest['project']!r} on {manifest['created_at'][:10]}"
-        lines = [f"Intact: {share} {'sealed ' * manifest['sealed']}records, {made}."]
+        whole = counted(manifest["size"], f"{'sealed ' * manifest['sealed']}record")
+        share = (
+            f"and complete: {whole}" if self.is_complete else f"but a part: {count:,} of {whole}"
+        )
+        made = f"exported from {manifest['project']!r} on {manifest['created_at'][:10]}"
+        lines = [f"Intact, {share}, {made}."]
         if self.pinned_as is None:
             lines.append(
                 f"Signed by {self.bundle.signer}, which is not pinned: anyone could have made it."

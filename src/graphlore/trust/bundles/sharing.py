@@ -11,6 +11,7 @@ from graphlore.trust.bundles.bundle import Bundle
 from graphlore.trust.bundles.verbs import Part
 from graphlore.trust.bundles.verifying import read_bundle
 from graphlore.trust.signers.verbs import keychain_of
+from graphlore.trust.words import counted
 from graphlore.validation import Moment, Name
 from graphlore.verbs.verb import Arguments, Call, Reply, verb
 
@@ -35,7 +36,7 @@ def export_grant(call: Call, arguments: Grant) -> Reply:
     to, expires_at = given["recipient"], given.get("expires_at")
     until = f", until {expires_at[:19]}Z" if expires_at else ""
     data = {"records": len(chosen), "recipient": to, "expires_at": expires_at}
-    return Reply(data, f"Granted {len(chosen)} records to {to}{until}.")
+    return Reply(data, f"Granted {counted(len(chosen), 'record')} to {to}{until}.")
 
 
 class Revoke(Arguments):
@@ -51,7 +52,7 @@ def export_revoke(call: Call, arguments: Revoke) -> Reply:
     if not count:
         raise NotFound(f"recipient: the bundle has no grant to {arguments.recipient!r}")
     bundle.save(arguments.file)
-    return Reply({"revoked": count}, f"Removed {count} grants. {_OTHER_COPIES}")
+    return Reply({"revoked": count}, f"Removed {counted(count, 'grant')}. {_OTHER_COPIES}")
 
 
 @verb("file", effect="destroys", reach="local", group="export")
@@ -61,7 +62,7 @@ def export_destroy(call: Call, arguments: Part) -> Reply:
     chosen = arguments.chosen_entries(call, bundle)
     sealing.destroy(bundle, chosen)
     bundle.save(arguments.file)
-    text = f"Destroyed the keys of {len(chosen)} records. {_OTHER_COPIES}"
+    text = f"Destroyed the keys of {counted(len(chosen), 'record')}. {_OTHER_COPIES}"
     return Reply({"destroyed": [entry["leaf"]["index"] for entry in chosen]}, text)
 
 

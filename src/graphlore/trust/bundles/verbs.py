@@ -18,6 +18,7 @@ from graphlore.trust.bundles.sealing import Opened
 from graphlore.trust.bundles.verifying import NotIntact, read_bundle
 from graphlore.trust.output import require_new, write_lines
 from graphlore.trust.signers.verbs import keychain_of
+from graphlore.trust.words import counted
 from graphlore.validation import Moment, Names, Query, decode_if_json
 from graphlore.verbs.recall import recall
 from graphlore.verbs.verb import Arguments, Call, Reply, verb
@@ -57,9 +58,10 @@ def export_create(call: Call, arguments: Create) -> Reply:
         bundle.save(arguments.file)
         data |= {"root": bundle.manifest["root"], "signer": bundle.signer, "sealed": is_sealed}
         manner = f"{'sealed and ' * is_sealed}signed by {bundle.signer}"
-    lines = [f"Wrote {records.count} records to {arguments.file}, {manner}."]
+    lines = [f"Wrote {counted(records.count, 'record')} to {arguments.file}, {manner}."]
     if records.private_left_out:
-        lines.append(f"Left out {records.private_left_out} private ones; --private adds them.")
+        left_out = counted(records.private_left_out, "private record")
+        lines.append(f"Left out {left_out}; --private adds them.")
     lines += [f"degraded: {lack}" for lack in records.lacks]
     data |= {"records": records.count, "private_left_out": records.private_left_out}
     return Reply(data | {"degraded": records.lacks}, "\n".join(lines))
@@ -197,4 +199,4 @@ def export_disclose(call: Call, arguments: Disclose) -> Reply:
     subset.save(arguments.to)
     count, size = len(subset.entries), bundle.manifest["size"]
     data = {"file": str(arguments.to), "records": count, "size": size}
-    return Reply(data, f"Wrote {count} of {size} records to {arguments.to}.")
+    return Reply(data, f"Wrote {count} of {counted(size, 'record')} to {arguments.to}.")

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 
 from graphlore.log.event import Json
+from graphlore.trust.words import counted
 
 
 @dataclass
@@ -28,8 +29,8 @@ class Plan:
         return sum(map(len, vars(self).values()))
 
     def __str__(self) -> str:
-        counts = ((len(ids), name.replace("_", " ")) for name, ids in vars(self).items())
-        return ", ".join(f"{n:,} {name[:-1] if n == 1 else name}" for n, name in counts if n)
+        counts = ((len(ids), name[:-1].replace("_", " ")) for name, ids in vars(self).items())
+        return ", ".join(counted(number, noun) for number, noun in counts if number)
 
 
 def reached(start: Iterable[str], takes: Callable[[str], set[str]]) -> set[str]:

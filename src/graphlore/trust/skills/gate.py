@@ -25,10 +25,8 @@ _PROBLEMS_SHOWN = 5
 
 
 def _gate(hook: Hook) -> Advice | None:
-    command, decisions = (
-        hook.event.command,
-        Decisions(hook.call.workspace.settings.home, hook.call.agent),
-    )
+    decisions = Decisions(hook.call.workspace.settings.home, hook.call.agent)
+    command = hook.event.command
     words = _words(command)
     if doubt := _doubt(command, words):
         decisions.record(REFUSED, "", {"problems": [doubt]})

@@ -8,6 +8,7 @@ from graphlore.settings import Place
 from graphlore.trust.skills.checking import check, differences
 from graphlore.trust.skills.decisions import EVENT_TYPES, Decisions, Skill, name_of
 from graphlore.trust.skills.folder import read_folder, skill_folder
+from graphlore.trust.words import counted
 from graphlore.validation import Query
 from graphlore.verbs.verb import Arguments, Call, Reply, verb
 
@@ -95,7 +96,7 @@ def _outcome(skill: Skill, changes: list[str]) -> Reply:
     still_open = skill.open_findings
     open_ids = {finding.id for finding in still_open}
     allowed = [finding.id for finding in skill.findings if finding.id not in open_ids]
-    lines = [f"{_state(skill).capitalize()} {skill.folder}: {len(skill.files)} files."]
+    lines = [f"{_state(skill).capitalize()} {skill.folder}: {counted(len(skill.files), 'file')}."]
     lines += [f"  {change}" for change in changes]
     lines += [f"  allowed: {id}" for id in allowed]
     lines += [f"  {finding.id}  {finding.reason}" for finding in still_open]
