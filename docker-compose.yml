@@ -66,6 +66,9 @@ services:
       GRAPHLORE_PROJECT: ${GRAPHLORE_PROJECT:-default}
       # Host names to answer to besides localhost, separated by commas. Prometheus uses the first.
       GRAPHLORE_ALLOWED_HOSTS: graphlore,${GRAPHLORE_ALLOWED_HOSTS:-}
+      GRAPHLORE_LOG_LEVEL: ${GRAPHLORE_LOG_LEVEL:-}
+      GRAPHLORE_RATE_LIMIT: ${GRAPHLORE_RATE_LIMIT:-}
+      GRAPHLORE_NEO4J_TIMEOUT: ${GRAPHLORE_NEO4J_TIMEOUT:-}
       GRAPHLORE_NEO4J_URI: bolt://neo4j:7687
       GRAPHLORE_NEO4J_CA: /ssl/ca.crt
       GRAPHLORE_NEO4J_PASSWORD: "${GRAPHLORE_NEO4J_PASSWORD:?set it to 8 or more characters, with no slash}"

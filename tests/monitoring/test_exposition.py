@@ -14,6 +14,7 @@ import graphlore
 from graphlore.metrics import timings
 from graphlore.metrics.timings import Sample, time_hook
 from tests.doors.processes import Wire, http_server, process, run, stdio_server
+from tests.doors.test_http import call, request
 
 CANARY = "canary-7f3a"
 
@@ -78,6 +79,14 @@ def test_a_dead_neo4j_shows_as_lag_retries_and_degraded_answers():
     assert total("retries_total") > 0
     assert total("projection_lag_events") == 2
     assert total("projection_lag_seconds") > 0
+
+
+def test_a_call_that_reaches_no_verb_is_counted_too():
+    with http_server() as server:
+        assert request(server, "/api", {"verb": "recollect"})[0] == 400
+        assert request(server, "/api", {"verb": "brief"}, **{"Content-Length": "9" * 9})[0] == 413
+        assert "task_add: title" in call(server, "more", tool="task_add")
+        assert scrape(server)("errors_total", kind="invalid") == 3
 
 
 def test_a_log_that_cannot_be_read_is_an_error_and_the_scrape_goes_on(home):

@@ -43,5 +43,12 @@ def measured(verb: str, run: Callable[[], R], *, as_json: bool, home: Path | Non
         seconds = time.monotonic() - started
         recorder.add("verb", verb, seconds)
         recorder.flush()
-        fields = {"verb": verb, "outcome": outcome, "ms": round(1000 * seconds, 1)}
-        logger.info("call", extra={"fields": fields})
+        if logger.isEnabledFor(logging.INFO):
+            fields = {"verb": verb, "outcome": outcome, "ms": round(1000 * seconds, 1)}
+            logger.info("call", extra={"fields": fields})
+
+
+def turned_away(error: Exception) -> None:
+    """Count a request that reached no verb."""
+    kind = failure(error)
+    logger.info("refused", extra={"fields": {"outcome": kind}})

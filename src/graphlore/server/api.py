@@ -11,6 +11,7 @@ from starlette.responses import JSONResponse, Response
 from graphlore.access.caller import Caller
 from graphlore.catalog import SERVICES, VERBS
 from graphlore.errors import Forbidden, GraphloreError, InvalidInput
+from graphlore.metrics.calls import turned_away
 from graphlore.projection.provenance import Provenance
 from graphlore.remote.wire import MAX_BODY_BYTES, NAMES_PROJECT, Message
 from graphlore.server.guard import CALLER, refusal, too_large
@@ -47,21 +48,31 @@ async def answer(workspace: Workspace, request: Request) -> Response:
 
 def _call(workspace: Workspace, caller: Caller, body: bytes) -> Reply:
     try:
-        message = Message.model_validate(from_json(body))
-    except ValidationError as error:
-        raise InvalidInput(describe(error)) from None
-    except ValueError as error:
-        raise InvalidInput(f"the request is not JSON: {error}") from None
-    if message.verb not in _SERVED:
-        raise InvalidInput(f"verb: this server has {', '.join(_SERVED)}")
-    if message.verb == "cypher" and not (caller.has("admin") and caller.projects is None):
-        raise Forbidden("cypher sees every project, so it needs an admin key for all projects")
+        message = _admitted(caller, body)
+    except GraphloreError as error:
+        turned_away(error)
+        raise
     provenance = Provenance(message.id, message.at, id_is_promised=message.at is not None)
-    verb = _SERVED[message.verb]
-    return verb.call(
+    return _SERVED[message.verb].call(
         workspace,
         message.arguments,
         caller=caller,
         provenance=provenance,
         enclosed={NAMES_PROJECT: False} | message.enclosed,
     )
+
+
+def _admitted(caller: Caller, body: bytes) -> Message:
+    try:
+        message = Message.model_validate(from_json(body))
+    except ValidationError as error:
+        raise InvalidInput(describe(error)) from None
+    except ValueError as error:
+        raise InvalidInput(f"the request is not JSON: {error}") from None
+    if message.verb not in _SERVED:
+        raise InvalidInput(
+            f"verb: this server may be older than its client; it has only {', '.join(_SERVED)}"
+        )
+    if message.verb == "cypher" and not (caller.has("admin") and caller.projects is None):
+        raise Forbidden("cypher sees every project, so it needs an admin key for all projects")
+    return message

@@ -8,12 +8,12 @@ from starlette.datastructures import Headers
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from graphlore import metrics
 from graphlore.access import tokens
 from graphlore.access.allowance import Allowance
 from graphlore.access.caller import Caller
 from graphlore.access.keyring import Keyring
 from graphlore.errors import GraphloreError, InvalidInput, LogError, TooManyCalls
+from graphlore.metrics.calls import turned_away
 from graphlore.remote.wire import AGENT_HEADER, MAX_BODY_BYTES, BadToken, failure, status_of
 from graphlore.settings import Settings
 
@@ -42,7 +42,7 @@ class Guard:
                 if int(headers.get("content-length", 0)) > MAX_BODY_BYTES:
                     app = too_large()
             except GraphloreError as error:
-                metrics.failure(error)
+                turned_away(error)
                 app = refusal(error)
         await app(scope, receive, send)
 
@@ -80,6 +80,7 @@ def refusal(error: GraphloreError) -> JSONResponse:
 
 def too_large() -> JSONResponse:
     error = InvalidInput(f"the request is over the limit of {MAX_BODY_BYTES >> 20} MiB")
+    turned_away(error)
     return JSONResponse(failure(error), 413)
 
 

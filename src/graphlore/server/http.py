@@ -73,7 +73,7 @@ def serve_http(
 
     @server.custom_route("/healthz", methods=["GET"])
     async def health(request: Request) -> Response:
-        """Healthy while writes are accepted, which they are with the store down."""
+        """A store that is down is no reason to restart: writes are still accepted."""
         return JSONResponse({"ok": True, "lag": await run_in_threadpool(workspace.lag)})
 
     @server.custom_route(PATH, methods=["POST"])

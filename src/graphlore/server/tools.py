@@ -1,6 +1,8 @@
 """The verbs as MCP tools."""
 
-from collections.abc import Callable, Sequence
+import gc
+from collections.abc import AsyncIterator, Callable, Sequence
+from contextlib import asynccontextmanager
 from functools import partial
 from typing import Any
 
@@ -9,6 +11,7 @@ from fastmcp import FastMCP
 from fastmcp.server.dependencies import get_http_request
 from fastmcp.server.middleware import CallNext, Middleware, MiddlewareContext
 from fastmcp.tools import Tool, ToolResult
+from fastmcp.utilities.versions import VersionSpec
 from mcp.types import Tool as ListedTool
 from mcp.types import ToolAnnotations
 from pydantic import Field
@@ -34,6 +37,7 @@ _HINTS: dict[Effect, dict[str, bool]] = {
     "writes": {"destructiveHint": False},
     "destroys": {"destructiveHint": True},
 }
+_ALLOCATIONS_BETWEEN_COLLECTIONS = 20_000  # Python's own 700 would be several in each recall
 
 Outcome = tuple[str, bool]  # the text, and whether all is well
 
@@ -59,6 +63,23 @@ class ShortListing(Middleware):
         self, context: MiddlewareContext[Any], call_next: CallNext[Any, Sequence[Tool]]
     ) -> Sequence[Tool]:
         return [tool for tool in await call_next(context) if tool.name not in more.UNLISTED]
+
+
+class _Server(FastMCP):
+    """Its tools never change, so a call need not start a task to ask each provider for one."""
+
+    tools_by_name: dict[str, Tool]
+
+    async def get_tool(self, name: str, version: VersionSpec | None = None) -> Tool | None:
+        return self.tools_by_name.get(name)
+
+
+@asynccontextmanager
+async def _with_short_collections(_: FastMCP) -> AsyncIterator[None]:
+    """Else the garbage collector stalls a call now and then, to walk all that was imported."""
+    gc.freeze()
+    gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
+    yield
 
 
 def build_server(
@@ -87,7 +108,7 @@ def build_server(
         },
         handler=partial(_more, workspace, over_http),
     )
-    return FastMCP(
+    server = _Server(
         "graphlore",
         INSTRUCTIONS,
         version=graphlore.__version__,
@@ -95,19 +116,30 @@ def build_server(
         middleware=[] if list_all else [ShortListing()],
         mask_error_details=True,
         dereference_schemas=False,
+        lifespan=_with_short_collections,
     )
+    server.tools_by_name = {tool.name: tool for tool in (*tools, gateway)}
+    return server
 
 
 def _call(
     workspace: Workspace, over_http: bool, verb: Verb[Any], arguments: dict[str, Any]
 ) -> Outcome:
-    if verb.reach == "more":  # the model has not seen its schema
-        try:
-            parse(verb.arguments, arguments)
-        except InvalidInput as error:
+    try:
+        reply = verb.call(workspace, arguments, caller=_caller() if over_http else None)
+    except InvalidInput as error:
+        if verb.reach == "more" and not _is_valid(verb, arguments):  # the model has no schema
             raise InvalidInput(f"{error}\n{more.signature(verb, set())}") from None
-    reply = verb.call(workspace, arguments, caller=_caller() if over_http else None)
+        raise
     return to_json(reply.data) if arguments.get("format") == "json" else reply.text, reply.ok
+
+
+def _is_valid(verb: Verb[Any], arguments: dict[str, Any]) -> bool:
+    try:
+        parse(verb.arguments, arguments)
+    except InvalidInput:
+        return False
+    return True
 
 
 def _caller() -> Caller:

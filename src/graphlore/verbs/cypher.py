@@ -67,6 +67,8 @@ def cypher(call: Call, arguments: Cypher) -> Reply:
             logger.warning("degraded: %s", lack)
         return Reply(data, as_csv(columns, rows))
     lines = [as_table(columns, rows)]
+    if not rows:
+        lines.append("(no rows)")
     if truncated:
         lines.append(f"(only the first {limit} rows; raise --limit for more)")
     return Reply(data, "\n".join(lines + [f"degraded: {as_data(lack)}" for lack in ready.lacks]))
