@@ -132,4 +132,5 @@ def _text(cards: list[Json], elided: int) -> str:
     if not cards:
         return "There is nothing new to propose."
     more = f" Run this again for {elided} more." if elided else ""
-    return f"{fenced(list(map(_line, cards)))}\nProposed {len(cards)}; finding_review shows and answers them.{more}"
+    advice = f"Proposed {len(cards)}; finding_review shows and answers them.{more}"
+    return f"{fenced(list(map(_line, cards)))}\n{advice}"
