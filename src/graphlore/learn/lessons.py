@@ -10,7 +10,8 @@ from typing import Any, NamedTuple
 
 from graphlore.learn import marks, salience
 from graphlore.project import Project
-from graphlore.text.revisions import MAX_CHARS, claims, revises
+from graphlore.text.claims import claims
+from graphlore.text.revisions import MAX_CHARS, revises
 
 LAST_WITHDRAWAL = "SELECT seq FROM withdrawals ORDER BY rowid DESC LIMIT 1"
 

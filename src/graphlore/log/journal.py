@@ -5,29 +5,18 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext, suppress
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Protocol, TypeVar
+from typing import TypeVar
 
-from graphlore.database import Database, healing, is_fault_of_file
+from graphlore.database import Database, healing
 from graphlore.errors import CannotWrite, IndexDamaged, LogError, StoreUnavailable
 from graphlore.log import index
 from graphlore.log.chain import Batch, Chain
-from graphlore.log.event import DamagedLine, Event, Json, Tip, bears
+from graphlore.log.event import Event, Json, Tip, bears
+from graphlore.log.indexer import Indexer
+from graphlore.log.indexer import Reducer as Reducer
 from graphlore.log.segments import START, Position
-from graphlore.log.verify import break_between
 
 T = TypeVar("T")
-
-
-class Reducer(Protocol):
-    """A feature's part of the index. It must keep no text that `forget` would have to reach."""
-
-    schema: str
-
-    def apply(self, db: sqlite3.Connection, event: Event) -> None:
-        """Take in the next event, which has no body if that is erased or damaged."""
-
-    def erase(self, db: sqlite3.Connection, event: Event) -> None:
-        """Take back what an earlier event's body contributed."""
 
 
 class Writer:
@@ -55,7 +44,7 @@ class Writer:
     ) -> Event:
         position = self._batch.end
         event = self._batch.add(type, agent, links, body, id=id, at=at)
-        self._journal._take_in(self.db, event, position)
+        self._journal.indexer.take_event(self.db, event, position)
         index.set_progress(self.db, index.Progress(self._batch.end, position, event.tip, event.at))
         return event
 
@@ -63,7 +52,7 @@ class Writer:
 class Journal:
     def __init__(self, chain: Chain, index_path: Path, reducers: Sequence[Reducer]) -> None:
         self.chain = chain
-        self._reducers = reducers
+        self.indexer = Indexer(chain, reducers)
         schema = ";".join([index.SCHEMA, *(reducer.schema for reducer in reducers)])
         self._database = Database(index_path, schema)
         self.hindrance: str | None = None  # why the index lacks the latest events, while it does
@@ -94,14 +83,14 @@ class Journal:
         """Read from the log and checked now, not as it was when indexed."""
         with nullcontext(db) if db else self.reading() as db:
             entry = index.entry(db, id)
-        return self._read(entry) if entry else None
+        return self.indexer.read(entry) if entry else None
 
     def events_after(self, seq: int, limit: int, max_size: int) -> tuple[list[Event], Tip | None]:
         """The next events that can be read, and the last one that was tried."""
         with self.reading() as db:
             entries = index.entries_after(db, seq, limit, max_size)
         lines = self.chain.segments.lines_at(entry.position for entry in entries)
-        events = list(map(self._checked, entries, lines))
+        events = list(map(self.indexer.checked, entries, lines))
         for entry, event in zip(entries, events, strict=True):
             if _is_lost(entry, event):
                 self._note_loss(entry.tip.seq)
@@ -167,7 +156,7 @@ class Journal:
             with self._database.writing() as db:
                 with self.chain.appending() as batch:
                     for position, line in batch.placed():  # what the chain itself had to say
-                        self._index_line(db, index.progress(db), position, line)
+                        self.indexer.take_line(db, index.progress(db), position, line)
                     if (indexed := index.progress(db).tip) != batch.tip:  # the tail was cut off
                         index.add_fault(db, indexed.seq + 1)
                     result = decide(Writer(self, batch, db))
@@ -192,7 +181,7 @@ class Journal:
         if progress.end != self.chain.segments.end():
             with self._database.writing() as db:
                 for position, line in self.chain.segments.lines(progress.end):
-                    progress = self._index_line(db, progress, position, line)
+                    progress = self.indexer.take_line(db, progress, position, line)
         self._finish_erasures()
         self.hindrance = None
         return progress
@@ -202,53 +191,6 @@ class Journal:
             return progress.end == START
         line = self.chain.segments.line_at(progress.tip_position)
         return bears(line, progress.tip.hash) and progress.end <= self.chain.segments.end()
-
-    def _index_line(
-        self, db: sqlite3.Connection, progress: index.Progress, position: Position, line: bytes
-    ) -> index.Progress:
-        progress = progress._replace(end=position.after(line))
-        try:
-            event = self.chain.unseal(position, line)
-        except DamagedLine:
-            if line.strip():
-                index.add_fault(db, progress.tip.seq + 1)
-        else:
-            if break_between(progress.tip, event):
-                index.add_fault(db, progress.tip.seq + 1)
-            if index.hash_at(db, event.seq) is None and not self._digests(db, event, position):
-                self._digests(db, event.without_body(), position)  # so that it can be forgotten
-                index.pass_over(db, event, position)
-            if event.seq > progress.tip.seq:
-                progress = index.Progress(progress.end, position, event.tip, event.at)
-        index.set_progress(db, progress)
-        return progress
-
-    def _digests(self, db: sqlite3.Connection, event: Event, position: Position) -> bool:
-        """Take in all of the event, or none of it."""
-        db.execute("SAVEPOINT event")
-        try:
-            self._take_in(db, event, position)
-        except Exception as error:  # whatever one event does to a reducer, the rest must follow
-            if is_fault_of_file(error):
-                raise
-            db.execute("ROLLBACK TO event")
-            digested = False
-        else:
-            digested = True
-        db.execute("RELEASE event")
-        return digested
-
-    def _take_in(self, db: sqlite3.Connection, event: Event, position: Position) -> None:
-        index.add(db, event, position)
-        for reducer in self._reducers:
-            reducer.apply(db, event)
-        for erased_id in event.erases:
-            entry = index.entry(db, erased_id)
-            if entry and not entry.erased:
-                if (erased := self._read(entry)) and erased.body:
-                    for reducer in self._reducers:
-                        reducer.erase(db, erased)
-                index.start_erasure(db, erased_id)
 
     def _finish_erasures(self) -> None:
         with self.reading() as db:
@@ -268,17 +210,8 @@ class Journal:
         """An event that was whole when indexed is not now, unless it has just been forgotten."""
         with self.chain.lock.held(), self._database.writing() as db:
             for entry in index.entries_after(db, seq - 1, 1, 1):
-                if _is_lost(entry, self._read(entry)) and index.first_fault(db) is None:
+                if _is_lost(entry, self.indexer.read(entry)) and index.first_fault(db) is None:
                     index.add_fault(db, seq)
-
-    def _read(self, entry: index.Entry) -> Event | None:
-        return self._checked(entry, self.chain.segments.line_at(entry.position))
-
-    def _checked(self, entry: index.Entry, line: bytes) -> Event | None:
-        event = self.chain.event_on(line)
-        if event is None or event.hash != entry.tip.hash or entry.is_unusable:
-            return None
-        return event.without_body() if entry.erased or entry.body_is_unusable else event
 
 
 def _is_lost(entry: index.Entry, event: Event | None) -> bool:
