@@ -5,6 +5,7 @@ from pathlib import Path
 from pydantic import Field
 
 from graphlore.capture.ignoring import repository_root
+from graphlore.capture.tally import Tally as Tally  # the first release had it here
 from graphlore.errors import InvalidInput
 from graphlore.progress import Progress, silent
 from graphlore.validation import Kind

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable
 from concurrent.futures import Future, wait
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
@@ -15,6 +15,7 @@ from graphlore.capture.redaction.retries import unmasked_twin
 from graphlore.capture.revising import Edition, Folder, revise
 from graphlore.capture.sending import Sender, parcel_of
 from graphlore.capture.source import Problem, Record
+from graphlore.capture.tally import Tally
 from graphlore.errors import InvalidInput, NotFound
 from graphlore.log.event import Json
 from graphlore.log.journal import Writer
@@ -28,21 +29,6 @@ from graphlore.verbs.verb import Call, parse
 
 _BATCH_RECORDS = 500  # one fsync each, and other writers get their turn in between
 _BATCH_CHARS = 1_000_000
-_PROBLEMS_SHOWN = 50
-
-
-@dataclass
-class Tally:
-    imported: int = 0
-    skipped: int = 0
-    refused: int = 0
-    problems: list[str] = field(default_factory=list)
-    removed: int = 0
-
-    def refuse(self, problem: Problem) -> None:
-        self.refused += 1
-        if len(self.problems) < _PROBLEMS_SHOWN:
-            self.problems.append(str(problem))
 
 
 class _Waiting(NamedTuple):
