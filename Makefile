@@ -54,8 +54,9 @@ lint: install
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-# The generated references.
+# The snapshot of the public surface, and the references, which read results from it.
 docs: install sketch
+	$(BIN)/python -m tools.surface
 	$(BIN)/python -m tools.references
 
 # After a change to a command, a verb or their help.

@@ -36,7 +36,7 @@ class Metric(NamedTuple):
 
 def commands(command=app, words=(), parent=None):
     """Every command, by the words that follow `graphlore`."""
-    context = click.Context(command, parent)
+    context = click.Context(command, parent, **command.context_settings)
     found = {" ".join(words): Command(command.help or "", command.get_params(context))}
     if isinstance(command, click.Group):
         for name in command.list_commands(context):

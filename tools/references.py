@@ -5,7 +5,9 @@ import inspect
 import json
 import re
 import tomllib
+from collections import defaultdict
 from datetime import timedelta
+from functools import cache
 from itertools import pairwise
 
 import click
@@ -15,6 +17,7 @@ from graphlore.catalog import VERBS
 from graphlore.settings import Settings
 from graphlore.verbs.verb import Arguments
 from tools import ROOT, inspection
+from tools.surface import snapshot
 
 DOCS = ROOT / "docs"
 NOTES = tomllib.loads((ROOT / "tools/pages/notes.toml").read_text("utf-8"))
@@ -55,12 +58,23 @@ def _verb(verb, command):
         "usage": _usage(inspection.command_of(verb), command),
         "description": verb.description,
         "facts": " ".join([*facts, _linked(f"docs/{page}") if page else ""]).strip(),
+        "result": _results().get(verb.name),
         "arguments": [
             _argument(verb, name, field)
             for name, field in inspection.fields(verb.arguments).items()
             if name not in Arguments.model_fields
         ],
     }
+
+
+@cache
+def _results():
+    """The top fields of each result, which the surface's snapshot has from real calls."""
+    found = defaultdict(list)
+    for name, traits in snapshot.load(snapshot.PATH).items():
+        if match := re.fullmatch(r"result (.+): (\w+)", name):
+            found[match[1]].append(f"`{match[2]}{'[]' * ('array' in traits['types'])}`")
+    return {verb: ", ".join(fields) for verb, fields in found.items()}
 
 
 def _argument(verb, name, field):
@@ -79,6 +93,7 @@ def _other_commands(commands):
             "usage": _usage(words, command),
             "description": " ".join(command.help.partition("\b")[0].split()),
             "facts": _linked(f"docs/{page}") if (page := _page_of(words)) else "",
+            "result": _results().get(words),
             "options": [
                 _option(each)
                 for each in command.parameters
@@ -162,7 +177,7 @@ def _default(value):
     if isinstance(value, timedelta):
         return f"`{value // timedelta(minutes=1)}m`"
     if isinstance(value, list):
-        value = ",".join(map(str, value))
+        value = ",".join(value) if all(isinstance(each, str) for each in value) else None
     if value in (None, "", {}):
         return ""
     return f"`{value if isinstance(value, str) else json.dumps(value)}`"

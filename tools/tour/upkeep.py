@@ -1,0 +1,34 @@
+"""What an operator does, and the marks that accidents leave in a log."""
+
+import secrets
+
+from graphlore.identity import project_folder
+from graphlore.log.chain import SYSTEM_AGENT
+from graphlore.projection.memory import FORKED
+from graphlore.settings import DEFAULT_EMBEDDER
+
+
+def play(stage):
+    _accidents(stage)
+    stage.call("cypher")
+    stage.call("rebuild")
+    stage.call("verify")
+    stage.call("status")
+    stage.call("push", project="blog", to=stage.folder / "laptop")
+    spare = {"home": stage.folder / "laptop", "embedder": DEFAULT_EMBEDDER}
+    stage.call_with(spare, "re-embed", project="blog")
+    stage.close()
+    stage.command("backup", stage.folder / "backup.zip")
+    stage.command("restore", stage.folder / "backup.zip", home=stage.folder / "restored")
+
+
+def _accidents(stage):
+    stage.call("remember", text="The attic is dry.", project="attic")
+    stage.close()
+    (project_folder(stage.home, "attic") / "log.head").unlink()
+    stage.call("remember", text="The attic has a ladder.", project="attic")
+    # As when two copies of a log meet in one Neo4j, which the tour does without.
+    stage.memory().workspace.project("attic").write(
+        lambda log: log.append(FORKED, SYSTEM_AGENT, {"scope": secrets.token_hex(16)}, {})
+    )
+    stage.ask_later("recall", query="attic ladder", project="attic")
