@@ -8,9 +8,7 @@ from markdown_it import MarkdownIt
 
 from tools import ROOT
 
-PAGES = sorted(
-    [*ROOT.glob("*.md"), *ROOT.glob("[!.]*/README.md"), *ROOT.glob("docs/**/[!R]*.md")],
-)
+PAGES = sorted({*ROOT.glob("*.md"), *ROOT.glob("[!.]*/README.md"), *ROOT.glob("docs/**/*.md")})
 
 
 @cache
@@ -22,9 +20,17 @@ def blocks(page, *languages):
     return [each for each in tokens(page) if each.type == "fence" and each.info in languages]
 
 
+def inline(page):
+    return [child for token in tokens(page) for child in token.children or ()]
+
+
+def spans(page, start):
+    code = (each.content for each in inline(page) if each.type == "code_inline")
+    return [span for span in code if span.startswith(start)]
+
+
 def links(page):
-    inline = (child for token in tokens(page) for child in token.children or ())
-    found = (each.attrGet("href") or each.attrGet("src") for each in inline)
+    found = (each.attrGet("href") or each.attrGet("src") for each in inline(page))
     return [link for link in found if link and not re.match(r"\w+:", link)]
 
 

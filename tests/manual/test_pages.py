@@ -48,6 +48,21 @@ def test_a_broken_link_is_noticed(tmp_path):
     assert list(broken_links(page)) == ["page.md#log", "c.png", "e.md"]
 
 
+def test_the_index_leads_to_every_page():
+    indexes = list(ROOT.glob("docs/**/README.md"))
+    listed = {(index.parent / link).resolve() for index in indexes for link in links(index)}
+    assert not {*ROOT.glob("docs/**/*.md")} - listed - {ROOT / "docs/README.md"}
+
+
+def test_the_readmes_figures_are_those_of_the_benchmarks():
+    def figures(text):
+        return set(re.findall(r"(?<![\w@.,])\d+(?:[.,]\d+)*%?", text))
+
+    readme, measured = ((ROOT / p).read_text("utf-8") for p in ("README.md", "docs/benchmarks.md"))
+    headlines = figures(readme.partition("## How well it works")[2].partition("\n## ")[0])
+    assert headlines and not headlines - figures(measured)
+
+
 def test_the_format_versions_are_those_of_the_code():
     table = (ROOT / "docs/reference.md").read_text("utf-8").partition("## Format versions")[2]
     source = "".join(path.read_text("utf-8") for path in ROOT.glob("src/graphlore/trust/**/*.py"))
