@@ -5,9 +5,7 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
-from tests.doors.processes import GRAPHLORE, eventually, stdio_server
-
-HANG_SECONDS = 120  # only ends a test that has failed
+from tests.doors.processes import DEADLINE_SECONDS, GRAPHLORE, eventually, stdio_server
 
 
 class Refused(Exception):
@@ -27,7 +25,7 @@ class Agent:
 
     def call(self, tool, **arguments):
         with self._turn:
-            guard = threading.Timer(HANG_SECONDS, self.server.kill)
+            guard = threading.Timer(DEADLINE_SECONDS, self.server.kill)
             guard.start()
             try:
                 given = arguments | {"format": "json"}

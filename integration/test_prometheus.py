@@ -58,7 +58,8 @@ def test_the_rules_hold_the_objectives_of_the_code():
 def prometheus(folder, target):
     """With the project's own configuration, at a quicker pace. Yields a function that queries."""
     config = yaml.safe_load((RULES / "prometheus.yml").read_text())
-    config["global"] = {"scrape_interval": "1s", "evaluation_interval": "1s"}
+    # A scrape may take no longer than its interval, and a busy machine needs over a second.
+    config["global"] = {"scrape_interval": "2s", "evaluation_interval": "1s"}
     config["rule_files"] = [str(RULES / name) for name in config["rule_files"]]
     config["scrape_configs"][0]["static_configs"] = [{"targets": [target]}]
     (folder / "prometheus.yml").write_text(yaml.safe_dump(config))

@@ -68,7 +68,7 @@ class Server:
         return Keyring(self.home).create(user, right, projects)[1]
 
     def settings(self, token):
-        return {"server": self.url, "token": token, "server_timeout": 60}
+        return {"server": self.url, "token": token}
 
     def open(self, token, **settings):
         return graphlore.open(**self.settings(token) | settings)

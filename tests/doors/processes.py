@@ -4,13 +4,15 @@ import json
 import os
 import subprocess
 import sys
+import threading
 from contextlib import contextmanager
 from pathlib import Path
 from subprocess import PIPE
 
-from tenacity import retry, retry_if_exception_type, stop_after_delay, wait_fixed
+from tenacity import Retrying, retry_if_exception_type, stop_after_delay, wait_incrementing
 
 GRAPHLORE = [sys.executable, "-m", "graphlore"]
+DEADLINE_SECONDS = 240  # only ends a test that has failed
 
 
 def run(*arguments, input=b"", cwd=None, **environment):
@@ -45,7 +47,14 @@ def http_server(*arguments, **environment):
     with process(command, stderr=PIPE, text=True, env=os.environ | environment) as server:
         announcement = next(line for line in server.stderr if line.startswith("Serving"))
         server.url = announcement.split()[1].removesuffix("/mcp")
-        yield server
+        # A pipe that nobody reads would fill, and stop the server at its next line.
+        relay = threading.Thread(target=sys.stderr.writelines, args=[server.stderr])
+        relay.start()
+        try:
+            yield server
+        finally:
+            server.kill()
+            relay.join()
 
 
 class Wire:
@@ -79,11 +88,13 @@ def stdio_server(*arguments, command=GRAPHLORE, **environment):
 
 
 def eventually(check):
-    """Repeat `check` until its assertions hold. The deadline only ends a test that has failed."""
-    again = retry_if_exception_type(AssertionError)
-    return retry(retry=again, wait=wait_fixed(0.05), stop=stop_after_delay(60), reraise=True)(
-        check
-    )()
+    """Repeat `check` until its assertions hold, ever less often, to leave a slow machine time."""
+    return Retrying(
+        retry=retry_if_exception_type(AssertionError),
+        wait=wait_incrementing(0.05, 0.02, max=0.5),
+        stop=stop_after_delay(DEADLINE_SECONDS),
+        reraise=True,
+    )(check)
 
 
 def git(folder: Path, *arguments, **environment):

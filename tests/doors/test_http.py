@@ -24,7 +24,7 @@ def request(server, path, body=None, **headers):
     return answer
 
 
-def call(server, tool, **arguments):
+def call(server, tool, /, **arguments):
     params = {"name": tool, "arguments": arguments}
     message = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params}
     return json.loads(request(server, "/mcp", message)[1])["result"]["content"][0]["text"]
