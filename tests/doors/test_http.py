@@ -3,12 +3,14 @@
 import json
 import os
 import socket
+from contextlib import ExitStack, closing
 from http.client import HTTPConnection
 
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
 import graphlore
+from tests import disk
 from tests.doors.processes import eventually, http_server, run
 
 LAG = "graphlore_projection_lag_events"
@@ -80,6 +82,20 @@ def test_with_the_store_down_a_server_is_healthy_and_its_lag_grows():
             assert scrape(server)[LAG,] == before + 1
             status, health = request(server, "/healthz")
             assert (status, json.loads(health)) == (200, {"ok": True, "lag": before + 1})
+
+
+def test_a_server_whose_calls_all_wait_can_still_be_watched():
+    write = json.dumps({"verb": "remember", "arguments": {"text": "Waits for the lock."}})
+    with http_server() as server, ExitStack() as stack:
+        call(server, "status")
+        address = server.url.removeprefix("http://")
+        writers = [stack.enter_context(closing(HTTPConnection(address))) for _ in range(45)]
+        with disk.open_chain().lock.held():
+            for writer in writers:  # more than it has threads for
+                writer.request("POST", "/api", write, {"Content-Type": "application/json"})
+            for path in ("/healthz", "/metrics") * 3:
+                assert request(server, path)[0] == 200
+        assert {writer.getresponse().status for writer in writers} == {200}
 
 
 def test_only_known_hosts_and_origins_are_answered():

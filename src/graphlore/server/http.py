@@ -1,5 +1,6 @@
 """Serving over HTTP: /mcp, /api, /metrics and /healthz."""
 
+import asyncio
 import socket
 import ssl
 from pathlib import Path
@@ -7,7 +8,6 @@ from typing import NamedTuple
 
 import uvicorn
 from fastmcp import FastMCP
-from starlette.concurrency import run_in_threadpool
 from starlette.middleware import Middleware
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
@@ -67,14 +67,15 @@ def serve_http(
     others = {*VERBS, *(service.name for service in SERVICES)}.difference(listed)
     metrics = Exposition(listed, workspace.positions, workspace.settings.timings_home, others)
 
+    # These two use asyncio's threads: calls that wait can take all of Starlette's.
     @server.custom_route("/metrics", methods=["GET"])
     async def exposition(request: Request) -> Response:
-        return Response(await run_in_threadpool(metrics.scrape), media_type=CONTENT_TYPE)
+        return Response(await asyncio.to_thread(metrics.scrape), media_type=CONTENT_TYPE)
 
     @server.custom_route("/healthz", methods=["GET"])
     async def health(request: Request) -> Response:
         """A store that is down is no reason to restart: writes are still accepted."""
-        return JSONResponse({"ok": True, "lag": await run_in_threadpool(workspace.lag)})
+        return JSONResponse({"ok": True, "lag": await asyncio.to_thread(workspace.lag)})
 
     @server.custom_route(PATH, methods=["POST"])
     async def call(request: Request) -> Response:

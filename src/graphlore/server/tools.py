@@ -37,7 +37,7 @@ _HINTS: dict[Effect, dict[str, bool]] = {
     "writes": {"destructiveHint": False},
     "destroys": {"destructiveHint": True},
 }
-_ALLOCATIONS_BETWEEN_COLLECTIONS = 20_000  # Python's own 700 would be several in each recall
+_ALLOCATIONS_BETWEEN_COLLECTIONS = 20_000  # Python's own would make several in each recall
 
 Outcome = tuple[str, bool]  # the text, and whether all is well
 
