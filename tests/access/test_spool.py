@@ -74,13 +74,29 @@ def test_what_is_forgotten_leaves_and_what_is_refused_stays(server, home):
         answer = memory.recall("comes after password")
         assert [hit["text"] for hit in answer["hits"]] == ["Comes after."]
         assert refused in answer["degraded"][0] and "nosuchmemory" in answer["degraded"][0]
-        assert "refused 1" in memory.brief(format="text")
+        assert "the server refused: 1" in memory.brief(format="text")
         with pytest.raises(NotFound, match="forgotten"):
             memory.show(secret)
         listed = command("spool", "--retry", "--json", **server.settings(token))
         assert json.loads(listed.stdout)["refused"][0]["arguments"]["text"] == "Replaces a quokka."
         memory.forget(refused)
         assert files_holding(home, "quokka") == files_holding(server.home, "zanzibar") == []
+
+
+def test_a_write_for_a_mistaken_address_is_reported_and_can_be_adopted(server, home):
+    token, mistaken = server.key("alice"), server.url.replace("http:", "https:")
+    with server.open(token, server=mistaken) as memory:
+        kept = memory.remember("Sent to the wrong door.")
+        assert "does not speak TLS" in kept["degraded"][0]
+    with server.open(server.key("bob"), server=mistaken) as bob:
+        bob.remember("Not alice's to send.")
+    with server.open(token) as memory:
+        assert "wait for another address" in memory.brief()["degraded"][0]
+        assert not memory.doctor()["ok"]
+        assert command("spool", "--adopt", **server.settings(token)).returncode == 0
+        assert memory.show(kept["id"])["text"] == "Sent to the wrong door."
+        assert memory.status().items() >= {"memories": 1, "spooled": 0, "degraded": []}.items()
+    assert len(files_holding(home, "alice's to send")) == 1
 
 
 @pytest.mark.skipif(os.name != "posix", reason="freezes a process")

@@ -18,8 +18,11 @@ _SECONDS = 3600
 
 @click.command()
 @click.option("--retry", is_flag=True, help="Send the refused ones again")
+@click.option(
+    "--adopt", is_flag=True, help="Also send those that this key made for another address"
+)
 @json_option
-def spool(retry: bool, json: bool) -> None:
+def spool(retry: bool, adopt: bool, json: bool) -> None:
     """Deliver the writes that wait for the team server, and list any that are left."""
     settings = load_settings()
     if not settings.server:
@@ -30,16 +33,21 @@ def spool(retry: bool, json: bool) -> None:
     try:
         if retry:
             server.spool.retry_refused()
+        if adopt:
+            server.spool.adopt_strays(server.key)
         server.deliver([], _SECONDS)
     except (GraphloreError, OSError) as error:
         lacks.append(str(error))
     waiting = [_described(server.spool, path) for path in server.spool.waiting()]
     refused = [_described(server.spool, path) for path in server.spool.refused()]
+    strays = [_described(server.spool, path) for path in server.spool.strays(server.key)]
     lines = [f"Waiting: {len(waiting)}. Refused: {len(refused)}.", *lacks]
     lines += [as_data(f"{each['file']}: {each['refusal']}") for each in refused]
-    data = {"waiting": waiting, "refused": refused, "degraded": lacks}
+    if strays:
+        lines.append(f"For another address: {len(strays)}. If it is this server's, pass --adopt.")
+    data = {"waiting": waiting, "refused": refused, "strays": strays, "degraded": lacks}
     click.echo(to_json(data) if json else "\n".join(lines))
-    if waiting or refused:
+    if waiting or refused or strays:
         sys.exit(1)
 
 

@@ -39,7 +39,7 @@ class TeamServer:
         self._transport = Transport(settings)
         self._agent = settings.agent
         self._seconds = settings.server_timeout
-        self._key = tokens.key_id(tokens.digest(self._transport.token))
+        self.key = tokens.key_id(tokens.digest(self._transport.token))
         self.url = self._transport.url
         # By user and not by key: a new key delivers what the old one left, and nobody else does.
         owner = f"{self.url} {tokens.user_of(self._transport.token)}"
@@ -62,8 +62,8 @@ class TeamServer:
             notices.append(f"{error}; {self._backlog()}")
         seconds = _SLOW_SECONDS if verb in _SLOW else _READ_PATIENCE * self._seconds
         answer = self._transport.post(message, self._agent, seconds)
-        if verb in ("brief", "status") and not notices and (refused := self.spool.refused()):
-            notices.append(f"the server refused {len(refused)} writes; see `graphlore spool`")
+        if verb in ("brief", "status") and not notices:
+            notices = self._reminders()
         return _noted(self._with_state(answer) if verb == "status" else answer, notices)
 
     def call_patiently(self, verb: str, arguments: dict[str, Any]) -> Answer:
@@ -99,7 +99,7 @@ class TeamServer:
                     except BadToken:
                         raise
                     except (Forbidden, InvalidInput, NotFound, ServerFault) as error:
-                        if letter and letter.key != self._key and isinstance(error, Forbidden):
+                        if letter and letter.key != self.key and isinstance(error, Forbidden):
                             not_ours.add(letter.project)
                             continue
                         self.spool.set_aside(path, str(error))
@@ -134,7 +134,7 @@ class TeamServer:
         return _noted(answer, notices)
 
     def _keep(self, message: Message, at: datetime, cause: Exception) -> Answer:
-        self.spool.add(Letter(**dict(message) | {"at": at}, agent=self._agent, key=self._key))
+        self.spool.add(Letter(**dict(message) | {"at": at}, agent=self._agent, key=self.key))
         id = message.arguments.get("id", message.id)
         data = {"id": id, "seq": None}
         if message.verb == "remember":
@@ -149,12 +149,24 @@ class TeamServer:
         content = json.dumps([self._agent, arguments | {"format": None}], sort_keys=True)
         return new_id(hmac.digest(self._transport.token.encode(), content.encode(), hashlib.sha256))
 
+    def _reminders(self) -> list[str]:
+        """Of the writes that no later call delivers."""
+        left = {
+            "the server refused": self.spool.refused(),
+            "wait for another address": self.spool.strays(self.key),
+        }
+        return [
+            f"writes that {fate}: {len(paths)}; see `graphlore spool`"
+            for fate, paths in left.items()
+            if paths
+        ]
+
     def _backlog(self) -> str:
         return f"writes that wait on this machine: {len(self.spool.waiting())}"
 
     def _with_state(self, status: Answer) -> Answer:
-        waiting, refused = len(self.spool.waiting()), len(self.spool.refused())
-        state = {"server": self.url, "spooled": waiting, "refused": refused}
+        waiting = len(self.spool.waiting()) + len(self.spool.strays(self.key))
+        state = {"server": self.url, "spooled": waiting, "refused": len(self.spool.refused())}
         lines = [f"{name}: {value}" for name, value in state.items()]
         return Answer(state | status.data, "\n".join([*lines, status.text]), status.ok)
 

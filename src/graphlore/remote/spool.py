@@ -72,6 +72,19 @@ class Spool:
             with self._editing.held():
                 path.replace(path.with_suffix(".json"))
 
+    def strays(self, key: str) -> list[Path]:
+        """What was written with this key, and waits for a server at another address."""
+        others = sorted(p for p in self.folder.parent.glob("*/*.json") if p.parent != self.folder)
+        return [path for path in others if (letter := self.read(path)) and letter.key == key]
+
+    def adopt_strays(self, key: str) -> None:
+        for path in self.strays(key):
+            other = Spool(path.parent)
+            with other._delivering.held(), other._editing.held():
+                if letter := other.read(path):
+                    self.add(letter)
+                    other.remove(path)
+
     def erase(self, id: str) -> bool:
         """Take a memory's words out. Returns whether the server had refused it.
 

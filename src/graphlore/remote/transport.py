@@ -22,6 +22,7 @@ from graphlore.remote.wire import (
 from graphlore.settings import Settings
 
 _KNOCK_SHARE = 0.2  # of the timeout
+_NO_TLS = ("WRONG_VERSION_NUMBER", "RECORD_LAYER_FAILURE")  # OpenSSL's words, by its release
 
 
 class Transport:
@@ -71,8 +72,14 @@ class Transport:
         except (OSError, HTTPException) as error:
             if isinstance(error, TimeoutError):
                 self._silence.note()
-            reason = getattr(error, "strerror", None) or str(error) or type(error).__name__
-            raise Unreachable(f"{self.url} is unreachable ({reason})") from None
+            raise Unreachable(f"{self.url} is unreachable ({self._reason(error)})") from None
+
+    def _reason(self, error: OSError | HTTPException) -> str:
+        if isinstance(error, ssl.SSLError) and getattr(error, "reason", None) in _NO_TLS:
+            return "it does not speak TLS; check its --tls-cert, or use http://"
+        if isinstance(error, ConnectionResetError) and not self._tls:
+            return "it hung up; if it serves TLS, use https://"
+        return getattr(error, "strerror", None) or str(error) or type(error).__name__
 
     def _knock(self) -> None:
         """Spares a call the whole wait for a server that is still frozen."""
