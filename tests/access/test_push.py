@@ -6,6 +6,7 @@ import pytest
 
 import graphlore
 from graphlore import Forbidden, InvalidInput, NotFound
+from graphlore.identity import project_of
 from tests.access.team import command, files_holding, texts
 
 KEPT = ("text", "at", "recorded_at", "valid_to", "expires_at", "flags", "key", "meta", "private")
@@ -66,6 +67,16 @@ def test_an_import_is_read_here_and_sent_in_batches(server, tmp_path):
         done = team.import_(lines)
         assert (done["imported"], done["refused"], team.status()["memories"]) == (520, 2, 520)
         assert "522" in done["errors"][1]
+
+
+def test_a_push_under_the_teams_name_says_what_the_history_is_called_here(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    own, there = project_of(tmp_path), tmp_path / "there"
+    with graphlore.open(project="shop") as memory:
+        memory.remember("Written before there was a team.", project=own)
+        with pytest.raises(NotFound, match=f"push --project {own} --into shop"):
+            memory.push(to=there)
+        assert memory.push(to=there, project=own, into="shop")["pushed"] == 1
 
 
 def test_two_machines_merge_by_pushing_both_ways(store, home, tmp_path):

@@ -64,6 +64,7 @@ def test_a_key_reaches_its_own_projects_with_its_own_right(server):
     for verb, arguments in [("brief", {}), ("status", {}), ("remember", {"text": "x"})]:
         assert refusal(verb, "skunkworks", **arguments) == refusal(verb, "absent", **arguments)
     with server.open(alice) as memory:
+        assert "skunkworks" not in repr(memory.status())
         assert texts(memory, "zanzibar launch") == []
         assert texts(memory, "zanzibar launch", projects="all") == []
         with pytest.raises(Forbidden):
@@ -75,6 +76,7 @@ def test_a_key_reaches_its_own_projects_with_its_own_right(server):
             memory.rebuild()
     with server.open(reader, project="skunkworks") as memory:
         assert memory.show(secret)["agent"] == "carol"
+        assert memory.status()["projects"] == ["skunkworks", "test"]
         with pytest.raises(Forbidden, match="write"):
             memory.forget(secret)
         with pytest.raises(NotFound):
@@ -139,6 +141,11 @@ def test_tls_and_limits(tmp_path):
             pytest.raises(GraphloreError, match="not trusted"),
         ):
             memory.remember("Not for a stranger.")
+        with (
+            server.open(token, server=server.url.replace("https:", "http:")) as memory,
+            pytest.raises(GraphloreError, match="use https://"),
+        ):
+            memory.status()
         with server.open(token, server_ca=ca) as memory:
             assert memory.remember("x" * 2**20)["seq"]
             with pytest.raises(TooManyCalls, match="rate limit"):
@@ -172,6 +179,7 @@ def test_unsafe_client_settings_are_refused_before_any_connection(settings, advi
 
 def test_a_client_is_only_a_client(server):
     assert "lend your key" in command("serve", "--http", "127.0.0.1:0", server=server.url).stderr
+    assert "and not on GRAPHLORE_SERVER" in command("key", "list", server=server.url).stderr
     script = "import graphlore, sys; graphlore.open().status(); print('fastmcp' in sys.modules)"
     loaded = subprocess.check_output(
         [sys.executable, "-c", script], env=environment(server=server.url)

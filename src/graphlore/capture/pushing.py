@@ -1,5 +1,6 @@
 """Replaying this machine's history of a project into a team server, or into another home."""
 
+import shlex
 from collections.abc import Iterator
 from contextlib import ExitStack, closing
 from dataclasses import replace
@@ -10,7 +11,8 @@ from pydantic import Field
 from graphlore.capture.anchors.events import anchors_of
 from graphlore.capture.receiving import Parcel
 from graphlore.capture.sending import Sender, parcel_of
-from graphlore.errors import InvalidInput, LogError
+from graphlore.errors import InvalidInput, LogError, NotFound
+from graphlore.identity import project_of
 from graphlore.log.event import Event
 from graphlore.log.journal import Journal
 from graphlore.projection import decisions, ledger
@@ -59,8 +61,21 @@ def push(call: Call, arguments: Push) -> Reply:
             raise InvalidInput("push to where? Set GRAPHLORE_SERVER, or pass --to HOME")
         log_only = {"server": None, "neo4j_uri": None, "embedder": "none"}
         here = stack.enter_context(closing(Workspace(settings.model_copy(update=log_only))))
-        journal = replace(call, workspace=here).open(name).journal
+        if not here.has_project(name):
+            raise _no_history(here, name, arguments.into or name)
+        journal = here.project(name).journal
         return _push(call, journal, Sender(target, arguments.into or name))
+
+
+def _no_history(here: Workspace, name: str, into: str) -> NotFound:
+    """GRAPHLORE_PROJECT often holds the team's name for what has its repository's name here."""
+    own = project_of(here.folder, keep=False)
+    if not here.has_project(own):
+        return here.no_such_project(name, lambda _: True)
+    return NotFound(
+        f"project: this machine has no history of {name!r}; for this folder's, run "
+        f"`graphlore push --project {shlex.quote(own)} --into {shlex.quote(into)}`"
+    )
 
 
 def _push(call: Call, journal: Journal, sender: Sender) -> Reply:

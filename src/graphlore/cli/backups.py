@@ -5,10 +5,11 @@ from pathlib import Path
 import click
 
 from graphlore.cli.commands import json_option
+from graphlore.cli.own_home import own_home
 from graphlore.errors import InvalidInput, LogError
 from graphlore.log import backup as backups
 from graphlore.recall.lines import to_json
-from graphlore.settings import load_settings
+from graphlore.trust.words import counted
 
 
 @click.command()
@@ -19,10 +20,11 @@ def backup(file: Path, json: bool) -> None:
     if not file.parent.is_dir():
         raise InvalidInput(f"there is no folder {file.parent}; make it, or choose another")
     try:
-        projects = backups.back_up(load_settings().home, file)
+        projects = backups.back_up(own_home(), file)
     except OSError as error:
         raise LogError(f"no backup was made in {file}: {error}") from error
-    text = f"Saved {len(projects)} projects in {file}. It holds the secret, so keep it private."
+    saved = counted(len(projects), "project")
+    text = f"Saved {saved} in {file}. It holds the secret, so keep it private."
     click.echo(to_json({"file": str(file), "projects": projects}) if json else text)
 
 
@@ -33,10 +35,10 @@ def backup(file: Path, json: bool) -> None:
 def restore(file: Path, replace: bool, json: bool) -> None:
     """Bring a backup back, even while serving."""
     try:
-        projects, set_aside = backups.restore(file, load_settings().home, replace=replace)
+        projects, set_aside = backups.restore(file, own_home(), replace=replace)
     except OSError as error:
         raise LogError(f"the restore did not finish: {error}; run it again") from error
-    lines = [f"Restored {len(projects)} projects; the store follows as each is used."]
+    lines = [f"Restored {counted(len(projects), 'project')}; the store follows as each is used."]
     if set_aside:
         lines.append(f"What was here is in {set_aside}, which you may delete.")
     data = {"projects": projects, "set_aside": set_aside and str(set_aside)}

@@ -11,10 +11,10 @@ from graphlore.access.caller import RIGHTS, Right
 from graphlore.access.keyring import Key, Keyring
 from graphlore.cli.commands import json_option
 from graphlore.cli.menu import Group
+from graphlore.cli.own_home import own_home
 from graphlore.errors import InvalidInput
 from graphlore.files import replace_file
 from graphlore.recall.lines import as_data, to_json
-from graphlore.settings import load_settings
 from graphlore.validation import Names, describe
 
 
@@ -73,7 +73,7 @@ def make_first_key(keyring: Keyring, token_file: Path) -> None:
 
 
 def _keyring() -> Keyring:
-    return Keyring(load_settings().home)
+    return Keyring(own_home())
 
 
 def _show(keys: list[Key], json: bool) -> None:

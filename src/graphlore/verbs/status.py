@@ -21,6 +21,7 @@ def status(call: Call, arguments: Arguments) -> Reply:
         totals = lexicon.totals(db)
     data = {
         "project": project.name,
+        "projects": call.readable_projects(),
         "store": project.store.name,
         "memories": totals.memories,
         "links": totals.links,
