@@ -33,6 +33,8 @@ from graphlore.capture.revising import revise
 from graphlore.capture.sharing.following import follow_repository
 from graphlore.capture.sharing.snapshot import FOLLOWING
 from graphlore.capture.sharing.writing import share
+from graphlore.curate import parts as curate
+from graphlore.curate.pins import PINS, reducing_pins
 from graphlore.interop.item_index import ITEMS
 from graphlore.interop.items import item_get, item_namespaces, item_search
 from graphlore.interop.spans import trace_calls
@@ -66,6 +68,7 @@ _ALL: list[Verb[Any]] = [
     *learn.VERBS,
     *team.VERBS,
     *trust.VERBS,
+    *curate.VERBS,
     trace,
 ]
 VERBS = {verb.name: verb for verb in _ALL}
@@ -88,8 +91,8 @@ SERVICES: list[Verb[Any]] = [
 # Each group of commands, with its line of help.
 GROUPS: dict[str, str] = {**learn.GROUPS, **team.GROUPS, **trust.GROUPS}
 
-FEATURES: list[Feature] = [SOURCES, FOLLOWING, ANCHORS, CODE_GRAPH, ITEMS, team.FEATURE]
-FEATURES += [*learn.FEATURES, *trust.FEATURES]
+FEATURES: list[Feature] = [SOURCES, FOLLOWING, ANCHORS, CODE_GRAPH, reducing_pins(ITEMS), PINS]
+FEATURES += [team.FEATURE, *learn.FEATURES, *trust.FEATURES]
 
 # What `forget` runs where the log is. It knows every feature that keeps content.
 ERASE = erase
@@ -105,6 +108,7 @@ STEPS: list[Step] = [
     refuse_unknown_project,
     respect_pause,
     *team.STEPS,
+    *curate.STEPS,
     *learn.STEPS,
     mask_secrets,
     follow_repository,

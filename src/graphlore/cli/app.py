@@ -12,6 +12,7 @@ from graphlore.catalog import GROUPS, VERBS
 from graphlore.cli.backups import backup, restore
 from graphlore.cli.commands import VerbCommand
 from graphlore.cli.completion import completion
+from graphlore.cli.console import console
 from graphlore.cli.demo import demo
 from graphlore.cli.examples import add_examples
 from graphlore.cli.failures import explaining_failures
@@ -48,7 +49,7 @@ def hook(client: tuple[str, ...]) -> None:
     run_hook(list(client))  # as a rule `main` has done so, before any of these imports
 
 
-for command in (serve, proxy, key, spool, backup, restore, demo):
+for command in (serve, console, proxy, key, spool, backup, restore, demo):
     app.add_command(command)
 app.add_command(completion)
 app.add_command(help_)

@@ -13,14 +13,14 @@ HELP_OPTIONS = ["-h", "--help"]
 FIRST = ("init", "remember", "recall", "console", "doctor", "demo")
 # A command that is not named here is listed under "Other".
 SECTIONS = {
-    "Read": "brief show kept knows questions why impact output calls",
-    "Write": "link prefer feedback retract forget consolidate llm pause resume",
+    "Read": "brief show kept graph entities knows questions why impact output calls",
+    "Write": "link pin unpin prefer feedback retract forget consolidate llm pause resume",
     "Code": "outline index stale confirm",
     "In and out": "import export share push signer",
-    "Missions": "mission phase task finding message agent handoff",
-    "Audit": "verify log diff replay audit trace anchor skill",
+    "Missions": "mission phase task finding inbox message agent handoff",
+    "Audit": "verify log diff sessions replay audit trace anchor skill",
     "Serve": "serve key spool hook proxy",
-    "Upkeep": "status backup restore rebuild re-embed cypher",
+    "Upkeep": "status usage whoami backup restore rebuild re-embed cypher",
 }
 # What other tools call it.
 _SYNONYMS = {

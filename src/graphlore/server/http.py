@@ -13,6 +13,7 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 
 from graphlore.catalog import SERVICES, VERBS
+from graphlore.console.app import with_console
 from graphlore.errors import InvalidInput
 from graphlore.metrics.exposition import CONTENT_TYPE, Exposition
 from graphlore.network import is_loopback
@@ -91,7 +92,7 @@ def serve_http(
         max_request_body_size=MAX_BODY_BYTES,
     )
     config = uvicorn.Config(
-        app,
+        with_console(app, workspace, listener, has_tls=bool(tls)),
         log_config=None,
         timeout_graceful_shutdown=5,
         ssl_certfile=tls.certificate if tls else None,

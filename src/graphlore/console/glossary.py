@@ -1,0 +1,69 @@
+"""The verbs' terse names, in words for a person. One that is missing here is shown as it is."""
+
+SIGNALS = {
+    "keyword": "Shares words",
+    "vector": "Close in meaning",
+    "exact": "Names the same thing",
+    "traversal": "Linked in the graph",
+    "context": "Covers the question",
+    "session_keyword": "Words, with its session",
+    "session_vector": "Meaning, with its session",
+    "reply": "Answers a like question",
+    "recent": "Recent, on these files",
+    "date": "From the time asked about",
+    "speaker": "Said by the person named",
+    "when": "Tells a time",
+    "number": "Has a number",
+    "opening": "Opens its session",
+    "length": "Not very short",
+    "pin": "Pinned",
+    "importance": "Marked important",
+    "turn": "Talk, not a note",
+    "commit": "A commit, not a note",
+    "asks": "Only asks",
+    "assistant": "The assistant said it",
+    "salience": "Feedback and use",
+    "cues": "Made in a like setting",
+}
+# Outside a conversation these repeat `keyword` and `vector`, so a summary leaves them out.
+ECHOES = ("session_keyword", "session_vector")
+
+FLAGS = {
+    "pinned": "First in every brief",
+    "captured": "A hook took it down",
+    "superseded": "A later version has replaced it",
+    "retracted": "Marked as wrong",
+    "expired": "Its time to live is over",
+    "foreign": "It came in someone's bundle",
+    "model": "A language model wrote it",
+    "excerpt": "A part of a longer memory",
+    "outdated": "A later memory seems to change it",
+    "changed": "Its code has changed since",
+    "gone": "Its code is gone",
+    "unmerged": "Its branch has not landed",
+    "disputed": "Feedback says that it is wrong",
+    "doubtful": "It rests on a withdrawn memory",
+    "answered": "This question has an answer",
+}
+
+CONFIDENCE = {
+    "likely": "The answer is likely here",
+    "possible": "The answer may be here",
+    "unlikely": "The answer is unlikely to be here",
+}
+
+OBJECTIVES = {
+    "upsert": "A write reaches the graph",
+    "hybrid": "A search ranks its hits",
+    "context": "A recall answers",
+}
+
+# The colour of a state or a flag.
+TONES = {
+    **dict.fromkeys(("verified", "admitted", "done", "closed", "passed", "promoted"), "good"),
+    **dict.fromkeys(("likely", "unchanged", "accepted"), "good"),
+    **dict.fromkeys(("pinned", "active", "open", "held", "private"), "accent"),
+    **dict.fromkeys(("outdated", "changed", "doubtful", "disputed", "unmerged"), "warn"),
+    **dict.fromkeys(("superseded", "expired", "possible", "gap", "parked", "blocked"), "warn"),
+    **dict.fromkeys(("retracted", "gone", "tampered", "quarantined", "failed"), "bad"),
+}

@@ -1,0 +1,37 @@
+"""Every address of the console. A page asks verbs, and hands what they say to its template."""
+
+from graphlore.console.door import Page
+from graphlore.console.pages import graph, health, inbox, memory, missions, search, sessions, skills
+
+PAGES: dict[str, Page] = {
+    "/": search.search,
+    "/memories/{id}": memory.show,
+    "/memories/{id}/correct": memory.correction,
+    "/memories/{id}/forget": memory.preview,
+    "/graph": graph.explore,
+    "/graph/around": graph.around,
+    "/inbox": inbox.waiting,
+    "/missions": missions.listing,
+    "/missions/{id}": missions.mission,
+    "/tasks/{id}": missions.task,
+    "/sessions": sessions.listing,
+    "/replay": sessions.replay,
+    "/skills": skills.listing,
+    "/health": health.health,
+}
+
+# Each takes a POST with the session's CSRF token.
+CHANGES: dict[str, Page] = {
+    "/memories/{id}/pin": memory.pin,
+    "/memories/{id}/unpin": memory.unpin,
+    "/memories/{id}/correct": memory.correct,
+    "/memories/{id}/confirm": memory.confirm,
+    "/memories/{id}/retract": memory.retract,
+    "/memories/{id}/forget": memory.forget,
+    "/findings/{id}": inbox.settle,
+    "/inbox/propose": inbox.propose,
+    "/tasks/{id}/retry": missions.retry,
+    "/tasks/{id}/cancel": missions.cancel,
+    "/skills/scan": skills.scan,
+    "/skills/allow": skills.allow,
+}

@@ -1,0 +1,23 @@
+"""The graph around an entity or a memory."""
+
+from starlette.responses import JSONResponse, Response
+
+from graphlore.console.visit import Visit
+from graphlore.errors import NotFound
+
+
+def explore(visit: Visit) -> Response:
+    name = visit.asked("id")
+    if name:
+        try:
+            found = visit.ask("graph", id=name, limit=visit.asked("limit"))
+        except NotFound:
+            pass
+        else:
+            return visit.page("graph.html", name=name, graph=found)
+    return visit.page("entities.html", name=name, found=visit.ask("entities", query=name))
+
+
+def around(visit: Visit) -> Response:
+    """For the drawing, which grows by a node's neighbours at a time."""
+    return JSONResponse(visit.ask("graph", id=visit.asked("id"), limit=visit.asked("limit")))

@@ -1,0 +1,41 @@
+"""What waits for a person: conflicts, findings, proposals and stale memories."""
+
+from starlette.responses import Response
+
+from graphlore.console.rendering import counted
+from graphlore.console.visit import REVIEWER, Visit
+from graphlore.errors import InvalidInput
+
+# Each button: the steps that it takes, and what is said afterwards.
+_VERDICTS = {
+    "approve": (("accept", "promote"), "Accepted. It is a memory now."),
+    "promote": (("promote",), "Promoted. It is a memory now."),
+    "reject": (("reject",), "Rejected."),
+    "defer": (("defer",), "Deferred. It waits at the end of the list."),
+    "rollback": (("rollback",), "Rolled back. Its memory is retracted."),
+}
+
+
+def waiting(visit: Visit) -> Response:
+    inbox = visit.ask("inbox", agent=REVIEWER)
+    stale, unchecked = {"hits": [], "elided": 0}, None
+    try:
+        stale = visit.ask("stale")
+    except InvalidInput as error:  # there is no code here to compare with
+        unchecked = str(error)
+    return visit.page("inbox.html", inbox=inbox, stale=stale, unchecked=unchecked)
+
+
+def settle(visit: Visit) -> Response:
+    if (verdict := visit.said("verdict")) not in _VERDICTS:
+        raise InvalidInput(f"the verdict should be one of {', '.join(_VERDICTS)}")
+    steps, notice = _VERDICTS[verdict]
+    for step in steps:
+        why = None if step == "promote" else visit.said("why")
+        visit.ask(f"finding_{step}", id=visit.asked("id"), agent=REVIEWER, why=why)
+    return visit.done(notice)
+
+
+def propose(visit: Visit) -> Response:
+    made = len(visit.ask("consolidate")["proposals"])
+    return visit.done(f"Made {counted(made, 'proposal')}." if made else "Nothing new to propose.")

@@ -1,0 +1,93 @@
+"""One memory, and the ways to mend it."""
+
+from datetime import UTC, datetime
+from typing import Any
+
+from starlette.responses import Response
+
+from graphlore.console.entrance import Notice
+from graphlore.console.visit import Visit
+from graphlore.errors import InvalidInput, NotFound
+
+_ENDED = {"superseded", "retracted", "expired"}
+_LISTED = 8  # of each sort that relied on it
+
+
+def show(visit: Visit) -> Response:
+    impact = visit.ask("impact", id=visit.asked("id"), limit=_LISTED)  # before our own receipt
+    memory = _memory(visit)
+    holds = _ENDED.isdisjoint(memory["flags"])
+    anchor = memory.get("anchor")
+    if holds and not anchor:  # the code is not here to compare with, but its place is known
+        anchor = visit.ask("anchored", id=memory["id"])["entries"][0]["anchor"]
+    return visit.page("memory.html", memory=memory, holds=holds, anchor=anchor, impact=impact)
+
+
+def pin(visit: Visit) -> Response:
+    visit.ask("pin", id=visit.asked("id"))
+    return visit.done("Pinned. It comes first in every brief.")
+
+
+def unpin(visit: Visit) -> Response:
+    visit.ask("unpin", id=visit.asked("id"))
+    return visit.done("Unpinned.")
+
+
+def confirm(visit: Visit) -> Response:
+    visit.ask("confirm", id=visit.asked("id"))
+    return visit.done("Confirmed for the code as it is now.")
+
+
+def retract(visit: Visit) -> Response:
+    visit.ask("retract", id=visit.asked("id"), why=visit.said("why"))
+    return visit.done("Retracted. It leaves answers, and stays in history.")
+
+
+def correction(visit: Visit) -> Response:
+    memory = _memory(visit)
+    return visit.page("correct.html", memory=memory, text=memory["text"])
+
+
+def correct(visit: Visit) -> Response:
+    old, text = _memory(visit), visit.said("text") or ""
+    try:
+        new = visit.ask("remember", text=text, supersedes=[old["id"]], **_inherited(old, text))
+    except InvalidInput as error:  # what was typed is not lost
+        problem = Notice(str(error), "bad")
+        return visit.page("correct.html", 400, memory=old, text=text, notice=problem)
+    masked = " What looked like a secret was masked." if new.get("redacted") else ""
+    notice = f"Corrected. The earlier version stays in history.{masked}"
+    return visit.done(notice, visit.url(f"/memories/{new['id']}"))
+
+
+def preview(visit: Visit) -> Response:
+    memory = _memory(visit)
+    plan = visit.ask("forget", id=memory["id"], preview=True)["preview"]
+    return visit.page("forget.html", memory=memory, plan=plan)
+
+
+def forget(visit: Visit) -> Response:
+    reply = visit.reply("forget", id=visit.asked("id"), why=visit.said("why"))
+    notice = Notice(reply.text, "bad" if reply.data.get("degraded") else "good")
+    return visit.done(notice, visit.url("/"))
+
+
+def _memory(visit: Visit) -> dict[str, Any]:
+    shown = visit.ask("show", id=visit.asked("id"))
+    if "cite" not in shown:  # an entity
+        raise NotFound(f"no memory has the id {visit.asked('id')!r}")
+    return shown
+
+
+def _inherited(old: dict[str, Any], text: str) -> dict[str, Any]:
+    """A correction changes the words, and keeps the memory's place."""
+    if not _ENDED.isdisjoint(old["flags"]):
+        raise InvalidInput("this version no longer holds; correct the one that does")
+    if text == old["text"].strip():
+        raise InvalidInput("nothing was changed")
+    kept = {name: old[name] for name in ("kind", "key", "about", "importance", "pin", "private")}
+    if old["expires_at"]:
+        kept["ttl"] = (
+            datetime.fromisoformat(old["expires_at"]) - datetime.now(UTC)
+        ).total_seconds()
+    return kept

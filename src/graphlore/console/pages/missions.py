@@ -1,0 +1,32 @@
+"""Missions, their phases, and who holds which task."""
+
+from starlette.responses import Response
+
+from graphlore.console.visit import REVIEWER, Visit
+
+_ROOM_FOR_ALL = 100_000  # tokens
+
+
+def listing(visit: Visit) -> Response:
+    missions = visit.ask("mission_list")["missions"]
+    return visit.page("missions.html", missions=missions, unfinished=visit.ask("task_list"))
+
+
+def mission(visit: Visit) -> Response:
+    plan = visit.ask("mission_show", mission=visit.asked("id"))
+    status = visit.ask("mission_status", mission=plan["id"], max_tokens=_ROOM_FOR_ALL)
+    return visit.page("mission.html", mission=plan, status=status)
+
+
+def task(visit: Visit) -> Response:
+    return visit.page("task.html", task=visit.ask("task_show", id=visit.asked("id")))
+
+
+def retry(visit: Visit) -> Response:
+    visit.ask("task_retry", id=visit.asked("id"), agent=REVIEWER)
+    return visit.done("The task is on offer again.")
+
+
+def cancel(visit: Visit) -> Response:
+    visit.ask("task_cancel", id=visit.asked("id"), agent=REVIEWER, note=visit.said("why"))
+    return visit.done("The task is cancelled.")

@@ -1,0 +1,15 @@
+"""Sessions, and their replay."""
+
+from starlette.responses import Response
+
+from graphlore.console.visit import Visit
+
+
+def listing(visit: Visit) -> Response:
+    return visit.page("sessions.html", found=visit.ask("sessions", before=visit.asked("before")))
+
+
+def replay(visit: Visit) -> Response:
+    session = visit.asked("session")
+    played = visit.ask("replay", session=session, after=visit.asked("after"))
+    return visit.page("replay.html", session=session, replay=played)

@@ -1,0 +1,33 @@
+"""Skills are folders of this machine, so only its own user is shown them."""
+
+from starlette.responses import Response
+
+from graphlore.console.entrance import Notice
+from graphlore.console.visit import Visit
+from graphlore.errors import Forbidden
+
+
+def listing(visit: Visit) -> Response:
+    listed = visit.ask("skill_list")["skills"] if visit.is_local else []
+    skills = [
+        visit.ask("skill_show", folder=skill["folder"]) if skill["state"] != "admitted" else skill
+        for skill in listed
+    ]
+    return visit.page("skills.html", skills=skills)
+
+
+def scan(visit: Visit) -> Response:
+    return _decide(visit, "skill_admit")
+
+
+def allow(visit: Visit) -> Response:
+    return _decide(visit, "skill_allow", finding=visit.said("finding"), why=visit.said("why"))
+
+
+def _decide(visit: Visit, verb: str, **arguments: str | None) -> Response:
+    if not visit.is_local:
+        raise Forbidden("skills are admitted on the machine that runs them, not through a server")
+    skill = visit.ask(verb, folder=visit.said("folder"), **arguments)
+    if skill["ok"]:
+        return visit.done("The skill is admitted.")
+    return visit.done(Notice(f"Quarantined. Open findings: {len(skill['findings'])}.", "bad"))

@@ -1,0 +1,73 @@
+"""Templates, and the filters that word things for them. Every value is escaped."""
+
+import json
+import re
+from collections.abc import Iterator, Sequence
+from datetime import UTC, datetime
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from starlette.responses import HTMLResponse
+
+from graphlore.console import glossary
+
+_RECENTLY = ((7 * 86_400, 86_400, "day"), (86_400, 3600, "hour"), (3600, 60, "minute"))
+_SHORTEST_MARKED = 3
+
+
+def render(template: str, status: int, /, **values: Any) -> HTMLResponse:
+    return HTMLResponse(_environment.get_template(template).render(values), status)
+
+
+def day(moment: str) -> str:
+    at = datetime.fromisoformat(moment)
+    return f"{at.day} {at:%b} {at.year}"
+
+
+def minute(moment: str) -> str:
+    return f"{day(moment)}, {datetime.fromisoformat(moment):%H:%M} UTC"
+
+
+def ago(moment: str) -> str:
+    """Within a week, how long ago; else the date."""
+    seconds = (datetime.now(UTC) - datetime.fromisoformat(moment)).total_seconds()
+    for limit, length, unit in _RECENTLY:
+        if length <= seconds < limit:
+            return f"{counted(int(seconds // length), unit)} ago"
+    return "just now" if -60 < seconds < 60 else day(moment)
+
+
+def counted(count: int, noun: str) -> str:
+    plural = f"{noun[:-1]}ies" if noun.endswith(("ry", "ty")) else f"{noun}s"
+    return f"{count:,} {noun if count == 1 else plural}"
+
+
+def sentence(message: str) -> str:
+    """An error's message, less the name of the argument, which a page does not show."""
+    said = re.sub(r"^[a-z_]+: (?!is |should )", "", message)
+    return said[:1].upper() + said[1:].rstrip(".") + "."
+
+
+def matches(text: str, stems: Sequence[str]) -> Iterator[tuple[str, bool]]:
+    """The text in pieces, each with whether it is a word that was searched for."""
+    wanted = [re.escape(stem) for stem in stems if len(stem) >= _SHORTEST_MARKED]
+    pieces = re.split(rf"(?i)\b((?:{'|'.join(wanted)})\w*)", text) if wanted else [text]
+    return ((piece, number % 2 == 1) for number, piece in enumerate(pieces))
+
+
+def indented(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False, indent=2)
+
+
+_environment = Environment(
+    loader=PackageLoader(__package__),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+    auto_reload=False,
+)
+_environment.globals["glossary"] = glossary
+_environment.filters |= {
+    each.__name__: each for each in (day, minute, ago, counted, sentence, matches, indented)
+}

@@ -1,0 +1,83 @@
+"""A few journeys in real Chromium, which also enforces the Content-Security-Policy."""
+
+import shutil
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from conftest import require
+from tests.console.site import MARKUP
+
+QUIET = [
+    *("--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync"),
+    *("--disable-background-networking", "--disable-component-update"),
+]
+PATIENCE = 60_000  # milliseconds; it only ends a test that has failed
+
+pytestmark = pytest.mark.xdist_group("chromium")
+expect.set_options(timeout=PATIENCE)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
+    require(None if chromium else "chromium is not on PATH")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium, args=QUIET)
+
+
+@pytest.fixture
+def page(browser, site):
+    """Signed in. The test fails if the browser complains, or asks another host for anything."""
+    with browser.new_context(base_url=site.url) as context:
+        page, trouble = context.new_page(), []
+        page.set_default_timeout(PATIENCE)
+        page.on("pageerror", lambda error: trouble.append(error))
+        page.on("console", lambda said: said.type == "error" and trouble.append(said.text))
+        page.on("request", lambda sent: sent.url.startswith(site.url) or trouble.append(sent.url))
+        page.goto(site.entrance.link)
+        yield page
+        assert trouble == []
+
+
+def test_a_memory_is_found_and_retracted_by_keyboard_alone(agent, page):
+    id = agent.remember("Jobs go through Celery.")["id"]
+    page.goto("/health")
+    page.keyboard.press("Tab")
+    expect(page.get_by_role("link", name="Skip to the content")).to_be_focused()
+    page.keyboard.press("/")
+    expect(page.get_by_role("searchbox")).to_be_focused()
+    page.keyboard.type("jobs a/b\n")
+    expect(page.get_by_role("searchbox")).to_have_value("jobs a/b")
+    page.get_by_role("link", name="Jobs go through Celery.").press("Enter")
+    page.get_by_text("Retract…").press("Enter")
+    expect(page.get_by_placeholder("Why")).to_be_focused()
+    page.keyboard.type("We left Celery.\n")
+    expect(page.get_by_role("status")).to_contain_text("Retracted")
+    assert agent.show(id)["retraction"]["why"] == "We left Celery."
+
+
+def test_the_graph_grows_and_shows_markup_as_text(agent, page):
+    agent.link("api", "uses", "Redis")
+    agent.link("Redis", "runs on", "cache-1")
+    agent.remember(MARKUP, about=["Redis"])
+    page.goto("/graph?id=api")
+    nodes = page.locator("#nodes")
+    expect(nodes).not_to_contain_text("cache-1")
+    page.get_by_role("button", name="Expand Redis").press("Enter")
+    expect(nodes).to_contain_text("Redis runs on cache-1")
+    expect(nodes.get_by_role("link", name="<img src=x")).to_have_count(1)
+    assert page.locator("#canvas canvas").count() and page.evaluate("window.ran") is None
+
+
+def test_it_fits_a_narrow_screen_and_keeps_the_chosen_theme(agent, page):
+    long = "src/" + "a_very_long_name_" * 12 + ".py"
+    id = agent.remember(f"See {long}.", session=long, key=long)["id"]
+    agent.finding_report(long, key=long, value=long)
+    page.set_viewport_size({"width": 360, "height": 700})
+    light = page.evaluate("getComputedStyle(document.body).backgroundColor")
+    page.get_by_role("button", name="light and dark").click()
+    for path in ("/?q=see", f"/memories/{id}", "/inbox", "/sessions", "/graph", "/health"):
+        page.goto(path)
+        assert page.evaluate("document.documentElement.scrollWidth") == 360, path
+    assert page.evaluate("getComputedStyle(document.body).backgroundColor") != light
