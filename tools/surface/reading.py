@@ -11,8 +11,9 @@ import uvicorn
 
 from graphlore.access.caller import RIGHTS
 from graphlore.catalog import FEATURES, SERVICES, VERBS
+from graphlore.console.pages import PAGES
 from graphlore.projection.changes import KNOWN_TYPES
-from graphlore.server.http import serve_http
+from graphlore.server import http
 from graphlore.server.tools import build_server
 from graphlore.settings import Settings
 from tools import inspection
@@ -111,14 +112,16 @@ def of_tools(workspace):
 
 
 def of_routes(workspace):
-    """Of the application that `serve --http` hands to uvicorn."""
+    """Of the service that `serve --http` puts the console beside, and the console's pages."""
     with (
         socket.create_server(("127.0.0.1", 0)) as listener,
-        patch.object(uvicorn.Server, "run", autospec=True) as run,
+        patch.object(uvicorn.Server, "run"),
+        patch.object(http, "with_console") as with_console,
         inspection.recorder_restored(),
     ):
-        serve_http(build_server(workspace, over_http=True), workspace, listener, None)
-    return list(_routes_under(run.call_args.args[0].config.app, ""))
+        http.serve_http(build_server(workspace, over_http=True), workspace, listener, None)
+    yield from _routes_under(with_console.call_args.args[0], "")
+    yield from ((f"route GET {path}", {}) for path in PAGES)
 
 
 def _routes_under(app, prefix):

@@ -18,6 +18,7 @@ def play(stage):
     stage.call("handoff", summary="The survey is done.", next=["Move it"], risks=["Lost retries"])
     stage.call("message_ack", id=["all"])
     stage.call("mission_status")
+    stage.call("mission_show", mission=mission)
     stage.call("trace", mission=mission)
     for verb in ("mission_list", "finding_list", "agent_ledger"):
         stage.call(verb)
@@ -63,6 +64,7 @@ def _findings(stage, task):
 
     three, five = (report(f"A job is tried {n} times.", key="tries", value=n) for n in "35")
     later, hasty = report("Jobs are slow on Mondays."), report("Jobs need no broker.")
+    stage.call("inbox")
     stage.call("finding_review")
     stage.call("finding_reject", id=five, why="That is staging.")
     stage.call("finding_defer", id=later)

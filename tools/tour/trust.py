@@ -71,6 +71,7 @@ def _timestamps(stage, kept):
 def _skills(stage):
     stage.write(SKILL)
     stage.call("skill_admit", folder="tidy")
+    stage.call("skill_show", folder="tidy")
     stage.call("skill_check", folder="tidy")
     stage.call("skill_allow", folder="tidy", finding="shell-call:run.py", why="It is ours.")
     stage.call("skill_check", folder="tidy")
