@@ -10,7 +10,7 @@ from contextlib import closing
 from datetime import UTC, datetime
 
 import graphlore
-from graphlore.learn.llm import questions
+from graphlore.learn.llm import prompts
 from graphlore.learn.llm.chat import Llm
 from graphlore.learn.llm.subjects import Said
 
@@ -41,7 +41,7 @@ FILE = "src/graphlore/network.py"
 
 def judge(llm: Llm, pair: tuple[str, str]) -> bool:
     notes = (Said(text=text, speaker="note", at=datetime.now(UTC)) for text in pair)
-    return bool(questions.verdict(llm, *notes))
+    return bool(prompts.verdict(llm, *notes))
 
 
 def main() -> None:

@@ -61,6 +61,13 @@ def test_a_merge_takes_the_memories_that_it_spoke_for(home, lore):
     assert traces(home) == []
 
 
+def test_a_verdict_takes_the_note_that_it_upheld(home, lore):
+    lore.remember("Tokens expire after 15 minutes.")
+    lore.remember(f"Tokens expire after 60 minutes because of {CANARY}.")
+    lore.forget(promoted(lore, *lore.consolidate(only="contradiction")["proposals"]))
+    assert traces(home) == []
+
+
 @pytest.mark.parametrize("which", [0, 1])
 def test_a_key_that_was_renewed_in_the_same_words(home, lore, which):
     older = lore.remember("The tests need nothing.", key="needs")["id"]

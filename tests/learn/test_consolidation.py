@@ -69,6 +69,25 @@ def test_a_contradiction_is_settled_or_left(lore):
     assert len(ids(lore.recall("tokens"))) == 3
 
 
+def test_only_the_last_of_three_values_is_left(lore):
+    *earlier, last = (
+        lore.remember(f"Tokens expire after {n} minutes.")["id"] for n in (15, 30, 60)
+    )
+    (proposal,) = lore.consolidate()["proposals"]
+    assert (proposal["sources"], proposal["supersedes"]) == ([last], earlier)
+    accept(lore, proposal)
+    assert ids(lore.recall("tokens")) == ids(lore.brief()) == [last]
+
+
+def test_a_verdict_does_not_outlive_the_note_that_it_upheld(lore):
+    lore.remember("The API listens on port 8080.")
+    later = lore.remember("The API listens on port 9090.", key="port", pin=True)["id"]
+    accept(lore, *lore.consolidate()["proposals"])
+    assert ids(lore.brief()) == [later]
+    newest = lore.remember("We serve the API at 7070.", key="port")["id"]
+    assert ids(lore.recall("API port")) == ids(lore.brief()) == [newest]
+
+
 def test_a_proposal_names_what_it_would_replace(lore):
     old, _ = (lore.remember(f"Tokens expire after {n} minutes.")["id"] for n in (15, 60))
     both = [lore.remember(f"Builds {so}need a warm cache.")["id"] for so in ("often ", "")]

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 import graphlore
 from graphlore.errors import ModelUnavailable
 from graphlore.learn.llm.chat import UnusableReply, read_reply
-from graphlore.learn.llm.questions import Summary
+from graphlore.learn.llm.prompts import Summary
 from tests.access.team import Server, files_holding
 from tests.adapters.model_server import ModelServer
 
@@ -123,7 +123,8 @@ def test_nothing_is_kept_of_a_turn_that_was_forgotten_meanwhile(opened, llm, hom
 def test_a_contradiction_is_settled_only_by_review(llm, memory):
     old = memory.remember("Release builds are signed on the build server.", at="2024-01-01")["id"]
     new = "Release builds are signed on a laptop, away from the server."
-    memory.remember(new)
+    for _ in range(2):  # a repeat is not judged again
+        memory.remember(new)
     memory.remember("Release builds are signed on my build server.", private=True)
     answers(llm, verdict="contradictory")
     reply = memory.llm_judge()

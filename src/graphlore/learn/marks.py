@@ -213,8 +213,10 @@ def _promoted(db: Connection, event: Event) -> None:
     for sort, sources in db.execute(query, (links["finding"],)).fetchall():
         for source in json.loads(sources):
             ledger.add_parts(db, source, [memory, links["review"]])
-            if sort in ("merge", "contradiction"):
+            if sort == "merge":
                 _mark(db, _original_of(db, source), MERGED, event, memory)
+            elif sort == "contradiction":  # the note itself goes on, with its key, pin and anchor
+                _mark(db, memory, TWIN, event, _original_of(db, source))
 
 
 _BY_TYPE = {

@@ -20,7 +20,8 @@ Sort = Literal["summary", "merge", "contradiction", "procedure", "fact"]
 
 @dataclass(frozen=True)
 class Proposal:
-    """Once promoted, a merge or a contradiction's verdict takes its sources' place in answers."""
+    """Once promoted, a merge takes its sources' place in answers, and a contradiction's verdict
+    counts as a repeat of its source."""
 
     sort: Sort
     text: str  # already redacted

@@ -13,11 +13,12 @@ _RAREST = 4  # two notes are compared if they share one of this many of their ra
 _MOST_COMPARED = 30  # for each of those
 _NEAR, _RELATED = 0.7, 0.3  # shares of terms in common
 _MOST_MERGED = 20
+_LOST_IN_A_MERGE = {"key", "pin", "anchor"}
 
 
 def merges(notes: Sequence[Memory]) -> Iterator[Proposal]:
     """The fullest of a group speaks for it, so no word is lost."""
-    free = [m for m in notes if not ({"key", "pin"} & m.body.keys() or m.expires_at)]
+    free = [m for m in notes if not (_LOST_IN_A_MERGE & m.body.keys() or m.expires_at)]
     groups: defaultdict[str, list[Memory]] = defaultdict(list)
     taken: set[str] = set()
     for short, full in _pairs(sorted(free, key=lambda memory: -len(memory.text)), _NEAR, flip=True):
@@ -34,18 +35,28 @@ def merges(notes: Sequence[Memory]) -> Iterator[Proposal]:
 
 
 def contradictions(notes: Sequence[Memory]) -> Iterator[Proposal]:
-    """To accept one is to say that the later note holds."""
-    short = [m for m in notes if m.is_note and len(m.text) <= MAX_CHARS and not m.expires_at]
+    """To accept one is to say that the latest note holds, and none of those that it revises."""
+    latest = {older.id: newer for older, newer in _revisions(notes)}
+    revised: defaultdict[str, list[str]] = defaultdict(list)
+    for older, newer in latest.items():
+        revised[newer.id].append(older)
+    for newer in {each.id: each for each in latest.values()}.values():
+        replaced, about = revised[newer.id][-_MOST_MERGED:], newer.body.get("about", ())
+        yield Proposal(
+            "contradiction", newer.text, [newer.id], newer.kind, replaced, about, newer.at
+        )
+
+
+def _revisions(notes: Sequence[Memory]) -> Iterator[tuple[Memory, Memory]]:
+    """Each note with one that gives another value, in the order of the later."""
+    short = [m for m in notes if len(m.text) <= MAX_CHARS and not m.expires_at]
     for older, newer in _pairs(sorted(short, key=lambda m: (m.at, m.event.seq)), _RELATED):
         old, new = older.body, newer.body
         are_apart = ("key" in old and "key" in new) or old.get("speaker") != new.get("speaker")
         if "about" in old and "about" in new and set(old["about"]).isdisjoint(new["about"]):
             continue
         if not are_apart and revises(newer.text, older.text):
-            about = new.get("about", ())
-            yield Proposal(
-                "contradiction", newer.text, [newer.id], newer.kind, [older.id], about, newer.at
-            )
+            yield older, newer
 
 
 def _are_peers(one: Memory, other: Memory) -> bool:

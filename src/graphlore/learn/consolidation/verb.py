@@ -8,24 +8,20 @@ from typing import Annotated, Literal, get_args
 from pydantic import AfterValidator, Field
 
 from graphlore.capture.hooks.activity import TOOL_CALLED
-from graphlore.learn import events, marks, receipts
+from graphlore.learn import events, receipts, sources
 from graphlore.learn.consolidation.likenesses import contradictions, merges
 from graphlore.learn.consolidation.procedures import Procedure, procedures
 from graphlore.learn.consolidation.summaries import summaries
 from graphlore.learn.proposals import Proposal, earlier_finding, propose
 from graphlore.log.event import Json
 from graphlore.log.journal import Writer
-from graphlore.project import Project
-from graphlore.projection.memory import Memory
 from graphlore.recall.lines import as_data, fenced
-from graphlore.text.moments import stamp
 from graphlore.text.tokens import clip
 from graphlore.validation import Duration, Names
 from graphlore.verbs.verb import Arguments, Call, Reply, verb
 
 Mined = Literal["contradiction", "merge", "procedure", "summary"]
 
-_MOST_MEMORIES = 20_000
 _MOST_CALLS = 20_000
 _LINE_TOKENS = 60
 
@@ -51,8 +47,9 @@ def consolidate(call: Call, arguments: Consolidate) -> Reply:
     project, sorts = call.project, arguments.only or get_args(Mined)
     project.journal.refresh()
     mined = list(_procedures(call)) if "procedure" in sorts else []
-    memories = _memories(project) if set(sorts) - {"procedure"} else []
-    notes = [m for m in memories if m.is_note and m.kind not in ("question", "summary", "item")]
+    ids = sources.latest(project) if set(sorts) - {"procedure"} else []
+    memories = list(sources.read(project, reversed(ids)))
+    notes = list(filter(sources.is_a_statement, memories))
     makers = {
         "contradiction": contradictions(notes),
         "merge": merges(notes),
@@ -74,23 +71,6 @@ def consolidate(call: Call, arguments: Consolidate) -> Reply:
     cards = project.write(write) if found or mined else []
     elided = max(0, len(found) - arguments.limit)
     return Reply({"proposals": cards, "elided": elided}, _text(cards, elided))
-
-
-def _memories(project: Project) -> list[Memory]:
-    """The latest that are shared and hold, and for which no other memory speaks; oldest first."""
-    now = stamp(project.journal.present())
-    with project.journal.reading() as db:
-        rows = db.execute(
-            """SELECT id FROM memories WHERE kind <> 'link' AND valid_from <= ?1
-            AND coalesce(owner, retraction, valid_to) IS NULL AND ifnull(expires_at > ?1, true)
-            AND seq NOT IN foreign_memories
-            AND NOT EXISTS (SELECT 1 FROM marks WHERE memory = id AND sort IN (?2, ?3))
-            ORDER BY seq DESC LIMIT ?4""",
-            (now, marks.TWIN, marks.MERGED, _MOST_MEMORIES),
-        ).fetchall()
-        read = (Memory.of(project.journal.event(id, db)) for (id,) in reversed(rows))
-        # A proposal that quoted a model would pass its words off as a user's.
-        return [memory for memory in read if memory and not memory.is_by_a_model]
 
 
 def _procedures(call: Call) -> Iterator[Procedure]:

@@ -9,20 +9,20 @@ from pydantic import Field
 
 from graphlore.capture.redaction import redact_name
 from graphlore.errors import NotFound, StoreUnavailable
+from graphlore.learn import sources
 from graphlore.learn.llm.subjects import Said, Subject, Task, is_examined
 from graphlore.log.event import Json
 from graphlore.project import Project
 from graphlore.projection import decisions
 from graphlore.projection.memory import Memory, is_turn
 from graphlore.recall.similar import similar_memories
-from graphlore.text.moments import stamp
 from graphlore.text.sentences import sentences
 from graphlore.validation import MAX_LIST_ENTRIES, Name
 from graphlore.verbs.verb import Arguments, Call, Reply, verb
 
 MOST_SUBJECTS = 200
 
-_MOST_MEMORIES, _MOST_COMPARED = 20_000, 500
+_MOST_COMPARED = 500
 _TURN_CHARS, _NOTE_CHARS = 20_000, 1500
 _LEAST_WORDS, _LEAST_IN_SESSION = 4, 4
 _FINISHED_AFTER = timedelta(hours=2)
@@ -65,22 +65,11 @@ def _with_words(subject: Subject) -> Json:
 
 
 def _memories(project: Project, session: str | None) -> Iterator[Memory]:
-    """Those that hold and are shared, the latest first. A model is not fed what a model wrote."""
-    journal = project.journal
     name = redact_name(session) if session and project.settings.redact else session
-    digest = name and decisions.digest(journal.chain.keys, None, "session", name)
-    with journal.reading() as db:
-        rows = db.execute(
-            """SELECT id FROM memories WHERE kind <> 'link' AND ifnull(?2, session) IS session
-            AND coalesce(owner, retraction, valid_to) IS NULL AND ifnull(expires_at > ?1, true)
-            AND seq NOT IN foreign_memories ORDER BY seq DESC LIMIT ?3""",
-            (stamp(journal.present()), digest, _MOST_MEMORIES),
-        ).fetchall()
-    if session and not rows:
+    digest = name and decisions.digest(project.journal.chain.keys, None, "session", name)
+    if not (ids := sources.latest(project, digest)) and session:
         raise NotFound(f"session: {session!r} has no shared memories; `kept --json` names sessions")
-    for (id,) in rows:
-        if (memory := project.memory(id)) and not memory.is_by_a_model:
-            yield memory
+    return sources.read(project, ids)
 
 
 def _turns(memories: Iterator[Memory]) -> Iterator[Subject]:
@@ -95,21 +84,21 @@ def _pairs(call: Call, memories: Iterator[Memory]) -> Iterator[Subject]:
     """Notes that are alike in words or in meaning."""
     if not (ready := call.project.prepare_read(call.progress)).store:
         raise StoreUnavailable(f"similar notes were {ready.lacks[-1]}")
-    seen = set()
+    seen, usable = set(), set(sources.latest(call.project))
     for note in islice(filter(_is_a_claim, memories), _MOST_COMPARED):
         for hit in similar_memories(call.project, note.text, [note.id], call.agent):
             earlier, later = sorted((note, hit.memory), key=lambda m: (m.at, m.event.seq))
             are_apart = "key" in earlier.body and "key" in later.body  # their writers said so
-            is_fit = _is_a_claim(hit.memory) and not (are_apart or later.is_by_a_model)
+            is_fit = hit.memory.id in usable and _is_a_claim(hit.memory)
+            is_fit = is_fit and not (are_apart or later.is_by_a_model)
             if is_fit and earlier.text != later.text and (earlier.id, later.id) not in seen:
                 seen.add((earlier.id, later.id))
                 yield _subject("verdict", [earlier, later], _NOTE_CHARS)
 
 
 def _is_a_claim(memory: Memory) -> bool:
-    is_open = not (memory.is_foreign or memory.event.links.get("private") or memory.expires_at)
-    is_a_statement = memory.is_note and memory.kind not in ("question", "summary", "item")
-    return is_open and is_a_statement and len(memory.text) <= _NOTE_CHARS
+    is_lasting = sources.is_a_statement(memory) and not memory.expires_at
+    return is_lasting and len(memory.text) <= _NOTE_CHARS
 
 
 def _sessions(project: Project, memories: Iterator[Memory], is_named: bool) -> Iterator[Subject]:

@@ -12,7 +12,7 @@ from graphlore.capture.code.source import read_source
 from graphlore.capture.ignoring import IGNORE_FILE, Ignored
 from graphlore.capture.redaction import redact
 from graphlore.errors import InvalidInput, ModelUnavailable
-from graphlore.learn.llm import questions
+from graphlore.learn.llm import prompts
 from graphlore.learn.llm.chat import Llm, UnusableReply
 from graphlore.learn.llm.keeping import llm_keep
 from graphlore.learn.llm.material import MOST_SUBJECTS, llm_material
@@ -23,7 +23,7 @@ from graphlore.text.tokens import clip
 from graphlore.validation import Name, Names
 from graphlore.verbs.verb import Arguments, Call, Reply, parse, verb
 
-_FILE_CHARS = questions.PART_CHARS * questions.MOST_PARTS
+_FILE_CHARS = prompts.PART_CHARS * prompts.MOST_PARTS
 _LINE_TOKENS = 80
 
 Question = Callable[[Llm, Subject], list[Claim]]
@@ -37,13 +37,13 @@ class Examine(Arguments):
 @verb(effect="writes", reach="local", group="llm")
 def llm_facts(call: Call, arguments: Examine) -> Reply:
     """Propose dated facts and their entities, from the latest turns."""
-    return _examine(call, arguments, "facts", lambda llm, turn: questions.facts(llm, *turn.said))
+    return _examine(call, arguments, "facts", lambda llm, turn: prompts.facts(llm, *turn.said))
 
 
 @verb(effect="writes", reach="local", group="llm")
 def llm_judge(call: Call, arguments: Examine) -> Reply:
     """Judge similar notes, and propose that the later of two that conflict replaces the earlier."""
-    return _examine(call, arguments, "verdict", lambda llm, two: questions.verdict(llm, *two.said))
+    return _examine(call, arguments, "verdict", lambda llm, two: prompts.verdict(llm, *two.said))
 
 
 class Summarise(Examine):
@@ -61,13 +61,13 @@ def llm_summarise(call: Call, arguments: Summarise) -> Reply:
     texts = {subject.content: text for subject, text in read}
 
     def summarise(llm: Llm, file: Subject) -> list[Claim]:
-        return questions.file_summary(llm, str(file.path), texts[file.content])
+        return prompts.file_summary(llm, str(file.path), texts[file.content])
 
     return _examine(call, arguments, "file", summarise, [subject for subject, _ in read])
 
 
 def _summarise_session(llm: Llm, session: Subject) -> list[Claim]:
-    return questions.session_summary(llm, session.said)
+    return prompts.session_summary(llm, session.said)
 
 
 def _read(call: Call, name: str) -> tuple[Subject, str]:

@@ -22,7 +22,9 @@ def shown_as_one(journal: Journal, id: str) -> set[str]:
 
         def twin_of(id: str | None) -> str | None:
             event = journal.event(id, db) if id else None
-            return event.links.get("twin") if event else None
+            query = "SELECT other FROM marks WHERE memory = ? AND sort = ?"
+            settled = db.execute(query, (id, marks.TWIN)).fetchone()  # a verdict has no such link
+            return settled[0] if settled else event.links.get("twin") if event else None
 
         def same_words(id: str) -> set[str]:
             standing = ledger.standing(db, id)
