@@ -38,6 +38,33 @@ def test_an_open_question_is_in_the_brief_until_it_is_answered(lore):
     assert lore.questions()["questions"] == []
 
 
+@pytest.mark.parametrize("withdraw", ["retract", "forget"])
+@pytest.mark.parametrize("part", ["answer", "link"])
+def test_a_linked_answer_closes_its_question_while_both_stand(lore, withdraw, part):
+    asked, again = (lore.remember("Which port?", kind="question")["id"] for _ in range(2))
+    answer = lore.remember("It is 9200.")["id"]
+    link = lore.link(again, "answered-by", answer)["id"]
+    assert lore.show(asked)["answered_by"] == answer
+    lore.call(withdraw, id={"answer": answer, "link": link}[part])
+    assert [each["id"] for each in lore.questions()["questions"]] == [asked]
+
+
+def test_only_a_question_leaves_the_brief_for_being_answered(lore):
+    pinned = lore.remember("Never push to main.", pin=True)["id"]
+    lore.link(lore.remember("Use a branch.")["id"], "answers", pinned)
+    assert pinned in ids(lore.brief())
+
+
+def test_a_finding_answers_a_question_once_it_is_promoted(lore, other):
+    lore.remember("Who owns the billing service?", kind="question")
+    finding = other.finding_report("Priya owns the billing service.")["id"]
+    assert lore.questions()["questions"]
+    lore.finding_review(accept=finding, promote=True)
+    assert not lore.questions()["questions"]
+    lore.finding_rollback(finding)
+    assert lore.questions()["questions"]
+
+
 @pytest.mark.parametrize(
     ("text", "question", "expected"),
     [

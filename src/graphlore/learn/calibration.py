@@ -76,7 +76,8 @@ def prediction_for(project: Project, agent: str, memory: str) -> Json:
     """The links by which feedback on a memory scores the agent's prediction that led to it."""
     moment = project.journal.present() - _SCORED_WITHIN
     predictions = receipts.since(project, moment, events.PREDICTED, agent)
-    own = [each for each in islice(predictions, _MOST_RECEIPTS) if each.agent == agent]
+    recent = islice(predictions, _MOST_RECEIPTS)
+    own = [each for each in recent if (each.type, each.agent) == (events.PREDICTED, agent)]
     if not own:
         return {}
     shown = islice(receipts.since(project, moment, memory, agent), _MOST_RECEIPTS)

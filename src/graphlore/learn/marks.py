@@ -40,6 +40,7 @@ class Marks:
     CREATE INDEX authors_by_gist ON authors (gist) WHERE gist IS NOT NULL;
     CREATE INDEX authors_by_agent ON authors (agent, at);
     CREATE TABLE derived (source TEXT, id TEXT, how, PRIMARY KEY (source, id)) WITHOUT ROWID;
+    CREATE TABLE answer_links (link TEXT PRIMARY KEY, question, answer) WITHOUT ROWID;
     CREATE TABLE withdrawals (seq, memory TEXT, successor, agent, at);
     CREATE INDEX withdrawals_by_memory ON withdrawals (memory);
     CREATE INDEX withdrawals_by_time ON withdrawals (at);
@@ -115,7 +116,7 @@ def _recorded(db: Connection, event: Event) -> None:
         for cue in fingerprints.of_cues(body["cues"]):
             _mark(db, event.id, CUE, event, cue)
     for question in links.get("answers", ()):
-        _mark(db, question, ANSWERED, event, event.id)
+        _mark(db, question, ANSWERED, event, _original_of(db, event.id))
     for older in links.get("supersedes", ()):
         if older != twin and valid_from(event) <= event.at:
             doubts.withdraw(db, older, event, successor=event.id)
@@ -126,10 +127,25 @@ def _linked(db: Connection, event: Event) -> None:
         return
     source, target = event.links["source"], event.links["target"]
     relation = plain_relation(event.body["relation"])
-    if relation == "answers" and _may_mark(db, event, target):
-        _mark(db, target, ANSWERED, event, event.id)
+    if relation == "answers":
+        _answered(db, event, target, source)
+    elif relation == "answeredby":
+        _answered(db, event, source, target)
     elif relation in _DERIVING and _may_mark(db, event, source):
         doubts.derive(db, target, source, event.id, event)
+
+
+def _answered(db: Connection, link: Event, question: str, answer: str) -> None:
+    """Only a question is closed: any other memory would leave the brief for it."""
+    question, answer = _original_of(db, question), _original_of(db, answer)
+    is_fit = db.execute(
+        """SELECT 1 FROM memories asked, memories said WHERE asked.id = ? AND said.id = ?
+        AND asked.kind = 'question' AND said.retraction IS NULL""",
+        (question, answer),
+    ).fetchone()
+    if is_fit and _may_mark(db, link, question):
+        _mark(db, question, ANSWERED, link, answer)
+        db.execute("INSERT INTO answer_links VALUES (?, ?, ?)", (link.id, question, answer))
 
 
 def _may_mark(db: Connection, link: Event, id: str) -> bool:
@@ -147,6 +163,14 @@ def _undo_effects(db: Connection, id: str) -> None:
     """What a memory or a link did to others ends with it."""
     query = "DELETE FROM marks WHERE other = ? AND sort IN (?, ?, 'repeats')"
     db.execute(query, (id, MERGED, ANSWERED))
+    db.execute(
+        """DELETE FROM marks WHERE rowid = (
+            SELECT max(marks.rowid) FROM answer_links CROSS JOIN marks ON memory = question
+            WHERE link = ? AND sort = ? AND other = answer
+        )""",
+        (id, ANSWERED),
+    )
+    db.execute("DELETE FROM answer_links WHERE link = ?", (id,))
     link = ledger.standing(db, id)
     if link and db.execute("SELECT 1 FROM authors WHERE seq = ?", (link.seq,)).fetchone() is None:
         doubts.unlink(db, id)

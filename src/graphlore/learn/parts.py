@@ -14,7 +14,7 @@ from graphlore.learn.llm.keeping import llm_keep
 from graphlore.learn.llm.material import llm_material
 from graphlore.learn.llm.verbs import llm_facts, llm_judge, llm_summarise
 from graphlore.learn.marks import Marks
-from graphlore.learn.questions import questions
+from graphlore.learn.questions import answer_by_findings, questions
 from graphlore.learn.ranking import use_lessons
 from graphlore.projection.feature import Feature
 from graphlore.verbs.verb import Step, Verb
@@ -29,7 +29,7 @@ FEATURES = [
     subjects.FEATURE,
 ]
 STEPS: list[Step] = [
-    *(use_lessons, list_impact, gate),
+    *(use_lessons, list_impact, gate, answer_by_findings),
     *(credit_outcomes, show_salience, report_calibration, know_causes),
 ]
 HOOK_STEPS = notices.HOOK_STEPS

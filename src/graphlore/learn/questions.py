@@ -3,6 +3,7 @@
 import re
 from datetime import datetime
 from sqlite3 import Connection
+from typing import Any
 from weakref import WeakKeyDictionary
 
 from pydantic import Field
@@ -18,11 +19,12 @@ from graphlore.recall.packing import clipped
 from graphlore.text.moments import stamp
 from graphlore.text.sentences import sentences
 from graphlore.text.terms import STOP_TERMS, terms
-from graphlore.verbs.verb import Arguments, Call, Reply, verb
+from graphlore.verbs.verb import Arguments, Call, Proceed, Reply, Verb, verb
 
 _MOST_WATCHED, _MOST_LOOKED_AT = 50, 200  # open questions, and all
 _MOST_CHARS = 2000
 _LINE_TOKENS = 80
+_NEVER_ANSWERS = ("question", "commit", "summary", "item")
 _LEAST_TERMS, _LEAST_SHARE = 2, 0.75
 _ASKING_TERMS = STOP_TERMS | set(terms("long many much often use need should"))
 _UNSURE = re.compile(
@@ -38,10 +40,17 @@ _NOT_POLAR = re.compile(r"(?i)\b(?:wh(?:at|ich|o|en|ere|y)|how)\b")
 _watched: WeakKeyDictionary[Project, dict[str, set[str]]] = WeakKeyDictionary()
 
 
+def answer_by_findings(verb: Verb[Any], call: Call, proceed: Proceed, arguments: Any) -> Reply:
+    """A step. A promoted finding does not pass the gate, and may answer a question all the same."""
+    if verb.group == "finding":
+        call.annotators.append(lambda *recorded: answered_by(call.project, *recorded))
+    return proceed(arguments)
+
+
 def answered_by(project: Project, log: Writer, agent: str, links: Json, body: Json) -> Json:
     """The links that close the questions which a new memory answers."""
     is_talk = is_turn(body["kind"], body.get("session"), body.get("speaker"))
-    if not project.settings.close_questions or is_talk or body["kind"] in ("question", "commit"):
+    if not project.settings.close_questions or is_talk or body["kind"] in _NEVER_ANSWERS:
         return {}
     owner, text = agent if links.get("private") else None, body["text"][:_MOST_CHARS]
     ids = _open(log.db, log.next_time(), owner, _MOST_WATCHED, owner is None, _MOST_LOOKED_AT)

@@ -28,7 +28,7 @@ def promote(seat: Seat, log: Writer, id: str) -> Written:
     replaced = tuple(old for old in reported.links.get("replaces", ()) if _holds(log.db, old))
     at = parse_moment(reported.body["at"]) if "at" in reported.body else None  # of a proposal
     draft = Draft(_as_memory(reported, reported.body, finding.review), at, supersedes=replaced)
-    written = decisions.record(log, seat.actor.agent, draft)
+    written = decisions.record(log, seat.actor.agent, draft, annotators=seat.call.annotators)
     links = {"finding": id, "memory": written.id, "cites": reported.links.get("cites")}
     move(log, seat.actor, model.FINDING_PROMOTED, links)
     return written
