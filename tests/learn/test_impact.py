@@ -49,6 +49,34 @@ def test_doubt_reaches_a_late_derivation_and_ends_with_its_link(lore):
     assert ["doubtful" in flags(lore, id) for id in (b, c)] == [False, False]
 
 
+def test_reliance_outlasts_a_renewal_in_the_same_words(lore, other):
+    def renew():
+        return lore.remember("The queue is Celery.", key="queue")["id"]
+
+    derived = lore.remember("So install Redis.")["id"]
+    lore.link(derived, "derived-from", renew())
+    seen = [renew() for _ in range(7)][-1]
+    other.recall("Celery")
+    other.impact(seen)  # which writes out its receipts
+    renew()
+    assert "withdrawn" not in other.recall("lunch") and "doubtful" not in flags(lore, derived)
+    (found,) = lore.remember("The queue is RQ.", key="queue")["impact"]
+    assert [session["agent"] for session in found["sessions"]] == ["bo"]
+    assert [memory["id"] for memory in found["memories"]] == [derived]
+    assert "doubtful" in flags(lore, derived)
+    assert [notice["id"] for notice in other.recall("lunch")["withdrawn"]] == [seen]
+
+
+def test_withdrawing_a_repeat_says_that_its_twin_stands(lore):
+    twin, one, two = (lore.remember("Jobs go through Celery.")["id"] for _ in range(3))
+    assert f"still stand as {twin}" in lore.retract(one, format="text")
+    assert lore.remember("We dropped it.", supersedes=two)["still_standing"] == [twin]
+    assert "still_standing" not in lore.retract(twin)
+    old, new = (lore.remember("The queue is RQ.", key="queue") for _ in range(2))
+    assert "still_standing" not in new
+    assert lore.retract(old["id"])["still_standing"] == [new["id"]]
+
+
 def test_a_private_memory_shows_in_no_impact_and_casts_no_doubt(lore, other):
     a, c = (lore.remember(text)["id"] for text in ("Alpha holds.", "So gamma."))
     secret = other.remember("So beta.", private=True)["id"]
@@ -76,6 +104,7 @@ def test_an_agent_at_work_is_told_once_in_its_next_reply(lore, other):
     other.recall("jobs")
     new = lore.remember("Jobs go through Dramatiq.", key="queue")["id"]
     assert "withdrawn" not in other.recall("lunch", max_tokens=40)
+    assert "withdrawn" not in other.remember("As a proxy records it.", kind="turn")
     (notice,) = other.recall("lunch")["withdrawn"]
     assert (notice["id"], notice["superseded_by"]) == (id, new)
     assert "withdrawn" not in other.recall("lunch")

@@ -118,3 +118,11 @@ def test_why_gives_a_cited_chain_and_marks_what_it_inferred(memory):
     assert memory.why(outage)["chain"] == []
     with pytest.raises(NotFound):
         memory.why("nothing")
+
+
+@pytest.mark.parametrize("key", [None, "outage"])
+def test_why_follows_a_link_to_the_same_words_under_another_id(memory, key):
+    said = [memory.remember("Checkout was down.", key=key)["id"] for _ in range(2)]
+    shown, linked = said[::-1] if key else said
+    memory.link("driver upgrade", "caused", linked)
+    assert steps(memory.why(shown)) == [("driver upgrade", "caused", shown, False)]

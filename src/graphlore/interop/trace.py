@@ -1,7 +1,7 @@
 """A session or a mission as a trace: who did what and when, and none of the words."""
 
-import json
 from collections.abc import Iterator
+from datetime import UTC, datetime
 from itertools import islice
 
 from pydantic import Field
@@ -11,6 +11,7 @@ from graphlore.capture.redaction import redact_name
 from graphlore.errors import InvalidInput, NotFound
 from graphlore.interop import conventions as names
 from graphlore.interop.otlp import Span, document
+from graphlore.learn import receipts
 from graphlore.log.event import Event
 from graphlore.projection import decisions, ledger
 from graphlore.projection.memory import link_time, recorded_at
@@ -79,11 +80,8 @@ def _memories(call: Call, session: str) -> Iterator[Span]:
 
 def _activity(call: Call, session: str) -> Iterator[Span]:
     """On a team server, only the caller's own. The chain has no index, so all of it is read."""
-    call.project.activity.flush()
-    chain, mark = call.project.activity.chain, json.dumps(session, ensure_ascii=False).encode()
-    for _, line in chain.segments.lines():
-        event = chain.event_on(line) if mark in line else None
-        if event is None or event.body is None or event.links.get("session") != session:
+    for event in reversed(list(receipts.naming(call.project, session))):
+        if event.body is None or event.links.get("session") != session:
             continue
         if not (call.is_beside_the_agent or event.agent == call.agent):
             continue
@@ -93,7 +91,8 @@ def _activity(call: Call, session: str) -> Iterator[Span]:
             shown = _still_known(call, event.links["shown"])
             attributes = {names.OPERATION: names.SEARCH, names.RECORD_COUNT: len(shown)}
             attributes |= {names.AGENT: event.agent, "graphlore.shown": shown}
-            yield Span(event.id, names.SEARCH, event.at, attributes)
+            at = datetime.fromtimestamp(receipts.moment_of(event), UTC)
+            yield Span(event.id, names.SEARCH, at, attributes)
 
 
 def _still_known(call: Call, ids: list[str]) -> list[str]:

@@ -1,5 +1,9 @@
-"""Memory that gets better with use: salience, novelty, impact, calibration and consolidation.
+"""Memory that gets better with use. `parts` lists what this package adds to the catalog.
 
-`marks` keeps what the log says of each memory, and `lessons` reads it. `gate`, `ranking` and
-`notices` are what a remember or a recall pays for. `parts` lists the verbs and the other steps.
+What the log says of each memory: `events`, reduced by `marks` and `doubts`, read by `lessons`.
+Salience: `salience` has the numbers, `feedback` and `cues` feed it, and `ranking` applies it.
+Novelty: `gate`, by `sameness` and `fingerprints`.
+Who relied on a memory: `impact` and `notices`, from `receipts`.
+What is known, and why: `calibration`, `questions` and `causes`.
+Behind review: `consolidation/` and `llm/` make `proposals` from `sources`.
 """

@@ -6,7 +6,7 @@ from typing import Any, Literal, NamedTuple
 from pydantic import Field
 
 from graphlore.errors import NotFound, StoreUnavailable
-from graphlore.learn.marks import plain_relation
+from graphlore.learn.marks import plain_relation, same_words
 from graphlore.log.event import Json
 from graphlore.projection import decisions, ledger, lexicon
 from graphlore.projection.memory import entity_id
@@ -111,7 +111,12 @@ def _start(call: Call, name: str) -> Ref:
 def _steps(call: Call, origin: Ref, view: View, forward: bool) -> Iterator[Step]:
     """Stated ones first. Then those of a rare name in the memory, or of a memory with the name."""
     store = call.project.store
-    yield from _stated(store.expand([origin], ["RELATES"], view, _MOST_NEIGHBOURS), origin, forward)
+    with call.project.journal.reading() as db:
+        ids = same_words(db, origin.id) if origin.label == MEMORY else [origin.id]
+    stated = store.expand(
+        [Ref(origin.label, id) for id in ids], ["RELATES"], view, _MOST_NEIGHBOURS
+    )
+    yield from _stated(stated, origin, forward)
     near = store.expand([origin], ["MENTIONS"], view, _MOST_NEIGHBOURS)
     with call.project.journal.reading() as db:
         entities = [each.ref.id for each in near] if origin.label == MEMORY else [origin.id]

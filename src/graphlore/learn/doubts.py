@@ -6,6 +6,13 @@ from graphlore.log.event import Event
 from graphlore.projection.memory import recorded_at
 
 DOUBTFUL = "doubtful"  # a sort of mark, whose `other` is a withdrawn memory that it rests on
+RENEWED = "renewed"  # another, whose `other` took the memory's place in the same words
+
+_RECENT_VERSIONS = 5  # a key that is renewed every minute has thousands
+_EARLIER = """WITH RECURSIVE earlier(id, age) AS (
+    SELECT ?1, 0 UNION ALL
+    SELECT memory, age + 1 FROM earlier CROSS JOIN marks ON other = id WHERE sort = ?2
+)"""
 
 # All that rests on the memory ?1, except by way of what has taken its place.
 _RESTING = """WITH RECURSIVE resting(id) AS (
@@ -15,9 +22,21 @@ _RESTING = """WITH RECURSIVE resting(id) AS (
 
 
 def withdraw(db: Connection, memory: str, event: Event, successor: str | None = None) -> None:
-    row = (event.seq, memory, successor, event.agent, recorded_at(event).timestamp())
-    db.execute("INSERT INTO withdrawals VALUES (?, ?, ?, ?, ?)", row)
-    _cast(db, memory, event)
+    """Who relied on the same words under an earlier id has lost them too."""
+    for id in versions(db, memory):
+        row = (event.seq, id, successor, event.agent, recorded_at(event).timestamp())
+        db.execute("INSERT INTO withdrawals VALUES (?, ?, ?, ?, ?)", row)
+        _cast(db, id, event)
+
+
+def versions(db: Connection, memory: str) -> list[str]:
+    """Itself, the latest that it renewed, and any older one from which something was derived."""
+    rows = db.execute(
+        f"""{_EARLIER} SELECT id FROM earlier
+        WHERE age < ?3 OR EXISTS (SELECT 1 FROM derived WHERE source = earlier.id)""",
+        (memory, RENEWED, _RECENT_VERSIONS),
+    )
+    return [id for (id,) in rows.fetchall()]
 
 
 def derive(db: Connection, source: str, id: str, how: str, event: Event) -> None:

@@ -1,7 +1,8 @@
 """Who and what relied on a memory."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
+from functools import partial
 from itertools import islice
 from sqlite3 import Connection
 from typing import Any
@@ -9,7 +10,7 @@ from typing import Any
 from pydantic import Field
 
 from graphlore.errors import GraphloreError
-from graphlore.learn import events, receipts
+from graphlore.learn import doubts, events, marks, receipts
 from graphlore.log.event import Event, Json
 from graphlore.projection import decisions, ledger
 from graphlore.recall.hits import iso, read_hit
@@ -37,8 +38,8 @@ def impact(call: Call, arguments: Impact) -> Reply:
     call.project.journal.refresh()
     with call.project.journal.reading() as db:
         decisions.existing(db, arguments.id, call.agent)
-    shown = receipts.naming(call.project, arguments.id)
-    found = _reliance(call, arguments.id, islice(shown, _MOST_RECEIPTS), arguments.limit)
+    naming = partial(receipts.naming, call.project)
+    found = _reliance(call, arguments.id, naming, _MOST_RECEIPTS, arguments.limit)
     lines = _lines(found)
     if found["shown"] >= _MOST_RECEIPTS:
         lines.append(f"Only the latest {_MOST_RECEIPTS} receipts were read.")
@@ -49,29 +50,56 @@ def impact(call: Call, arguments: Impact) -> Reply:
 def list_impact(verb: Verb[Any], call: Call, proceed: Proceed, arguments: Any) -> Reply:
     """A step. The reply to a withdrawal says who had relied on the memory of late."""
     reply = proceed(arguments)
-    if call.workspace.server or call.provenance.at:
+    if not (withdrawn := _withdrawn_by(verb, call, arguments, reply)):
         return reply
-    withdrawn = [arguments.id] if verb.name == "retract" else reply.data.get("superseded")
-    if not withdrawn:
-        return reply
+
+    def lately(id: str) -> Iterable[Event]:
+        recorded = call.project.journal.event(id)
+        return receipts.since(call.project, recorded.at, id) if recorded else ()
+
     found = []
     with suppress(GraphloreError, OSError):  # the write stands
         for id in withdrawn[:_MOST_REPLACED]:
-            if id != reply.data.get("twin") and (recorded := call.project.journal.event(id)):
-                shown = islice(receipts.since(call.project, recorded.at, id), _RECEIPTS_IN_PASSING)
-                found.append(_reliance(call, id, shown, _LISTED_IN_PASSING))
+            if id != reply.data.get("twin"):
+                found.append(_reliance(call, id, lately, _RECEIPTS_IN_PASSING, _LISTED_IN_PASSING))
     if not (found := [each for each in found if any(each[sort] for sort in _SORTS)]):
         return reply
     told = [f"These relied on {e['id']} (`impact` has all):\n{fenced(_lines(e))}" for e in found]
     return Reply(reply.data | {"impact": found}, "\n".join([reply.text, *told]), reply.ok)
 
 
-def _reliance(call: Call, id: str, records: Iterable[Event], limit: int) -> Json:
-    shown = [r for r in records if r.type == events.SHOWN and id in r.links["shown"]]
-    shown.sort(key=receipts.moment_of, reverse=True)
+def tell_what_stands(verb: Verb[Any], call: Call, proceed: Proceed, arguments: Any) -> Reply:
+    """A step. Withdrawing a repeat leaves its twin, which may be another writer's."""
+    reply = proceed(arguments)
+    if not (withdrawn := _withdrawn_by(verb, call, arguments, reply)):
+        return reply
     with call.project.journal.reading() as db:
-        stated = _derived(db, id)
-        later = {m: "written soon after" for m in _written_after(db, id, shown) if m not in stated}
+        twins = (ledger.standing(db, marks.shown_for(db, id)) for id in withdrawn)
+        ids = {t.id for t in twins if t and not (t.retraction or t.tombstone or t.valid_to)}
+    if not (standing := sorted(ids - {reply.data.get("id"), *withdrawn})):
+        return reply
+    told = f"The same words still stand as {', '.join(standing)}; if they are wrong, retract that."
+    return Reply(reply.data | {"still_standing": standing}, f"{reply.text}\n{told}", reply.ok)
+
+
+def _withdrawn_by(verb: Verb[Any], call: Call, arguments: Any, reply: Reply) -> list[str]:
+    if call.workspace.server or call.provenance.at:  # the server tells, or nobody is waiting
+        return []
+    return [arguments.id] if verb.name == "retract" else reply.data.get("superseded") or []
+
+
+def _reliance(
+    call: Call, id: str, naming: Callable[[str], Iterable[Event]], most_read: int, limit: int
+) -> Json:
+    with call.project.journal.reading() as db:
+        versions = doubts.versions(db, id)
+    read = (r for each in versions for r in naming(each) if each in r.links.get("shown", ()))
+    records = {r.id: r for r in islice(read, most_read) if r.type == events.SHOWN}
+    shown = sorted(records.values(), key=receipts.moment_of, reverse=True)
+    with call.project.journal.reading() as db:
+        stated = {other: how for each in versions for other, how in _derived(db, each).items()}
+        written = (m for m in _written_after(db, id, shown) if not (m in stated or m in versions))
+        later = dict.fromkeys(written, "written soon after")
         hows = {
             other: how
             for other, how in (stated | later).items()

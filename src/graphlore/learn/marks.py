@@ -21,10 +21,11 @@ STRENGTHS = ("feedback", "outcomes", "repeats")  # the event that changed the st
 CUE = "cue"  # a fingerprint of the cue
 TWIN = "twin"  # the memory that it repeats
 MERGED = "merged"  # the memory that now speaks for it
-DOUBTFUL = doubts.DOUBTFUL
+DOUBTFUL, RENEWED = doubts.DOUBTFUL, doubts.RENEWED
 ANSWERED = "answered"  # the memory that answers it
 PROMOTED = "promoted"  # its finding
 
+_MOST_KIN = 50
 _DERIVING = ("derivedfrom", "basedon")
 _ENDS_OF_A_CLAIM = (team.TASK_DONE, team.TASK_FAILED, team.TASK_RELEASED, team.TASK_LAPSED)
 
@@ -70,6 +71,26 @@ def plain_relation(relation: str) -> str:
     return "".join(filter(str.isalnum, relation.casefold()))
 
 
+def shown_for(db: Connection, memory: str) -> str:
+    """The one that answers show for a repeat or a renewed version; else itself."""
+    rows = db.execute(
+        """WITH RECURSIVE line(id) AS (
+            SELECT ?1 UNION
+            SELECT other FROM line CROSS JOIN marks ON memory = id WHERE sort IN (?2, ?3)
+        ) SELECT id FROM line""",
+        (memory, TWIN, RENEWED),
+    )
+    return str(rows.fetchall()[-1][0])
+
+
+def same_words(db: Connection, memory: str) -> list[str]:
+    """The ids under which its words are known. A writer links the one that it was given."""
+    shown = shown_for(db, memory)
+    query = "SELECT memory FROM marks WHERE other = ? AND sort = ? ORDER BY at DESC LIMIT ?"
+    repeats = [id for (id,) in db.execute(query, (shown, TWIN, _MOST_KIN))]
+    return list(dict.fromkeys([memory, *doubts.versions(db, shown), *repeats]))
+
+
 def _original_of(db: Connection, memory: str) -> str:
     query = "SELECT other FROM marks WHERE memory = ? AND sort = ?"
     return str((db.execute(query, (memory, TWIN)).fetchone() or [memory])[0])
@@ -107,6 +128,7 @@ def _recorded(db: Connection, event: Event) -> None:
     db.execute("INSERT INTO authors VALUES (?, ?, ?, ?)", row)
     if is_a_renewal:
         db.execute("UPDATE marks SET memory = ? WHERE memory = ? AND size", (event.id, twin))
+        _mark(db, links["twin"], RENEWED, event, event.id)
     elif twin:
         _mark(db, event.id, TWIN, event, twin)
         doubts.derive(db, twin, event.id, "repeats", event)

@@ -28,6 +28,7 @@ _LINE_TOKENS = 30
 _FOR_A_HOOK = "told by a hook"
 _HEADING = "Graphlore: these memories, shown to you earlier, no longer hold."
 _CARRIERS = ("recall", "remember", "brief", "show", "link", "knows", "why", "feedback")
+_WRITTEN_BY_PROGRAMS = ("turn", "item")  # an adapter gets the reply, and would swallow a notice
 
 # For each agent, the last withdrawal as of which it is owed nothing. It spares most calls all work.
 _settled: WeakKeyDictionary[Project, dict[str, int]] = WeakKeyDictionary()
@@ -52,6 +53,8 @@ def added_to(reply: Reply, verb: Verb[Any], call: Call, arguments: Any, last: in
     workspace = call.workspace
     is_off = workspace.server or not workspace.settings.notices or _FOR_A_HOOK in call.enclosed
     if is_off or call.provenance.at or not (verb.name in _CARRIERS or verb.group == "task"):
+        return reply
+    if verb.name == "remember" and arguments.kind in _WRITTEN_BY_PROGRAMS:
         return reply
     with suppress(GraphloreError, OSError):  # the verb's own reply matters more
         settled = _settled.setdefault(call.project, {})

@@ -8,7 +8,7 @@ from graphlore.learn.causes import know_causes, why
 from graphlore.learn.consolidation.verb import consolidate
 from graphlore.learn.feedback import credit_outcomes, feedback, merge, show_salience
 from graphlore.learn.gate import gate
-from graphlore.learn.impact import impact, list_impact
+from graphlore.learn.impact import impact, list_impact, tell_what_stands
 from graphlore.learn.llm import subjects
 from graphlore.learn.llm.keeping import llm_keep
 from graphlore.learn.llm.material import llm_material
@@ -29,7 +29,7 @@ FEATURES = [
     subjects.FEATURE,
 ]
 STEPS: list[Step] = [
-    *(use_lessons, list_impact, gate, answer_by_findings),
+    *(use_lessons, list_impact, tell_what_stands, gate, answer_by_findings),
     *(credit_outcomes, show_salience, report_calibration, know_causes),
 ]
 HOOK_STEPS = notices.HOOK_STEPS
