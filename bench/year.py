@@ -22,6 +22,7 @@ from bench.common import DATA, print_table
 from bench.quality import product, scoring, sets
 from graphlore.access.caller import Caller
 from graphlore.learn import events, feedback, gate, ranking
+from graphlore.learn.lessons import Lessons
 from graphlore.progress import silent
 from graphlore.projection import decisions
 from graphlore.projection.provenance import Provenance
@@ -179,6 +180,16 @@ class Life:
         self.project.catch_up()
         return len(proposals)
 
+    def check_replay(self, now):
+        def saliences():
+            return Lessons(self.project, self.refs, now).saliences(list(self.refs))
+
+        before = saliences()
+        self.project.journal.reindex()
+        assert saliences() == before, "salience differs once the log is replayed"
+        moved = sum(salience != 1 for salience in before.values())
+        print(f"\nA replay gives the same salience to {len(before)} memories; {moved} are not 1.")
+
 
 def live(life, memories, questions, seed):
     luck = random.Random(seed)
@@ -196,6 +207,7 @@ def live(life, memories, questions, seed):
         for asking in asked:
             life.ask(asking, {name: GATE})
         report(life.scores, {name: CONSOLIDATED[name]})
+    life.check_replay(asked[-1].at)
 
 
 def report(scores, variants):

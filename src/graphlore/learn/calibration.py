@@ -104,5 +104,6 @@ def report_calibration(verb: Verb[Any], call: Call, proceed: Proceed, arguments:
     base = rate * (1 - rate)  # of always predicting the share that helped
     figures = {"brier": brier, "base_rate": rate, "base_rate_brier": base}
     data = {"scored": scored} | {name: round(value, 4) for name, value in figures.items()}
-    line = f"calibration: Brier {brier:.3f} on {scored} predictions; the base rate's is {base:.3f}"
+    count = f"{scored} prediction{'s' * (scored > 1)}"
+    line = f"calibration: Brier {brier:.3f} on {count}; the base rate's is {base:.3f}"
     return Reply(reply.data | {"calibration": data}, f"{reply.text}\n{line}", reply.ok)
