@@ -10,6 +10,7 @@ from subprocess import PIPE
 import pytest
 from click.testing import CliRunner
 
+from graphlore.cli import progress
 from graphlore.cli.app import app
 from graphlore.files import replace_file
 from graphlore.identity import project_of
@@ -133,3 +134,13 @@ def test_a_terminal_is_written_to_in_its_own_encoding():
         latin = os.environ | {"PYTHONIOENCODING": "latin-1"}
         subprocess.run([*GRAPHLORE, "kept"], stdout=output, env=latin, check=True)
         assert b"A\xf1o \\u2605" in shown.read(4096)
+
+
+@pytest.mark.parametrize("is_terminal", [True, False])
+def test_progress_is_shown_to_a_terminal_alone(is_terminal, monkeypatch, capsys):
+    monkeypatch.setattr(progress, "_QUIET_SECONDS", 0)
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: is_terminal)
+    monkeypatch.setenv("TERM", "xterm")
+    with progress.progress_bars() as report:
+        report("Reading", 137, None)
+    assert ("Reading" in capsys.readouterr().err) == is_terminal

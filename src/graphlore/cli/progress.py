@@ -1,34 +1,29 @@
-"""Progress on stderr, once work proves long: a bar on a terminal, else a line now and then."""
+"""A progress bar on a terminal, once work proves long. A script or an agent is shown nothing."""
 
 import sys
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 
-from graphlore.progress import Progress
+from graphlore.progress import Progress, silent
 
 _QUIET_SECONDS = 1.0
-_LINE_SECONDS = 5.0
+_LEAST_TOTAL = 100
 
 
 @contextmanager
 def progress_bars() -> Iterator[Progress]:
-    next_time = time.monotonic() + _QUIET_SECONDS
+    quiet_until = time.monotonic() + _QUIET_SECONDS
     draw: Progress | None = None
 
     def report(stage: str, done: int, total: int | None) -> None:
-        nonlocal next_time, draw
-        if time.monotonic() < next_time or (total and total < 100):
-            return
-        if sys.stderr.isatty():
+        nonlocal draw
+        if time.monotonic() >= quiet_until and not (total and total < _LEAST_TOTAL):
             draw = draw or _bar(stack)
             draw(stage, done, total)
-        elif done != total:
-            print(f"{stage}: {done:,}{f' of {total:,}' if total else ''}", file=sys.stderr)
-            next_time = time.monotonic() + _LINE_SECONDS
 
     with ExitStack() as stack:
-        yield report
+        yield report if sys.stderr.isatty() else silent
 
 
 def _bar(stack: ExitStack) -> Progress:
