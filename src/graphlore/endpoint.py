@@ -13,6 +13,12 @@ from graphlore.threads import in_background
 
 _MAX_REPLY_BYTES = 16 * 2**20
 _QUOTED_CHARS = 160
+_ADVICE = {
+    401: "check {0}_KEY",
+    403: "check {0}_KEY",
+    404: "check {0}_URL, and the model's name in {0}",
+    429: "try again later",
+}
 
 
 class Endpoint:
@@ -60,7 +66,11 @@ class Endpoint:
                     raise ModelUnavailable(f"the reply of {self.host} is over the limit of 16 MiB")
         if not response.is_success:
             said = self._quote(content.decode(errors="replace"))
-            raise ModelUnavailable(f"{self.host} answered {response.status_code}: {said}")
+            advice = _ADVICE.get(response.status_code, "see that server's log")
+            raise ModelUnavailable(
+                f"{self.host} answered {response.status_code}: {said}; "
+                + advice.format(self._setting)
+            )
         return bytes(content)
 
     def _quote(self, said: object) -> str:

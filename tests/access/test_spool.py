@@ -32,6 +32,7 @@ def test_they_arrive_once_in_order_with_their_ids_and_times(server, home):
         memory.retract(wrong)
         with pytest.raises(StoreUnavailable, match="wait on this machine: 6"):
             memory.recall("pool")
+        assert "start it, or correct GRAPHLORE_SERVER" in memory.doctor(format="text")
     spooled = {path: path.read_bytes() for path in home.glob("spool/*/*.json")}
     before_delivery = datetime.now(UTC)
 

@@ -45,7 +45,9 @@ def listen(port: int, upstream: httpx2.URL) -> socket.socket:
     try:
         return socket.create_server(("127.0.0.1", port))
     except OSError as error:
-        raise InvalidInput(f"--port: cannot listen on {port}: {error.strerror}") from None
+        raise InvalidInput(
+            f"--port: cannot listen on {port}: {error.strerror}; choose another"
+        ) from None
 
 
 class Proxy:

@@ -50,7 +50,10 @@ class Blobs:
             if _id_of(data) == id:
                 return data.decode()
             if data:
-                raise NotFound(f"id: the output {id} has been altered on disk, so it is not served")
+                raise NotFound(
+                    f"id: the output {id} has been altered on disk, so it is not served; "
+                    "run its command again"
+                )
         raise NotFound(
             f"id: no output {id!r} is kept on this machine; it is kept for "
             f"{self._settings.blob_days:g} days, and `output` alone lists what there is"

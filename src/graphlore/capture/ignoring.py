@@ -30,7 +30,7 @@ class Ignored:
             try:
                 self._specs = [GitIgnoreSpec.from_lines(each, backend="simple") for each in found]
             except ValueError as error:
-                raise InvalidInput(f"{IGNORE_FILE}: {error}") from None
+                raise InvalidInput(f"{IGNORE_FILE}: {error}; correct that pattern") from None
 
     def has(self, path: str | os.PathLike[str]) -> bool:
         """Also when it is a link to such a path."""

@@ -71,7 +71,9 @@ class ImportRun:
     def _file(self, path: Path) -> None:
         path.stat()
         if self._around.is_ignored(path):
-            raise InvalidInput(f"path: {path} is kept out by a .graphloreignore")
+            raise InvalidInput(
+                f"path: {path} is kept out by a .graphloreignore; take it out of there"
+            )
         file = File(path, self._around)
         format = self._formats[0] if self._is_forced else self._recognise(file) or JSON_LINES
         try:

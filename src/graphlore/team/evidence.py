@@ -67,7 +67,10 @@ def locate(call: Call, text: str) -> str:
         if commit := ask_git(folder, *asking):
             return f"commit:{commit}"
     if kind in ("file", "commit"):
-        raise InvalidInput(f"evidence: there is no {kind} {what!r} in {folder}")
+        raise InvalidInput(
+            f"evidence: there is no {kind} {what!r} in {folder}; "
+            "check it, or cite it from the checkout that has it"
+        )
     if call.workspace.server and kind != "memory":  # the run may still wait on this machine
         activity.deliver(desk_of(call.workspace), call.workspace)
     return text
@@ -84,7 +87,10 @@ def check(seat: Seat, text: str, *, strictly: bool) -> Evidence:
         if memory and not (memory.owner or memory.retraction or memory.tombstone):
             return Evidence("memory", what)
         if memory or kind:
-            raise InvalidInput(f"evidence: {what!r} is not the id of a shared memory that stands")
+            raise InvalidInput(
+                f"evidence: {what!r} is not the id of a shared memory that stands; "
+                "`recall` shows ids"
+            )
     if kind in ("command", "failure") or (not kind and strictly):
         return _command(seat, given)
     if strictly:

@@ -62,13 +62,16 @@ def task_after_lapse(task: Task, actor: Actor, lease: str) -> str:
 
 def check_need(needed: Task) -> None:
     if needed.state == "cancelled":
-        raise Refused(f"task {needed.id} is cancelled, so nothing can wait for it")
+        raise Refused(
+            f"task {needed.id} is cancelled, so nothing can wait for it; task_add it anew"
+        )
 
 
 def check_no_cycle(task: str, way_back: Sequence[str] | None) -> None:
     """`way_back` leads from the new dependency to the task, if anything does."""
     if way_back:
-        raise Refused(f"that would be a cycle of dependencies: {' → '.join([task, *way_back])}")
+        cycle = " → ".join([task, *way_back])
+        raise Refused(f"that would be a cycle of dependencies: {cycle}; split one of these tasks")
 
 
 def check_unneeded(task: str, dependants: Sequence[str]) -> None:
@@ -115,7 +118,10 @@ def check_open(phase: Phase, phases: Sequence[Phase]) -> None:
 
 def check_item(phase: Phase, item: int) -> None:
     if not 1 <= item <= phase.items:
-        raise Refused(f"phase {phase.number} has the items 1 to {phase.items}, and no {item}")
+        raise Refused(
+            f"phase {phase.number} has the items 1 to {phase.items}, and no {item}; "
+            "see mission_status"
+        )
 
 
 def mission_after_close(phase: Phase, phases: Sequence[Phase], checked: Collection[int]) -> str:
@@ -139,7 +145,8 @@ def unchecked(phase: Phase, checked: Collection[int]) -> list[int]:
 def check_lead(agent: str, chain: Sequence[str]) -> None:
     """`chain` is the new lead, and the leads above that one."""
     if agent in chain:
-        raise Refused(as_data(f"lead: that would be a cycle: {' → '.join([agent, *chain])}"))
+        cycle = as_data(" → ".join([agent, *chain]))
+        raise Refused(f"lead: that would be a cycle: {cycle}; name another lead")
 
 
 def _refusal(state: str, noun: str, step: str, allowed: Collection[str]) -> Refused:

@@ -14,7 +14,7 @@ def require_new(path: Path) -> None:
     if os.path.lexists(path):
         raise InvalidInput(f"{path} exists; name a new file")
     if not path.parent.is_dir():
-        raise InvalidInput(f"there is no folder {path.parent}")
+        raise InvalidInput(f"there is no folder {path.parent}; make it, or choose another")
 
 
 def write_lines(path: Path, lines: Iterable[bytes]) -> None:

@@ -9,6 +9,7 @@ from pkgutil import resolve_name
 from graphlore.database import healing
 from graphlore.errors import GraphloreError
 from graphlore.log.verify import verify
+from graphlore.remote.wire import Unreachable
 from graphlore.verbs.status import status
 from graphlore.verbs.verb import Arguments, Call, Reply, verb
 
@@ -33,7 +34,9 @@ def check_log(call: Call) -> str:
     call.project.journal.refresh(wait=True)
     verdict = verify(call.project.journal.chain)
     if verdict.fault:
-        raise GraphloreError(f"damaged at {verdict.fault}")
+        raise GraphloreError(
+            f"damaged at {verdict.fault}; `graphlore restore --replace` brings a backup back"
+        )
     return f"{verdict.events} events, intact"
 
 
@@ -61,7 +64,10 @@ def check_reranker(call: Call) -> str:
 
 
 def check_server(call: Call) -> str:
-    state = status.call(call.workspace, {"project": call.project_name}).data
+    try:
+        state = status.call(call.workspace, {"project": call.project_name}).data
+    except Unreachable as error:
+        raise GraphloreError(f"{error}; start it, or correct GRAPHLORE_SERVER") from None
     if state["spooled"] or state["refused"]:
         raise GraphloreError("some writes are not delivered; run `graphlore spool`")
     return f"{state['server']}, project {state['project']}"

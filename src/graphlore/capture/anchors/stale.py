@@ -75,12 +75,14 @@ def confirm(call: Call, arguments: Confirm) -> Reply:
         places = list(filter(None, now))
     elif arguments.about:
         if not (places := places_of(checkout, folder, arguments.about, "")):
-            raise InvalidInput("about: names no file or symbol of this repository")
+            raise InvalidInput(
+                "about: names no file or symbol of this repository; give a path in it"
+            )
     elif not (places := places_of(checkout, folder, entry["about"], entry["text"])):
         raise InvalidInput("id: it names no file or symbol of this repository; give `about`")
     anchor = anchor_at(checkout, places)
     if anchor is None:
-        raise InvalidInput("this branch's name is too long to record")
+        raise InvalidInput("this branch's name is too long to record; rename it")
     data = ask(call, reanchor, id=arguments.id, anchor=anchor).data
     where = as_data(", ".join(map(str, places))) or "nothing, since its code is gone"
     details = inspection.report(anchor)[0]

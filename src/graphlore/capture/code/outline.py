@@ -134,7 +134,9 @@ def _source(checkout: Checkout, call: Call, name: str) -> Source:
     if source is None:
         raise NotFound(f"path: {name!r} is not a readable file inside {checkout.root}")
     if checkout.ignored().has(source.path):
-        raise InvalidInput(f"path: {source.path} is kept out by .graphloreignore")
+        raise InvalidInput(
+            f"path: {source.path} is kept out by .graphloreignore; take it out of there"
+        )
     if not source.is_whole:
         raise InvalidInput(f"path: {source.path} is over the limit of 2 MiB")
     return source

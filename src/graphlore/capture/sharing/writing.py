@@ -125,7 +125,7 @@ def _file_of(call: Call, root: Path, files: dict[str, Path], id: str) -> Path:
     """By its author's id, or by the id that a teammate's copy has."""
     path = files.get(id) or root / _shown(call, id).get("source", {}).get("path", "")
     if path not in _files(root):
-        raise InvalidInput(f"ids: {id} has no file in {FOLDER}")
+        raise InvalidInput(f"ids: {id} has no file in {FOLDER}; `share` lists the files")
     return path
 
 

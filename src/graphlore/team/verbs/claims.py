@@ -82,7 +82,7 @@ def _nothing_is_ready(seat: Seat) -> Reply:
 
 
 class Held(OneTask):
-    lease: Name = Field(description="From task_claim")
+    lease: Name = Field(description="From task_claim; task_list shows your own")
 
 
 class Finish(Held):

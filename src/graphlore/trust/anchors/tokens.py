@@ -45,7 +45,10 @@ def request_token(url: str, message: bytes, ca: Path) -> bytes:
     try:
         check_token(token, message, ca, request.nonce)
     except BadToken as error:
-        raise GraphloreError(f"nothing was anchored: the answer of {_host(url)} {error}") from None
+        raise GraphloreError(
+            f"nothing was anchored: the answer of {_host(url)} {error}; "
+            "check the URL, and that the root certificate is its own"
+        ) from None
     return token
 
 
@@ -86,7 +89,9 @@ def _roots(ca: Path) -> list["Certificate"]:
     except OSError as error:
         raise InvalidInput(f"ca: cannot read {ca}: {error.strerror}") from None
     except ValueError:
-        raise InvalidInput(f"ca: {ca} holds no certificate in PEM") from None
+        raise InvalidInput(
+            f"ca: {ca} holds no certificate in PEM; give the authority's root"
+        ) from None
 
 
 def _post(url: str, query: bytes) -> bytes:
@@ -110,7 +115,9 @@ def _post(url: str, query: bytes) -> bytes:
                 if len(answer := answer + chunk) > MAX_TOKEN_BYTES:
                     break
     except (httpx2.HTTPError, httpx2.InvalidURL) as error:
-        raise GraphloreError(f"nothing was anchored: {host} is unreachable ({error})") from None
+        raise GraphloreError(
+            f"nothing was anchored: {host} is unreachable ({error}); check the URL"
+        ) from None
     return answer
 
 

@@ -71,7 +71,7 @@ def _anchor_bundle(path: Path, url: str, ca: Path) -> Reply:
     bundle = read_bundle(path)
     anchors = bundle.header.setdefault("anchors", [])
     if len(anchors) == MAX_ANCHORS:
-        raise InvalidInput(f"a bundle holds up to {MAX_ANCHORS} anchors")
+        raise InvalidInput(f"a bundle holds up to {MAX_ANCHORS} anchors; export it anew")
     token = request_token(url, bundle.signed_message, ca)
     anchors.append(to_base64(token))
     bundle.save(path)

@@ -45,7 +45,9 @@ class Gathering:
             self.call.progress("Exporting", self.count, None)
             after, self.lacks = page["next"], page["lacks"]
         if not self.count:
-            hint = ", but for private ones; add --private" if self.private_left_out else ""
+            hint = (
+                ", but for private ones; add --private" if self.private_left_out else "; see `kept`"
+            )
             raise NotFound(f"nothing was exported: no memory matches{hint}")
 
 

@@ -67,7 +67,7 @@ def seal(key: PrivateKey, project: str, records: Iterable[Flat]) -> tuple[Bundle
 
 def require_future(expires_at: datetime | None) -> None:
     if expires_at and expires_at <= datetime.now(UTC):
-        raise InvalidInput("expires: that time has passed")
+        raise InvalidInput("expires: that time has passed; give a later one")
 
 
 def grant(

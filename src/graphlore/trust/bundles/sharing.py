@@ -50,7 +50,10 @@ def export_revoke(call: Call, arguments: Revoke) -> Reply:
     bundle = _sealed(arguments.file)
     count = sealing.revoke(bundle, keychain_of(call).fingerprints_called(arguments.recipient))
     if not count:
-        raise NotFound(f"recipient: the bundle has no grant to {arguments.recipient!r}")
+        raise NotFound(
+            f"recipient: the bundle has no grant to {arguments.recipient!r}; "
+            "`export verify --json` lists its grants"
+        )
     bundle.save(arguments.file)
     return Reply({"revoked": count}, f"Removed {counted(count, 'grant')}. {_OTHER_COPIES}")
 

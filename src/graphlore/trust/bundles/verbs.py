@@ -42,7 +42,7 @@ def export_create(call: Call, arguments: Create) -> Reply:
     """Write memories to a signed bundle. It never holds forgotten ones, or others' private ones."""
     is_sealed = arguments.seal or bool(arguments.recipient)
     if arguments.unsigned and is_sealed:
-        raise InvalidInput("unsigned: only a signed bundle can be sealed")
+        raise InvalidInput("unsigned: only a signed bundle can be sealed; leave it out")
     if arguments.expires and not arguments.recipient:
         raise InvalidInput("expires: it ends a grant, so name a --recipient")
     sealing.require_future(arguments.expires)
@@ -75,7 +75,7 @@ def _filters(call: Call, arguments: Create) -> Json:
     found = recall.call(call.workspace, asked | {"project": call.project_name, "format": "json"})
     hits = [] if found.data["confidence"] == "unlikely" else found.data["hits"]
     if not (ids := [hit["id"] for hit in hits if hit["id"] in (arguments.id or [hit["id"]])]):
-        reasons = "".join(f"; {lack}" for lack in found.data["degraded"])
+        reasons = "".join(f"; {lack}" for lack in found.data["degraded"] or ["try other words"])
         raise NotFound(f"nothing was exported: nothing is known about the query{reasons}")
     return arguments.filters() | {"id": ids}
 
@@ -159,7 +159,7 @@ class Part(Selection):
             raise InvalidInput("say which records: --id, --index, --kind, --session or a time")
         by_place = {entry["leaf"]["index"]: entry for entry in bundle.entries}
         if missing := set(self.index) - by_place.keys():
-            raise NotFound(f"index: the bundle has no record {min(missing)}")
+            raise NotFound(f"index: the bundle has no record {min(missing)}; see `export list`")
         return [by_place[index] for index in sorted(set(self.index))]
 
 

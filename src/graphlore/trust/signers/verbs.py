@@ -51,7 +51,10 @@ def signer_pin(call: Call, arguments: Pin) -> Reply:
     key = key_in(arguments.file)
     found = fingerprint(key)
     if arguments.fingerprint and arguments.fingerprint.lower() != found:
-        raise InvalidInput(f"fingerprint: the key in {arguments.file} is another one, {found}")
+        raise InvalidInput(
+            f"fingerprint: the key in {arguments.file} is another one, {found}; "
+            "ask its owner for the file again"
+        )
     keychain_of(call).pin(arguments.name, key)
     text = f"Pinned {found} as {as_data(arguments.name)}."
     if not arguments.fingerprint:

@@ -27,7 +27,9 @@ def skill_admit(call: Call, arguments: Folder) -> Reply:
 
     folder, decisions = skill_folder(arguments.folder), _decisions(call)
     if not (files := read_folder(folder)):
-        raise InvalidInput(f"folder: {folder} holds no file")
+        raise InvalidInput(
+            f"folder: {folder} holds no file; name the one with the skill's SKILL.md"
+        )
     findings = scan_skill(files)
     with decisions.chain.lock.held():
         skill = decisions.about(folder) or Skill(name_of(folder))
