@@ -41,7 +41,7 @@ from graphlore.interop.spans import trace_calls
 from graphlore.interop.trace import trace
 from graphlore.learn import parts as learn
 from graphlore.projection.feature import Feature
-from graphlore.team import feature as team
+from graphlore.team import parts as team
 from graphlore.trust import parts as trust
 from graphlore.trust.erasure.forgetting import erase
 from graphlore.verbs.brief import brief

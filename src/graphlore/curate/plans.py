@@ -6,10 +6,10 @@ from graphlore.log.event import Json
 from graphlore.projection.provenance import FORGOTTEN_TEXT
 from graphlore.recall.lines import as_data, fenced
 from graphlore.team import cards, rules
+from graphlore.team.evidence import proofs_of
 from graphlore.team.lookup import missions, tasks
 from graphlore.team.model import Phase
 from graphlore.team.seat import Seat, TeamArguments
-from graphlore.team.verbs.phases import proofs_of
 from graphlore.validation import Name
 from graphlore.verbs.verb import Call, Reply, verb
 

@@ -13,4 +13,3 @@ SHOWN, PREDICTED = "memory.shown", "recall.predicted"  # in the activity chain
 PROPOSER = "graphlore/consolidation"  # the author of proposals, so that any agent may accept one
 
 Verdict = Literal["helpful", "irrelevant", "wrong"]
-Novelty = Literal["novel", "reinforcing", "redundant"]

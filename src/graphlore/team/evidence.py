@@ -4,6 +4,7 @@ Files and commits are checked beside the agent, and the rest where the log is.
 """
 
 import re
+from sqlite3 import Connection
 from typing import NamedTuple
 
 from graphlore.capture.hooks import activity
@@ -11,7 +12,10 @@ from graphlore.capture.hooks.dispatch import desk_of
 from graphlore.errors import InvalidInput
 from graphlore.git import ask_git
 from graphlore.projection import ledger
+from graphlore.projection.provenance import FORGOTTEN_TEXT
 from graphlore.team import places
+from graphlore.team.lookup import missions
+from graphlore.team.model import Phase
 from graphlore.team.outcomes import latest_run
 from graphlore.team.seat import Seat
 from graphlore.verbs.verb import Call
@@ -28,6 +32,8 @@ _ENDS = {
 }
 _HASH = re.compile(r"[0-9a-f]{7,64}", re.IGNORECASE)
 _LINES = re.compile(r"(.*?)(:\d+(?:-\d+)?)?", re.DOTALL)
+
+Proofs = dict[int, list[str]]  # by the item of a checklist
 
 
 class Evidence(NamedTuple):
@@ -99,6 +105,13 @@ def check(seat: Seat, text: str, *, strictly: bool) -> Evidence:
             "beside them with GRAPHLORE_SERVER set to this server"
         )
     return Evidence(UNCHECKED, str(given))
+
+
+def proofs_of(seat: Seat, db: Connection, phase: Phase) -> Proofs:
+    return {
+        item: [text for id in events for text in seat.said(id).get("evidence", [FORGOTTEN_TEXT])]
+        for item, events in missions.checks(db, phase.id).items()
+    }
 
 
 def _command(seat: Seat, given: Evidence) -> Evidence:

@@ -23,6 +23,10 @@ Verdict = Literal["accept", "reject", "defer"]
 MessageKind = Literal["assign", "status", "question", "merge", "reject", "escalate"]
 
 
+def role_name(role: str | None) -> str | None:
+    return role and role.casefold().removeprefix(ROLE_PREFIX)
+
+
 class Actor(NamedTuple):
     agent: str
     user: str | None = None  # whose key was shown

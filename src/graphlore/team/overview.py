@@ -8,10 +8,10 @@ from graphlore.projection.provenance import FORGOTTEN_TEXT
 from graphlore.recall.hits import read_hit
 from graphlore.recall.lines import as_data, fenced, to_json
 from graphlore.team import cards, rules
+from graphlore.team.evidence import proofs_of
 from graphlore.team.lookup import agents, findings, missions, tasks
 from graphlore.team.model import Finding, Mission
 from graphlore.team.seat import Seat
-from graphlore.team.verbs.phases import proofs_of
 from graphlore.text.tokens import clip, count_tokens
 from graphlore.verbs.verb import Reply
 

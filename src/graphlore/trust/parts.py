@@ -9,8 +9,8 @@ from graphlore.trust.audit.replay import replay
 from graphlore.trust.audit.report import audit
 from graphlore.trust.bundles.foreign import foreign_ids
 from graphlore.trust.bundles.gathering import export_page
+from graphlore.trust.bundles.granting import export_destroy, export_grant, export_revoke
 from graphlore.trust.bundles.importing import import_exports
-from graphlore.trust.bundles.sharing import export_destroy, export_grant, export_revoke
 from graphlore.trust.bundles.verbs import export_create, export_disclose, export_list, export_verify
 from graphlore.trust.erasure.forgetting import erase_beside_the_agent
 from graphlore.trust.signers.verbs import (

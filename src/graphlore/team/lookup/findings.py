@@ -13,6 +13,7 @@ UNDECIDED = ("pending", "deferred")
 ACCEPTED = ("accepted", "promoted")
 
 _IN_STATES = "state IN (SELECT value FROM json_each(?))"
+_OF_MISSION = "(?2 IS NULL OR ifnull(mission = ?2, true))"
 # A promoted finding claims its value only while its memory holds.
 _IS_CLAIMED = """(state IN ('pending', 'deferred', 'accepted') OR state = 'promoted' AND EXISTS (
     SELECT 1 FROM memories m
@@ -36,15 +37,15 @@ def latest(
     db: Connection, states: Sequence[str], limit: int, mission: str | None = None
 ) -> list[Finding]:
     """With a mission, its own and those of none."""
-    within = "(?2 IS NULL OR ifnull(mission = ?2, true))"
     order = "ORDER BY seq DESC LIMIT ?3"
-    return _select(db, f"{_IN_STATES} AND {within} {order}", json.dumps(states), mission, limit)
+    return _select(
+        db, f"{_IN_STATES} AND {_OF_MISSION} {order}", json.dumps(states), mission, limit
+    )
 
 
 def count(db: Connection, states: Sequence[str], mission: str | None = None) -> int:
-    query = f"SELECT count(*) FROM findings WHERE {_IN_STATES}"
-    within = "(?2 IS NULL OR ifnull(mission = ?2, true))"
-    return int(db.execute(f"{query} AND {within}", (json.dumps(states), mission)).fetchone()[0])
+    query = f"SELECT count(*) FROM findings WHERE {_IN_STATES} AND {_OF_MISSION}"
+    return int(db.execute(query, (json.dumps(states), mission)).fetchone()[0])
 
 
 def by(db: Connection, agent: str) -> list[Finding]:

@@ -11,10 +11,9 @@ from graphlore.log.journal import Writer
 from graphlore.recall.lines import as_data, fenced
 from graphlore.team import cards, model
 from graphlore.team.lookup import agents, findings, tasks
-from graphlore.team.model import Agent
+from graphlore.team.model import Agent, role_name
 from graphlore.team.moves import move
 from graphlore.team.seat import Seat, TeamArguments
-from graphlore.team.verbs.tasks import role_name
 from graphlore.validation import Name
 from graphlore.verbs.verb import Call, Reply, verb
 

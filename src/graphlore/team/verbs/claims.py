@@ -13,10 +13,10 @@ from graphlore.team import keeper, model, rules
 from graphlore.team.briefing import briefing, duration
 from graphlore.team.leases import Leases
 from graphlore.team.lookup import agents, tasks
-from graphlore.team.model import Renewal
+from graphlore.team.model import Renewal, role_name
 from graphlore.team.moves import move
 from graphlore.team.seat import Seat, TeamArguments
-from graphlore.team.verbs.tasks import OneTask, role_name
+from graphlore.team.verbs.tasks import OneTask
 from graphlore.validation import Duration, Name, Query
 from graphlore.verbs.verb import Call, Proceed, Reply, Verb, verb
 

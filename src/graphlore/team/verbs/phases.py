@@ -1,7 +1,6 @@
 """Giving evidence for a phase, and closing it."""
 
 import re
-from sqlite3 import Connection
 from typing import Annotated, Any, Self
 
 from pydantic import BeforeValidator, Field
@@ -13,7 +12,7 @@ from graphlore.projection import decisions
 from graphlore.projection.decisions import Draft
 from graphlore.projection.provenance import FORGOTTEN_TEXT
 from graphlore.team import cards, evidence, model, rules
-from graphlore.team.evidence import FORMS, Evidence
+from graphlore.team.evidence import FORMS, Evidence, Proofs, proofs_of
 from graphlore.team.lookup import missions, tasks
 from graphlore.team.model import Phase
 from graphlore.team.moves import move
@@ -24,8 +23,6 @@ from graphlore.validation import Names, Query, decode_if_json
 from graphlore.verbs.verb import Call, Reply, verb
 
 _NUMBERED = re.compile(r"(?:(\d{1,3})\s*=\s*)?(.*)", re.DOTALL)
-
-Proofs = dict[int, list[str]]  # by item
 
 
 def _numbered_entries(given: Any) -> Any:
@@ -103,13 +100,6 @@ def phase_close(call: Call, arguments: Close) -> Reply:
         data["unfinished"] and f"Still unfinished: {', '.join(data['unfinished'][:20])}.",
     ]
     return Reply(data, " ".join(filter(None, lines)))
-
-
-def proofs_of(seat: Seat, db: Connection, phase: Phase) -> Proofs:
-    return {
-        item: [text for id in events for text in seat.said(id).get("evidence", [FORGOTTEN_TEXT])]
-        for item, events in missions.checks(db, phase.id).items()
-    }
 
 
 def _checked(seat: Seat, arguments: Check) -> list[tuple[int | None, Evidence]]:

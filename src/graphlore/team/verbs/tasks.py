@@ -10,6 +10,7 @@ from graphlore.log.journal import Writer
 from graphlore.recall.lines import fenced
 from graphlore.team import cards, model, places, rules
 from graphlore.team.lookup import missions, tasks
+from graphlore.team.model import role_name
 from graphlore.team.moves import move
 from graphlore.team.seat import Ids, Seat, TeamArguments
 from graphlore.team.shape import MAX_PRIORITY
@@ -47,10 +48,6 @@ def task_add(call: Call, arguments: AddTask) -> Reply:
         return move(log, seat.actor, model.TASK_ADDED, links, body)
 
     return _changed(seat, seat.write(add).id, "Added task {id}, which is {state}.")
-
-
-def role_name(role: str | None) -> str | None:
-    return role and role.casefold().removeprefix(model.ROLE_PREFIX)
 
 
 def _phase_of(log: Writer, arguments: AddTask) -> str | None:

@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import PurePosixPath
 
 from graphlore.trust.skills.decisions import Finding
-from graphlore.trust.skills.findings import Sign, Unscannable
 from graphlore.trust.skills.folder import File, printable
 from graphlore.trust.skills.scanners import characters, javascript, markdown, python, shell
+from graphlore.trust.skills.signs import Sign, Unscannable
 
 Scanner = Callable[[bytes, str], Iterator[Sign]]
 

@@ -7,9 +7,9 @@ import tree_sitter_javascript
 import tree_sitter_typescript
 from tree_sitter import Language, Node
 
-from graphlore.trust.skills.findings import Rule, Sign, leaves_folder
 from graphlore.trust.skills.scanners.shell import downloads_in
 from graphlore.trust.skills.scanners.syntax import line_of, parse, require_sound, text_of, walk
+from graphlore.trust.skills.signs import Rule, Sign, leaves_folder
 
 _JAVASCRIPT = Language(tree_sitter_javascript.language())
 _TYPESCRIPT = Language(tree_sitter_typescript.language_typescript())

@@ -9,7 +9,7 @@ from urllib.parse import unquote
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
-from graphlore.trust.skills.findings import Sign, leaves_folder
+from graphlore.trust.skills.signs import Sign, leaves_folder
 
 _INVISIBLE_STYLE = re.compile(
     r"display:none|visibility:(?:hidden|collapse)|(?:left|top|indent):-\d{3}"

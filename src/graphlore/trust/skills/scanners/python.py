@@ -10,8 +10,8 @@ from pathlib import Path
 from bandit.core.config import BanditConfig
 from bandit.core.manager import BanditManager
 
-from graphlore.trust.skills.findings import Rule, Sign, Unscannable
 from graphlore.trust.skills.scanners.shell import downloads_in
+from graphlore.trust.skills.signs import Rule, Sign, Unscannable
 
 _BANDIT_TESTS: dict[Rule, tuple[str, ...]] = {
     "eval": ("B102", "B307"),

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 import tree_sitter_bash
 from tree_sitter import Language, Node
 
-from graphlore.trust.skills.findings import Sign, leaves_folder
 from graphlore.trust.skills.scanners.syntax import line_of, parse, require_sound, text_of, walk
+from graphlore.trust.skills.signs import Sign, leaves_folder
 
 BASH = Language(tree_sitter_bash.language())
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from tree_sitter import Language, Node, Parser
 
-from graphlore.trust.skills.findings import Unscannable
+from graphlore.trust.skills.signs import Unscannable
 
 _MAX_DEPTH = 150
 

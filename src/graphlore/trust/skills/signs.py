@@ -1,4 +1,4 @@
-"""What a scan reports."""
+"""What a scanner reports of one text. `scanning` makes a skill's findings of these."""
 
 import posixpath
 import re
