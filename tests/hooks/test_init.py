@@ -63,7 +63,7 @@ def test_init_indexes_the_code_unless_there_is_too_much(lore, repository, monkey
         patch.setattr(seeding, limit, 0)
         reply = lore.init(client="codex", format="text")
     assert "run `graphlore index`" in reply
-    assert "From the code: Indexed 1 files" in lore.init(client="codex", format="text")
+    assert "From the code: Indexed 1 file;" in lore.init(client="codex", format="text")
     assert lore.index()["unchanged"] == 1
     assert "From the code" not in lore.init(client="codex", format="text")
 

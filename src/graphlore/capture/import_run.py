@@ -22,6 +22,7 @@ from graphlore.capture.source import Problem
 from graphlore.errors import InvalidInput
 from graphlore.git import ask_git, run_git
 from graphlore.projection.found_in import FoundIn
+from graphlore.text.counts import counted
 from graphlore.validation import describe
 from graphlore.verbs.verb import Call, Reply
 
@@ -54,7 +55,7 @@ class ImportRun:
 
     def reply(self, *, wait_for_vectors: bool) -> Reply:
         lacks, tally = self._intake.finish(wait_for_vectors=wait_for_vectors), self._intake.tally
-        lines = [f"Imported {tally.imported} memories; {tally.skipped} were there already."]
+        lines = [f"Imported {counted(tally.imported, 'memory')}; already there: {tally.skipped:,}."]
         if self._read:
             lines.append(f"Read: {', '.join(f'{n} {name}' for name, n in self._read.items())}.")
         if tally.removed:

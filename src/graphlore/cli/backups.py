@@ -9,7 +9,7 @@ from graphlore.cli.own_home import own_home
 from graphlore.errors import InvalidInput, LogError
 from graphlore.log import backup as backups
 from graphlore.recall.lines import to_json
-from graphlore.trust.words import counted
+from graphlore.text.counts import counted
 
 
 @click.command()

@@ -10,6 +10,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from starlette.responses import HTMLResponse
 
 from graphlore.console import glossary
+from graphlore.text.counts import counted
 
 _RECENTLY = ((7 * 86_400, 86_400, "day"), (86_400, 3600, "hour"), (3600, 60, "minute"))
 _SHORTEST_MARKED = 3
@@ -35,11 +36,6 @@ def ago(moment: str) -> str:
         if length <= seconds < limit:
             return f"{counted(int(seconds // length), unit)} ago"
     return "just now" if -60 < seconds < 60 else day(moment)
-
-
-def counted(count: int, noun: str) -> str:
-    plural = f"{noun[:-1]}ies" if noun.endswith(("ry", "ty")) else f"{noun}s"
-    return f"{count:,} {noun if count == 1 else plural}"
 
 
 def sentence(message: str) -> str:

@@ -1,13 +1,8 @@
-"""Words for a person to read: what an event of any type says, and counts."""
+"""What an event of any type says, for a person to read."""
 
 from graphlore.log.event import Event
 
 _NOT_WORDS = ("salt", "happened_at", "token")
-
-
-def counted(number: int, noun: str) -> str:
-    plural = f"{noun[:-1]}ies" if noun.endswith("ry") else f"{noun}s"
-    return f"{number:,} {noun if number == 1 else plural}"
 
 
 def words_of(event: Event) -> str:

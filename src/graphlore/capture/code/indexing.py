@@ -16,6 +16,7 @@ from graphlore.capture.code.service import ask
 from graphlore.capture.redaction import redact
 from graphlore.capture.sending import batches
 from graphlore.log.journal import Writer
+from graphlore.text.counts import counted
 from graphlore.text.entities import named
 from graphlore.validation import EntityName
 from graphlore.verbs.rebuild import finish_indexing
@@ -33,7 +34,7 @@ def index(call: Call, arguments: Arguments) -> Reply:
     data = index_files(call)
     data["degraded"] = ask(call, code_update, finish=True).data["degraded"]
     lines = [
-        f"Indexed {data['indexed']} files; {data['unchanged']} were as before, "
+        f"Indexed {counted(data['indexed'], 'file')}; {data['unchanged']} were as before, "
         f"and {data['removed']} are gone."
     ]
     if left_out := data["left_out"]:

@@ -2,9 +2,9 @@
 
 from starlette.responses import Response
 
-from graphlore.console.rendering import counted
 from graphlore.console.visit import REVIEWER, Visit
 from graphlore.errors import InvalidInput
+from graphlore.text.counts import counted
 
 # Each button: the steps that it takes, and what is said afterwards.
 _VERDICTS = {

@@ -14,11 +14,11 @@ from graphlore.log.event import Event, Json
 from graphlore.log.segments import START, Position
 from graphlore.projection import decisions, ledger
 from graphlore.recall.lines import fenced
+from graphlore.text.counts import counted
 from graphlore.trust.audit.audience import Audience, is_by
 from graphlore.trust.audit.steps import fault_step, step_line, step_of
 from graphlore.trust.audit.times import BEGINNING, Span, time_of
 from graphlore.trust.audit.walk import Fault, Stop, start_of, walk
-from graphlore.trust.words import counted
 from graphlore.validation import Name
 from graphlore.verbs.verb import Call, Reply, verb
 

@@ -6,12 +6,12 @@ from pydantic import Field
 
 from graphlore.errors import InvalidInput, NotFound
 from graphlore.settings import Place
+from graphlore.text.counts import counted
 from graphlore.trust.bundles import sealing
 from graphlore.trust.bundles.bundle import Bundle
 from graphlore.trust.bundles.verbs import Part
 from graphlore.trust.bundles.verifying import read_bundle
 from graphlore.trust.signers.verbs import keychain_of
-from graphlore.trust.words import counted
 from graphlore.validation import Moment, Name
 from graphlore.verbs.verb import Arguments, Call, Reply, verb
 

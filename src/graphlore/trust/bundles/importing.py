@@ -11,11 +11,11 @@ from graphlore.capture.sending import Sender
 from graphlore.capture.source import Problem
 from graphlore.errors import InvalidInput
 from graphlore.recall.lines import as_data
+from graphlore.text.counts import counted
 from graphlore.trust.bundles import lossless
 from graphlore.trust.bundles.foreign import foreign_parcels
 from graphlore.trust.bundles.reports import inspect, open_contents
 from graphlore.trust.encoding import load_first_line
-from graphlore.trust.words import counted
 from graphlore.verbs.verb import Call, Proceed, Reply, Verb
 
 _PROBLEMS_SHOWN = 50

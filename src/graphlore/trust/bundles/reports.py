@@ -6,13 +6,13 @@ from pathlib import Path
 from graphlore.errors import Forbidden
 from graphlore.log.event import Json
 from graphlore.recall.lines import as_data
+from graphlore.text.counts import counted
 from graphlore.trust.anchors.tokens import BadToken, Timestamp, check_token
 from graphlore.trust.bundles.bundle import Bundle
 from graphlore.trust.bundles.sealing import Contents, contents
 from graphlore.trust.bundles.verifying import NotIntact, read_bundle
 from graphlore.trust.encoding import from_base64
 from graphlore.trust.signers.verbs import keychain_of
-from graphlore.trust.words import counted
 from graphlore.verbs.verb import Call
 
 

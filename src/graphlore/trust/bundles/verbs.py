@@ -9,6 +9,7 @@ from graphlore.errors import InvalidInput, LogError, NotFound
 from graphlore.log.event import Json
 from graphlore.recall.lines import as_data, fenced
 from graphlore.settings import Place
+from graphlore.text.counts import counted
 from graphlore.trust.bundles import lossless, sealing
 from graphlore.trust.bundles.bundle import Bundle, Entry, sign
 from graphlore.trust.bundles.gathering import Gathering
@@ -18,7 +19,6 @@ from graphlore.trust.bundles.sealing import Opened
 from graphlore.trust.bundles.verifying import NotIntact, read_bundle
 from graphlore.trust.output import require_new, write_lines
 from graphlore.trust.signers.verbs import keychain_of
-from graphlore.trust.words import counted
 from graphlore.validation import Moment, Names, Query, decode_if_json
 from graphlore.verbs.recall import recall
 from graphlore.verbs.verb import Arguments, Call, Reply, verb

@@ -5,10 +5,10 @@ from pydantic import Field
 from graphlore.errors import InvalidInput, NotFound
 from graphlore.projection.feature import Feature
 from graphlore.settings import Place
+from graphlore.text.counts import counted
 from graphlore.trust.skills.checking import check, differences
 from graphlore.trust.skills.decisions import EVENT_TYPES, Decisions, Skill, name_of
 from graphlore.trust.skills.folder import read_folder, skill_folder
-from graphlore.trust.words import counted
 from graphlore.validation import Query
 from graphlore.verbs.verb import Arguments, Call, Reply, verb
 
