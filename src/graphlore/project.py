@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Sequence
+from concurrent.futures import wait
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
@@ -28,11 +29,13 @@ from graphlore.projection.patience import Patience
 from graphlore.projection.projector import Projector
 from graphlore.settings import Settings
 from graphlore.store.contract import Store
+from graphlore.threads import in_background
 
 T = TypeVar("T")
 
 _SERVER_PATIENCE = 0.7  # its follower finishes the work
 _OWN_PATIENCE = 3.0  # for the model, and for a backlog that a write finds
+_ANSWER_SECONDS = 1.85  # a little more than it takes to tell that a store is frozen
 _NAMED = 5  # in one warning
 
 
@@ -155,6 +158,15 @@ class Project:
         if ready.lacks and self._wake_follower:
             self._wake_follower()
         return ready
+
+    def in_time(self, ask: Callable[[], T]) -> T:
+        """A server waits for a healthy store, and not for one that has just come back."""
+        if not (self.is_served and self.store.is_shared):
+            return ask()
+        asking = in_background(ask)
+        if wait([asking], _ANSWER_SECONDS).done or not self.store.is_recovering:
+            return asking.result()
+        raise StoreUnavailable("the store is still recovering; writes are still kept")
 
     def take_in_repairs(self) -> None:
         """The log has just been found intact, so index whatever was once left out as damaged."""

@@ -26,9 +26,7 @@ def text_reply(
     if explain and found:
         notes.append(clip(as_data(to_json(_diagnostics(found))), budget // 4))
     if found is None or not answer.hits or (answer.confidence.label == "unlikely" and not explain):
-        subject = as_data(clip(answer.confidence.unknown_name or "that", 12))
-        verdict = "Nothing was found." if answer.degraded else f"Nothing is known about {subject}."
-        return clip("\n".join([verdict, *notes]), budget), []
+        return clip("\n".join([_why_nothing(answer), *notes]), budget), []
 
     question = found.question
     hits = answer.hits
@@ -80,6 +78,12 @@ def json_reply(
     shorten = partial(within_tokens, found.question) if found else clipped
     shown = pack(answer.hits, budget, lambda hits: to_json(build(hits)), shorten)
     return build(shown), shown
+
+
+def _why_nothing(answer: Answer) -> str:
+    if answer.degraded:
+        return "Nothing was found." if answer.retrieved else "Memory could not be searched."
+    return f"Nothing is known about {as_data(clip(answer.confidence.unknown_name or 'that', 12))}."
 
 
 def _in_order(hits: list[Hit]) -> list[Hit]:

@@ -3,7 +3,6 @@
 import math
 import time
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import wait
 from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import islice
@@ -20,9 +19,6 @@ from graphlore.recall.ranking import Ranked, check_signal_names
 from graphlore.recall.reranking import RERANKED, reranked
 from graphlore.recall.retrieval import Retrieved, retrieve
 from graphlore.store.contract import View
-from graphlore.threads import in_background
-
-_ANSWER_SECONDS = 1.85  # a little more than it takes to tell that a store is frozen
 
 Ranker = Callable[[Project, Retrieved], list[Ranked]]  # a feature's say in the order
 
@@ -48,17 +44,12 @@ def search(
     check_signal_names(project.settings.signals_off)
     project.warm_up()
     ask = partial(_search, project, query, about, view, limit, progress, rankers)
-    answer = _in_time(project, ask) if project.is_served and project.store.is_shared else ask()
+    try:
+        answer = project.in_time(ask)
+    except StoreUnavailable as error:
+        answer = Answer(degraded=[f"not searched: {error}"])
     metrics.objective("hybrid", time.monotonic() - started, degraded=bool(answer.degraded))
     return answer
-
-
-def _in_time(project: Project, ask: Callable[[], Answer]) -> Answer:
-    """A healthy store is waited for, and one that has just come back is not."""
-    asking = in_background(ask)
-    if wait([asking], _ANSWER_SECONDS).done or not project.store.is_recovering:
-        return asking.result()
-    return Answer(degraded=["not searched: the store is still recovering; writes are still kept"])
 
 
 def _search(

@@ -15,7 +15,6 @@ from graphlore.store.graph import ENTITY, MEMORY, Ref
 from graphlore.text.entities import named
 from graphlore.text.moments import parse_moment
 from graphlore.validation import EntityName
-from graphlore.verbs.promptness import in_time
 from graphlore.verbs.recall import leave_receipt
 from graphlore.verbs.verb import Arguments, Call, Reply, verb
 
@@ -39,7 +38,7 @@ def show(call: Call, arguments: Show) -> Reply:
         is_memory = ledger.standing_for(db, arguments.id, call.agent) is not None
     if is_memory:
         return _show_memory(call, arguments.id)
-    return in_time(call.project, lambda: _show_entity(call, arguments.id))
+    return call.project.in_time(lambda: _show_entity(call, arguments.id))
 
 
 def _show_memory(call: Call, id: str) -> Reply:
@@ -56,7 +55,7 @@ def _show_memory(call: Call, id: str) -> Reply:
     history = [glimpse for v in versions if (glimpse := _glimpse(project, v.id))]
     retraction = project.journal.event(standing.retraction) if standing.retraction else None
     try:
-        neighbours, lacks = in_time(project, lambda: _around_memory(call, id))
+        neighbours, lacks = project.in_time(lambda: _around_memory(call, id))
     except StoreUnavailable as error:
         neighbours, lacks = [], [*project.warnings(), f"not searched: {error}"]
 

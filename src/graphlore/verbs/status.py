@@ -4,7 +4,6 @@ from graphlore.errors import StoreUnavailable
 from graphlore.metrics.percentiles import as_lines, percentiles
 from graphlore.projection import lexicon
 from graphlore.store.contract import Cursor
-from graphlore.verbs.promptness import in_time
 from graphlore.verbs.verb import Arguments, Call, Reply, verb
 
 
@@ -13,7 +12,7 @@ def status(call: Call, arguments: Arguments) -> Reply:
     """The store in use, how many memories and events there are, and how far the store lags."""
     project = call.project
     try:
-        cursor, lacks = in_time(project, lambda: _ask_the_store(call))
+        cursor, lacks = project.in_time(lambda: _ask_the_store(call))
     except StoreUnavailable as error:
         cursor, lacks = None, [*project.warnings(), f"not searched: {error}"]
     events = project.journal.refresh().tip.seq
