@@ -2,7 +2,6 @@
 
 import re
 import ssl
-from subprocess import PIPE
 
 from hypothesis import given
 from hypothesis import strategies as st
@@ -12,7 +11,6 @@ from graphlore.console.pages import CHANGES, PAGES
 from graphlore.console.visit import within_console
 from tests.access.team import Server
 from tests.console.site import Visitor, serving, words
-from tests.doors.processes import GRAPHLORE, process
 
 
 def test_no_page_or_change_is_open_to_a_stranger(agent, site):
@@ -104,18 +102,6 @@ def test_a_key_signs_its_changes_and_ends_when_revoked(agent, site):
     bob.submit("/sign-out", "/")
     bob.cookies = cookies
     assert bob.get("/").status_code == 401
-
-
-def test_the_command_prints_a_link_and_then_another(agent):
-    agent.remember("The shop opens at nine.")
-    with process([*GRAPHLORE, "console", "--no-browser"], stderr=PIPE, text=True) as console:
-        link = console.stderr.readline().split()[1]
-        visitor = Visitor(link.partition("/enter")[0])
-        assert "The shop opens at nine." in words(visitor.get(link))
-        assert console.stderr.readline().split()[1] != link
-        visitor.read("/", q="shop")
-        console.terminate()
-    assert {step["what"] for step in agent.replay()["steps"]} == {"wrote"}
 
 
 def test_a_team_server_has_it_at_its_root_and_lends_it_to_a_checkout(tmp_path, folder):

@@ -1,12 +1,16 @@
 """A few journeys in real Chromium, which also enforces the Content-Security-Policy."""
 
+import os
 import shutil
+import sys
+from subprocess import PIPE
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from conftest import require
 from tests.console.site import MARKUP
+from tests.doors.processes import GRAPHLORE, process
 
 QUIET = [
     *("--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync"),
@@ -40,6 +44,25 @@ def page(browser, site):
         assert trouble == []
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="only there is the link handed over in a file")
+def test_the_command_signs_a_browser_in_and_shows_no_other_user_the_link(agent, browser, folder):
+    agent.remember("The shop opens at nine.")
+    options = {"env": os.environ | {"BROWSER": "echo", "HOME": str(folder)}, "text": True}
+    with (
+        process([*GRAPHLORE, "console"], stdout=PIPE, stderr=PIPE, **options) as console,
+        browser.new_page() as page,
+    ):
+        link, handed = console.stderr.readline().split()[1], console.stdout.readline().strip()
+        (file,) = folder.iterdir()
+        assert handed == file.as_uri() and file.stat().st_mode & 0o777 == 0o600
+        page.goto(handed, wait_until="commit")
+        expect(page.get_by_text("The shop opens at nine.")).to_be_visible()
+        assert console.stderr.readline().split()[1] != link and not file.exists()
+        assert page.request.get(f"{page.url}?q=shop").ok
+        console.terminate()
+    assert {step["what"] for step in agent.replay()["steps"]} == {"wrote"}
+
+
 def test_a_memory_is_found_and_retracted_by_keyboard_alone(agent, page):
     id = agent.remember("Jobs go through Celery.")["id"]
     page.goto("/health")
@@ -70,6 +93,7 @@ def test_the_graph_grows_and_shows_markup_as_text(agent, page):
     assert page.locator("#canvas canvas").count() and page.evaluate("window.ran") is None
 
 
+@pytest.mark.slow
 def test_it_fits_a_narrow_screen_and_keeps_the_chosen_theme(agent, page):
     long = "src/" + "a_very_long_name_" * 12 + ".py"
     id = agent.remember(f"See {long}.", session=long, key=long)["id"]

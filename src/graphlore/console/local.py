@@ -1,14 +1,12 @@
 """The console by itself, for this machine's user."""
 
 import socket
-import threading
-import webbrowser
 from contextlib import closing
-from functools import partial
 
 import uvicorn
 
 from graphlore.console.app import build_console, tell
+from graphlore.console.browser import Browser
 from graphlore.console.entrance import Entrance
 from graphlore.errors import InvalidInput
 from graphlore.settings import Settings
@@ -28,12 +26,17 @@ def serve_console(settings: Settings, port: int, *, open_browser: bool) -> None:
         ) from None
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     origin = f"http://{_HOST}:{listener.getsockname()[1]}"
-    entrance = Entrance(None, on_loopback=True, announce=partial(tell, origin))
-    with closing(Workspace(settings.model_copy(update=_LEAVING_NO_TRACE), serving=True)) as opened:
+    settings = settings.model_copy(update=_LEAVING_NO_TRACE)
+    with closing(Workspace(settings, serving=True)) as opened, closing(Browser()) as browser:
+
+        def announce_next(link: str) -> None:
+            browser.close()
+            tell(origin, link)
+
+        entrance = Entrance(None, on_loopback=True, announce=announce_next)
         tell(origin, entrance.link)
-        if open_browser:  # in a thread, since some browsers return only when they are closed
-            link = origin + entrance.link
-            threading.Thread(target=webbrowser.open, args=[link], daemon=True).start()
+        if open_browser:
+            browser.open(origin + entrance.link)
         app = build_console(opened, entrance)
         uvicorn.Server(uvicorn.Config(app, log_config=None, timeout_graceful_shutdown=2)).run(
             [listener]
