@@ -34,6 +34,7 @@ def test_search_says_why_and_goes_back_in_time(agent, visitor):
     agent.remember("Jobs go through Dramatiq.", key="queue", at="2024-06-01")
     today = visitor.read("/", q="jobs")
     assert "Dramatiq" in today and "Celery" not in today and "Shares words" in today
+    assert "with its session" not in today
     then = visitor.read("/", q="jobs", on="2024-01-01", axis="held")
     assert "Celery" in then and "Dramatiq" not in then
     assert "Celery" not in visitor.read("/", q="jobs", on="2024-01-01")  # nobody knew it yet
@@ -125,6 +126,7 @@ def test_a_mission_shows_its_phases_and_holders(agent, visitor):
     shown = visitor.read(f"/missions/{mission}")
     for expected in ("Build closed It compiles: has", "Test open It passes: lacks", "by tester"):
         assert expected in shown
+    assert "0 of 1 task done Phase 2 of 2" in visitor.read("/missions")
     assert "cancelled" in words(visitor.submit(f"/tasks/{task}/cancel", f"/tasks/{task}"))
     assert agent.task_show(task)["state"] == "cancelled"
 
@@ -169,6 +171,8 @@ def test_stored_text_is_never_markup(agent, visitor):
             page = visitor.get(address, params=query)
             assert page.status_code == 200, (path, words(page))
             assert "<img" not in page.text and "<script>" not in page.text, path
+    for name in ("<img>", "`<img>`"):  # an error quotes it
+        assert "&lt;img&gt;" in visitor.get("/", params={"project": name}).text
 
 
 @pytest.mark.parametrize(

@@ -25,8 +25,8 @@ SIGNALS = {
     "salience": "Feedback and use",
     "cues": "Made in a like setting",
 }
-# Outside a conversation these repeat `keyword` and `vector`, so a summary leaves them out.
-ECHOES = ("session_keyword", "session_vector")
+# For a memory in no session, each of these only repeats another signal.
+ECHOES = {"session_keyword": "keyword", "session_vector": "vector"}
 
 FLAGS = {
     "pinned": "First in every brief",
@@ -45,6 +45,9 @@ FLAGS = {
     "doubtful": "It rests on a withdrawn memory",
     "answered": "This question has an answer",
 }
+
+# Away from its code anchor, the bare flag would seem to be about the memory.
+OF_ITS_CODE = ("changed", "gone")
 
 CONFIDENCE = {
     "likely": "The answer is likely here",

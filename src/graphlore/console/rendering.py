@@ -2,11 +2,13 @@
 
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import UTC, datetime
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
 from starlette.responses import HTMLResponse
 
 from graphlore.console import glossary
@@ -38,10 +40,22 @@ def ago(moment: str) -> str:
     return "just now" if -60 < seconds < 60 else day(moment)
 
 
-def sentence(message: str) -> str:
+def sentence(message: str) -> Markup:
     """An error's message, less the name of the argument, which a page does not show."""
     said = re.sub(r"^[a-z_]+: (?!is |should )", "", message)
-    return said[:1].upper() + said[1:].rstrip(".") + "."
+    pieces = re.split(r"`([^`]+)`", said[:1].upper() + said[1:].rstrip(".") + ".")
+    return Markup().join(
+        Markup("<code>{}</code>").format(piece) if number % 2 else piece
+        for number, piece in enumerate(pieces)
+    )
+
+
+def signals(hit: Mapping[str, Any]) -> list[tuple[str, float]]:
+    """Each signal's share of a hit's score, the largest first."""
+    shares: dict[str, float] = defaultdict(float)
+    for name, share in hit["why"].items():
+        shares[name if hit["session"] else glossary.ECHOES.get(name, name)] += share
+    return sorted(shares.items(), key=lambda pair: -pair[1])
 
 
 def matches(text: str, stems: Sequence[str]) -> Iterator[tuple[str, bool]]:
@@ -65,5 +79,6 @@ _environment = Environment(
 )
 _environment.globals["glossary"] = glossary
 _environment.filters |= {
-    each.__name__: each for each in (day, minute, ago, counted, sentence, matches, indented)
+    each.__name__: each
+    for each in (day, minute, ago, counted, sentence, signals, matches, indented)
 }

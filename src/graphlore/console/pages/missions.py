@@ -5,11 +5,15 @@ from starlette.responses import Response
 from graphlore.console.visit import REVIEWER, Visit
 
 _ROOM_FOR_ALL = 100_000  # tokens
+_MOST_PLANS = 5  # active missions whose progress the list shows
 
 
 def listing(visit: Visit) -> Response:
     missions = visit.ask("mission_list")["missions"]
-    return visit.page("missions.html", missions=missions, unfinished=visit.ask("task_list"))
+    active = [each["id"] for each in missions if each["state"] == "active"]
+    plans = {id: visit.ask("mission_show", mission=id) for id in active[:_MOST_PLANS]}
+    unfinished = visit.ask("task_list")
+    return visit.page("missions.html", missions=missions, plans=plans, unfinished=unfinished)
 
 
 def mission(visit: Visit) -> Response:

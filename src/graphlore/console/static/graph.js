@@ -1,7 +1,9 @@
 // The drawing and the list beside it, which grow together. Stored text only ever becomes text.
 
 const MOST_NODES = 300; // beyond that, a drawing says nothing
-const LABEL_CHARS = 36;
+const LABEL_CHARS = 30;
+const MARGIN = { x: 72, top: 28, bottom: 76 }; // pixels, for labels and the legend
+const ROOM = { least: 10000, forMemoryLabels: 17000, most: 45000 }; // square pixels a node
 const STEP = 12; // neighbours that each further expansion asks for, up to the verb's limit
 const MOST_ASKED = 100;
 
@@ -24,17 +26,19 @@ function styles() {
   const rule = (selector, style) => ({ selector, style });
   return [
     rule("node", {
-      ...label, label: "data(label)", color: ink, "font-size": 12, "font-weight": 500,
+      ...label, label: "data(label)", color: ink, "font-size": 11.5, "font-weight": 500,
       "text-valign": "bottom", "text-margin-y": 5, width: "data(size)", height: "data(size)",
-      "background-color": colour(".legend .other"), "overlay-opacity": 0,
+      "background-color": colour(".legend .other"), "overlay-opacity": 0, "z-index": 1,
     }),
     ...["file", "symbol", "error"].map((kind) =>
       rule(`node[kind = "${kind}"]`, { "background-color": colour(`.legend .${kind}`) })),
     rule('node[type = "memory"]', {
       shape: "round-rectangle", "background-color": colour(".legend .memory"),
-      color: muted, "font-size": 11, "font-weight": 400, "text-wrap": "wrap", "text-max-width": 120,
+      color: muted, "font-size": 11, "font-weight": 400, "text-wrap": "wrap", "text-max-width": 110,
     }),
-    rule("node.centre", { "font-size": 14, "font-weight": 600, "border-width": 12, "border-color": muted, "border-opacity": 0.18 }),
+    rule('node[type = "memory"].crowded', { "text-opacity": 0 }),
+    rule('node[type = "memory"].chosen', { "text-opacity": 1, color: ink, "z-index": 2 }),
+    rule("node.centre", { "z-index": 2, "font-size": 14, "font-weight": 600, "border-width": 12, "border-color": muted, "border-opacity": 0.18 }),
     rule("edge", { width: 1, "line-color": muted, "line-opacity": 0.3, "curve-style": "straight", events: "no" }),
     rule("edge[?link]", {
       ...label, label: "data(relation)", color: muted, "font-size": 10.5, "text-rotation": "autorotate",
@@ -49,8 +53,14 @@ function address(path, query) {
   return `${path}?${new URLSearchParams({ ...query, project: canvas.dataset.project })}`;
 }
 
+// A file's name, with its folder where there is room.
+function shortPath(path) {
+  const parts = path.split("/"), withFolder = parts.slice(-2).join("/");
+  return withFolder.length <= 18 ? withFolder : parts.at(-1);
+}
+
 function labelOf({ name, kind, type }) {
-  const letters = [...(type === "entity" && kind === "file" ? name.split("/").slice(-2).join("/") : name)];
+  const letters = [...(type === "entity" && kind === "file" ? shortPath(name) : name)];
   return letters.length > LABEL_CHARS ? `${letters.slice(0, LABEL_CHARS).join("").trimEnd()}…` : letters.join("");
 }
 
@@ -85,7 +95,7 @@ function add({ nodes, edges }, around) {
     const angle = (2 * Math.PI * number) / fresh.length, reach = number || cy.nodes().length ? 160 : 0;
     const size = node.type === "memory" ? 11 : 13 + 3 * Math.min(5, Math.log(1 + node.mentions));
     const position = { x: around.x + reach * Math.cos(angle), y: around.y + reach * Math.sin(angle) };
-    cy.add({ data: { ...node, label: labelOf(node), size }, position });
+    cy.add({ data: { ...node, label: labelOf(node), size }, position, classes: node.id === first.centre ? "centre" : "" });
     addEntry(node);
   });
   for (const edge of edges) {
@@ -101,15 +111,27 @@ function add({ nodes, edges }, around) {
 function arrange() {
   cy.layout({
     name: "fcose", quality: "proof", animate: false, randomize: false, fit: false,
-    nodeDimensionsIncludeLabels: true, nodeRepulsion: () => 9000,
-    idealEdgeLength: (edge) => (edge.data("link") ? 110 : 55),
+    nodeRepulsion: () => 120000, edgeElasticity: () => 0.35,
+    idealEdgeLength: (edge) => (edge.data("link") ? 150 : 110),
   }).run();
   fit();
 }
 
+// Stretching the layout over the canvas keeps the labels readable, which zooming out would not.
 function fit() {
-  cy.fit(undefined, 36);
-  if (cy.zoom() > 1.15) cy.zoom(1.15).center();
+  const nodes = cy.nodes();
+  const width = cy.width() - 2 * MARGIN.x, height = cy.height() - MARGIN.top - MARGIN.bottom;
+  const room = (cy.width() * cy.height()) / nodes.length;
+  const scale = Math.sqrt(Math.min(Math.max(room, ROOM.least), ROOM.most) / room);
+  const along = (axis, length) => {
+    const all = nodes.map((node) => node.position(axis)), least = Math.min(...all);
+    const span = Math.max(...all) - least;
+    return (node) => (span < 1 ? 0 : ((node.position(axis) - least) / span - 0.5) * length * scale);
+  };
+  const x = along("x", width), y = along("y", height);
+  nodes.positions((node) => ({ x: x(node), y: y(node) }));
+  nodes.not(".centre").toggleClass("crowded", room < ROOM.forMemoryLabels);
+  cy.viewport({ zoom: Math.min(1, 1 / scale), pan: { x: cy.width() / 2, y: MARGIN.top + height / 2 } });
 }
 
 async function expand(node) {
@@ -130,8 +152,8 @@ async function expand(node) {
 }
 
 function highlight(node) {
-  cy.elements().removeClass("faded");
-  if (node) cy.elements().difference(node.closedNeighborhood()).addClass("faded");
+  cy.elements().removeClass("faded chosen");
+  if (node) cy.elements().difference(node.addClass("chosen").closedNeighborhood()).addClass("faded");
 }
 
 function choose(node) {
@@ -141,8 +163,8 @@ function choose(node) {
 
 list.replaceChildren();
 add(first, { x: 0, y: 0 });
-cy.$id(first.centre).addClass("centre");
 
+cy.on("resize", fit);
 cy.on("mouseover", "node", ({ target }) => { highlight(target); choose(target); canvas.style.cursor = "pointer"; });
 cy.on("mouseout", "node", () => { highlight(null); canvas.style.cursor = ""; });
 cy.on("tap", "node", ({ target }) => { highlight(null); choose(target); expand(target); });
