@@ -14,7 +14,7 @@ from graphlore.catalog import SERVICES, VERBS
 from graphlore.console.entrance import Notice, Session
 from graphlore.console.rendering import render
 from graphlore.errors import GraphloreError, NotFound
-from graphlore.learn.notices import _FOR_A_HOOK
+from graphlore.learn.notices import NOT_FOR_AGENTS
 from graphlore.verbs.verb import Reply
 from graphlore.workspace import Workspace
 
@@ -23,7 +23,7 @@ REVIEWER = "console"
 
 _VERBS = VERBS | {service.name: service for service in SERVICES}
 # A withdrawal is told once, and it is the agent who must hear of it.
-_NO_AGENT_READS_THIS = {_FOR_A_HOOK: True}
+_NO_AGENT_READS_THIS = {NOT_FOR_AGENTS: True}
 
 
 @dataclass

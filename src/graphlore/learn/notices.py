@@ -25,7 +25,7 @@ from graphlore.verbs.verb import Arguments, Call, Reply, Verb, verb
 _AT_WORK_SECONDS = 4 * 3600
 _MOST_LOOKED_AT, _MOST_TOLD = 50, 5
 _LINE_TOKENS = 30
-_FOR_A_HOOK = "told by a hook"
+NOT_FOR_AGENTS = "told by a hook"
 _HEADING = "Graphlore: these memories, shown to you earlier, no longer hold."
 _CARRIERS = ("recall", "remember", "brief", "show", "link", "knows", "why", "feedback")
 _WRITTEN_BY_PROGRAMS = ("turn", "item")  # an adapter gets the reply, and would swallow a notice
@@ -45,13 +45,13 @@ class Withdrawal(NamedTuple):
 def leave_to_hooks(call: Call) -> None:
     """No agent reads the replies that a hook gets."""
     if getattr(at_work, "busy", False):
-        call.enclosed[_FOR_A_HOOK] = True
+        call.enclosed[NOT_FOR_AGENTS] = True
 
 
 def added_to(reply: Reply, verb: Verb[Any], call: Call, arguments: Any, last: int | None) -> Reply:
     """`last` is the seq of the last withdrawal, if the call has looked it up."""
     workspace = call.workspace
-    is_off = workspace.server or not workspace.settings.notices or _FOR_A_HOOK in call.enclosed
+    is_off = workspace.server or not workspace.settings.notices or NOT_FOR_AGENTS in call.enclosed
     if is_off or call.provenance.at or not (verb.name in _CARRIERS or verb.group == "task"):
         return reply
     if verb.name == "remember" and arguments.kind in _WRITTEN_BY_PROGRAMS:
