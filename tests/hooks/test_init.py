@@ -142,6 +142,16 @@ def test_a_dry_run_changes_nothing(lore, repository, user, home):
     assert files(repository, user, home) == {}
 
 
+@pytest.mark.parametrize("dry_run", [True, False])
+def test_outside_git_it_says_why_nothing_is_imported(tmp_path, user, monkeypatch, dry_run):
+    (tmp_path / "plain").mkdir()
+    monkeypatch.chdir(tmp_path / "plain")
+    with graphlore.open() as memory:
+        text = memory.init(client="cursor", dry_run=dry_run, format="text")
+    assert "plain is not in a git repository" in text
+    assert "Would import" not in text and ".git/info" not in text
+
+
 def test_clients_are_found_and_can_be_set_up_for_the_user(lore, repository, user, monkeypatch):
     monkeypatch.setenv("PATH", "")
     assert "name one with --client" in lore.init(format="text")

@@ -55,16 +55,20 @@ def init(call: Call, arguments: Init) -> Reply:
     ok = bool(clients) and all(file["outcome"] != "refused" for file in files)
     if not clients:
         lines.append(f"No agent was found; name one with --client: {', '.join(CLIENTS)}.")
+    is_repository = seeding.is_repository(root)
+    if arguments.history and not (is_repository or arguments.uninstall):
+        lines.append(f"Nothing to import: {root} is not in a git repository.")
     if arguments.uninstall:
         lines += [] if files else ["Nothing was installed here."]
         lines.append(f"Memories are kept, in {call.workspace.settings.home}.")
     elif arguments.dry_run:
-        lines += [f"Would import {name}" for name in seeding.SOURCES if arguments.history]
+        sources = seeding.SOURCES if arguments.history and is_repository else ()
+        lines += [f"Would import {name}" for name in sources]
     else:
         data["imports"] = seeding.seed(call, root) if arguments.history else []
         ok &= all(each["ok"] for each in data["imports"])
         lines += [f"From {each['source']}: {each.pop('text')}" for each in data["imports"]]
-        lines += _advice(clients, files)
+        lines += _advice(clients, files, is_repository)
         try:
             command, data["answer"] = seeding.first_answer(call, root)
             lines += ["", f"$ graphlore {command}", data["answer"]]
@@ -135,10 +139,10 @@ def _describe(file: dict[str, str], root: Path, dry_run: bool) -> str:
     return f"ok    {subject}: {where} {would}{file['outcome']}"
 
 
-def _advice(clients: list[ClientName], files: list[dict[str, str]]) -> list[str]:
+def _advice(clients: list[ClientName], files: list[dict[str, str]], in_git: bool) -> list[str]:
     changed = {file["client"] for file in files if file["outcome"] in ("created", "updated")}
     lines = [f"Next, in {name}: {CLIENTS[name].next_step}." for name in clients if name in changed]
-    if changed:
+    if changed and in_git:
         lines.append(
             "The server and hook entries hold this machine's paths: do not commit them. "
             "New files of them are listed in .git/info/exclude."

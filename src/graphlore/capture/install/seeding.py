@@ -24,9 +24,13 @@ _MOST_FILES, _MOST_MEGABYTES = 1000, 10  # of code; more would keep the user wai
 _ANSWER_TOKENS = 400
 
 
+def is_repository(root: Path) -> bool:
+    return ask_git(root, "rev-parse", "--git-dir") is not None
+
+
 def seed(call: Call, root: Path) -> list[dict[str, Any]]:
     """How each source fared. One that fails does not keep out the others."""
-    if ask_git(root, "rev-parse", "--git-dir") is None:  # it might be the user's whole home
+    if not is_repository(root):  # it might be the user's whole home
         return []
     wait = int(ask_git(root, "rev-list", "--count", "HEAD") or 0) <= _COMMITS_WAITED_FOR
     imports = (
