@@ -25,6 +25,17 @@ ANY_ID = r"[a-z][0-9a-z]{11}"
 # What differs from run to run: today's date, an age and a citation.
 VARYING = [r"20(?!25)\d\d-\d\d-\d\d", r"\d+\w{1,2} old", r"\d+:[0-9a-f]{10}"]
 GIT_CONFIG = "[user]\nname = ada\nemail = ada@example.com\n[init]\ndefaultBranch = main\n"
+# A reader's repository has a past, and some of it shares words with the README's question.
+HISTORY = [
+    "Open the shop",
+    "Use one connection for each request",
+    "Find the open claim of a task by an index",
+    "Quieten the task benchmark",
+    "Show the length of the support queue",
+    "Round invoices to the cent",
+    "Run the lint job first",
+    "Keep the cart after a login",
+]
 
 
 class Reader:
@@ -88,7 +99,8 @@ def reader(tmp_path):
 
 
 def test_the_readme(reader):
-    reader.type("git init -q shop && cd shop && git commit -qm 'Open the shop' --allow-empty")
+    reader.type("git init -q shop && cd shop")
+    reader.type("\n".join(f"git commit -q --allow-empty -m '{each}'" for each in HISTORY))
     reader.follow(ROOT / "README.md")
 
 
