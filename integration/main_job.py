@@ -13,7 +13,8 @@ import subprocess
 import sys
 import sysconfig
 from pathlib import Path
-from urllib.request import urlopen
+from urllib.parse import urljoin
+from urllib.request import HTTPCookieProcessor, build_opener, urlopen
 
 from fastmcp import Client
 from fastmcp.client.transports import StdioTransport
@@ -24,13 +25,13 @@ COMMAND = shutil.which("graphlore", path=sysconfig.get_path("scripts"))
 DECISION = "Background jobs go through Celery."
 PARAPHRASE = "Which task queue do we use?"  # only the model can find it
 NEEDING_AN_EXTRA = ("graphlore.adapters.crewai", "graphlore.adapters.langgraph")
+HEARD = {"stderr": subprocess.PIPE, "text": True}
 SOURCES = {
     "a.go": "package a\nfunc enqueue() {}",
     "a.java": "class A { void enqueue() {} }",
     "a.js": "function enqueue() {}",
     "a.py": "def enqueue(): pass",
     "a.rs": "fn enqueue() {}",
-    "a.sh": "enqueue() { :; }",
     "a.ts": "function enqueue(): void {}",
 }
 
@@ -72,12 +73,21 @@ async def ask(server):
         assert DECISION in (await client.call_tool("recall", {"query": "Celery"})).content[0].text
 
 
+def address_after(word, server):
+    said = []
+    for line in server.stderr:
+        if line.startswith(word):
+            return line.split()[1]
+        said.append(line)
+    raise AssertionError("".join(said))
+
+
 def use_the_servers():
     asyncio.run(ask(StdioTransport(COMMAND, ["serve"], dict(os.environ), keep_alive=False)))
     command = [COMMAND, "serve", "--http", "127.0.0.1:0"]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
+    with subprocess.Popen(command, **HEARD) as server:
         try:
-            url = next(line for line in server.stderr if line.startswith("Serving")).split()[1]
+            url = address_after("Serving", server)
             asyncio.run(ask(url))
             with urlopen(url.replace("/mcp", "/metrics")) as metrics:
                 assert b"graphlore_" in metrics.read()
@@ -85,6 +95,20 @@ def use_the_servers():
                 assert DECISION in memory.recall("Celery", format="text")
         finally:
             server.kill()
+
+
+def use_the_console():
+    with subprocess.Popen([COMMAND, "console", "--no-browser"], **HEARD) as console:
+        try:
+            link = address_after("Console:", console)
+            browser = build_opener(HTTPCookieProcessor())
+            for path, wanted in ((link, "<html"), ("/?q=queue+Celery", "Background jobs")):
+                with browser.open(urljoin(link, path)) as page:
+                    assert wanted in page.read().decode(), path
+            with browser.open(urljoin(link, "/static/base.css")) as style:
+                assert style.headers.get_content_type() == "text/css"
+        finally:
+            console.kill()
 
 
 def use_the_other_dependencies():
@@ -95,15 +119,15 @@ def use_the_other_dependencies():
     Path("skill").mkdir()
     Path("skill/SKILL.md").write_text("---\nname: greet\ndescription: Greets\n---\n# Greet\nHi.\n")
     Path("skill/greet.py").write_text("print('Hi')\n")
+    Path("skill/greet.sh").write_text("echo Hi\n")
     Path(".graphloreignore").write_text("*.key\n")
     with graphlore.open() as memory:
         for name in SOURCES:
             assert "enqueue" in memory.outline(name, format="text"), name
-        assert memory.remember("It is at postgres://app:s3cr3tw0rd@db/app", at="8 May 2024")[
-            "redacted"
-        ]
-        assert "Imported 0" not in memory.import_("skill/SKILL.md", format="text")
-        assert "Refused" not in memory.skill_admit("skill", format="text")
+        secret = "It is at postgres://app:s3cr3tw0rd@db/app"
+        assert memory.remember(secret, at="8 May 2024")["redacted"]
+        assert memory.import_("skill/SKILL.md")["imported"]
+        assert memory.skill_admit("skill")["state"] == "admitted"
         assert "config.toml" in memory.init(client="codex", dry_run=True, format="text")
         memory.export_create("bundle.json")
         assert memory.export_verify("bundle.json")["ok"]
@@ -117,4 +141,5 @@ if __name__ == "__main__":
     make_a_repository()
     use_the_commands()
     use_the_servers()
+    use_the_console()
     use_the_other_dependencies()
