@@ -194,3 +194,11 @@ def test_the_time_that_an_index_takes_to_rebuild_lapses_no_renewed_lease(home):
         assert held_tasks() == ["process", "calls"]
         fall_silent()
         assert held_tasks() == []
+
+
+def test_a_task_is_told_the_result_of_a_dependency_that_was_done_before_it_was_added(team):
+    first = team.task_add("Choose a port")["id"]
+    team.task_done(**held(team.task_claim()), note="8443")
+    second = team.task_add("Open the port", depends_on=[first])
+    assert second["state"] == "ready"
+    assert [each["text"] for each in team.task_show(second["id"])["depends_on"]] == ["8443"]

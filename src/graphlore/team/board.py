@@ -108,6 +108,8 @@ def _task(db: Connection, event: Event) -> None:
     for needed in links.get("waits_for", ()):
         if db.execute("INSERT OR IGNORE INTO needs VALUES (?, ?)", (id, needed)).rowcount:
             db.execute("UPDATE tasks SET waiting = waiting + 1 WHERE id = ?", (id,))
+    for needed in links.get("needs", ()):  # also those that are done already, for their results
+        db.execute("INSERT OR IGNORE INTO needs VALUES (?, ?)", (id, needed))
     counting = _COUNTING.get(event.type, "")
     db.execute(f"UPDATE tasks SET state = ? {counting} WHERE id = ?", (links["state"], id))
     if event.type not in (model.TASK_ADDED, model.TASK_BLOCKED, model.TASK_CLAIMED):
