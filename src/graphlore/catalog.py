@@ -34,7 +34,7 @@ from graphlore.capture.sharing.following import follow_repository
 from graphlore.capture.sharing.snapshot import FOLLOWING
 from graphlore.capture.sharing.writing import share
 from graphlore.curate import parts as curate
-from graphlore.curate.pins import PINS, reducing_pins
+from graphlore.curate.pins import PINS
 from graphlore.interop.item_index import ITEMS
 from graphlore.interop.items import item_get, item_namespaces, item_search
 from graphlore.interop.spans import trace_calls
@@ -91,7 +91,7 @@ SERVICES: list[Verb[Any]] = [
 # Each group of commands, with its line of help.
 GROUPS: dict[str, str] = {**learn.GROUPS, **team.GROUPS, **trust.GROUPS}
 
-FEATURES: list[Feature] = [SOURCES, FOLLOWING, ANCHORS, CODE_GRAPH, reducing_pins(ITEMS), PINS]
+FEATURES: list[Feature] = [SOURCES, FOLLOWING, ANCHORS, CODE_GRAPH, ITEMS, PINS]
 FEATURES += [team.FEATURE, *learn.FEATURES, *trust.FEATURES]
 
 # What `forget` runs where the log is. It knows every feature that keeps content.

@@ -12,7 +12,6 @@ from PIL import Image, ImageDraw, ImageFont
 
 import graphlore
 from conftest import require
-from graphlore.capture.editions import imported_from
 from graphlore.capture.importing import import_decision_records
 from graphlore.capture.readers.blocks import gather
 from graphlore.capture.readers.format import locate
@@ -111,10 +110,8 @@ def test_sources_are_found_by_digest_even_after_a_push(local, repository, tmp_pa
         journal = workspace.project().journal
         names = [source_name(locate(path).fields()) for path in (guide, records)]
         with journal.reading() as db:
-            found = [
-                imported_from(db, digest(journal.chain.keys, None, "source", n)) for n in names
-            ]
-    assert list(map(len, found)) == [3, 1]
+            counts = dict(db.execute("SELECT source, count(*) FROM sourced GROUP BY source"))
+        assert [counts[digest(journal.chain.keys, None, "source", n)] for n in names] == [3, 1]
 
 
 def record(folder, number, status, date="2024-01-01"):

@@ -42,11 +42,6 @@ class Sources:
 SOURCES = Feature(reducers=[Sources()])
 
 
-def imported_from(db: Connection, source: str) -> list[str]:
-    """The ids of all that came from a source, given `digest(…, "source", source_name(…))`."""
-    return [id for (id,) in db.execute("SELECT id FROM sourced WHERE source = ?", (source,))]
-
-
 class Counts(NamedTuple):
     imported: int = 0
     skipped: int = 0

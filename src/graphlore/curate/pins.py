@@ -9,7 +9,7 @@ from typing import Any
 from graphlore.access.caller import Caller
 from graphlore.errors import InvalidInput
 from graphlore.log.event import Event, Json
-from graphlore.log.journal import Reducer, Writer
+from graphlore.log.journal import Writer
 from graphlore.project import Project
 from graphlore.projection import decisions
 from graphlore.projection.feature import Feature
@@ -78,28 +78,19 @@ def _changes(event: Event, project: str) -> Iterator[Change]:
         yield Update(Ref(MEMORY, event.links["part_of"]), {"pinned": event.type == PINNED or None})
 
 
-PINS = Feature(_TYPES, changes_of=_changes, merge=_merge)
-
-
-def reducing_pins(feature: Feature) -> Feature:
-    """Pins need no table, but one more reducer would change the schema and rebuild every index."""
-    *others, last = feature.reducers
-    return replace(feature, reducers=[*others, _ThenPins(last)])
-
-
-class _ThenPins:
-    def __init__(self, first: Reducer) -> None:
-        self._first = first
-        self.schema = first.schema
+class _PinReducer:
+    schema = ""  # the ledger has the column
 
     def apply(self, db: Connection, event: Event) -> None:
-        self._first.apply(db, event)
         if event.type in _TYPES:
             row = event.type == PINNED, event.links["part_of"]
             db.execute("UPDATE memories SET pinned = ? WHERE id = ? AND tombstone IS NULL", row)
 
     def erase(self, db: Connection, event: Event) -> None:
-        self._first.erase(db, event)
+        """A pin has no body."""
+
+
+PINS = Feature(_TYPES, [_PinReducer()], _changes, _merge)
 
 
 def heed_pins(verb: Verb[Any], call: Call, proceed: Proceed, arguments: Any) -> Reply:
