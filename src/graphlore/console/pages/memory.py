@@ -83,11 +83,14 @@ def _inherited(old: dict[str, Any], text: str) -> dict[str, Any]:
     """A correction changes the words, and keeps the memory's place."""
     if not _ENDED.isdisjoint(old["flags"]):
         raise InvalidInput("this version no longer holds; correct the one that does")
+    if old["kind"] == "link":
+        raise InvalidInput("a link has no words to correct; retract it, and `link` anew")
     if text == old["text"].strip():
         raise InvalidInput("nothing was changed")
     kept = {name: old[name] for name in ("kind", "key", "about", "importance", "pin", "private")}
+    begins = datetime.now(UTC)
+    if (planned := datetime.fromisoformat(old["at"])) > begins:  # else it would hold at once
+        kept["at"] = begins = planned
     if old["expires_at"]:
-        kept["ttl"] = (
-            datetime.fromisoformat(old["expires_at"]) - datetime.now(UTC)
-        ).total_seconds()
+        kept["ttl"] = (datetime.fromisoformat(old["expires_at"]) - begins).total_seconds()
     return kept
