@@ -3,6 +3,7 @@
 import pytest
 
 import graphlore
+from graphlore.capture.anchors import stale
 from graphlore.console.pages import PAGES
 from tests.console.site import MARKUP, words
 from tests.doors.processes import git
@@ -70,6 +71,20 @@ def test_a_memory_is_pinned_corrected_retracted_and_forgotten(agent, visitor):
     assert gone.status_code == 404 and "was forgotten" in words(gone)
 
 
+def test_a_correction_keeps_a_later_start_and_refuses_a_link(agent, visitor):
+    def correct(id):
+        page = f"/memories/{id}/correct"
+        return visitor.submit(page, page, text="Tokens last 3 minutes.")
+
+    agent.remember("Tokens last 5 minutes.", key="ttl")
+    old = agent.show(agent.remember("Tokens last 2.", key="ttl", at="2099-01-01", ttl="9d")["id"])
+    new = agent.show(correct(old["id"]).url.path.rpartition("/")[2])
+    assert new["id"] != old["id"] and new["at"] == old["at"]
+    assert new["expires_at"][:10] == old["expires_at"][:10]
+    assert current(agent, "tokens") == ["Tokens last 5 minutes."]
+    assert "no words to correct" in words(correct(agent.link("auth", "uses", "Redis")["id"]))
+
+
 def test_looking_leaves_an_agent_its_notice_of_a_withdrawal(agent, visitor):
     id = agent.remember("The port is 9100.")["id"]
     with graphlore.open() as earlier:
@@ -104,7 +119,7 @@ def test_the_inbox_settles_findings_conflicts_and_proposals(agent, visitor):
     assert current(agent, "tokens expire") == ["Tokens expire after 60 minutes."]
 
 
-def test_a_stale_memory_is_confirmed(folder, agent, request):
+def test_a_stale_memory_is_confirmed(folder, agent, request, monkeypatch):
     (folder / "jobs.py").write_text("RETRIES = 3\n")
     for command in (["init"], ["add", "."], ["commit", "-m", "Begin"]):
         git(folder, *command)
@@ -113,6 +128,11 @@ def test_a_stale_memory_is_confirmed(folder, agent, request):
     visitor = request.getfixturevalue("visitor")
     assert "jobs.py changed" in visitor.read(f"/memories/{id}")
     assert "Stale memories 1" in visitor.read("/inbox")
+    with monkeypatch.context() as patch:  # as with many anchors
+        patch.setattr(stale, "_PAGE", 1)
+        unasked = visitor.read("/inbox")
+        assert "Look for stale memories" in unasked and "Jobs are retried." not in unasked
+        assert "Stale memories 1" in visitor.read("/inbox", stale=1)
     assert "Nothing waits" in words(visitor.submit(f"/memories/{id}/confirm", "/inbox"))
     teammate = request.getfixturevalue("site").by_key("alice")
     assert "jobs.py Anchored at" in teammate.read(f"/memories/{id}")

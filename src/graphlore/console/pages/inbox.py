@@ -19,11 +19,15 @@ _VERDICTS = {
 def waiting(visit: Visit) -> Response:
     inbox = visit.ask("inbox", agent=REVIEWER)
     stale, unchecked = {"hits": [], "elided": 0}, None
+    # `stale` reads every anchored memory, so beyond one page of them it waits to be asked.
+    is_put_off = visit.is_local and not visit.asked("stale") and visit.ask("anchored")["next"]
     try:
-        stale = visit.ask("stale")
+        stale = stale if is_put_off else visit.ask("stale")
     except InvalidInput as error:  # there is no code here to compare with
         unchecked = str(error)
-    return visit.page("inbox.html", inbox=inbox, stale=stale, unchecked=unchecked)
+    return visit.page(
+        "inbox.html", inbox=inbox, stale=stale, unchecked=unchecked, is_put_off=is_put_off
+    )
 
 
 def settle(visit: Visit) -> Response:
