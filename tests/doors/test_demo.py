@@ -17,7 +17,7 @@ def in_neo4j():
 
 def test_the_demo_tells_its_story_and_leaves_nothing_behind(store, model, home, tmp_path):
     git(tmp_path / "repository", "init")
-    git(tmp_path / "repository", "commit", "--allow-empty", "-m", "Encrypt database connections")
+    git(tmp_path / "repository", "commit", "--allow-empty", "-m", "Run two tests at a time")
     scratch = tmp_path / "scratch"
     scratch.mkdir()
     places = {"TMPDIR": str(scratch), "GRAPHLORE_VECTOR_CACHE": str(scratch / "vectors")}
@@ -27,7 +27,7 @@ def test_the_demo_tells_its_story_and_leaves_nothing_behind(store, model, home, 
     assert done.returncode == 0, done.stderr
     answers = [part.partition("</memories>")[0] for part in done.stdout.split("agent> recall")[1:]]
     history, first, changed, earlier = answers
-    assert "Encrypt database connections" in history
+    assert "Run two tests at a time" in history
     assert "through Celery" in first and "through Celery" in earlier
     assert "Dramatiq" in changed and "Dramatiq" not in earlier
     assert f"on the {store} store" in done.stdout and "is genuine" in done.stdout

@@ -87,7 +87,7 @@ async def _tell(has_history: bool) -> None:
 
         if has_history:
             _say("The repository's history can be asked in plain words.")
-            await call("recall", query="How is the connection to the database protected?", limit=2)
+            await call("recall", query="How are the tests run?", limit=2)
         _say("Three months ago, an agent recorded a decision.")
         decision = {"kind": "decision", "key": "job-queue"}
         await call("remember", text="Background jobs go through Celery.", at=long_ago, **decision)
