@@ -11,7 +11,7 @@ EXAMPLES = {
     "": [
         "init",
         'remember "Jobs go through Celery." --kind decision',
-        'recall "Which task queue do we use?"',
+        'recall "What runs our background jobs?"',
     ],
     "init": ["init --dry-run", "init --client claude-code --client codex", "init --uninstall"],
     "remember": [
@@ -21,7 +21,7 @@ EXAMPLES = {
         "remember - < notes.txt",
     ],
     "recall": [
-        'recall "Which task queue do we use?"',
+        'recall "What runs our background jobs?"',
         'recall "token lifetime" --as-of 2024-05-08',
         'recall "flaky tests" --kind gotcha --limit 3 --json',
         "recall - < traceback.txt",
