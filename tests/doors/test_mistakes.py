@@ -100,8 +100,16 @@ def test_a_write_that_fails_leaves_no_draft(tmp_path):
     assert [path.name for path in (tmp_path / "in").iterdir()] == ["the-way"]
 
 
+@pytest.fixture
+def ctrl_c_is_heard():
+    """A shell's background job ignores SIGINT, and its children would inherit that."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, before)
+
+
 @posix_only
-def test_ctrl_c_ends_a_command_without_a_traceback():
+def test_ctrl_c_ends_a_command_without_a_traceback(ctrl_c_is_heard):
     with process([*GRAPHLORE, "remember", "-"], stdin=PIPE, stderr=PIPE) as command:
         command.stdin.write(b"x" * 500_000)  # more than a pipe holds, so it has begun to read
         command.stdin.flush()
@@ -112,7 +120,7 @@ def test_ctrl_c_ends_a_command_without_a_traceback():
 
 @posix_only
 @pytest.mark.slow
-def test_ctrl_c_is_how_a_server_is_stopped():
+def test_ctrl_c_is_how_a_server_is_stopped(ctrl_c_is_heard):
     with http_server() as server:
         server.send_signal(signal.SIGINT)
         assert "Traceback" not in server.communicate()[1]
