@@ -4,6 +4,9 @@ import asyncio
 import json
 import subprocess
 import sys
+import time
+from contextlib import closing
+from http.client import HTTPConnection
 
 import pytest
 from fastmcp import Client
@@ -185,3 +188,12 @@ def test_a_client_is_only_a_client(server):
         [sys.executable, "-c", script], env=environment(server=server.url)
     )
     assert loaded.strip() == b"False"
+
+
+def test_an_idle_connection_outlasts_the_five_seconds_that_clients_keep_it(server):
+    with closing(HTTPConnection("127.0.0.1", server.port, timeout=60)) as connection:
+        connection.request("GET", "/healthz")
+        connection.getresponse().read()
+        time.sleep(6)
+        connection.request("GET", "/healthz")
+        assert connection.getresponse().status == 200

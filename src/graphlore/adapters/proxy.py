@@ -15,7 +15,7 @@ from graphlore.adapters.companion import Companion
 from graphlore.adapters.dialects import is_chat, read_chat
 from graphlore.adapters.tap import Copy, record_when_read
 from graphlore.errors import InvalidInput
-from graphlore.network import is_loopback
+from graphlore.network import KEEP_ALIVE_SECONDS, is_loopback
 
 # They describe one connection, and not the message (RFC 9110, 7.6.1).
 _OF_THE_HOP = {
@@ -70,6 +70,7 @@ class Proxy:
             date_header=False,
             lifespan="off",
             ws="none",
+            timeout_keep_alive=KEEP_ALIVE_SECONDS,
             timeout_graceful_shutdown=5,
         )
         return uvicorn.Server(config)

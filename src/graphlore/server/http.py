@@ -16,7 +16,7 @@ from graphlore.catalog import SERVICES, VERBS
 from graphlore.console.app import with_console
 from graphlore.errors import InvalidInput
 from graphlore.metrics.exposition import CONTENT_TYPE, Exposition
-from graphlore.network import is_loopback
+from graphlore.network import KEEP_ALIVE_SECONDS, is_loopback
 from graphlore.remote.wire import MAX_BODY_BYTES, PATH
 from graphlore.server import api
 from graphlore.server.guard import Guard
@@ -94,6 +94,7 @@ def serve_http(
     config = uvicorn.Config(
         with_console(app, workspace, listener, has_tls=bool(tls)),
         log_config=None,
+        timeout_keep_alive=KEEP_ALIVE_SECONDS,
         timeout_graceful_shutdown=5,
         ssl_certfile=tls.certificate if tls else None,
         ssl_keyfile=tls.key if tls else None,
