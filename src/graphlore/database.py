@@ -1,17 +1,22 @@
 """A SQLite file that holds nothing irreplaceable: it may be deleted or corrupted at any time."""
 
+import os
 import sqlite3
 import subprocess
 import sys
+import time
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
+from functools import cache
 from pathlib import Path
 from typing import TypeVar
+from weakref import WeakSet
 
 from graphlore import sweeping
 from graphlore.errors import CannotWrite, IndexDamaged, StoreUnavailable
 from graphlore.files import Lock, make_private_folder, open_private
+from graphlore.threads import at_fork
 
 T = TypeVar("T")
 
@@ -28,6 +33,9 @@ _OUT_OF_REACH = {
     sqlite3.SQLITE_READONLY,
 }
 _NO_ROOM = {sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR}  # a quota shows as the second
+_DEFINITIONS = """SELECT type, name, tbl_name, sql FROM sqlite_master
+    WHERE name NOT GLOB 'sqlite_stat*' ORDER BY name"""
+_BUSY_SECONDS = 60
 _PRAGMAS = "PRAGMA synchronous=NORMAL; PRAGMA secure_delete=ON; PRAGMA temp_store=MEMORY;"
 _MOST_BYTES_VACUUMED = 4 * 1024**2  # VACUUM copies the whole file, but starts no process
 
@@ -46,9 +54,10 @@ class Database:
     def __init__(self, path: Path, schema: str) -> None:
         self.path = path
         self._schema = schema
-        self._version = zlib.crc32(schema.encode()) >> 1
+        self._version = _version_of(schema)
         self.lock = Lock(path.with_suffix(".lock"))
         self._idle: list[tuple[int | None, sqlite3.Connection]] = []
+        _databases.add(self)
 
     @contextmanager
     def reading(self) -> Iterator[sqlite3.Connection]:
@@ -62,7 +71,7 @@ class Database:
                 self._idle.append((inode, connection))
         except (sqlite3.DatabaseError, UnicodeDecodeError) as error:
             code = _code(error)
-            if code in _CORRUPT or str(error).startswith(_SIGNS_OF_DAMAGE):
+            if _is_damage(error) or self._only_claims_to_be_read_only(error):
                 self._discard(inode)
                 raise IndexDamaged(f"{self.path} was damaged and is being rebuilt") from error
             if code in _OUT_OF_REACH:
@@ -93,6 +102,14 @@ class Database:
     def delete(self) -> None:
         self._discard(self._inode())
 
+    def replace_with(self, source: sqlite3.Connection) -> None:
+        """Become a copy of `source`, which `scratch` made. Nobody sees the file empty meanwhile."""
+        self.close()
+        with self.lock.held():
+            with suppress(PermissionError):
+                self._unlink()
+            self._overwrite(source)
+
     def close(self) -> None:
         with suppress(IndexError):
             while True:
@@ -115,22 +132,24 @@ class Database:
 
     def _connect(self) -> sqlite3.Connection:
         if not self.path.exists():
-            self._unlink()  # another process may still hold the old file's journal
+            with suppress(PermissionError):
+                self._unlink()  # another process may still hold the old file's journal
             open_private(self.path).close()
         connection = sqlite3.connect(
-            self.path, timeout=60, isolation_level=None, check_same_thread=False
+            self.path, timeout=_BUSY_SECONDS, isolation_level=None, check_same_thread=False
         )
         try:
             connection.executescript(_PRAGMAS)
             (version,) = connection.execute("PRAGMA user_version").fetchone()
-            if version == 0:
+            definitions = connection.execute(_DEFINITIONS).fetchall()
+            if version == 0 and not definitions:
                 connection.executescript(
                     f"PRAGMA journal_mode=WAL; BEGIN; {self._schema};"
                     f"PRAGMA user_version={self._version}; COMMIT;"
                 )
-            elif version != self._version:
+            elif (version, definitions) != (self._version, _definitions_of(self._schema)):
                 connection.close()
-                self._unlink()
+                self._empty()
                 return self._connect()
         except (sqlite3.Error, UnicodeDecodeError):
             connection.close()
@@ -141,7 +160,35 @@ class Database:
         self.close()
         with self.lock.held():
             if self._inode() == inode:  # else another process has replaced it already
-                self._unlink()
+                self._empty()
+
+    def _empty(self) -> None:
+        try:
+            self._unlink()
+        except PermissionError:  # Windows deletes no file that a process has open
+            with closing(scratch(self._schema)) as blank:
+                self._overwrite(blank)
+
+    def _overwrite(self, source: sqlite3.Connection) -> None:
+        """In place and in one transaction, so that other processes may keep the file open."""
+        try:
+            if not self.path.exists():
+                open_private(self.path).close()
+            try:
+                _copy(source, self.path)
+            except sqlite3.DatabaseError as error:
+                if not (_is_damage(error) or self._only_claims_to_be_read_only(error)):
+                    raise
+                _write_blank_first_page(self.path)
+                _copy(source, self.path)
+        except (sqlite3.Error, OSError) as error:
+            raise CannotWrite(f"cannot make {self.path} anew: {error}") from error
+
+    def _only_claims_to_be_read_only(self, error: Exception) -> bool:
+        """One byte of the header can say so."""
+        is_read_only = getattr(error, "sqlite_errorcode", 0) == sqlite3.SQLITE_READONLY
+        files = [self.path.parent, *self.path.parent.glob(f"{self.path.name}*")]
+        return is_read_only and all(os.access(file, os.W_OK) for file in files)
 
     def _unlink(self) -> None:
         for suffix in ("", "-wal", "-shm"):
@@ -152,6 +199,61 @@ class Database:
             return self.path.stat().st_ino
         except FileNotFoundError:
             return None
+
+
+_databases: WeakSet[Database] = WeakSet()
+
+
+def _close_idle_connections() -> None:
+    """A child that inherits a connection takes its parent's locks on the file for its own."""
+    for database in list(_databases):
+        database.close()
+
+
+at_fork(before=_close_idle_connections)
+
+
+def scratch(schema: str) -> sqlite3.Connection:
+    """An empty database with no name, which is gone once it is closed or its process dies."""
+    db = sqlite3.connect("", isolation_level=None, check_same_thread=False)
+    db.executescript(
+        f"PRAGMA secure_delete=ON; PRAGMA cache_size=-65536; BEGIN; {schema};"
+        f"PRAGMA user_version={_version_of(schema)}; COMMIT;"
+    )
+    return db
+
+
+def _version_of(schema: str) -> int:
+    return zlib.crc32(schema.encode()) >> 1
+
+
+@cache
+def _definitions_of(schema: str) -> list[tuple[str, ...]]:
+    with closing(scratch(schema)) as db:
+        return db.execute(_DEFINITIONS).fetchall()
+
+
+def _copy(source: sqlite3.Connection, path: Path) -> None:
+    deadline = time.monotonic() + _BUSY_SECONDS
+
+    def give_up_in_time(status: int, _remaining: int, _total: int) -> None:
+        if status != sqlite3.SQLITE_DONE and time.monotonic() > deadline:
+            raise TimeoutError("another process is writing to it")
+
+    with closing(sqlite3.connect(path, isolation_level=None)) as target:
+        source.backup(target, progress=give_up_in_time, sleep=0.01)
+        target.executescript("PRAGMA journal_mode=WAL; PRAGMA wal_checkpoint(TRUNCATE);")
+
+
+def _write_blank_first_page(path: Path) -> None:
+    """SQLite does not even overwrite a file whose header it cannot read."""
+    with closing(sqlite3.connect(":memory:")) as blank:
+        blank.execute("PRAGMA user_version=0")
+        page = bytearray(blank.serialize())
+    page[18:20] = b"\2\2"  # the file format's mark of a write-ahead log
+    with open_private(path) as file:
+        file.write(page)
+        file.truncate()
 
 
 def scrub_file(path: Path, *, rewrite: bool = False) -> None:
@@ -193,7 +295,13 @@ def is_fault_of_file(error: Exception) -> bool:
     """As opposed to a fault of the values that were being put into it."""
     if isinstance(error, sqlite3.IntegrityError | sqlite3.ProgrammingError | sqlite3.DataError):
         return False
+    if _code(error) == sqlite3.SQLITE_ERROR:  # a mistake in a statement, as a rule
+        return _is_damage(error)
     return isinstance(error, sqlite3.Error | UnicodeDecodeError | OSError | MemoryError)
+
+
+def _is_damage(error: Exception) -> bool:
+    return _code(error) in _CORRUPT or str(error).startswith(_SIGNS_OF_DAMAGE)
 
 
 def _code(error: Exception) -> int:

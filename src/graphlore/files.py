@@ -1,15 +1,20 @@
 """Private, durable files, and the lock that processes share."""
 
+import errno
 import os
 import sys
 import tempfile
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
 import filelock
+
+_RENAME_SECONDS = 5.0
+_UNSUPPORTED = {errno.EINVAL, errno.ENOTSUP, errno.EOPNOTSUPP, errno.ENOTTY, errno.ENOSYS}
 
 
 def make_private_folder(folder: Path) -> None:
@@ -36,20 +41,44 @@ def sync(file: BinaryIO) -> None:
     if sys.platform == "darwin":  # there, fsync stops at the drive's cache
         import fcntl
 
-        fcntl.fcntl(file, fcntl.F_FULLFSYNC)
-    else:
-        os.fsync(file)
+        with _unless_unsupported():  # as on a network drive
+            fcntl.fcntl(file, fcntl.F_FULLFSYNC)
+            return
+    os.fsync(file)
+
+
+@contextmanager
+def _unless_unsupported() -> Iterator[None]:
+    """Pass over a call that the file system lacks. A call that failed still raises."""
+    try:
+        yield
+    except OSError as error:
+        if error.errno not in _UNSUPPORTED:
+            raise
 
 
 def sync_folder(folder: Path) -> None:
     """Make a new file's name durable. Windows has no such call, and needs none."""
     if sys.platform != "win32":
-        with suppress(PermissionError):
+        with suppress(PermissionError), _unless_unsupported():
             descriptor = os.open(folder, os.O_RDONLY)
             try:
                 os.fsync(descriptor)
             finally:
                 os.close(descriptor)
+
+
+def move(source: Path, target: Path) -> None:
+    """Rename over `target`. Windows refuses while another process reads either, so wait for it."""
+    deadline = time.monotonic() + _RENAME_SECONDS
+    while True:
+        try:
+            source.replace(target)
+            return
+        except PermissionError:
+            if time.monotonic() > deadline or not os.access(target.parent, os.W_OK):
+                raise
+            time.sleep(0.01)
 
 
 def replace_file(path: Path, data: bytes) -> None:
@@ -59,7 +88,7 @@ def replace_file(path: Path, data: bytes) -> None:
         with os.fdopen(descriptor, "wb", buffering=0) as file:
             write_at(file, 0, data)
             sync(file)
-        Path(draft).replace(path)
+        move(Path(draft), path)
     except BaseException:
         Path(draft).unlink(missing_ok=True)  # it may hold what `forget` would never find
         raise

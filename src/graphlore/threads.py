@@ -1,6 +1,8 @@
 """A pool whose threads never keep the process alive, for calls that a frozen peer can hang."""
 
+import os
 import queue
+import sys
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future
@@ -14,6 +16,21 @@ _IDLE_SECONDS = 60
 
 _jobs: queue.SimpleQueue[tuple[Future[Any], Callable[[], Any]]] = queue.SimpleQueue()
 _idle = threading.Semaphore(0)
+
+
+def at_fork(**handlers: Callable[[], None]) -> None:
+    """`os.register_at_fork`, on the systems that can fork."""
+    if sys.platform != "win32":
+        os.register_at_fork(**handlers)
+
+
+def _empty_pool() -> None:
+    """A forked child has none of its parent's threads, so no job may wait for one."""
+    global _jobs, _idle
+    _jobs, _idle = queue.SimpleQueue(), threading.Semaphore(0)
+
+
+at_fork(after_in_child=_empty_pool)
 
 
 def in_background(work: Callable[[], T]) -> Future[T]:

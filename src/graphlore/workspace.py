@@ -6,6 +6,7 @@ from collections.abc import Callable
 from difflib import get_close_matches
 from functools import cached_property
 from pathlib import Path
+from weakref import WeakSet
 
 from graphlore import metrics
 from graphlore.embed.models import Models
@@ -19,6 +20,7 @@ from graphlore.project import Project
 from graphlore.remote.server import TeamServer
 from graphlore.settings import Settings
 from graphlore.store import store_opener
+from graphlore.threads import at_fork
 
 _NEAR_NAMES = 5
 
@@ -44,8 +46,12 @@ class Workspace:
         self.folder = folder or Path.cwd()
         self._serving = serving
         self._writes_wait = writes_wait
-        self._open_store, self._hang_up = store_opener(settings)
-        self.models = Models(settings, serving=serving)
+        self._start()
+        _workspaces.add(self)
+
+    def _start(self) -> None:
+        self._open_store, self._hang_up = store_opener(self.settings)
+        self.models = Models(self.settings, serving=self._serving)
         self._lock = threading.Lock()
         self._projects: dict[str, Project] = {}
         self._followers: dict[str, Follower] = {}
@@ -140,3 +146,17 @@ class Workspace:
             follower.start(project)
             self._followers[name] = follower
         return project
+
+
+_workspaces: WeakSet[Workspace] = WeakSet()
+_inherited: list[object] = []  # never collected, since that would close the parent's connections
+
+
+def _start_anew_in_child() -> None:
+    """A forked child must use none of its parent's locks, connections or half-loaded models."""
+    for workspace in _workspaces:
+        _inherited.append(dict(vars(workspace)))
+        workspace._start()
+
+
+at_fork(after_in_child=_start_anew_in_child)

@@ -18,6 +18,7 @@ from graphlore.errors import InvalidInput, LogError
 from graphlore.files import (
     Lock,
     make_private_folder,
+    move,
     open_private,
     replace_file,
     sync,
@@ -204,5 +205,5 @@ def _move_chain(chain: Path, to: Path) -> None:
     make_private_folder(to.parent)
     for suffix in ("", ".head", ".torn"):
         with suppress(FileNotFoundError):
-            chain.with_suffix(suffix).replace(to.with_suffix(suffix))
+            move(chain.with_suffix(suffix), to.with_suffix(suffix))
     sync_folder(to.parent)

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from graphlore.database import scrub_file
+from graphlore.database import Database, scrub_file
 from graphlore.settings import Settings
 from graphlore.store.contract import Store
 
@@ -30,6 +30,5 @@ def scrub_embedded_store(folder: Path) -> None:
 
 def delete_unused_store(settings: Settings, folder: Path) -> None:
     """After a move to Neo4j, the embedded file would keep what is forgotten since."""
-    if settings.neo4j_uri is not None:
-        for path in folder.glob(f"{_EMBEDDED_FILE}*"):
-            path.unlink(missing_ok=True)
+    if settings.neo4j_uri is not None and any(folder.glob(f"{_EMBEDDED_FILE}*")):
+        Database(folder / _EMBEDDED_FILE, "").delete()
