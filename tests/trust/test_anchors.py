@@ -117,3 +117,19 @@ def test_anchoring_brings_back_no_key_that_was_destroyed_meanwhile(
     with pytest.raises(InvalidInput, match="changed meanwhile"):
         ana.anchor(path, authority=authority.url, ca=authority.ca)
     assert ana.export_verify(path)["destroyed"] == 1
+
+
+def test_an_anchor_does_not_vouch_for_what_a_later_repair_lost(person, authority, tmp_path):
+    ana = person("ana", **authority.settings)
+    ana.remember("First.")
+    ana.remember("Second.")
+    ana.anchor(save=(saved := tmp_path / "saved"))
+    (segment,) = tmp_path.glob("ana/projects/*/log/*.jsonl")
+    first, _, *rest = segment.read_bytes().splitlines(keepends=True)
+    segment.write_bytes(b"".join([first, *rest]))
+    repaired = ana.verify(repair=True)
+    assert repaired["ok"] and "timestamps" not in repaired
+    assert "no longer holds" in repaired["warnings"][-1]
+    assert "event 2 is lost" in ana.anchor(check=saved)["problem"]
+    ana.anchor(save=tmp_path / "again")
+    assert ana.anchor(check=tmp_path / "again")["ok"]

@@ -126,6 +126,8 @@ def parcel_of_event(journal: Journal, event: Event) -> Parcel | None:
         ends = {name: body[name] for name in ("source", "relation", "target")}
         return Parcel(verb="link", arguments=ends, found_in=body.get("found_in"), **origin)
     if event.type in (RECORDED, LINKED):
+        if not body and not _is_forgotten(journal, event):  # its text was lost to damage
+            return None
         others = {
             "replaces": links.get("supersedes", ()),
             "replaced_by": links.get("superseded_by"),
@@ -142,6 +144,12 @@ def parcel_of_event(journal: Journal, event: Event) -> Parcel | None:
         envelope = {"event": event.type, "links": links}
         return Parcel(verb="event", arguments=arguments | envelope, **origin)
     return None
+
+
+def _is_forgotten(journal: Journal, event: Event) -> bool:
+    with journal.reading() as db:
+        standing = ledger.standing(db, event.id)
+    return bool(standing and standing.tombstone)
 
 
 def _draft(journal: Journal, event: Event) -> Draft:

@@ -79,17 +79,18 @@ class Chain:
         self.lock = Lock(folder.with_suffix(".lock"))
         self._torn_folder = folder.with_suffix(".torn")
         self._secret = secret
-        self._project = project
+        self.project = project
         recorded = self.head.read()
         self.keys = Keys(secret, recorded[0] if recorded else self._find_or_choose_id())
 
     @contextmanager
-    def appending(self) -> Iterator[Batch]:
-        """Hold the lock while the caller adds events; they are durable when the block ends."""
+    def appending(self, after: Event | None = None) -> Iterator[Batch]:
+        """Hold the lock while the caller adds events; they are durable when the block ends.
+        `after` is the latest event, where a repair knows better than the last line."""
         try:
             with self.lock.held():
                 self.repair_tail()
-                batch = self._open_batch()
+                batch = self._open_batch(after)
                 yield batch
                 if batch.lines:
                     self.segments.append(batch.start, b"".join(batch.lines))
@@ -138,13 +139,18 @@ class Chain:
             if self.unseal(position, line).body is not None or line == blanked(line):
                 self.segments.append(position.after(line), b"\n")
                 return
-        make_private_folder(self._torn_folder)
-        name = f"{position.segment:08d}-{position.offset}-{secrets.token_hex(4)}.torn"
-        replace_file(self._torn_folder / name, line)
+        self.set_aside(position, line, "torn")
         self.segments.truncate(position)
 
-    def _open_batch(self) -> Batch:
-        recorded, events = self.recorded_tip(), self._events_backwards()
+    def set_aside(self, position: Position, line: bytes, why: str) -> None:
+        """Keep a copy of a line that is about to be removed, until the next `forget`."""
+        make_private_folder(self._torn_folder)
+        name = f"{position.segment:08d}-{position.offset}-{secrets.token_hex(4)}.{why}"
+        replace_file(self._torn_folder / name, line)
+
+    def _open_batch(self, after: Event | None) -> Batch:
+        recorded = self.recorded_tip()
+        events = iter([after]) if after else self._events_backwards()
         # With no head record to go by, the last line may not be the latest event.
         last = next(events, None) if recorded else max(events, key=lambda e: e.seq, default=None)
         tip = last.tip if last else Tip(0, NO_HASH)
@@ -154,7 +160,7 @@ class Chain:
         batch = Batch(self.keys, self.segments.next_write(), tip, last.at if last else None)
         if tip.seq == 0:
             links = {"secret": fingerprint(self._secret)}
-            batch.add(CREATED, SYSTEM_AGENT, links, {"project": self._project}, id=self.keys.log_id)
+            batch.add(CREATED, SYSTEM_AGENT, links, {"project": self.project}, id=self.keys.log_id)
         elif recorded is None:
             batch.add(HEAD_LOST, SYSTEM_AGENT, {}, {})
         return batch

@@ -19,9 +19,10 @@ FORMAT_VERSION = 1
 NO_HASH = "0" * 64
 
 # Inside a JSON string a quote is escaped, so the first match is the header's own end.
-_BODY_MARK = b',"body":'
+BODY_MARK = b',"body":'
 _COMPACT = json.JSONEncoder(ensure_ascii=False, allow_nan=False, separators=(",", ":"))
 _SORTED = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), sort_keys=True)
+_FIELDS = {"v", "seq", "id", "at", "type", "agent", "links", "prev", "body_sha256", "hash", "mac"}
 _ID_LETTERS = "abcdefghjkmnpqrstvwxyz"
 
 Json = dict[str, Any]
@@ -106,7 +107,7 @@ def seal(
     event_hash = _sha256(rfc8785.dumps(header))
     sealed = _compact(header | {"hash": event_hash, "mac": keys.event_mac(agent, event_hash)})
     event = Event(after.seq + 1, id, at, type, agent, links, after.hash, event_hash, salted)
-    return event, sealed[:-1] + _BODY_MARK + body_bytes + b"}\n"
+    return event, sealed[:-1] + BODY_MARK + body_bytes + b"}\n"
 
 
 def unseal(keys: Keys, line: bytes) -> Event:
@@ -114,7 +115,7 @@ def unseal(keys: Keys, line: bytes) -> Event:
     header = read_header(line)
     try:
         # A field given twice would hash as before, and mean something else to another parser.
-        if not line.removeprefix(BOM_UTF8).startswith(_compact(header)[:-1] + _BODY_MARK):
+        if not line.removeprefix(BOM_UTF8).startswith(_compact(header)[:-1] + BODY_MARK):
             raise DamagedLine("its header was edited: it is not spelled as it was written")
         claimed_hash, mac = header.pop("hash"), header.pop("mac")
         if not _has_hash(header, claimed_hash) or not isinstance(header["seq"], int):
@@ -123,6 +124,8 @@ def unseal(keys: Keys, line: bytes) -> Event:
             raise DamagedLine("it was forged or comes from another log: the MAC does not match")
     except (KeyError, TypeError, ValueError):
         raise DamagedLine("its header was edited: a field is missing or malformed") from None
+    if header["v"] != FORMAT_VERSION:
+        raise _newer_format(header["v"])
     body = line[body_span(line)]
     return Event(
         seq=header["seq"],
@@ -139,36 +142,52 @@ def unseal(keys: Keys, line: bytes) -> Event:
 
 def read_header(line: bytes) -> Json:
     """The fields before the body, unchecked. A half-erased body does not get in their way."""
-    head, mark, _ = line.partition(_BODY_MARK)
+    head, mark, rest = line.partition(BODY_MARK)
     try:
         header = json.loads(head + b"}" if mark else line)
     except (ValueError, RecursionError):
         raise DamagedLine("it is not an event") from None
     version = header.get("v") if isinstance(header, dict) else None
-    if isinstance(version, int) and version > FORMAT_VERSION:
-        raise NewerFormat(
-            f"it has log format version {version}, and this Graphlore reads up to version "
-            f"{FORMAT_VERSION}; upgrade Graphlore"
-        )
-    if version is None or not mark or not line.rstrip().endswith(b"}"):
+    # With our own fields, a later version is believed only once its seal has been checked.
+    if isinstance(version, int) and version > FORMAT_VERSION and header.keys() != _FIELDS:
+        raise _newer_format(version)
+    if version is None or not mark or len(rest := _closed(rest)) < 3 or not rest.endswith(b"}"):
         raise DamagedLine("it is not an event")
     return dict(header)
 
 
+def ends_well(line: bytes) -> bool:
+    """An event whose newline is damaged is still read, but it does not verify."""
+    return line.endswith(b"\n") and line.rstrip().endswith(b"}")
+
+
 def bears(line: bytes, event_hash: str) -> bool:
     """Whether this is that event's line, damaged or not."""
-    head, mark, _ = line.partition(_BODY_MARK)
+    head, mark, _ = line.partition(BODY_MARK)
     return bool(mark) and f'"hash":"{event_hash}"'.encode() in head
 
 
 def body_span(line: bytes) -> slice:
-    return slice(line.index(_BODY_MARK) + len(_BODY_MARK), len(line.rstrip()) - 1)
+    return slice(line.index(BODY_MARK) + len(BODY_MARK), len(_closed(line)) - 1)
 
 
 def blanked(line: bytes) -> bytes:
     """The same line at the same length, with an empty body."""
     span = body_span(line)
     return line[: span.start] + b"{}".ljust(span.stop - span.start) + line[span.stop :]
+
+
+def _closed(line: bytes) -> bytes:
+    """Without the line's end, which may have become any one byte."""
+    line = line.rstrip()
+    return line if line.endswith(b"}") or not line.endswith((b"}}", b" }"), 0, -1) else line[:-1]
+
+
+def _newer_format(version: int) -> NewerFormat:
+    return NewerFormat(
+        f"it has log format version {version}, and this Graphlore reads up to version "
+        f"{FORMAT_VERSION}; upgrade Graphlore"
+    )
 
 
 def _has_hash(header: Json, claimed: str) -> bool:

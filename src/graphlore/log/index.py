@@ -5,6 +5,7 @@ from sqlite3 import Connection
 from typing import Any, NamedTuple
 
 from graphlore.log.event import NO_HASH, Event, Tip
+from graphlore.log.repairs import Gap, Repair
 from graphlore.log.segments import START, Position
 
 SCHEMA = """
@@ -16,7 +17,8 @@ CREATE TABLE events (
     id TEXT UNIQUE, type TEXT, size, body_is_unusable DEFAULT 0
 );
 CREATE TABLE passed_over (seq INTEGER PRIMARY KEY);
-CREATE TABLE faults (seq INTEGER, bodiless_id TEXT);
+CREATE TABLE faults (seq INTEGER, bodiless_id TEXT, gap TEXT);
+CREATE INDEX faults_by_seq ON faults (seq);
 CREATE TABLE erasing (id TEXT PRIMARY KEY)
 """
 _ENTRY = "SELECT seq, hash, segment, offset, erased, size, body_is_unusable, id IS NULL FROM events"
@@ -60,7 +62,7 @@ def add(db: Connection, event: Event, position: Position) -> None:
         (event.seq, bytes.fromhex(event.hash), *position, event.id, event.type, size),
     )
     if event.body is None:  # a fault, unless a tombstone follows
-        db.execute("INSERT INTO faults VALUES (?, ?)", (event.seq, event.id))
+        db.execute("INSERT INTO faults VALUES (?, ?, NULL)", (event.seq, event.id))
 
 
 def pass_over(db: Connection, event: Event, position: Position) -> None:
@@ -105,8 +107,20 @@ def hash_at(db: Connection, seq: int) -> str | None:
     return row[0].hex() if row else None
 
 
-def add_fault(db: Connection, seq: int) -> None:
-    db.execute("INSERT INTO faults VALUES (?, NULL)", (seq,))
+def add_fault(db: Connection, seq: int, gap: Gap | None = None) -> None:
+    db.execute("INSERT INTO faults VALUES (?, NULL, ?)", (seq, gap and repr(gap)))
+
+
+def take_repair(db: Connection, repair: Repair) -> None:
+    """What a repair has recorded is no fault any more."""
+    db.executemany("DELETE FROM faults WHERE gap = ?", [(repr(gap),) for gap in repair.gaps])
+    blanked = [(seq,) for seq in repair.blanked]
+    db.executemany(
+        "UPDATE events SET body_is_unusable = 1"
+        " WHERE seq = ?1 AND id IN (SELECT bodiless_id FROM faults WHERE seq = ?1)",
+        blanked,
+    )
+    db.executemany("DELETE FROM faults WHERE seq = ? AND bodiless_id IS NOT NULL", blanked)
 
 
 def first_fault(db: Connection) -> int | None:

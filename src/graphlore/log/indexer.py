@@ -8,6 +8,7 @@ from graphlore.database import is_fault_of_file
 from graphlore.log import index
 from graphlore.log.chain import Chain
 from graphlore.log.event import DamagedLine, Event
+from graphlore.log.repairs import Gap, Repair
 from graphlore.log.segments import Position
 from graphlore.log.verify import break_between
 
@@ -40,7 +41,7 @@ class Indexer:
                 index.add_fault(db, progress.tip.seq + 1)
         else:
             if break_between(progress.tip, event):
-                index.add_fault(db, progress.tip.seq + 1)
+                index.add_fault(db, progress.tip.seq + 1, Gap.between(progress.tip, event.seq))
             if index.hash_at(db, event.seq) is None and not self._digests(db, event, position):
                 self._digests(db, event.without_body(), position)  # so that it can be forgotten
                 index.pass_over(db, event, position)
@@ -66,6 +67,8 @@ class Indexer:
 
     def take_event(self, db: sqlite3.Connection, event: Event, position: Position) -> None:
         index.add(db, event, position)
+        if repair := Repair.of(event):
+            index.take_repair(db, repair)
         for reducer in self._reducers:
             reducer.apply(db, event)
         for erased_id in event.erases:

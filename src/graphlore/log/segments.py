@@ -2,17 +2,20 @@
 
 import os
 import re
+from codecs import BOM_UTF8
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
 
-from graphlore.files import open_private, sync, sync_folder, write_at
+from graphlore.files import open_private, replace_file, sync, sync_folder, write_at
 
 SEGMENT_BYTES = 32 * 1024 * 1024
 _NAME = re.compile(r"\d{8}\.jsonl")
 _BLOCK = 8192
+# Inside a whole line an object follows one of `:,[`. So this is an event whose newline was lost.
+_EVENT_START = re.compile(rb'\{"v":1,"seq":(?<![:,\[].{13})')
 
 
 class Position(NamedTuple):
@@ -53,7 +56,7 @@ class Segments:
             with self.path(segment).open("rb") as file:
                 file.seek(position.offset)
                 for line in file:
-                    yield position, line
+                    yield from _split(position, line)
                     position = position.after(line)
 
     def lines_backwards(self) -> Iterator[tuple[Position, bytes]]:
@@ -63,7 +66,7 @@ class Segments:
                 while unread or tail:
                     cut = tail.rfind(b"\n", 0, -1) + 1
                     if cut or not unread:
-                        yield Position(segment, unread + cut), tail[cut:]
+                        yield from reversed(_split(Position(segment, unread + cut), tail[cut:]))
                         tail = tail[:cut]
                     else:
                         size = min(unread, max(_BLOCK, len(tail)))
@@ -81,7 +84,7 @@ class Segments:
                 with self.path(segment).open("rb") as file:
                     for position in within:
                         file.seek(position.offset)
-                        lines.append(file.readline())
+                        lines.append(_split(position, file.readline())[0][1])
             except FileNotFoundError:
                 lines += [b""] * len(within)
         return lines
@@ -104,6 +107,9 @@ class Segments:
             write_at(file, position.offset, line)
             sync(file)
 
+    def replace(self, segment: int, data: bytes) -> None:
+        replace_file(self.path(segment), data)
+
     def truncate(self, position: Position) -> None:
         with open_private(self.path(position.segment)) as file:
             file.truncate(position.offset)
@@ -115,3 +121,13 @@ class Segments:
         with path.open("rb") as file:
             line = file.read(position.offset).count(b"\n") + 1
         return f"{path}, line {line}"
+
+
+def _split(position: Position, line: bytes) -> list[tuple[Position, bytes]]:
+    """One line, unless damage has run several together."""
+    pieces = []
+    while start := _EVENT_START.search(line, len(BOM_UTF8) + 1):
+        piece, line = line[: start.start()], line[start.start() :]
+        pieces.append((position, piece))
+        position = position.after(piece)
+    return [*pieces, (position, line)]

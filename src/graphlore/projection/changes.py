@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from graphlore.log.chain import CREATED, HEAD_LOST
 from graphlore.log.event import Event
+from graphlore.log.repairs import REPAIRED
 from graphlore.projection.feature import features
 from graphlore.projection.memory import (
     FORGOTTEN,
@@ -43,7 +44,9 @@ from graphlore.text.entities import named
 from graphlore.text.traits import traits
 
 VERSION = 2  # raise it when an event would project differently, and stores rebuild themselves
-KNOWN_TYPES = frozenset({CREATED, HEAD_LOST, FORKED, RECORDED, LINKED, RETRACTED, FORGOTTEN})
+KNOWN_TYPES = frozenset(
+    {CREATED, HEAD_LOST, REPAIRED, FORKED, RECORDED, LINKED, RETRACTED, FORGOTTEN}
+)
 
 
 def is_known(type: str) -> bool:

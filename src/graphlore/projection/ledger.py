@@ -7,6 +7,7 @@ from sqlite3 import Connection
 from typing import Any, NamedTuple
 
 from graphlore.log.event import Event
+from graphlore.log.repairs import Repair
 from graphlore.projection.changes import is_known
 from graphlore.projection.memory import (
     FOREIGN,
@@ -98,6 +99,13 @@ class Ledger:
             )
         elif event.type == FORKED:
             db.execute("INSERT INTO forks VALUES (?, ?)", (event.seq, links["scope"]))
+        elif repair := Repair.of(event):  # a memory whose text is lost can be remembered again
+            lost = [(seq,) for seq in repair.blanked]
+            db.executemany(
+                "UPDATE memories SET content = NULL, ref = NULL WHERE seq = ? AND kind IS NULL"
+                " AND tombstone IS NULL",
+                lost,
+            )
         elif not is_known(event.type):
             db.execute("INSERT OR IGNORE INTO unknown_types VALUES (?)", (event.type,))
         if "passage" in links:

@@ -6,25 +6,37 @@ from typing import Any
 
 from pydantic import Field
 
+from graphlore.database import healing
+from graphlore.errors import InvalidInput, StoreUnavailable
 from graphlore.log import index
 from graphlore.log import verify as chains
+from graphlore.log.erasure import Forgotten, project_erasure_lock
 from graphlore.log.event import Event
+from graphlore.log.repair import repair
+from graphlore.log.repairs import repair_command
 from graphlore.project import Project
 from graphlore.projection.memory import owner_of
+from graphlore.text.moments import stamp
 from graphlore.validation import Name
 from graphlore.verbs.verb import Arguments, Call, Reply, verb
+
+_WHAT_IT_DOES = "It keeps every intact event, and records what it sets aside."
 
 
 class Verify(Arguments):
     cite: Name | None = Field(None, description="Check only this citation, or this memory's event")
+    repair: bool = Field(False, description="Mend or set aside what is damaged, on the record")
 
 
 @verb("cite", effect="reads", reach="more")
 def verify(call: Call, arguments: Verify) -> Reply:
     """Check the log's hash chain and name the first bad position, or check one citation."""
-    project = call.project
+    if arguments.cite and arguments.repair:
+        raise InvalidInput("repair: it is for the whole log; leave out `cite`")
     if arguments.cite:
         return _verify_citation(call, arguments.cite)
+    lacks = _repair(call) if arguments.repair else []
+    project = call.project
     total = project.journal.refresh(wait=True).tip.seq
     project.activity.flush()
     done = count(1)
@@ -34,17 +46,43 @@ def verify(call: Call, arguments: Verify) -> Reply:
     if log.fault is None:
         project.take_in_repairs()
     activity = chains.verify(project.activity.chain)
-    fault, warnings = log.fault or activity.fault, log.warnings + activity.warnings
+    fault = log.fault or activity.fault
+    warnings = [*log.warnings, *(f"in activity, {w}" for w in activity.warnings), *lacks]
     data = {
         "ok": fault is None,
         "events": log.events,
         "activity_events": activity.events,
         "fault": fault and asdict(fault) | {"chain": "log" if log.fault else "activity"},
         "warnings": warnings,
+        "repairs": [
+            {"chain": name, "cite": event.cite, "at": stamp(event.at), **done.as_links()}
+            for name, verdict in (("log", log), ("activity", activity))
+            for event, done in verdict.repairs
+        ],
     }
-    verdict = f"Intact: {log.events} events, and {activity.events} of activity."
-    lines = [f"Damaged at {fault}" if fault else verdict, *(f"warning: {w}" for w in warnings)]
-    return Reply(data, "\n".join(lines), ok=fault is None)
+    state = "Intact since its repair" if data["repairs"] else "Intact"
+    lines = [f"{state}: {log.events} events, and {activity.events} of activity."]
+    if fault:
+        lines = [f"Damaged at {fault}", f"Run `{repair_command(project.name)}`. {_WHAT_IT_DOES}"]
+    return Reply(data, "\n".join([*lines, *(f"warning: {w}" for w in warnings)]), ok=fault is None)
+
+
+def _repair(call: Call) -> list[str]:
+    """Returns what is left to do."""
+    call.caller.require("admin", call.project_name or call.workspace.default_project)
+    project = call.project
+    journal, forgotten = project.journal, Forgotten(project.folder).ids()
+    with project_erasure_lock(project.folder).held(600):
+        repair(project.activity.chain, call.agent, forgotten)
+        with journal.chain.lock.held():
+            if repair(journal.chain, call.agent, forgotten) is None:
+                return []
+            journal.reindex()
+    try:
+        healing(project.graph.start_over)
+    except StoreUnavailable as error:
+        return [f"the store is not repaired: {error}; then run `graphlore rebuild`"]
+    return []
 
 
 def _verify_citation(call: Call, cite: str) -> Reply:

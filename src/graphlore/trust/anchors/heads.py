@@ -9,6 +9,7 @@ from graphlore.errors import InvalidInput
 from graphlore.log import index
 from graphlore.log import verify as chains
 from graphlore.log.event import Event
+from graphlore.log.repairs import REPAIRED, Repair
 from graphlore.project import Project
 from graphlore.projection.feature import Feature
 from graphlore.trust.anchors.tokens import BadToken, Timestamp, check_token
@@ -44,6 +45,8 @@ def anchor_head(call: Call, arguments: At) -> Reply:
     tip = project.journal.refresh(wait=True).tip
     if fault := chains.verify(project.journal.chain).fault:
         return Reply({"head": None, "problem": f"the log is damaged at {fault}"}, "")
+    if loss := _loss_up_to(project, arguments.seq or tip.seq):
+        return Reply({"head": None, "problem": loss}, "")
     head = _head_at(project, arguments.seq or tip.seq)
     return Reply({"head": head, "problem": f"the log ends at event {tip.seq}"}, "")
 
@@ -76,7 +79,12 @@ def check_anchors(verb: Verb[Any], call: Call, proceed: Proceed, arguments: Any)
         return reply
     anchors: list[dict[str, Any]] = []
     latest = None
-    for event in _anchor_events(call.project):
+    for event in _events_of(call.project, ANCHORED):
+        if loss := _loss_up_to(call.project, event.seq if event.body is None else _covered(event)):
+            warning = f"the anchor at event {event.seq} no longer holds: {loss}"
+            data = reply.data | {"warnings": [*reply.data["warnings"], warning]}
+            reply = Reply(data, f"{reply.text}\nwarning: {warning}")
+            continue
         try:
             latest = _check(call.project, event)
         except BadToken as error:
@@ -90,9 +98,23 @@ def check_anchors(verb: Verb[Any], call: Call, proceed: Proceed, arguments: Any)
     return Reply(reply.data | {"timestamps": anchors}, text)
 
 
-def _anchor_events(project: Project) -> list[Event]:
+def _covered(anchor: Event) -> int:
+    seq = anchor.links.get("seq")
+    return seq if isinstance(seq, int) else 0
+
+
+def _loss_up_to(project: Project, seq: int) -> str | None:
+    """A token covers the repairs before it. After it, one could stand in for a rewrite."""
+    for event in _events_of(project, REPAIRED):
+        repair = Repair.of(event)
+        if repair and repair.first_loss is not None and repair.first_loss <= seq < event.seq:
+            return f"the repair at event {event.seq} records a loss ({repair})"
+    return None
+
+
+def _events_of(project: Project, type: str) -> list[Event]:
     with project.journal.reading() as db:
-        ids = db.execute("SELECT id FROM events WHERE type = ? ORDER BY seq", (ANCHORED,))
+        ids = db.execute("SELECT id FROM events WHERE type = ? ORDER BY seq", (type,))
         return [event for (id,) in ids.fetchall() if (event := project.journal.event(id, db))]
 
 

@@ -118,6 +118,8 @@ def _problem(chain: Chain, event: Event, position: Position, recorded: Tip | Non
 def _has_tombstone(chain: Chain, id: str) -> bool:
     read, ids = _erased.get(chain, (START, set()))
     if id not in ids:
+        if not chain.event_on(chain.segments.line_at(read)):  # a repair has moved the lines
+            read = START
         for position, line in chain.segments.lines(read):
             if ERASES.search(line) and (tombstone := chain.event_on(line)):
                 ids.update(tombstone.erases)

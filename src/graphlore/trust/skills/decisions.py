@@ -4,7 +4,7 @@ A skill serves many projects, and is a folder on this machine even when memory i
 So the decisions form a project by themselves, which `backup`, `verify` and `anchor` treat as any.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
@@ -14,6 +14,7 @@ from graphlore.identity import project_folder
 from graphlore.log.chain import Chain
 from graphlore.log.event import Event, Json
 from graphlore.log.keys import load_secret
+from graphlore.log.repairs import Repair, repair_command
 from graphlore.log.verify import verify
 from graphlore.trust.skills.folder import File, printable
 
@@ -66,10 +67,10 @@ class Decisions:
         with self.chain.lock.held():
             if fault := verify(self.chain).fault:
                 raise LogError(
-                    f"the record of skills is damaged at {fault}; restore it from a backup, or "
-                    f"move {self._folder} away and admit each skill again"
+                    f"the record of skills is damaged at {fault}; run "
+                    f"`{repair_command(PROJECT)}`, and if an event is lost admit each skill again"
                 )
-            events = list(self._events())
+            events = self._standing_events()
         skills: dict[str, Skill] = {}
         for event, body in events:
             skill = skills.setdefault(body["folder"], Skill(body["folder"]))
@@ -112,11 +113,16 @@ class Decisions:
         with chain.appending() as batch:
             return batch.add(type, self._agent, links, {"folder": folder} | body)
 
-    def _events(self) -> Iterator[tuple[Event, Json]]:
+    def _standing_events(self) -> list[tuple[Event, Json]]:
+        """A lost event may have been a quarantine, so no decision outlasts a repair with a loss."""
+        events: list[tuple[Event, Json]] = []
         for _, line in self.chain.segments.lines():
             event = self.chain.event_on(line)
             if event and event.body and event.type in (ADMITTED, QUARANTINED, ALLOWED):
-                yield event, event.body
+                events.append((event, event.body))
+            elif event and (repair := Repair.of(event)) and repair.first_loss is not None:
+                events.clear()
+        return events
 
 
 def name_of(folder: Path) -> str:
