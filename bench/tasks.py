@@ -50,7 +50,9 @@ def race(home, name, start, results):
 def work(home, name, ttl, hangs):
     """It renews its leases as an MCP process does. One that `hangs` waits to be killed."""
     with opened(home, name, serving=True) as workspace:
-        while (claim := call(workspace, "task_claim", ttl=ttl))["id"] or claim["counts"]["held"]:
+        while (claim := call(workspace, "task_claim", ttl=f"{ttl}s"))["id"] or claim["counts"][
+            "held"
+        ]:
             if not claim["id"]:
                 time.sleep(_IDLE_SECONDS)
                 continue

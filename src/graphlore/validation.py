@@ -1,13 +1,28 @@
-"""The types that arguments and settings share, with their limits."""
+"""The types that arguments and settings share, their limits, and how typed values are read."""
 
 import json
-from datetime import datetime, timedelta
-from typing import Annotated, Any
+from collections.abc import Mapping
+from contextlib import suppress
+from datetime import UTC, datetime, timedelta
+from functools import cache
+from pathlib import Path
+from typing import Annotated, Any, get_args
 
-from pydantic import AfterValidator, BeforeValidator, Field, ValidationError, WithJsonSchema
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    Field,
+    ValidationError,
+    ValidationInfo,
+    WithJsonSchema,
+)
 
+from graphlore.text import spellings
 from graphlore.text.entities import named
-from graphlore.text.moments import parse_duration, parse_moment
+from graphlore.text.moments import is_duration, parse_duration, parse_moment
+from graphlore.text.relative import relative_moment
+from graphlore.text.zones import asker_zone, in_zone
 
 KIB = 1024
 MAX_NAME_CHARS = 512  # an entity's is shorter
@@ -24,6 +39,77 @@ _PLAINER = {
     "int_parsing": "Input should be a whole number",
     "missing": "is required",
 }
+
+
+# An argument's name decides how it is read, so that it means the same in every verb.
+_IDS = {"id", "ids", "supersedes", "source", "target", "cite", "task", "on", "depends_on", "lease"}
+_IDS |= {"mission", "reply_to", "accept", "reject", "defer", "promote"}
+_VERBATIM = {"text", "query", "search", "value", "model"}  # for these, "none" is a value
+_ALSO_UNSET = {
+    "at": ("now", "today", "unknown"),
+    "key": ("unknown", "tbd"),
+    "ref": ("unknown", "tbd"),
+    "ttl": ("never", "forever", "permanent"),
+    "expires": ("never",),
+}
+# An empty one of these lists selects everything, which a placeholder must never do.
+_SELECTIONS = ("id", "ids", "kind", "session")
+_ENDS = ("until", "as_of", "known_at", "expires", "now")  # "yesterday" is its end, for these
+_AGES = ("since", "until")  # "7d" is seven days ago
+
+
+def normalised(model: type[BaseModel], given: Mapping[str, Any]) -> dict[str, Any]:
+    """The evident meaning of what was typed for `model`: without placeholders, and with kinds,
+    ids and `about` spelt plainly. What has none is left for validation to refuse."""
+    meant, fields = {}, model.model_fields
+    for name, value in given.items():
+        if (field := fields.get(name)) is None or value is None:
+            meant[name] = value
+        elif ... in get_args(field.annotation):  # a tuple of any length
+            meant[name] = _respelt_list(name, value)
+        elif field.is_required() or not _is_unset(name, value, field.annotation):
+            meant[name] = _respelt(name, value)
+    return meant
+
+
+def _is_unset(name: str, value: Any, annotation: Any) -> bool:
+    if not isinstance(value, str) or len(value) > MAX_NAME_CHARS:
+        return False
+    if name in _VERBATIM or holds_a_path(annotation):
+        return not value.strip()
+    return spellings.is_placeholder(value) or value.strip().lower() in _ALSO_UNSET.get(name, ())
+
+
+@cache
+def holds_a_path(annotation: Any) -> bool:
+    return annotation is Path or any(map(holds_a_path, get_args(annotation)))
+
+
+def _respelt(name: str, value: Any) -> Any:
+    if not isinstance(value, str):
+        return value
+    if name == "kind":
+        return spellings.plain_kind(value)
+    return spellings.plain_id(value) if name in _IDS else value
+
+
+def _respelt_list(name: str, value: Any) -> Any:
+    value = decode_if_json(value, list)
+    is_listed = isinstance(value, list | tuple)
+    given = list(value) if is_listed else [value]
+    entries = [entry for entry in given if entry is not None]
+    if len(entries) > MAX_LIST_ENTRIES or not all(isinstance(entry, str) for entry in entries):
+        return value
+    if sum(map(len, entries)) > MAX_LIST_ENTRIES * MAX_NAME_CHARS:
+        return value
+    if name == "about":
+        entries = [n for e in entries for n in spellings.plain_names(e, is_an_entry=is_listed)]
+    elif name == "kind":
+        entries = [spellings.plain_kind(kind) for entry in entries for kind in entry.split(",")]
+    elif name in _IDS:
+        entries = [id for entry in entries for id in spellings.plain_ids(entry)]
+    meant = [entry for entry in entries if not spellings.is_placeholder(entry)]
+    return value if meant == given or (name in _SELECTIONS and not meant) else meant
 
 
 def describe(error: ValidationError) -> str:
@@ -122,6 +208,30 @@ def _cues(cues: dict[str, str]) -> dict[str, str]:
     return cues
 
 
+def _moment(value: Any, info: ValidationInfo) -> datetime:
+    """A time in words is counted from the argument `now`, or else from the clock."""
+    # A date begins with a digit, but "7d" and "2 days ago" end in a letter.
+    if isinstance(value, str) and not (value[:1].isdigit() and value[-1:] in "Z0123456789"):
+        given = None if info.field_name == "now" else (info.context or {}).get("now")
+        words = f"{value} ago" if info.field_name in _AGES and is_duration(value) else value
+        with suppress(OverflowError):
+            value = relative_moment(words, _present(given), end=info.field_name in _ENDS) or value
+    return parse_moment(value)
+
+
+def _present(given: Any) -> datetime:
+    try:
+        now = parse_moment(given)
+    except ValueError:  # it is not given, or is refused under its own name
+        now = datetime.now(UTC)
+    return in_zone(now, asker_zone())
+
+
+def _duration(value: Any, info: ValidationInfo) -> timedelta:
+    is_seconds = type(value) in (int, float) and (info.context or {}).get("as_stored")
+    return parse_duration(f"{value:f}s" if is_seconds else value)
+
+
 _AS_STRING = WithJsonSchema({"type": "string"})
 
 Text = Annotated[str, _text_within(KIB * KIB, "1 MiB")]
@@ -131,8 +241,8 @@ Names = Annotated[tuple[Name, ...], BeforeValidator(_names)]
 EntityName = Annotated[Name, AfterValidator(_entity_name)]
 EntityNames = Annotated[tuple[EntityName, ...], BeforeValidator(_names)]
 Kind = Annotated[Name, AfterValidator(str.lower)]
-Moment = Annotated[datetime, BeforeValidator(parse_moment), _AS_STRING]
-Duration = Annotated[timedelta, BeforeValidator(parse_duration), _AS_STRING]
+Moment = Annotated[datetime, BeforeValidator(_moment), _AS_STRING]
+Duration = Annotated[timedelta, BeforeValidator(_duration), _AS_STRING]
 Cues = Annotated[
     dict[str, Name],
     AfterValidator(_cues),

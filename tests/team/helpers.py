@@ -4,7 +4,7 @@ import graphlore
 from graphlore.access.caller import Caller
 from graphlore.catalog import SERVICES, VERBS
 
-AT_ONCE = 0.000001  # a ttl that has run out by the next call
+AT_ONCE = "0.000001s"  # a ttl that has run out by the next call
 
 
 def refused(why):

@@ -32,7 +32,13 @@ values = st.lists(st.sampled_from(fragments)).map("".join) | st.text() | st.floa
         ("2023-05", "2023-05-01"),
         ("2023", "2023-01-01"),
         ("1700000000", "2023-11-14T22:13:20"),
-        (-0.5, "1969-12-31T23:59:59.5"),
+        (1700000000.5, "2023-11-14T22:13:20.5"),
+        *[(value, "2023-11-14T22:13:20") for value in [1.7e12, "1700000000000", 17 * 10**14]],
+        *[(value, "2025-01-01") for value in [2025, 2025.0]],
+        *[(value, "2025-03-01") for value in [202503, "202503"]],
+        (20250304, "2025-03-04"),
+        (202503041530, "2025-03-04T15:30"),
+        ("20250304153007", "2025-03-04T15:30:07"),
         (date(2023, 5, 8), "2023-05-08"),
         (datetime.fromisoformat("2023-05-08T01:00"), "2023-05-08T01:00"),
     ],
@@ -49,7 +55,9 @@ def test_parse_moment(value, expected):
         ("8 May 2023 10:00 CET+1", "only the offset"),
         *[(value, "four-digit year") for value in ["May 8", "10:30", "Monday", "25/12/24"]],
         *[(value, "not a date") for value in ["banana", "", "2023-02-30", True, float("nan")]],
-        *[(value, "9998") for value in ["9999-01-01", "0001-01-01T00:00+01:00", 1.7e12]],
+        *[(value, "9998") for value in ["9999-01-01", "0001-01-01T00:00+01:00"]],
+        *[(value, "ambiguous") for value in [0, 30, -0.5, 3600, "86400", 250304, 2025.03]],
+        *[(value, "not a date") for value in [202513, "20250230", float("inf"), 10**30]],
     ],
 )
 def test_parse_moment_refuses(value, why):
@@ -60,10 +68,10 @@ def test_parse_moment_refuses(value, why):
 @pytest.mark.parametrize(
     ("spellings", "expected"),
     [
-        (["90s", "90", 90, 90.0, "1.5m", "1m 30s", "PT1M30S"], timedelta(seconds=90)),
+        (["90s", "1.5m", "1m 30s", "1M30S", "PT1M30S"], timedelta(seconds=90)),
         (["12h", "12 Hours", timedelta(hours=12)], timedelta(hours=12)),
         (["14d", "2w", "14 days", "P14D", "P2W", "1 week and 7 days"], timedelta(days=14)),
-        (["P1M", "1 month"], timedelta(days=30)),
+        (["P1M", "1 month", "1MO", "a month", "One Month"], timedelta(days=30)),
     ],
 )
 def test_parse_duration(spellings, expected):
@@ -75,6 +83,12 @@ def test_parse_duration(spellings, expected):
 )
 def test_parse_duration_refuses(value):
     with pytest.raises(ValueError, match="duration"):
+        parse_duration(value)
+
+
+@pytest.mark.parametrize("value", [30, "30", 1.5, 86400, "6M", "6 M", "1Y6M", "1y6m", "2M 3D"])
+def test_an_ambiguous_duration_is_refused_as_such(value):
+    with pytest.raises(ValueError, match="ambiguous"):
         parse_duration(value)
 
 

@@ -80,7 +80,7 @@ class GraphloreStore(BaseStore):
             text if text.strip() else f"An item in {'/'.join(op.namespace)}",
             kind=KIND,
             key=key_of(op.namespace, op.key),
-            ttl=None if op.ttl is None else op.ttl * 60,
+            ttl=None if op.ttl is None else f"{op.ttl * 60:f}s",
             meta={KIND: item | {"is_searched": bool(text.strip())}},
             private=self._private,
         )

@@ -24,7 +24,7 @@ from graphlore.validation import Name, Query
 from graphlore.verbs.link import Link
 from graphlore.verbs.rebuild import finish_indexing
 from graphlore.verbs.remember import Remember
-from graphlore.verbs.verb import Arguments, Call, Reply, parse, verb
+from graphlore.verbs.verb import Arguments, Call, Reply, parse, parse_stored, verb
 from graphlore.verbs.withdraw import Forget, Withdraw, forget
 
 MAX_PARCELS = 500
@@ -118,7 +118,7 @@ def _append(log: Writer, call: Call, parcel: Parcel, captured: Captured) -> Writ
     if parcel.verb == "retract":
         withdrawal = _masked(call, parse(Withdraw, parcel.arguments))
         return decisions.retract(log, agent, withdrawal.id, withdrawal.why, provenance)
-    given = parse(Remember, parcel.arguments)
+    given = parse_stored(Remember, parcel.arguments)
     arguments = _masked(call, given)
     draft = arguments.draft(parcel.occurrence)
     if parcel.occurrence is not None or arguments.ref:

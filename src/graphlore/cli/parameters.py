@@ -1,12 +1,12 @@
 """A verb's arguments as a command's. Values stay text: the verb's model converts them, and names
 what is wrong in the same words at every door."""
 
-from pathlib import Path
-from typing import Any, get_args
+from typing import Any
 
 import click
 from pydantic.fields import FieldInfo
 
+from graphlore.validation import holds_a_path
 from graphlore.verbs.schema import input_schema
 from graphlore.verbs.verb import Verb
 
@@ -81,9 +81,5 @@ def _option(name: str, schema: dict[str, Any], field: FieldInfo) -> click.Option
 def _type(name: str, schema: dict[str, Any], field: FieldInfo) -> Any:
     if choices := schema.get("items", schema).get("enum"):
         return _Offered(choices)
-    is_path = name in _NAMING_FILES or _holds_a_path(field.annotation)
+    is_path = name in _NAMING_FILES or holds_a_path(field.annotation)
     return click.Path(readable=False) if is_path else None
-
-
-def _holds_a_path(annotation: object) -> bool:
-    return annotation is Path or any(map(_holds_a_path, get_args(annotation)))

@@ -2,11 +2,12 @@
 
 import json
 import re
-from datetime import datetime
+from datetime import date, datetime, time
 from typing import Any
 
 from graphlore.projection.found_in import SHARED
 from graphlore.recall.hits import Hit
+from graphlore.text.zones import asker_zone, in_zone
 
 OPEN = "<memories>"
 CLOSE = "</memories>"
@@ -37,7 +38,7 @@ def hit_line(hit: Hit, age: str | None = None) -> str:
     memory = hit.memory
     tags = [
         memory.id,
-        memory.at.date().isoformat(),
+        _day(memory.at).isoformat(),
         age,
         None if memory.kind in ("note", "turn") else memory.kind,
         *(flag for flag in hit.flags if flag != "excerpt"),
@@ -47,6 +48,11 @@ def hit_line(hit: Hit, age: str | None = None) -> str:
     speaker = f"{memory.body['speaker']}: " if "speaker" in memory.body else ""
     cut = " …" if "excerpt" in hit.flags and "…" not in hit.text else ""
     return as_data(f"[{' '.join(filter(None, tags))}] {speaker}{hit.text}{cut}")
+
+
+def _day(at: datetime) -> date:
+    """The asker's. A date that was given with no time is that date in every zone."""
+    return (at if at.time() == time.min else in_zone(at, asker_zone())).date()
 
 
 def _place(place: dict[str, Any] | None) -> str | None:

@@ -20,6 +20,7 @@ from graphlore.text.asking import (
 from graphlore.text.entities import candidates, extract, named
 from graphlore.text.spans import EARLIEST, Span, named_span, without_relative_times
 from graphlore.text.terms import query_terms
+from graphlore.text.zones import asker_zone, in_zone
 
 MAX_TERMS = 64  # the rarest: Lucene allows 1,024 clauses, and common terms cost the most
 MAX_ENTITIES = 32
@@ -62,7 +63,8 @@ def read_question(
     speakers = [speaker for speaker in speakers if speaker not in _ROLES]
     topic = _topic(without_change_words(text) if shape.about_change else text, speakers) or text
 
-    span = named_span(without_habits(text), view.now) if is_short and "date" not in off else None
+    now = in_zone(view.now, asker_zone())
+    span = named_span(without_habits(text), now) if is_short and "date" not in off else None
     asked = query_terms(without_relative_times(topic).strip(" ?.") if span else topic)
     asked = [] if span and shape.has_no_topic else asked
     counts = lexicon.passages_with(db, asked + query_terms(" ".join(speakers)), view.agent)

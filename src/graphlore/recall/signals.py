@@ -3,6 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Callable
+from datetime import timedelta
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from graphlore.recall.candidates import DAY, Candidates, Column, best_of
 from graphlore.recall.question import entity_rarity, rarity
 from graphlore.text.entities import entity_key
 from graphlore.text.traits import Trait
+from graphlore.text.zones import asker_zone, in_zone
 
 Signal = Callable[[Candidates], Column | float]
 SIGNALS: dict[str, Signal] = {}
@@ -109,10 +111,14 @@ def date(c: Candidates) -> Column | float:
     if c.question.span is None:
         return 0
     start, end = (moment.timestamp() for moment in c.question.span)
+    # A date that was given with no time is kept as midnight UTC, and is that date in every zone.
+    offset = in_zone(c.question.span.start, asker_zone()).utcoffset() or timedelta()
+    dated = np.where(c.at % DAY == 0, c.at - offset.total_seconds(), c.at)
     if c.question.shape.has_no_topic:
-        return ((start <= c.at) & (c.at < end)).astype(float)
+        return np.any([(start <= at) & (at < end) for at in (c.at, dated)], axis=0).astype(float)
     until = c.column(lambda p: p.until or p.at)
-    near = np.exp(-(np.maximum(start - until, 0) + np.maximum(c.at - end, 0)) / (3 * DAY))
+    early, late = start - np.maximum(until, dated), np.minimum(c.at, dated) - end
+    near = np.exp(-(np.maximum(early, 0) + np.maximum(late, 0)) / (3 * DAY))
     narrowness = max(-math.log(near.mean() + 0.01), 0.6) / 3  # a span that few fall in says more
     return np.asarray(near * narrowness * np.maximum(c.is_turn, c.on_topic), float)
 

@@ -1,17 +1,24 @@
 """Read times and durations as people write them, and refuse what would need a guess."""
 
 import re
-from datetime import UTC, date, datetime, timedelta, timezone
+from contextlib import suppress
+from datetime import UTC, date, datetime, timedelta, timezone, tzinfo
 
 LAST_YEAR = 9998  # the year after is kept for the open end of an interval
 MAX_DURATION = timedelta(days=365_250)  # 1,000 years
 
-_MAX_CHARS = 100
+MAX_CHARS = 100
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _HINT = "write it like 2024-05-08 or 2024-05-08T13:56:00Z"
 
 _NUMBER = re.compile(r"[+-]?\d+(?:\.\d+)?")
-_YEAR_OR_MONTH = re.compile(r"(\d{4})(?:[-/](\d\d?))?")
+_YEAR_AND_MONTH = re.compile(r"(\d{4})[-/](\d\d?)")
+# 2025, 202503, 20250304, 202503041530 or 20250304153000. Ten digits are Unix seconds.
+_DIGITS_OF_A_DATE = re.compile(
+    r"(1\d{3}|2[01]\d\d)|((?:19|20|21)\d\d)(\d\d)(?:(\d\d)(?:(\d\d)(\d\d)(\d\d)?)?)?"
+)
+# By its digits, how many units of a Unix time make a second.
+_UNIX_UNITS = {9: 1, 10: 1, 13: 10**3, 16: 10**6, 19: 10**9}
 _YEAR_LAST = re.compile(r"(?<![\d:./-])(\d\d?)([-/. ])(\d\d?)\2(\d{4})(?!\d)")
 _FULL_YEAR = re.compile(r"(?<![\d:+])\d{4}")
 _NAMED_OFFSET = re.compile(r"\b(?:UTC|GMT) ?(?=[+-]\d)")
@@ -35,7 +42,11 @@ _UNIT_SECONDS = {
     ]
     for unit in units.split()
 }
+_WORDS = ("one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
+_COUNTS = {word: str(count) for count, word in enumerate(_WORDS, 1)} | {"a": "1", "an": "1"}
 _AMOUNT = r"\d++(?:\.\d++)?"
+# Not beside hours or seconds, as in 1H30M. After years, even a small m is likely to be months.
+_MINUTES_OR_MONTHS = re.compile(r"(?:\d++ ?[Yy] ?\d++ ?m|[^HhSs]*?\d ?M)(?![A-Za-z])[^HhSs]*+")
 _PART = re.compile(rf"({_AMOUNT}) *+([a-z]++)[, ]*+(?:and )?")
 _ISO_DURATION = re.compile(
     rf"p(?:(?P<y>{_AMOUNT})y)?(?:(?P<mo>{_AMOUNT})m)?(?:(?P<w>{_AMOUNT})w)?(?:(?P<d>{_AMOUNT})d)?"
@@ -44,7 +55,7 @@ _ISO_DURATION = re.compile(
 
 
 def parse_moment(value: str | datetime | date | int | float) -> datetime:
-    """`value` in UTC. No zone means UTC, a number is Unix seconds, and the clock is never read."""
+    """`value` in UTC. No zone means UTC, and the clock is never read."""
     try:
         moment = _in_utc(_read_moment(value))
     except OverflowError:
@@ -54,12 +65,27 @@ def parse_moment(value: str | datetime | date | int | float) -> datetime:
     return moment
 
 
+def zone_of(value: object) -> tzinfo | None:
+    """The zone that a time is written in. None for a Unix time, and for what is no time."""
+    try:
+        moment = _read_moment(value)
+    except (ValueError, OverflowError):
+        return None
+    is_unix = _NUMBER.fullmatch(str(value)) and not _DIGITS_OF_A_DATE.fullmatch(str(value))
+    return None if is_unix else moment.tzinfo or UTC
+
+
 def parse_duration(value: str | int | float | timedelta) -> timedelta:
     """`value` as a positive length of time. A month is 30 days and a year 365."""
     seconds = value.total_seconds() if isinstance(value, timedelta) else _read_seconds(value)
     if not 1e-6 <= seconds <= MAX_DURATION.total_seconds():
         raise ValueError(f"a duration must be positive and at most 1000 years, not {_shown(value)}")
     return value if isinstance(value, timedelta) else timedelta(seconds=seconds)
+
+
+def is_duration(text: str) -> bool:
+    """Whether it is made of amounts and units, even if `parse_duration` would refuse it."""
+    return bool(_amounts(text))
 
 
 def stamp(moment: datetime) -> str:
@@ -76,25 +102,36 @@ def _read_moment(value: object) -> datetime:
         return value
     if isinstance(value, date):
         return datetime(value.year, value.month, value.day, tzinfo=UTC)
-    if isinstance(value, int | float) and not isinstance(value, bool) and value == value:
-        return _EPOCH + timedelta(seconds=value)
-    if isinstance(value, str) and len(value) <= _MAX_CHARS:
+    if isinstance(value, int | float) and not isinstance(value, bool) and abs(value) < 1e20:
+        return _read_number(f"{value:f}" if value % 1 else str(int(value)))
+    if isinstance(value, str) and len(value) <= MAX_CHARS:
         return _read_text(" ".join(value.split()))
     raise _not_a_moment(value)
 
 
-def _read_text(text: str) -> datetime:
-    partial = _YEAR_OR_MONTH.fullmatch(text)
-    is_number = _NUMBER.fullmatch(text)
-    if is_number and not partial and not (len(text) == len("20240508") and text.isdigit()):
-        return _EPOCH + timedelta(seconds=float(text))
+def _read_number(text: str) -> datetime:
+    if digits := _DIGITS_OF_A_DATE.fullmatch(text):
+        return _date_of(text, *filter(None, digits.groups()))
+    if units := _UNIX_UNITS.get(len(text.lstrip("+-").partition(".")[0])):
+        return _EPOCH + timedelta(seconds=float(text) / units)
+    raise ValueError(f"the number {text} is ambiguous: it is no year, date or Unix time; {_HINT}")
+
+
+def _date_of(text: str, year: str, month: str = "1", day: str = "1", *clock: str) -> datetime:
+    hour, minute, second = map(int, (*clock, 0, 0, 0)[:3])
     try:
-        if partial:
-            return datetime(int(partial[1]), int(partial[2] or 1), 1, tzinfo=UTC)
-        return datetime.fromisoformat(text)
+        return datetime(int(year), int(month), int(day), hour, minute, second, tzinfo=UTC)
     except ValueError:
-        if partial or is_number:
-            raise _not_a_moment(text) from None
+        raise _not_a_moment(text) from None
+
+
+def _read_text(text: str) -> datetime:
+    if _NUMBER.fullmatch(text):
+        return _read_number(text)
+    if partial := _YEAR_AND_MONTH.fullmatch(text):
+        return _date_of(text, *partial.groups())
+    with suppress(ValueError):
+        return datetime.fromisoformat(text)
     _refuse_ambiguous(text)
     return _read_spelling(text)
 
@@ -149,18 +186,29 @@ def _zone(name: str | None, offset: int | None) -> timezone:
 
 
 def _read_seconds(value: object) -> float:
-    if isinstance(value, int | float) and not isinstance(value, bool):
-        return value
-    text = value.strip().lower() if isinstance(value, str) and len(value) <= _MAX_CHARS else ""
-    if _NUMBER.fullmatch(text):
-        return float(text)
-    if iso := _ISO_DURATION.fullmatch(text):
-        parts = [(amount, unit) for unit, amount in iso.groupdict().items() if amount]
-    else:
-        parts = [] if _PART.sub("", text) else _PART.findall(text)
-    if not parts or any(unit not in _UNIT_SECONDS for _, unit in parts):
+    text = str(value).strip()
+    if _NUMBER.fullmatch(text) and len(text) <= MAX_CHARS:
+        raise ValueError(
+            f"the duration {text} is ambiguous without a unit; "
+            f"write {text}s, {text}m, {text}h or {text}d"
+        )
+    if not (parts := _amounts(text)):
         raise ValueError(f"{_shown(value)} is not a duration; write it like 90s, 15m, 12h or 7d")
+    if text[0] not in "Pp" and _MINUTES_OR_MONTHS.fullmatch(text):
+        raise ValueError(
+            f"the duration {text!r} is ambiguous: write min for minutes, or mo for months"
+        )
     return sum(float(amount) * _UNIT_SECONDS[unit] for amount, unit in parts)
+
+
+def _amounts(text: str) -> list[tuple[str, str]]:
+    """Each with its unit. Empty unless the whole text is made of them."""
+    words = text.lower().split() if len(text) <= MAX_CHARS else []
+    text = " ".join(_COUNTS.get(word, word) for word in words)
+    if iso := _ISO_DURATION.fullmatch(text):
+        return [(amount, unit) for unit, amount in iso.groupdict().items() if amount]
+    parts = [] if _PART.sub("", text) else _PART.findall(text)
+    return parts if all(unit in _UNIT_SECONDS for _, unit in parts) else []
 
 
 def _not_a_moment(value: object) -> ValueError:
@@ -169,4 +217,4 @@ def _not_a_moment(value: object) -> ValueError:
 
 def _shown(value: object) -> str:
     shown = str(value) if isinstance(value, date | timedelta) else repr(value)
-    return shown if len(shown) <= _MAX_CHARS else f"{shown[:_MAX_CHARS]}…"
+    return shown if len(shown) <= MAX_CHARS else f"{shown[:MAX_CHARS]}…"

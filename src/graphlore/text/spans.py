@@ -1,6 +1,7 @@
 """The stretch of time that a text names, such as "last week" or "before March 2024".
 
-Days are those of UTC. A date with no year is the latest such date that is not in the future.
+Days are those of the zone that `now` is in, and a span is given in UTC. A date with no year is the
+latest such date that is not in the future.
 """
 
 import calendar
@@ -10,6 +11,8 @@ from datetime import UTC, datetime, timedelta
 from typing import NamedTuple
 
 from dateutil.relativedelta import relativedelta
+
+from graphlore.text.zones import in_zone
 
 EARLIEST = datetime(1, 2, 1, tzinfo=UTC)
 LATEST = datetime(9998, 1, 1, tzinfo=UTC)
@@ -79,9 +82,16 @@ def named_span(text: str, now: datetime) -> Span | None:
     joiner = _RANGE.match(text, end)
     if joiner and (other := _first(text[end:], now)) and other[1] == len(joiner[0]):
         if span.start > other[0].end:  # "from March to May 2023": the year is said once
-            span = (_first(text[:end], other[0].end) or found)[0]
+            span = (_first(text[:end], in_zone(other[0].end, now.tzinfo or UTC)) or found)[0]
         return Span(min(span.start, other[0].start), max(span.end, other[0].end))
     return span
+
+
+def whole_span(text: str, now: datetime) -> Span | None:
+    """As `named_span`, for a text in lower case that is one relative time and nothing else."""
+    text = f"last {text}" if text in WEEKDAYS else text
+    is_relative = any(expression.fullmatch(text) for expression in _RELATIVE)
+    return named_span(text, now) if is_relative else None
 
 
 def without_relative_times(text: str) -> str:
@@ -105,7 +115,7 @@ def _first(text: str, now: datetime) -> tuple[Span, int, int] | None:
     for match in sorted(matches, key=lambda m: (_start(m), -m.end())):
         with suppress(ValueError, OverflowError):  # 31 February, or 999 years before the year 5
             if (span := _resolve(match.groupdict(), now)).start >= EARLIEST:
-                return span, _start(match), match.end()
+                return Span(*(edge.astimezone(UTC) for edge in span)), _start(match), match.end()
     return None
 
 
@@ -119,7 +129,7 @@ def _resolve(said: dict[str, str | None], now: datetime) -> Span:
         return _calendar_date(said, today)
     if unit := said.get("unit") or said.get("rolling"):
         count = said.get("count") or "1"
-        then = now - _UNITS[unit] * (_COUNTS.get(count) or int(count))
+        then = now.astimezone(UTC) - _UNITS[unit] * (_COUNTS.get(count) or int(count))
         margin = _UNITS[unit] * (1 if unit in ("hour", "day") else 0.5)
         return Span(then - margin, then + margin) if said.get("ago") else Span(then, now)
     if period := said.get("period"):
@@ -139,7 +149,7 @@ def _calendar_date(said: dict[str, str | None], today: datetime) -> Span:
         length = 1
     in_future = (month, int(day or 1)) > (today.month, today.day)
     start = datetime(
-        int(said.get("year") or today.year - in_future), month, int(day or 1), tzinfo=UTC
+        int(said.get("year") or today.year - in_future), month, int(day or 1), tzinfo=today.tzinfo
     )
     return Span(start, start + (_DAY if day else relativedelta(months=length)))
 

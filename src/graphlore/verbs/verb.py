@@ -19,7 +19,10 @@ from graphlore.projection.decisions import Annotator
 from graphlore.projection.provenance import HERE, Provenance
 from graphlore.recall.hits import Hit
 from graphlore.recall.search import Ranker
-from graphlore.validation import Name, describe
+from graphlore.remote.wire import NAMES_PROJECT, ZONE
+from graphlore.text import zones
+from graphlore.text.moments import zone_of
+from graphlore.validation import Name, describe, normalised
 from graphlore.workspace import Workspace
 
 
@@ -136,12 +139,15 @@ class Verb(Generic[A]):
         provenance: Provenance = HERE,
         enclosed: Mapping[str, Any] | None = None,
     ) -> Reply:
-        return measured(
-            self.name,
-            lambda: self._answer(workspace, given, progress, caller, provenance, enclosed or {}),
-            as_json=given.get("format") == "json",
-            home=workspace.settings.timings_home,
-        )
+        notes = enclosed or {}
+        zone = zones.from_json(notes.get(ZONE)) or zone_of(given.get("now")) or zones.asker_zone()
+        with zones.asking_in(zone):
+            return measured(
+                self.name,
+                lambda: self._answer(workspace, given, progress, caller, provenance, notes),
+                as_json=given.get("format") == "json",
+                home=workspace.settings.timings_home,
+            )
 
     def _answer(
         self,
@@ -152,7 +158,8 @@ class Verb(Generic[A]):
         provenance: Provenance,
         enclosed: Mapping[str, Any],
     ) -> Reply:
-        arguments = parse(self.arguments, given)
+        # A client always names its project, which its settings may really call "none".
+        arguments = parse(self.arguments, given, ["project"] if NAMES_PROJECT in enclosed else [])
         is_beside_the_agent = caller is None
         if self.reads_code and not is_beside_the_agent:
             raise InvalidInput(
@@ -178,7 +185,8 @@ class Verb(Generic[A]):
         if workspace.server and self.is_served:
             sent = arguments.model_dump(mode="json", exclude_defaults=True)
             sent["project"] = call.project_name or workspace.default_project
-            return Reply(*workspace.server.call(self.name, sent, call.enclosed))
+            enclosed = call.enclosed | {ZONE: zones.as_json(zones.asker_zone())}
+            return Reply(*workspace.server.call(self.name, sent, enclosed))
         if self.effect == "reads":
             return healing(lambda: self.run(call, arguments))
         return self.run(call, arguments)
@@ -217,9 +225,22 @@ def verb(
     return define
 
 
-def parse(model: type[M], given: Mapping[str, Any]) -> M:
+def parse(model: type[M], given: Mapping[str, Any], verbatim: Sequence[str] = ()) -> M:
+    """Arguments as a person or a model typed them. Those named in `verbatim` are not respelt."""
+    meant = normalised(model, given) | {name: given[name] for name in verbatim if name in given}
+    return _validated(model, meant, {"now": meant.get("now")})
+
+
+def parse_stored(model: type[M], given: Mapping[str, Any]) -> M:
+    """Arguments that copy a stored memory, for a push or a bundle. They are not respelt, and a
+    `ttl` may be a number of seconds."""
+    return _validated(model, given, {"as_stored": True})
+
+
+def _validated(model: type[M], given: Mapping[str, Any], context: dict[str, Any]) -> M:
     """A null stands for an argument that was not given."""
     try:
-        return model.model_validate({k: v for k, v in given.items() if v is not None})
+        present = {name: value for name, value in given.items() if value is not None}
+        return model.model_validate(present, context=context)
     except ValidationError as error:
         raise InvalidInput(describe(error)) from None

@@ -92,5 +92,5 @@ def _inherited(old: dict[str, Any], text: str) -> dict[str, Any]:
     if (planned := datetime.fromisoformat(old["at"])) > begins:  # else it would hold at once
         kept["at"] = begins = planned
     if old["expires_at"]:
-        kept["ttl"] = (datetime.fromisoformat(old["expires_at"]) - begins).total_seconds()
+        kept["ttl"] = datetime.fromisoformat(old["expires_at"]) - begins
     return kept

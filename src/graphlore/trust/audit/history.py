@@ -16,9 +16,9 @@ from graphlore.text.tokens import clip
 from graphlore.trust.audit.audience import Audience, is_by
 from graphlore.trust.audit.replay import MAX_CHECKED, MAX_STEPS
 from graphlore.trust.audit.steps import MAX_TEXT_CHARS
-from graphlore.trust.audit.times import Span, When, seq_at
+from graphlore.trust.audit.times import Span, seq_at
 from graphlore.trust.words import words_of
-from graphlore.validation import Kind, Name
+from graphlore.validation import Kind, Moment, Name
 from graphlore.verbs.verb import Call, Reply, verb
 
 _LINE_TOKENS = 60
@@ -44,7 +44,7 @@ class Log(Span):
 
 
 class Diff(Span):
-    since: When = Field(description="A time, or how long ago, such as 7d")
+    since: Moment = Field(description="A time, or how long ago, such as 7d")
     kind: Kind | None = None
     limit: int = Field(30, ge=1, le=MAX_STEPS, description="Of those gained, and of those lost")
 

@@ -1,35 +1,22 @@
 """Between times and positions in the log."""
 
 from bisect import bisect_right
-from contextlib import suppress
 from datetime import UTC, datetime
-from typing import Annotated, Any, Self
+from typing import Self
 
-from pydantic import BeforeValidator, Field, WithJsonSchema, model_validator
+from pydantic import Field, model_validator
 
 from graphlore.log import index
 from graphlore.log.journal import Journal
-from graphlore.text.moments import parse_duration, parse_moment
+from graphlore.validation import Moment
 from graphlore.verbs.verb import Arguments
 
 BEGINNING = datetime.min.replace(tzinfo=UTC)
 
 
-def _moment_or_ago(value: Any) -> datetime:
-    try:
-        return parse_moment(value)
-    except ValueError:
-        with suppress(ValueError):
-            return datetime.now(UTC) - parse_duration(str(value).strip().removesuffix(" ago"))
-        raise
-
-
-When = Annotated[datetime, BeforeValidator(_moment_or_ago), WithJsonSchema({"type": "string"})]
-
-
 class Span(Arguments):
-    since: When | None = Field(None, description="A time, or how long ago, such as 7d")
-    until: When | None = None
+    since: Moment | None = Field(None, description="A time, or how long ago, such as 7d")
+    until: Moment | None = None
 
     @model_validator(mode="after")
     def _runs_forwards(self) -> Self:

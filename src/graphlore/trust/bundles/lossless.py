@@ -14,7 +14,7 @@ from graphlore.trust.bundles.records import LINK_MEMBERS, Envelope
 from graphlore.trust.encoding import conform, lines_of, load
 from graphlore.verbs.link import Link
 from graphlore.verbs.remember import Remember
-from graphlore.verbs.verb import Arguments, parse
+from graphlore.verbs.verb import Arguments, parse_stored
 from graphlore.verbs.withdraw import Withdraw
 
 FORMAT = "graphlore-export/1"
@@ -44,7 +44,7 @@ def read_parcels(path: Path) -> Iterator[tuple[str, Parcel] | Problem]:
 def checked_parcel(fields: Json) -> Parcel:
     """Raises ValueError. A record that cannot even be sent would take its whole batch with it."""
     parcel = conform(Parcel, fields)
-    parse(_ARGUMENTS[parcel.verb], parcel.arguments)
+    parse_stored(_ARGUMENTS[parcel.verb], parcel.arguments)
     return parcel
 
 
