@@ -7,7 +7,7 @@ import tempfile
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
@@ -15,6 +15,25 @@ import filelock
 
 _RENAME_SECONDS = 5.0
 _UNSUPPORTED = {errno.EINVAL, errno.ENOTSUP, errno.EOPNOTSUPP, errno.ENOTTY, errno.ENOSYS}
+
+_UNWRITABLE = {errno.EACCES, errno.EPERM, errno.EROFS, errno.ENOSPC, errno.EDQUOT, errno.EFBIG}
+
+
+def is_unwritable(error: BaseException | None) -> bool:
+    """Whether the error, or its cause, says that a folder is read-only or its disk is full."""
+    if isinstance(error, OSError):
+        return error.errno in _UNWRITABLE
+    return error is not None and is_unwritable(error.__cause__)
+
+
+@contextmanager
+def unless_unwritable() -> Iterator[None]:
+    """For upkeep that a read can do without."""
+    try:
+        yield
+    except Exception as error:
+        if not is_unwritable(error):
+            raise
 
 
 def make_private_folder(folder: Path) -> None:
@@ -112,3 +131,14 @@ class Lock:
                 yield
         finally:
             self._threads.release()
+
+    @contextmanager
+    def held_to_read(self, seconds: float = 60) -> Iterator[None]:
+        """As `held`, but where the lock's file cannot be written, only threads are kept out."""
+        if not self._threads.acquire(timeout=seconds):
+            raise filelock.Timeout(self._processes.lock_file)
+        with ExitStack() as stack:
+            stack.callback(self._threads.release)
+            with unless_unwritable():
+                stack.enter_context(self.held(seconds))
+            yield

@@ -20,12 +20,14 @@ def backup(file: Path, json: bool) -> None:
     if not file.parent.is_dir():
         raise InvalidInput(f"there is no folder {file.parent}; make it, or choose another")
     try:
-        projects = backups.back_up(own_home(), file)
+        projects, warnings = backups.save(own_home(), file)
     except OSError as error:
         raise LogError(f"no backup was made in {file}: {error}") from error
     saved = counted(len(projects), "project")
     text = f"Saved {saved} in {file}. It holds the secret, so keep it private."
-    click.echo(to_json({"file": str(file), "projects": projects}) if json else text)
+    data = {"file": str(file), "projects": projects, "warnings": warnings}
+    lines = [text, *(f"warning: {warning}" for warning in warnings)]
+    click.echo(to_json(data) if json else "\n".join(lines))
 
 
 @click.command()

@@ -7,6 +7,7 @@ import tempfile
 import time
 import zipfile
 import zlib
+from collections.abc import Iterator
 from contextlib import ExitStack, suppress
 from datetime import UTC, datetime
 from itertools import islice
@@ -25,12 +26,14 @@ from graphlore.files import (
     sync_folder,
 )
 from graphlore.identity import project_folder
-from graphlore.log.census import project_names
+from graphlore.log.census import project_name, project_names
 from graphlore.log.chain import Chain
 from graphlore.log.erasure import ERASES, Forgotten, bury, erasure_lock, project_erasure_lock
-from graphlore.log.keys import load_secret
+from graphlore.log.keys import find_secret, load_secret
+from graphlore.log.repairs import repair_command
 from graphlore.log.restores import RestoreMark
 from graphlore.log.segments import Segments
+from graphlore.log.verify import verify
 
 SIGNERS = "signers"  # the folder of signing keys and pinned keys
 SET_ASIDE, UNPACKING = "replaced-", ".restore-"  # how these folders' names begin
@@ -50,22 +53,41 @@ class Restored(NamedTuple):
     set_aside: Path | None  # a home that holds what was replaced
 
 
+class Saved(NamedTuple):
+    projects: list[str]
+    warnings: list[str]  # of damage, which is saved as it is
+
+
 def back_up(home: Path, archive: Path) -> list[str]:
-    """Safe beside running servers. Returns the projects' names."""
-    if not (home / "secret").is_file():
+    """Returns the projects' names."""
+    return save(home, archive).projects
+
+
+def save(home: Path, archive: Path) -> Saved:
+    """Safe beside running servers."""
+    if not ((home / "secret").is_file() or any(home.glob("projects/*/*/*.jsonl"))):
         raise InvalidInput(f"there is nothing to back up in {home}; check GRAPHLORE_HOME")
     if archive.exists():
         raise InvalidInput(f"{archive} exists; name a new file")
+    warnings = []
+    try:
+        secret = load_secret(home)
+    except LogError as error:
+        if (found := find_secret(home)) is None:
+            raise LogError(f"no backup was made, since none could be restored: {error}") from None
+        secret, warnings = found, [f"the backup has the right secret, but {error}"]
     with tempfile.TemporaryDirectory(dir=archive.parent, prefix=".graphlore-") as scratch:
         copy, draft = Path(scratch, "home"), Path(scratch, "draft")
         copy.mkdir()
-        for name in ("secret", KEY_FILE):
-            with suppress(FileNotFoundError):
-                shutil.copyfile(home / name, copy / name)
+        replace_file(copy / "secret", secret.hex().encode() + b"\n")
+        with suppress(FileNotFoundError):
+            shutil.copyfile(home / KEY_FILE, copy / KEY_FILE)
         _add_signers(home, copy)
         for chain in _chains(home):
             if chain.is_dir():
                 _copy_chain(chain, copy / chain.relative_to(home))
+            elif chain.with_suffix(".head").exists():
+                warnings.append(f"{chain} is missing; run `graphlore verify` in that project")
         names = project_names(copy)
         (copy / _MANIFEST).write_text(json.dumps({"format": _FORMAT}), encoding="utf-8")
         with open_private(draft) as file:
@@ -74,8 +96,29 @@ def back_up(home: Path, archive: Path) -> list[str]:
                     packed.write(path, path.relative_to(copy))
             sync(file)
         draft.replace(archive)
-    sync_folder(archive.parent)
-    return names
+        sync_folder(archive.parent)
+        warnings += (found.replace(str(copy), str(home)) for found in _damage_in(copy, secret))
+    return Saved(names, warnings)
+
+
+def _damage_in(copy: Path, secret: bytes) -> Iterator[str]:
+    try:
+        Keyring(copy).keys()
+    except LogError as error:
+        yield str(error)
+    for folder in _chains(copy):
+        if not folder.is_dir():
+            continue
+        name = project_name(folder.parent)
+        try:
+            if fault := verify(Chain(folder, secret, name or "")).fault:
+                remedy = (
+                    f"`{repair_command(name)}`" if name else "`graphlore verify --repair` there"
+                )
+                project = name or folder.parent.name
+                yield f"project {project} is damaged at {fault}; run {remedy}, and back up again"
+        except LogError as error:
+            yield str(error)
 
 
 def restore(archive: Path, home: Path, *, replace: bool) -> Restored:
@@ -105,8 +148,8 @@ def restore(archive: Path, home: Path, *, replace: bool) -> Restored:
                 )
             now = f"{datetime.now(UTC):%Y%m%d-%H%M%S}"
             set_aside = Path(tempfile.mkdtemp(dir=home, prefix=f"{SET_ASIDE}{now}-"))
-            with suppress(FileNotFoundError):
-                replace_file(set_aside / "secret", (home / "secret").read_bytes())
+            if secret := find_secret(home):
+                replace_file(set_aside / "secret", secret.hex().encode() + b"\n")
         _restore_keys(copy, home)
         _add_signers(copy, home)
         replace_file(home / "secret", (copy / "secret").read_bytes())
@@ -136,13 +179,13 @@ def _copy_chain(chain: Path, to: Path) -> None:
     before = {path: path.stat() for path in map(segments.path, segments.numbers())}
     for path in before:
         shutil.copyfile(path, to / path.name)
-    with _lock(chain).held():
+    with _lock(chain).held_to_read():
+        with suppress(FileNotFoundError):  # first, so that it never leads the copy
+            shutil.copyfile(chain.with_suffix(".head"), to.with_suffix(".head"))
         for path in map(segments.path, segments.numbers()):
             changed = path.stat().st_mtime
             if path not in before or changed != before[path].st_mtime or changed >= started:
                 shutil.copyfile(path, to / path.name)
-        with suppress(FileNotFoundError):
-            shutil.copyfile(chain.with_suffix(".head"), to.with_suffix(".head"))
 
 
 def _unpack(archive: Path, to: Path) -> None:

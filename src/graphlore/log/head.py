@@ -1,12 +1,11 @@
 """The keyed record of a chain's last event. Without it, a cut-off tail would leave no trace."""
 
-import hmac
 import json
 from pathlib import Path
 
 from graphlore.files import open_private, sync, write_at
 from graphlore.log.event import Tip
-from graphlore.log.keys import Keys
+from graphlore.log.keys import Keys, read_head
 
 _RECORD_BYTES = 256  # within one sector, so that writing it in place is atomic
 
@@ -19,12 +18,10 @@ class HeadRecord:
     def read(self) -> tuple[str, Tip] | None:
         """The log's id and last event, or None if the record is missing or not ours."""
         try:
-            record = json.loads(self.path.read_bytes())
-            log_id, tip = record["log"], Tip(record["seq"], record["hash"])
-            genuine = hmac.compare_digest(Keys(self._secret, log_id).head_mac(*tip), record["mac"])
-        except (FileNotFoundError, ValueError, KeyError, TypeError, AttributeError):
+            record = read_head(self._secret, self.path.read_bytes())
+        except FileNotFoundError:
             return None
-        return (log_id, tip) if genuine else None
+        return (record[0], Tip(*record[1:])) if record else None
 
     def write(self, keys: Keys, tip: Tip, *, durably: bool = False) -> None:
         """It follows the log's fsync and needs none itself: a record that lags is harmless."""

@@ -12,6 +12,7 @@ from graphlore.log import index
 from graphlore.log import verify as chains
 from graphlore.log.erasure import Forgotten, project_erasure_lock
 from graphlore.log.event import Event
+from graphlore.log.keys import SECRET_FILE, repair_secret
 from graphlore.log.repair import repair
 from graphlore.log.repairs import repair_command
 from graphlore.project import Project
@@ -70,12 +71,14 @@ def verify(call: Call, arguments: Verify) -> Reply:
 def _repair(call: Call) -> list[str]:
     """Returns what is left to do."""
     call.caller.require("admin", call.project_name or call.workspace.default_project)
+    home = call.workspace.settings.home
+    files = [SECRET_FILE] * repair_secret(home)
     project = call.project
     journal, forgotten = project.journal, Forgotten(project.folder).ids()
     with project_erasure_lock(project.folder).held(600):
         repair(project.activity.chain, call.agent, forgotten)
         with journal.chain.lock.held():
-            if repair(journal.chain, call.agent, forgotten) is None:
+            if repair(journal.chain, call.agent, forgotten, files) is None:
                 return []
             journal.reindex()
     try:
