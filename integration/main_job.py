@@ -67,8 +67,8 @@ def use_the_commands():
     assert "Dramatiq" in run(COMMAND, "demo")
 
 
-async def ask(server):
-    async with Client(server) as client:
+async def ask(server, token=None):
+    async with Client(server, auth=token) as client:
         assert (await client.list_tools())[0].name == "recall"
         assert DECISION in (await client.call_tool("recall", {"query": "Celery"})).content[0].text
 
@@ -88,10 +88,13 @@ def use_the_servers():
     with subprocess.Popen(command, **HEARD) as server:
         try:
             url = address_after("Serving", server)
-            asyncio.run(ask(url))
+            token = Path(os.environ["GRAPHLORE_HOME"], "admin.token").read_text().strip()
+            asyncio.run(ask(url, token))
             with urlopen(url.replace("/mcp", "/metrics")) as metrics:
                 assert b"graphlore_" in metrics.read()
-            with graphlore.open(server=url.removesuffix("/mcp"), server_timeout=60) as memory:
+            with graphlore.open(
+                server=url.removesuffix("/mcp"), token=token, server_timeout=60
+            ) as memory:
                 assert DECISION in memory.recall("Celery", format="text")
         finally:
             server.kill()

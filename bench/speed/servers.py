@@ -43,7 +43,7 @@ class HttpServer:
 
 @contextmanager
 def http_server(home):
-    serve = ["serve", "--http", "127.0.0.1:0", "--tools", "full"]
+    serve = ["serve", "--http", "127.0.0.1:0", "--no-key", "--tools", "full"]
     command = [sys.executable, "-m", "graphlore", *serve]
     settings, log = environment(home, vector_cache=home / "vectors"), home / "server.log"
     with log.open("w") as errors, subprocess.Popen(command, env=settings, stderr=errors) as server:

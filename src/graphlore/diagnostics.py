@@ -29,9 +29,8 @@ logger = logging.getLogger(__name__)
 
 
 def start_logging(level: str) -> None:
-    """Call it before fastmcp is imported. `level` is ours; libraries log from warnings up."""
-    os.environ["FASTMCP_LOG_ENABLED"] = "false"  # or it prints through a handler of its own
-    os.environ.setdefault("HF_HUB_VERBOSITY", "error")  # likewise
+    """`level` is ours; libraries log from warnings up."""
+    os.environ.setdefault("HF_HUB_VERBOSITY", "error")  # or it prints through its own handler
     os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
     handler = logging.StreamHandler(sys.stderr)
     handler.setFormatter(JsonLines())

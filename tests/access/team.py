@@ -67,6 +67,9 @@ class Server:
     def key(self, user, right="write", projects=("test",)):
         return Keyring(self.home).create(user, right, projects)[1]
 
+    def first_token(self):
+        return (self.home / "admin.token").read_text().strip()
+
     def settings(self, token):
         return {"server": self.url, "token": token}
 

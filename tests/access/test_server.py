@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import os
 import subprocess
 import sys
 import time
@@ -15,6 +16,7 @@ from fastmcp.client.transports import StdioTransport
 from certs.make import make_certificates
 from graphlore import Forbidden, GraphloreError, InvalidInput, NotFound
 from graphlore.access.keyring import Keyring
+from graphlore.cli.keys import make_first_key
 from graphlore.errors import TooManyCalls
 from graphlore.remote.transport import Transport
 from graphlore.settings import load_settings
@@ -32,7 +34,38 @@ def over_mcp(where, calls, **options):
     return asyncio.run(talk())
 
 
-def test_the_first_key_shuts_the_door_and_revoking_never_reopens_it(server):
+def test_the_first_start_makes_a_key_and_says_where_it_is(server, tmp_path):
+    token, file = server.first_token(), server.home / "admin.token"
+    assert str(file) in (tmp_path / "server.log").read_text()
+    assert token not in (tmp_path / "server.log").read_text()
+    assert os.name != "posix" or not file.stat().st_mode & 0o077
+    assert server.request("/mcp", LIST_TOOLS)[0] == 401
+    assert server.request("/api", {"verb": "status"})[0] == 401
+    assert "/enter?code=" not in (tmp_path / "server.log").read_text()
+
+    file.unlink()
+    server.kill()
+    server.start()
+    assert not file.exists()
+    assert server.request("/mcp", LIST_TOOLS, token)[0] == 200
+
+
+def test_an_address_that_is_refused_makes_no_key(home):
+    assert "HOST:PORT" in command("serve", "--http", "localhost").stderr
+    assert not Keyring(home).keys()
+
+
+@pytest.fixture
+def keyless(home, tmp_path):
+    """Started with --no-key, after a start without it had made a key."""
+    server = Server(tmp_path, "--no-key")
+    make_first_key(Keyring(server.home), None)
+    with server:
+        yield server
+
+
+def test_a_requested_key_ends_no_key_and_revoking_never_brings_it_back(keyless):
+    server = keyless
     assert server.request("/mcp", LIST_TOOLS)[0] == 200
     made = command("key", "create", "alice", "--project", "test", home=server.home)
     token = made.stdout.strip()
@@ -41,7 +74,7 @@ def test_the_first_key_shuts_the_door_and_revoking_never_reopens_it(server):
     assert server.request("/mcp", LIST_TOOLS, token)[0] == 200
     assert files_holding(server.home, token[-64:]) == []
 
-    (key,) = json.loads(command("key", "list", "--json", home=server.home).stdout)["keys"]
+    _, key = json.loads(command("key", "list", "--json", home=server.home).stdout)["keys"]
     assert (key["user"], key["right"], key["projects"]) == ("alice", "write", ["test"])
     assert "revoked" in command("key", "revoke", key["id"], home=server.home).stdout
     with server.open(token) as alice, pytest.raises(Forbidden, match="revoked"):

@@ -68,7 +68,7 @@ def words(response):
 def serving(folder, **settings):
     settings = load_settings(**settings)
     keyring = Keyring(settings.home)
-    entrance = Entrance(keyring, on_loopback=True, announce=lambda link: None)
+    entrance = Entrance(keyring, needs_key=False, announce=lambda link: None)
     with (
         closing(Workspace(settings, serving=True, folder=folder)) as workspace,
         socket.create_server(("127.0.0.1", 0)) as listener,

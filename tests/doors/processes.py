@@ -42,8 +42,8 @@ def process(command, **options):
 
 @contextmanager
 def http_server(*arguments, **environment):
-    """Yields the process, with its address as `url`."""
-    command = [*GRAPHLORE, "serve", "--http", "127.0.0.1:0", *arguments]
+    """Yields the process, with its address as `url`. It asks for no key."""
+    command = [*GRAPHLORE, "serve", "--http", "127.0.0.1:0", "--no-key", *arguments]
     with process(command, stderr=PIPE, text=True, env=os.environ | environment) as server:
         announcement = next(line for line in server.stderr if line.startswith("Serving"))
         server.url = announcement.split()[1].removesuffix("/mcp")

@@ -113,8 +113,8 @@ def test_only_known_hosts_and_origins_are_answered():
 
 
 @pytest.mark.parametrize(
-    ("address", "advice"), [("0.0.0.0:0", "key create"), ("localhost", "HOST:PORT")]
+    ("address", "advice"), [("0.0.0.0:0", "leave out --no-key"), ("localhost", "HOST:PORT")]
 )
 def test_an_unsafe_or_malformed_address_is_refused(address, advice):
-    done = run("serve", "--http", address)
+    done = run("serve", "--no-key", "--http", address)
     assert done.returncode == 1 and advice in done.stderr

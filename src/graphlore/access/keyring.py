@@ -23,6 +23,7 @@ class Key(BaseModel, frozen=True):
     projects: tuple[str, ...] | None  # None for all of them
     created_at: datetime
     revoked_at: datetime | None = None
+    automatic: bool = False  # made by a server's first start, and not on request
 
     @property
     def id(self) -> str:
@@ -48,15 +49,29 @@ class Keyring:
         except (OSError, ValidationError):
             raise LogError(f"{self.path} cannot be read; restore it from a backup") from None
 
+    def has_requested_key(self) -> bool:
+        """Whether someone has asked for a key here. A file that cannot be read counts as one."""
+        try:
+            return not all(key.automatic for key in self.keys().values())
+        except LogError:
+            return True
+
     def create(self, user: str, right: Right, projects: tuple[str, ...] | None) -> tuple[Key, str]:
         """The new key, and its token."""
-        token, now = tokens.new_token(user), _now()
-        key = Key(
-            sha256=tokens.digest(token), user=user, right=right, projects=projects, created_at=now
-        )
+        key, token = _new_key(user, right, projects)
         with self._editing() as keys:
             keys[key.sha256] = key
         return key, token
+
+    def create_first(self, token_file: Path, *, automatic: bool) -> bool:
+        """Make an admin key, unless there is a key. Returns whether it did."""
+        key, token = _new_key("admin", "admin", None)
+        with self._editing() as keys:
+            if keys:
+                return False
+            replace_file(token_file, f"{token}\n".encode())  # first, so that a crash loses no token
+            keys[key.sha256] = key.model_copy(update={"automatic": automatic})
+            return True
 
     def revoke(self, id_or_user: str) -> list[Key]:
         with self._editing() as keys:
@@ -83,6 +98,12 @@ class Keyring:
                 replace_file(self.path, _KEYS.dump_json(list(keys.values()), indent=2))
         except OSError as error:
             raise LogError(f"cannot write {self.path}: {error}") from error
+
+
+def _new_key(user: str, right: Right, projects: tuple[str, ...] | None) -> tuple[Key, str]:
+    token = tokens.new_token(user)
+    digest = tokens.digest(token)
+    return Key(sha256=digest, user=user, right=right, projects=projects, created_at=_now()), token
 
 
 @lru_cache(maxsize=1)

@@ -64,6 +64,7 @@ class Proxy:
     def server(self) -> uvicorn.Server:
         config = uvicorn.Config(
             self,
+            workers=1,  # or uvicorn reads WEB_CONCURRENCY
             log_config=None,
             access_log=False,  # a query string may hold a key
             server_header=False,

@@ -69,7 +69,7 @@ async def _tell(has_history: bool) -> None:
     from fastmcp.client.transports import StdioTransport
 
     server = StdioTransport(
-        sys.executable, ["-m", "graphlore", "serve"], dict(os.environ), keep_alive=False
+        sys.executable, ["-P", "-m", "graphlore", "serve"], dict(os.environ), keep_alive=False
     )
     async with Client(server) as client:
 

@@ -13,7 +13,6 @@ from graphlore.cli.commands import json_option
 from graphlore.cli.menu import Group
 from graphlore.cli.own_home import own_home
 from graphlore.errors import InvalidInput
-from graphlore.files import replace_file
 from graphlore.recall.lines import as_data, to_json
 from graphlore.validation import Names, describe
 
@@ -32,7 +31,7 @@ def key() -> None:
 def create(
     user: str, projects: tuple[str, ...], all_projects: bool, right: Right, json: bool
 ) -> None:
-    """Make a key for USER and print its token. From then on, every call needs a key."""
+    """Make a key for USER and print its token."""
     if bool(projects) == all_projects:
         raise InvalidInput("say what the key is for: either --project NAME or --all-projects")
     try:
@@ -60,16 +59,18 @@ def revoke(id_or_user: str, json: bool) -> None:
     _show(_keyring().revoke(id_or_user), json)
 
 
-def make_first_key(keyring: Keyring, token_file: Path) -> None:
-    """For a container, which has to start before anyone can type in it."""
-    if keyring.keys():
-        return
-    if not os.access(token_file.parent, os.W_OK):
-        raise InvalidInput(
-            f"--first-key: cannot write in {token_file.parent}; choose another folder"
+def make_first_key(keyring: Keyring, token_file: Path | None) -> None:
+    """Give a server that has no key an admin key. By default its token is left in the home."""
+    path = token_file or keyring.path.with_name("admin.token")
+    if not keyring.keys():
+        if token_file and not os.access(path.parent, os.W_OK):
+            raise InvalidInput(f"--first-key: cannot write in {path.parent}; choose another folder")
+        if keyring.create_first(path, automatic=token_file is None):
+            click.echo("Made an admin key.", err=True)
+    if os.access(path, os.F_OK):
+        click.echo(
+            f"Calls need a key. Take the admin's token from {path}, and delete that.", err=True
         )
-    replace_file(token_file, f"{keyring.create('admin', 'admin', None)[1]}\n".encode())
-    click.echo(f"Made an admin key. Take its token from {token_file}, and delete that.", err=True)
 
 
 def _keyring() -> Keyring:
@@ -82,7 +83,7 @@ def _show(keys: list[Key], json: bool) -> None:
 
 
 def _described(key: Key) -> dict[str, Any]:
-    return {"id": key.id} | key.model_dump(mode="json", exclude={"sha256"})
+    return {"id": key.id} | key.model_dump(mode="json", exclude={"sha256", "automatic"})
 
 
 def _line(key: Key) -> str:

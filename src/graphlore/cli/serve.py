@@ -25,7 +25,10 @@ _FILE = click.Path(dir_okay=False, path_type=Path)
 @click.option("--http", metavar="HOST:PORT", help="Serve /mcp, /metrics and /healthz, not stdio")
 @click.option("--tls-cert", type=_FILE, help="With --tls-key, serve HTTPS")
 @click.option("--tls-key", type=_FILE, help="The certificate's private key")
-@click.option("--first-key", type=_FILE, help="If there is no key, put a new admin token here")
+@click.option(
+    "--first-key", type=_FILE, help="Where the first key's token goes; by default, the home"
+)
+@click.option("--no-key", is_flag=True, help="Trust every caller on this machine; loopback only")
 @click.option(
     "--tools",
     type=click.Choice(["default", "full"]),
@@ -43,6 +46,7 @@ def serve(
     tls_cert: Path | None,
     tls_key: Path | None,
     first_key: Path | None,
+    no_key: bool,
     tools: str,
     project: str | None,
     folder: Path | None,
@@ -53,8 +57,10 @@ def serve(
     settings = load_settings(project=project)
     if http and settings.server:
         raise InvalidInput("--http would lend your key to every caller; unset GRAPHLORE_SERVER")
-    if not http and (tls_cert or tls_key or first_key):
-        raise InvalidInput("--tls-cert, --tls-key and --first-key need --http")
+    if not http and (tls_cert or tls_key or first_key or no_key):
+        raise InvalidInput("--tls-cert, --tls-key, --first-key and --no-key need --http")
+    if first_key and no_key:
+        raise InvalidInput("--first-key makes a key and --no-key does without; choose one")
     start_logging(settings.log_level)
     metrics.recorder.door = "http" if http else "stdio"
     folder = Path(folder or os.environ.get("CLAUDE_PROJECT_DIR") or Path.cwd()).absolute()
@@ -68,22 +74,24 @@ def serve(
         from graphlore.server.tools import build_server
 
         tls, keyring = check_tls(tls_cert, tls_key), Keyring(settings.home)
-        if first_key:
-            make_first_key(keyring, first_key)
-        listener = listen(http, has_keys=bool(keyring.keys())) if http else None
+        listener = listen(http, has_keys=not no_key) if http else None
         server = build_server(workspace, list_all=tools == "full", over_http=bool(http))
         if listener:
+            if not no_key:
+                make_first_key(keyring, first_key)
+            elif keyring.has_requested_key():
+                click.echo("--no-key has no effect: `graphlore key list` shows keys.", err=True)
             signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))  # uvicorn passes it on when done
             host, port = listener.getsockname()[:2]
             host = f"[{host}]" if ":" in host else host
             click.echo(f"Serving {'https' if tls else 'http'}://{host}:{port}/mcp", err=True)
             with suppress(KeyboardInterrupt):
-                serve_http(server, workspace, listener, tls)
+                serve_http(server, workspace, listener, tls, needs_key=not no_key)
         else:
             with closing(Lender(workspace)) as lender:
                 for stop in (signal.SIGINT, signal.SIGTERM):
                     signal.signal(stop, lambda *_: _leave_at_once(workspace, lender))
-                server.run(show_banner=False, log_level="WARNING")
+                server.run("stdio", show_banner=False, log_level="WARNING")
 
 
 def _leave_at_once(workspace: Workspace, lender: Lender) -> None:

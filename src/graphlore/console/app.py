@@ -17,7 +17,6 @@ from graphlore.console.entrance import Entrance
 from graphlore.console.pages import CHANGES, PAGES
 from graphlore.console.shield import Shield
 from graphlore.errors import GraphloreError
-from graphlore.network import is_loopback
 from graphlore.workspace import Workspace
 
 _STATIC = Path(__file__).with_name("static")
@@ -39,12 +38,17 @@ def build_console(workspace: Workspace, entrance: Entrance) -> ASGIApp:
 
 
 def with_console(
-    service: Starlette, workspace: Workspace, listener: socket.socket, *, has_tls: bool
+    service: Starlette,
+    workspace: Workspace,
+    listener: socket.socket,
+    *,
+    has_tls: bool,
+    needs_key: bool,
 ) -> ASGIApp:
     """The service keeps its own paths and its own guard. The console gets all the others."""
     host, port = listener.getsockname()[:2]
     origin = f"{'https' if has_tls else 'http'}://{f'[{host}]' if ':' in host else host}:{port}"
-    entrance = Entrance(Keyring(workspace.settings.home), is_loopback(host), partial(tell, origin))
+    entrance = Entrance(Keyring(workspace.settings.home), needs_key, partial(tell, origin))
     tell(origin, "/" if entrance.needs_key else entrance.link)
     console = build_console(workspace, entrance)
     taken = {_first_part(getattr(route, "path", "")) for route in service.routes}

@@ -30,12 +30,12 @@ class Session:
 
 class Entrance:
     def __init__(
-        self, keyring: Keyring | None, on_loopback: bool, announce: Callable[[str], None]
+        self, keyring: Keyring | None, needs_key: bool, announce: Callable[[str], None]
     ) -> None:
         """Without a keyring only the link lets anyone in. `announce` is given each link's path."""
         self._keyring = keyring
         self._announce = announce
-        self._has_needed_key = not on_loopback
+        self._has_needed_key = needs_key
         self._link = secrets.token_urlsafe()
         self._sessions: dict[str, Session] = {}
         self._lock = threading.Lock()
@@ -43,7 +43,7 @@ class Entrance:
     @property
     def needs_key(self) -> bool:
         """It never turns back, so losing the key file opens no door."""
-        self._has_needed_key |= self._keyring is not None and self._keyring.path.exists()
+        self._has_needed_key |= self._keyring is not None and self._keyring.has_requested_key()
         return self._has_needed_key
 
     @property

@@ -33,11 +33,10 @@ def serve_console(settings: Settings, port: int, *, open_browser: bool) -> None:
             browser.close()
             tell(origin, link)
 
-        entrance = Entrance(None, on_loopback=True, announce=announce_next)
+        entrance = Entrance(None, needs_key=False, announce=announce_next)
         tell(origin, entrance.link)
         if open_browser:
             browser.open(origin + entrance.link)
         app = build_console(opened, entrance)
-        uvicorn.Server(uvicorn.Config(app, log_config=None, timeout_graceful_shutdown=2)).run(
-            [listener]
-        )
+        config = uvicorn.Config(app, workers=1, log_config=None, timeout_graceful_shutdown=2)
+        uvicorn.Server(config).run([listener])

@@ -25,13 +25,13 @@ logger = logging.getLogger(__name__)
 
 
 class Guard:
-    def __init__(self, app: ASGIApp, settings: Settings, on_loopback: bool) -> None:
+    def __init__(self, app: ASGIApp, settings: Settings, needs_key: bool) -> None:
         self._app = app
         self._keyring = Keyring(settings.home)
         self._allowance = Allowance(settings.rate_limit)
         self._local = Caller(settings.agent)
         # It never turns back, so losing the key file opens no door.
-        self._needs_key = not on_loopback or self._keyring.path.exists()
+        self._needs_key = needs_key or self._keyring.has_requested_key()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         app = self._app
@@ -52,7 +52,7 @@ class Guard:
         except LogError as error:
             logger.error("%s", error)
             raise LogError("the server cannot read its keys; its log says more") from None
-        self._needs_key |= bool(keys)
+        self._needs_key = self._needs_key or self._keyring.has_requested_key()
         if not self._needs_key:
             return self._local
         scheme, _, token = headers.get("authorization", "").partition(" ")

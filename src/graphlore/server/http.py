@@ -50,7 +50,7 @@ def listen(address: str, *, has_keys: bool) -> socket.socket:
     if not (is_loopback(host) or has_keys):
         raise InvalidInput(
             f"--http: anyone who can reach {host} could read and erase every memory; use "
-            "127.0.0.1, or make a key first with `graphlore key create`"
+            "127.0.0.1, or leave out --no-key"
         )
     try:
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
@@ -62,7 +62,12 @@ def listen(address: str, *, has_keys: bool) -> socket.socket:
 
 
 def serve_http(
-    server: FastMCP, workspace: Workspace, listener: socket.socket, tls: Tls | None
+    server: FastMCP,
+    workspace: Workspace,
+    listener: socket.socket,
+    tls: Tls | None,
+    *,
+    needs_key: bool = True,
 ) -> None:
     listed = [name for name, verb in VERBS.items() if verb.reach == "listed"]
     others = {*VERBS, *(service.name for service in SERVICES)}.difference(listed)
@@ -82,9 +87,10 @@ def serve_http(
     async def call(request: Request) -> Response:
         return await api.answer(workspace, request)
 
-    on_loopback = is_loopback(listener.getsockname()[0])
+    needs_key = needs_key or not is_loopback(listener.getsockname()[0])
     app = server.http_app(
-        middleware=[Middleware(Guard, workspace.settings, on_loopback)],
+        path="/mcp",
+        middleware=[Middleware(Guard, workspace.settings, needs_key)],
         stateless_http=True,
         json_response=True,
         host_origin_protection=True,
@@ -92,7 +98,8 @@ def serve_http(
         max_request_body_size=MAX_BODY_BYTES,
     )
     config = uvicorn.Config(
-        with_console(app, workspace, listener, has_tls=bool(tls)),
+        with_console(app, workspace, listener, has_tls=bool(tls), needs_key=needs_key),
+        workers=1,  # or uvicorn reads WEB_CONCURRENCY
         log_config=None,
         timeout_keep_alive=KEEP_ALIVE_SECONDS,
         timeout_graceful_shutdown=5,
