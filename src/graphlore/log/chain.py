@@ -8,7 +8,7 @@ from itertools import islice
 from pathlib import Path
 
 from graphlore.errors import LogError
-from graphlore.files import Lock, make_private_folder, replace_file
+from graphlore.files import Lock, make_private_folder, replace_file, unless_unwritable
 from graphlore.log.event import (
     NO_HASH,
     DamagedLine,
@@ -25,7 +25,7 @@ from graphlore.log.event import (
 from graphlore.log.head import HeadRecord
 from graphlore.log.keys import Keys, fingerprint
 from graphlore.log.restores import RestoreMark
-from graphlore.log.segments import Position, Segments
+from graphlore.log.segments import START, Position, Segments
 
 CREATED = "log.created"
 HEAD_LOST = "log.head_lost"
@@ -135,18 +135,35 @@ class Chain:
         position, line = next(self.segments.lines_backwards(), (None, b"\n"))
         if position is None or line.endswith(b"\n"):
             return
-        with suppress(DamagedLine):
-            if self.unseal(position, line).body is not None or line == blanked(line):
-                self.segments.append(position.after(line), b"\n")
-                return
-        self.set_aside(position, line, "torn")
-        self.segments.truncate(position)
+        if self._is_torn(position, line):
+            self.set_aside(position, line, "torn")
+            self.segments.truncate(position)
+        else:
+            self.segments.append(position.after(line), b"\n")
+
+    def settle(self) -> tuple[Tip | None, Position]:
+        """The head record's tip, and where the whole lines end. A crash is not tampering, so a
+        torn last line is set aside, or where nothing can be written, left out."""
+        with self.lock.held_to_read(), suppress(NewerFormat):  # whoever reads that line names it
+            with unless_unwritable(), self.lock.held():
+                self.repair_tail()
+            recorded, end = self.recorded_tip(), self.segments.end()
+            position, line = next(self.segments.lines_backwards(), (START, b"\n"))
+            return recorded, min(position, end) if self._is_torn(position, line) else end
+        return self.recorded_tip(), self.segments.end()
 
     def set_aside(self, position: Position, line: bytes, why: str) -> None:
         """Keep a copy of a line that is about to be removed, until the next `forget`."""
         make_private_folder(self._torn_folder)
         name = f"{position.segment:08d}-{position.offset}-{secrets.token_hex(4)}.{why}"
         replace_file(self._torn_folder / name, line)
+
+    def _is_torn(self, position: Position, line: bytes) -> bool:
+        if line.endswith(b"\n"):
+            return False
+        with suppress(DamagedLine):
+            return self.unseal(position, line).body is None and line != blanked(line)
+        return True
 
     def _open_batch(self, after: Event | None) -> Batch:
         recorded = self.recorded_tip()
@@ -171,13 +188,14 @@ class Chain:
                 yield self.unseal(position, line)
 
     def _find_or_choose_id(self) -> str:
-        with self.lock.held():
+        with self.lock.held_to_read():
             if recorded := self.head.read():  # another process was first
                 return recorded[0]
             if first := list(islice(self.segments.lines(), 1)):
                 return self._id_on(first[0][1])
             keys = Keys(self._secret, secrets.token_hex(16))
-            self.head.write(keys, Tip(0, NO_HASH), durably=True)
+            with self.lock.held():
+                self.head.write(keys, Tip(0, NO_HASH), durably=True)
             return keys.log_id
 
     def _id_on(self, first_line: bytes) -> str:

@@ -1,7 +1,6 @@
 """Check a whole chain, trusting nothing but the machine secret."""
 
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import dataclass, field
 
 from graphlore.log.chain import HEAD_LOST, Chain
@@ -51,11 +50,7 @@ def break_between(tip: Tip, event: Event) -> str | None:
 
 def verify(chain: Chain, on_event: Callable[[], None] = lambda: None) -> Verdict:
     """Find the first bad position. Writers may go on meanwhile."""
-    with chain.lock.held():
-        with suppress(NewerFormat):  # it is named below
-            chain.repair_tail()  # a crash is not tampering
-        recorded, end = chain.recorded_tip(), chain.segments.end()
-
+    recorded, end = chain.settle()
     verdict = Verdict()
     tip = Tip(0, NO_HASH)
     faults: list[tuple[int, Position, str]] = []  # only the first is kept
@@ -78,7 +73,7 @@ def verify(chain: Chain, on_event: Callable[[], None] = lambda: None) -> Verdict
                 faults = faults or [(tip.seq + 1, position, problem)]
                 continue
             breaks.append((Gap.between(tip, event.seq), position, problem))
-        if not ends_well(line):
+        if not ends_well(line + b"\n" * (position.after(line) == end)):  # the last may lack it
             faults = faults or [(event.seq, position, "the end of its line was edited")]
         if recorded and event.seq == recorded.seq and event.hash != recorded.hash:
             faults = faults or [(event.seq, position, "it is not the one in the head record")]

@@ -1,5 +1,6 @@
 """Checking a project's chains, or one citation."""
 
+from contextlib import suppress
 from dataclasses import asdict
 from itertools import count
 from typing import Any
@@ -8,6 +9,7 @@ from pydantic import Field
 
 from graphlore.database import healing
 from graphlore.errors import InvalidInput, StoreUnavailable
+from graphlore.files import is_unwritable, unless_unwritable
 from graphlore.log import index
 from graphlore.log import verify as chains
 from graphlore.log.erasure import Forgotten, project_erasure_lock
@@ -45,8 +47,11 @@ def verify(call: Call, arguments: Verify) -> Reply:
         project.journal.chain, lambda: call.progress("Verifying", next(done), total)
     )
     if log.fault is None:
-        project.take_in_repairs()
-    activity = chains.verify(project.activity.chain)
+        with unless_unwritable():
+            project.take_in_repairs()
+    activity = _verify_activity(project)
+    with unless_unwritable(), suppress(TimeoutError), project_erasure_lock(project.folder).held(0):
+        Forgotten(project.folder).add(log.erased | activity.erased)  # in case that list is damaged
     fault = log.fault or activity.fault
     warnings = [*log.warnings, *(f"in activity, {w}" for w in activity.warnings), *lacks]
     data = {
@@ -66,6 +71,15 @@ def verify(call: Call, arguments: Verify) -> Reply:
     if fault:
         lines = [f"Damaged at {fault}", f"Run `{repair_command(project.name)}`. {_WHAT_IT_DOES}"]
     return Reply(data, "\n".join([*lines, *(f"warning: {w}" for w in warnings)]), ok=fault is None)
+
+
+def _verify_activity(project: Project) -> chains.Verdict:
+    try:
+        return chains.verify(project.activity.chain)
+    except OSError as error:
+        if is_unwritable(error) and not any(project.folder.glob("activity/*")):
+            return chains.Verdict()  # it has not been begun, and cannot be now
+        raise
 
 
 def _repair(call: Call) -> list[str]:

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from contextlib import suppress
 from datetime import datetime
 from typing import Literal, NamedTuple
 from weakref import WeakKeyDictionary
@@ -39,10 +38,7 @@ def walk(
     chain: Chain, start: Position, until: datetime | None, *, is_resumed: bool = False
 ) -> Iterator[Stop]:
     """If `is_resumed`, the line at `start` has been told of, and is only what the next follows."""
-    with chain.lock.held():
-        with suppress(NewerFormat):
-            chain.repair_tail()  # a crash is not tampering
-        recorded, end = chain.recorded_tip(), chain.segments.end()
+    recorded, end = chain.settle()
     tip = Tip(0, NO_HASH) if start == START and not is_resumed else None
     damage, damaged = "", 0
     for position, line in chain.segments.lines(start):
