@@ -48,7 +48,7 @@ from graphlore.verbs.brief import brief
 from graphlore.verbs.cypher import cypher
 from graphlore.verbs.doctor import Check, doctor
 from graphlore.verbs.link import link
-from graphlore.verbs.mistyped import refuse_unknown_project
+from graphlore.verbs.mistyped import name_unknown_kind, refuse_unknown_project
 from graphlore.verbs.re_embed import re_embed
 from graphlore.verbs.rebuild import rebuild
 from graphlore.verbs.recall import recall
@@ -113,6 +113,7 @@ STEPS: list[Step] = [
     mask_secrets,
     follow_repository,
     follow_git,
+    name_unknown_kind,
     *trust.STEPS,
 ]
 

@@ -111,6 +111,10 @@ def test_private_and_withdrawn_memories_are_not_told(lore, agent):
     [
         ("src/auth/jwt.py", True),
         ("JWT.py", True),
+        *[(about, True) for about in ["src/auth/*.py", "src/**", "*.{ts,py}", "**/j*.py"]],
+        *[(about, False) for about in ["src/*.py", "lib/**/*.py", "src/auth/*.ts"]],
+        ("@src/auth/jwt.py", True),
+        ("src/db.py, src/auth/jwt.py", True),
         ("src/auth/", True),
         ("src\\auth\\jwt.py", True),
         ("lib/jwt.py", False),

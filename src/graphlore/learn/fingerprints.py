@@ -7,8 +7,9 @@ from graphlore.learn import sameness
 from graphlore.log.event import Json
 from graphlore.projection.memory import FOREIGN, MODEL
 from graphlore.text.entities import entity_key
+from graphlore.text.spellings import key_form, plain_kind
 
-_PART_OF_A_CLAIM = ("kind", "key", "speaker", "pin", "importance")
+_PART_OF_A_CLAIM = ("speaker", "pin", "importance")
 _as_json = json.JSONEncoder(sort_keys=True).encode
 
 
@@ -18,6 +19,8 @@ def of_claim(owner: str | None, links: Json, body: Json) -> int:
     return _fingerprint(
         sameness.gist(body["text"]),
         sorted(map(entity_key, body.get("about", ()))),
+        plain_kind(body["kind"]),
+        key_form(body.get("key", "")),
         [body.get(name) for name in _PART_OF_A_CLAIM],
         anchor.get("places") if isinstance(anchor, dict) else None,
         links.get("valid_from") if "ref" in body else None,  # then it is an event of its own

@@ -33,6 +33,7 @@ from graphlore.text.moments import stamp
 
 ADAPTER = "adapter"  # in place of a client's name, for what a wrapper or the proxy captured
 
+_TELLING_CHARS = 6  # of an id that was cut short, or mistyped further on
 _TAKEN = "id: another event has it"
 # A retry may come after a commit, and a second import from a copy of the file.
 _NOT_SAID = ("anchor", "found_in", "cues")
@@ -122,11 +123,11 @@ def record(
     older += _kin(log.db, owner, provenance.replaces)
     for after in _kin(log.db, owner, [provenance.replaced_by] if provenance.replaced_by else []):
         links |= {"valid_to": after.valid_from, "superseded_by": after.id}
-    if "key" in links:
-        before = ledger.version_before(log.db, links["key"], stamp(at))
+    for key in key_digests(log.db, log.keys, owner, body["key"]) if "key" in body else ():
+        before = ledger.version_before(log.db, key, stamp(at))
         if before and not before.tombstone and (before.valid_to or "~") > stamp(at):
             older.append(before)
-        later = ledger.version_after(log.db, links["key"], stamp(at), [m.id for m in older])
+        later = ledger.version_after(log.db, key, stamp(at), [m.id for m in older])
         if later and later.valid_from < links.get("valid_to", "~"):
             links |= {"valid_to": later.valid_from, "superseded_by": later.id}
     superseded = list(dict.fromkeys(memory.id for memory in older))
@@ -217,7 +218,9 @@ def erase(
 def existing(db: Connection, id: str, agent: str, argument: str = "id") -> Standing:
     memory = ledger.standing_for(db, id, agent)
     if memory is None:
-        raise NotFound(f"{argument}: no memory has the id {id!r}; `recall` shows ids")
+        near = len(id) >= _TELLING_CHARS and ledger.id_starting_with(db, id[:_TELLING_CHARS], agent)
+        advice = f"did you mean {near!r}?" if near else "`recall` shows ids"
+        raise NotFound(f"{argument}: no memory has the id {id!r}; {advice}")
     if memory.tombstone:
         raise NotFound(f"{argument}: the memory {id!r} was forgotten")
     return memory
@@ -226,6 +229,12 @@ def existing(db: Connection, id: str, agent: str, argument: str = "id") -> Stand
 def digest(keys: Keys, owner: str | None, purpose: str, value: str) -> str:
     """An agent's private keys, refs and sessions never meet anyone else's."""
     return keys.digest(f"{purpose}:{owner}" if owner else purpose, value)
+
+
+def key_digests(db: Connection, keys: Keys, owner: str | None, key: str) -> list[str]:
+    """Of the key as it is spelt here, and as earlier memories spelt it."""
+    spelt = digest(keys, owner, "key", key)
+    return list(dict.fromkeys([spelt, *ledger.spellings_of_key(db, key, owner)]))
 
 
 def passage_digest(keys: Keys, owner: str | None, body: Json) -> str:

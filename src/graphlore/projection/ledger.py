@@ -1,5 +1,6 @@
 """What the log has decided about each memory, in the journal's index."""
 
+import hashlib
 import json
 from collections.abc import Iterator, Sequence
 from datetime import datetime
@@ -20,6 +21,7 @@ from graphlore.projection.memory import (
 )
 from graphlore.projection.shape import check_shape
 from graphlore.text.moments import stamp
+from graphlore.text.spellings import key_form, plain_kind
 
 _STANDING = (
     "SELECT id, seq, valid_from, valid_to, superseded_by, retraction, tombstone, owner, position"
@@ -45,15 +47,19 @@ class Standing(NamedTuple):
 
 
 class Ledger:
-    """The reducer. `key`, `ref`, `content` and `session` are keyed digests."""
+    """The reducer. `key`, `ref`, `content` and `session` are keyed digests.
+
+    `key` is of the key as it was spelt, and `key_form` is a hash of what its spellings share.
+    """
 
     schema = """
     CREATE TABLE memories (
         seq INTEGER PRIMARY KEY, id TEXT UNIQUE, key, ref, content, session,
         kind, pinned, importance, valid_from, valid_to, expires_at,
-        superseded_by, owner, position, retraction, tombstone
+        superseded_by, owner, position, retraction, tombstone, key_form
     );
     CREATE INDEX by_key ON memories (key, valid_from) WHERE key IS NOT NULL;
+    CREATE INDEX by_key_form ON memories (key_form, owner, key) WHERE key_form IS NOT NULL;
     CREATE INDEX by_content ON memories (content) WHERE content IS NOT NULL;
     CREATE INDEX by_session ON memories (session) WHERE session IS NOT NULL;
     CREATE INDEX by_kind ON memories (kind, valid_from);
@@ -75,15 +81,17 @@ class Ledger:
             at = stamp(valid_from(event))
             db.execute(
                 "INSERT INTO memories VALUES"
-                " (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, NULL, NULL)",
+                " (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, NULL, NULL, ?)",
                 (
                     *(event.seq, event.id),
                     *(links.get(name) for name in ("key", "ref", "content", "session")),
-                    *(body.get(name) for name in ("kind", "pin", "importance")),
+                    plain_kind(body["kind"]) if "kind" in body else None,
+                    *(body.get(name) for name in ("pin", "importance")),
                     at,
                     *(links.get(name) for name in ("valid_to", "expires_at", "superseded_by")),
                     owner_of(event),
                     links.get("position", 0),
+                    _hash_of_form(body["key"]) if "key" in body else None,
                 ),
             )
             db.executemany(
@@ -113,8 +121,8 @@ class Ledger:
         if "part_of" in links:
             db.execute("INSERT INTO parts VALUES (?, ?)", (links["part_of"], event.id))
         db.executemany(
-            "UPDATE memories SET tombstone = ?, kind = NULL, pinned = NULL, importance = NULL"
-            " WHERE id = ?",
+            "UPDATE memories SET tombstone = ?, kind = NULL, pinned = NULL, importance = NULL,"
+            " key_form = NULL WHERE id = ?",
             [(event.id, erased) for erased in event.erases],
         )
 
@@ -175,6 +183,38 @@ def latest(db: Connection, until_seq: int) -> Standing | None:
     return _one(db, "seq <= ? AND kind IS NOT NULL ORDER BY seq DESC", until_seq)
 
 
+def spellings_of_key(db: Connection, key: str, owner: str | None) -> Iterator[str]:
+    """The digest of each spelling that the key was written in. Their versions are not read."""
+    query = "SELECT min(key) FROM memories WHERE key_form = ? AND owner IS ? AND key > ?"
+    form, digest = _hash_of_form(key), ""
+    while digest := db.execute(query, (form, owner, digest)).fetchone()[0]:
+        yield digest
+
+
+def _hash_of_form(key: str) -> int:
+    digest = hashlib.blake2b(key_form(key).encode(), digest_size=8).digest()
+    return int.from_bytes(digest, signed=True)
+
+
+def has_kind(db: Connection, kind: str, agent: str) -> bool:
+    return _one(db, "kind = ? AND ifnull(owner = ?, true)", kind, agent) is not None
+
+
+def kinds(db: Connection, agent: str) -> list[str]:
+    """Those of the memories that an agent may see: up to thirty, in alphabetical order."""
+    query = "SELECT min(kind) FROM memories WHERE kind > ? AND ifnull(owner = ?, true)"
+    found = [""]
+    while len(found) <= 30 and (kind := db.execute(query, (found[-1], agent)).fetchone()[0]):
+        found.append(kind)
+    return found[1:]
+
+
+def id_starting_with(db: Connection, start: str, agent: str) -> str | None:
+    condition = "id > ?1 AND id < ?1 || '~' AND tombstone IS NULL AND ifnull(owner = ?2, true)"
+    memory = _one(db, condition, start, agent)
+    return memory.id if memory else None
+
+
 def version_before(db: Connection, key: str, at: str) -> Standing | None:
     """Of two versions with one time, the later arrival is the later version."""
     order = "ORDER BY valid_from DESC, seq DESC"
@@ -193,6 +233,8 @@ def versions(db: Connection, id: str, limit: int) -> list[Standing]:
         f"""WITH RECURSIVE family(id) AS (
             SELECT ?1
             UNION SELECT id FROM memories WHERE key = (SELECT key FROM memories WHERE id = ?1)
+            UNION SELECT m.id FROM memories own JOIN memories m USING (key_form)
+                WHERE own.id = ?1 AND m.owner IS own.owner
             UNION SELECT m.id FROM family JOIN memories m ON m.superseded_by = family.id
             UNION SELECT superseded_by FROM family JOIN memories USING (id)
         ) {_STANDING} WHERE id IN family ORDER BY valid_from DESC, seq DESC LIMIT ?2""",

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from graphlore.log.event import Event, Json
 from graphlore.text.entities import MAX_NAME_CHARS, Entity, extract, named
 from graphlore.text.passages import passages
+from graphlore.text.spellings import plain_kind
 from graphlore.text.terms import terms
 
 RECORDED = "memory.recorded"
@@ -50,7 +51,7 @@ class Memory:
 
     @property
     def kind(self) -> str:
-        return str(self.body["kind"])
+        return plain_kind(self.body["kind"])  # an earlier release kept "decisions" as typed
 
     @property
     def cited_place(self) -> Json | None:

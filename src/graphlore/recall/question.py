@@ -5,6 +5,7 @@ import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from datetime import timedelta
+from itertools import islice
 from sqlite3 import Connection
 
 from graphlore.projection import lexicon
@@ -18,12 +19,15 @@ from graphlore.text.asking import (
     without_habits,
 )
 from graphlore.text.entities import candidates, extract, named
+from graphlore.text.globs import usual_patterns
+from graphlore.text.shapes import kind_of
 from graphlore.text.spans import EARLIEST, Span, named_span, without_relative_times
 from graphlore.text.terms import query_terms
 from graphlore.text.zones import asker_zone, in_zone
 
 MAX_TERMS = 64  # the rarest: Lucene allows 1,024 clauses, and common terms cost the most
 MAX_ENTITIES = 32
+_MOST_FILES = 8  # whose patterns are looked up
 _ROLES = {"user", "assistant", "agent", "system", "tool"}  # speakers, but also everyday words
 
 
@@ -72,6 +76,7 @@ def read_question(
     counts = _rarest(counts, MAX_TERMS)
     asked = [term for term in asked if term in counts] + unseen
     given = frozenset(entity_id(named(name).key) for name in about)
+    given |= _patterns_for(db, [*sorted(given), *keys], view.agent)
     wanted = [*sorted(given), *(entity_id(key) for key in keys if key not in speakers)]
     entity_counts = _rarest(lexicon.memories_with(db, wanted, view.agent), MAX_ENTITIES)
     question = Question(
@@ -89,6 +94,13 @@ def read_question(
         totals=totals,
     )
     return question.within(span) if span else question
+
+
+def _patterns_for(db: Connection, keys: list[str], agent: str | None) -> frozenset[str]:
+    """Those that cover the files asked about, and that some memory is about."""
+    files = islice((key for key in keys if kind_of(key) == "file"), _MOST_FILES)
+    patterns = [pattern for file in files for pattern in usual_patterns(file)]
+    return frozenset(lexicon.memories_with(db, patterns, agent) if patterns else ())
 
 
 def rarity(count: float, among: int) -> float:

@@ -13,6 +13,8 @@ from graphlore.recall.question import Question, read_question
 from graphlore.recall.ranking import Ranked, rank
 from graphlore.store.contract import View
 from graphlore.text.asking import Event, bounding_event, parts_of
+from graphlore.text.entities import entity_key
+from graphlore.text.globs import is_glob, matches
 from graphlore.text.spans import Span, bounded_by, named_span
 from graphlore.threads import in_background
 
@@ -37,6 +39,9 @@ def retrieve(
             return read_question(db, text, about, view, off)
 
     question = read(query)
+    if files := _files_matching(project, question, about):
+        about = [*about, *files]
+        question = read(query)
     once = partial(_rank_once, project, width=max(LANE_WIDTH, limit))
     if not question.shape.is_question:
         return once(question)
@@ -51,6 +56,15 @@ def retrieve(
         rest = read(event.rest)
         return _with_best_of(once((rest if rest.counts else question).within(span)), [dated])
     return once(question)
+
+
+def _files_matching(project: Project, question: Question, about: Sequence[str]) -> list[str]:
+    """For a pattern in `about`: the files that it matches, among those that candidates name."""
+    if not (patterns := [entity_key(name) for name in about if is_glob(name)]):
+        return []
+    passages = gather(project, question, LANE_WIDTH, project.settings.signals_off).passages
+    named = dict.fromkeys(entity for passage in passages for entity in passage.entities)
+    return [name for name in named if any(matches(pattern, name) for pattern in patterns)]
 
 
 def _rank_once(project: Project, question: Question, width: int) -> Retrieved:

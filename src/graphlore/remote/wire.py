@@ -18,6 +18,7 @@ from graphlore.errors import (
 PATH = "/api"
 AGENT_HEADER = "Graphlore-Agent"
 NAMES_PROJECT = "names_project"  # enclosed: whether the project is another than the client's own
+OWN_PROJECT = "own_project"  # enclosed: the name of the client's own
 ZONE = "zone"  # enclosed: the time zone of the asker
 MAX_BODY_BYTES = 8 * 1024 * 1024  # room for the longest text, even if all of it is escaped
 

@@ -39,9 +39,9 @@ def would_supersede(seat: Seat, reported: Event) -> list[str]:
     journal, named = seat.project.journal, list(reported.links.get("replaces", ()))
     with seat.reading() as db:
         if key := (reported.body or {}).get("key"):
-            digest = decisions.digest(journal.chain.keys, None, "key", key)
-            current = ledger.version_before(db, digest, stamp(journal.present()))
-            named += [current.id] if current else []
+            for digest in decisions.key_digests(db, journal.chain.keys, None, key):
+                current = ledger.version_before(db, digest, stamp(journal.present()))
+                named += [current.id] if current else []
         return [id for id in dict.fromkeys(named) if _holds(db, id)]
 
 

@@ -11,6 +11,7 @@ from graphlore.capture.anchors import events, moved
 from graphlore.capture.anchors.anchor import Anchor
 from graphlore.capture.anchors.checking import Inspection
 from graphlore.capture.anchors.making import anchor_at
+from graphlore.capture.anchors.patterns import with_matching_files
 from graphlore.capture.anchors.pending import PENDING, settled_json, settled_text
 from graphlore.capture.anchors.places import places_of
 from graphlore.capture.code.checkout import Checkout, checkout_of
@@ -18,6 +19,7 @@ from graphlore.database import healing
 from graphlore.projection.memory import is_turn
 from graphlore.recall.hits import Hit
 from graphlore.recall.lines import CLOSE, as_data
+from graphlore.verbs.recall import Recall
 from graphlore.verbs.remember import Remember
 from graphlore.verbs.show import Show
 from graphlore.verbs.verb import Call, Proceed, Reply, Verb
@@ -33,6 +35,9 @@ def follow_git(verb: Verb[Any], call: Call, proceed: Proceed, arguments: Any) ->
         return _read_for_a_client(call, proceed, arguments)
     if not (checkout := checkout_of(call)).is_in_git:
         return proceed(arguments)
+    if isinstance(arguments, Recall):
+        about = with_matching_files(checkout, arguments.about)
+        arguments = arguments.model_copy(update={"about": about})
     read = _read_from_a_server if call.workspace.server else _read_here
     return read(call, checkout, proceed, arguments)
 
@@ -50,7 +55,8 @@ def _anchored(call: Call, arguments: Remember) -> Remember:
         arguments.kind, arguments.session, arguments.speaker
     )
     if call.is_beside_the_agent and not is_bulk and (checkout := _own_checkout(call)):
-        places = places_of(checkout, call.workspace.folder, arguments.about, arguments.text)
+        about = with_matching_files(checkout, arguments.about)
+        places = places_of(checkout, call.workspace.folder, about, arguments.text)
         if places and (anchor := anchor_at(checkout, places)):
             call.enclosed["anchor"] = anchor.as_json()
     if call.workspace.server or (anchor := Anchor.read(call.enclosed.get("anchor"))) is None:

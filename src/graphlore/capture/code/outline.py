@@ -20,6 +20,7 @@ from graphlore.recall.lines import as_data, fenced, hit_line, to_json
 from graphlore.recall.packing import clipped, pack
 from graphlore.store.contract import View
 from graphlore.text.entities import entity_key
+from graphlore.text.globs import usual_patterns
 from graphlore.text.shapes import kind_of
 from graphlore.text.tokens import clip, count_tokens
 from graphlore.validation import MAX_LIST_ENTRIES, Budget, Name, Names
@@ -108,6 +109,7 @@ def memories_about(call: Call, arguments: MemoriesAbout) -> Reply:
     project = call.project
     ready = project.prepare_read(call.progress, vectors=False)
     now, keys = project.journal.present(), [entity_id(entity_key(n)) for n in arguments.names]
+    keys += usual_patterns(keys[0]) if keys else []
     with project.journal.reading() as db:
         entities = list(dict.fromkeys([*keys[:1], *lexicon.memories_with(db, keys, call.agent)]))
     view = View(now, now, notes_only=True, agent=call.agent)

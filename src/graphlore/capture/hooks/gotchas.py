@@ -5,6 +5,7 @@ from weakref import WeakKeyDictionary
 
 from graphlore.project import Project
 from graphlore.projection import ledger
+from graphlore.text import globs
 from graphlore.text.entities import entity_key
 
 _MOST = 2000  # the latest gotchas that are looked at
@@ -31,10 +32,14 @@ def is_about(places: Iterable[str], paths: Iterable[str]) -> bool:
 
 def clue(place: str) -> str:
     """What occurs in every path that `place` is about."""
+    if globs.is_glob(place):
+        return globs.literal_part(place)
     return place.rstrip("/").rpartition("/")[2]
 
 
 def _covers(place: str, path: str) -> bool:
+    if globs.is_glob(place):
+        return globs.matches(place, path[1:])
     if place.startswith("/"):  # in some checkout, which need not be this one
         return place.endswith(path)
     is_inside = "/" in place and path.startswith(f"/{place.rstrip('/')}/")

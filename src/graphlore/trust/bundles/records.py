@@ -2,13 +2,13 @@
 
 import json
 from datetime import UTC, datetime
-from typing import Annotated
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field
 
 from graphlore.log.event import Json
 from graphlore.remote.wire import EventId
 from graphlore.text.moments import stamp
+from graphlore.text.spellings import plain_kind
 from graphlore.trust.bundles.bundle import Flat
 from graphlore.validation import Moment, Name, Names
 from graphlore.verbs.verb import Arguments
@@ -16,8 +16,6 @@ from graphlore.verbs.verb import Arguments
 LINK_MEMBERS = ("source", "relation", "target")
 # These concern one machine and its files, so only the lossless export has them.
 _NOT_HANDED_OVER = {"anchor", "found_in", "occurrence", "supersedes"}
-
-Kinds = Annotated[Names, AfterValidator(lambda kinds: tuple(map(str.lower, kinds)))]
 
 
 class Envelope(BaseModel):
@@ -51,7 +49,7 @@ class Envelope(BaseModel):
 class Selection(Arguments):
     """A record must meet all that is given."""
 
-    kind: Kinds = Field((), description="Only this kind")
+    kind: Names = Field((), description="Only this kind")
     session: Names = Field((), description="Only this session")
     id: Names = Field((), description="Only this memory")
     since: Moment | None = Field(None, description="Only what became true at or after this time")
@@ -63,7 +61,9 @@ class Selection(Arguments):
         return self.model_dump(mode="json", include=names, exclude_defaults=True)
 
     def takes(self, record: Json) -> bool:
-        for name, wanted in (("kind", self.kind), ("session", self.session), ("id", self.id)):
+        if self.kind and plain_kind(str(record.get("kind"))) not in self.kind:
+            return False
+        for name, wanted in (("session", self.session), ("id", self.id)):
             if wanted and record.get(name) not in wanted:
                 return False
         at = str(record.get("at", record.get("recorded_at")))
