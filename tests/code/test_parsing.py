@@ -131,3 +131,11 @@ def test_a_broken_file_gives_what_it_can(path, at, cut, junk):
 def test_deep_nesting_is_cut_short():
     symbols = symbols_in(Source("a.rs", b"mod a {" * 2000 + b"}" * 2000, ""))
     assert 0 < len(symbols) <= 40
+
+
+def test_a_statement_that_defines_many_names_is_read_once(monkeypatch):
+    hashed = []
+    monkeypatch.setattr("graphlore.capture.code.symbols.digest_of", hashed.append)
+    data = f"var {','.join(f'a{n}={n}' for n in range(500))};".encode()
+    assert len(symbols_in(Source("bundle.js", data, ""))) == 500
+    assert hashed == [data]

@@ -47,6 +47,7 @@ class _Reader:
     def __init__(self, language: Language, source: Source) -> None:
         self._language = language
         self._data = source.data
+        self._extents: dict[int, tuple[int, int, str]] = {}  # by node
 
     def members(
         self, node: "Node", owner: str, is_a_type: bool, depth: int, wrapper: "Node | None" = None
@@ -82,12 +83,18 @@ class _Reader:
                     yield from self.members(body, f"{owner}{name}.", kind != "module", depth + 1)
 
     def _symbol(self, name: str, kind: str, node: "Node") -> Symbol:
+        """One statement may define thousands of names, so its text is read only once."""
+        if node.id not in self._extents:
+            self._extents[node.id] = self._extent(node)
+        return Symbol(name, kind, *self._extents[node.id])
+
+    def _extent(self, node: "Node") -> tuple[int, int, str]:
         first = node
         while (before := first.prev_named_sibling) and before.type in _ATTRIBUTES:
             first = before
         text = self._data[first.start_byte : node.end_byte].rstrip()
         line = first.start_point[0] + 1
-        return Symbol(name, kind, line, line + text.count(b"\n"), digest_of(text))
+        return line, line + text.count(b"\n"), digest_of(text)
 
 
 def _names(node: "Node") -> list[str]:
