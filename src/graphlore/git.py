@@ -1,10 +1,21 @@
-"""Running git."""
+"""Running git. It never uses the network, and every call has a time limit."""
 
 import os
 import subprocess
 from pathlib import Path
 
 from graphlore.errors import InvalidInput
+
+TIME_LIMIT_SECONDS = 60
+
+# Inside a git hook these are set, and would outrank the folder.
+_NOT_INHERITED = {"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"}
+# A partial clone fetches what it lacks. The second stops a git that is too old to know the first.
+_OFFLINE = {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": "none"}
+
+
+class GitTimedOut(InvalidInput):
+    """Git gave no answer, which must not be taken for "no"."""
 
 
 def run_git(folder: Path, *arguments: str) -> str:
@@ -13,15 +24,20 @@ def run_git(folder: Path, *arguments: str) -> str:
 
 
 def git_bytes(folder: Path, *arguments: str, input: bytes = b"") -> bytes:
-    # Inside a git hook these are set, and would outrank the folder.
-    inherited = {"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"}
+    environment = {name: v for name, v in os.environ.items() if name not in _NOT_INHERITED}
     try:
         done = subprocess.run(
             ["git", "-C", folder, *arguments],
             input=input,
             capture_output=True,
-            env={name: value for name, value in os.environ.items() if name not in inherited},
+            env=environment | _OFFLINE,
+            timeout=TIME_LIMIT_SECONDS,
         )
+    except subprocess.TimeoutExpired:
+        raise GitTimedOut(
+            f"{folder}: git gave no answer in {TIME_LIMIT_SECONDS} seconds; "
+            "see whether `git status` works there, and try again"
+        ) from None
     except OSError as error:
         raise InvalidInput(
             f"cannot run git: {error.strerror}; install it, or add it to PATH"
@@ -35,6 +51,8 @@ def ask_git(folder: Path, *arguments: str) -> str | None:
     """Git's one-line answer, or None when it has none."""
     try:
         return run_git(folder, *arguments).strip() or None
+    except GitTimedOut:
+        raise
     except InvalidInput:
         return None
 

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import graphlore
-from graphlore.capture.git_history import parse_log, read_git_history
+from graphlore.capture.git_history import History, parse_log
 from tests.doors.processes import git
 
 
@@ -29,7 +29,7 @@ def commit(repository, message, *paths, **environment):
 
 
 def history(repository):
-    return [(r.arguments["text"], r.arguments["about"]) for r in read_git_history(repository)]
+    return [(r.arguments["text"], r.arguments["about"]) for r in History(repository)]
 
 
 def test_a_commit_becomes_a_memory_linked_to_its_files(repository):

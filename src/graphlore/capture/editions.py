@@ -7,6 +7,7 @@ from itertools import count
 from sqlite3 import Connection
 from typing import NamedTuple
 
+from graphlore.capture.commit_versions import Commits
 from graphlore.log.event import Event, Json
 from graphlore.log.journal import Journal, Writer
 from graphlore.projection import decisions, ledger
@@ -39,7 +40,7 @@ class Sources:
         """It holds no text."""
 
 
-SOURCES = Feature(reducers=[Sources()])
+SOURCES = Feature(reducers=[Sources(), Commits()])
 
 
 class Counts(NamedTuple):

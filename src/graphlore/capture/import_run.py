@@ -8,7 +8,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from graphlore.capture.git_history import read_git_history
+from graphlore.capture.git_history import History
 from graphlore.capture.ignoring import Ignored, repository_root
 from graphlore.capture.intake import Intake
 from graphlore.capture.off_the_record import pauses
@@ -103,12 +103,19 @@ class ImportRun:
         root = repository_root(folder.resolve())
         ignored = Ignored(self._around.settings.home, root)
 
+        history = History(folder)
+
         def commits() -> Iterator[Item]:
-            for record in read_git_history(folder):
+            for record in history:
                 about = ignored.without(record.arguments["about"])
                 yield record._replace(arguments=record.arguments | {"about": about})
 
         self._intake.take(commits(), self._locate(root).fields())
+        if history.without_files:
+            self._notes.append(
+                f"This clone cannot show the files of {counted(history.without_files, 'commit')}. "
+                "Import again once it has the whole history, or from a full clone."
+            )
         if folder.resolve() == root:
             return
         if any(decision_records.could_be_record(path) for path in folder.iterdir()):

@@ -8,6 +8,7 @@ from functools import partial
 from typing import NamedTuple
 
 from graphlore.capture.captured import Captured
+from graphlore.capture.commit_versions import commit_provenance
 from graphlore.capture.readers.format import Item
 from graphlore.capture.receiving import Parcel
 from graphlore.capture.redaction.arguments import masked
@@ -140,7 +141,10 @@ class Intake:
                 is_known = captured.twin_of(agent, draft) or (
                     unmasked and unmasked_twin(journal, log.db, agent, draft, unmasked)
                 )
-                outcomes.append(not is_known and decisions.record(log, agent, draft).is_new)
+                provenance = commit_provenance(journal, log, draft)
+                outcomes.append(
+                    not is_known and decisions.record(log, agent, draft, provenance).is_new
+                )
             except (InvalidInput, NotFound) as error:
                 outcomes.append(Problem(where, str(error)))
         return outcomes

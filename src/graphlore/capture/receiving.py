@@ -9,6 +9,7 @@ from typing import Any, Literal
 from pydantic import AwareDatetime, BaseModel, ConfigDict, Field
 
 from graphlore.capture.captured import Captured
+from graphlore.capture.commit_versions import commit_provenance
 from graphlore.capture.redaction.arguments import A, masked, masked_value
 from graphlore.capture.redaction.retries import unmasked_twin
 from graphlore.errors import InvalidInput, NotFound
@@ -18,7 +19,7 @@ from graphlore.projection import decisions, ledger
 from graphlore.projection.decisions import Written
 from graphlore.projection.feature import merge_for
 from graphlore.projection.found_in import FoundIn
-from graphlore.projection.provenance import Provenance
+from graphlore.projection.provenance import HERE, Provenance
 from graphlore.remote.wire import EventId
 from graphlore.validation import Name, Query
 from graphlore.verbs.link import Link
@@ -127,6 +128,8 @@ def _append(log: Writer, call: Call, parcel: Parcel, captured: Captured) -> Writ
             provenance = Provenance(twin)
     if found_in and not parcel.id and (twin := captured.twin_of(agent, draft)):
         provenance = Provenance(twin)
+    if found_in and provenance == HERE:
+        provenance = commit_provenance(call.project.journal, log, draft)
     if found_in:
         draft = replace(draft, body=draft.body | {"found_in": found_in})
     if parcel.id:  # it stands even if what it replaced has been forgotten here

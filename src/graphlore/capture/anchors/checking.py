@@ -5,25 +5,28 @@ from typing import Any, NamedTuple
 
 from graphlore.capture.anchors.anchor import Anchor, Place
 from graphlore.capture.anchors.landing import has_landed
-from graphlore.capture.anchors.places import definitions_of, hash_at
+from graphlore.capture.anchors.places import hash_at
+from graphlore.capture.anchors.whereabouts import Whereabouts, whereabouts
 from graphlore.capture.code.checkout import Checkout
-from graphlore.capture.code.renames import present_name
 from graphlore.capture.code.repository import Head
 
 CHANGED, GONE, UNMERGED = "changed", "gone", "unmerged"
-
-_MOST_HASHED = 500  # new files, in looking for one that git saw no rename of
 
 
 class Finding(NamedTuple):
     place: Place
     path: str | None  # where it is now
     flag: str | None
+    is_known: bool = True  # else this clone cannot show what became of it
 
     def as_json(self) -> dict[str, Any]:
-        return self.place.model_dump() | {"now_at": self.path, "state": self.flag or "same"}
+        state = (self.flag or "same") if self.is_known else "unknown"
+        return self.place.model_dump() | {"now_at": self.path, "state": state}
 
     def __str__(self) -> str:
+        if not self.is_known:
+            why = "is not there, and this clone lacks the history to follow it"
+            return f"{self.place} {why if self.flag else 'is not checked out'}"
         moved = f"is now in {self.path}" if self.path not in (None, self.place.path) else None
         state = {CHANGED: "has changed", GONE: "is gone"}.get(self.flag or "")
         return f"{self.place} {' and '.join(filter(None, [moved, state])) or 'is as it was'}"
@@ -82,48 +85,29 @@ class Inspection:
 
     @cached_property
     def _moment(self) -> object:
-        return self._head.commit, self._checkout.repository.index_stamp()
+        return [(prefix, each.state()) for prefix, each in self._checkout.repositories()]
 
     def _find(self, place: Place, commit: str | None) -> Finding:
         path: str | None = place.path
         now = hash_at(self._checkout, place.path, place.symbol)
         if now is None:
-            path, now = self._elsewhere(place, commit)
+            found = self._elsewhere(place, commit)
+            if not (found.is_known and found.is_checked_out):
+                # An unchanged copy would have been found, so it has at least changed.
+                return Finding(place, None, CHANGED if found.is_checked_out else None, False)
+            path = found.path
+            now = path and hash_at(self._checkout, path, place.symbol)
         return Finding(place, path, None if now == place.hash else CHANGED if now else GONE)
 
-    def _elsewhere(self, place: Place, commit: str | None) -> tuple[str | None, str | None]:
-        checkout, question = self._checkout, ("whereabouts", commit, str(place), place.hash)
+    def _elsewhere(self, place: Place, commit: str | None) -> Whereabouts:
+        checkout, question = self._checkout, ("moved to", commit, str(place), place.hash)
         stamp = str((self._moment, checkout.digest(place.path)))
-        last = checkout.memo.last(question)
-        if last and last.answer and (now := hash_at(checkout, last.answer, place.symbol)):
-            return last.answer, now
-        if last and last.answer is None and last.stamp == stamp and not self._afresh:
-            return None, None
-        path = checkout.memo.keep(question, stamp, self._search(place, commit)).answer
-        return path, path and hash_at(checkout, path, place.symbol)
-
-    def _search(self, place: Place, commit: str | None) -> str | None:
-        checkout, repository = self._checkout, self._checkout.repository
-        is_there = checkout.digest(place.path) is not None
-        renamed = None if is_there else present_name(checkout, place.path, commit)
-        if renamed and hash_at(checkout, renamed, place.symbol):
-            return renamed
-        if place.symbol:
-            return self._symbols_new_file(place, place.symbol, commit)
-        # It was moved before its first commit, or copied in one commit and deleted in another.
-        since = ["diff", "-z", "--name-only", "--no-renames", "--diff-filter=A", str(commit), "--"]
-        new = repository.fields(*since) if commit else repository.fields("ls-files", "-z")
-        type = place.path.rpartition("/")[2].rpartition(".")[2]
-        alike = [path for path in new + repository.untracked() if path.endswith(type)]
-        return next((p for p in alike[:_MOST_HASHED] if checkout.digest(p) == place.hash), None)
-
-    def _symbols_new_file(self, place: Place, symbol: str, commit: str | None) -> str | None:
-        """A namesake that was there all along is another thing."""
-        checkout, word = self._checkout, symbol.rpartition(".")[2]
-        paths = [path for path, name in definitions_of(checkout, symbol) if name == symbol]
-        same = [path for path in paths if hash_at(checkout, path, symbol) == place.hash]
-        if paths and not same and commit and checkout.repository.has(commit):
-            grep = "grep", "-z", "-l", "-w", "-F", "--no-color", "-e", word, commit, "--", *paths
-            before = {found.partition(":")[2] for found in checkout.repository.fields(*grep)}
-            same = [path for path in paths if path not in before]
-        return same[0] if same else None
+        if last := checkout.memo.last(question):
+            found = Whereabouts(*last.answer)
+            if found.path and hash_at(checkout, found.path, place.symbol):
+                return found
+            if found.path is None and last.stamp == stamp and not self._afresh:
+                return found
+        found = whereabouts(checkout, place, commit)
+        checkout.memo.keep(question, stamp, found)
+        return found

@@ -3,7 +3,7 @@
 from graphlore.capture.anchors import marks
 from graphlore.capture.anchors.anchor import Anchor
 from graphlore.capture.code.checkout import Checkout
-from graphlore.capture.code.repository import Head, Repository
+from graphlore.capture.code.repository import Head, Repository, Unknown
 
 _FOR_GOOD = "on the trunk"
 # Some of what a branch had changed when the memory was made is reworked before it lands.
@@ -16,7 +16,7 @@ def has_landed(checkout: Checkout, anchor: Anchor, head: Head) -> bool | None:
     if base is None or anchor.commit is None or (anchor.branch and anchor.branch == head.branch):
         return True
     question = "landed", anchor.commit, anchor.branch, str(anchor.marks)
-    stamp = str((head.commit, repository.refs_stamp(anchor.branch)))
+    stamp = str((head.commit, repository.refs_stamp(anchor.branch), repository.objects_stamp()))
     if (last := memo.last(question)) and last.stamp in (stamp, _FOR_GOOD):
         return None if last.answer is None else bool(last.answer)
     if not repository.has(base):
@@ -25,12 +25,16 @@ def has_landed(checkout: Checkout, anchor: Anchor, head: Head) -> bool | None:
 
     trunk, tips = repository.trunk(), _later_tips(checkout, anchor, anchor.commit, base)
     ends = repository.tips(trunk) if trunk else []
+    verdict: bool | None = False
     for target in dict.fromkeys(filter(None, [*ends, head.commit])):
-        if _is_in(repository, anchor, base, tips, target):
-            memo.keep(question, _FOR_GOOD if target in ends and tips else stamp, True)
-            return True
-    memo.keep(question, stamp, False)
-    return False
+        try:
+            if _is_in(repository, anchor, base, tips, target):
+                memo.keep(question, _FOR_GOOD if target in ends and tips else stamp, True)
+                return True
+        except Unknown:
+            verdict = None
+    memo.keep(question, stamp, verdict)
+    return verdict
 
 
 def _later_tips(checkout: Checkout, anchor: Anchor, commit: str, base: str) -> list[str]:

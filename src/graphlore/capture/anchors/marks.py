@@ -16,7 +16,7 @@ Mark = tuple[str, str]  # a line's digest, and its file
 
 
 def changed_between(repository: Repository, *commits: str, paths: Iterable[str] = ()) -> set[Mark]:
-    """With one commit: between it and the working tree."""
+    """With one commit: between it and the working tree. Empty if git cannot show them."""
     return set(marks_in(repository.git("diff", *_PATCH, *commits, "--", *paths) or ""))
 
 
@@ -37,11 +37,14 @@ def flattened(marks: Marks) -> set[Mark]:
 
 
 def share_landed(repository: Repository, marks: Marks, base: str, target: str) -> float:
-    """How many of the changes some commit since `base` has made, whatever came after it."""
+    """How many of the changes some commit since `base` has made, whatever came after it.
+
+    Raises Unknown if this clone lacks their contents.
+    """
     if not (wanted := flattened(marks)):
         return 0
     log = "log", f"-{_MOST_COMMITS}", "--format=", *_PATCH, f"{base}..{target}", "--", *marks
-    return len(wanted.intersection(marks_in(repository.git(*log) or ""))) / len(wanted)
+    return len(wanted.intersection(marks_in(repository.sure(*log)))) / len(wanted)
 
 
 def marks_in(patch: str) -> Iterator[Mark]:

@@ -32,11 +32,11 @@ def places_of(checkout: Checkout, folder: Path, about: Sequence[str], text: str)
     found = names.places(about, near=told, may_search=True) or names.places(told)
     if not found:
         return []
-    ignored, repository = checkout.ignored(), checkout.repository
+    ignored = checkout.ignored()
     kept = (
         place_at(checkout, path, symbol)
         for path, symbol in found[:MAX_PLACES]
-        if not (ignored.has(path) or repository.ignores(path))
+        if not (ignored.has(path) or checkout.git_ignores(path))
     )
     return list(filter(None, kept))
 
@@ -47,7 +47,11 @@ def file_called(checkout: Checkout, folder: Path, name: str) -> str | None:
     if path := checkout.path_of(name, folder):
         return path
     if "/" not in name and kind_of(name) == "file":
-        paths = checkout.repository.tracked_as(name)
+        paths = checkout.repository.tracked_as(name) or [
+            prefix + path
+            for prefix, repository in checkout.repositories()
+            for path in repository.tracked_as(name)
+        ]
         return paths[0] if len(paths) == 1 else None
     return None
 
@@ -78,7 +82,10 @@ def definitions_of(checkout: Checkout, name: str) -> Iterator[tuple[str, str]]:
     """Anywhere in the checkout: each path, with the symbol's whole name."""
     word = name.rpartition(".")[2]
     grep = "grep", "-z", "-l", "-I", "-w", "-F", "--no-color", "--untracked", "-e", word
-    paths = list(filter(language_of, checkout.repository.fields(*grep)))
+    found = (
+        prefix + path for prefix, each in checkout.repositories() for path in each.fields(*grep)
+    )
+    paths = list(filter(language_of, found))
     if len(paths) > _MOST_PARSED:
         paths = _holding(checkout, paths, rf"{_BEFORE_A_NAME}{re.escape(word)}\b")
     elif kind_of(name) != "symbol":  # a plain word is in many comments, and parsing is dear

@@ -72,7 +72,8 @@ def confirm(call: Call, arguments: Confirm) -> Reply:
             raise InvalidInput("id: its code is in another repository; confirm it there")
         findings = inspection.findings(before)
         now = (place_at(checkout, f.path, f.place.symbol) for f in findings if f.path)
-        places = list(filter(None, now))
+        unseen = [f.place for f in findings if not (f.is_known or f.flag)]  # not checked out
+        places = [*filter(None, now), *unseen]
     elif arguments.about:
         if not (places := places_of(checkout, folder, arguments.about, "")):
             raise InvalidInput(

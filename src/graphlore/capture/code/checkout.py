@@ -2,6 +2,7 @@
 
 import os
 import time
+from collections.abc import Iterator
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
@@ -27,9 +28,35 @@ class Checkout:
         self.is_in_git = is_in_git
         self._home = home
         self._digests: dict[str, tuple[Stamp, str]] = {}
+        self._submodules: dict[str, Checkout] = {}
 
     def ignored(self) -> Ignored:
         return Ignored(self._home, self.root)
+
+    def submodule(self, folder: str) -> "Checkout | None":
+        """None if it is not checked out."""
+        root = self.root / folder
+        if not stamp_of(f"{root}/.git") or root.resolve() != root:
+            return None
+        if folder not in self._submodules:
+            self._submodules[folder] = Checkout(self._home, root, is_in_git=True)
+        return self._submodules[folder]
+
+    def submodule_of(self, path: str) -> str | None:
+        """The folder of the submodule that a path is in."""
+        return next((f for f in self.repository.submodules() if path.startswith(f"{f}/")), None)
+
+    def repositories(self) -> Iterator[tuple[str, Repository]]:
+        """Its own and its submodules', each with the prefix of its paths."""
+        yield "", self.repository
+        for folder in self.repository.submodules():
+            if inner := self.submodule(folder):
+                yield from ((f"{folder}/{prefix}", each) for prefix, each in inner.repositories())
+
+    def git_ignores(self, path: str) -> bool:
+        if (folder := self.submodule_of(path)) and (inner := self.submodule(folder)):
+            return inner.git_ignores(path.removeprefix(f"{folder}/"))
+        return self.repository.ignores(path)
 
     def path_of(self, name: str, folder: Path) -> str | None:
         """The file that a caller means, from the root or from `folder`, if it is one of ours."""

@@ -15,18 +15,31 @@ USUAL_TRUNKS = ("main", "master", "trunk")
 
 _COMMIT = re.compile(COMMIT)
 _DEPARTURE = re.compile(rf"^({COMMIT}) .*\tcheckout: moving from (\S+) to ", re.MULTILINE)
-# Whatever the user's settings: plain output, no lock on the index, and nothing fetched.
+# Whatever the user's settings: plain output, and no lock on the index.
 _OPTIONS = (
-    *("--no-optional-locks", "--literal-pathspecs", "-c", "protocol.allow=never"),
+    *("--no-optional-locks", "--literal-pathspecs"),
     *("-c", "core.quotePath=false", "-c", "color.ui=never", "-c", "diff.autoRefreshIndex=false"),
     *("-c", "log.showSignature=false", "-c", "log.follow=false"),
 )
 _WHERE_REFS_CHANGE = ("refs/heads", "refs/remotes/origin", "packed-refs", "reftable/tables.list")
+_PROMISOR = r"^(remote\..*\.promisor|extensions\.partialclone)$"
+_SUBMODULE_MODE = "160000"
 
 
 class Head(NamedTuple):
     commit: str | None  # None before the first
     branch: str | None  # None if detached
+
+
+class Unknown(Exception):
+    """This clone cannot tell: it lacks the objects, or git did not answer."""
+
+
+class _Listing(NamedTuple):
+    stamp: object = ()
+    paths: frozenset[str] = frozenset()
+    by_name: dict[str, list[str]] = {}  # noqa: RUF012
+    submodules: tuple[str, ...] = ()
 
 
 class Repository:
@@ -38,7 +51,7 @@ class Repository:
             own = root / pointer.removeprefix("gitdir:").strip()
         self._own = str(own)
         self._common = str(own / _text(f"{own}/commondir"))
-        self._tracked: tuple[object, frozenset[str], dict[str, list[str]]] = (), frozenset(), {}
+        self._tracked = _Listing()
 
     def git(self, *arguments: str) -> str | None:
         """None if git fails, as it does for a commit that it does not have."""
@@ -47,12 +60,18 @@ class Repository:
         except InvalidInput:
             return None
 
+    def sure(self, *arguments: str) -> str:
+        """For a question to which git's failure does not mean "nothing". Raises Unknown."""
+        if (output := self.git(*arguments)) is None:
+            raise Unknown
+        return output
+
     def line(self, *arguments: str) -> str | None:
         return (self.git(*arguments) or "").strip() or None
 
     def fields(self, *arguments: str) -> list[str]:
         """For output that `-z` separates."""
-        return [field for field in (self.git(*arguments) or "").split("\0") if field.strip()]
+        return split_fields(self.git(*arguments) or "")
 
     @property
     def name(self) -> str:
@@ -71,6 +90,24 @@ class Repository:
 
     def index_stamp(self) -> object:
         return stamp_of(f"{self._own}/index")
+
+    @property
+    def is_shallow(self) -> bool:
+        return stamp_of(f"{self._common}/shallow") is not None
+
+    def objects_stamp(self) -> object:
+        """Changes when a shallow or partial clone gets more of its history."""
+        is_partial = self._memo.answer(
+            ("is partial",),
+            stamp_of(f"{self._common}/config"),
+            lambda: bool(self.line("config", "--get-regexp", _PROMISOR)),
+        )
+        places = ("shallow", "objects/pack") if is_partial else ("shallow",)
+        return [stamp_of(f"{self._common}/{place}") for place in places]
+
+    def state(self) -> object:
+        """Changes with HEAD, the index, and the history that this clone has."""
+        return self.head().commit, self.index_stamp(), self.objects_stamp()
 
     def refs_stamp(self, branch: str | None = None) -> object:
         """Changes with any branch at the top level, a fetch, and this branch wherever it is."""
@@ -103,16 +140,25 @@ class Repository:
         def ask() -> bool:
             return self.git("cat-file", "-e", f"{commit}^{{commit}}") is not None
 
-        return bool(self._memo.answer(("has", commit), self.refs_stamp(), ask))
+        stamp = self.refs_stamp(), self.objects_stamp()
+        return bool(self._memo.answer(("has", commit), stamp, ask))
 
     def is_ancestor(self, commit: str, of: str) -> bool:
         return commit == of or self.git("merge-base", "--is-ancestor", commit, of) is not None
 
     def is_tracked(self, path: str) -> bool:
-        return path in self._listing()[0]
+        return path in self._listing().paths
 
     def tracked_as(self, file_name: str) -> list[str]:
-        return self._listing()[1].get(file_name, [])
+        return self._listing().by_name.get(file_name, [])
+
+    def submodules(self) -> tuple[str, ...]:
+        """Their folders, checked out or not."""
+        return self._listing().submodules if stamp_of(f"{self._root}/.gitmodules") else ()
+
+    def is_left_out(self, path: str) -> bool:
+        """Whether the file is tracked, but outside a sparse checkout."""
+        return (self.git("ls-files", "-t", "--", path) or "").startswith("S ")
 
     def ignores(self, path: str) -> bool:
         return not (self.is_tracked(path) or self.untracked(path))
@@ -127,13 +173,16 @@ class Repository:
         paths = set(run_git(self._root, *_OPTIONS, *listing).split("\0")) - {""}
         return sorted(path for path in paths if stamp_of(f"{self._root}/{path}"))
 
-    def _listing(self) -> tuple[frozenset[str], dict[str, list[str]]]:
-        if self._tracked[0] != (stamp := self.index_stamp()):
-            paths, by_name = frozenset(self.fields("ls-files", "-z")), dict[str, list[str]]()
-            for path in paths:
+    def _listing(self) -> _Listing:
+        if self._tracked.stamp != (stamp := self.index_stamp()):
+            entries = (entry.partition("\t") for entry in self.fields("ls-files", "-z", "--stage"))
+            modes = {path: about.partition(" ")[0] for about, _, path in entries}
+            by_name: dict[str, list[str]] = {}
+            for path in modes:
                 by_name.setdefault(path.rpartition("/")[2], []).append(path)
-            self._tracked = stamp, paths, by_name
-        return self._tracked[1:]
+            submodules = tuple(path for path, mode in modes.items() if mode == _SUBMODULE_MODE)
+            self._tracked = _Listing(stamp, frozenset(modes), by_name, submodules)
+        return self._tracked
 
     def _ask_head(self) -> Head:
         ref = self.line("symbolic-ref", "--quiet", "HEAD")
@@ -148,6 +197,10 @@ class Repository:
         is_of_a_folder = Path(self.line("config", "--get", "remote.origin.url") or "").is_absolute()
         names = [*USUAL_TRUNKS, named] if is_of_a_folder else [named, *USUAL_TRUNKS]
         return next((name for name in [*names, *first] if name and self.tips(name)), None)
+
+
+def split_fields(output: str) -> list[str]:
+    return [field for field in output.split("\0") if field.strip()]
 
 
 def _text(path: str) -> str:

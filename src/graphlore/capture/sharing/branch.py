@@ -99,7 +99,10 @@ class Branch:
         """The commits that changed the folder, newest first, and the last to change each file."""
         options = ("--first-parent", "-m", "--root", "--name-only", "--no-renames", "--no-follow")
         plainly = ("-z", "--format=%x00%H %ct", "--no-show-signature")
-        output = run_git(self.root, "log", *options, *plainly, tip, "--", FOLDER)
+        output = ask_git(self.root, "log", *options, *plainly, tip, "--", FOLDER) or ""
+        if not output and run_git(self.root, "ls-tree", tip, "--", FOLDER):
+            # A treeless clone cannot show them, so it is read as a shallow one is.
+            output = run_git(self.root, "log", "-1", *plainly, tip, "--").strip()
         times: dict[str, int] = {}
         changed_in: dict[str, str] = {}
         for entry in filter(None, output.strip("\0").split("\0\0")):
@@ -118,6 +121,8 @@ class Branch:
             about, _, path = entry.partition("\t")
             mode, _, blob, length = about.split()
             if mode.startswith("100") and layout.is_memory_file(path):  # no links
+                if not length.isdecimal():
+                    raise InvalidInput(f"{path}: this partial clone lacks it; run `git pull`")
                 blobs[path] = blob, int(length)
         short = {path: blob for path, blob in blobs.items() if blob[1] <= MAX_FILE_BYTES}
         if len(blobs) > MAX_FILES or sum(size for _, size in short.values()) > MAX_FOLDER_BYTES:
