@@ -1,19 +1,27 @@
 """The keys of a home. Only their hashes are kept."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+import hashlib
+import json
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from functools import lru_cache
 from pathlib import Path
+from typing import Any
 
-from pydantic import BaseModel, TypeAdapter, ValidationError
+from pydantic import BaseModel
 
 from graphlore.access import tokens
 from graphlore.access.caller import Caller, Right
 from graphlore.errors import LogError, NotFound
 from graphlore.files import Lock, make_private_folder, replace_file
+from graphlore.text.bits import one_bit_away
 
 KEY_FILE = "keys.json"
+
+_ENTRY = re.compile(rb'\{(?:[^{}"]|"(?:[^"\\\n]|\\.)*+")*+\}')  # an object with none inside
+_LONGEST_MENDED = 2048  # bytes of one entry
 
 
 class Key(BaseModel, frozen=True):
@@ -33,9 +41,6 @@ class Key(BaseModel, frozen=True):
         return Caller(self.user, self.right, self.projects, self.user)
 
 
-_KEYS = TypeAdapter(list[Key])
-
-
 class Keyring:
     def __init__(self, home: Path) -> None:
         self.path = home / KEY_FILE
@@ -46,8 +51,24 @@ class Keyring:
             return _parse(self.path.read_bytes())
         except FileNotFoundError:
             return {}
-        except (OSError, ValidationError):
-            raise LogError(f"{self.path} cannot be read; restore it from a backup") from None
+        except OSError as error:
+            raise LogError(f"{self.path} cannot be read: {error}") from None
+        except ValueError:
+            raise LogError(
+                f"{self.path} cannot be read, since it is damaged; run `graphlore verify --repair`"
+            ) from None
+
+    def repair(self) -> bool:
+        """Keep each key that is intact or one bit from it. Any other stops working, and the
+        damaged file is kept beside this one. Returns whether there was damage."""
+        with suppress(LogError):
+            self.keys()
+            return False
+        with Lock(self.path.with_suffix(".lock")).held():
+            content = self.path.read_bytes()
+            replace_file(self.path.with_suffix(".damaged"), content)
+            replace_file(self.path, _written(_salvaged(content)))
+        return True
 
     def has_requested_key(self) -> bool:
         """Whether someone has asked for a key here. A file that cannot be read counts as one."""
@@ -95,7 +116,7 @@ class Keyring:
             with Lock(self.path.with_suffix(".lock")).held():
                 keys = dict(self.keys())
                 yield keys
-                replace_file(self.path, _KEYS.dump_json(list(keys.values()), indent=2))
+                replace_file(self.path, _written(keys.values()))
         except OSError as error:
             raise LogError(f"cannot write {self.path}: {error}") from error
 
@@ -108,7 +129,50 @@ def _new_key(user: str, right: Right, projects: tuple[str, ...] | None) -> tuple
 
 @lru_cache(maxsize=1)
 def _parse(content: bytes) -> dict[str, Key]:
-    return {key.sha256: key for key in _KEYS.validate_json(content)}
+    if not isinstance(entries := json.loads(content), list):
+        raise ValueError("it is not a list")
+    return {key.sha256: key for key in map(_key_in, entries)}
+
+
+def _written(keys: Iterable[Key]) -> bytes:
+    entries = [key.model_dump(mode="json") for key in keys]
+    return json.dumps([entry | {"check": _check(entry)} for entry in entries], indent=2).encode()
+
+
+def _check(entry: dict[str, Any]) -> str:
+    """Against accidents only: a flipped bit could else change a user, or undo a revocation."""
+    fields = {name: value for name, value in entry.items() if name != "check"}
+    return hashlib.sha256(json.dumps(fields, sort_keys=True).encode()).hexdigest()[:16]
+
+
+def _key_in(entry: object) -> Key:
+    """Raises ValueError. Earlier releases wrote no `check`."""
+    match entry:
+        case {"check": check, **fields} if check == _check(fields):
+            return Key.model_validate(fields)
+        case {**fields} if "check" not in entry and fields.keys() <= Key.model_fields.keys():
+            return Key.model_validate(fields)
+    raise ValueError("the entry was changed")
+
+
+def _salvaged(content: bytes) -> Iterator[Key]:
+    end = 0
+    for entry in _ENTRY.finditer(content):
+        with suppress(ValueError):
+            key = _key_in(json.loads(entry[0]))
+            yield from _mended(content[end : entry.start()])
+            yield key
+            end = entry.end()
+    yield from _mended(content[end:])
+
+
+def _mended(between: bytes) -> Iterator[Key]:
+    """The entry in what lies between two intact ones, if its `check` shows which bit flipped."""
+    for tried in one_bit_away(between) if len(between) <= _LONGEST_MENDED else ():
+        if (entry := _ENTRY.search(tried)) and b'"check"' in entry[0]:
+            with suppress(ValueError):
+                yield _key_in(json.loads(entry[0]))
+                return
 
 
 def _now() -> datetime:

@@ -7,8 +7,9 @@ from typing import Any
 
 from pydantic import Field
 
+from graphlore.access.keyring import KEY_FILE, Keyring
 from graphlore.database import healing
-from graphlore.errors import InvalidInput, StoreUnavailable
+from graphlore.errors import InvalidInput, LogError, StoreUnavailable
 from graphlore.files import is_unwritable, unless_unwritable
 from graphlore.log import index
 from graphlore.log import verify as chains
@@ -70,7 +71,20 @@ def verify(call: Call, arguments: Verify) -> Reply:
     lines = [f"{state}: {log.events} events, and {activity.events} of activity."]
     if fault:
         lines = [f"Damaged at {fault}", f"Run `{repair_command(project.name)}`. {_WHAT_IT_DOES}"]
-    return Reply(data, "\n".join([*lines, *(f"warning: {w}" for w in warnings)]), ok=fault is None)
+    elif of_keys := _fault_of_keys(call):
+        data |= {"ok": False, "fault": of_keys}
+        lines = [of_keys["problem"]]
+    lines += (f"warning: {warning}" for warning in warnings)
+    return Reply(data, "\n".join(lines), ok=data["fault"] is None)
+
+
+def _fault_of_keys(call: Call) -> dict[str, Any] | None:
+    keyring = Keyring(call.workspace.settings.home)
+    try:
+        keyring.keys()
+    except LogError as error:
+        return {"seq": 0, "where": str(keyring.path), "problem": str(error), "chain": "keys"}
+    return None
 
 
 def _verify_activity(project: Project) -> chains.Verdict:
@@ -86,7 +100,7 @@ def _repair(call: Call) -> list[str]:
     """Returns what is left to do."""
     call.caller.require("admin", call.project_name or call.workspace.default_project)
     home = call.workspace.settings.home
-    files = [SECRET_FILE] * repair_secret(home)
+    files = [SECRET_FILE] * repair_secret(home) + [KEY_FILE] * Keyring(home).repair()
     project = call.project
     journal, forgotten = project.journal, Forgotten(project.folder).ids()
     with project_erasure_lock(project.folder).held(600):
