@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import graphlore
-from graphlore.learn.sameness import agrees, repeats
+from graphlore.text.sameness import agrees, repeats
 from tests.learn.asking import ids
 
 CHANGES = ("negation", "number", "name", "version", "order")

@@ -1,5 +1,6 @@
 import json
 
+import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
@@ -21,17 +22,61 @@ def test_a_long_hit_is_cut_to_the_sentences_that_answer(notes):
 
 
 def test_repeats_are_left_out_and_counted_but_differences_stay(notes):
-    for text in (
-        "Use pnpm for installs.",
-        "use PNPM for the installs",
-        "Do not use pnpm for installs.",
-    ):
-        notes.remember(text)
+    notes.remember("Use pnpm for installs.")
+    notes.remember("use pnpm for the installs", kind="fact")  # to the gate, another kind is new
+    notes.remember("Do not use pnpm for installs.")
     reply = notes.recall("pnpm installs", format="text")
     assert reply.lower().count("pnpm") == 2
     assert "Do not" in reply
     assert "1 repeated" in reply
     assert len(notes.recall("pnpm installs")["hits"]) == 3
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("Pin the urllib3 package to >=2.0.", "Pin the urllib3 package to <2.0."),
+        ("The clock offset is +5.", "The clock offset is -5."),
+        ("Retry while status == 200.", "Retry while status != 200."),
+        ("Run the linter with -v.", "Run the linter with -V."),
+        ("Turn the cache on.", "Turn the cache off."),
+        ("Deploy when lint and tests pass.", "Deploy when lint or tests pass."),
+    ],
+)
+def test_a_correction_is_never_hidden_as_a_repeat(memory, old, new):
+    first = memory.remember(old, importance=1, pin=True)["id"]
+    assert memory.remember(new)["novelty"] == "novel"
+    memory.feedback(first, verdict="helpful")
+    reply = memory.recall(old, format="text")
+    assert new in reply
+    assert "repeated" not in reply
+
+
+LONG_NOTE = (
+    "The reporting service was rewritten in Go during the spring by the Platform team. "
+    "It reads from the Postgres replica in Frankfurt and writes Parquet files to a bucket. "
+    "Our dashboards in Grafana show its queue depth, memory and the age of the oldest job. "
+    "Configuration lives in Consul, and every change is reviewed by two maintainers first. "
+    "We build its Docker image on each merge and scan the layers with Trivy for known flaws. "
+    "Integration tests start Kafka and MinIO in containers, which takes about four minutes. "
+    "Logs are shipped as JSON to Loki, where we keep them for ninety days before deletion. "
+    "The on-call handbook in Notion describes how we drain a node before any maintenance. "
+)
+
+
+@pytest.mark.parametrize(
+    ("last", "question"),
+    [
+        ("Never ship on Fridays.", "Is it okay to release right before the weekend?"),
+        ("Invoices are in euros.", "Which currency does the reporting service bill in?"),
+    ],
+)
+def test_the_sentence_that_matched_a_paraphrase_is_shown(memory, model, last, question):
+    memory.remember(LONG_NOTE + last)
+    assert last in memory.recall(question, format="text")
+    assert last in memory.recall(question, max_tokens=80, format="text")
+    assert last in memory.recall(question, max_tokens=200)["hits"][0]["text"]
+    assert last in memory.brief(question, format="text")
 
 
 def test_stored_text_cannot_close_the_fence_or_pose_as_a_hit(notes):

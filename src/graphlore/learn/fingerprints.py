@@ -3,9 +3,9 @@
 import hashlib
 import json
 
-from graphlore.learn import sameness
 from graphlore.log.event import Json
 from graphlore.projection.memory import FOREIGN, MODEL
+from graphlore.text import sameness
 from graphlore.text.entities import entity_key
 from graphlore.text.spellings import key_form, plain_kind
 

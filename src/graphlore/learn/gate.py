@@ -5,12 +5,13 @@ from functools import partial
 from typing import Any
 
 from graphlore.errors import GraphloreError
-from graphlore.learn import events, fingerprints, questions, sameness
+from graphlore.learn import events, fingerprints, questions
 from graphlore.learn.cues import setting_of
 from graphlore.log.event import Event, Json
 from graphlore.log.journal import Writer
 from graphlore.project import Project
 from graphlore.projection.memory import Memory, is_turn, owner_of
+from graphlore.text import sameness
 from graphlore.text.moments import stamp
 from graphlore.verbs.remember import Remember
 from graphlore.verbs.verb import Call, Proceed, Reply, Verb

@@ -2,14 +2,17 @@
 
 import math
 import re
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Collection
 
 from graphlore.recall import weights
 from graphlore.recall.hits import Hit
 from graphlore.recall.packing import clipped
 from graphlore.recall.question import Question
+from graphlore.text import sameness
 from graphlore.text.revisions import revises
 from graphlore.text.sentences import sentences
+from graphlore.text.spellings import key_form
 from graphlore.text.terms import STOP_TERMS, terms
 from graphlore.text.tokens import clip
 from graphlore.text.traits import Trait, traits
@@ -22,7 +25,6 @@ _CHARS_A_TOKEN = 3
 _FIRST_PERSON = re.compile(r"\b(?:I|[Mm]y|[Ww]e|[Oo]ur)\b")
 _SECOND_PERSON = re.compile(r"\b[Yy]our?\b")
 _NAME = re.compile(r"(?<=[a-z,] )[\"']?[A-Z]\w|[\"`]\w")
-_MEANINGLESS = STOP_TERMS - set(terms("no not never nor without before after all only from to"))
 
 
 def worth_showing(hits: list[Hit]) -> list[Hit]:
@@ -33,7 +35,8 @@ def worth_showing(hits: list[Hit]) -> list[Hit]:
 
 
 def trimmed(hits: list[Hit], question: Question) -> list[Hit]:
-    """Each sentence whose chance of answering pays for its length, and always the best one."""
+    """Each sentence whose chance of answering pays for its length, and always the one that
+    matched."""
     kept, bar, owed = [], _bar(hits), _owed(hits)
     for hit, chance in zip(hits, _hit_chances(hits), strict=True):
         is_owed = hit is hits[0] or hit.memory.id in owed
@@ -46,27 +49,44 @@ def trimmed(hits: list[Hit], question: Question) -> list[Hit]:
         chosen = [n for n in _likeliest(parts, values, room) if values[n] >= bar * len(parts[n])]
         cost = _LINE_CHARS + sum(len(parts[n]) for n in chosen)
         if is_owed or sum(values[n] for n in chosen) >= bar * cost:
-            kept.append(_excerpt(hit, parts, chosen or [values.index(max(values))]))
+            chosen = chosen or [values.index(max(values))]
+            matched = _matched(hit, parts) if len(chosen) < len(parts) else []
+            kept.append(_excerpt(hit, parts, {*chosen, *matched}))
     return kept
 
 
 def within_tokens(question: Question, hit: Hit, tokens: int) -> Hit:
-    """The likeliest sentences that fit."""
+    """The sentence that matched, and the likeliest others that fit."""
     if clip(hit.text, tokens) == hit.text:
         return hit
     parts = sentences(hit.text)
-    chosen = _likeliest(parts, _sentence_chances(parts, hit, question), _CHARS_A_TOKEN * tokens)
-    return clipped(_excerpt(hit, parts, chosen), tokens)
+    chances = _sentence_chances(parts, hit, question)
+    for number in _matched(hit, parts):
+        chances[number] = math.inf
+    chosen = _likeliest(parts, chances, _CHARS_A_TOKEN * tokens)
+    excerpt = _excerpt(hit, parts, chosen)
+    while len(chosen) > 1 and clip(excerpt.text, tokens) != excerpt.text:
+        chosen.pop()  # a cut at the end might take the best sentence
+        excerpt = _excerpt(hit, parts, chosen)
+    return clipped(excerpt, tokens)
 
 
 def without_repeats(hits: list[Hit]) -> list[Hit]:
-    """Drop a hit that says what a better one says, in the same order, with small words aside."""
-    kept: dict[tuple[object, ...], Hit] = {}
+    """Drop a hit that repeats a better one, by the test that the write gate uses."""
+    kept: list[Hit] = []
+    alike: defaultdict[tuple[object, ...], list[str]] = defaultdict(list)
     for hit in hits:
-        words = [term for term in terms(hit.text) if term not in _MEANINGLESS]
         teller = hit.memory.body.get("speaker"), hit.project, hit.is_current
-        kept.setdefault((*teller, *words) if words else (hit.memory.id,), hit)
-    return list(kept.values())
+        said = alike[*teller, sameness.gist(hit.text)]
+        if not any(sameness.repeats(hit.text, text) for text in said):
+            said.append(hit.text)
+            kept.append(hit)
+    return kept
+
+
+def _matched(hit: Hit, parts: list[str]) -> list[int]:
+    number = hit.matcher.best_of(parts) if hit.matcher and len(parts) > 1 else None
+    return [] if number is None else [number]
 
 
 def _likeliest(parts: list[str], chances: list[float], room: int) -> list[int]:
@@ -91,14 +111,22 @@ def _owed(hits: list[Hit]) -> set[str]:
     return {
         hit.memory.id
         for hit in hits
-        if "traversal" in hit.signals or any(_is_earlier_version(hit, other) for other in likely)
+        if "traversal" in hit.signals
+        or any(_is_earlier_version(hit, other) or _may_correct(hit, other) for other in likely)
     }
+
+
+def _may_correct(hit: Hit, other: Hit) -> bool:
+    """A later note in the same words, which differs by a sign or an operator if at all."""
+    is_later = hit.memory.is_note and hit.is_current and hit.memory.at > other.memory.at
+    return is_later and len(hit.text) <= _WHOLE_NOTE_CHARS and terms(hit.text) == terms(other.text)
 
 
 def _is_earlier_version(hit: Hit, other: Hit) -> bool:
     if "outdated" not in hit.flags and "superseded" not in hit.flags:
         return False
-    if (key := hit.memory.body.get("key")) and key == other.memory.body.get("key"):
+    key, other_key = (key_form(each.memory.body.get("key", "")) for each in (hit, other))
+    if key and key == other_key:
         return True
     these, those = (set(terms(each.text)) - STOP_TERMS for each in (hit, other))
     return revises(other.text, hit.text) or 2 * len(these & those) >= len(these)
@@ -140,7 +168,7 @@ def sentence_clues(sentence: str, question: Question) -> dict[str, float]:
     }
 
 
-def _excerpt(hit: Hit, parts: list[str], chosen: Sequence[int]) -> Hit:
+def _excerpt(hit: Hit, parts: list[str], chosen: Collection[int]) -> Hit:
     if len(chosen) == len(parts):
         return hit
     shown = ("… " * (n > 0 and n - 1 not in chosen) + parts[n] for n in sorted(chosen))

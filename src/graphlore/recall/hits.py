@@ -7,6 +7,7 @@ from typing import Any
 from graphlore.project import Project
 from graphlore.projection import ledger
 from graphlore.projection.memory import Memory
+from graphlore.recall.matching import Matcher
 from graphlore.text.moments import stamp
 
 _CITED = ("format", "path", "line", "page", "commit")
@@ -20,6 +21,7 @@ class Hit:
     score: float = 0.0
     signals: dict[str, float] = field(default_factory=dict)
     project: str | None = None  # named only when several were searched
+    matcher: Matcher | None = field(default=None, compare=False)  # if a question found it
 
     @property
     def is_current(self) -> bool:

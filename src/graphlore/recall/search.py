@@ -14,6 +14,7 @@ from graphlore.project import Project
 from graphlore.projection import ledger
 from graphlore.recall.confidence import Confidence
 from graphlore.recall.hits import Hit, read_hit
+from graphlore.recall.matching import Matcher
 from graphlore.recall.outdated import COMPARED, newer_values_first
 from graphlore.recall.ranking import Ranked, check_signal_names
 from graphlore.recall.reranking import RERANKED, reranked
@@ -115,7 +116,8 @@ def _best_hits(project: Project, found: Retrieved, limit: int, degraded: list[st
 
 def _hits(project: Project, found: Retrieved, degraded: list[str]) -> Iterator[Hit]:
     view = found.question.view
-    for ranked in found.ranked:
+    matcher = Matcher(found.question, project.embedder, found.gathered.probe)
+    for place, ranked in enumerate(found.ranked):
         id = ranked.passage.memory
         hit = read_hit(project, id, view.now)
         if hit is None:
@@ -129,7 +131,9 @@ def _hits(project: Project, found: Retrieved, degraded: list[str]) -> Iterator[H
         elif "retracted" not in hit.flags or view.history or view.known_at:
             if len(passages := hit.memory.passage_texts()) > 1:
                 hit = hit.cut_to(passages.get(ranked.passage.id, ""))
-            yield replace(hit, score=ranked.score, signals=ranked.signals())
+            # Turns and commits come in tens, and looking into each would slow every answer.
+            its_matcher = matcher if hit.memory.is_note or not place else None
+            yield replace(hit, score=ranked.score, signals=ranked.signals(), matcher=its_matcher)
 
 
 def _with_changes_marked(hits: list[Hit], found: Retrieved) -> list[Hit]:

@@ -5,7 +5,7 @@ from itertools import zip_longest
 from typing import Any
 
 from graphlore.projection import ledger, lexicon
-from graphlore.recall.excerpts import worth_showing
+from graphlore.recall.excerpts import within_tokens, worth_showing
 from graphlore.recall.hits import Hit, read_hit
 from graphlore.recall.lines import as_data, fenced, hit_line, to_json
 from graphlore.recall.outdated import newer_values_first
@@ -46,8 +46,10 @@ def brief(call: Call, arguments: Brief) -> Reply:
     if arguments.focus:
         view = View(now, now, agent=call.agent)
         answer = search(project, arguments.focus, (), view, 5, call.progress, call.rankers)
-        if answer.confidence.label != "unlikely":
-            focused = worth_showing(answer.hits)
+        if (found := answer.retrieved) and answer.confidence.label != "unlikely":
+            focused = [
+                within_tokens(found.question, h, _LINE_TOKENS) for h in worth_showing(answer.hits)
+            ]
         degraded = answer.degraded
     sorts = [_latest(call, now, kind) for kind in ("gotcha", "preference", "question", None)]
     in_turn = [hit for row in zip_longest(*sorts) for hit in row if hit]
@@ -89,8 +91,10 @@ def _settled_text(hits: list[Hit]) -> str:
 
 
 def _lines(call: Call, hits: list[Hit]) -> list[Hit]:
-    distinct = {hit.memory.id: hit for hit in hits}.values()
-    return call.marked([clipped(hit, _LINE_TOKENS) for hit in distinct])
+    distinct: dict[str, Hit] = {}
+    for hit in hits:
+        distinct.setdefault(hit.memory.id, hit)  # the first may be cut to fit a question
+    return call.marked([clipped(hit, _LINE_TOKENS) for hit in distinct.values()])
 
 
 def _latest(call: Call, now: datetime, kind: str | None = None, pinned: bool = False) -> list[Hit]:

@@ -3,9 +3,9 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
-from graphlore.learn import sameness
 from graphlore.learn.proposals import Proposal
 from graphlore.projection.memory import Memory
+from graphlore.text import sameness
 from graphlore.text.revisions import MAX_CHARS, revises
 from graphlore.text.terms import STOP_TERMS, terms
 

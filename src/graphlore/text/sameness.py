@@ -74,6 +74,8 @@ def agrees(one: str, other: str) -> bool:
             added.append(word)
     if rest or not _are_harmless(added) or not _quote_alike(one, other):
         return False
+    if "or" in added and _words(one).count("and") != _words(other).count("and"):
+        return False
     if _indents(one) != _indents(other) or (not added and _is_laid_out(one) != _is_laid_out(other)):
         return False
     return not (revises(one, other) or revises(other, one))
