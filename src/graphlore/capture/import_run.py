@@ -12,7 +12,7 @@ from graphlore.capture.git_history import History
 from graphlore.capture.ignoring import Ignored, repository_root
 from graphlore.capture.intake import Intake
 from graphlore.capture.off_the_record import pauses
-from graphlore.capture.readers import decision_records
+from graphlore.capture.readers import decision_records, documents, prose
 from graphlore.capture.readers.folders import files_in
 from graphlore.capture.readers.format import Document, File, Format, Item, Surroundings, locate
 from graphlore.capture.readers.table import BUILT_IN, JSON_LINES
@@ -22,9 +22,13 @@ from graphlore.capture.source import Problem
 from graphlore.errors import InvalidInput
 from graphlore.git import ask_git, run_git
 from graphlore.projection.found_in import FoundIn
+from graphlore.recall.lines import as_data
 from graphlore.text.counts import counted
 from graphlore.validation import describe
 from graphlore.verbs.verb import Call, Reply
+
+_DOCUMENTS = (prose.MARKDOWN, prose.TEXT, documents.PDF, documents.WORD)
+_PASSED_OVER_SHOWN = 50
 
 
 class ImportRun:
@@ -42,6 +46,7 @@ class ImportRun:
         self._intake = Intake(call)
         self._read: Counter[str] = Counter()
         self._notes: list[str] = []
+        self._passed_over: list[str] = []  # files that lie among decision records
 
     def read(self, path: Path, *, files: bool) -> None:
         if not path.is_dir():
@@ -62,9 +67,16 @@ class ImportRun:
             lines.append(f"Retracted {tally.removed} that are no longer in their files.")
         if tally.refused:
             lines += [f"Refused {tally.refused}; mend them and import again:", *tally.problems]
+        if passed_over := self._passed_over[:_PASSED_OVER_SHOWN]:
+            lines.append(
+                f"Passed over {counted(len(self._passed_over), 'file')} not laid out as decision "
+                f"records, which --files imports as documents: {as_data(', '.join(passed_over))}"
+            )
         lines += [*self._notes, *(f"degraded: {lack}" for lack in lacks)]
         data: dict[str, Any] = {"imported": tally.imported, "skipped": tally.skipped}
         data |= {"refused": tally.refused, "errors": tally.problems, "degraded": lacks}
+        if passed_over:
+            data["passed_over"] = passed_over
         if self._read or tally.removed:
             data |= {"removed": tally.removed, "formats": dict(self._read)}
         return Reply(data, "\n".join(lines), ok=not tally.refused)
@@ -84,18 +96,32 @@ class ImportRun:
 
     def _folder(self, folder: Path, formats: Sequence[Format]) -> bool:
         """Whether it had anything to import, or to take back."""
-        suffixes = {suffix for format in formats for suffix in format.suffixes}
+        only_records = formats == [decision_records.FORMAT]
+        looked_for = _DOCUMENTS if only_records else formats
+        suffixes = {suffix for format in looked_for for suffix in format.suffixes}
+        others, record_folders = [], set()
         for path in files_in(folder, suffixes, self._around):
-            if formats == [decision_records.FORMAT] and not decision_records.could_be_record(path):
+            if only_records and not decision_records.could_be_record(path):
+                others.append(path)
                 continue
             try:
                 file = File(path, self._around)
                 format = self._recognise(file)
                 if format and format in formats and file.suffix in format.suffixes:
                     self._take(file, format)
+                    record_folders.add(path.parent)
+                else:
+                    others.append(path)
             except (InvalidInput, OSError) as error:
                 reason = getattr(error, "strerror", None) or str(error)
                 self._intake.tally.refuse(Problem(str(path), reason))
+        if only_records:
+            self._passed_over += [
+                path.relative_to(folder).as_posix()
+                for path in others
+                if decision_records.is_among_records(path, folder)
+                or (path.parent in record_folders and decision_records.could_be_record(path))
+            ]
         self._take_back_deleted(folder, formats)
         return bool(self._read or self._intake.tally.removed or self._intake.tally.refused)
 

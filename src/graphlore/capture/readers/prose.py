@@ -1,7 +1,7 @@
 """Markdown and plain text."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import pairwise
 from typing import Any
 
@@ -17,6 +17,11 @@ _JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
 _FRONT_MATTER = re.compile(
     r"\s*+---[ \t]*\n(?=[\w#\"'-])(.*?)^---[ \t]*$", re.DOTALL | re.MULTILINE
 )
+_RST_HEADING = re.compile(
+    r"^(?P<over>[-=~^*#+]{3,}+ *+\n *+)?(?P<title>\S.*+)\n(?P<mark>[-=~^*#+])(?P=mark){2,}+ *+$",
+    re.MULTILINE,
+)
+_ASCIIDOC_HEADING = re.compile(r"^(?P<marks>={1,6})[ \xa0](?P<title>.+)", re.MULTILINE)
 
 
 def split_front_matter(text: str) -> tuple[str, str]:
@@ -54,6 +59,37 @@ def markdown_blocks(text: str) -> Iterator[Block]:
             yield Block(" ".join(inside.content.split()), start + 1, level=int(token.tag[1]))
             done = end
     yield from paragraphs("\n".join(lines[done:]), done + 1)
+
+
+def blocks_of(suffix: str, text: str) -> Iterator[Block]:
+    """Paragraphs and headings, in the markup that the suffix names."""
+    return {".rst": _rst_blocks, ".adoc": _asciidoc_blocks}.get(suffix, markdown_blocks)(text)
+
+
+def _rst_blocks(text: str) -> Iterator[Block]:
+    """A heading's level is the order in which its style of underline first appears."""
+    styles: dict[tuple[bool, str], int] = {}
+
+    def level(heading: re.Match[str]) -> int:
+        return styles.setdefault((bool(heading["over"]), heading["mark"]), len(styles) + 1)
+
+    return _split_at(_RST_HEADING, text, level)
+
+
+def _asciidoc_blocks(text: str) -> Iterator[Block]:
+    return _split_at(_ASCIIDOC_HEADING, text, lambda heading: len(heading["marks"]))
+
+
+def _split_at(
+    headings: re.Pattern[str], text: str, level: Callable[[re.Match[str]], int]
+) -> Iterator[Block]:
+    line, done = 1, 0
+    for heading in headings.finditer(text):
+        yield from paragraphs(text[done : heading.start()], line)
+        line += text.count("\n", done, heading.start())
+        yield Block(" ".join(heading["title"].split()), line, level=level(heading))
+        line, done = line + heading[0].count("\n"), heading.end()
+    yield from paragraphs(text[done:], line)
 
 
 def _read_markdown(file: File) -> Iterator[Document]:
