@@ -4,7 +4,6 @@ import json
 from collections.abc import Mapping
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
-from functools import cache
 from pathlib import Path
 from typing import Annotated, Any, get_args
 
@@ -75,13 +74,12 @@ def normalised(model: type[BaseModel], given: Mapping[str, Any]) -> dict[str, An
 def _is_unset(name: str, value: Any, annotation: Any) -> bool:
     if not isinstance(value, str) or len(value) > MAX_NAME_CHARS:
         return False
-    if name in _VERBATIM or holds_a_path(annotation):
-        return not value.strip()
-    return spellings.is_placeholder(value) or value.strip().lower() in _ALSO_UNSET.get(name, ())
+    if spellings.is_placeholder(value):
+        return not (value.strip() and (name in _VERBATIM or holds_a_path(annotation)))
+    return value.strip().lower() in _ALSO_UNSET.get(name, ())
 
 
-@cache
-def holds_a_path(annotation: Any) -> bool:
+def holds_a_path(annotation: object) -> bool:
     return annotation is Path or any(map(holds_a_path, get_args(annotation)))
 
 

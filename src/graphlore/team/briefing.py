@@ -1,9 +1,11 @@
 """What a task's new holder is told."""
 
+from functools import partial
+
 from graphlore.errors import GraphloreError
 from graphlore.log.event import Event, Json
 from graphlore.projection import lexicon
-from graphlore.recall.excerpts import worth_showing
+from graphlore.recall.excerpts import within_tokens, worth_showing
 from graphlore.recall.hits import Hit
 from graphlore.recall.lines import as_data, fenced, hit_line
 from graphlore.recall.packing import clipped
@@ -75,4 +77,5 @@ def _memories(seat: Seat, task: Json) -> tuple[list[Hit], list[str]]:
         hits = [h for h in answer.hits if {e.name for e in h.memory.entities.values()} & {*about}]
     due = call.worth_telling([hit.memory.id for hit in hits])
     hits = [hit for hit in hits if hit.memory.id in due]
-    return call.marked([clipped(hit, cards.LINE_TOKENS) for hit in hits]), answer.degraded
+    shorten = partial(within_tokens, answer.retrieved.question) if answer.retrieved else clipped
+    return call.marked([shorten(hit, cards.LINE_TOKENS) for hit in hits]), answer.degraded

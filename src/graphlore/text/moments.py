@@ -118,7 +118,7 @@ def _read_number(text: str) -> datetime:
 
 
 def _date_of(text: str, year: str, month: str = "1", day: str = "1", *clock: str) -> datetime:
-    hour, minute, second = map(int, (*clock, 0, 0, 0)[:3])
+    hour, minute, second = map(int, (*clock, "0", "0", "0")[:3])
     try:
         return datetime(int(year), int(month), int(day), hour, minute, second, tzinfo=UTC)
     except ValueError:

@@ -9,6 +9,7 @@ from graphlore.capture.anchors import events
 from graphlore.capture.anchors.anchor import Anchor
 from graphlore.capture.anchors.checking import CHANGED, GONE, UNMERGED, Inspection
 from graphlore.capture.anchors.making import anchor_at
+from graphlore.capture.anchors.patterns import with_matching_files
 from graphlore.capture.anchors.pending import PENDING, settled_json, settled_text
 from graphlore.capture.anchors.places import place_at, places_of
 from graphlore.capture.code.checkout import Checkout, repository_of
@@ -75,7 +76,11 @@ def confirm(call: Call, arguments: Confirm) -> Reply:
         unseen = [f.place for f in findings if not (f.is_known or f.flag)]  # not checked out
         places = [*filter(None, now), *unseen]
     elif arguments.about:
-        if not (places := places_of(checkout, folder, arguments.about, "")):
+        if not (
+            places := places_of(
+                checkout, folder, with_matching_files(checkout, arguments.about), ""
+            )
+        ):
             raise InvalidInput(
                 "about: names no file or symbol of this repository; give a path in it"
             )
