@@ -2,8 +2,6 @@
 
 import os
 import sqlite3
-import subprocess
-import sys
 import time
 import zlib
 from collections.abc import Callable, Iterator
@@ -13,7 +11,6 @@ from pathlib import Path
 from typing import TypeVar
 from weakref import WeakSet
 
-from graphlore import sweeping
 from graphlore.errors import CannotWrite, IndexDamaged, StoreUnavailable
 from graphlore.files import Lock, make_private_folder, open_private
 from graphlore.threads import at_fork
@@ -37,7 +34,6 @@ _DEFINITIONS = """SELECT type, name, tbl_name, sql FROM sqlite_master
     WHERE name NOT GLOB 'sqlite_stat*' ORDER BY name"""
 _BUSY_SECONDS = 60
 _PRAGMAS = "PRAGMA synchronous=NORMAL; PRAGMA secure_delete=ON; PRAGMA temp_store=MEMORY;"
-_MOST_BYTES_VACUUMED = 4 * 1024**2  # VACUUM copies the whole file, but starts no process
 
 
 def healing(work: Callable[[], T], attempts: int = 4) -> T:
@@ -257,38 +253,26 @@ def _write_blank_first_page(path: Path) -> None:
 
 
 def scrub_file(path: Path, *, rewrite: bool = False) -> None:
-    """Empty a file's write-ahead log. `rewrite` also drops the copies of rows that SQLite left
-    behind in moving them between pages, which `secure_delete` does not overwrite."""
+    """Empty a file's write-ahead log. `rewrite` first vacuums the file, which drops the copies of
+    rows that SQLite left behind in moving them between pages: `secure_delete` misses those."""
     if not path.exists():
         return
     try:
-        with closing(sqlite3.connect(path, timeout=60, isolation_level=None)) as connection:
-            if rewrite and _is_large(connection) and sweeping.can_sweep(connection):
-                _sweep(path)
-                return
-            connection.executescript(_PRAGMAS + "VACUUM;" * rewrite)
-            is_blocked, *_ = connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
+        with closing(sqlite3.connect(path, timeout=_BUSY_SECONDS, isolation_level=None)) as db:
+            if rewrite:  # through a temporary file, since the store may not fit in memory
+                db.executescript("PRAGMA secure_delete=ON; VACUUM;")
+            deadline = time.monotonic() + _BUSY_SECONDS
+            # While another connection makes a checkpoint, SQLite refuses without waiting.
+            while db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
+                if time.monotonic() > deadline:
+                    raise StoreUnavailable(f"cannot scrub {path}: another process is reading it")
+                time.sleep(0.01)
     except sqlite3.DatabaseError as error:
-        if _code(error) in _CORRUPT:
+        if _is_damage(error):
             Database(path, "").delete()
             return
         kind = CannotWrite if _code(error) in _NO_ROOM else StoreUnavailable
         raise kind(f"cannot scrub {path}: {error}") from error
-    if is_blocked:
-        raise StoreUnavailable(f"cannot scrub {path}: another process is still reading it")
-
-
-def _is_large(connection: sqlite3.Connection) -> bool:
-    query = "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size"
-    return bool(connection.execute(query).fetchone()[0] > _MOST_BYTES_VACUUMED)
-
-
-def _sweep(path: Path) -> None:
-    command = [sys.executable, "-I", "-S", sweeping.__file__, str(path)]
-    ended = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, check=False)
-    if ended.returncode:
-        why = ended.stderr.decode(errors="replace").strip() or "its process was stopped"
-        raise StoreUnavailable(f"cannot scrub {path}: {why}")
 
 
 def is_fault_of_file(error: Exception) -> bool:

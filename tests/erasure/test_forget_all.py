@@ -105,8 +105,7 @@ def test_a_source_is_a_file_a_folder_or_a_bundle(home, lore, repository, tmp_pat
     assert len(texts(lore.recall("walrus"))) == 1
 
 
-def test_no_page_of_the_store_keeps_a_row_that_had_moved(home, lore, tmp_path, monkeypatch):
-    monkeypatch.setattr("graphlore.database._MOST_BYTES_VACUUMED", 0)  # as if it were large
+def test_no_page_of_the_store_keeps_a_row_that_had_moved(home, lore, tmp_path):
     lines = [
         json.dumps({"text": f"Note {n}", "about": [f"zq{'canary' * (n % 2)}_{n * 7919 % 601}"]})
         for n in range(600)

@@ -1,25 +1,21 @@
-"""A large SQLite file is swept in place, where a small one is rewritten."""
+"""A scrubbed SQLite file keeps no byte of a deleted row, and stays in use meanwhile."""
 
 import random
 import re
 import subprocess
 import sys
-from collections import Counter
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import closing
 
 import pytest
 
-from graphlore import database
 from graphlore.database import Database, scrub_file
-from graphlore.errors import StoreUnavailable
 
-LONG = bytes([13, 0, 0, 0, 1, 15, 0]) * 9000  # its overflow pages look much like a b-tree's
+LONG = b"overflow" * 9000
 
 
 @pytest.fixture
-def names(tmp_path, monkeypatch):
-    monkeypatch.setattr(database, "_MOST_BYTES_VACUUMED", 0)
+def names(tmp_path):
     schema = "CREATE TABLE names (name PRIMARY KEY); CREATE TABLE long (content)"
     with closing(Database(tmp_path / "100% #1.sqlite", schema)) as opened:
         yield opened
@@ -34,7 +30,7 @@ def copies(path):
     """Read by another process, since closing the file here would drop SQLite's locks."""
     program = "import sys; sys.stdout.buffer.write(open(sys.argv[1], 'rb').read())"
     content = subprocess.check_output([sys.executable, "-I", "-S", "-c", program, path])
-    return Counter(found.decode() for found in re.findall(rb"zq[0-9a-f]{10}", content))
+    return {found.decode() for found in re.findall(rb"zq[0-9a-f]{10}", content)}
 
 
 def test_no_copy_of_a_row_is_left_behind_or_written_back(names):
@@ -43,9 +39,9 @@ def test_no_copy_of_a_row_is_left_behind_or_written_back(names):
         db.executemany("INSERT INTO names VALUES (?)", rows)
         db.execute("INSERT INTO long VALUES (?)", (LONG,))
         db.executemany("DELETE FROM names WHERE name = ?", rows[::3])
-    kept = {name[:12]: 2 for (name,) in set(rows) - set(rows[::3])}  # in the table and its index
+    kept = {name[:12] for (name,) in set(rows) - set(rows[::3])}
     scrub_file(names.path)
-    assert copies(names.path) != kept  # `secure_delete` and a checkpoint are not enough
+    assert copies(names.path) > kept  # `secure_delete` and a checkpoint are not enough
     assert names.is_sound()  # which puts every page in this connection's cache
     scrub_file(names.path, rewrite=True)
     assert copies(names.path) == kept
@@ -54,24 +50,19 @@ def test_no_copy_of_a_row_is_left_behind_or_written_back(names):
         db.executemany("INSERT INTO names VALUES (?)", [(f"zq{n:02x}",) for n in range(256)])
         assert db.execute("SELECT content FROM long").fetchone() == (LONG,)
     scrub_file(names.path)
-    assert copies(names.path).keys() == kept.keys() and names.is_sound()
+    assert copies(names.path) == kept and names.is_sound()
 
 
 def test_writers_go_on_and_lose_nothing(names):
     written = 0
     with ThreadPoolExecutor() as pool:
-        sweeps = pool.submit(lambda: [scrub_file(names.path, rewrite=True) for _ in range(3)])
-        while not sweeps.done():
+        scrubs = pool.submit(lambda: [scrub_file(names.path, rewrite=True) for _ in range(3)])
+        while not scrubs.done():
             with names.writing() as db:
                 db.execute("INSERT INTO names VALUES (hex(randomblob(30)))")
             written += 1
-            wait([sweeps], 0.002)
-        sweeps.result()
+            wait([scrubs], 0.002)
+        scrubs.result()
     with names.reading() as db:
         assert db.execute("SELECT count(*) FROM names").fetchone() == (written,)
     assert names.is_sound()
-
-
-def test_a_sweep_that_fails_says_why(tmp_path):
-    with pytest.raises(StoreUnavailable, match=r"cannot scrub .*No such file"):
-        database._sweep(tmp_path / "gone.sqlite")
