@@ -52,6 +52,7 @@ from graphlore.verbs.mistyped import name_unknown_kind, refuse_unknown_project
 from graphlore.verbs.re_embed import re_embed
 from graphlore.verbs.rebuild import rebuild
 from graphlore.verbs.recall import recall
+from graphlore.verbs.related import check_related_projects, name_related_projects
 from graphlore.verbs.remember import remember
 from graphlore.verbs.show import show
 from graphlore.verbs.status import status
@@ -111,6 +112,7 @@ STEPS: list[Step] = [
     *curate.STEPS,
     *learn.STEPS,
     mask_secrets,
+    name_related_projects,
     follow_repository,
     follow_git,
     name_unknown_kind,
@@ -130,6 +132,7 @@ HOOK_STEPS: list[HookStep] = [
 
 # What `doctor` checks after the core.
 CHECKS: dict[str, Check] = {
+    "projects": check_related_projects,
     "agents": check_agents,
     "inbox": check_inbox,
     "sessions": check_sessions,

@@ -58,7 +58,7 @@ class Workspace:
 
     @cached_property
     def default_project(self) -> str:
-        return self.settings.project or project_of(self.folder)
+        return self.settings.project or project_of(self.folder, self.settings.home)
 
     @property
     def is_serving(self) -> bool:

@@ -118,7 +118,7 @@ def is_off_the_record(desk: Desk) -> bool:
         return False
     from graphlore.identity import project_of  # late: it runs git
 
-    project = settings.setting(desk.home, "project").strip() or project_of(desk.root)
+    project = settings.setting(desk.home, "project").strip() or project_of(desk.root, desk.home)
     return pausing.is_paused(desk.home, project)
 
 

@@ -18,7 +18,13 @@ def find_root(*folders: str | Path | None) -> Path:
     """The checkout around the first folder that is in one; failing that, the last folder."""
     given = [Path(os.path.realpath(folder)) for folder in folders if folder]
     around = (place for folder in given for place in (folder, *folder.parents))
-    return next((place for place in around if os.path.lexists(place / ".git")), given[-1])
+    roots = (place for place in around if os.path.lexists(place / ".git"))
+    return next((root for root in roots if not is_above_projects(root)), given[-1])
+
+
+def is_above_projects(folder: Path) -> bool:
+    """Whether it is the user's own folder, or holds it. A repository there is one of dotfiles."""
+    return Path(os.path.realpath(os.path.expanduser("~"))).is_relative_to(folder)  # noqa: PTH111
 
 
 class Desk:

@@ -36,7 +36,7 @@ def _brief(hook: Hook) -> Advice | None:
         return None  # the conversation still holds it
     reply = brief.call(hook.call.workspace, {}, enclosed={"session": hook.event.session})
     _mark_as_shown(hook, reply.data["hits"])
-    if not reply.data["hits"]:
+    if not (reply.data["hits"] or reply.data.get("related_projects")):
         return None
     return Advice(f"{_heading('this of the project')}\n{reply.text}")
 
