@@ -26,7 +26,7 @@ from neo4j.exceptions import DriverError, Neo4jError
 from certs.make import make_certificates
 from integration.neo4j_docker import Container, docker_answers
 from integration.neo4j_jars import TEST_HEAP, JarProcess, why_no_jars
-from integration.neo4j_settings import hardened_settings
+from integration.neo4j_settings import hardened_settings, stock_settings
 
 RELEASES = ("2026.08.1", "5.26.30")
 START_SECONDS = 300
@@ -58,7 +58,9 @@ class Neo4jServer:
         self.uri = f"bolt://127.0.0.1:{self.port}"
         self.ca = make_certificates(self.directory / "certs")
         self.password = _stored_password(self.ca.with_name("password"))
-        self._settings = hardened_settings(release) | {
+        self._settings = {
+            **stock_settings(release),
+            **hardened_settings(release),
             "server.bolt.advertised_address": f"127.0.0.1:{self.port}",
             "server.http.enabled": "false",
             "server.memory.heap.max_size": heap,

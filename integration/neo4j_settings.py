@@ -7,6 +7,12 @@ FLEET_OFF = {
 }
 
 
+def stock_settings(release: str) -> dict[str, str]:
+    """What the distributed neo4j.conf sets, and a server started from its jars would lack."""
+    is_on_cypher_25 = tuple(map(int, release.split(".")[:2])) >= (2026, 2)
+    return {"db.query.default_language": "CYPHER_25"} if is_on_cypher_25 else {}
+
+
 def hardened_settings(release: str) -> dict[str, str]:
     """Require TLS, and turn off every way the server has of calling out."""
     return {

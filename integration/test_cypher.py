@@ -22,6 +22,12 @@ def test_the_graph_is_readable(neo4j, memory):
     assert "Tokens last an hour" in memory.cypher(query, format="text")
 
 
+def test_a_2026_server_speaks_cypher_25_as_a_stock_one_does(neo4j, memory):
+    (kernel, *_) = memory.cypher("CALL dbms.components() YIELD versions RETURN versions")["rows"]
+    if not kernel["versions"][0].startswith("5."):
+        assert memory.cypher("LET year = 25 RETURN year")["rows"] == [{"year": 25}]
+
+
 def test_a_map_of_ones_own_keeps_every_name(neo4j, memory):
     (row,) = memory.cypher("RETURN {day: 3, tier: 'gold'} AS made")["rows"]
     assert row == {"made": {"day": 3, "tier": "gold"}}

@@ -6,6 +6,7 @@ from huggingface_hub import hf_hub_download, try_to_load_from_cache
 from tokenizers import Tokenizer
 
 _NAME = "Xenova/all-MiniLM-L6-v2"
+_REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"
 
 
 class BareModel:
@@ -36,5 +37,5 @@ class BareModel:
 
 
 def _file(name):
-    cached = try_to_load_from_cache(_NAME, name)
-    return cached if isinstance(cached, str) else hf_hub_download(_NAME, name)
+    cached = try_to_load_from_cache(_NAME, name, revision=_REVISION)
+    return cached if isinstance(cached, str) else hf_hub_download(_NAME, name, revision=_REVISION)

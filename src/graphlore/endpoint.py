@@ -1,6 +1,9 @@
 """An OpenAI-compatible endpoint, such as Ollama's, for an embedding or a language model."""
 
+import sys
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import partial
 from typing import Any
 
@@ -21,6 +24,32 @@ _ADVICE = {
 }
 
 
+class BadRequest(ModelUnavailable):
+    """The endpoint found fault with what the request holds."""
+
+    def __init__(self, message: str, reply: str) -> None:
+        super().__init__(message)
+        self.reply = reply
+
+
+@contextmanager
+def proxy_variables_checked() -> Iterator[None]:
+    """To enclose the making of a client, which is when the variables are read."""
+    try:
+        yield
+    except (ValueError, httpx2.InvalidURL):  # its words may hold the proxy's password
+        raise InvalidInput(
+            "HTTPS_PROXY, HTTP_PROXY and ALL_PROXY should each be a URL that begins with http://, "
+            "https://, socks5:// or socks5h://, and NO_PROXY a list of hosts"
+        ) from None
+
+
+def network_errors() -> tuple[type[Exception], ...]:
+    """httpx lets the errors of socksio through, which it imports only for a SOCKS proxy."""
+    socksio = sys.modules.get("socksio")
+    return httpx2.HTTPError, httpx2.InvalidURL, *([socksio.SOCKSError] if socksio else [])
+
+
 class Endpoint:
     def __init__(self, setting: str, url: str | None, route: str, key: SecretStr) -> None:
         """`setting` begins the names of the settings that errors point to: GRAPHLORE_LLM, say."""
@@ -32,10 +61,11 @@ class Endpoint:
             raise InvalidInput(f"{setting}_KEY should be printable ASCII")
         if self._key and self._url.scheme == "http" and not is_local:
             raise InvalidInput(f"{setting}_KEY would travel unencrypted; use an https:// URL")
-        self._client = httpx2.Client(
-            headers={"Authorization": f"Bearer {self._key}"} if self._key else {},
-            trust_env=not is_local,  # what is meant for this machine goes through no proxy
-        )
+        with proxy_variables_checked():
+            self._client = httpx2.Client(
+                headers={"Authorization": f"Bearer {self._key}"} if self._key else {},
+                trust_env=not is_local,  # what is meant for this machine goes through no proxy
+            )
 
     def post(self, request: dict[str, Any], seconds: float) -> bytes:
         """The body of a successful reply. Else it raises ModelUnavailable."""
@@ -46,7 +76,7 @@ class Endpoint:
                 f"{self.host} did not answer in {seconds:g} s; "
                 f"check it, or raise {self._setting}_TIMEOUT"
             ) from None
-        except httpx2.HTTPError as error:
+        except network_errors() as error:
             raise ModelUnavailable(
                 f"{self.host} is out of reach: {self._quote(error)}; "
                 f"start it, or correct {self._setting}_URL"
@@ -65,12 +95,12 @@ class Endpoint:
                 if len(content) > _MAX_REPLY_BYTES:
                     raise ModelUnavailable(f"the reply of {self.host} is over the limit of 16 MiB")
         if not response.is_success:
-            said = self._quote(content.decode(errors="replace"))
+            reply = content.decode(errors="replace")
             advice = _ADVICE.get(response.status_code, "see that server's log")
-            raise ModelUnavailable(
-                f"{self.host} answered {response.status_code}: {said}; "
-                + advice.format(self._setting)
-            )
+            said = f"{self.host} answered {response.status_code}: {self._quote(reply)}; "
+            if response.status_code in (400, 422):
+                raise BadRequest(said + advice, reply)
+            raise ModelUnavailable(said + advice.format(self._setting))
         return bytes(content)
 
     def _quote(self, said: object) -> str:

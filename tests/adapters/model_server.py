@@ -25,7 +25,7 @@ class ModelServer(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), Handler)
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.seen, self.sent = [], []
-        self.say = lambda body: ANSWER  # or a whole message, or an HTTP status
+        self.say = lambda body: ANSWER  # or a whole message, an HTTP status, or an exception
         self.compresses = self.breaks_off = False
         self.may_finish = threading.Event()  # a stream waits for it after its first event
         self.may_finish.set()
@@ -53,6 +53,9 @@ class Handler(BaseHTTPRequestHandler):
         if isinstance(said, int):
             error = {"error": {"message": f"no, {headers.get('authorization')}"}}
             return self.reply(said, "application/json", [json.dumps(error).encode()])
+        if isinstance(said, Exception):
+            error = {"error": {"message": str(said), "type": "invalid_request_error"}}
+            return self.reply(400, "application/json", [json.dumps(error).encode()])
         whole, events = DIALECTS[self.path.partition("?")[0].rpartition("/")[2]](said)
         if not seen.body.get("stream"):
             return self.reply(200, "application/json", [json.dumps(whole).encode()])

@@ -56,6 +56,21 @@ def accept(memory, reply):
     return list(memory.finding_review(accept=ids, promote=True)["promoted"].values())
 
 
+def test_options_that_a_reasoning_model_refuses_are_sent_only_once(opened, llm):
+    def as_a_reasoning_model(body):
+        if "max_tokens" in body:
+            return ValueError("Unsupported parameter: 'max_tokens'. Use 'max_completion_tokens'.")
+        if "temperature" in body:
+            return ValueError("Unsupported value: 'temperature' does not support 0.")
+        return json.dumps({"facts": FACTS[:1]})
+
+    llm.say = as_a_reasoning_model
+    say(opened), say(opened, f"{TURN} Redis holds the jobs.")
+    reply = opened.llm_facts()
+    assert (reply["examined"], reply["failed"], len(llm.seen)) == (2, [], 4)
+    assert llm.seen[-1].body["max_completion_tokens"]
+
+
 def test_facts_wait_for_review_and_stay_the_models(opened, llm, home):
     turn = say(opened)
     say(opened, "My own salary is a private matter.", private=True)

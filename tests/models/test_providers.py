@@ -1,11 +1,13 @@
 import os
 import shutil
 import sys
+from pathlib import Path
 
 import pytest
-from huggingface_hub import hf_hub_download
+from huggingface_hub import constants, hf_hub_download
 
 import graphlore
+from graphlore.embed.onnx import REVISIONS
 from graphlore.embed.providers import source_of
 from graphlore.settings import DEFAULT_EMBEDDER, load_settings
 from tests.models.facts import answers, teach
@@ -17,6 +19,21 @@ def source(name, **settings):
 
 def test_the_default_model_keeps_its_tag():
     assert source(DEFAULT_EMBEDDER).tag == "6f1b7d47"
+
+
+def test_the_default_model_is_loaded_at_its_pinned_commit_wherever_main_is(tmp_path, monkeypatch):
+    expected = source(DEFAULT_EMBEDDER).load().embed_question("jobs")
+    revision = REVISIONS[DEFAULT_EMBEDDER]
+    pinned = Path(hf_hub_download(DEFAULT_EMBEDDER, "tokenizer.json", revision=revision)).parent
+    cached = tmp_path / pinned.parents[1].name
+    shutil.copytree(pinned, cached / "snapshots" / revision)
+    (cached / "refs").mkdir()
+    (cached / "refs/main").write_text(later := "0" * 40)
+    (cached / "snapshots" / later).mkdir()
+    (cached / "snapshots" / later / "tokenizer.json").write_text("another")
+    monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path))
+    monkeypatch.setattr(constants, "HF_HUB_OFFLINE", True)
+    assert (source(DEFAULT_EMBEDDER).load().embed_question("jobs") == expected).all()
 
 
 def test_each_provider_and_address_has_its_own_tag():

@@ -14,6 +14,7 @@ from starlette.types import Receive, Scope, Send
 from graphlore.adapters.companion import Companion
 from graphlore.adapters.dialects import is_chat, read_chat
 from graphlore.adapters.tap import Copy, record_when_read
+from graphlore.endpoint import network_errors, proxy_variables_checked
 from graphlore.errors import InvalidInput
 from graphlore.network import KEEP_ALIVE_SECONDS, is_loopback
 
@@ -55,11 +56,12 @@ class Proxy:
 
     def __init__(self, upstream: httpx2.URL, companion: Companion) -> None:
         self._upstream, self._companion = upstream, companion
-        self._client = httpx2.AsyncClient(
-            timeout=_TIMEOUT,
-            limits=httpx2.Limits(max_connections=None),
-            trust_env=not is_loopback(upstream.host),
-        )
+        with proxy_variables_checked():
+            self._client = httpx2.AsyncClient(
+                timeout=_TIMEOUT,
+                limits=httpx2.Limits(max_connections=None),
+                trust_env=not is_loopback(upstream.host),
+            )
 
     def server(self) -> uvicorn.Server:
         config = uvicorn.Config(
@@ -84,7 +86,7 @@ class Proxy:
             answer = await self._client.send(self._forwarded(request, sent), stream=True)
         except ClientDisconnect:
             return None
-        except (httpx2.HTTPError, httpx2.InvalidURL) as error:
+        except network_errors() as error:
             why = f"{self._upstream.netloc.decode()} is out of reach ({type(error).__name__})"
             return await _error(502, why)(scope, receive, send)
         try:

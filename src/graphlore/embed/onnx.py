@@ -13,6 +13,8 @@ from tokenizers import Tokenizer
 from graphlore.embed.model import Vector, unit
 
 _INT8, _FLOAT32 = "onnx/model_quantized.onnx", "onnx/model.onnx"
+# A new commit of the default model could change its vectors under the same name.
+REVISIONS = {"Xenova/all-MiniLM-L6-v2": "751bff37182d3f1213fa05d7196b954e230abad9"}
 _MAX_TOKENS = 256
 _MAX_CHARS = 16 * _MAX_TOKENS  # spares tokenising the rest of a long query
 
@@ -59,7 +61,7 @@ def _weights(name: str) -> str:
     from huggingface_hub import try_to_load_from_cache
     from huggingface_hub.errors import RemoteEntryNotFoundError
 
-    cached = try_to_load_from_cache(name, _INT8)
+    cached = try_to_load_from_cache(name, _INT8, revision=REVISIONS.get(name))
     if cached is None or isinstance(cached, str):  # else the cache knows that there is none
         with suppress(RemoteEntryNotFoundError):
             return _fetch(name, _INT8)
@@ -73,5 +75,8 @@ def _fetch(name: str, file: str) -> str:
     from huggingface_hub import constants, hf_hub_download, try_to_load_from_cache
 
     constants.HF_HUB_DISABLE_TELEMETRY = True
-    cached = try_to_load_from_cache(name, file)
-    return cached if isinstance(cached, str) else str(hf_hub_download(name, file))
+    revision = REVISIONS.get(name)
+    cached = try_to_load_from_cache(name, file, revision=revision)
+    return (
+        cached if isinstance(cached, str) else str(hf_hub_download(name, file, revision=revision))
+    )

@@ -2,6 +2,7 @@
 
 import hashlib
 from datetime import datetime
+from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 from urllib.parse import urlsplit
@@ -37,6 +38,7 @@ class Timestamp(NamedTuple):
 
 def request_token(url: str, message: bytes, ca: Path) -> bytes:
     """The authority sees a SHA-512 digest of the message, and nothing else."""
+    _require_library()
     from rfc3161_client import TimestampRequestBuilder
 
     _roots(ca)  # a bad file is refused before anything is sent
@@ -55,6 +57,7 @@ def request_token(url: str, message: bytes, ca: Path) -> bytes:
 def check_token(
     token: bytes, message: bytes, ca: Path | None, nonce: int | None = None
 ) -> Timestamp:
+    _require_library()
     from rfc3161_client import VerificationError, VerifierBuilder, decode_timestamp_response
 
     if len(token) > MAX_TOKEN_BYTES:
@@ -94,19 +97,36 @@ def _roots(ca: Path) -> list["Certificate"]:
         ) from None
 
 
+def _require_library() -> None:
+    """It has no wheel for Windows on ARM, so there Graphlore is installed without it."""
+    if find_spec("rfc3161_client") is None:
+        raise GraphloreError(
+            "anchors need rfc3161-client; run `pip install rfc3161-client`, which may need Rust"
+        )
+
+
 def _post(url: str, query: bytes) -> bytes:
     import httpx2
 
+    from graphlore.endpoint import network_errors, proxy_variables_checked
+
     host, answer = _host(url), b""
+    with proxy_variables_checked():
+        client = httpx2.Client(trust_env=not is_loopback(host))
     try:
-        with httpx2.stream(
-            "POST",
-            url,
-            content=query,
-            headers={"Content-Type": "application/timestamp-query", "Accept-Encoding": "identity"},
-            timeout=_SECONDS,
-            trust_env=not is_loopback(host),
-        ) as response:
+        with (
+            client,
+            client.stream(
+                "POST",
+                url,
+                content=query,
+                headers={
+                    "Content-Type": "application/timestamp-query",
+                    "Accept-Encoding": "identity",
+                },
+                timeout=_SECONDS,
+            ) as response,
+        ):
             if response.status_code != 200:
                 raise GraphloreError(
                     f"nothing was anchored: {host} answered {response.status_code}; check the URL"
@@ -114,7 +134,7 @@ def _post(url: str, query: bytes) -> bytes:
             for chunk in response.iter_raw():
                 if len(answer := answer + chunk) > MAX_TOKEN_BYTES:
                     break
-    except (httpx2.HTTPError, httpx2.InvalidURL) as error:
+    except network_errors() as error:
         raise GraphloreError(
             f"nothing was anchored: {host} is unreachable ({error}); check the URL"
         ) from None
