@@ -300,6 +300,13 @@ def test_mentions_gives_the_latest_of_each_entity(graph):
     assert graph.mentions(["ice", "b", "absent"], NOW, 2) == {"ice": ["a", "c"], "b": ["b"]}
 
 
+def test_mentions_gives_the_latest_of_many_whatever_order_they_came_in(graph):
+    days = random.Random(0).sample(range(90), 90)
+    project(graph, *(event(f"m{on}", about=["ice"], on=on) for on in days))
+    assert graph.mentions(["ice"], NOW, 3) == {"ice": ["m89", "m88", "m87"]}
+    assert graph.mentions(["ice"], View(day(40), day(40)), 2) == {"ice": ["m40", "m39"]}
+
+
 def test_passages_carry_what_ranking_needs_and_reach_two_turns(graph):
     details = {"session": "s", "speaker": "Bo", "importance": 0.5, "pin": True}
     turns = [

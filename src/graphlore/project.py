@@ -37,6 +37,7 @@ _SERVER_PATIENCE = 0.7  # its follower finishes the work
 _OWN_PATIENCE = 3.0  # for the model, and for a backlog that a write finds
 _ANSWER_SECONDS = 1.85  # a little more than it takes to tell that a store is frozen
 _NAMED = 5  # in one warning
+_LEDGER = ledger.Ledger()
 
 
 @dataclass
@@ -62,9 +63,10 @@ class Project:
         self.reranker = models.reranker
         self.folder = project_folder(settings.home, name)
         chain = Chain(self.folder / "log", secret, name)
+        chain.follows_clock = settings.redate
         added = [reducer for feature in features() for reducer in feature.reducers]
-        reducers: list[Reducer] = [ledger.Ledger(), Lexicon(), *added]
-        self.journal = Journal(chain, self.folder / "index.sqlite", reducers)
+        reducers: list[Reducer] = [_LEDGER, Lexicon(), *added]
+        self.journal = Journal(chain, self.folder / "index.sqlite", reducers, _owners)
         self.activity = Activity(self.folder / "activity", secret, name)
         self.graph = Projector(self.journal, name, partial(open_store, self.folder))
         self.vectors: ModelChoice | None = None
@@ -180,9 +182,15 @@ class Project:
     def warnings(self) -> list[str]:
         with self.journal.reading() as db:
             unknown, malformed = ledger.unknown_types(db), index.passed_over(db)
+            failures = index.failures(db)
         found = list(filter(None, [self.journal.damage(), self.journal.hindrance]))
         if malformed:
             found.append(f"malformed events are passed over: {_some(malformed)}")
+        found += [
+            f"a bug in {reducer} left its part of these events out: {_some(events)}; "
+            "`graphlore rebuild` tries them again"
+            for reducer, events in failures.items()
+        ]
         if refused := self.graph.refused:
             found.append(
                 f"events that the store refused are passed over: {_some(refused)}; "
@@ -196,6 +204,11 @@ class Project:
         self.activity.flush()
         self.graph.close()
         self.journal.close()
+
+
+def _owners(event_type: str) -> list[Reducer]:
+    own = [each.reducers for each in features() if event_type in each.event_types]
+    return [_LEDGER, *(reducer for reducers in own for reducer in reducers)]
 
 
 def _some(items: Sequence[object]) -> str:

@@ -118,6 +118,8 @@ class Settings(BaseSettings):
     """Tesseract's languages, such as `eng+deu`. docs/importing.md#documents"""
     similar: bool = True
     """Look for similar memories in `remember`."""
+    redate: bool = True
+    """Correct the dates that a wrong clock gave. docs/operations.md#a-wrong-clock"""
     hooks: bool = True
     """With `false`, every hook does nothing. docs/hooks.md"""
     hook_timeout: float = Field(DEFAULT_TIMEOUT, gt=0, le=MAX_TIMEOUT)

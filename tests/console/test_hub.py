@@ -55,6 +55,5 @@ def test_a_hub_costs_no_more_as_it_grows(memory, tmp_path, mentions):
     assert 0 < work_for(memory, look) < 1.2 * small
     nodes = memory.graph("hub", limit=3)["nodes"]
     assert nodes[0]["mentions"] == mentions + 1
-    # Neo4j keeps no order among the edges that one batch wrote.
     shown = [int(node["name"].strip("Note .")) for node in nodes if node["type"] == "memory"]
-    assert len(shown) == 3 and min(shown) >= 30
+    assert sorted(shown) == list(range(mentions - 3, mentions))

@@ -1,10 +1,11 @@
 """What an operator does, and the marks that accidents leave in a log."""
 
 import secrets
+from datetime import UTC, datetime, timedelta
 
 from graphlore.identity import project_folder
 from graphlore.log.chain import SYSTEM_AGENT
-from graphlore.projection.memory import FORKED
+from graphlore.projection.memory import FORKED, RECORDED
 from graphlore.settings import DEFAULT_EMBEDDER
 
 
@@ -31,4 +32,9 @@ def _accidents(stage):
     stage.memory().workspace.project("attic").write(
         lambda log: log.append(FORKED, SYSTEM_AGENT, {"scope": secrets.token_hex(16)}, {})
     )
+    # As when the clock was a day ahead. The next call finds it right again.
+    tomorrow = datetime.now(UTC) + timedelta(days=1)
+    with stage.memory().workspace.project("attic").journal.chain.appending() as batch:
+        batch.add(RECORDED, "ada", {}, {"text": "The roof is new.", "kind": "note"}, at=tomorrow)
+    stage.call("status", project="attic")
     stage.ask_later("recall", query="attic ladder", project="attic")

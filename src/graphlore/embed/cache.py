@@ -1,15 +1,19 @@
 """Vectors by content, one file a model, so that a rebuild embeds nothing."""
 
 import hashlib
+import zlib
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
 
+from graphlore.comparison import DAMAGE
 from graphlore.database import Database, healing
 from graphlore.embed.model import Vector
 
 _SCHEMA = "CREATE TABLE vectors (digest BLOB PRIMARY KEY, vector BLOB NOT NULL)"
+_CHECKSUM_BYTES = 5  # no multiple of 4, so the length shows whether a vector has one
 
 
 class VectorCache:
@@ -21,19 +25,30 @@ class VectorCache:
         with self._database.reading() as db:
             for text in texts:
                 rows = db.execute("SELECT vector FROM vectors WHERE digest = ?", (_digest(text),))
-                if row := rows.fetchone():
-                    found[text] = np.frombuffer(row[0], dtype="<f4")
+                if (row := rows.fetchone()) and (vector := _unpacked(row[0])) is not None:
+                    found[text] = vector
         return found
 
     def put(self, vectors: Mapping[str, Vector]) -> None:
-        rows = [(_digest(text), vector.astype("<f4").tobytes()) for text, vector in vectors.items()]
+        """A sound vector that is there already stays."""
+        kept = self.get(vectors)
+        rows = [
+            (_digest(text), _packed(each)) for text, each in vectors.items() if text not in kept
+        ]
         with self._database.writing() as db:
-            db.executemany("INSERT OR IGNORE INTO vectors VALUES (?, ?)", rows)
+            db.executemany("REPLACE INTO vectors VALUES (?, ?)", rows)
 
     def erase(self, texts: Iterable[str]) -> None:
         with self._database.writing() as db:
             db.executemany("DELETE FROM vectors WHERE digest = ?", [(_digest(t),) for t in texts])
         self._database.scrub()
+
+    def discard_if_unsound(self) -> bool:
+        with suppress(*DAMAGE):
+            if not self._database.path.exists() or self._database.is_sound():
+                return False
+        self._database.delete()
+        return True
 
     def close(self) -> None:
         self._database.close()
@@ -45,6 +60,23 @@ def erase_cached(folder: Path, texts: list[str]) -> None:
         cache = VectorCache(path)
         healing(lambda: cache.erase(texts))  # noqa: B023 - called at once
         cache.close()
+
+
+def _packed(vector: Vector) -> bytes:
+    values = vector.astype("<f4").tobytes()
+    return values + zlib.crc32(values).to_bytes(_CHECKSUM_BYTES)
+
+
+def _unpacked(blob: object) -> Vector | None:
+    """None if it is damaged. Earlier releases kept no checksum, but a vector's length is 1."""
+    if not isinstance(blob, bytes):
+        return None
+    if len(blob) % 4 == 0:
+        vector = np.frombuffer(blob, "<f4")
+        is_unit = np.all(np.abs(vector) <= 1) and np.isclose(vector @ vector, 1, atol=1e-4)
+        return vector if is_unit else None
+    values, checksum = blob[:-_CHECKSUM_BYTES], int.from_bytes(blob[-_CHECKSUM_BYTES:])
+    return np.frombuffer(values, "<f4") if zlib.crc32(values) == checksum else None
 
 
 def _digest(text: str) -> bytes:

@@ -1,7 +1,7 @@
 """An embedding model in use: loaded in the background, with its cache."""
 
 import threading
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from concurrent.futures import Future
 from functools import lru_cache
 from pathlib import Path
@@ -64,6 +64,12 @@ class Embedder:
             self.computed += len(fresh)
             vectors |= fresh
         return [vectors[text] for text in texts]
+
+    def cached(self, texts: Iterable[str]) -> dict[str, Vector]:
+        return self._cache.get(texts)
+
+    def discard_cache_if_unsound(self) -> bool:
+        return self._cache.discard_if_unsound()
 
     def uncache(self, texts: Sequence[str]) -> None:
         self._cache.erase(texts)

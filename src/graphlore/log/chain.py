@@ -29,23 +29,30 @@ from graphlore.log.segments import START, Position, Segments
 
 CREATED = "log.created"
 HEAD_LOST = "log.head_lost"
+REDATED = "log.redated"
 SYSTEM_AGENT = "graphlore"
+CLOCK_SLACK = timedelta(minutes=1)  # by which a clock may step back and not count as wrong
 
 
 class Batch:
     """Events sealed under the chain's lock. They reach the disk together, with one fsync."""
 
-    def __init__(self, keys: Keys, start: Position, tip: Tip, latest: datetime | None) -> None:
+    def __init__(
+        self, keys: Keys, start: Position, tip: Tip, latest: datetime | None, slack: timedelta
+    ) -> None:
         self._keys = keys
+        self._slack = slack
         self._latest = latest
         self.start = self.end = start
         self.tip = tip
         self.lines: list[bytes] = []
 
     def next_time(self) -> datetime:
-        """Later than every event so far, even if the clock was set back."""
+        """The clock's time. After a small step back, just later than the last event's."""
         now = datetime.now(UTC)
-        return max(now, self._latest + timedelta(microseconds=1)) if self._latest else now
+        if self._latest is None or self._latest - now > self._slack:
+            return now
+        return max(now, self._latest + timedelta(microseconds=1))
 
     def placed(self) -> Iterator[tuple[Position, bytes]]:
         position = self.start
@@ -80,6 +87,7 @@ class Chain:
         self._torn_folder = folder.with_suffix(".torn")
         self._secret = secret
         self.project = project
+        self.follows_clock = True  # else an event is always dated after the one before it
         recorded = self.head.read()
         self.keys = Keys(secret, recorded[0] if recorded else self._find_or_choose_id())
 
@@ -174,7 +182,8 @@ class Chain:
         if recorded and recorded.seq >= tip.seq:
             # After a cut-off tail this leaves a visible gap, and no citation is ever reused.
             tip = recorded
-        batch = Batch(self.keys, self.segments.next_write(), tip, last.at if last else None)
+        slack = CLOCK_SLACK if self.follows_clock else timedelta.max
+        batch = Batch(self.keys, self.segments.next_write(), tip, last.at if last else None, slack)
         if tip.seq == 0:
             links = {"secret": fingerprint(self._secret)}
             batch.add(CREATED, SYSTEM_AGENT, links, {"project": self.project}, id=self.keys.log_id)

@@ -4,6 +4,7 @@ from datetime import UTC, datetime
 from sqlite3 import Connection
 from typing import Any, NamedTuple
 
+from graphlore.log.dates import Dates
 from graphlore.log.event import NO_HASH, Event, Tip
 from graphlore.log.repairs import Gap, Repair
 from graphlore.log.segments import START, Position
@@ -17,6 +18,8 @@ CREATE TABLE events (
     id TEXT UNIQUE, type TEXT, size, body_is_unusable DEFAULT 0
 );
 CREATE TABLE passed_over (seq INTEGER PRIMARY KEY);
+CREATE TABLE failures (reducer TEXT, seq INTEGER);
+CREATE TABLE dates (one INTEGER PRIMARY KEY, packed TEXT);
 CREATE TABLE faults (seq INTEGER, bodiless_id TEXT, gap TEXT);
 CREATE INDEX faults_by_seq ON faults (seq);
 CREATE TABLE erasing (id TEXT PRIMARY KEY)
@@ -28,7 +31,7 @@ class Progress(NamedTuple):
     end: Position  # of what has been read
     tip_position: Position
     tip: Tip
-    latest: datetime
+    latest: datetime  # the tip's own stamp
 
 
 NOTHING = Progress(START, START, Tip(0, NO_HASH), datetime.min.replace(tzinfo=UTC))
@@ -53,6 +56,16 @@ def progress(db: Connection) -> Progress:
 def set_progress(db: Connection, to: Progress) -> None:
     row = (*to.end, *to.tip_position, *to.tip, to.latest.isoformat())
     db.execute("REPLACE INTO progress VALUES (1, ?, ?, ?, ?, ?, ?, ?)", row)
+
+
+def dates(db: Connection) -> Dates:
+    """Those with which the events were taken in."""
+    row = db.execute("SELECT packed FROM dates").fetchone()
+    return Dates.unpacked(row[0]) if row else Dates()
+
+
+def set_dates(db: Connection, to: Dates) -> None:
+    db.execute("REPLACE INTO dates VALUES (1, ?)", (to.packed(),))
 
 
 def add(db: Connection, event: Event, position: Position) -> None:
@@ -80,6 +93,18 @@ def passed_over(db: Connection) -> list[int]:
     """Genuine events that could not be taken in, and have not been forgotten since."""
     query = "SELECT seq FROM passed_over CROSS JOIN events USING (seq) WHERE NOT erased"
     return [seq for (seq,) in db.execute(query)]
+
+
+def add_failure(db: Connection, reducer: str, seq: int) -> None:
+    db.execute("INSERT INTO failures VALUES (?, ?)", (reducer, seq))
+
+
+def failures(db: Connection) -> dict[str, list[int]]:
+    """By a reducer's name, the events on which it raised an exception."""
+    found: dict[str, list[int]] = {}
+    for reducer, seq in db.execute("SELECT DISTINCT reducer, seq FROM failures ORDER BY seq"):
+        found.setdefault(reducer, []).append(seq)
+    return found
 
 
 def entry(db: Connection, id: str) -> Entry | None:
@@ -129,8 +154,9 @@ def first_fault(db: Connection) -> int | None:
 
 
 def start_erasure(db: Connection, id: str) -> None:
-    db.execute("UPDATE events SET erased = 1 WHERE id = ?", (id,))
+    db.execute("UPDATE events SET erased = 1, size = 0 WHERE id = ?", (id,))
     db.execute("DELETE FROM faults WHERE bodiless_id = ?", (id,))
+    db.execute("DELETE FROM failures WHERE seq = (SELECT seq FROM events WHERE id = ?)", (id,))
     db.execute("INSERT INTO erasing VALUES (?)", (id,))
 
 

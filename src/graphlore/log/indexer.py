@@ -1,16 +1,20 @@
 """Taking a chain's events into the index, and reading them back by their entries."""
 
+import logging
 import sqlite3
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Protocol
 
 from graphlore.database import is_fault_of_file
 from graphlore.log import index
 from graphlore.log.chain import Chain
+from graphlore.log.dates import Dates
 from graphlore.log.event import DamagedLine, Event
 from graphlore.log.repairs import Gap, Repair
 from graphlore.log.segments import Position
 from graphlore.log.verify import break_between
+
+logger = logging.getLogger(__name__)
 
 
 class Reducer(Protocol):
@@ -25,10 +29,25 @@ class Reducer(Protocol):
         """Take back what an earlier event's body contributed."""
 
 
+# By an event's type, the reducers without which it means nothing. They check its shape.
+Owners = Callable[[str], Sequence[Reducer]]
+
+
 class Indexer:
-    def __init__(self, chain: Chain, reducers: Sequence[Reducer]) -> None:
+    def __init__(self, chain: Chain, reducers: Sequence[Reducer], owners: Owners) -> None:
+        self.dates = Dates()
+        self._owners = owners
         self._chain = chain
         self._reducers = reducers
+
+    def take_lines(self, db: sqlite3.Connection, until: Position) -> index.Progress:
+        """From where `db` has got to."""
+        progress = index.progress(db)
+        for position, line in self._chain.segments.lines(progress.end):
+            if position >= until:
+                break
+            progress = self.take_line(db, progress, position, line)
+        return progress
 
     def take_line(
         self, db: sqlite3.Connection, progress: index.Progress, position: Position, line: bytes
@@ -42,42 +61,65 @@ class Indexer:
         else:
             if break_between(progress.tip, event):
                 index.add_fault(db, progress.tip.seq + 1, Gap.between(progress.tip, event.seq))
-            if index.hash_at(db, event.seq) is None and not self._digests(db, event, position):
-                self._digests(db, event.without_body(), position)  # so that it can be forgotten
+            if index.hash_at(db, event.seq) is None and not self._is_taken(db, event, position):
+                self._is_taken(db, event.without_body(), position)  # so that it can be forgotten
                 index.pass_over(db, event, position)
             if event.seq > progress.tip.seq:
                 progress = index.Progress(progress.end, position, event.tip, event.at)
         index.set_progress(db, progress)
         return progress
 
-    def _digests(self, db: sqlite3.Connection, event: Event, position: Position) -> bool:
-        """Take in all of the event, or none of it."""
+    def take_event(self, db: sqlite3.Connection, event: Event, position: Position) -> None:
+        """A reducer that fails on another's event goes without it, and is named. If the event's
+        own reducer fails, this raises and nothing is taken in."""
+        failed: list[Reducer] = []
+        while failure := self._attempt(db, self.dates.applied(event), position, failed):
+            reducer, error = failure
+            if reducer is None or reducer in self._owners(event.type):
+                raise error
+            logger.error("a reducer failed on event %d", event.seq, exc_info=error)
+            failed.append(reducer)
+        for reducer in failed:
+            index.add_failure(db, type(reducer).__name__, event.seq)
+
+    def _attempt(
+        self, db: sqlite3.Connection, event: Event, position: Position, left_out: list[Reducer]
+    ) -> tuple[Reducer | None, Exception] | None:
+        """Take in all of the event, or else none of it and say who failed."""
+        reducers = [each for each in self._reducers if each not in left_out]
+        reducer = failure = None
         db.execute("SAVEPOINT event")
         try:
-            self.take_event(db, event, position)
+            index.add(db, event, position)
+            if repair := Repair.of(event):
+                index.take_repair(db, repair)
+            for reducer in reducers:
+                reducer.apply(db, event)
+            for erased_id in event.erases:
+                entry = index.entry(db, erased_id)
+                if entry and not entry.erased:
+                    if (erased := self.read(entry)) and erased.body:
+                        for reducer in reducers:
+                            reducer.erase(db, erased)
+                    reducer = None
+                    index.start_erasure(db, erased_id)
         except Exception as error:  # whatever one event does to a reducer, the rest must follow
             if is_fault_of_file(error):
                 raise
             db.execute("ROLLBACK TO event")
-            digested = False
-        else:
-            digested = True
+            failure = reducer, error
         db.execute("RELEASE event")
-        return digested
+        return failure
 
-    def take_event(self, db: sqlite3.Connection, event: Event, position: Position) -> None:
-        index.add(db, event, position)
-        if repair := Repair.of(event):
-            index.take_repair(db, repair)
-        for reducer in self._reducers:
-            reducer.apply(db, event)
-        for erased_id in event.erases:
-            entry = index.entry(db, erased_id)
-            if entry and not entry.erased:
-                if (erased := self.read(entry)) and erased.body:
-                    for reducer in self._reducers:
-                        reducer.erase(db, erased)
-                index.start_erasure(db, erased_id)
+    def _is_taken(self, db: sqlite3.Connection, event: Event, position: Position) -> bool:
+        try:
+            self.take_event(db, event, position)
+        except Exception as error:
+            if is_fault_of_file(error):
+                raise
+            logger.warning("event %d is passed over", event.seq, exc_info=error)
+            return False
+        return True
 
     def read(self, entry: index.Entry) -> Event | None:
         return self.checked(entry, self._chain.segments.line_at(entry.position))
@@ -86,4 +128,5 @@ class Indexer:
         event = self._chain.event_on(line)
         if event is None or event.hash != entry.tip.hash or entry.is_unusable:
             return None
+        event = self.dates.applied(event)
         return event.without_body() if entry.erased or entry.body_is_unusable else event

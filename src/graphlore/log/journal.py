@@ -2,17 +2,19 @@
 
 import sqlite3
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, nullcontext, suppress
+from contextlib import ExitStack, closing, contextmanager, nullcontext, suppress
+from copy import copy
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import TypeVar
 
-from graphlore.database import Database, healing
+from graphlore.comparison import DAMAGE, have_same_rows, is_intact, tables_of
+from graphlore.database import Database, healing, scratch
 from graphlore.errors import CannotWrite, IndexDamaged, LogError, StoreUnavailable
-from graphlore.log import index
-from graphlore.log.chain import Batch, Chain
+from graphlore.log import dates, index
+from graphlore.log.chain import CLOCK_SLACK, REDATED, SYSTEM_AGENT, Batch, Chain
 from graphlore.log.event import Event, Json, Tip, bears
-from graphlore.log.indexer import Indexer
+from graphlore.log.indexer import Indexer, Owners
 from graphlore.log.indexer import Reducer as Reducer
 from graphlore.log.segments import START, Position
 
@@ -50,11 +52,13 @@ class Writer:
 
 
 class Journal:
-    def __init__(self, chain: Chain, index_path: Path, reducers: Sequence[Reducer]) -> None:
+    def __init__(
+        self, chain: Chain, index_path: Path, reducers: Sequence[Reducer], owners: Owners
+    ) -> None:
         self.chain = chain
-        self.indexer = Indexer(chain, reducers)
-        schema = ";".join([index.SCHEMA, *(reducer.schema for reducer in reducers)])
-        self._database = Database(index_path, schema)
+        self.indexer = Indexer(chain, reducers, owners)
+        self._schema = ";".join([index.SCHEMA, *(reducer.schema for reducer in reducers)])
+        self._database = Database(index_path, self._schema)
         self.hindrance: str | None = None  # why the index lacks the latest events, while it does
 
     def write(self, decide: Callable[[Writer], T]) -> T:
@@ -75,9 +79,12 @@ class Journal:
             yield db
 
     def present(self) -> datetime:
-        """The time, but never earlier than the last event."""
+        """The time. No event counts as later, since those from a wrong clock are redated."""
         with self.reading() as db:
-            return max(datetime.now(UTC), index.progress(db).latest)
+            latest = index.progress(db).latest
+        if latest > datetime.now(UTC) + CLOCK_SLACK:
+            latest = self.refresh().latest
+        return max(datetime.now(UTC), latest)
 
     def event(self, id: str, db: sqlite3.Connection | None = None) -> Event | None:
         """Read from the log and checked now, not as it was when indexed."""
@@ -111,21 +118,66 @@ class Journal:
         return f"the log is damaged at event {fault}; run `graphlore verify`" if fault else None
 
     def reindex(self) -> None:
-        with self.chain.lock.held():
-            self._database.delete()
+        """Make the index anew from the log. The old one serves until the new one is ready."""
+        with self._replayed() as (fresh, _):
+            self._database.replace_with(fresh)
             self.refresh()
 
-    def reindex_if_unsound(self) -> None:
-        if self.damage() or not self._database.is_sound():
-            self.reindex()
+    def agrees_with_log(self) -> bool:
+        """Whether the index is what replaying the log gives. Over a damaged log it need only be
+        sound, since it may know more than the log still shows."""
+        with self._replayed() as (fresh, unlock), suppress(*DAMAGE):
+            self._catch_up(review_dates=False)
+            index.finish_erasures(fresh)
+            with self.reading() as db:
+                db.execute("BEGIN")
+                index.progress(db)  # from here on it reads one snapshot
+                unlock()
+                tables = [] if index.first_fault(fresh) else tables_of(fresh)
+                queries = (f"SELECT * FROM {table}" for table in tables)
+                return is_intact(db) and have_same_rows(db, fresh, queries)
+        return False
 
     def close(self) -> None:
         self._database.close()
 
+    @contextmanager
+    def _replayed(self) -> Iterator[tuple[sqlite3.Connection, Callable[[], None]]]:
+        """An index of the whole log under its lock, and a function that lets go of the lock early.
+        Writers wait only for the last events, unless they changed earlier ones meanwhile."""
+        indexer = copy(self.indexer)
+
+        def replay(until: Position) -> sqlite3.Connection:
+            db = opened.enter_context(closing(scratch(self._schema)))
+            db.execute("BEGIN")
+            found = dates.recorded(self.chain)
+            indexer.dates = found or dates.Dates()
+            if found:
+                index.set_dates(db, found)
+            indexer.take_lines(db, until)
+            return db
+
+        with ExitStack() as opened, ExitStack() as locked:
+            with self.chain.lock.held():
+                self._ready_chain()
+                end = self.chain.segments.end()
+            fresh = replay(end)
+            locked.enter_context(self.chain.lock.held())
+            self._ready_chain()
+            is_outdated = self._erases_after(end) or dates.recorded(self.chain, end)
+            if is_outdated or not self._still_fits(index.progress(fresh)):
+                fresh = replay(self.chain.segments.end())
+            indexer.take_lines(fresh, self.chain.segments.end())
+            fresh.commit()
+            yield fresh, locked.close
+
     def _refresh(self, wait: bool) -> index.Progress:
         with self.reading() as db:
             progress, erasing = index.progress(db), index.unfinished_erasures(db)
-        if progress.end == self.chain.segments.end() and progress.tip.seq and not erasing:
+            self.indexer.dates = index.dates(db)
+        if self._dates_need_review(progress):
+            wait = True
+        elif progress.end == self.chain.segments.end() and progress.tip.seq and not erasing:
             if self._still_fits(progress):
                 self.hindrance = None
                 return progress
@@ -168,23 +220,47 @@ class Journal:
             healing(self._finish_erasures)
         return durable[0]
 
-    def _catch_up(self) -> index.Progress:
+    def _ready_chain(self) -> None:
         self.chain.repair_tail()
         if self.chain.recorded_tip() == (0, index.NOTHING.tip.hash):
             with self.chain.appending():  # a new chain writes its first event
                 pass
+
+    def _catch_up(self, *, review_dates: bool = True) -> index.Progress:
+        self._ready_chain()
         with self.reading() as db:
-            progress = index.progress(db)
+            progress, self.indexer.dates = index.progress(db), index.dates(db)
         if not self._still_fits(progress):
             self._database.delete()
-            progress = index.NOTHING
-        if progress.end != self.chain.segments.end():
+            progress, self.indexer.dates = index.NOTHING, dates.Dates()
+        if progress.end != (end := self.chain.segments.end()):
+            found = dates.recorded(self.chain, progress.end)
+            if found and found.moves != self.indexer.dates.moves and progress.tip.seq:
+                self._database.delete()
             with self._database.writing() as db:
-                for position, line in self.chain.segments.lines(progress.end):
-                    progress = self.indexer.take_line(db, progress, position, line)
+                if found:
+                    index.set_dates(db, found)
+                    self.indexer.dates = found
+                progress = self.indexer.take_lines(db, end)
         self._finish_erasures()
         self.hindrance = None
+        if review_dates and self._dates_need_review(progress):
+            return self._redate() or progress
         return progress
+
+    def _dates_need_review(self, progress: index.Progress) -> bool:
+        now = datetime.now(UTC)
+        return self.chain.follows_clock and self.indexer.dates.need_review(progress.latest, now)
+
+    def _redate(self) -> index.Progress | None:
+        reviewed = dates.review(self.chain, datetime.now(UTC))
+        try:
+            with self.chain.appending() as batch:
+                batch.add(REDATED, SYSTEM_AGENT, reviewed.links, {}, at=reviewed.decided_at)
+        except LogError as error:  # a read goes on, and a write meets the fault itself
+            self.hindrance = f"dates from a wrong clock are not corrected yet: {error}"
+            return None
+        return self._catch_up(review_dates=False)
 
     def _still_fits(self, progress: index.Progress) -> bool:
         if progress.tip.seq == 0:

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterator
 
-from graphlore.log.chain import CREATED, HEAD_LOST
+from graphlore.log.chain import CREATED, HEAD_LOST, REDATED
 from graphlore.log.event import Event
 from graphlore.log.repairs import REPAIRED
 from graphlore.projection.feature import features
@@ -45,7 +45,7 @@ from graphlore.text.traits import traits
 
 VERSION = 3  # raise it when an event would project differently, and stores rebuild themselves
 KNOWN_TYPES = frozenset(
-    {CREATED, HEAD_LOST, REPAIRED, FORKED, RECORDED, LINKED, RETRACTED, FORGOTTEN}
+    {CREATED, HEAD_LOST, REDATED, REPAIRED, FORKED, RECORDED, LINKED, RETRACTED, FORGOTTEN}
 )
 
 

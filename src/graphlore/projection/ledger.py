@@ -216,8 +216,8 @@ def id_starting_with(db: Connection, start: str, agent: str) -> str | None:
 
 
 def version_before(db: Connection, key: str, at: str) -> Standing | None:
-    """Of two versions with one time, the later arrival is the later version."""
-    order = "ORDER BY valid_from DESC, seq DESC"
+    """Of two versions with one time, the one that still stands or else the later arrival."""
+    order = "ORDER BY valid_from DESC, valid_to IS NULL DESC, seq DESC"
     return _one(db, f"{_VERSION} AND valid_from <= ? {order}", key, at)
 
 

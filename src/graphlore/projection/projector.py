@@ -6,12 +6,14 @@ import secrets
 import threading
 import time
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
+from typing import NamedTuple
 
 from graphlore import metrics
+from graphlore.comparison import DAMAGE
 from graphlore.errors import ChangesRefused
 from graphlore.log.chain import SYSTEM_AGENT
 from graphlore.log.event import NO_HASH, Event, Tip
@@ -28,6 +30,12 @@ from graphlore.threads import ReadAhead
 _BATCH_EVENTS = 1000
 _BATCH_CHARS = 1_000_000
 _FEW_EVENTS = 10
+
+
+class _Batch(NamedTuple):
+    version: int
+    changes: Changes
+    tip: Tip | None
 
 
 class Projector:
@@ -54,6 +62,11 @@ class Projector:
             self._stores[scope] = self._open_store(scope)
         return self._stores[scope]
 
+    @property
+    def _version(self) -> int:
+        """Redating changes what earlier events project to, as a new release may."""
+        return VERSION + (self._journal.indexer.dates.number << 16)
+
     def time_upsert(self, seq: int, started: float) -> None:
         self._timed.append((seq, started))
 
@@ -77,7 +90,11 @@ class Projector:
         return cursor
 
     def start_over(self) -> None:
-        self.store.reset(self.cursor(), self._position(Tip(0, NO_HASH)))
+        try:
+            cursor = self.cursor()
+        except DAMAGE:  # of the cursor itself
+            cursor = self.store.cursor()
+        self.store.reset(cursor, self._position(Tip(0, NO_HASH)))
 
     def start_over_if_emptied(self) -> bool:
         """A quick look, for a search that found nothing: is even the latest memory missing?"""
@@ -102,6 +119,17 @@ class Projector:
         self.start_over()
         return True
 
+    def changes_between(self, seq: int, to: Cursor) -> Iterator[tuple[int, Changes]]:
+        """What a store was given to get from `seq` to there, each batch with its last event."""
+        while seq < to.seq:
+            limit = min(_BATCH_EVENTS, to.seq - seq)
+            events, tip = self._journal.events_after(seq, limit, _BATCH_CHARS)
+            if tip is None:
+                return
+            seq = tip.seq
+            taken = [each.without_body() if each.seq in to.refused else each for each in events]
+            yield seq, self._changes(taken)
+
     def close(self) -> None:
         for store in self._stores.values():
             store.close()
@@ -112,7 +140,9 @@ class Projector:
             store = self.store
             cursor = store.cursor()
             follows = cursor is not None and self._is_in_log(cursor)
-            if cursor and follows and cursor.version == VERSION:
+            if cursor and cursor.version != self._version:
+                self._journal.refresh()  # another process may have redated events
+            if cursor and follows and cursor.version == self._version:
                 self._reached(cursor)
                 return cursor
             if cursor and not follows and store.is_shared and cursor.writer != self._writer:
@@ -140,14 +170,15 @@ class Projector:
         if self.store is taken:
             log.append(FORKED, SYSTEM_AGENT, {"scope": secrets.token_hex(16)}, {})
 
-    def _batch_after(self, seq: int) -> tuple[Changes, Tip | None]:
+    def _batch_after(self, seq: int) -> _Batch:
+        version = self._version
         events, tip = self._journal.events_after(seq, _BATCH_EVENTS, _BATCH_CHARS)
-        return self._changes(events), tip
+        return _Batch(version, self._changes(events), tip)
 
-    def _project_batch(
-        self, cursor: Cursor, target: int, batches: ReadAhead[tuple[Changes, Tip | None]]
-    ) -> Cursor:
-        changes, tip = batches.take(cursor.seq)
+    def _project_batch(self, cursor: Cursor, target: int, batches: ReadAhead[_Batch]) -> Cursor:
+        version, changes, tip = batches.take(cursor.seq)
+        if version != cursor.version:
+            return self.cursor()
         if tip is None:
             return cursor
         if tip.seq < target:
@@ -179,8 +210,8 @@ class Projector:
         return to
 
     def _position(self, tip: Tip, before: Cursor | None = None) -> Cursor:
-        kept = (before.embedded, before.refused) if before else ({}, ())
-        return Cursor(tip.seq, tip.hash, VERSION, self._writer, *kept)
+        start = before or Cursor(0, NO_HASH, self._version)
+        return replace(start, seq=tip.seq, hash=tip.hash, writer=self._writer)
 
     def _reached(self, cursor: Cursor) -> None:
         self._searchable = min(self._searchable, cursor.seq)

@@ -3,6 +3,8 @@
 import threading
 import time
 
+import numpy as np
+
 from graphlore.embed.embedder import Embedder
 from graphlore.embed.model import Vector
 from graphlore.log.journal import Journal
@@ -64,6 +66,22 @@ class VectorProjector:
         progress("Embedding", min(done, target), target)
         return max(0, target - done)
 
+    def drop_if_wrong(self) -> bool:
+        """Compare the store's vectors with the cache's. Where they differ either may be damaged,
+        so both go, and catching up makes them again."""
+        tag, store = self.embedder.tag, self._graph.store
+        done, target, wrong = 0, self._graph.cursor().embedded.get(tag, 0), []
+        while done < target:
+            texts, done = self._passages_after(done, min(target, done + _BULK_EVENTS))
+            held, cached = store.vectors(tag, list(texts)), self.embedder.cached(texts.values())
+            wrong += [
+                text for id, text in texts.items() if _differs(held.get(id), cached.get(text))
+            ]
+        if wrong:
+            self.embedder.uncache(wrong)
+            store.drop_vectors(tag)
+        return bool(wrong)
+
     def _vectors_after(self, done: int, target: int) -> tuple[dict[str, Vector], int]:
         tip, computed = self._journal.refresh().tip, self.embedder.computed
         texts, to = self._passages_after(done, target)
@@ -82,3 +100,7 @@ class VectorProjector:
         to = min(tip.seq, target) if tip else target
         memories = filter(None, (Memory.of(event) for event in events if event.seq <= to))
         return {id: text for memory in memories for id, text in memory.passage_texts().items()}, to
+
+
+def _differs(held: Vector | None, cached: Vector | None) -> bool:
+    return held is None or (cached is not None and not np.array_equal(held, cached))

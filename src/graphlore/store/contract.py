@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
+from sqlite3 import Connection
 from typing import NamedTuple, Protocol
 
 from graphlore.embed.model import Vector
@@ -102,6 +103,12 @@ class Store(Protocol):
     def put_vectors(self, model: str, vectors: Mapping[str, Vector], after: int, to: int) -> bool:
         """Likewise for passages' vectors, whose cursor never passes the graph's."""
 
+    def vectors(self, model: str, ids: Sequence[str]) -> dict[str, Vector]:
+        """Of those passages that have one."""
+
+    def agrees_with(self, replica: Connection) -> bool:
+        """Whether it holds the same graph as a `Replica`, vectors apart. It reads everything."""
+
     def drop_vectors(self, model: str) -> None:
         """Delete a model's vectors, and its cursor."""
 
@@ -113,7 +120,7 @@ class Store(Protocol):
         """The best passages by cosine."""
 
     def mentions(self, entities: Sequence[str], view: View, k: int) -> dict[str, list[str]]:
-        """For each entity, the latest memories among the last 2k written that mention it."""
+        """For each entity, the k latest memories that mention it, by date and then by arrival."""
 
     def passages(
         self, ids: Sequence[str], around: Sequence[str], view: View, probe: Probe | None

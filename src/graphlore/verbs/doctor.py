@@ -4,14 +4,21 @@ import os
 import sqlite3
 from collections.abc import Callable
 from contextlib import closing
+from datetime import UTC, datetime
 from pkgutil import resolve_name
 
 from graphlore.database import healing
 from graphlore.errors import GraphloreError
+from graphlore.log.chain import CLOCK_SLACK
+from graphlore.log.dates import Move
 from graphlore.log.verify import verify
+from graphlore.projection.store_check import store_agrees
 from graphlore.remote.wire import Unreachable
 from graphlore.verbs.status import status
 from graphlore.verbs.verb import Arguments, Call, Reply, verb
+
+_MENDED = "differed from the log, and was made anew"
+_MINUTE = "%Y-%m-%d %H:%M UTC"
 
 
 def check_home(call: Call) -> str:
@@ -30,6 +37,35 @@ def check_sqlite(call: Call) -> str:
     return sqlite3.sqlite_version
 
 
+def check_index(call: Call) -> str:
+    if call.project.journal.agrees_with_log():
+        return "agrees with the log"
+    call.project.journal.reindex()
+    return _MENDED
+
+
+def check_clock(call: Call) -> str | None:
+    journal, now = call.project.journal, datetime.now(UTC)
+    progress = journal.refresh()
+    advice = f"if it is not {now:{_MINUTE}} now, set the clock"
+    if progress.latest > now + CLOCK_SLACK:
+        raise GraphloreError(
+            f"event {progress.tip.seq} is dated in the future, {progress.latest:{_MINUTE}}; "
+            f"{advice}. Dates are corrected once the log is writable and GRAPHLORE_REDATE is on"
+        )
+    ahead = [_redated(move) for move in journal.indexer.dates.moves if move.last > now]
+    return "; ".join([*ahead, advice]) if ahead else None
+
+
+def _redated(move: Move) -> str:
+    first, last = move.first_seq, move.last_seq
+    events = f"event {last} is" if first == last else f"events {first} to {last} are"
+    return (
+        f"{events} dated in the future, {move.last:{_MINUTE}}, "
+        f"and taken as written by {move.end:{_MINUTE}}"
+    )
+
+
 def check_log(call: Call) -> str:
     call.project.journal.refresh(wait=True)
     verdict = verify(call.project.journal.chain)
@@ -42,10 +78,25 @@ def check_log(call: Call) -> str:
 
 def check_store(call: Call) -> str:
     project = call.project
+    agrees = store_agrees(project.journal, project.graph, call.progress)
+    if agrees is None:
+        return f"{project.store.name}, too busy to compare with the log"
+    if agrees:
+        return f"{project.store.name}, up to date"
+    project.graph.start_over()
     project.catch_up(progress=call.progress, vectors=False)
-    if project.graph.start_over_if_incomplete():
-        project.catch_up(progress=call.progress, vectors=False)
-    return f"{project.store.name}, up to date"
+    return f"{project.store.name}, {_MENDED}"
+
+
+def check_vectors(call: Call) -> str | None:
+    vectors = call.project.vectors
+    if vectors is None:
+        return None
+    was_unsound = vectors.in_use.discard_cache_if_unsound()
+    if vectors.projector(vectors.in_use).drop_if_wrong():
+        call.project.catch_up(progress=call.progress)
+        return "some were damaged, and were made anew"
+    return "their cache was damaged, and was emptied" if was_unsound else None
 
 
 def check_model(call: Call) -> str:
@@ -78,8 +129,11 @@ Check = Callable[[Call], str | None]  # None if it has nothing to say
 CHECKS: dict[str, Check] = {
     "home": check_home,
     "sqlite": check_sqlite,
+    "index": check_index,
     "log": check_log,
+    "clock": check_clock,
     "store": check_store,
+    "vectors": check_vectors,
     "model": check_model,
     "reranker": check_reranker,
 }

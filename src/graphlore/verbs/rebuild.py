@@ -8,9 +8,11 @@ from graphlore.verbs.verb import Arguments, Call, Reply, verb
 
 @verb(effect="writes", reach="local")
 def rebuild(call: Call, arguments: Arguments) -> Reply:
-    """Make the store anew from the log. If it is cut short, any command goes on."""
+    """Make the index and the store anew from the log. If it is cut short, any command goes on."""
     project = call.project
-    healing(project.journal.reindex_if_unsound)
+    healing(project.journal.reindex)
+    if project.vectors:  # each cached vector is checked as it is read
+        project.vectors.wanted.discard_cache_if_unsound()
     healing(project.graph.start_over)
     lacks = finish_indexing(call, wait_for_vectors=True)
     if project.graph.seq < project.journal.refresh().tip.seq and lacks:

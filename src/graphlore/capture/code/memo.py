@@ -3,6 +3,7 @@
 import hashlib
 import json
 import weakref
+import zlib
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
@@ -11,7 +12,7 @@ from typing import Any, NamedTuple
 from graphlore.database import Database
 from graphlore.errors import GraphloreError
 
-_SCHEMA = "CREATE TABLE answers (question TEXT PRIMARY KEY, stamp TEXT, answer TEXT)"
+_SCHEMA = "CREATE TABLE answers (question TEXT PRIMARY KEY, stamp TEXT, answer TEXT, checksum)"
 _MOST_IN_MEMORY = 20_000
 
 Question = tuple[str | None, ...]
@@ -40,15 +41,16 @@ class Memo:
     def last(self, question: Question) -> Kept | None:
         if question not in self._recent:
             with suppress(GraphloreError, ValueError), self._database.reading() as db:
-                query = "SELECT stamp, answer FROM answers WHERE question = ?"
-                if row := db.execute(query, (_key(question),)).fetchone():
-                    return self._hold(question, Kept(row[0], json.loads(row[1])))
+                query = "SELECT question, stamp, answer, checksum FROM answers WHERE question = ?"
+                row = db.execute(query, (_key(question),)).fetchone()
+                if row and row[3] == _checksum(row[:3]):
+                    return self._hold(question, Kept(row[1], json.loads(row[2])))
         return self._recent.get(question)
 
     def keep(self, question: Question, stamp: object, answer: Any) -> Kept:
         row = _key(question), str(stamp), json.dumps(answer)
         with suppress(GraphloreError), self._database.writing() as db:  # it is only a cache
-            db.execute("REPLACE INTO answers VALUES (?, ?, ?)", row)
+            db.execute("REPLACE INTO answers VALUES (?, ?, ?, ?)", (*row, _checksum(row)))
         return self._hold(question, Kept(row[1], json.loads(row[2])))
 
     def _hold(self, question: Question, kept: Kept) -> Kept:
@@ -56,6 +58,11 @@ class Memo:
             self._recent.clear()
         self._recent[question] = kept
         return kept
+
+
+def _checksum(row: tuple[str, ...]) -> int:
+    """No log stands behind these answers, so a damaged one must show by itself."""
+    return zlib.crc32(ascii(row).encode())
 
 
 def _key(question: Question) -> str:

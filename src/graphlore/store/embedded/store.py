@@ -8,12 +8,13 @@ from typing import Any
 
 import numpy as np
 
+from graphlore.comparison import have_same_rows, is_intact
 from graphlore.database import Database
 from graphlore.embed.model import Vector
 from graphlore.store.contract import Cursor, Neighbour, Probe, Scores, View
 from graphlore.store.embedded.keyword import best_by_bm25
 from graphlore.store.embedded.matrix import Matrix
-from graphlore.store.embedded.tables import NODE, SCHEMA, cell, to_json, visible
+from graphlore.store.embedded.tables import CONTENTS, NODE, SCHEMA, cell, to_json, visible
 from graphlore.store.embedded.writes import apply_changes
 from graphlore.store.graph import FOREVER, PASSAGE, Changes, Properties, Ref
 from graphlore.store.passage import Passage, unpacked
@@ -97,6 +98,21 @@ class EmbeddedStore:
             db.execute("REPLACE INTO embedded VALUES (?, ?)", (model, to))
         return True
 
+    def vectors(self, model: str, ids: Sequence[str]) -> dict[str, Vector]:
+        query = """SELECT p.id, vector FROM json_each(?) CROSS JOIN passages p ON p.id = value
+            JOIN vectors USING (n) WHERE model = ?
+            AND typeof(vector) = 'blob' AND length(vector) % 4 = 0"""
+        rows = self._rows(query, (to_json(ids), model))
+        return {id: np.frombuffer(blob, "<f4") for id, blob in rows}
+
+    def agrees_with(self, replica: Connection) -> bool:
+        with self._database.reading() as db:
+            if not (is_intact(db) and have_same_rows(db, replica, CONTENTS)):
+                return False
+            # It raises if the full-text index is not that of the passages.
+            db.execute("INSERT INTO words (words, rank) VALUES ('integrity-check', 1)")
+        return True
+
     def drop_vectors(self, model: str) -> None:
         with self._database.writing() as db:
             db.execute("DELETE FROM vectors WHERE model = ?", (model,))
@@ -138,11 +154,11 @@ class EmbeddedStore:
     def mentions(self, entities: Sequence[str], view: View, k: int) -> dict[str, list[str]]:
         condition, values = visible(view)
         query = f"""
-            SELECT m.id FROM (
-                SELECT s.n, s.valid_from FROM edges CROSS JOIN standing s ON s.n = source
-                WHERE target = (SELECT n FROM nodes WHERE label = 'Entity' AND id = $entity)
-                AND type = 'MENTIONS' AND {condition} ORDER BY source DESC LIMIT 2 * $k
-            ) JOIN nodes m USING (n) ORDER BY valid_from DESC, n DESC LIMIT $k"""
+            SELECT m.id FROM edges INDEXED BY mentions
+            CROSS JOIN standing s ON s.n = source CROSS JOIN nodes m ON m.n = source
+            WHERE target = (SELECT n FROM nodes WHERE label = 'Entity' AND id = $entity)
+            AND type = 'MENTIONS' AND {condition}
+            ORDER BY source_from DESC, source DESC LIMIT $k"""
         found = {e: self._rows(query, values | {"entity": e, "k": k}) for e in entities}
         return {entity: [id for (id,) in rows] for entity, rows in found.items() if rows}
 

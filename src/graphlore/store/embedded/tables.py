@@ -16,10 +16,11 @@ CREATE TABLE nodes (
     n INTEGER PRIMARY KEY AUTOINCREMENT, label TEXT, id TEXT, properties TEXT, UNIQUE (label, id)
 );
 CREATE TABLE edges (
-    source INTEGER, type TEXT, target INTEGER, id TEXT, properties TEXT,
+    source INTEGER, type TEXT, target INTEGER, id TEXT, properties TEXT, source_from,
     PRIMARY KEY (source, type, target, id)
 ) WITHOUT ROWID;
 CREATE INDEX edges_by_target ON edges (target, type, source);
+CREATE INDEX mentions ON edges (target, source_from, source) WHERE type = 'MENTIONS';
 CREATE INDEX edges_by_id ON edges (id) WHERE id <> '';
 CREATE TABLE standing (
     n INTEGER PRIMARY KEY, kind, audience, status, origin, tier,
@@ -39,6 +40,14 @@ STANDING = (
     *("valid_from", "valid_to", "recorded_at", "retracted_at", "expires_at"),
 )
 NODE = "(SELECT n FROM nodes WHERE label = ? AND id = ?)"
+# All that the tables hold of the graph, without the numbers, which depend on how it was batched.
+CONTENTS = (
+    "SELECT label, id, properties FROM nodes",
+    f"SELECT label, id, {', '.join(STANDING)}, ends FROM standing LEFT JOIN nodes USING (n)",
+    "SELECT nodes.id, p.id, terms, features FROM passages p LEFT JOIN nodes USING (n)",
+    """SELECT a.label, a.id, type, b.label, b.id, e.id, e.properties, source_from FROM edges e
+    LEFT JOIN nodes a ON a.n = source LEFT JOIN nodes b ON b.n = target""",
+)
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MICROSECOND = timedelta(microseconds=1)

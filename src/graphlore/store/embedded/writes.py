@@ -33,7 +33,8 @@ def _apply_round(db: Connection, changes: Changes) -> bool:
             if ref not in numbers:
                 numbers[ref] = db.execute(f"SELECT {NODE}", ref).fetchone()[0]
     db.executemany(
-        "INSERT OR IGNORE INTO edges VALUES (?, ?, ?, ?, ?)",
+        "INSERT OR IGNORE INTO edges VALUES (?1, ?2, ?3, ?4, ?5,"
+        " (SELECT valid_from FROM standing WHERE ?2 = 'MENTIONS' AND n = ?1))",
         [
             (source, edge.type, target, edge.id, edge.properties and to_json(edge.properties))
             for edge in changes.edges

@@ -81,11 +81,11 @@ def _survivors(test: str) -> str:
 def mentions(view: View) -> str:
     return f"""
         UNWIND $entities AS id
-        MATCH (e:Entity {{scope: $scope, id: id}})
-        CALL (e) {{
-            MATCH (e)<-[:MENTIONS]-(p) WHERE {visible(view)}
-            WITH p LIMIT 2 * $k
-            WITH p ORDER BY p.valid_from DESC, p.seq DESC LIMIT $k
+        WITH id, $scope + id AS entity
+        CALL (entity) {{
+            MATCH (p)-[r:MENTIONS]->() USING INDEX r:MENTIONS(entity, at, seq)
+            WHERE r.entity = entity AND r.at IS NOT NULL AND r.seq IS NOT NULL AND {visible(view)}
+            WITH r, p ORDER BY r.entity DESC, r.at DESC, r.seq DESC LIMIT $k
             RETURN collect(p.id) AS memories
         }}
         RETURN collect([id, memories])"""

@@ -18,6 +18,7 @@ _DEFINITIONS = {
         for label in LABELS
     },
     "graphlore_relates": "INDEX {} FOR ()-[r:RELATES]-() ON r.id",
+    "graphlore_mentions": "INDEX {} FOR ()-[r:MENTIONS]-() ON (r.entity, r.at, r.seq)",
     WORDS_INDEX: "FULLTEXT INDEX {} FOR (n:Passage) ON EACH [n.scope, n.day, n.tier, n.terms] "
     "OPTIONS {{indexConfig: {{`fulltext.analyzer`: 'whitespace'}}}}",
 }

@@ -5,15 +5,17 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import asdict
 from datetime import timedelta
+from sqlite3 import Connection as Replica
 from typing import Any
 
 import neo4j
+import numpy as np
 
 from graphlore.embed.model import Vector
 from graphlore.errors import ChangesRefused
 from graphlore.store.contract import Cursor, Neighbour, Probe, Scores, View
 from graphlore.store.graph import LABELS, Changes, Properties, Ref, day
-from graphlore.store.neo4j import reads, schema
+from graphlore.store.neo4j import contents, reads, schema
 from graphlore.store.neo4j.connection import Connection, QueryFailed
 from graphlore.store.neo4j.writes import LOCK_CURSOR, as_subqueries, statements
 from graphlore.store.passage import Passage, unpacked
@@ -113,6 +115,15 @@ class Neo4jStore:
         rows = [[id, vector.tolist()] for id, vector in vectors.items()]
         return bool(self._row(query, rows=rows, after=after, to=to, bulk=len(rows) > _BULK_EVENTS))
 
+    def vectors(self, model: str, ids: Sequence[str]) -> dict[str, Vector]:
+        query = f"""UNWIND $ids AS id MATCH (p:Passage {{scope: $scope, id: id}})
+            RETURN collect([id, p.{schema.vector_property(model)}])"""
+        (pairs,) = self._row(query, ids=list(ids), bulk=True)
+        return {id: np.array(values, np.float32) for id, values in pairs if values}
+
+    def agrees_with(self, replica: Replica) -> bool:
+        return contents.agree(self.connection, self.scope, replica)
+
     def drop_vectors(self, model: str) -> None:
         # The index stays, for other projects. Each step holds the cursor, so it deletes nothing
         # once another process has begun to embed again.
@@ -148,7 +159,10 @@ class Neo4jStore:
         return {id: 2 * score - 1 for id, score in pairs}  # Neo4j gives (1 + cosine) / 2
 
     def mentions(self, entities: Sequence[str], view: View, k: int) -> dict[str, list[str]]:
-        (pairs,) = self._row(reads.mentions(view), view, entities=list(entities), k=k)
+        (pairs,) = self._searching(
+            lambda: self._row(reads.mentions(view), view, entities=list(entities), k=k),
+            lambda: schema.ensure_schema(self.connection),
+        )
         return {entity: memories for entity, memories in pairs if memories}
 
     def passages(

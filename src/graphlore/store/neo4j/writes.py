@@ -120,6 +120,9 @@ def _merge_edge(source: str, type: str, target: str, *, has_id: bool = False) ->
     ends = _both_ends(source, target)
     if has_id:
         return f"{ends} MERGE (a)-[r:{type} {{id: row[2]}}]->(b) ON CREATE SET r += row[3]"
+    if type == "MENTIONS":  # indexed, so that a hub's latest mentions are read without the rest
+        order = "r.entity = $scope + b.id, r.at = a.valid_from, r.seq = a.seq"
+        return f"{ends} MERGE (a)-[r:{type}]->(b) ON CREATE SET {order}"
     return f"{ends} MERGE (a)-[:{type}]->(b)"
 
 

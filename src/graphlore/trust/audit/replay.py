@@ -10,6 +10,7 @@ from typing import Self
 from pydantic import Field, model_validator
 
 from graphlore.log.chain import CREATED, Chain
+from graphlore.log.dates import Dates
 from graphlore.log.event import Event, Json
 from graphlore.log.segments import START, Position
 from graphlore.projection import decisions, ledger
@@ -74,6 +75,7 @@ class _Page:
         journal.refresh(wait=True)
         project.activity.flush()
         self._chains = {"log": journal.chain, "activity": project.activity.chain}
+        self._dates = {"log": journal.indexer.dates, "activity": Dates()}
         self._audience = Audience(call)
         self._since, self._until = asked.since, asked.until
         if asked.first and asked.first > 1:
@@ -114,11 +116,12 @@ class _Page:
         if place == "end":
             return
         start, last_segment = self._span(name)
-        if place == "new":
-            start = max(start, start_of(chain, self._since))
-        else:
+        dates = self._dates[name]
+        if place != "new":
             start = Position(*map(int, place.split(".")))
-        for stop in walk(chain, start, self._until, is_resumed=place != "new"):
+        elif not dates.moves:  # else the lines' own stamps cannot tell where to begin
+            start = max(start, start_of(chain, self._since))
+        for stop in walk(chain, dates, start, self._until, is_resumed=place != "new"):
             at = stop.event.at if stop.event else at if at > BEGINNING else datetime.now(UTC)
             if last_segment and stop.position.segment > last_segment:
                 yield at, name, Stop(stop.before)

@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Iterator
-from datetime import datetime
+from dataclasses import replace
+from datetime import UTC, datetime
 from typing import Literal, NamedTuple
 from weakref import WeakKeyDictionary
 
-from graphlore.log.chain import HEAD_LOST, Chain
+from graphlore.log.chain import CLOCK_SLACK, HEAD_LOST, Chain
+from graphlore.log.dates import Dates
 from graphlore.log.erasure import ERASES
 from graphlore.log.event import NO_HASH, DamagedLine, Event, NewerFormat, Tip, blanked, unseal
 from graphlore.log.segments import START, Position
@@ -35,12 +37,13 @@ class Stop(NamedTuple):
 
 
 def walk(
-    chain: Chain, start: Position, until: datetime | None, *, is_resumed: bool = False
+    chain: Chain, dates: Dates, start: Position, until: datetime | None, *, is_resumed: bool = False
 ) -> Iterator[Stop]:
     """If `is_resumed`, the line at `start` has been told of, and is only what the next follows."""
     recorded, end = chain.settle()
     tip = Tip(0, NO_HASH) if start == START and not is_resumed else None
     damage, damaged = "", 0
+    at = now = datetime.now(UTC)
     for position, line in chain.segments.lines(start):
         if position >= end:
             break
@@ -50,6 +53,10 @@ def walk(
             if line.strip():
                 damage, damaged = damage or str(error), damaged + 1
             continue
+        event = dates.applied(event)
+        if event.at > now + CLOCK_SLACK:  # activity is not redated, and must not end the walk
+            event = replace(event, at=min(at, until or at))
+        at = event.at
         faults = _between(tip, event.seq, damage, damaged)
         if until and event.at > until:
             yield Stop(faults)
