@@ -1,11 +1,15 @@
 import random
 import string
+from pathlib import Path
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from bench import masking
 from graphlore.capture.redaction import MASK, redact, redact_json, redact_name
+
+TABLES = sorted(Path(__file__).with_name("secrets").glob("*.txt"))
 
 
 def made_up(length, alphabet=string.ascii_letters + string.digits):
@@ -79,6 +83,34 @@ def test_what_is_no_secret_is_left(text):
     assert redact(text) == text
 
 
+@pytest.mark.parametrize("table", TABLES, ids=lambda table: table.stem)
+def test_nearly_all_secrets_are_masked_and_nearly_no_look_alike(table):
+    score = masking.score(table)
+    assert len(score.missed) <= 0.05 * score.secrets, score.missed
+    assert len(score.changed) <= 0.01 * score.harmless, score.changed
+
+
+def test_no_case_that_the_rules_were_written_for_goes_wrong():
+    table = Path(__file__).with_name("secrets") / "development.txt"
+    score = masking.score(table)
+    assert (score.missed, score.changed) == ([], [])
+    for case in masking.cases(table):
+        text = masking.unmarked(case)
+        assert redact(redact(text)) == redact(text)
+        if "\n" not in case:
+            assert masking.is_hidden(f"Before.\r\n{case}\r\nAfter.") == ("⟦" in case), case
+
+
+def test_colour_codes_and_escapes_stay_around_the_mask():
+    said = '\x1b[32mTOKEN\x1b[0m=\x1b[1m{}\x1b[0m {{\\"password\\":\\"{}\\"}}\\nnext'
+    assert redact(said.format("sesame", "a\\/b\\u0026c")) == said.format(MASK, MASK)
+
+
+def test_a_secret_of_any_length_is_masked_whole():
+    long = made_up(5000)
+    assert redact(f'TOKEN={long} "password": "{long}"') == f'TOKEN={MASK} "password": "{MASK}"'
+
+
 def test_json_is_masked_by_value_and_by_field():
     given = {"env": {"DB_PASSWORD": "a b", "max_tokens": "500"}, "log": [f"got {GITHUB}", 7, None]}
     masked = {"env": {"DB_PASSWORD": MASK, "max_tokens": "500"}, "log": [f"got {MASK}", 7, None]}
@@ -113,3 +145,10 @@ PIECES = [
 @given(st.lists(st.sampled_from(PIECES) | st.text(max_size=3)).map("".join))
 def test_a_token_is_masked_whatever_surrounds_it(noise):
     assert GITHUB not in redact(f"{noise} {GITHUB} {noise}")
+
+
+@given(st.lists(st.sampled_from([*PIECES, "\x1b[0m", "|", "<", ">", "-p", "mysql ", "\r", "&"])))
+def test_masking_only_replaces_parts_of_the_text(pieces):
+    text, done = "".join(pieces), 0
+    for part in redact(text).split(MASK):
+        done = text.index(part, done) + len(part)

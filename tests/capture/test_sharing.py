@@ -130,6 +130,28 @@ def test_only_current_shared_memories_are_written_and_always_masked(repository):
     assert "sesame" not in name + (repository / name).read_text()
 
 
+@pytest.mark.parametrize(
+    ("text", "slug"),
+    [
+        ("Run db_migrate on port 5432.", "run-db-migrate-on-port-5432"),
+        ("The password, sesame, opens it.", "the-password"),
+        ("Staging wants ZWrjWMbIttriaosX at the prompt.", "staging-wants"),
+    ],
+)
+def test_a_file_name_holds_nothing_that_might_be_a_secret(text, slug):
+    assert layout.file_name(text, "id") == f"{slug}-id.md"
+
+
+def test_sharing_again_takes_a_secret_out_of_a_file_and_its_name(repository):
+    text = "POSTGRES_PASSWORD: sesame"
+    with graphlore.open(redact=False) as memory:
+        id = memory.remember(text)["id"]
+        commit(repository, **{f"postgres-password-sesame-{id}": layout.render({"id": id}, text)})
+        memory.share(id)
+    (path,) = (repository / layout.FOLDER).iterdir()
+    assert "sesame" not in path.name + path.read_text()
+
+
 def test_through_a_team_server_only_a_writer_delivers_it(repository, tmp_path):
     commit(repository, a="Ours")
     with Server(tmp_path) as server, server.open(server.key("ada")) as ada:

@@ -102,7 +102,7 @@ def test_a_name_in_feedback_takes_the_feedback_alone(home, lore):
 
 @pytest.mark.parametrize("by", ["entity", "session", "id"])
 def test_a_procedure_goes_with_the_commands_that_it_quotes(home, lore, by):
-    logins = {s: run(lore, s, f"login --token {CANARY}", "make deploy")[0] for s in "abc"}
+    logins = {s: run(lore, s, f"login --as {CANARY}", "make deploy")[0] for s in "abc"}
     run(lore, "other", "make deploy")
     id = promoted(lore, *lore.consolidate(only="procedure")["proposals"])
     lore.forget(session="other")

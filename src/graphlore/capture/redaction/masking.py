@@ -5,12 +5,15 @@ import re
 from collections.abc import Callable
 from typing import Any
 
+from graphlore.capture.redaction.names import SURELY, sureness
+from graphlore.capture.redaction.values import is_secret
+
 MASK = "[REDACTED]"
 
 _UNGUESSABLE_BYTES = 20
-# Every secret is assigned to something, follows a flag, or is long.
-_COULD_HOLD_ONE = re.compile(r"[=:]| -|[!-~]{16}")
-_COULD_NAME_ONE = re.compile(r"pass|pwd|secret|token|key|authorization|cookie", re.IGNORECASE)
+_NAME_CHARS = 200
+# A short single word holds none, and most arguments are such.
+_COULD_HOLD_ONE = re.compile(r"[^\w-]|.{16}")
 
 
 def redact(text: str) -> str:
@@ -19,16 +22,17 @@ def redact(text: str) -> str:
 
 def redact_keeping_lines(text: str) -> str:
     """What follows a private key stays on its own line number."""
-    return _replace_secrets(text, lambda secret: MASK + "\n" * secret.count(b"\n"))
+    return _replace_secrets(text, lambda secret: MASK + "\n" * secret.count("\n"))
 
 
 def redact_name(name: str) -> str:
     """Names that differ only in a long secret stay apart, so that one replaces no other."""
 
-    def tagged(secret: bytes) -> str:
-        if len(secret) < _UNGUESSABLE_BYTES:  # a digest would let it be guessed
+    def tagged(secret: str) -> str:
+        data = secret.encode(errors="surrogatepass")
+        if len(data) < _UNGUESSABLE_BYTES:  # a digest would let it be guessed
             return MASK
-        return f"{MASK[:-1]}-{hashlib.sha256(secret).hexdigest()[:6]}]"
+        return f"{MASK[:-1]}-{hashlib.sha256(data).hexdigest()[:6]}]"
 
     return _replace_secrets(name, tagged)
 
@@ -52,25 +56,21 @@ def is_masked(text: str) -> bool:
 
 
 def _field(name: str, value: Any) -> Any:
-    if isinstance(value, str) and _COULD_NAME_ONE.search(name):
-        from graphlore.capture.redaction.scanner import is_secret_field
-
-        if is_secret_field(_bytes(name), _bytes(value)):
+    if isinstance(value, str):
+        is_header = name.lower().endswith(("authorization", "cookie"))
+        level = SURELY if is_header else sureness(name[-_NAME_CHARS:])
+        if is_secret(value, level):
             return MASK
     return redact_json(value)
 
 
-def _replace_secrets(text: str, mask: Callable[[bytes], str]) -> str:
+def _replace_secrets(text: str, mask: Callable[[str], str]) -> str:
     if not _COULD_HOLD_ONE.search(text):
         return text
     from graphlore.capture.redaction.scanner import secrets_in
 
-    data, parts, done = _bytes(text), [], 0
-    for start, end in secrets_in(data):
-        parts += [data[done:start], mask(data[start:end]).encode()]
+    parts, done = [], 0
+    for start, end in secrets_in(text):
+        parts += [text[done:start], mask(text[start:end])]
         done = end
-    return b"".join([*parts, data[done:]]).decode(errors="surrogatepass") if parts else text
-
-
-def _bytes(text: str) -> bytes:
-    return text.encode(errors="surrogatepass")
+    return "".join([*parts, text[done:]])

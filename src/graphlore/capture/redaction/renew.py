@@ -10,7 +10,7 @@ import tomllib
 from pathlib import Path
 from typing import Any
 
-# These take the last of several commands for the only one; common.py has its own.
+# These take the last of several commands for the only one; places.py and commands.py have ours.
 _REPLACED = ("curl-auth-header", "curl-auth-user")
 _EDITS = {
     # The rest of a name is looked up after a match, which keeps the automaton small.

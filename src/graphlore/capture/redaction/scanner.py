@@ -1,24 +1,20 @@
-"""Finding the secrets in a text: one pass for every rule's keywords, then the rules that remain."""
+"""Finding the secrets in a text: by their names, their places and their providers' formats."""
 
 import json
+from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
-from typing import Any
 
-import re2
-
-from graphlore.capture.redaction import common
-from graphlore.capture.redaction.rule import Rule, Span, compiled, is_placeholder
-
-_SECRET_FIELD = rf"(?i)(?:{common.SECRET_NAME}|^pass|^pwd|authorization|cookie)$"
+from graphlore.capture.redaction import assignments, commands, lists, places
+from graphlore.capture.redaction.rule import Rule
+from graphlore.capture.redaction.view import INNER_QUOTE, INNERMOST_QUOTE, Span, View
 
 
-def secrets_in(text: bytes) -> list[Span]:
+def secrets_in(text: str) -> list[Span]:
     """In order, with those that overlap joined."""
-    rules, keywords = _rules()
-    found = [span for index in keywords.Match(text) or () for span in rules[index].secrets_in(text)]
+    view = View(text)
     spans: list[Span] = []
-    for start, end in sorted(found):
+    for start, end in sorted(view.in_original(s) for s in _found(view.text) if s[0] < s[1]):
         if spans and start <= spans[-1][1]:
             spans[-1] = spans[-1][0], max(end, spans[-1][1])
         else:
@@ -26,20 +22,23 @@ def secrets_in(text: bytes) -> list[Span]:
     return spans
 
 
-def is_secret_field(name: bytes, value: bytes) -> bool:
-    if not compiled(_SECRET_FIELD).search(name):
-        return False
-    return not (is_placeholder(value) or compiled(common.SETTING).search(value))
+def _found(text: str) -> Iterator[Span]:
+    plain = text.replace(INNER_QUOTE, '"').replace(INNERMOST_QUOTE, '"')
+    ascii = plain.encode("ascii", "replace")  # a byte for each character, so positions agree
+    lowered = ascii.lower().decode()
+    yield from assignments.secrets_in(text, lowered)
+    yield from lists.secrets_in(plain, lowered)
+    rules = (rule for keyword, rules in _rules().items() if keyword in lowered for rule in rules)
+    for rule in {id(rule): rule for rule in rules}.values():
+        yield from rule.secrets_in(plain, ascii)
 
 
 @cache
-def _rules() -> tuple[list[Rule], Any]:
+def _rules() -> dict[str, list[Rule]]:
+    """By keyword."""
     gitleaks = json.loads(Path(__file__).with_name("gitleaks.json").read_bytes())
-    rules = [*common.RULES, *(Rule(**fields) for fields in gitleaks["rules"])]
-    options = re2.Options()
-    options.case_sensitive = False
-    keywords = re2.Set.SearchSet(options)
-    for rule in rules:
-        keywords.Add("|".join(map(re2.escape, rule.keywords)))
-    keywords.Compile()
-    return rules, keywords
+    rules: dict[str, list[Rule]] = {}
+    for rule in [*places.RULES, *commands.RULES, *(Rule(**each) for each in gitleaks["rules"])]:
+        for keyword in rule.keywords:
+            rules.setdefault(keyword, []).append(rule)
+    return rules

@@ -4,6 +4,9 @@ import re
 from typing import Any
 
 from graphlore.capture.readers.prose import front_matter_fields, split_front_matter
+from graphlore.capture.redaction import MASK
+from graphlore.capture.redaction.names import SURELY, sureness
+from graphlore.capture.redaction.values import reads_as_words
 from graphlore.errors import InvalidInput
 
 FOLDER = ".graphlore/memories"
@@ -16,7 +19,15 @@ _SLUG_CHARS = 50
 
 
 def file_name(text: str, id: str) -> str:
-    slug = re.sub(r"[^a-z0-9]+", "-", text[: 2 * _SLUG_CHARS].lower()).strip("-")
+    """Names show in listings where no text does, so it stops at any word for a secret."""
+    words = []
+    for word in re.findall(r"[A-Za-z0-9_]+", text[: 2 * _SLUG_CHARS]):
+        if word == MASK.strip("[]") or not (word.isdigit() or reads_as_words(word)):
+            break
+        words.append(word.lower().replace("_", "-").strip("-"))
+        if sureness(word) == SURELY:
+            break
+    slug = "-".join(filter(None, words))
     if len(slug) > _SLUG_CHARS:
         slug = slug[:_SLUG_CHARS].rpartition("-")[0]
     return f"{slug or 'memory'}-{id}.md"

@@ -53,18 +53,23 @@ def share(call: Call, arguments: Share) -> Reply:
             path.unlink()
         return _reply(root, "removed", sorted(paths))
 
-    ignored, contents = Ignored(call.workspace.settings.home, root), {}
+    ignored, contents, leaked = Ignored(call.workspace.settings.home, root), {}, []
     for memory in [_shown(call, id) for id in ids]:  # all are checked before any is written
         content = _content(memory, ignored)
         # A new version takes over the old one's file, so that teammates' copies are superseded.
         versions = [memory, *reversed(memory["history"])]
         taken = next((files[v["id"]] for v in versions if v["id"] in files), None)
+        if taken and _holds_a_secret(taken):  # an earlier release may have put it in the name too
+            leaked.append(taken)
+            taken = None
         name = layout.file_name(redact(memory["text"]), memory["id"])
         contents[taken or root / FOLDER / name] = content
     for path, content in contents.items():
         path.parent.mkdir(parents=True, exist_ok=True)
         path.unlink(missing_ok=True)  # never write through a link
         path.write_bytes(content)
+    for path in set(leaked) - contents.keys():
+        path.unlink()
     return _reply(root, "shared", list(contents))
 
 
@@ -106,6 +111,11 @@ def _content(memory: dict[str, Any], ignored: Ignored) -> bytes:
     if len(content) > MAX_FILE_BYTES:
         raise InvalidInput(f"ids: {memory['id']} is over the limit of 64 KiB for a shared memory")
     return content
+
+
+def _holds_a_secret(path: Path) -> bool:
+    content = decode(path.read_bytes())
+    return redact(content) != content
 
 
 def _files(root: Path) -> list[Path]:

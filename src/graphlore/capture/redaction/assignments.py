@@ -1,0 +1,286 @@
+"""Finding the value that follows a secret's name, in the syntax of any file, language or sentence.
+
+Every pattern here sees only a short window of the text, so the time is linear.
+"""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from graphlore.capture.redaction import names, values
+from graphlore.capture.redaction.names import NO, POSSIBLY, PROBABLY, SURELY
+from graphlore.capture.redaction.values import JUDGED_CHARS
+from graphlore.capture.redaction.view import Span
+
+_NAME_CHARS = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.-"
+_LONGEST_NAME = 80
+_CONTEXT_CHARS = 120
+
+_Q = "[\"'`\x01\x02]"
+_CLOSE = rf"{_Q}?[\])*]{{0,2}}"
+_WHOSE = r"(?: \d| \([^()\n]{1,30}\)| (?:for|of|on)(?: [^\s=]{0,40}[^\s=:,.;]){1,4}?)"
+_TYPE = r"(?:\??: ?&?(?:'static )?[A-Za-z][\w.\[\]<>|? ]{0,30}?| string|\[\d*\])"
+# What may stand between a name and its value. The first that fits is taken.
+_LINKS = {
+    "pair": rf"(?:{_Q}|</\w+>)?(?:[\s,]|--type \w+)*+(?:--|<|{_Q})?"
+    r"(?:Parameter)?(?:[Vv]alue|string(?=>))"
+    rf"{_Q}?(?:[ \t]*[:=>]|(?<=--value) )[ \t]*|{_Q}\s*\{{[^{{}}]{{0,160}}?\bdefault\s*=[ \t]*",
+    "element": rf"(?:{_Q}|(?: \w+={_Q}[^<>]{{0,80}}{_Q}))?>"
+    r"\s*(?:<!\[CDATA\[)?(?=[^<>]+(?:</|\]\]>))",
+    "default": rf":-|{_CLOSE}[ \t]*(?:\|\|=?|\?\?=?|\?:|or|[=!]==?)[ \t]*(?={_Q})",
+    "equals": rf"{_CLOSE}{_TYPE}?[ \t]*(?:=>|[:?]?=(?!=)|<-(?= ))\**[ \t]*",
+    "colon": rf"{_CLOSE}{_WHOSE}?\**[ \t]*(?::(?!:)|：|->(?= )|→)(?:\*\*|__)?[ \t]*",
+    "argument": rf"(?:{_Q}\]?(?:, ?|\)\.|\)\.\w+\()|\((?:\w+: )?)(?={_Q})",
+    "cell": rf"{_CLOSE}[ \t]+\|[ \t]+",
+    "prose": rf"{_CLOSE}{_WHOSE}? (?:(?:is|was|has been|will be)(?: now| still)?"
+    r"(?: (?:set|changed|reset|rotated) to)?|to|[-–—]):? ",
+    "space": rf"{_Q}?[ \t]+",
+}
+_LINK = "|".join(f"(?P<{kind}>{pattern})" for kind, pattern in _LINKS.items())
+
+_WRAPPER = (
+    r"(?:[\w.:]*(?:Secret(?:Str|String)|String::from|Some|\[\]byte|Buffer\.from)\(|&\w+ +|!!str +)?"
+)
+_QUOTED = (
+    rf"{_WRAPPER}(?:[bBrRuUNE@]|\$(?='))?"
+    rf"(?:(?P<many>\"\"\"|''')\s*(?P<long>(?s:.)*?)\s*(?:(?P=many)|\Z)"
+    rf"|(?P<quote>{_Q})(?P<short>[^\n]*?)(?:(?P=quote)|\Z|(?P<open>\n))|[“‘](?P<curly>[^\n”’]*))"
+)
+_BLOCK = r"[|>][+-]?[ \t]*[\r\n]+([ \t]+)(\S[^\r\n]*(?:[\r\n]{1,2}\1[^\r\n]+)*)"
+_NEXT_FIELD = rf"[;,&](?:[\s;,&]|$|{_Q}|[A-Za-z_][\w .-]{{0,24}}=)"
+_BARE = rf"(?:&\w+ +(?=\w))?((?:(?!{_NEXT_FIELD}|{_Q}(?!\w)|</|\]\]>|[，。])\S)+)"
+_WHOLE_WORD = rf"((?:(?!{_Q}(?!\w)|;(?:\s|$))\S)+)"
+_ENDS_THERE = rf"[.*]*[ \t]*(?:$|[\r\n#|]|{_Q}|//|</)"
+_IN_CODE = r"\)|,(?![\w.]+=)|;\s*(?:$|[\r\n}])| [=|{}]"
+_DECLARES = r"(?:\b(?:let|var|val|const|final|String|string|return|if|def|func|fn|local) +|[$@(])$"
+_SETS = (
+    r"\b(?:ENV|ARG|[Ss]et[Ee]nv|setx|set|define|export|add|put"
+    r"|login \S+|user(?:name)? \S+)(?: -\w+)* (?://\S+:)?$"
+)
+
+
+class _Name(NamedTuple):
+    text: str
+    sureness: int
+    before: str  # what precedes it on its line
+
+    @property
+    def is_variable(self) -> bool:
+        """Of the environment, where a bare word is a value and not code."""
+        return self.text.isupper() and "." not in self.text and self.text not in ("PWD", "PASS")
+
+    @property
+    def is_flag(self) -> bool:
+        return self.text.startswith("-")
+
+    @property
+    def opens_line(self) -> bool:
+        return not self.before.strip(" \t-*+>\"'\x01#0123456789→:")
+
+
+def secrets_in(text: str, lowered: str) -> Iterator[Span]:
+    done = 0
+    for stem in re.finditer(rf"(?:{names.STEMS})[a-z0-9_.-]*", lowered):
+        end = stem.end()
+        if stem.start() < done or len(stem[0]) > _LONGEST_NAME:
+            continue
+        name = _name_ending_at(text, stem.start(), end)
+        link = name.sureness and re.compile(_LINK).match(text, end, end + JUDGED_CHARS)
+        if link and not name.text.endswith(".") and (span := _value(text, name, link)):
+            done = span[1]
+            yield span
+
+
+def _name_ending_at(text: str, stem: int, end: int) -> _Name:
+    left = text[max(0, stem - _CONTEXT_CHARS) : stem]
+    before = left.rstrip(_NAME_CHARS)
+    name = left[len(before) :] + text[stem:end]
+    before = before[max(before.rfind("\n"), before.rfind("\r")) + 1 :]
+    level = names.sureness(name)
+    if name.isalpha() and before.endswith(" ") and (word := before[:-1].rpartition(" ")[2]):
+        word = word.lstrip("*_`\"'(")  # as in "API key" and "unexpected token"
+        if word.isalpha() and not name.isupper() and name.lower() != "pass":
+            level = names.sureness(f"{word.lower()} {name}")
+    is_field = name.lower() == "pwd" and before.endswith(";")  # of a connection string
+    if is_field or (level == PROBABLY and name.startswith("-")):
+        level = SURELY
+    return _Name(name, level, before)
+
+
+def _value(text: str, name: _Name, link: re.Match[str]) -> Span | None:
+    start, level = link.end(), _sureness(name, link)
+    if not level:
+        return None
+    if link.lastgroup == "element":
+        return _found(text, start, r"([^<>]*?)\s*(?:</|\]\]>)", level)
+    if link.lastgroup in ("colon", "pair") and (block := _found(text, start, _BLOCK, level)):
+        return block
+    if quoted := re.compile(_QUOTED).match(text, start, start + JUDGED_CHARS):
+        return _quoted(text, name, link, quoted, level)
+    return _bare(text, name, link, level)
+
+
+def _sureness(name: _Name, link: re.Match[str]) -> int:
+    """The name's own, or less where the syntax may well be no assignment."""
+    before, said = name.before, link[0]
+    if before.endswith(("/", "::")) and link.lastgroup not in ("pair", "equals"):  # a path's end
+        return min(name.sureness, POSSIBLY) if link.lastgroup == "space" and said == " " else NO
+    match link.lastgroup:
+        case "element":
+            return name.sureness if re.search(rf"<(?:\w+:)?$|(?:name|key)={_Q}$", before) else NO
+        case "default" if said == ":-":
+            return name.sureness if before.endswith("${") else NO
+        case "colon" if before.endswith("${"):  # Spring's default, or a shell's `:?message`
+            return min(name.sureness, POSSIBLY)
+        case "argument" if said.startswith("("):  # `setPassword("…")`
+            is_setter = re.search(r"(?i)(?:^|\.)(?:set|with)|\.password$|^password$", name.text)
+            return name.sureness if is_setter else min(name.sureness, POSSIBLY)
+        case "argument":  # `getenv("PASSWORD", "…")`, but not a list of names
+            is_call = re.search(
+                rf"(?i)(?:env|get|set|put|add|defin|fetch|prop)\w*\( ?{_Q}$", before
+            )
+            return name.sureness if is_call or name.is_flag else min(name.sureness, POSSIBLY)
+        case "cell":
+            return min(name.sureness, PROBABLY) if "|" in before else NO
+        case "prose" | "space" if name.text.lower() == "pass":  # the verb
+            return NO
+        case "colon" if name.text == "PASS" and before.endswith("--- "):  # a Go test's verdict
+            return NO
+        case "prose" | "space" if name.sureness == POSSIBLY and not re.search(_SETS, before):
+            return NO
+        case "prose" if "is" not in said and "was" not in said:
+            return min(name.sureness, PROBABLY)
+    return name.sureness
+
+
+def _quoted(
+    text: str, name: _Name, link: re.Match[str], quoted: re.Match[str], level: int
+) -> Span | None:
+    part = next(part for part in ("long", "short", "curly") if quoted[part] is not None)
+    value, quote = quoted[part], quoted["quote"]
+    # In `input("Password: ")`, the quote closes the string that holds the name.
+    is_closing = quote and (name.before + link[0]).count(quote) % 2
+    if quoted["open"] or (is_closing and re.match(r"[\s,;)+.\]}%]", value)):
+        return None
+    if link.lastgroup in ("space", "prose", "cell") or level < SURELY:
+        is_code = values.is_expression(value) or values.is_variable(value)
+        if is_code and not name.is_flag and not name.text.isupper():
+            return None
+    if quote == "`" and link.lastgroup in ("space", "argument"):  # Markdown names many things so
+        level = min(level, POSSIBLY)
+    # A variable of the environment holds no message, but any other name may.
+    if values.is_sentence(value) and not ((name.is_variable or name.is_flag) and value.islower()):
+        return None
+    if _repeats_name(name, value) or not values.is_secret(value, level):
+        return None
+    whole = re.compile(_QUOTED).match(text, quoted.start())
+    return (whole or quoted).span(part)
+
+
+def _bare(text: str, name: _Name, link: re.Match[str], level: int) -> Span | None:
+    start, kind = link.end(), link.lastgroup
+    is_tight = kind == "equals" and link[0] == "="
+    if kind == "equals" and link[0][0] == "=" and link[0][-1] in " \t" and name.is_variable:
+        return None  # `TOKEN= command` sets it to nothing
+    is_whole = name.is_variable and kind in ("equals", "colon") and name.opens_line
+    pattern = _WHOLE_WORD if is_whole else _BARE
+    found = re.compile(pattern).match(text, start, start + JUDGED_CHARS)
+    if not found:
+        return None
+    value = _trimmed(found[1])
+    rest = text[found.start(1) + len(value) : found.end() + _CONTEXT_CHARS]
+    if values.is_expression(value) and not (is_tight and name.is_variable and value.islower()):
+        return None
+    if re.fullmatch(r"[\w.-]+[=:]", value) and values.reads_as_words(value[:-1]):  # the next name
+        return None
+    if name.text.lower().endswith("pin") and kind in ("equals", "colon"):
+        level = SURELY if value.isdigit() else NO
+    elif values.reads_as_words(value) or not value.isascii():
+        if phrase := _passphrase(text, name, link, level):
+            return phrase
+        level = min(level, _sureness_of_word(name, link, value, rest))
+    elif kind in ("space", "prose", "cell") and not _is_assigned(name, link, rest):
+        level = min(level, POSSIBLY if kind == "space" else PROBABLY)
+        level = level if re.search(r"[A-Za-z]\d|\d\w|[a-z][A-Z]|\w[!@#$%^&*+]", value) else NO
+    if not values.is_secret(value, level):
+        return None
+    whole = re.compile(pattern).match(text, start) or found
+    return whole.start(1), whole.start(1) + len(_trimmed(whole[1]))
+
+
+def _sureness_of_word(name: _Name, link: re.Match[str], word: str, rest: str) -> int:
+    """An unquoted word may be a variable, a type, or the next word of a sentence."""
+    kind, is_last = link.lastgroup, re.match(_ENDS_THERE, rest)
+    if kind in ("space", "cell"):
+        return SURELY if _is_assigned(name, link, rest) else POSSIBLY
+    if kind == "prose":
+        is_told = is_last and "pass" in name.text.lower() and not values.is_participle(word)
+        return SURELY if is_told and word.isascii() and "-" not in word else PROBABLY
+    is_tight = link[0] in ("=", ":-")
+    if kind == "pair" or name.is_flag or (name.is_variable and is_tight and rest[:1] != ","):
+        return SURELY
+    if name.is_variable and kind == "colon" and is_last and word.islower():
+        return NO if values.is_participle(word) else SURELY
+    if values.is_variable(word) or values.is_participle(word) or _repeats_name(name, word):
+        return NO
+    if word.isidentifier():
+        is_member = name.text.startswith(("self.", "this.", "cls."))
+        is_in_code = re.match(_IN_CODE, rest) and name.before[-1:] != ";"
+        if is_member or is_in_code or re.search(_DECLARES, name.before):
+            return POSSIBLY
+    if is_tight or (is_last and word.isascii()):
+        return SURELY
+    return PROBABLY if word.isascii() else NO
+
+
+def _is_assigned(name: _Name, link: re.Match[str], rest: str) -> bool:
+    """Whether a mere space assigns, as after a flag or in `ENV PASSWORD x` and `requirepass x`."""
+    if link.lastgroup != "space":
+        return False
+    if name.is_flag:
+        return not values.is_sentence(f"x {link.string[link.end() : link.end() + 9].split()[0]}")
+    is_directive = not name.before.strip() and name.text.islower() and name.sureness == SURELY
+    is_set = re.search(_SETS, name.before) and (not name.text.isalpha() or name.sureness == SURELY)
+    return bool((is_directive or is_set) and re.match(r"[ \t]*(?:$|[\r\n;&]|-)", rest))
+
+
+def _passphrase(text: str, name: _Name, link: re.Match[str], level: int) -> Span | None:
+    """Several unquoted words that fill the rest of the line, and are no sentence."""
+    if level < SURELY or link.lastgroup not in ("equals", "colon", "prose"):
+        return None
+    is_phrase = re.search("(?i)phrase|mnemonic", name.text)
+    if not is_phrase and not (name.opens_line and link.lastgroup != "prose"):
+        return None
+    words = re.compile(
+        rf"[a-z]{{3,}}(?: [a-z]{{3,}}){{{2 if is_phrase else 3},23}}(?=\.?[ \t]*(?:$|[\r\n]))"
+    )
+    found = words.match(text, link.end(), link.end() + JUDGED_CHARS)
+    if not found or values.is_sentence(found[0]) or values.is_participle(found[0].split()[0]):
+        return None
+    return found.span()
+
+
+def _found(text: str, start: int, pattern: str, level: int) -> Span | None:
+    """The pattern's last group, if that is a secret."""
+    compiled = re.compile(pattern)
+    head = compiled.match(text, start, start + JUDGED_CHARS)
+    value = head[compiled.groups].partition("\n")[0].strip() if head else ""
+    if not head or values.is_sentence(value) or not values.is_secret(value, level):
+        return None
+    return (compiled.match(text, start) or head).span(compiled.groups)
+
+
+def _repeats_name(name: _Name, value: str) -> bool:
+    """As a constant does: `ACCESS_TOKEN = "access_token"`."""
+    words = [word.lower() for word in names.words_of(value)]
+    own = [word.lower() for word in names.words_of(name.text)]
+    is_part = set(words) <= set(own) and not re.search(r"[^A-Za-z_. -]", value)
+    return is_part and (words == own or len(words) > 1)
+
+
+def _trimmed(value: str) -> str:
+    """Without the punctuation of what surrounds it."""
+    value = value.rstrip(".,;\\") if value.strip(".") else value
+    value = re.sub(r"(?<=[^*])\*\*:?$", "", value)
+    core = value.rstrip(")]}")
+    return value if re.search(r"[(\[{]", core) else core
