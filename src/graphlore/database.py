@@ -1,7 +1,9 @@
 """A SQLite file that holds nothing irreplaceable: it may be deleted or corrupted at any time."""
 
+import errno
 import os
 import sqlite3
+import threading
 import time
 import zlib
 from collections.abc import Callable, Iterator
@@ -12,7 +14,7 @@ from typing import TypeVar
 from weakref import WeakSet
 
 from graphlore.errors import CannotWrite, IndexDamaged, StoreUnavailable
-from graphlore.files import Lock, make_private_folder, open_private
+from graphlore.files import Lock, is_unwritable, make_private_folder, open_private
 from graphlore.threads import at_fork
 
 T = TypeVar("T")
@@ -45,7 +47,11 @@ def healing(work: Callable[[], T], attempts: int = 4) -> T:
 
 
 class Database:
-    """A pool of connections. A file made with another schema is discarded like a corrupt one."""
+    """A pool of connections. A file made with another schema is discarded like a corrupt one.
+
+    Where the file cannot be opened, because its folder is read-only or its disk is full, a copy
+    in memory stands in for it from then on.
+    """
 
     def __init__(self, path: Path, schema: str) -> None:
         self.path = path
@@ -53,18 +59,40 @@ class Database:
         self._version = _version_of(schema)
         self.lock = Lock(path.with_suffix(".lock"))
         self._idle: list[tuple[int | None, sqlite3.Connection]] = []
+        self._borrowed: list[sqlite3.Connection] = []
+        self._copy: _MemoryCopy | None = None
         _databases.add(self)
+
+    @property
+    def is_in_memory(self) -> bool:
+        return self._copy is not None
+
+    def why_unwritable(self) -> str | None:
+        """While it is in memory: why the file still cannot be used."""
+        try:
+            self._open().close()
+        except (OSError, sqlite3.DatabaseError) as error:
+            if _is_unwritable(error):
+                return f"cannot write to {self.path}: {error}"
+        return None
 
     @contextmanager
     def reading(self) -> Iterator[sqlite3.Connection]:
         inode = self._inode()
         try:
-            inode, connection = self._borrow()
-            try:
-                yield connection
-            finally:
-                connection.rollback()
-                self._idle.append((inode, connection))
+            if self._copy is None and (borrowed := self._borrow()):
+                inode, connection = borrowed
+                self._borrowed.append(connection)
+                try:
+                    yield connection
+                finally:
+                    connection.rollback()
+                    self._idle.append((inode, connection))
+                    self._borrowed.remove(connection)
+            else:
+                assert self._copy
+                with self._copy.held() as connection:
+                    yield connection
         except (sqlite3.DatabaseError, UnicodeDecodeError) as error:
             code = _code(error)
             if _is_damage(error) or self._only_claims_to_be_read_only(error):
@@ -88,6 +116,10 @@ class Database:
 
     def scrub(self) -> None:
         """Empty the write-ahead log, which still holds the rows that were just deleted."""
+        if self._copy:  # then the file holds them all
+            with suppress(OSError), self.lock.held():
+                self._unlink()
+            return
         with self.reading() as connection:
             connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
@@ -100,6 +132,9 @@ class Database:
 
     def replace_with(self, source: sqlite3.Connection) -> None:
         """Become a copy of `source`, which `scratch` made. Nobody sees the file empty meanwhile."""
+        if self._copy:
+            self._copy.replace_with(source)
+            return
         self.close()
         with self.lock.held():
             with suppress(PermissionError):
@@ -111,7 +146,8 @@ class Database:
             while True:
                 self._idle.pop()[1].close()
 
-    def _borrow(self) -> tuple[int | None, sqlite3.Connection]:
+    def _borrow(self) -> tuple[int | None, sqlite3.Connection] | None:
+        """None once the copy in memory has taken over."""
         with suppress(IndexError):
             while True:
                 inode, connection = self._idle.pop()
@@ -120,11 +156,25 @@ class Database:
                 connection.close()
         try:
             make_private_folder(self.path.parent)
-            with self.lock.held():
-                connection = self._connect()
+            with self.lock.held_to_read():
+                if self._copy:
+                    return None
+                connection = self._connect() if self._borrowed else self._open()
                 return self._inode(), connection
-        except OSError as error:
-            raise StoreUnavailable(f"cannot use {self.path}: {error}") from error
+        except (OSError, sqlite3.OperationalError) as error:
+            if _is_unwritable(error) and not self._borrowed:  # threads must all see one state
+                self._copy = self._copy or _MemoryCopy(self.path, self._schema)
+                return None
+            if isinstance(error, OSError):
+                raise StoreUnavailable(f"cannot use {self.path}: {error}") from error
+            raise
+
+    def _open(self) -> sqlite3.Connection:
+        """For writing. SQLite itself would open a read-only file, and fail later."""
+        with self.lock.held():
+            if self.path.exists() and not os.access(self.path, os.W_OK):
+                raise PermissionError(errno.EACCES, "it is read-only")
+            return self._connect()
 
     def _connect(self) -> sqlite3.Connection:
         if not self.path.exists():
@@ -153,6 +203,10 @@ class Database:
         return connection
 
     def _discard(self, inode: int | None) -> None:
+        if self._copy:
+            with closing(scratch(self._schema)) as blank:
+                self._copy.replace_with(blank)
+            return
         self.close()
         with self.lock.held():
             if self._inode() == inode:  # else another process has replaced it already
@@ -195,6 +249,53 @@ class Database:
             return self.path.stat().st_ino
         except FileNotFoundError:
             return None
+
+
+class _MemoryCopy:
+    """One connection, which threads take in turn. It starts from the file without its write-ahead
+    log, so it may be behind, as any index may."""
+
+    def __init__(self, path: Path, schema: str) -> None:
+        self._turn = threading.RLock()
+        self._depth = 0
+        self._db = _in_memory()
+        with suppress(OSError, sqlite3.DatabaseError, UnicodeDecodeError):
+            written = path.stat().st_mtime_ns
+            uri = f"{path.absolute().as_uri()}?immutable=1"
+            with closing(sqlite3.connect(uri, uri=True)) as file:
+                file.backup(self._db)
+            fits = self._db.execute(_DEFINITIONS).fetchall() == _definitions_of(schema)
+            if fits and path.stat().st_mtime_ns == written:
+                return
+        with closing(scratch(schema)) as blank:
+            self.replace_with(blank)
+
+    @contextmanager
+    def held(self) -> Iterator[sqlite3.Connection]:
+        with self._turn:
+            self._depth += 1
+            db = self._db
+            try:
+                yield db
+            finally:
+                self._depth -= 1
+                if not self._depth:
+                    db.rollback()
+
+    def replace_with(self, source: sqlite3.Connection) -> None:
+        with self._turn:
+            self._db = _in_memory()
+            source.backup(self._db)
+
+
+def _in_memory() -> sqlite3.Connection:
+    db = sqlite3.connect(":memory:", isolation_level=None, check_same_thread=False)
+    db.executescript(_PRAGMAS)
+    return db
+
+
+def _is_unwritable(error: Exception) -> bool:
+    return is_unwritable(error) or _code(error) in _OUT_OF_REACH - {sqlite3.SQLITE_BUSY}
 
 
 _databases: WeakSet[Database] = WeakSet()

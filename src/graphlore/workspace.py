@@ -72,10 +72,10 @@ class Workspace:
             )
         name = name or self.default_project
         project = self._projects.get(name)
-        if project and not project.journal.chain.restores.has_changed():
+        if project and not _is_outdated(project):
             return project  # without waiting while another is opened
         with self._lock:
-            if name in self._projects and self._projects[name].journal.chain.restores.has_changed():
+            if name in self._projects and _is_outdated(self._projects[name]):
                 self._close(name)
             if name not in self._projects:
                 self._projects[name] = self._open(name)
@@ -160,3 +160,8 @@ def _start_anew_in_child() -> None:
 
 
 at_fork(after_in_child=_start_anew_in_child)
+
+
+def _is_outdated(project: Project) -> bool:
+    """It was restored from a backup, or was opened while its folder took no writes."""
+    return project.journal.chain.restores.has_changed() or project.journal.can_leave_memory()

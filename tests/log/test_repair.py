@@ -245,6 +245,14 @@ def test_a_repair_neither_puts_back_nor_sets_aside_what_was_forgotten(home, memo
     assert disk.files_holding(home, b"zqcanary") == []
 
 
+def test_an_earlier_forget_does_not_delete_what_a_repair_sets_aside(memory):
+    memory.forget(remember_notes()[0])
+    disk.replace(b"bravo", b"forged")
+    memory.verify(repair=True)
+    memory.rebuild()
+    assert disk.files_holding(disk.folder() / "log.torn", b"forged")
+
+
 def test_a_repair_of_an_intact_log_changes_nothing(memory):
     remember_notes()
     before = lines()

@@ -28,6 +28,10 @@ def _accidents(stage):
     stage.close()
     (project_folder(stage.home, "attic") / "log.head").unlink()
     stage.call("remember", text="The attic has a ladder.", project="attic")
+    stage.close()
+    segment = project_folder(stage.home, "attic") / "log" / "00000001.jsonl"
+    segment.write_bytes(segment.read_bytes().replace(b"ladder", b"laddes"))
+    stage.call("verify", repair=True, project="attic")
     # As when two copies of a log meet in one Neo4j, which the tour does without.
     stage.memory().workspace.project("attic").write(
         lambda log: log.append(FORKED, SYSTEM_AGENT, {"scope": secrets.token_hex(16)}, {})

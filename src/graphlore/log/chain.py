@@ -123,9 +123,9 @@ class Chain:
     def erase(self, position: Position) -> None:
         """Blank an event's body. The caller holds the lock, and has written the tombstone."""
         line = self.segments.line_at(position)
-        if line != blanked(line):
+        if line != blanked(line):  # else an old tombstone is being replayed
+            self.drop_torn_lines()
             self.segments.overwrite(position, blanked(line))
-        self.drop_torn_lines()
 
     def drop_torn_lines(self) -> None:
         """One may be an earlier attempt to write what is being erased."""

@@ -2,7 +2,14 @@
 
 import sqlite3
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, closing, contextmanager, nullcontext, suppress
+from contextlib import (
+    AbstractContextManager,
+    ExitStack,
+    closing,
+    contextmanager,
+    nullcontext,
+    suppress,
+)
 from copy import copy
 from datetime import UTC, datetime
 from pathlib import Path
@@ -64,6 +71,7 @@ class Journal:
     def write(self, decide: Callable[[Writer], T]) -> T:
         """Run `decide` under the lock. What it appends is fsynced on return, or none of it is."""
         try:
+            self.require_writable()
             with self.chain.lock.held():
                 return healing(lambda: self._write(decide))
         except (TimeoutError, CannotWrite) as error:
@@ -112,7 +120,7 @@ class Journal:
         with self.reading() as db:
             fault, tip = index.first_fault(db), index.progress(db).tip
         if fault is None and (recorded := self.chain.recorded_tip()) and recorded.seq > tip.seq:
-            with suppress(TimeoutError), self.chain.lock.held(0):  # else a writer is mid-way
+            with suppress(TimeoutError), self._locked(0):  # else a writer is mid-way
                 if (tip := self.refresh().tip).seq < recorded.seq and not self.hindrance:
                     fault = tip.seq + 1
         return f"the log is damaged at event {fault}; run `graphlore verify`" if fault else None
@@ -138,8 +146,23 @@ class Journal:
                 return is_intact(db) and have_same_rows(db, fresh, queries)
         return False
 
+    def require_writable(self) -> None:
+        with suppress(IndexDamaged), self.reading():  # the first use decides
+            pass
+        if self._database.is_in_memory:
+            raise CannotWrite(self._database.why_unwritable() or "there is room now; try again")
+
+    def can_leave_memory(self) -> bool:
+        """Whether its index is a copy in memory, and the file could now be used again."""
+        return self._database.is_in_memory and self._database.why_unwritable() is None
+
     def close(self) -> None:
         self._database.close()
+
+    def _locked(self, seconds: float = 60) -> AbstractContextManager[None]:
+        """For indexing. An index in memory is shared with no other process."""
+        lock = self.chain.lock
+        return lock.held_to_read(seconds) if self._database.is_in_memory else lock.held(seconds)
 
     @contextmanager
     def _replayed(self) -> Iterator[tuple[sqlite3.Connection, Callable[[], None]]]:
@@ -158,16 +181,15 @@ class Journal:
             return db
 
         with ExitStack() as opened, ExitStack() as locked:
-            with self.chain.lock.held():
-                self._ready_chain()
-                end = self.chain.segments.end()
+            with self._locked():
+                end = self._ready_chain()
             fresh = replay(end)
-            locked.enter_context(self.chain.lock.held())
-            self._ready_chain()
+            locked.enter_context(self._locked())
+            latest = self._ready_chain()
             is_outdated = self._erases_after(end) or dates.recorded(self.chain, end)
             if is_outdated or not self._still_fits(index.progress(fresh)):
-                fresh = replay(self.chain.segments.end())
-            indexer.take_lines(fresh, self.chain.segments.end())
+                fresh = replay(latest)
+            indexer.take_lines(fresh, latest)
             fresh.commit()
             yield fresh, locked.close
 
@@ -185,7 +207,7 @@ class Journal:
         recorded = self.chain.recorded_tip()
         wait = wait or recorded is None or progress.tip.seq < max(recorded.seq, 1)
         try:
-            with self.chain.lock.held(600 if wait else 0):
+            with self._locked(600 if wait else 0):
                 return self._catch_up()
         except TimeoutError as error:
             if wait:
@@ -220,20 +242,24 @@ class Journal:
             healing(self._finish_erasures)
         return durable[0]
 
-    def _ready_chain(self) -> None:
+    def _ready_chain(self) -> Position:
+        """Returns where its whole lines end."""
+        if self._database.is_in_memory:
+            return self.chain.settle()[1]
         self.chain.repair_tail()
         if self.chain.recorded_tip() == (0, index.NOTHING.tip.hash):
             with self.chain.appending():  # a new chain writes its first event
                 pass
+        return self.chain.segments.end()
 
     def _catch_up(self, *, review_dates: bool = True) -> index.Progress:
-        self._ready_chain()
+        end = self._ready_chain()
         with self.reading() as db:
             progress, self.indexer.dates = index.progress(db), index.dates(db)
         if not self._still_fits(progress):
             self._database.delete()
             progress, self.indexer.dates = index.NOTHING, dates.Dates()
-        if progress.end != (end := self.chain.segments.end()):
+        if progress.end != end:
             found = dates.recorded(self.chain, progress.end)
             if found and found.moves != self.indexer.dates.moves and progress.tip.seq:
                 self._database.delete()
@@ -271,7 +297,7 @@ class Journal:
     def _finish_erasures(self) -> None:
         with self.reading() as db:
             unfinished = index.unfinished_erasures(db)
-        for entry in unfinished:
+        for entry in () if self._database.is_in_memory else unfinished:  # it is not served anyway
             if not bears(self.chain.segments.line_at(entry.position), entry.tip.hash):
                 self._database.delete()  # lines have moved, so find it again
                 self._catch_up()
@@ -284,7 +310,7 @@ class Journal:
 
     def _note_loss(self, seq: int) -> None:
         """An event that was whole when indexed is not now, unless it has just been forgotten."""
-        with self.chain.lock.held(), self._database.writing() as db:
+        with self._locked(), self._database.writing() as db:
             for entry in index.entries_after(db, seq - 1, 1, 1):
                 if _is_lost(entry, self.indexer.read(entry)) and index.first_fault(db) is None:
                     index.add_fault(db, seq)

@@ -11,6 +11,7 @@ from graphlore.database import healing
 from graphlore.errors import GraphloreError
 from graphlore.log.chain import CLOCK_SLACK
 from graphlore.log.dates import Move
+from graphlore.log.repairs import repair_command
 from graphlore.log.verify import verify
 from graphlore.projection.store_check import store_agrees
 from graphlore.remote.wire import Unreachable
@@ -71,9 +72,9 @@ def check_log(call: Call) -> str:
     verdict = verify(call.project.journal.chain)
     if verdict.fault:
         raise GraphloreError(
-            f"damaged at {verdict.fault}; `graphlore restore --replace` brings a backup back"
+            f"damaged at {verdict.fault}; run `{repair_command(call.project.name)}`"
         )
-    return f"{verdict.events} events, intact"
+    return f"{verdict.events} events, intact" + " since its repair" * bool(verdict.repairs)
 
 
 def check_store(call: Call) -> str:

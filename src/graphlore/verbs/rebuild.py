@@ -10,6 +10,7 @@ from graphlore.verbs.verb import Arguments, Call, Reply, verb
 def rebuild(call: Call, arguments: Arguments) -> Reply:
     """Make the index and the store anew from the log. If it is cut short, any command goes on."""
     project = call.project
+    project.journal.require_writable()
     healing(project.journal.reindex)
     if project.vectors:  # each cached vector is checked as it is read
         project.vectors.wanted.discard_cache_if_unsound()

@@ -67,7 +67,7 @@ class EmbeddedStore:
             return _cursor(db)
 
     def reset(self, unless: Cursor | None, to: Cursor) -> None:
-        with self._database.lock.held():
+        with self._database.lock.held_to_read():
             if self.cursor() == unless:
                 self._database.delete()
                 with self._database.writing() as db:
