@@ -1,14 +1,16 @@
 """What Claude Code and Codex write to a hook, and what they read from it."""
 
-import hashlib
 import json
 import os
-import re
 import time
+from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
-from graphlore.hook.event import Action, Advice, HookEvent, Moment
+from graphlore.hook.event import Advice, Author, HookEvent, Moment, event_id, fingerprint
+from graphlore.hook.fields import Json, as_list, as_object, string
+from graphlore.hook.tools import ACTIONS, Result, exit_code_in, with_call, with_result
+
+__all__ = ["CLIENTS", "MOMENTS", "Json", "normalise", "parse", "reply", "string"]
 
 CLIENTS = ("claude-code", "codex")
 MOMENTS: dict[str, Moment] = {
@@ -21,32 +23,12 @@ MOMENTS: dict[str, Moment] = {
     "SubagentStop": "subagent_stop",
     "SessionEnd": "end",
 }
-ACTIONS: dict[str, Action] = {
-    "Read": "read",
-    **dict.fromkeys(("Edit", "MultiEdit", "Write", "NotebookEdit", "apply_patch"), "edit"),
-    **dict.fromkeys(("Bash", "PowerShell"), "run"),
-}
 # Context given at a stop would keep the agent running, and nobody reads it at the end.
 CAN_BE_TOLD: tuple[Moment, ...] = ("start", "prompt", "before_tool", "after_tool", "failure")
 MAX_TEXT_CHARS = 1_000_000
-_MAX_ARGUMENT_CHARS = 2000
-MAX_COMMAND_CHARS = 64_000
-_MAX_PATHS = 200
 
-PATCHED = r"(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+?)\r?$"
-_VIEWING = r"(?:cat|nl|head|tail|sed -n)(?: -\w+| '?[\d,$]+p?'?)* ([\w./-]+)(?: \| sed -n \S+)?"
-EXIT_CODE = r"(?im)^(?:Error: )?(?:Exit code:?|Process exited with code) (-?\d{1,10})\r?$"
-_STATUS_CHARS = 200  # an exit code is told before the output
-_FAILED = (
-    r"(?m)^(?:\w*(?:Error|Exception):|(?:error|fatal|panic)(?:\[\w+\])?:|FAIL(?:ED)?\b"
-    r"|npm (?:ERR!|error)|make: \*\*\*)|: error\b|command not found|No module named"
-    r"|\b[1-9]\d{0,5} (?:failed|failing|errors?)\b"
-)
-_ONLY_SHOWS = r"(?:cat|sed|head|tail|nl|rg|grep|git (?:diff|log|show|grep))\b"
-_STILL_RUNNING = ("Chunk ID:", "Process running")  # a report with no exit code
-_TAIL_CHARS = 2000
-
-Json = dict[str, Any]
+_AUTHORS: dict[Moment, Author] = {"prompt": "user", "stop": "assistant", "subagent_stop": "agent"}
+_ROLLOUT_BYTES = (64_000, 8_000_000)  # of its end, which as a rule has the call that just ended
 
 
 def parse(data: bytes) -> Json:
@@ -66,20 +48,31 @@ def normalise(client: str, payload: Json, root: Path) -> HookEvent | None:
     if moment is None:
         return None
     session, call = string(payload, "session_id").strip()[:200], string(payload, "tool_use_id")
-    identity = f"{session} {moment} {call or os.urandom(16).hex()}"
+    subagent = string(payload, "agent_id")[:200] or None
+    is_delegated = subagent and moment == "prompt"  # a subagent is prompted by its parent
+    timers = map(as_object, as_list(payload.get("session_crons")))
     event = HookEvent(
-        id=hashlib.sha256(identity.encode()).hexdigest()[:32],
+        id=event_id(session, f"{moment} {call or os.urandom(16).hex()}"),
         at=time.time(),
         client=client,
         moment=moment,
         session=session,
         cwd=string(payload, "cwd") or str(root),
-        subagent=string(payload, "agent_id")[:200] or None,
+        subagent=subagent,
         source=string(payload, "source"),
         text=string(payload, "prompt", "last_assistant_message"),
+        author="assistant" if is_delegated else _AUTHORS.get(moment, "client"),
+        scheduled=tuple(fingerprint(string(timer, "prompt")) for timer in timers),
+        transcript=string(payload, "transcript_path"),
     )
     if moment in ("before_tool", "after_tool", "failure"):
-        event = _with_tool(event, payload, root)
+        event = with_call(event, string(payload, "tool_name"), as_object(payload.get("tool_input")))
+        paths = [_from_root(path, event.cwd, root) for path in event.paths]
+        if event.action == "run":  # elsewhere a command writes scratch files
+            paths = [path for path in paths if not Path(path).is_absolute()]
+        event = event._replace(paths=tuple(paths))
+    if moment in ("after_tool", "failure"):
+        event = with_result(event, _result(event, payload))
     return event._replace(text=_within_limit(event.text))
 
 
@@ -99,98 +92,37 @@ def reply(payload: Json, advice: Advice) -> str:
     return json.dumps({"hookSpecificOutput": {"hookEventName": name} | said}) if said else ""
 
 
-def string(fields: Json, *names: str) -> str:
-    """The first of them that is text, with any half of an emoji replaced."""
-    found = (value for name in names if isinstance(value := fields.get(name), str) and value)
-    return _whole(next(found, ""))
-
-
-def _with_tool(event: HookEvent, payload: Json, root: Path) -> HookEvent:
-    tool, given = string(payload, "tool_name")[:200], payload.get("tool_input")
-    given = given if isinstance(given, dict) else {}
-    action, command = ACTIONS.get(tool, "other"), _command(given)
-    paths = [string(given, "file_path", "notebook_path")]
-    if tool == "apply_patch":
-        paths = re.findall(PATCHED, command)
-    elif event.client == "codex" and (viewed := re.fullmatch(_VIEWING, command)):
-        action, paths = "read", [viewed[1]]  # it has no tool for reading
-        given = given if command.startswith("cat ") else given | {"limit": "some lines"}
+def _result(event: HookEvent, payload: Json) -> Result:
+    is_interrupted = bool(payload.get("is_interrupt"))
     if event.moment == "failure":
-        text, code = string(payload, "error"), None
-    elif action in ("run", "other"):
-        text, code = _output(payload.get("tool_response"))
-    else:  # what a file holds is in the checkout already
-        text, code = "", None
-    # Claude Code reports a failure as such, so there these words would be the command's own.
-    if action == "run" and code is None and (event.moment == "failure" or event.client == "codex"):
-        told = re.search(EXIT_CODE, text[:_STATUS_CHARS])
-        code = int(told[1]) if told else None
-    event = event._replace(
-        tool=tool,
-        action=action,
-        paths=tuple(_from_root(path, event.cwd, root) for path in paths[:_MAX_PATHS] if path),
-        command=command[:MAX_COMMAND_CHARS] if action == "run" else "",
-        text=text,
-        exit_code=code,
-        input={name: value for name, value in given.items() if _is_short(value)},
-    )
-    if _was_cut_short(payload, given):  # it has neither passed nor failed
-        return event._replace(moment="after_tool", exit_code=None)
-    return _with_outcome(event) if action == "run" and event.moment == "after_tool" else event
+        return Result(string(payload, "error"), is_error=True, is_interrupted=is_interrupted)
+    call = string(payload, "tool_use_id")
+    is_untold = event.client == "codex" and event.action == "run" and call
+    code = _exit_code_in_rollout(event.transcript, call) if is_untold else None
+    return Result(payload.get("tool_response"), exit_code=code, is_interrupted=is_interrupted)
 
 
-def _with_outcome(event: HookEvent) -> HookEvent:
-    """Claude Code sends this event only after a success. Codex may leave just the output."""
-    if event.exit_code is not None:
-        return event._replace(moment="failure") if event.exit_code else event
-    if event.client != "codex":
-        return event._replace(exit_code=0)
-    if not re.match(_ONLY_SHOWS, event.command) and re.search(_FAILED, event.text[-_TAIL_CHARS:]):
-        return event._replace(moment="failure")
-    return event._replace(seems_to_pass=not event.text.startswith(_STILL_RUNNING))
-
-
-def _command(given: Json) -> str:
-    match given.get("command"):
-        case [_, "-c" | "-lc", str(script)]:
-            return _whole(script)
-        case [*words]:
-            return _whole(" ".join(map(str, words)))
-    return string(given, "command", "cmd")
-
-
-def _output(response: Any) -> tuple[str, int | None]:
-    if isinstance(response, str) and response.startswith('{"output":'):  # Codex wraps it once more
-        try:
-            response = json.loads(response)
-        except ValueError:
-            return _whole(response), None
-    match response:
-        case str(text):
-            return _whole(text), None
-        case [*blocks]:
-            return "\n".join(_output(block)[0] for block in blocks), None
-        case dict():
-            streams = [string(response, "stdout"), string(response, "stderr")]
-            text = "\n".join(filter(None, streams))
-            text = text or string(response, "output", "aggregated_output", "text", "result")
-            return text or _output(response.get("content"))[0], _exit_code(response)
-    return "", None
-
-
-def _exit_code(response: Json) -> int | None:
-    match response:
-        case {"exit_code": int(code)} | {"metadata": {"exit_code": int(code)}}:
-            return code if abs(code) < 2**32 else None
+def _exit_code_in_rollout(path: str, call: str) -> int | None:
+    """Codex gives a hook only a command's output, but has written the rest to its rollout."""
+    for size in _ROLLOUT_BYTES:
+        for line in reversed(_last_bytes(path, size).split(b"\n")):
+            if call.encode() in line:
+                with suppress(ValueError, RecursionError):
+                    told = as_object(as_object(json.loads(line)).get("payload"))
+                    item = as_object(told.get("item")) or told
+                    is_the_call = call in (item.get("id"), item.get("call_id"))
+                    if is_the_call and (code := exit_code_in(item)) is not None:
+                        return code
     return None
 
 
-def _was_cut_short(payload: Json, given: Json) -> bool:
-    if payload["hook_event_name"] == "PreToolUse":
-        return False
-    response = payload.get("tool_response")
-    interrupted = isinstance(response, dict) and response.get("interrupted")
-    return bool(interrupted or payload.get("is_interrupt") or given.get("run_in_background"))
+def _last_bytes(path: str, size: int) -> bytes:
+    with suppress(OSError, ValueError):
+        if Path(path).is_file():
+            with Path(path).open("rb") as file:
+                file.seek(max(0, file.seek(0, os.SEEK_END) - size))
+                return file.read(size)
+    return b""
 
 
 def _from_root(path: str, cwd: str, root: Path) -> str:
@@ -198,19 +130,8 @@ def _from_root(path: str, cwd: str, root: Path) -> str:
     return (full.relative_to(root) if full.is_relative_to(root) else full).as_posix()
 
 
-def _is_short(value: object) -> bool:
-    if isinstance(value, str):
-        return len(value) <= _MAX_ARGUMENT_CHARS and value == _whole(value)
-    text = json.dumps(value, ensure_ascii=False)
-    return len(text) <= 5 * _MAX_ARGUMENT_CHARS and text == _whole(text)
-
-
 def _within_limit(text: str) -> str:
     if len(text) <= MAX_TEXT_CHARS:
         return text
     half = MAX_TEXT_CHARS // 2 - 50
     return f"{text[:half]}\n[{len(text) - 2 * half} characters left out]\n{text[-half:]}"
-
-
-def _whole(text: str) -> str:
-    return text if text.isascii() else text.encode(errors="replace").decode()

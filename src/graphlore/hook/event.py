@@ -1,12 +1,33 @@
-"""A hook event in one shape for every client, and what may be said in reply."""
+"""An event of an agent's session, and what a hook may say in reply.
 
+It has one shape for every client, whether a hook reported it or a transcript recorded it.
+"""
+
+import hashlib
 import json
 from typing import Any, Literal, NamedTuple
 
 Moment = Literal[
-    "start", "prompt", "before_tool", "after_tool", "failure", "stop", "subagent_stop", "end"
+    "start",
+    "prompt",
+    "remark",  # what the agent says between tool calls; only a transcript has it
+    "before_tool",
+    "after_tool",
+    "failure",
+    "stop",
+    "subagent_stop",
+    "end",
 ]
 Action = Literal["read", "edit", "run", "other"]
+Author = Literal[
+    "user",  # typed by the user: nothing else has the user's standing
+    "pasted",  # put into a prompt by the user, and written by anyone
+    "assistant",
+    "agent",  # another agent
+    "client",  # the client's own text, and prompts that a timer sent
+    "tool",
+]
+Outcome = Literal["passed", "failed", "unknown"]
 
 
 class HookEvent(NamedTuple):
@@ -19,20 +40,31 @@ class HookEvent(NamedTuple):
     session: str
     cwd: str
     subagent: str | None = None  # its id, if the event is a subagent's
-    source: str = ""  # of a start: startup, resume, clear, compact or fork
+    # Of a start: startup, resume, clear, compact or fork. Of a transcript's prompt: `dialog` if it
+    # was typed into one, and `automatic` if nobody sent it.
+    source: str = ""
     text: str = ""  # the prompt, the final answer, or what the tool printed
+    author: Author = "client"  # who sent the text; `capture.authors.by_author` splits a mixed one
     tool: str = ""
     action: Action | None = None
     paths: tuple[str, ...] = ()  # with slashes; relative to the checkout if they are inside it
     command: str = ""
-    exit_code: int | None = None
-    seems_to_pass: bool = False  # no exit code was given, and the output names no error
+    outcome: Outcome = "unknown"  # of a tool call; `failed` if and only if the moment is `failure`
+    exit_code: int | None = None  # of the whole command line, so it may be 0 for a failure
     input: dict[str, Any] | None = None  # the tool's arguments, less the long ones
+    scheduled: tuple[str, ...] = ()  # the fingerprints of prompts that a timer will send
+    transcript: str = ""  # the path of the client's own record of the session
 
     @property
     def is_recovery(self) -> bool:
         """A start in the middle of the work."""
         return self.moment == "start" and self.source in ("compact", "resume", "fork")
+
+    @property
+    def edited(self) -> tuple[str, ...]:
+        """The files that this call changed. A command may write a file and fail afterwards."""
+        has_edited = self.action == "edit" and self.outcome == "passed"
+        return self.paths if has_edited or self.action == "run" else ()
 
     def encode(self) -> bytes:
         return json.dumps(self._asdict()).encode()
@@ -41,7 +73,22 @@ class HookEvent(NamedTuple):
     def decode(cls, data: bytes) -> "HookEvent":
         fields = json.loads(data)
         fields["paths"] = tuple(fields["paths"])
+        fields["scheduled"] = tuple(fields.get("scheduled", ()))
+        # An earlier release may have left it in the inbox.
+        fields.setdefault("author", "user" if fields["moment"] == "prompt" else "assistant")
+        otherwise = "unknown" if fields.get("action") == "run" else "passed"
+        fields.setdefault("outcome", "failed" if fields["moment"] == "failure" else otherwise)
         return cls(**{name: fields[name] for name in cls._fields if name in fields})
+
+
+def event_id(session: str, name: str) -> str:
+    """`name` tells the event from the session's others, as the id of a tool call does."""
+    return hashlib.sha256(f"{session} {name}".encode(errors="replace")).hexdigest()[:32]
+
+
+def fingerprint(prompt: str) -> str:
+    """Recognises a prompt without keeping its words."""
+    return event_id("", " ".join(prompt.split()))
 
 
 class Advice(NamedTuple):

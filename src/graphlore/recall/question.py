@@ -28,7 +28,7 @@ from graphlore.text.zones import asker_zone, in_zone
 MAX_TERMS = 64  # the rarest: Lucene allows 1,024 clauses, and common terms cost the most
 MAX_ENTITIES = 32
 _MOST_FILES = 8  # whose patterns are looked up
-_ROLES = {"user", "assistant", "agent", "system", "tool"}  # speakers, but also everyday words
+_ROLES = {"user", "pasted", "assistant", "agent", "system", "tool"}  # speakers, and also words
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 import json
 from contextlib import suppress
 from datetime import UTC, datetime
-from typing import Annotated, Literal
+from typing import Annotated
 
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -11,7 +11,7 @@ from graphlore.capture.hooks.step import Hook
 from graphlore.capture.redaction import redact_json
 from graphlore.errors import Forbidden, GraphloreError, InvalidInput
 from graphlore.hook.desk import Desk, write_private
-from graphlore.hook.event import Action, HookEvent
+from graphlore.hook.event import Action, HookEvent, Outcome
 from graphlore.log.event import new_id
 from graphlore.remote.wire import BadToken, EventId
 from graphlore.text.moments import stamp
@@ -38,7 +38,7 @@ class ToolCall(BaseModel):
     client: Name
     happened_at: Moment
     action: Action
-    outcome: Literal["passed", "failed", "unknown"]
+    outcome: Outcome
     exit_code: int | None = Field(None, gt=-(2**32), lt=2**32)
     blob: Name | None = None
     fix: EventId | None = None  # the memory that this call completed
@@ -74,7 +74,6 @@ def record(
     hook: Hook, event: HookEvent, blob: str | None, fix: str | None, made_from: list[str]
 ) -> None:
     """`event` is screened. For a team server it waits in the outbox, to go with others."""
-    has_passed = event.action != "run" or event.exit_code == 0
     is_long = len(event.text) > WHOLE_OUTPUT_CHARS
     call = {
         "id": id_of(event),
@@ -82,7 +81,7 @@ def record(
         "client": event.client,
         "happened_at": stamp(datetime.fromtimestamp(event.at, UTC)),
         "action": event.action,
-        "outcome": "failed" if event.moment == "failure" else "passed" if has_passed else "unknown",
+        "outcome": event.outcome,
         "exit_code": event.exit_code,
         "blob": blob,
         "fix": fix,

@@ -2,10 +2,14 @@
 
 import hashlib
 import re
+from pathlib import PurePosixPath
+
+from graphlore.hook import shell
+from graphlore.hook.outcome import COLOUR
 
 _MOST_LINES = 3
 _LINE_CHARS = 200
-_ESCAPES = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
+_ESCAPES = re.compile(COLOUR)
 _FRAMING = re.compile(
     r"(?i)(?:Error: )?Exit code:? -?\d+|Process exited with .*|Wall time: .*|Chunk ID: .*"
     r"|(?:Final )?Output:"
@@ -24,11 +28,6 @@ _INCIDENTAL = re.compile(
     r"|:\d+|\bline \d+|\(\d+,\d+\)|\b\d+\.\d+ ?m?s\b|\b\d{4}-\d\d-\d\d\S*|\bpid[ =]\d+"
 )
 _PLUMBING = re.compile(r"^\s*(?:cd \S+ *(?:&&|;) *)+| *2>&1| *\| *(?:tail|head)\b[^|;&]*$")
-_LOOKING = re.compile(
-    r"(?:cat|head|tail|nl|less|sed -n|wc|ls|tree|stat|file|find|grep|rg|sort|echo|cd|test|\["
-    r"|git (?:diff|log|show|grep|status)|Get-Content|Get-ChildItem)(?: |$)"
-)
-_QUOTED = re.compile(r""""[^"]*"|'[^']*'""")
 _RUNNERS = {"uv", "uvx", "poetry", "pipenv", "npx", "pnpm", "bundle", "python", "python3", "env"}
 
 
@@ -59,10 +58,28 @@ def essence(command: str) -> str:
     return " ".join(_PLUMBING.sub("", " ".join(command.split())).split())
 
 
-def only_looks(command: str) -> bool:
+def core(line: str) -> str:
+    """The work of a command line, without what prepares for it, or filters or labels its output."""
+    commands = shell.commands(line)
+    while len(commands) > 1 and (commands[0].is_setup or commands[0].written):
+        del commands[0]
+    while len(commands) > 1 and (commands[-1].is_plumbing or commands[-1].only_looks):
+        if commands[-2].then == "&&" and not commands[-1].is_plumbing:  # it may be what failed
+            break
+        del commands[-1]
+    text = " ".join(f"{command.text} {command.then}" for command in commands[:-1])
+    return f"{text.replace(' ;', ';')} {commands[-1].text}".strip() if commands else ""
+
+
+def folder_of(line: str) -> str:
+    """The name of the folder that a command line first changes to, if it does."""
+    targets = (each.words[-1] for each in shell.commands(line) if each.program == "cd")
+    return PurePosixPath(next(targets, "")).name
+
+
+def only_looks(line: str) -> bool:
     """It fails for want of a file or a match, which is no fault for an edit to fix."""
-    parts = re.split(r"[|;&]+", _QUOTED.sub("", command))
-    return all(_LOOKING.match(part.strip()) for part in parts if part.strip())
+    return all(each.only_looks or each.is_plumbing for each in shell.commands(line))
 
 
 def is_variant(failed: str, passed: str) -> bool:

@@ -7,13 +7,14 @@ from contextlib import contextmanager, suppress
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from graphlore.capture.hooks import failures, notes
-from graphlore.hook.desk import Desk
+from graphlore.hook.desk import Desk, digest
 from graphlore.hook.event import HookEvent
 from graphlore.text.commands import INSTALL
 
 _NAME = "work"
 _MOST_FILES, _MOST_FAILURES, _MOST_STEPS, _MOST_TAKEN = 50, 10, 8, 200
 _COMMAND_CHARS, _CHANGE_CHARS = 300, 120
+_NO_SUCH_FOLDER = re.compile(r"(?:^|: ?)cd:")
 _ENV_FILE = re.compile(r"(?i)\.(?:env|envrc|flaskenv|dev\.vars)(?:[._-][^/\\]*)?$")
 
 
@@ -24,10 +25,22 @@ class Failure(BaseModel):
     error: list[str]
     activity: str  # the id of its event in that chain
     output: str | None  # of its blob
+    cwd: str = ""  # a digest of it
+    folder: str = ""  # that the command changed to
     edits: dict[str, str] = {}  # since then: each path, and how it changed
     installs: list[str] = []
     calls: list[str] = []  # the activity that a fix would quote, which is forgotten with it
     has_passed: bool = False
+
+    def is_here(self, event: HookEvent) -> bool:
+        """`npm test` in another package is another command. A `cd` lasts, and may be left out."""
+        folder = failures.folder_of(event.command)
+        if folder or self.folder:
+            return folder == self.folder or not (folder and self.folder)
+        return self.cwd in ("", digest(event.cwd))
+
+    def is_in(self, output: str) -> bool:
+        return failures.fix_key(failures.error_lines(output)) == failures.fix_key(self.error)
 
     def fix(self, passed: str) -> str:
         steps = [f"editing {path}{change}" for path, change in self.edits.items()]
@@ -50,6 +63,11 @@ class Work(BaseModel):
     taken: list[str] = []  # the latest events, so that none is taken in twice
     goal: str | None = None
     latest_prompt: str | None = None
+    scheduled: list[str] = []  # the fingerprints of prompts that a timer sends
+    unchecked: dict[
+        str, list[str]
+    ] = {}  # a prompt's memories, until the transcript says who sent it
+    transcript_read: int = 0  # bytes
     todos: list[str] = []
     files: dict[str, str] = {}  # each edited path, with the activity event of its last edit
     failures: list[Failure] = []  # the latest last
@@ -59,9 +77,13 @@ class Work(BaseModel):
         self.started = self.started or event.at
         self.captured += event.moment not in ("start", "end")
         self.taken = [*self.taken[-_MOST_TAKEN:], event.id]
+        self.schedule(*event.scheduled)
+
+    def schedule(self, *fingerprints: str) -> None:
+        self.scheduled = list(dict.fromkeys([*self.scheduled, *fingerprints]))[-_MOST_TAKEN:]
 
     def edited(self, event: HookEvent, activity: str) -> None:
-        for path in event.paths:
+        for path in event.edited:
             self.files.pop(path, None)
             self.files[path] = activity
             for failure in self._open():
@@ -72,10 +94,13 @@ class Work(BaseModel):
     def failed(self, event: HookEvent, activity: str, output: str | None) -> None:
         if not (error := failures.error_lines(event.text)):  # as when grep finds nothing
             return
+        if any(map(_NO_SUCH_FOLDER.search, error)):  # the command itself never ran
+            return
         failure = Failure(command=_command(event), error=error, activity=activity, output=output)
         failure.calls = [activity]
+        failure.cwd, failure.folder = digest(event.cwd), failures.folder_of(event.command)
         for earlier in self._open():
-            if earlier.command == failure.command:
+            if earlier.command == failure.command and earlier.is_here(event):
                 self.failures.remove(earlier)
                 if failures.fix_key(earlier.error) == failures.fix_key(error):  # still at it
                     failure.edits, failure.installs = earlier.edits, earlier.installs
@@ -87,17 +112,24 @@ class Work(BaseModel):
         command = _command(event)
         for failure in reversed(self._open()):
             is_variant = failures.is_variant(failure.command, command)
-            if command == failure.command or is_variant:
+            if (command == failure.command or is_variant) and failure.is_here(event):
+                if failure.is_in(event.text):  # a script may swallow the exit code
+                    return None
                 failure.has_passed = True
                 if failures.only_looks(command):
                     failure.edits = {}
                 is_fixed = is_variant or failure.edits or failure.installs
                 return (failure, failure.fix(command)) if is_fixed else None
+        return None
+
+    def ran(self, event: HookEvent, activity: str) -> None:
+        """An install is a step towards a fix, unless it is known to have failed."""
+        command = _command(event)
         if INSTALL.search(f"{command} "):
             for failure in self._open():
-                failure.installs.append(command)
-                failure.calls.append(activity)
-        return None
+                if command != failure.command:
+                    failure.installs.append(command)
+                    failure.calls.append(activity)
 
     def planned(self, event: HookEvent) -> None:
         """Claude Code's TodoWrite and Codex's update_plan each give the whole list."""
@@ -129,7 +161,11 @@ def _parsed(kept: notes.Notes) -> Work:
 
 
 def _command(event: HookEvent) -> str:
-    return failures.essence(event.command)[:_COMMAND_CHARS]
+    """Long commands and scripts may start alike, so they are told apart by a digest."""
+    command = " ".join(failures.core(event.command).split())
+    if len(command) > _COMMAND_CHARS:
+        return f"{command[:_COMMAND_CHARS]}… #{digest(command)[:6]}"
+    return f"{command} … #{digest(event.command)[:6]}" if "<<" in command else command
 
 
 def _change(event: HookEvent) -> str:

@@ -8,8 +8,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from graphlore.hook.clients import ACTIONS, MOMENTS
+from graphlore.hook.clients import MOMENTS
 from graphlore.hook.settings import default_home
+from graphlore.hook.tools import ACTIONS
 from graphlore.settings import Settings
 
 _OURS = re.compile(r"""(?:^|[\s/\\'"])graphlore(?:\.exe)?['"]? hook (?:claude-code|codex)\b""")

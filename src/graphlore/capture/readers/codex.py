@@ -2,76 +2,124 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import Any
 
-from graphlore.capture.readers.conversation import Conversation, Speaker
+from graphlore.capture.readers.conversation import turns
 from graphlore.capture.readers.format import File, Format
-from graphlore.capture.readers.lines import Line, as_list, as_object, as_text, json_objects
+from graphlore.capture.readers.lines import Line, as_text, json_objects
+from graphlore.capture.readers.transcript import Entry, Transcript
 from graphlore.capture.source import Problem, Record
-from graphlore.hook.clients import EXIT_CODE, PATCHED
+from graphlore.hook.event import Author
+from graphlore.hook.fields import Json, as_list, as_object
+from graphlore.hook.tools import PATCHED, Result, command_of, exit_code_in
 
 _LINES = ("session_meta", "turn_context", "event_msg", "response_item", "compacted")
 _ROLES = {
     **dict.fromkeys(("user_message", "UserMessage"), "user"),
     **dict.fromkeys(("agent_message", "AgentMessage"), "assistant"),
 }
+_CALLS = ("function_call", "custom_tool_call", "local_shell_call")
+_OUTPUTS = ("function_call_output", "custom_tool_call_output")
+_SCRIPT = "exec"  # JavaScript that calls the other tools, each of which gets an item of its own
+_CHANGES = {"add": "Add", "delete": "Delete"}
 
 
-def _recognises(file: File) -> bool:
-    is_rollout = any(line.get("type") in _LINES and "payload" in line for line in file.objects)
-    return is_rollout and file.suffix != ".md"
+class CodexTranscript(Transcript):
+    """A rollout has two streams: what the model was sent, and what the user was shown."""
 
+    client = "codex"
 
-def _read(file: File) -> Iterator[Record | Problem]:
-    conversation, is_subagent = Conversation(file), False
-    last: tuple[str, str, Any] = ("", "", None)
-    for line in json_objects(file):
-        if isinstance(line, Problem):
-            yield line
-            continue
+    def __init__(self, session: str) -> None:
+        super().__init__(session)
+        self._is_subagent = False
+        self._last: tuple[str, str, Any] = ("", "", None)
+        self._ended: set[str] = set()
+
+    def read(self, line: Line) -> Iterator[Entry]:
         stream, payload = line.value.get("type"), as_object(line.value.get("payload"))
+        item = as_object(payload.get("item")) or payload
+        type = as_text(item.get("type"))
+        role = as_text(item.get("role")) if type == "message" else _ROLES.get(type, "")
         if stream == "session_meta":
-            conversation.session = as_text(payload.get("id")) or conversation.session
-            conversation.folder = as_text(payload.get("cwd"))
-            is_subagent = "subagent" in as_object(payload.get("source"))
-        role, text = _message(as_object(payload.get("item")) or payload)
-        if role not in ("user", "assistant"):
-            yield from _tool(conversation, line, payload)
-        elif last[:2] == (role, text) and last[2] != stream:  # most are told once in each stream
-            last = ("", "", None)
+            self.session = as_text(payload.get("id")) or self.session
+            self.cwd = as_text(payload.get("cwd"))
+            self._is_subagent = "subagent" in as_object(payload.get("source"))
+        elif payload.get("type") == "item_started":
+            return
+        elif role in ("user", "assistant"):
+            yield from self._message(line, role, item)
+        elif type in _CALLS and item.get("name") != _SCRIPT:
+            yield self.called(line, as_text(item.get("call_id")), *_call(item))
+        elif type in _OUTPUTS:
+            yield from self._end(line, as_text(item.get("call_id")), Result(item.get("output")))
+        elif type in ("CommandExecution", "FileChange") and item.get("status") != "declined":
+            yield from self._item(line, item)
+
+    def _message(self, line: Line, role: str, item: Json) -> Iterator[Entry]:
+        stream = line.value.get("type")
+        text = as_text(item.get("message")) or _text_of(item.get("content"))
+        if self._last[:2] == (role, text) and self._last[2] != stream:  # most are in both
+            self._last = ("", "", None)
+            return
+        self._last = role, text, stream
+        if role == "assistant":
+            yield from self.said(line, "remark", "assistant", text)
         else:
-            last = role, text, stream
-            speaker: Speaker = "user" if role == "user" and not is_subagent else "assistant"
-            yield from conversation.said(line, speaker, text)
+            sender: Author = "assistant" if self._is_subagent else "user"
+            yield from self.said(line, "prompt", "client" if _is_inserted(item) else sender, text)
+
+    def _item(self, line: Line, item: Json) -> Iterator[Entry]:
+        """A command or a patch. Unless a script made the call, the other stream has it too."""
+        call = as_text(item.get("id")) or line.where
+        if call in self._ended:
+            return
+        if not self.tool_of(call):
+            is_run = item["type"] == "CommandExecution"
+            command = command_of(item) if is_run else _patch(as_object(item.get("changes")))
+            yield self.called(line, call, "Bash" if is_run else "apply_patch", {"command": command})
+        output = {name: item.get(name) for name in ("stdout", "stderr", "aggregated_output")}
+        has_failed = item.get("status") == "failed"
+        yield from self._end(line, call, Result(output, has_failed, exit_code_in(item)))
+
+    def _end(self, line: Line, call: str, result: Result) -> Iterator[Entry]:
+        for entry in self.returned(line, call, result):
+            if entry.event.outcome != "unknown":  # a command that is still running gets an item
+                self._ended.add(call)
+            yield entry
 
 
-def _message(item: dict[str, Any]) -> tuple[str, str]:
-    type = as_text(item.get("type"))
-    role = as_text(item.get("role")) if type == "message" else _ROLES.get(type, "")
-    return role, as_text(item.get("message")) or _text_of(item.get("content"))
+def _call(item: Json) -> tuple[str, Json]:
+    """The tool and its arguments, as Codex names them to a hook."""
+    given = _decoded(item.get("arguments")) or as_object(item.get("action"))
+    command = command_of(given)
+    patch = as_text(item.get("input", given.get("input"))) or command
+    if re.search(PATCHED, patch):
+        return "apply_patch", {"command": patch}
+    return "Bash" if command else as_text(item.get("name")), given
 
 
-def _tool(conversation: Conversation, line: Line, item: dict[str, Any]) -> Iterator[Record]:
-    if item.get("type") in ("function_call", "custom_tool_call", "local_shell_call"):
-        given = _decoded(item.get("arguments")) or as_object(item.get("action"))
-        command = given.get("command", given.get("cmd"))
-        words = [as_text(word) for word in as_list(command)]
-        command = as_text(command) or " ".join(words[2:] if words[1:2] == ["-lc"] else words)
-        if edited := re.findall(PATCHED, as_text(item.get("input", given.get("input"))) or command):
-            conversation.edited(line, map(str.strip, edited))
-        else:
-            conversation.ran(line, item.get("call_id"), command)
-    elif item.get("type") in ("function_call_output", "custom_tool_call_output"):
-        output = _text_of(item.get("output"))
-        if wrapped := _decoded(output):
-            code = as_object(wrapped.get("metadata")).get("exit_code")
-            output = as_text(wrapped.get("output"))
-        else:
-            header, _, output = output.partition("\nOutput:")
-            code = int(found[1]) if (found := re.search(EXIT_CODE, header)) else None
-        yield from conversation.ended(line, item.get("call_id"), output, bool(code))
+def _patch(changes: Json) -> str:
+    """A FileChange item's changes, as the patch that a hook is given."""
+    lines = []
+    for path, value in changes.items():
+        change = as_object(value)
+        lines.append(f"*** {_CHANGES.get(as_text(change.get('type')), 'Update')} File: {path}")
+        if moved := as_text(change.get("move_path")):
+            lines.append(f"*** Move to: {moved}")
+        if change.get("type") == "add":
+            lines += [f"+{row}" for row in as_text(change.get("content")).splitlines()]
+        lines += as_text(change.get("unified_diff")).splitlines()
+    return "\n".join(lines)
+
+
+def _is_inserted(item: Json) -> bool:
+    """Newer versions say where each block of a message came from."""
+    about = as_object(item.get("internal_chat_message_metadata_passthrough"))
+    blocks = map(as_object, as_list(about.get("content_item_metadata")))
+    origins = [as_object(block.get("provenance")).get("type", "user") for block in blocks]
+    return bool(origins) and "user" not in origins
 
 
 def _text_of(content: Any) -> str:
@@ -79,10 +127,19 @@ def _text_of(content: Any) -> str:
     return as_text(content) or "\n\n".join(filter(None, texts))
 
 
-def _decoded(text: Any) -> dict[str, Any]:
+def _decoded(text: Any) -> Json:
     with suppress(ValueError, RecursionError):
         return as_object(json.loads(as_text(text)))
     return {}
+
+
+def _recognises(file: File) -> bool:
+    is_rollout = any(line.get("type") in _LINES and "payload" in line for line in file.objects)
+    return is_rollout and file.suffix != ".md"
+
+
+def _read(file: File) -> Iterable[Record | Problem]:
+    return turns(file, CodexTranscript(file.path.stem).events(json_objects(file)))
 
 
 FORMAT = Format("codex", _recognises, _read, (".jsonl",))

@@ -1,76 +1,84 @@
-"""What is kept of an agent's session: who said what, which files it edited, and what failed.
+"""What an import keeps of a session's events: who said what, the files edited, and what failed.
 
 All of it is of the kind `turn`, with its speaker, so nothing that a tool printed is a decision.
 """
 
+import posixpath
 import re
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
-from typing import Any, Literal
+from datetime import datetime
 
-from graphlore.capture.inserted import without_insertions
+from graphlore.capture.authors import SPEAKERS
+from graphlore.capture.hooks.screen import is_graphlore, without_paths
 from graphlore.capture.readers.format import File
-from graphlore.capture.readers.lines import Line, as_text, can_name_an_entity
-from graphlore.capture.source import Record
-from graphlore.text.moments import parse_moment
+from graphlore.capture.readers.lines import can_name_an_entity
+from graphlore.capture.readers.transcript import Entry
+from graphlore.capture.source import Problem, Record
+from graphlore.hook.event import HookEvent
+from graphlore.hook.outcome import COLOUR
 from graphlore.validation import MAX_LIST_ENTRIES
-
-Speaker = Literal["user", "assistant", "tool"]
 
 _OUTPUT_CHARS = 400  # from each end: the cause may be first or last
 _COMMAND_CHARS = 300
-_COLOUR = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
+_HEADER = re.compile(r"(?s)\A(?:Exit code:|Chunk ID:|Wall time:).{0,300}?\nOutput:")  # Codex's
 
 
-class Conversation:
-    def __init__(self, file: File) -> None:
-        self.session = file.path.stem
-        self.folder = ""
-        self._file = file
-        self._edited: dict[str, None] = {}
-        self._commands: dict[str, str] = {}
+def turns(file: File, entries: Iterable[Entry | Problem]) -> Iterator[Record | Problem]:
+    ignored, folder = file.around.ignored, ""
+    edited: dict[str, None] = {}
+    asked_for: list[str] = []  # the paths of an edit whose result has not come
+    for entry in entries:
+        if isinstance(entry, Problem):
+            yield entry
+            continue
+        event = entry.event
+        folder = folder or event.cwd  # the first is the project's top; later ones follow each `cd`
+        if is_paused(file.around.pauses, event.at, entry.called_at):
+            continue
+        if event.author == "assistant":  # it reports on its edits
+            about = filter(can_name_an_entity, ignored.without(edited | dict.fromkeys(asked_for)))
+            yield _turn(entry, without_paths(event.text, ignored), list(about)[:MAX_LIST_ENTRIES])
+            edited, asked_for = {}, []
+        elif event.author in SPEAKERS:
+            yield _turn(entry, without_paths(event.text, ignored), [])
+        elif event.moment == "before_tool":
+            asked_for += _in_project(event, folder) if event.action == "edit" else []
+        elif event.tool:
+            paths = _in_project(event, folder)
+            asked_for = [path for path in asked_for if path not in paths]
+            edited |= dict.fromkeys(paths if event.edited else ())
+            is_failure = event.command and event.outcome == "failed"
+            if is_failure and not (is_graphlore(event) or ignored.is_named_in(event.command)):
+                yield _turn(entry, _failure(file, event), [])
 
-    def said(self, line: Line, speaker: Speaker, text: str) -> Iterator[Record]:
-        text = without_insertions(text)
-        if text and self._is_on_the_record(line):
-            about = []
-            if speaker == "assistant":  # it reports on its edits
-                about, self._edited = list(self._edited)[:MAX_LIST_ENTRIES], {}
-            yield self._turn(line, speaker, text, about)
 
-    def edited(self, line: Line, paths: Iterable[str]) -> None:
-        for path in map(self._in_project, paths):
-            is_kept = can_name_an_entity(path) and not self._file.around.ignored.has(path)
-            if is_kept and self._is_on_the_record(line):
-                self._edited[path] = None
+def is_paused(pauses: Iterable[tuple[datetime, datetime]], *times: float) -> bool:
+    return any(start.timestamp() <= at <= end.timestamp() for start, end in pauses for at in times)
 
-    def ran(self, line: Line, call_id: Any, command: str) -> None:
-        ignored = self._file.around.ignored
-        if command and self._is_on_the_record(line) and not ignored.is_named_in(command):
-            self._commands[as_text(call_id)] = command
 
-    def ended(self, line: Line, call_id: Any, output: str, has_failed: bool) -> Iterator[Record]:
-        command = self._commands.pop(as_text(call_id), None)
-        if command and has_failed and self._is_on_the_record(line):
-            command = self._file.masked(command)
-            output = self._file.masked(_COLOUR.sub("", output)).strip()
-            if len(output) > 2 * _OUTPUT_CHARS:
-                output = f"{output[:_OUTPUT_CHARS]} … {output[-_OUTPUT_CHARS:]}"
-            yield self._turn(line, "tool", f"`{command[:_COMMAND_CHARS]}` failed: {output}", [])
+def _turn(entry: Entry, text: str, about: list[str]) -> Record:
+    line, event = entry.line, entry.event
+    turn = {"text": text, "kind": "turn", "speaker": event.author, "session": event.session}
+    return Record(
+        line.where, turn | {"at": line.value.get("timestamp"), "about": about}, line.number
+    )
 
-    def _turn(self, line: Line, speaker: Speaker, text: str, about: list[str]) -> Record:
-        turn = {"text": text, "kind": "turn", "speaker": speaker, "session": self.session}
-        turn_at = {"at": line.value.get("timestamp"), "about": about}
-        return Record(line.where, turn | turn_at, line.number)
 
-    def _in_project(self, path: str) -> str:
-        folder = self.folder.replace("\\", "/").rstrip("/")
-        path = path.replace("\\", "/")
-        return path.removeprefix(f"{folder}/") if folder else path
+def _failure(file: File, event: HookEvent) -> str:
+    output = re.sub(COLOUR, "", _HEADER.sub("", event.text))
+    output = file.masked(without_paths(output, file.around.ignored, whole_lines=True)).strip()
+    if len(output) > 2 * _OUTPUT_CHARS:
+        output = f"{output[:_OUTPUT_CHARS]} … {output[-_OUTPUT_CHARS:]}"
+    return f"`{file.masked(event.command.strip())[:_COMMAND_CHARS]}` failed: {output}"
 
-    def _is_on_the_record(self, line: Line) -> bool:
-        if pauses := self._file.around.pauses:
-            with suppress(ValueError):  # with no time it is kept; with a bad one, refused later
-                at = parse_moment(line.value.get("timestamp", ""))
-                return not any(start <= at <= end for start, end in pauses)
-        return True
+
+def _in_project(event: HookEvent, folder: str) -> list[str]:
+    """By their text alone, since the transcript may come from another machine."""
+    top, cwd, *paths = (
+        text.strip().replace("\\", "/") for text in (folder, event.cwd, *event.paths)
+    )
+    top = f"{top.rstrip('/')}/" if top else ""
+    if event.action == "run":  # outside the project a command writes scratch files
+        paths = [posixpath.normpath(posixpath.join(cwd, path)) for path in paths]
+        paths = [path for path in paths if path.startswith(top)]
+    return [path.removeprefix(top) for path in paths]

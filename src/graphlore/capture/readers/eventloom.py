@@ -5,8 +5,9 @@ from typing import Any
 
 from graphlore.capture.readers.eventloom_chain import Checked, bare, checked
 from graphlore.capture.readers.format import File, Format
-from graphlore.capture.readers.lines import as_list, as_object, as_text, json_objects
+from graphlore.capture.readers.lines import as_text, json_objects
 from graphlore.capture.source import Problem, Record
+from graphlore.hook.fields import as_list, as_object
 
 # By type, or by what it starts with: the memory's kind, its opening, and the fields that it tells.
 _KNOWLEDGE = {

@@ -6,8 +6,9 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
-from graphlore.capture.readers.lines import Line, as_object, as_text
+from graphlore.capture.readers.lines import Line, as_text
 from graphlore.capture.source import Problem
+from graphlore.hook.fields import as_object
 
 _LEGACY_FIELDS = ("seq", "timestamp", "type", "actor", "thread", "payload", "prev_hash")
 _SEQ_IN_ID = re.compile(r"evt_zaxy_(\d{12})_")

@@ -26,13 +26,5 @@ def as_text(value: Any) -> str:
     return value.strip() if isinstance(value, str) else ""
 
 
-def as_object(value: Any) -> dict[str, Any]:
-    return value if isinstance(value, dict) else {}
-
-
-def as_list(value: Any) -> list[Any]:
-    return value if isinstance(value, list) else []
-
-
 def can_name_an_entity(name: str) -> bool:
     return bool(name.strip()) and name.isprintable() and len(name) <= MAX_NAME_CHARS

@@ -10,8 +10,8 @@ from itertools import islice, pairwise
 from pathlib import Path
 
 from graphlore.capture.hooks.step import Advice, Hook, HookStep
-from graphlore.hook.clients import MAX_COMMAND_CHARS
 from graphlore.hook.settings import SKILL_CHECK
+from graphlore.hook.tools import MAX_COMMAND_CHARS
 from graphlore.recall.lines import as_data
 from graphlore.trust.skills.checking import check
 from graphlore.trust.skills.decisions import REFUSED, Decisions, name_of

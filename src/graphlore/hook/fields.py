@@ -1,0 +1,24 @@
+"""Reads values out of a client's JSON, which promises nothing about its shape."""
+
+from typing import Any
+
+Json = dict[str, Any]
+
+
+def string(fields: Json, *names: str) -> str:
+    """The first of them that is text."""
+    found = (value for name in names if isinstance(value := fields.get(name), str) and value)
+    return encodable(next(found, ""))
+
+
+def encodable(text: str) -> str:
+    """With any half of an emoji replaced."""
+    return text if text.isascii() else text.encode(errors="replace").decode()
+
+
+def as_object(value: Any) -> Json:
+    return value if isinstance(value, dict) else {}
+
+
+def as_list(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else []
