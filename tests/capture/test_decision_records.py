@@ -129,3 +129,13 @@ def test_blocks_lose_no_words_and_cite_their_lines(suffix, parts):
     for word in (word for word in text.split() if word[0] == "w"):
         assert any(word in block.text for block in blocks)
     assert all(text.split("\n")[block.line - 1].strip() for block in blocks)
+
+
+@pytest.mark.parametrize("max_tokens", [120, 2000])
+def test_every_passage_of_a_rejected_record_says_so(memory, tmp_path, max_tokens):
+    filler = "\n\n".join(f"Point {n} of the background is of no consequence." for n in range(60))
+    text = f"{record('FTP', '❌ Rejected')}\n## More\n{filler}\n\nZebras upload by night."
+    memory.import_(write(tmp_path / "adr", {"0004-ftp.md": text}), files=True)
+    reply = memory.recall("When do zebras upload?", max_tokens=max_tokens, format="text")
+    assert "] (status: Rejected) " in reply
+    assert "Zebras upload" in reply

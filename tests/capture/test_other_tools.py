@@ -11,9 +11,8 @@ from hypothesis import strategies as st
 
 import graphlore
 from graphlore.capture.ignoring import Ignored
-from graphlore.capture.readers.format import File, Surroundings
+from graphlore.capture.readers.format import File, Item, Surroundings
 from graphlore.capture.readers.table import BUILT_IN
-from graphlore.capture.source import Problem, Record
 from graphlore.settings import Settings
 from tests.capture.inputs import counts, current, json_lines, kept_texts
 
@@ -217,4 +216,4 @@ def test_no_shape_of_line_stops_a_reader(tmp_path_factory, type, one, other):
     for format in BUILT_IN:
         if ".jsonl" in format.suffixes:
             format.recognises(file)
-            assert all(isinstance(item, Record | Problem) for item in format.read(file))
+            assert all(isinstance(item, Item) for item in format.read(file))

@@ -8,6 +8,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
+from graphlore.capture.edition_queue import EditionQueue
 from graphlore.capture.git_history import History
 from graphlore.capture.ignoring import Ignored, repository_root
 from graphlore.capture.intake import Intake
@@ -16,8 +17,7 @@ from graphlore.capture.readers import decision_records, documents, prose
 from graphlore.capture.readers.folders import files_in
 from graphlore.capture.readers.format import Document, File, Format, Item, Surroundings, locate
 from graphlore.capture.readers.table import BUILT_IN, JSON_LINES
-from graphlore.capture.redaction import is_masked
-from graphlore.capture.revising import Edition, Folder
+from graphlore.capture.revising import Edition
 from graphlore.capture.source import Problem
 from graphlore.errors import InvalidInput
 from graphlore.git import ask_git, run_git
@@ -89,8 +89,10 @@ class ImportRun:
             )
         file = File(path, self._around)
         format = self._formats[0] if self._is_forced else self._recognise(file) or JSON_LINES
+        editions = EditionQueue(self._intake, self._around, path)
         try:
-            self._take(file, format)
+            self._take(file, format, editions)
+            editions.finish()
         except InvalidInput as error:
             raise InvalidInput(f"{path}: {str(error).removeprefix(f'{path}: ')}") from None
 
@@ -99,6 +101,7 @@ class ImportRun:
         only_records = formats == [decision_records.FORMAT]
         looked_for = _DOCUMENTS if only_records else formats
         suffixes = {suffix for format in looked_for for suffix in format.suffixes}
+        editions = EditionQueue(self._intake, self._around, folder)
         others, record_folders = [], set()
         for path in files_in(folder, suffixes, self._around):
             if only_records and not decision_records.could_be_record(path):
@@ -108,7 +111,7 @@ class ImportRun:
                 file = File(path, self._around)
                 format = self._recognise(file)
                 if format and format in formats and file.suffix in format.suffixes:
-                    self._take(file, format)
+                    self._take(file, format, editions)
                     record_folders.add(path.parent)
                 else:
                     others.append(path)
@@ -122,7 +125,8 @@ class ImportRun:
                 if decision_records.is_among_records(path, folder)
                 or (path.parent in record_folders and decision_records.could_be_record(path))
             ]
-        self._take_back_deleted(folder, formats)
+        editions.finish()
+        editions.take_back_deleted({format.name for format in formats})
         return bool(self._read or self._intake.tally.removed or self._intake.tally.refused)
 
     def _history(self, folder: Path) -> None:
@@ -149,20 +153,10 @@ class ImportRun:
         else:
             self._notes.append("That was the repository's history; for its files, add --files.")
 
-    def _take_back_deleted(self, folder: Path, formats: Sequence[Format]) -> None:
-        place, root = self._locate(folder), repository_root(folder.resolve())
-        known = Folder(place=place, formats=[format.name for format in formats])
-        for path in self._intake.paths_imported_from(known):
-            is_there = (root / path).exists() and not self._around.is_ignored(root / path)
-            if not (is_there or is_masked(path)):
-                self._intake.revise(
-                    Edition(file=place.model_copy(update={"path": path}), passages=[])
-                )
-
     def _recognise(self, file: File) -> Format | None:
         return next((format for format in self._known if format.recognises(file)), None)
 
-    def _take(self, file: File, format: Format) -> None:
+    def _take(self, file: File, format: Format, editions: EditionQueue) -> None:
         place = self._locate(file.path)
         if format.is_cited:
             place = place.model_copy(update={"format": format.name})
@@ -170,7 +164,7 @@ class ImportRun:
         def all_but_documents() -> Iterator[Item]:
             for item in format.read(file):
                 if isinstance(item, Document):
-                    self._intake.revise(self._edition(item, place))
+                    editions.add(self._edition(item, place))
                 else:
                     yield item
 
@@ -185,6 +179,8 @@ class ImportRun:
                     "file": place,
                     "passages": document.passages,
                     "replaces": list(map(self._locate, document.replaces)),
+                    "links": document.links,
+                    "is_partial": document.is_partial,
                     "replaced_by": list(map(self._locate, document.replaced_by)),
                 }
             )

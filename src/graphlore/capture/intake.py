@@ -13,7 +13,7 @@ from graphlore.capture.readers.format import Item
 from graphlore.capture.receiving import Parcel
 from graphlore.capture.redaction.arguments import masked
 from graphlore.capture.redaction.retries import unmasked_twin
-from graphlore.capture.revising import Edition, Folder, revise
+from graphlore.capture.revising import Edition, revise
 from graphlore.capture.sending import Sender, parcel_of
 from graphlore.capture.source import Problem, Record
 from graphlore.capture.tally import Tally
@@ -30,6 +30,7 @@ from graphlore.verbs.verb import Call, parse
 
 _BATCH_RECORDS = 500  # one fsync each, and other writers get their turn in between
 _BATCH_CHARS = 1_000_000
+_TEXTS_AT_ONCE = 100
 
 
 class _Waiting(NamedTuple):
@@ -64,8 +65,17 @@ class Intake:
                 else:
                     self._add(waiting)
 
-    def paths_imported_from(self, folder: Folder) -> list[str]:
-        return list(self._sender.call(revise, folder=folder.model_dump())["paths"])
+    def files(self) -> list[FoundIn]:
+        """Those of which some passage stands."""
+        return list(map(FoundIn.model_validate, self._sender.call(revise, listing=True)["files"]))
+
+    def texts_of(self, names: list[str]) -> dict[str, str]:
+        """How each of these files began when it was last imported."""
+        texts: dict[str, str] = {}
+        for start in range(0, len(names), _TEXTS_AT_ONCE):
+            asked = names[start : start + _TEXTS_AT_ONCE]
+            texts |= zip(asked, self._sender.call(revise, texts_of=asked)["texts"], strict=True)
+        return texts
 
     def revise(self, edition: Edition) -> None:
         given = edition.model_dump(mode="json", exclude_defaults=True)

@@ -4,12 +4,12 @@ from pathlib import PurePosixPath
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from graphlore.capture.editions import Counts, Editor
+from graphlore.capture.editions import Counts, Editor, Kin
 from graphlore.log.event import Json
 from graphlore.log.journal import Writer
 from graphlore.projection.decisions import Draft
-from graphlore.projection.found_in import FoundIn
-from graphlore.validation import EntityNames, Kind, Moment, Text
+from graphlore.projection.found_in import FoundIn, Location
+from graphlore.validation import EntityName, EntityNames, Kind, Moment, Name, Text
 from graphlore.verbs.verb import Arguments, Call, Reply, verb
 
 _STRICT = ConfigDict(extra="forbid", frozen=True, defer_build=True, revalidate_instances="always")
@@ -26,11 +26,22 @@ class Passage(BaseModel):
     at: Moment | None = None
     line: int | None = Field(None, ge=1, lt=2**53)
     page: int | None = Field(None, ge=1, lt=2**53)
+    entity_type: Text | None = None
 
     def draft(self, file: FoundIn) -> Draft:
         place = file.model_copy(update={"line": self.line, "page": self.page, "edited": True})
         body: Json = {"text": self.text, "kind": self.kind, "found_in": place.fields()}
+        body |= {"meta": {"entity_type": self.entity_type}} if self.entity_type else {}
         return Draft(body | ({"about": self.about} if self.about else {}), self.at)
+
+
+class Relation(BaseModel):
+    model_config = _STRICT
+
+    source: EntityName
+    relation: Name
+    target: EntityName
+    line: int = Field(ge=1, lt=2**53)
 
 
 class Edition(BaseModel):
@@ -42,11 +53,19 @@ class Edition(BaseModel):
     passages: list[Passage]
     replaces: list[FoundIn] = []
     replaced_by: list[FoundIn] = []
+    moved_from: Location | None = None
+    copies: list[Location] = []
+    links: list[Relation] = []
+    is_partial: bool = False
 
     def hand_to(self, editor: Editor) -> Counts:
-        drafts = [passage.draft(self.file) for passage in self.passages]
-        others = ([file.fields() for file in files] for files in (self.replaces, self.replaced_by))
-        return editor.take(self.file.fields(), drafts, *others)
+        file, drafts = self.file.fields(), [passage.draft(self.file) for passage in self.passages]
+        others = ([file.name for file in files] for files in (self.replaces, self.replaced_by))
+        kin = Kin(next(others), next(others), self.moved_from, self.copies)
+        counts = editor.take(file, drafts, kin, is_partial=self.is_partial)
+        links = {(each.source, each.relation, each.target): each.line for each in self.links}
+        of_links = editor.take_links(file, links, is_partial=self.is_partial)
+        return Counts(*map(sum, zip(counts, of_links, strict=True)))
 
 
 class Folder(BaseModel):
@@ -68,17 +87,22 @@ class Folder(BaseModel):
 
 class Revise(Arguments):
     edition: Edition | None = None
-    folder: Folder | None = None
+    listing: bool = False
+    texts_of: list[Location] = Field([], max_length=100)
+    folder: Folder | None = None  # as the first release's clients ask for a listing
 
 
 @verb(effect="writes", reach="more")
 def revise(call: Call, arguments: Revise) -> Reply:
-    """Take in an edition, or list the files of a folder that have had one. No door offers it."""
+    """Take in an edition, or tell of the files that have had one. No door offers it."""
     project, edition, folder = call.project, arguments.edition, arguments.folder
 
     def decide(log: Writer) -> Json:
         editor = Editor(project.journal, log, call.agent)
-        paths = [file["path"] for file in folder.files(editor)] if folder else []
-        return {"paths": paths} | (edition.hand_to(editor) if edition else Counts())._asdict()
+        return {
+            "files": list(editor.files(call.caller.user)) if arguments.listing else [],
+            "texts": list(map(editor.opening_of, arguments.texts_of)),
+            "paths": [file["path"] for file in folder.files(editor)] if folder else [],
+        } | (edition.hand_to(editor) if edition else Counts())._asdict()
 
     return Reply((project.write if project.is_served else project.journal.write)(decide), "")

@@ -158,8 +158,7 @@ def link(
     }
     owner = agent if any(memory.owner for memory in memories.values()) else None
     links = _privacy(owner) | {side: memory.id for side, memory in memories.items()}
-    triple = json.dumps([entity_key(part) for part in (source, relation, target)])
-    links["content"] = digest(log.keys, owner, "link", triple)
+    links["content"] = link_digest(log.keys, owner, source, relation, target)
     earlier = ledger.with_content(log.db, links["content"])
     if earlier and found_in and not provenance.id:  # an import brings nothing back
         return _as_before(log.db, earlier.id)
@@ -238,8 +237,18 @@ def key_digests(db: Connection, keys: Keys, owner: str | None, key: str) -> list
 
 
 def passage_digest(keys: Keys, owner: str | None, body: Json) -> str:
-    """By which a file's words are known again, wherever in it they move."""
-    return digest(keys, owner, "passage", f"{source_name(body['found_in'])}\n{body['text']}")
+    """By which a file's words are known again, wherever they or the file move."""
+    first_name, *_ = body["found_in"].get("formerly") or [source_name(body["found_in"])]
+    return words_digest(keys, owner, first_name, body["text"])
+
+
+def words_digest(keys: Keys, owner: str | None, source: str, text: str) -> str:
+    return digest(keys, owner, "passage", f"{source}\n{text}")
+
+
+def link_digest(keys: Keys, owner: str | None, source: str, relation: str, target: str) -> str:
+    triple = json.dumps([entity_key(part) for part in (source, relation, target)])
+    return digest(keys, owner, "link", triple)
 
 
 def _source_links(keys: Keys, owner: str | None, body: Json) -> Json:

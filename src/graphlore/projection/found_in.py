@@ -10,6 +10,7 @@ from graphlore.validation import Name
 SHARED = "shared"  # the format of what a repository says through `share`
 
 Commit = Annotated[str, Field(pattern="^[0-9a-f]{40,64}$")]
+Location = Annotated[str, Field(max_length=8192)]
 
 
 class FoundIn(BaseModel):
@@ -22,6 +23,11 @@ class FoundIn(BaseModel):
     page: int | None = Field(None, ge=1, lt=2**53)
     commit: Commit | None = None
     edited: bool | None = None  # a later edition of the file replaces it
+    formerly: tuple[Location, ...] | None = None  # its earlier source names, the oldest first
+
+    @property
+    def name(self) -> str:
+        return source_name(self.fields())
 
     def fields(self) -> Json:
         return self.model_dump(exclude_none=True)

@@ -1,6 +1,7 @@
 """A memory, as its event records it."""
 
 import hashlib
+import re
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property, lru_cache
@@ -20,6 +21,8 @@ FORKED = "log.forked"
 FOREIGN = "foreign"  # the origin of what came in someone's bundle
 MODEL = "model"  # and of what a language model wrote
 WRITTEN_BY = "model:"  # how such a memory's evidence begins
+
+_STATUS = re.compile(r" \(status: [\W\d_]*+([^\W\d_][^\[(:.,;)]{0,40})")
 
 
 class Piece(NamedTuple):
@@ -58,6 +61,14 @@ class Memory:
         """Where in a file it was found, if its hits say so."""
         place: Json = self.body.get("found_in", {})
         return place if "format" in place else None
+
+    @property
+    def record_status(self) -> str | None:
+        """How a decision record's status begins, unless it is simply accepted."""
+        if self.body.get("found_in", {}).get("format") != "decision-record":
+            return None
+        found = _STATUS.search(self.text.partition("\n")[0])
+        return found[1].strip().removesuffix(" by") if found else None
 
     @property
     def is_note(self) -> bool:

@@ -31,7 +31,12 @@ class Hit:
         return self if flag in self.flags else replace(self, flags=(*self.flags, flag))
 
     def cut_to(self, text: str) -> "Hit":
-        return self if text == self.text else replace(self, text=text).flagged("excerpt")
+        if text == self.text:
+            return self
+        # Apart from its title, part of a rejected record would read as if it held.
+        status = self.memory.record_status
+        text = f"(status: {status}) {text}" if status and "(status: " not in text else text
+        return replace(self, text=text).flagged("excerpt")
 
     def as_json(self) -> dict[str, Any]:
         memory = self.memory

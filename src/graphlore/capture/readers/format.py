@@ -3,7 +3,7 @@
 import json
 import os
 from codecs import BOM_UTF16_BE, BOM_UTF16_LE
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -34,6 +34,8 @@ class Document(NamedTuple):
     passages: list[dict[str, Any]]  # the fields of `revising.Passage`
     replaces: tuple[Path, ...] = ()
     replaced_by: tuple[Path, ...] = ()
+    links: Sequence[dict[str, Any]] = ()  # the fields of `revising.Relation`
+    is_partial: bool = False  # some of it could not be read
 
 
 Item = Record | Problem | Document | Parcel
