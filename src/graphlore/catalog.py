@@ -28,6 +28,7 @@ from graphlore.capture.preferences import keep_personal, prefer
 from graphlore.capture.pushing import push
 from graphlore.capture.readers.format import Format
 from graphlore.capture.receiving import receive
+from graphlore.capture.redaction.audit import check_secrets
 from graphlore.capture.redaction.step import mask_secrets
 from graphlore.capture.revising import revise
 from graphlore.capture.sharing.following import follow_repository
@@ -135,5 +136,6 @@ CHECKS: dict[str, Check] = {
     "projects": check_related_projects,
     "agents": check_agents,
     "inbox": check_inbox,
+    "secrets": check_secrets,
     "sessions": check_sessions,
 }

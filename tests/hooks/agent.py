@@ -4,6 +4,7 @@ import json
 import time
 from uuid import uuid4
 
+from graphlore.capture.hooks import inbox
 from graphlore.capture.hooks.dispatch import alone
 from graphlore.cli.hook import is_off_the_record
 from graphlore.hook import clients, settings
@@ -26,7 +27,7 @@ class Agent:
         payload = clients.parse(json.dumps(self.payload(name, **fields)).encode())
         event = clients.normalise(self.client, payload, self.desk.root)
         if event.moment != "before_tool" and not is_off_the_record(self.desk):
-            self.desk.post(event)
+            inbox.post(self.desk, event)
         return event
 
     def send(self, name, **fields):

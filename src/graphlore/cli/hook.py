@@ -9,6 +9,8 @@ from pathlib import Path
 from typing import NoReturn
 
 from graphlore.capture import pausing
+from graphlore.capture.hooks import inbox
+from graphlore.errors import InvalidInput
 from graphlore.hook import borrowing, clients, settings, watch
 from graphlore.hook.desk import Desk, find_root
 from graphlore.hook.event import Advice, HookEvent
@@ -82,8 +84,8 @@ class _Run:
             self._advice = _unfinished(guard)
         if event.moment != "before_tool" and not is_off_the_record(desk):
             try:
-                desk.post(event)
-            except OSError as error:  # on a full disk, the agent may still be answered
+                inbox.post(desk, event)
+            except (OSError, InvalidInput) as error:  # the agent may still be answered
                 _complain(f"the event is not kept: {error}")
         must_ask = self._advice.deny or event.moment == "start"
         if must_ask or known is None or known.may_want(desk, event):

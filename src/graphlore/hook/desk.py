@@ -44,7 +44,7 @@ class Desk:
         )
 
     def post(self, event: HookEvent) -> None:
-        """Durable on return. The event waits here, unredacted, until some process takes it in."""
+        """Durable on return. The caller has masked it. It waits until some process takes it in."""
         write_private(self.inbox / f"{time.time_ns():020d}-{event.id}.json", event.encode(), True)
 
     def waiting(self) -> list[Path]:

@@ -63,7 +63,7 @@ def check_inbox(call: Call) -> str | None:
     desk = desk_of(call.workspace)
     if len(desk.waiting()) > 1:  # one may be arriving just now
         raise GraphloreError(
-            f"{len(desk.waiting())} hook events wait unredacted in {desk.inbox}; "
+            f"{len(desk.waiting())} hook events wait in {desk.inbox}; "
             "with GRAPHLORE_LOG_LEVEL=info, `graphlore serve` says why"
         )
     return None
