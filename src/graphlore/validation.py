@@ -16,6 +16,7 @@ from pydantic import (
     ValidationInfo,
     WithJsonSchema,
 )
+from pydantic.fields import FieldInfo
 
 from graphlore.text import spellings
 from graphlore.text.entities import named
@@ -43,12 +44,13 @@ _PLAINER = {
 # An argument's name decides how it is read, so that it means the same in every verb.
 _IDS = {"id", "ids", "supersedes", "source", "target", "cite", "task", "on", "depends_on", "lease"}
 _IDS |= {"mission", "reply_to", "accept", "reject", "defer", "promote"}
+_ENTITIES = ("id", "source", "target")  # where they are required, these may name a file
 _VERBATIM = {"text", "query", "search", "value", "model"}  # for these, "none" is a value
 _ALSO_UNSET = {
     "at": ("now", "today", "unknown"),
     "key": ("unknown", "tbd"),
     "ref": ("unknown", "tbd"),
-    "ttl": ("never", "forever", "permanent"),
+    "ttl": ("never", "forever", "permanent", "infinite"),
     "expires": ("never",),
 }
 # An empty one of these lists selects everything, which a placeholder must never do.
@@ -67,7 +69,7 @@ def normalised(model: type[BaseModel], given: Mapping[str, Any]) -> dict[str, An
         elif ... in get_args(field.annotation):  # a tuple of any length
             meant[name] = _respelt_list(name, value)
         elif field.is_required() or not _is_unset(name, value, field.annotation):
-            meant[name] = _respelt(name, value)
+            meant[name] = _respelt(name, value, field)
     return meant
 
 
@@ -83,9 +85,15 @@ def holds_a_path(annotation: object) -> bool:
     return annotation is Path or any(map(holds_a_path, get_args(annotation)))
 
 
-def _respelt(name: str, value: Any) -> Any:
+def _respelt(name: str, value: Any, field: FieldInfo) -> Any:
+    if name == "cues" and isinstance(cues := decode_if_json(value, dict), dict):
+        return {cue: v for cue, v in cues.items() if v is not None and not _is_unset("", v, str)}
     if not isinstance(value, str):
         return value
+    if value.lower() in get_args(field.annotation):  # one of a few choices
+        return value.lower()
+    if name in _ENTITIES and field.is_required() and value.startswith("@"):
+        return spellings.plain_path(value)
     if name == "kind":
         return spellings.plain_kind(value)
     return spellings.plain_id(value) if name in _IDS else value

@@ -53,6 +53,21 @@ def test_a_placeholder_key_replaces_nothing(memory, tmp_path):
     assert len(memory.brief()["hits"]) == 4
 
 
+@pytest.mark.parametrize(
+    ("verb", "typed", "meant"),
+    [
+        ("recall", {"query": "x", "cues": {"branch": "", "tool": None}}, {"cues": {}}),
+        ("show", {"id": "@src/a.py"}, {"id": "src/a.py"}),
+        ("feedback", {"id": "x", "verdict": "Helpful"}, {"verdict": "helpful"}),
+        ("finding_review", {"accept": "[abcdefghjkmn]: true"}, {"accept": ("abcdefghjkmn: true",)}),
+        ("forget", {"source": "@notes.md"}, {"source": "@notes.md"}),
+        ("export_destroy", {"file": "x", "id": "null"}, {"id": ("null",)}),  # not every record
+    ],
+)
+def test_other_verbs_read_arguments_alike(verb, typed, meant):
+    assert parse(VERBS[verb].arguments, typed).model_dump(include=set(meant)) == meant
+
+
 def test_none_stays_where_it_is_a_value():
     claim = {"text": "No cache is used.", "key": "cache", "value": "none"}
     assert parse(VERBS["finding_report"].arguments, claim).value == "none"
@@ -87,6 +102,8 @@ def test_an_id_may_be_typed_as_replies_show_it(memory):
             ["src/a.py,src/b.py", "@README.md", "@src/*"],
             ["src/a.py", "src/b.py", "README.md", "src/*"],
         ),
+        *[(two, ["a.py", "b.py"]) for two in ["['a.py', 'b.py']", "a.py; b.py", "@a.py @b.py"]],
+        ("docs/old notes.md", ["docs/old notes.md"]),
         ("Redis, job queue", ["Redis", "job queue"]),
         ('["@lib/a.py"]', ["lib/a.py"]),
         *[([one], [one]) for one in ["@types/node", "@cache", "f(a, b)", "Acme, Inc.", "1,000"]],

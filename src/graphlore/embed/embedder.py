@@ -71,6 +71,10 @@ class Embedder:
     def discard_cache_if_unsound(self) -> bool:
         return self._cache.discard_if_unsound()
 
+    def uncached(self, texts: Sequence[str]) -> list[Vector]:
+        """For parts of a passage, which `forget` would not find in the cache."""
+        return self._embed(texts)
+
     def uncache(self, texts: Sequence[str]) -> None:
         self._cache.erase(texts)
         self._lock_for.cache_clear()

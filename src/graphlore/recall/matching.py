@@ -36,7 +36,7 @@ class Matcher:
         new = [each for each in longest if each not in self._cosines]
         if new and self._embedder and self._probe and len(self._cosines) < _MOST_EMBEDDED:
             with suppress(ModelUnavailable):  # the words then decide
-                for sentence, vector in zip(new, map(self._embedder.new_passage, new), strict=True):
+                for sentence, vector in zip(new, self._embedder.uncached(new), strict=True):
                     self._cosines[sentence] = float(vector @ self._probe.vector)
         is_measured = all(each in self._cosines for each in longest)
         return max(longest, key=self._cosines.__getitem__) if is_measured else None

@@ -37,7 +37,7 @@ _UNIT_SECONDS = {
         ("h hr hrs hour hours", 3600),
         ("d day days", _DAY),
         ("w wk wks week weeks", 7 * _DAY),
-        ("mo month months", 30 * _DAY),
+        ("mo mos month months", 30 * _DAY),
         ("y yr yrs year years", 365 * _DAY),
     ]
     for unit in units.split()
@@ -187,7 +187,9 @@ def _zone(name: str | None, offset: int | None) -> timezone:
 
 def _read_seconds(value: object) -> float:
     text = str(value).strip()
-    if _NUMBER.fullmatch(text) and len(text) <= MAX_CHARS:
+    if len(text) <= MAX_CHARS and _NUMBER.fullmatch(text):
+        if float(text) <= 0:
+            return 0
         raise ValueError(
             f"the duration {text} is ambiguous without a unit; "
             f"write {text}s, {text}m, {text}h or {text}d"

@@ -62,6 +62,9 @@ def plain_ids(text: str) -> list[str]:
     """As `plain_id`, for what may be a list such as `[ID], [ID]`."""
     if id := _id_in(text):
         return [id]
+    before, _, why = text.partition(": ")  # a review's verdict
+    if why and (id := _id_in(before)):
+        return [f"{id}: {why}"]
     found = [_id_in(part) for part in _BETWEEN_IDS.split(text) if part.strip(_WRAPPING)]
     return list(filter(None, found)) if all(found) else [text]
 
@@ -75,12 +78,16 @@ def _id_in(text: str) -> str | None:
 def plain_names(text: str, *, is_an_entry: bool) -> list[str]:
     """The files, symbols or topics in `a.py, @src/b.py`. In an entry of a list, two capitalised
     words such as `Acme, Inc.` are one name."""
+    words = [word.strip("\"',") for word in text.replace(";", " ").strip("[] ").split()]
+    # Each needs a dot, or `docs/old notes.md` would be two.
+    if len(words) > 1 and all("." in word and _is_a_file(plain_path(word)) for word in words):
+        return [plain_path(word) for word in words]
     parts = _split_at_commas(text)
     if len(parts) > 1 and not any(map(_is_code, parts)):
         is_a_phrase = any(len(part.split()) > _MOST_WORDS or part.isdecimal() for part in parts)
         if is_a_phrase or (is_an_entry and len(parts) == 2 and parts[0][0].isupper()):
             return [text]
-    return [_plain_path(part) for part in parts]
+    return [plain_path(part) for part in parts]
 
 
 def _split_at_commas(text: str) -> list[str]:
@@ -96,16 +103,20 @@ def _split_at_commas(text: str) -> list[str]:
 
 
 def _is_code(name: str) -> bool:
-    return kind_of(_as_a_file(_plain_path(name))) in ("file", "symbol") or name.endswith("()")
+    return kind_of(_as_a_file(plain_path(name))) in ("file", "symbol") or name.endswith("()")
 
 
-def _plain_path(name: str) -> str:
+def plain_path(name: str) -> str:
     """Without quotes, or the `@` by which agents' clients mention a file. `@types/node` and
     `@cache` keep theirs."""
     path = name.strip("\"'")
     if path.startswith("@"):
         path = path.removeprefix("@").removeprefix("/") if path[1:2] == "/" else path[1:]
-    return path if path != name and kind_of(_as_a_file(path)) == "file" else name
+    return path if path != name and _is_a_file(path) else name
+
+
+def _is_a_file(name: str) -> bool:
+    return kind_of(_as_a_file(name)) == "file"
 
 
 def _as_a_file(name: str) -> str:
