@@ -1,5 +1,7 @@
 """Keys, kinds, projects and files are known under each of their usual spellings."""
 
+import json
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -9,6 +11,8 @@ from graphlore import InvalidInput, NotFound
 from graphlore.log.census import project_names
 from graphlore.projection import decisions
 from graphlore.text import globs, spellings
+from graphlore.verbs.remember import Remember
+from graphlore.verbs.verb import parse_stored
 from tests.access.team import Server, files_holding, texts
 from tests.doors.processes import git
 
@@ -55,6 +59,14 @@ def test_a_private_key_meets_no_other_and_a_forgotten_one_leaves_no_trace(memory
     assert files_holding(home, "Quokka-Queue") == []
     with memory.workspace.project().journal.reading() as db:
         assert db.execute("SELECT count(key_form) FROM memories").fetchone() == (1,)
+
+
+def test_a_line_that_an_earlier_release_imported_is_not_imported_again(memory, tmp_path):
+    line = {"text": "Jobs use Celery.", "kind": "decisions", "about": "a.py, b.py"}
+    draft = parse_stored(Remember, line).draft(occurrence=0)
+    memory.workspace.project().write(lambda log: decisions.record(log, "agent", draft))
+    (tmp_path / "notes.jsonl").write_text(json.dumps(line))
+    assert memory.import_(tmp_path / "notes.jsonl")["imported"] == 0
 
 
 def test_a_plural_kind_is_the_kind(memory):

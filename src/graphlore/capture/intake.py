@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable
 from concurrent.futures import Future, wait
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
@@ -24,9 +25,10 @@ from graphlore.projection import decisions
 from graphlore.projection.decisions import Draft
 from graphlore.projection.found_in import FoundIn
 from graphlore.threads import in_background
+from graphlore.validation import normalised
 from graphlore.verbs.rebuild import finish_indexing
 from graphlore.verbs.remember import Remember
-from graphlore.verbs.verb import Call, parse
+from graphlore.verbs.verb import Call, parse, parse_stored
 
 _BATCH_RECORDS = 500  # one fsync each, and other writers get their turn in between
 _BATCH_CHARS = 1_000_000
@@ -106,7 +108,8 @@ class Intake:
         draft = replace(draft, body=draft.body | {"found_in": found_in})
         if record.retracted:
             return _Waiting(record.where, parcel_of(draft, retracted=record.retracted))
-        return _Waiting(record.where, draft, None if arguments is given else _counted(given, seen))
+        earlier = _as_once_read(record, given) if arguments is given else given
+        return _Waiting(record.where, draft, earlier and _counted(earlier, seen))
 
     def _add(self, waiting: _Waiting) -> None:
         self._batch.append(waiting)
@@ -169,6 +172,15 @@ class Intake:
         # A failure is met again at the end, and reported there.
         if self._indexing is None or self._indexing.exception() is None:
             self._indexing = in_background(partial(self._call.project.catch_up, 0.5, vectors=False))
+
+
+def _as_once_read(record: Record, given: Remember) -> Remember | None:
+    """As a release that respelt nothing would have stored it, if that differs."""
+    if normalised(Remember, record.arguments) != record.arguments:
+        with suppress(InvalidInput):
+            literal = parse_stored(Remember, record.arguments)
+            return literal if literal.draft().identity() != given.draft().identity() else None
+    return None
 
 
 def _counted(arguments: Remember, seen: Counter[int]) -> Draft:
