@@ -115,8 +115,8 @@ def test_two_servers_project_one_log_and_one_clock_is_set_back(store):
         bo.assert_heals(ada)
         assert texts(bo.call("recall", query="walrus")) == ["walrus new"]
 
-    times = [json.loads(line)["at"] for line in disk.lines()]
-    assert times == sorted(set(times))
+    types = [json.loads(line)["type"] for line in disk.lines()]
+    assert 0 < types.count("log.redated") < 12, "the two clocks go on correcting each other"
     if store == "neo4j":
         rows = run_json("cypher", "MATCH (m:Memory {scope: $scope}) RETURN m.id AS id")["rows"]
         written = [old["id"], new["id"], *ada.acknowledged.values(), *bo.acknowledged.values()]

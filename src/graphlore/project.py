@@ -6,6 +6,7 @@ from concurrent.futures import wait
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
+from math import inf
 from pathlib import Path
 from typing import TypeVar
 
@@ -63,7 +64,8 @@ class Project:
         self.reranker = models.reranker
         self.folder = project_folder(settings.home, name)
         chain = Chain(self.folder / "log", secret, name)
-        chain.follows_clock = settings.redate
+        if not settings.redate:
+            chain.ignores_clock_until = inf
         added = [reducer for feature in features() for reducer in feature.reducers]
         reducers: list[Reducer] = [_LEDGER, Lexicon(), *added]
         self.journal = Journal(chain, self.folder / "index.sqlite", reducers, _owners)

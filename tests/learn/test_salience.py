@@ -122,7 +122,7 @@ def test_a_rebuild_gives_identical_salience(lore, other):
 
     before = learned()
     assert len(set(before[0].values())) > 6
-    project.journal.reindex()  # `rebuild` keeps an index that is sound
+    project.journal.reindex()
     lore.rebuild()
     assert learned() == before
 

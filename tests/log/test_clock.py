@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 import graphlore
 from graphlore.log.dates import Dated, Dates, plan
 from graphlore.log.event import Event
+from tests import disk
 from tests.disk import texts
 
 YEAR = timedelta(days=365)
@@ -119,6 +120,16 @@ def test_a_correction_stands_when_the_wrong_date_comes(memory):
     with clock_off_by(2 * YEAR):
         dates = [memory.show(each["id"])["recorded_at"] for each in (wrong, after)]
     assert max(map(datetime.fromisoformat, dates)) < datetime.now(UTC)
+
+
+def test_two_processes_whose_clocks_disagree_stop_correcting_each_other():
+    with graphlore.open() as right, graphlore.open() as behind:
+        for turn in range(10):
+            right.remember(f"walrus right {turn}", key="k")
+            with clock_off_by(-YEAR):
+                behind.remember(f"walrus behind {turn}", key="k")
+        assert texts(right.recall("walrus")) == ["walrus behind 9"]
+    assert disk.segment().read_text().count("log.redated") == 6
 
 
 def test_a_lease_from_a_clock_that_was_ahead_ends():

@@ -15,6 +15,7 @@ from graphlore.log.journal import Journal
 from graphlore.projection.projector import Projector
 from graphlore.settings import load_settings
 from graphlore.store.neo4j.connection import Connection
+from graphlore.team import board
 from tests import disk
 from tests.disk import texts
 from tests.memory.test_healing import fill
@@ -156,3 +157,15 @@ def test_a_bug_in_a_feature_is_logged_and_named_and_costs_no_memory(
         True
     ] * 2
     assert memory.rebuild()["degraded"] == []
+
+
+def test_a_bug_in_an_events_own_reducer_refuses_a_write_and_is_named_in_a_replay(monkeypatch):
+    with graphlore.open() as memory:
+        memory.task_add(title="Feed the walrus")
+        with monkeypatch.context() as patch:
+            patch.setitem(board._BY_SUBJECT, "task", lambda db, event: {}["bug"])
+            with pytest.raises(KeyError):
+                memory.task_add(title="Feed the narwhal")
+            assert any("a bug in Board" in lack for lack in memory.rebuild()["degraded"])
+        assert memory.rebuild()["degraded"] == []
+        assert [task["title"] for task in memory.task_list()["tasks"]] == ["Feed the walrus"]

@@ -10,6 +10,8 @@ from typing import NamedTuple
 from graphlore.hook.desk import Desk, digest, write_private
 from graphlore.hook.event import HookEvent
 
+LONGEST_SECONDS = 3600  # for which a watch is fresh
+
 
 class Interest(NamedTuple):
     moments: list[str]
@@ -34,7 +36,9 @@ class Watch(NamedTuple):
     expires: float
 
     def is_fresh(self, desk: Desk) -> bool:
-        return time.time() < self.expires and self.stamp == stamp(desk, self.log_head)
+        # One that lasts longer than any should was made under a clock that was ahead.
+        is_in_date = 0 < self.expires - time.time() <= LONGEST_SECONDS
+        return is_in_date and self.stamp == stamp(desk, self.log_head)
 
     def may_want(self, desk: Desk, event: HookEvent) -> bool:
         about = [interest for interest in self.interests.values() if interest.is_about(event)]

@@ -1,10 +1,12 @@
 """A hash chain of events that any number of processes append to."""
 
 import secrets
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime, timedelta
 from itertools import islice
+from math import inf
 from pathlib import Path
 
 from graphlore.errors import LogError
@@ -87,9 +89,14 @@ class Chain:
         self._torn_folder = folder.with_suffix(".torn")
         self._secret = secret
         self.project = project
-        self.follows_clock = True  # else an event is always dated after the one before it
+        self.ignores_clock_until = -inf  # on the monotonic clock
         recorded = self.head.read()
         self.keys = Keys(secret, recorded[0] if recorded else self._find_or_choose_id())
+
+    @property
+    def follows_clock(self) -> bool:
+        """If not, an event is always dated after the one before it."""
+        return time.monotonic() >= self.ignores_clock_until
 
     @contextmanager
     def appending(self, after: Event | None = None) -> Iterator[Batch]:

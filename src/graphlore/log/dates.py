@@ -25,6 +25,7 @@ _MARK = f'"type":"{REDATED}"'.encode()
 _NEVER = datetime.min.replace(tzinfo=UTC)
 _TICK = timedelta(microseconds=1)
 _SAME_CLOCK = timedelta(minutes=10)  # a time this close before a run came from the run's clock
+_OVERRULINGS_IGNORED = 2
 _SETTLED = timedelta(days=1)  # a clock that was kept for this long was probably right
 
 
@@ -103,6 +104,24 @@ class Dates:
         """The log ends in the future, or the clock has reached what was taken for the future."""
         has_reached = any(self.decided_at < move.last <= now for move in self.moves)
         return has_reached or latest > now + CLOCK_SLACK
+
+
+class Rivalry:
+    """Two processes whose clocks disagree would correct each other for ever. The one whose clock
+    is behind soon gives way, each time for twice as long."""
+
+    def __init__(self) -> None:
+        self.ours: Dates | None = None  # what this process last decided
+        self._times_overruled = 0
+
+    def pause_after(self, latest: Dates, now: datetime) -> float:
+        """The seconds for which to leave the dates alone."""
+        ours, self.ours = self.ours, None
+        if ours is None or latest == ours or latest.decided_at <= now + CLOCK_SLACK:
+            return 0
+        self._times_overruled += 1
+        doublings = self._times_overruled - _OVERRULINGS_IGNORED - 1
+        return CLOCK_SLACK.total_seconds() * (1 << doublings) if doublings >= 0 else 0
 
 
 def recorded(chain: Chain, start: Position = START) -> Dates | None:

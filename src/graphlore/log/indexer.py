@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from typing import Protocol
 
 from graphlore.database import is_fault_of_file
+from graphlore.errors import InvalidInput
 from graphlore.log import index
 from graphlore.log.chain import Chain
 from graphlore.log.dates import Dates
@@ -29,13 +30,14 @@ class Reducer(Protocol):
         """Take back what an earlier event's body contributed."""
 
 
-# By an event's type, the reducers without which it means nothing. They check its shape.
+# By an event's type, the reducers without which it means nothing. They raise InvalidInput if
+# it is malformed.
 Owners = Callable[[str], Sequence[Reducer]]
 
 
 class Indexer:
     def __init__(self, chain: Chain, reducers: Sequence[Reducer], owners: Owners) -> None:
-        self.dates = Dates()
+        self.dates = Dates()  # for reading; the journal keeps them up to date
         self._owners = owners
         self._chain = chain
         self._reducers = reducers
@@ -61,8 +63,8 @@ class Indexer:
         else:
             if break_between(progress.tip, event):
                 index.add_fault(db, progress.tip.seq + 1, Gap.between(progress.tip, event.seq))
-            if index.hash_at(db, event.seq) is None and not self._is_taken(db, event, position):
-                self._is_taken(db, event.without_body(), position)  # so that it can be forgotten
+            if index.hash_at(db, event.seq) is None and self._take(db, event, position):
+                self._take(db, event.without_body(), position)  # so that it can be forgotten
                 index.pass_over(db, event, position)
             if event.seq > progress.tip.seq:
                 progress = index.Progress(progress.end, position, event.tip, event.at)
@@ -70,17 +72,27 @@ class Indexer:
         return progress
 
     def take_event(self, db: sqlite3.Connection, event: Event, position: Position) -> None:
-        """A reducer that fails on another's event goes without it, and is named. If the event's
-        own reducer fails, this raises and nothing is taken in."""
+        """For an event that is being written. If it cannot be taken in, this raises."""
+        if failure := self._take(db, event, position):
+            raise failure
+
+    def _take(self, db: sqlite3.Connection, event: Event, position: Position) -> Exception | None:
+        """Returns why nothing was taken in: the event is malformed, or its own reducer failed.
+        Any other reducer that fails just goes without it."""
         failed: list[Reducer] = []
-        while failure := self._attempt(db, self.dates.applied(event), position, failed):
+        event = index.dates(db).applied(event)
+        while failure := self._attempt(db, event, position, failed):
             reducer, error = failure
-            if reducer is None or reducer in self._owners(event.type):
-                raise error
-            logger.error("a reducer failed on event %d", event.seq, exc_info=error)
+            if reducer is None:
+                return error
+            is_owner = reducer in self._owners(event.type)
+            if not (is_owner and isinstance(error, InvalidInput)):
+                logger.error("a reducer failed on event %d", event.seq, exc_info=error)
+                index.add_failure(db, type(reducer).__name__, event.seq)
+            if is_owner:
+                return error
             failed.append(reducer)
-        for reducer in failed:
-            index.add_failure(db, type(reducer).__name__, event.seq)
+        return None
 
     def _attempt(
         self, db: sqlite3.Connection, event: Event, position: Position, left_out: list[Reducer]
@@ -110,16 +122,6 @@ class Indexer:
             failure = reducer, error
         db.execute("RELEASE event")
         return failure
-
-    def _is_taken(self, db: sqlite3.Connection, event: Event, position: Position) -> bool:
-        try:
-            self.take_event(db, event, position)
-        except Exception as error:
-            if is_fault_of_file(error):
-                raise
-            logger.warning("event %d is passed over", event.seq, exc_info=error)
-            return False
-        return True
 
     def read(self, entry: index.Entry) -> Event | None:
         return self.checked(entry, self._chain.segments.line_at(entry.position))

@@ -1,6 +1,8 @@
 """A chain together with its local index, from which every decision is made."""
 
+import logging
 import sqlite3
+import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import (
     AbstractContextManager,
@@ -10,7 +12,6 @@ from contextlib import (
     nullcontext,
     suppress,
 )
-from copy import copy
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import TypeVar
@@ -26,6 +27,8 @@ from graphlore.log.indexer import Reducer as Reducer
 from graphlore.log.segments import START, Position
 
 T = TypeVar("T")
+
+logger = logging.getLogger(__name__)
 
 
 class Writer:
@@ -66,6 +69,7 @@ class Journal:
         self.indexer = Indexer(chain, reducers, owners)
         self._schema = ";".join([index.SCHEMA, *(reducer.schema for reducer in reducers)])
         self._database = Database(index_path, self._schema)
+        self._rivalry = dates.Rivalry()
         self.hindrance: str | None = None  # why the index lacks the latest events, while it does
 
     def write(self, decide: Callable[[Writer], T]) -> T:
@@ -168,16 +172,13 @@ class Journal:
     def _replayed(self) -> Iterator[tuple[sqlite3.Connection, Callable[[], None]]]:
         """An index of the whole log under its lock, and a function that lets go of the lock early.
         Writers wait only for the last events, unless they changed earlier ones meanwhile."""
-        indexer = copy(self.indexer)
 
         def replay(until: Position) -> sqlite3.Connection:
             db = opened.enter_context(closing(scratch(self._schema)))
             db.execute("BEGIN")
-            found = dates.recorded(self.chain)
-            indexer.dates = found or dates.Dates()
-            if found:
+            if found := dates.recorded(self.chain):
                 index.set_dates(db, found)
-            indexer.take_lines(db, until)
+            self.indexer.take_lines(db, until)
             return db
 
         with ExitStack() as opened, ExitStack() as locked:
@@ -189,14 +190,15 @@ class Journal:
             is_outdated = self._erases_after(end) or dates.recorded(self.chain, end)
             if is_outdated or not self._still_fits(index.progress(fresh)):
                 fresh = replay(latest)
-            indexer.take_lines(fresh, latest)
+            self.indexer.take_lines(fresh, latest)
             fresh.commit()
             yield fresh, locked.close
 
     def _refresh(self, wait: bool) -> index.Progress:
         with self.reading() as db:
             progress, erasing = index.progress(db), index.unfinished_erasures(db)
-            self.indexer.dates = index.dates(db)
+            if progress.tip.seq:  # else it is being made anew
+                self.indexer.dates = index.dates(db)
         if self._dates_need_review(progress):
             wait = True
         elif progress.end == self.chain.segments.end() and progress.tip.seq and not erasing:
@@ -255,19 +257,20 @@ class Journal:
     def _catch_up(self, *, review_dates: bool = True) -> index.Progress:
         end = self._ready_chain()
         with self.reading() as db:
-            progress, self.indexer.dates = index.progress(db), index.dates(db)
+            progress, known = index.progress(db), index.dates(db)
         if not self._still_fits(progress):
             self._database.delete()
-            progress, self.indexer.dates = index.NOTHING, dates.Dates()
+            progress, known = index.NOTHING, dates.Dates()
         if progress.end != end:
             found = dates.recorded(self.chain, progress.end)
-            if found and found.moves != self.indexer.dates.moves and progress.tip.seq:
+            if found and found.moves != known.moves and progress.tip.seq:
                 self._database.delete()
             with self._database.writing() as db:
                 if found:
                     index.set_dates(db, found)
-                    self.indexer.dates = found
+                    known = found
                 progress = self.indexer.take_lines(db, end)
+        self.indexer.dates = known
         self._finish_erasures()
         self.hindrance = None
         if review_dates and self._dates_need_review(progress):
@@ -279,7 +282,12 @@ class Journal:
         return self.chain.follows_clock and self.indexer.dates.need_review(progress.latest, now)
 
     def _redate(self) -> index.Progress | None:
-        reviewed = dates.review(self.chain, datetime.now(UTC))
+        now = datetime.now(UTC)
+        if pause := self._rivalry.pause_after(self.indexer.dates, now):
+            logger.warning("another process with another clock writes to this log")
+            self.chain.ignores_clock_until = time.monotonic() + pause
+            return None
+        reviewed = self._rivalry.ours = dates.review(self.chain, now)
         try:
             with self.chain.appending() as batch:
                 batch.add(REDATED, SYSTEM_AGENT, reviewed.links, {}, at=reviewed.decided_at)

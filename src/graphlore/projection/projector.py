@@ -13,7 +13,6 @@ from functools import partial
 from typing import NamedTuple
 
 from graphlore import metrics
-from graphlore.comparison import DAMAGE
 from graphlore.errors import ChangesRefused
 from graphlore.log.chain import SYSTEM_AGENT
 from graphlore.log.event import NO_HASH, Event, Tip
@@ -90,11 +89,7 @@ class Projector:
         return cursor
 
     def start_over(self) -> None:
-        try:
-            cursor = self.cursor()
-        except DAMAGE:  # of the cursor itself
-            cursor = self.store.cursor()
-        self.store.reset(cursor, self._position(Tip(0, NO_HASH)))
+        self.store.reset(self.cursor(), self._position(Tip(0, NO_HASH)))
 
     def start_over_if_emptied(self) -> bool:
         """A quick look, for a search that found nothing: is even the latest memory missing?"""
@@ -173,6 +168,8 @@ class Projector:
     def _batch_after(self, seq: int) -> _Batch:
         version = self._version
         events, tip = self._journal.events_after(seq, _BATCH_EVENTS, _BATCH_CHARS)
+        if version != self._version:  # redated meanwhile
+            return self._batch_after(seq)
         return _Batch(version, self._changes(events), tip)
 
     def _project_batch(self, cursor: Cursor, target: int, batches: ReadAhead[_Batch]) -> Cursor:

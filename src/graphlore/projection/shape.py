@@ -4,6 +4,7 @@ from collections.abc import Callable
 from datetime import datetime
 from typing import Any
 
+from graphlore.errors import InvalidInput
 from graphlore.log.event import Event, Json
 from graphlore.projection.found_in import is_found_in
 from graphlore.projection.memory import FORGOTTEN, FORKED, LINKED, RECORDED, RETRACTED
@@ -20,7 +21,10 @@ def _is_texts(value: object) -> bool:
 
 
 def _is_time(value: object) -> bool:
-    return isinstance(value, str) and datetime.fromisoformat(value).tzinfo is not None
+    try:
+        return isinstance(value, str) and datetime.fromisoformat(value).tzinfo is not None
+    except ValueError:
+        return False
 
 
 _LINKS: Checks = {
@@ -39,6 +43,7 @@ _BODY: Checks = {
     "pin": lambda value: isinstance(value, bool),
     "meta": lambda value: isinstance(value, dict),
 }
+_NEEDED_IN_LINKS = {RETRACTED: {"target"}, FORKED: {"scope"}}
 _NEEDED_IN_BODY = {
     RECORDED: {"text", "kind"},
     LINKED: {"text", "kind", "source", "relation", "target"},
@@ -46,9 +51,12 @@ _NEEDED_IN_BODY = {
 
 
 def check_shape(event: Event) -> None:
-    """Raises ValueError. Fields and types that this release does not know are left alone."""
+    """Raises InvalidInput. Fields and types that this release does not know are left alone."""
+    if not isinstance(event.links, dict):
+        raise InvalidInput("malformed: links")
     if event.type in (RECORDED, LINKED, RETRACTED, FORGOTTEN, FORKED):
-        _check(event.links, _LINKS, {"superseded_by"} if "valid_to" in event.links else set())
+        needed = {"superseded_by"} if "valid_to" in event.links else set()
+        _check(event.links, _LINKS, needed | _NEEDED_IN_LINKS.get(event.type, set()))
     if event.body is not None and event.type in _NEEDED_IN_BODY:
         _check(event.body, _BODY, _NEEDED_IN_BODY[event.type])
 
@@ -56,4 +64,4 @@ def check_shape(event: Event) -> None:
 def _check(fields: Json, checks: Checks, needed: set[str]) -> None:
     wrong = {name for name in fields.keys() & checks if not checks[name](fields[name])}
     if wrong := wrong | (needed - fields.keys()):
-        raise ValueError(f"missing or malformed: {', '.join(sorted(wrong))}")
+        raise InvalidInput(f"missing or malformed: {', '.join(sorted(wrong))}")

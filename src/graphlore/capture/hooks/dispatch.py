@@ -32,7 +32,6 @@ from graphlore.workspace import Workspace
 
 OWNER_FILE = "owner.json"
 MAX_CONTEXT_CHARS = 9000  # Claude Code shows 10,000, and Codex about 2,500 tokens
-_WATCH_SECONDS = 3600
 _TEAM_WATCH_SECONDS = 10  # there, other people's writes cannot be seen coming
 _PASSING = (LogError, StoreUnavailable, TooManyCalls, BadToken, OSError)
 
@@ -111,7 +110,7 @@ class Dispatcher:
         head = None if workspace.server else str(folder / "log.head")
         stamp = watch.stamp(self.desk, head)  # first, so that a write meanwhile makes it stale
         interests = {step.name: _interest(step, call) for step in steps}
-        lasts = _TEAM_WATCH_SECONDS if workspace.server else _WATCH_SECONDS
+        lasts = _TEAM_WATCH_SECONDS if workspace.server else watch.LONGEST_SECONDS
         fresh = Watch(interests, head, stamp, time.time() + lasts)
         with suppress(OSError):
             fresh.save(self.desk)
