@@ -138,9 +138,10 @@ def test_a_subagents_prompt_is_not_the_users(lore, agent, home):
 
 
 def test_a_prompt_that_the_session_scheduled_is_not_the_users(agent, home):
-    agent.after("CronCreate", {"id": "1"}, cron="* * * * *", prompt=THEIRS)
+    with_a_secret = f"{THEIRS} Use redis://:" + "sesame" + "@cache."
+    agent.after("CronCreate", {"id": "1"}, cron="* * * * *", prompt=with_a_secret)
     agent.send("Stop", session_crons=[{"prompt": MINE}])
-    agent.prompt(THEIRS)
+    agent.prompt(with_a_secret)
     agent.prompt(MINE)
     assert memories(home) == []
 

@@ -7,6 +7,7 @@ import pytest
 import graphlore
 from graphlore.capture.preferences import PERSONAL
 from graphlore.text.tokens import count_tokens
+from tests.capture.inputs import json_lines
 from tests.doors.processes import git
 from tests.hooks.agent import Agent, chain
 
@@ -144,6 +145,13 @@ def test_a_file_renamed_during_a_session_keeps_its_gotchas(
     agent.start()
     git(folder, "mv", "invoice.py", "bill.py")
     assert "half up" in agent.before("Read", file_path="bill.py").context
+
+
+@pytest.mark.slow
+def test_an_old_gotcha_is_told_however_many_came_after_it(lore, agent, tmp_path):
+    gotchas = ({"text": f"Mind part{n}.py.", "kind": "gotcha"} for n in range(2001))
+    lore.import_(json_lines(tmp_path / "gotchas.jsonl", *gotchas))
+    assert "Mind part0.py." in agent.before("Read", file_path="part0.py").context
 
 
 def test_codex_touches_files_with_patches_and_the_shell(lore, repository):

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection, Iterator
 
-from graphlore.hook.event import Author, HookEvent, fingerprint
+from graphlore.hook.event import Author, HookEvent
 
 SPEAKERS: tuple[Author, ...] = ("user", "pasted", "assistant")  # whose words are kept as turns
 
@@ -29,6 +29,7 @@ _AUTHORS: dict[str, Author] = {
     "pasted": "pasted",
 }
 _GOES_ON_AS_A_SENTENCE = re.compile(r" +\w")
+_MOST_MENTIONED = 50  # each costs a search of the whole text
 _CLIENT_LINES = re.compile(
     r"(?m)^(?:\[Request interrupted[^\]\n]*\]|Caveat: The messages below.*"
     r"|(?:Full transcript available at|Read the output file to retrieve the result): .*)"
@@ -47,7 +48,7 @@ def by_author(event: HookEvent, scheduled: Collection[str] = ()) -> list[HookEve
 
     `scheduled` has the fingerprints of the prompts that the session has set a timer for.
     """
-    is_scheduled = event.author == "user" and fingerprint(event.text) in scheduled
+    is_scheduled = event.author == "user" and event.mark in scheduled
     words: dict[Author, list[str]] = {}
     for author, text in parts(event.text, "client" if is_scheduled else event.author):
         words.setdefault(author, []).append(text)
@@ -76,7 +77,8 @@ def parts(text: str, sender: Author) -> Iterator[tuple[Author, str]]:
         end = -1 if closing in unclosed else _end(text, position, closing, tag[kind])
         if end < 0:
             unclosed.add(closing)
-            if kind == "client" and _GOES_ON_AS_A_SENTENCE.match(text, position):
+            is_mentioned = kind == "client" and _GOES_ON_AS_A_SENTENCE.match(text, position)
+            if is_mentioned and len(unclosed) <= _MOST_MENTIONED:
                 continue
             end = len(text)
         yield sender, _CLIENT_LINES.sub("", text[start : tag.start()])

@@ -62,6 +62,7 @@ def normalise(client: str, payload: Json, root: Path) -> HookEvent | None:
         source=string(payload, "source"),
         text=string(payload, "prompt", "last_assistant_message"),
         author="assistant" if is_delegated else _AUTHORS.get(moment, "client"),
+        mark=fingerprint(string(payload, "prompt")) if moment == "prompt" else "",
         scheduled=tuple(fingerprint(string(timer, "prompt")) for timer in timers),
         transcript=string(payload, "transcript_path"),
     )

@@ -52,6 +52,7 @@ class HookEvent(NamedTuple):
     outcome: Outcome = "unknown"  # of a tool call; `failed` if and only if the moment is `failure`
     exit_code: int | None = None  # of the whole command line, so it may be 0 for a failure
     input: dict[str, Any] | None = None  # the tool's arguments, less the long ones
+    mark: str = ""  # the fingerprint of a prompt as it was sent, before it is split or masked
     scheduled: tuple[str, ...] = ()  # the fingerprints of prompts that a timer will send
     transcript: str = ""  # the path of the client's own record of the session
 

@@ -15,7 +15,7 @@ from graphlore.capture.hooks.work import Work
 from graphlore.capture.off_the_record import pauses
 from graphlore.capture.readers.conversation import is_paused
 from graphlore.errors import InvalidInput, NotFound
-from graphlore.hook.event import HookEvent, Moment, fingerprint
+from graphlore.hook.event import HookEvent, Moment
 from graphlore.projection.provenance import Provenance
 from graphlore.text.entities import MAX_NAME_CHARS
 from graphlore.verbs.remember import remember
@@ -53,7 +53,7 @@ def _keep_message(hook: Hook, so_far: Work) -> None:
         ids = _keep_speech(hook, part)
         if ids and part.moment == "prompt" and not part.subagent:
             if part.author == "user" and part.transcript:
-                so_far.unchecked[fingerprint(part.text)] = ids
+                so_far.unchecked[part.mark] = ids
             if len(part.text.split()) >= _GOAL_WORDS:
                 requests.append((part.author != "user", ids[-1]))
     if requests:  # what was typed, or else what was pasted
@@ -66,13 +66,13 @@ def _keep_unreported(hook: Hook, so_far: Work) -> None:
     workspace = hook.call.workspace
     prompts, so_far.transcript_read = unreported.prompts_since(hook.event, so_far.transcript_read)
     for prompt in prompts:
-        ids = so_far.unchecked.pop(mark := fingerprint(prompt.text), [])
+        ids = so_far.unchecked.pop(prompt.mark, [])
         if prompt.source == "automatic":
-            so_far.schedule(mark)
+            so_far.schedule(prompt.mark)
             for id in ids:
                 with suppress(NotFound, InvalidInput):  # it was forgotten meanwhile
                     hook.ask(retract, id=id, why="The client sent this prompt, not the user.")
-        elif prompt.source == "dialog" or mark in so_far.scheduled:
+        elif prompt.source == "dialog" or prompt.mark in so_far.scheduled:
             paused = pauses(workspace.settings.home, workspace.default_project)
             if prompt.at >= (so_far.started or hook.event.at) and not is_paused(paused, prompt.at):
                 _keep_speech(hook, prompt)

@@ -1,5 +1,6 @@
 """Which gotchas are about which files. Only the log is read, so no store or model is waited for."""
 
+import sys
 from collections.abc import Iterable
 from weakref import WeakKeyDictionary
 
@@ -7,8 +8,6 @@ from graphlore.project import Project
 from graphlore.projection import ledger
 from graphlore.text import globs
 from graphlore.text.entities import entity_key
-
-_MOST = 2000  # the latest gotchas that are looked at
 
 _known: WeakKeyDictionary[Project, dict[str, list[str]]] = WeakKeyDictionary()
 
@@ -18,7 +17,7 @@ def places_of_gotchas(project: Project, agent: str) -> dict[str, list[str]]:
     project.journal.refresh()
     now = project.journal.present()
     with project.journal.reading() as db:
-        ids = list(ledger.current(db, now, "gotcha", False, _MOST, agent))
+        ids = list(ledger.current(db, now, "gotcha", False, sys.maxsize, agent))
     known = _known.get(project, {})
     _known[project] = found = {id: known[id] if id in known else _places(project, id) for id in ids}
     return found

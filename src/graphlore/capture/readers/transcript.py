@@ -8,7 +8,7 @@ from typing import NamedTuple
 from graphlore.capture.authors import by_author
 from graphlore.capture.readers.lines import Line
 from graphlore.capture.source import Problem
-from graphlore.hook.event import Author, HookEvent, Moment, event_id
+from graphlore.hook.event import Author, HookEvent, Moment, event_id, fingerprint
 from graphlore.hook.fields import Json, encodable
 from graphlore.hook.tools import Result, with_call, with_result
 from graphlore.text.moments import parse_moment
@@ -59,7 +59,8 @@ class Transcript(ABC):
         self, line: Line, moment: Moment, sender: Author, text: str, source: str = ""
     ) -> Iterator[Entry]:
         event = self._event(line, moment, f"line {line.number}")
-        event = event._replace(author=sender, text=encodable(text), source=source)
+        mark = fingerprint(text) if moment == "prompt" else ""
+        event = event._replace(author=sender, text=encodable(text), source=source, mark=mark)
         return (Entry(line, part) for part in by_author(event))
 
     def called(self, line: Line, call: str, tool: str, given: Json) -> Entry:
