@@ -17,6 +17,7 @@ from graphlore.log.census import project_names
 from graphlore.log.keys import load_secret
 from graphlore.metrics.lag import Position
 from graphlore.project import Project
+from graphlore.projection.forgotten import erase_again
 from graphlore.remote.server import TeamServer
 from graphlore.settings import Settings
 from graphlore.store import store_opener
@@ -38,6 +39,7 @@ class Workspace:
     ) -> None:
         """When `serving`, replies do not wait for the store: followers bring it along. Unless
         `writes_wait`, it is left to the next read."""
+        self.given_settings = settings
         self.server = TeamServer(settings) if settings.server else None
         if self.server:  # it has the store and the models
             unused = {"neo4j_uri": None, "embedder": "none", "reranker": "none"}
@@ -70,7 +72,11 @@ class Workspace:
                 f"this works on local memory only, and GRAPHLORE_SERVER is {self.server.url}; "
                 "unset it, or run this on the server"
             )
-        name = name or self.default_project
+        project = self._opened(name or self.default_project)
+        erase_again(project.journal, project.activity)
+        return project
+
+    def _opened(self, name: str) -> Project:
         project = self._projects.get(name)
         if project and not _is_outdated(project):
             return project  # without waiting while another is opened
@@ -141,6 +147,7 @@ class Workspace:
         except OSError as error:
             raise LogError(f"cannot use the home {self.settings.home}: {error}") from error
         project.writes_wait = self._writes_wait
+        erase_again(project.journal, project.activity)  # before a follower reads the log
         if follower:
             project.warm_up()
             follower.start(project)

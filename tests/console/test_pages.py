@@ -211,3 +211,15 @@ def test_a_bad_address_gets_a_page_that_says_why(home, visitor, path, status, ex
     page = visitor.get(path)
     assert page.status_code == status and expected in words(page)
     assert len(list(home.glob("projects/*"))) == 1
+
+
+def test_forgetting_takes_every_version_unless_told_otherwise(agent, visitor):
+    def forget_the_latest(key, **form):
+        ids = [agent.remember(f"The {key} PIN is {pin}", key=key)["id"] for pin in (7781, 7782)]
+        page = f"/memories/{ids[1]}/forget"
+        assert "7781" in visitor.read(page) and "Keep its other versions" in visitor.read(page)
+        visitor.submit(page, page, **form)
+        return [hit["text"] for hit in agent.recall(f"{key} PIN", history=True)["hits"]]
+
+    assert not any("PIN" in text for text in forget_the_latest("door"))
+    assert "The safe PIN is 7781" in forget_the_latest("safe", only_this_version="1")

@@ -172,7 +172,7 @@ graphlore.open().forget(entity="zqcanary")
         ("graphlore.log.segments:Segments", "overwrite"),
         pytest.param(("graphlore.trust.erasure.order:Order", "save"), marks=pytest.mark.slow),
         pytest.param(("graphlore.log.segments:Segments", "append"), marks=pytest.mark.slow),
-        pytest.param(("graphlore.trust.erasure.order", "bury"), marks=pytest.mark.slow),
+        pytest.param(("graphlore.trust.erasure.tombstones", "bury"), marks=pytest.mark.slow),
     ],
     ids=lambda after: after[1],
 )

@@ -4,23 +4,23 @@ from concurrent.futures import ThreadPoolExecutor
 
 import graphlore
 from graphlore.log.backup import back_up, restore
-from graphlore.trust.erasure import forgetting, order
+from graphlore.trust.erasure import forgetting, walk
 from tests.erasure.test_forget_all import CANARY, traces
 
 
 def test_other_projects_and_previews_go_on(home, lore, monkeypatch, tmp_path):
-    monkeypatch.setattr(forgetting, "_PATIENCE", 0)
+    monkeypatch.setattr(walk, "_PATIENCE", 0)
     id = lore.remember(f"The {CANARY} sings")["id"]
     back_up(home, tmp_path / "backup.zip")
     restoring = []
 
     def meanwhile(*arguments):
-        monkeypatch.setattr(forgetting, "carry_out", order.carry_out)
+        monkeypatch.setattr(forgetting, "carry_out", walk.carry_out)
         with graphlore.open("other") as other, graphlore.open() as same:
             other.forget(other.remember("The walrus goes")["id"])
             assert same.forget(id, preview=True)["preview"]["events"] == [id]
         restoring.append(pool.submit(restore, tmp_path / "backup.zip", home, replace=True))
-        return order.carry_out(*arguments)
+        return walk.carry_out(*arguments)
 
     monkeypatch.setattr(forgetting, "carry_out", meanwhile)
     with ThreadPoolExecutor() as pool:

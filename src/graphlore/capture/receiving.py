@@ -12,7 +12,7 @@ from graphlore.capture.captured import Captured
 from graphlore.capture.commit_versions import commit_provenance
 from graphlore.capture.redaction.arguments import A, masked, masked_value
 from graphlore.capture.redaction.retries import unmasked_twin
-from graphlore.errors import InvalidInput, NotFound
+from graphlore.errors import Forbidden, InvalidInput, NotFound
 from graphlore.log import index
 from graphlore.log.journal import Writer
 from graphlore.projection import decisions, ledger
@@ -173,7 +173,7 @@ def _forget(call: Call, parcel: Parcel) -> Outcome:
         if (memory or is_team_event) and entry and entry.erased:
             return {"is_new": False}
         forget.run(replace(call, provenance=parcel.provenance()), Forget(**dict(withdrawal)))
-    except (InvalidInput, NotFound) as error:
+    except (Forbidden, InvalidInput, NotFound) as error:
         return _refused(error)
     return {"is_new": True}
 
@@ -182,5 +182,5 @@ def _author(call: Call, parcel: Parcel) -> Call:
     return replace(call, caller=call.caller.acting_as(parcel.agent))
 
 
-def _refused(error: InvalidInput | NotFound) -> Outcome:
+def _refused(error: Forbidden | InvalidInput | NotFound) -> Outcome:
     return {"refusal": str(error), "is_moot": isinstance(error, NotFound)}

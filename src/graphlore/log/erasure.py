@@ -1,19 +1,30 @@
 """Erasing from a chain that has no index, and the list by which an erasure outlasts a restore."""
 
+import json
 import re
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from graphlore.files import Lock, make_private_folder, open_private, sync, sync_folder, write_at
+from graphlore.files import (
+    Lock,
+    make_private_folder,
+    open_private,
+    replace_file,
+    sync,
+    sync_folder,
+    write_at,
+)
 from graphlore.log.chain import SYSTEM_AGENT, Chain
-from graphlore.log.event import Event, blanked
+from graphlore.log.event import Event, bears, blanked
+from graphlore.log.fragments import damaged_in
 from graphlore.log.segments import Position, Segments
 
 TOMBSTONE = "memory.forgotten"
+CHAINS = ("log", "activity")
 ERASES = re.compile(b'"erases":')
 
-_ID = re.compile(rb'"id":"([a-z0-9]{12})".*?,"body":')
+_ID = re.compile(rb'"id":"([a-z0-9]{12})"')
 
 
 def erasure_lock(home: Path) -> Lock:
@@ -36,35 +47,53 @@ def events_with(chain: Chain, clue: re.Pattern[bytes]) -> Iterator[Event]:
     return filter(None, map(chain.event_on, lines))
 
 
-def bury(chain: Chain, ids: Collection[str], agent: str = SYSTEM_AGENT) -> None:
-    """Give each of these events a tombstone, and blank it. Run again, it finishes the work."""
-    found = list(_unblanked(chain.segments, ids)) if ids else []
+def ids_in(chain_folder: Path) -> Iterator[str]:
+    """The id that each line claims, unchecked."""
+    for _, line in Segments(chain_folder).lines() if chain_folder.is_dir() else ():
+        if claimed := _ID.search(line):
+            yield claimed[1].decode()
+
+
+def bury(chain: Chain, ids: Collection[str], agent: str = SYSTEM_AGENT) -> bool:
+    """Give each of these events a tombstone, and blank it. Run again, it finishes the work.
+    Returns whether any still had its body."""
     with chain.lock.held():
+        if not (found := list(_unblanked(chain, ids)) if ids else []):
+            return False
         with chain.appending() as batch:
-            for id, position in found:
-                event = chain.event_on(chain.segments.line_at(position))
+            for id, _, event in found:
                 if event and event.links.get("private"):
                     batch.add(TOMBSTONE, event.agent, {"private": True, "erases": [id]}, {})
                 else:
                     batch.add(TOMBSTONE, agent, {"erases": [id]}, {})
-        for _, position in found:
+        whole = [position for _, position, event in found if event and event.body is not None]
+        for position in whole:
             chain.erase(position)
+        for fragment in list(damaged_in(chain)) if len(whole) < len(found) else ():
+            if fragment.id in ids:
+                fragment.blank()
         chain.drop_torn_lines()
+    return True
 
 
-def _unblanked(segments: Segments, ids: Collection[str]) -> Iterator[tuple[str, Position]]:
+def _unblanked(chain: Chain, ids: Collection[str]) -> Iterator[tuple[str, Position, Event | None]]:
     """By the id that a line claims, so that a damaged one is reached too."""
-    for position, line in segments.lines():
+    for position, line in chain.segments.lines():
         claimed = _ID.search(line)
-        if claimed and claimed[1].decode() in ids and line != blanked(line):
-            yield claimed[1].decode(), position
+        if claimed and claimed[1].decode() in ids:
+            with suppress(ValueError):  # the start of its body is damaged
+                if line == blanked(line):
+                    continue
+            yield claimed[1].decode(), position, chain.event_on(line)
 
 
 class Forgotten:
     """The ids of all that a project has forgotten. A restore leaves this file where it is."""
 
     def __init__(self, project_folder: Path) -> None:
+        self._folder = project_folder
         self._path = project_folder / "forgotten"
+        self._checked = project_folder / "forgotten.checked"
 
     def ids(self) -> set[str]:
         with suppress(FileNotFoundError):
@@ -72,9 +101,45 @@ class Forgotten:
         return set()
 
     def add(self, ids: Iterable[str]) -> None:
-        """The caller holds the project's erasure lock."""
+        """The caller holds the project's erasure lock, and has erased them."""
         if new := sorted(set(ids) - self.ids()):
             with open_private(self._path) as file:  # the first newline ends a torn line
                 write_at(file, self._path.stat().st_size, "\n".join(["", *new]).encode())
                 sync(file)
             sync_folder(self._path.parent)
+
+    def is_checked(self) -> bool:
+        """Whether the chains have only grown since they were last seen to hold none of these.
+        It is asked before every call, so it reads one line of each."""
+        if not self._path.exists():
+            return True
+        try:
+            size, marks = json.loads(self._checked.read_bytes())
+            return size == self._path.stat().st_size and all(
+                _still_holds(Segments(self._folder / name), *mark) for name, mark in marks.items()
+            )
+        except (OSError, ValueError, TypeError, AttributeError):
+            return False
+
+    def mark_checked(self, chains: Iterable[Chain]) -> None:
+        if self._path.exists():
+            marks = {chain.segments.folder.name: _mark(chain) for chain in chains}
+            checked = [self._path.stat().st_size, {name: m for name, m in marks.items() if m}]
+            replace_file(self._checked, json.dumps(checked).encode())
+
+
+def _mark(chain: Chain) -> tuple[Position, str, list[int]] | None:
+    """The last event, which an older copy lacks, and when each segment before it was changed."""
+    for position, line in chain.segments.lines_backwards():
+        if event := chain.event_on(line):
+            return position, event.hash, _changed_at(chain.segments, position.segment)
+    return None
+
+
+def _still_holds(segments: Segments, place: list[int], hash: str, changed: list[int]) -> bool:
+    last = Position(*place)
+    return bears(segments.line_at(last), hash) and changed == _changed_at(segments, last.segment)
+
+
+def _changed_at(segments: Segments, before: int) -> list[int]:
+    return [segments.path(n).stat().st_mtime_ns for n in segments.numbers() if n < before]

@@ -1,7 +1,7 @@
 """What each kind of write appends. These run under the log's lock, and never ask the store."""
 
 import json
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from sqlite3 import Connection
@@ -204,12 +204,14 @@ def erase(
     why: str | None,
     provenance: Provenance = HERE,
     took: Json | None = None,
+    spared: Collection[str] = (),
 ) -> Written:
     """Append the tombstone of any event. `took` lists what else the same erasure takes."""
     memory = ledger.standing(log.db, id)
     owner = memory.owner if memory else owner_of(event) if event else None
     # The reason for a retraction may well quote the memory.
     parts = [*filter(None, [memory.retraction if memory else None]), *ledger.parts(log.db, id)]
+    parts = [part for part in parts if part not in spared]
     links = _privacy(owner) | {"erases": [id, *parts]} | ({"took": took} if took else {})
     return _append(log, FORGOTTEN, owner or agent, links, {"why": why}, provenance)
 

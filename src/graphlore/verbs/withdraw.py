@@ -27,6 +27,9 @@ class Forget(Arguments):
     entity: EntityName | None = Field(
         None, description="All that names it", json_schema_extra=UNLISTED
     )
+    all_versions: bool = Field(
+        False, description="Also its earlier and later versions", json_schema_extra=UNLISTED
+    )
     preview: bool = Field(False, description="Only show what would go", json_schema_extra=UNLISTED)
 
     @model_validator(mode="after")

@@ -12,6 +12,9 @@ from graphlore.hook.event import HookEvent
 _PATH = re.compile(r"[\w~./\\-]+")
 _LONGEST_PATH = 1000
 _OWN_COMMAND = re.compile(r"(?:^|[;&|(]|\brun|-m)\s*\S*\bgraphlore(?:\.exe)?['\"]? ")
+# However it is started: after `VAR=x` or `sudo`, in `sh -c`, through `uvx`, or from Python.
+_OWN_NAME = re.compile(r"\bgraphlore\b", re.IGNORECASE)
+_FORGET = re.compile(r"[\s'\"]forget['\"]?[\s,]|\.forget\(")
 
 
 def screened(event: HookEvent, desk: Desk) -> HookEvent | None:
@@ -40,7 +43,10 @@ def screened(event: HookEvent, desk: Desk) -> HookEvent | None:
 
 def is_graphlore(event: HookEvent) -> bool:
     """Its words are in memory already, or have just been forgotten."""
-    return "graphlore" in event.tool.lower() or bool(_OWN_COMMAND.search(event.command[:1000]))
+    if "graphlore" in event.tool.lower() or _OWN_COMMAND.search(event.command[:1000]):
+        return True
+    named = _OWN_NAME.search(event.command)
+    return bool(named and _FORGET.search(event.command, named.end()))
 
 
 def without_paths(text: str, ignored: Ignored, whole_lines: bool = False) -> str:

@@ -62,12 +62,13 @@ def correct(visit: Visit) -> Response:
 
 def preview(visit: Visit) -> Response:
     memory = _memory(visit)
-    plan = visit.ask("forget", id=memory["id"], preview=True)["preview"]
+    plan = visit.ask("forget", id=memory["id"], all_versions=True, preview=True)["preview"]
     return visit.page("forget.html", memory=memory, plan=plan)
 
 
 def forget(visit: Visit) -> Response:
-    reply = visit.reply("forget", id=visit.asked("id"), why=visit.said("why"))
+    id, all_versions = visit.asked("id"), not visit.said("only_this_version")
+    reply = visit.reply("forget", id=id, why=visit.said("why"), all_versions=all_versions)
     notice = Notice(reply.text, "bad" if reply.data.get("degraded") else "good")
     return visit.done(notice, visit.url("/"))
 

@@ -13,10 +13,10 @@ from graphlore.project import Project
 from graphlore.projection import decisions, ledger
 from graphlore.projection.found_in import is_found_in, source_name
 from graphlore.projection.memory import owner_of
-from graphlore.trust.erasure.mentions import Mention
+from graphlore.trust.erasure.mentions import Mention, said_in
 from graphlore.trust.erasure.plan import Plan
+from graphlore.trust.erasure.search import Kept, Search
 from graphlore.verbs.verb import Call
-from graphlore.verbs.withdraw import Forget
 
 # Enclosed beside the agent: what its files say that the source is called.
 LOCATED = "source located"
@@ -28,17 +28,15 @@ _HAS_SOURCE = re.compile(b'"(?:found_in|foreign)":')
 _OUTPUT = '"output":"{}"'
 
 
-def chosen(call: Call, project: Project, asked: Forget) -> Plan:
+def chosen(search: Search, project: Project) -> Plan:
+    call, asked = search.call, search.asked
     if asked.id:
         return _by_id(call, project, asked.id)
     if asked.session:
         return _by_session(call, project, asked.session)
     if asked.source:
         return _by_source(call, project, asked.source)
-    mention = Mention(asked.entity or "")
-    events = filter(mention.is_in_event, _events(call, project, mention.clue))
-    calls = filter(mention.is_in_event, tool_calls(call, project, mention.clue))
-    return Plan(set(map(_whole, events)), {each.id for each in calls})
+    return _by_entity(search, project, search.mention) if search.mention else Plan()
 
 
 def tool_calls(call: Call, project: Project, clue: str | re.Pattern[bytes]) -> Iterator[Event]:
@@ -68,6 +66,29 @@ def _by_id(call: Call, project: Project, id: str) -> Plan:
     if event and _is_erasable(call, event):
         return Plan({_whole(event)})
     return Plan()
+
+
+def _by_entity(search: Search, project: Project, mention: Mention) -> Plan:
+    """What names it and cannot be erased, or may only seem to name it, goes into the receipt."""
+    call, plan = search.call, Plan()
+    for event in events_with(project.journal.chain, mention.clue):
+        if owner_of(event) not in (None, call.agent) or event.type.startswith("log."):
+            continue
+        if mention.is_in(event.agent):
+            search.keep(Kept.AS_AGENT, event.agent)
+        if mention.is_in(said := said_in(event)):
+            if _is_erasable(call, event):
+                plan.events.add(_whole(event))
+            else:
+                search.keep(Kept.NOT_ERASABLE, event.type)
+        elif _is_erasable(call, event) and mention.is_hidden_in(said):
+            search.keep(Kept.HIDDEN, _whole(event))
+    for each in tool_calls(call, project, mention.clue):
+        if mention.is_in(said := said_in(each)):
+            plan.tool_calls.add(each.id)
+        elif mention.is_hidden_in(said):
+            search.keep(Kept.HIDDEN, each.id)
+    return plan
 
 
 def _by_session(call: Call, project: Project, session: str) -> Plan:

@@ -18,6 +18,10 @@ from graphlore.trust.erasure.plan import Plan, reached
 from graphlore.verbs.verb import Call
 
 _TEAM_LINE = re.compile(rb'"type":"(?:task|finding|mission|phase)\.')
+_FINDING_LINE = re.compile(rb'"type":"finding\.(?:reviewed|promoted)"')
+# An earlier part is what a memory was made from, such as the finding that was promoted to it.
+_LATER_PARTS = """SELECT id FROM parts JOIN events USING (id)
+    WHERE memory = ?1 AND seq > (SELECT seq FROM events WHERE id = ?1)"""
 # By an event's type: forgetting what the first link names takes what the second one names.
 _TAKES = {
     "finding.reviewed": [("finding", "id")],
@@ -49,6 +53,23 @@ def add_derived(call: Call, project: Project, plan: Plan) -> None:
         takes = _team_takes(journal)
         with journal.reading() as db:
             plan.events = reached(plan.events, lambda id: takes[id] | _parts(db, id))
+
+
+def remarks_and_quotes(journal: Journal, ids: set[str]) -> set[str]:
+    """These, and all that exists only to remark on them or to quote them, whoever wrote it."""
+    of_finding: defaultdict[str, set[str]] = defaultdict(set)
+    for event in events_with(journal.chain, _FINDING_LINE):
+        if event.type in _TAKES and "finding" in event.links:
+            of_finding[event.links["finding"]].add(event.links.get("memory", event.id))
+    with journal.reading() as db:
+
+        def attached(id: str) -> set[str]:
+            standing = ledger.standing(db, id)
+            parts = db.execute(_LATER_PARTS, (id,)).fetchall()
+            retraction = standing.retraction if standing else None
+            return set(filter(None, [retraction, *(part for (part,) in parts), *of_finding[id]]))
+
+        return reached(ids, attached)
 
 
 def _parts(db: Connection, id: str) -> set[str]:

@@ -1,9 +1,5 @@
 """`forget`'s two halves: where the log is, and beside the agent."""
 
-import logging
-import os
-import re
-import time
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -11,121 +7,155 @@ from typing import Any
 
 from graphlore.capture.blobs import Blobs, is_blob_id
 from graphlore.capture.readers.format import locate
-from graphlore.errors import GraphloreError, LogError, NotFound
-from graphlore.identity import project_folder
-from graphlore.log import index
-from graphlore.log.erasure import events_with, project_erasure_lock
-from graphlore.log.event import Event
-from graphlore.project import Project
-from graphlore.projection import ledger
+from graphlore.errors import Forbidden, GraphloreError, LogError, NotFound
+from graphlore.log.event import Tip
 from graphlore.projection.found_in import source_name
 from graphlore.trust.encoding import load_first_line
-from graphlore.trust.erasure import replies, set_aside
-from graphlore.trust.erasure.choosing import LOCATED, chosen
-from graphlore.trust.erasure.derived import add_derived
-from graphlore.trust.erasure.learned import shown_as_one
-from graphlore.trust.erasure.leftovers import add_leftovers
+from graphlore.trust.erasure import replies
+from graphlore.trust.erasure.chains import tombstone_of
+from graphlore.trust.erasure.choosing import LOCATED
+from graphlore.trust.erasure.copies import note_other_projects, searches_for_copies
 from graphlore.trust.erasure.mentions import Mention
-from graphlore.trust.erasure.order import FOLDER, Order, carry_out
+from graphlore.trust.erasure.order import Order
+from graphlore.trust.erasure.places import PLACES
 from graphlore.trust.erasure.plan import Plan
+from graphlore.trust.erasure.search import Kept, Search
+from graphlore.trust.erasure.walk import carry_out, finish, finish_earlier, on_this_machine, turn
 from graphlore.verbs.verb import Call, Proceed, Reply, Verb
 from graphlore.verbs.withdraw import Forget, forget
-from graphlore.workspace import Workspace
-
-_PATIENCE = 600
-
-logger = logging.getLogger(__name__)
 
 
 def erase(call: Call, asked: Forget) -> Reply:
-    project, home = call.project, call.workspace.settings.home
-    if asked.preview:
-        return replies.preview(call, asked, _plan(call, asked))
-    with project_erasure_lock(project.folder).held(_PATIENCE):
-        plan = _plan(call, asked)
-        if not plan:
-            return replies.receipt(asked, plan, None, [])
-        is_named = asked.entity and Mention(asked.entity).is_in(asked.why)
-        why = "(The reason named what was forgotten.)" if is_named else asked.why
-        order = Order(project.name, plan, call.agent, why, asked.id, call.provenance)
-        order.save(home)
-        before = project.journal.refresh().tip
-        try:
-            lacks = carry_out(call.workspace, order, call.progress)
-        except LogError as error:
-            raise LogError(f"{error}; a later command finishes the erasure") from error
-    if asked.id:
-        tombstone = _tombstone_of(project, asked.id)
-        return replies.receipt(asked, plan, tombstone.tip if tombstone else None, lacks)
-    after = project.journal.refresh().tip
-    return replies.receipt(asked, plan, after if after != before else None, lacks)
+    call.project.journal.refresh()
+    return _erase(Search(call, asked), must_exist=True)
 
 
 def erase_beside_the_agent(verb: Verb[Any], call: Call, proceed: Proceed, asked: Any) -> Reply:
-    """The step. It also lets every call finish an erasure that a crash cut short."""
+    """The step. It also lets every call finish an erasure that was cut short."""
     workspace = call.workspace
-    _finish_earlier(workspace)
-    if verb is not forget or not call.is_beside_the_agent:
-        return proceed(asked)
-    if asked.source:
-        call.enclosed[LOCATED] = _names_of(workspace.folder / Path(asked.source).expanduser())
+    awaiting_neo4j = finish_earlier(workspace)
+    if verb is forget and call.is_beside_the_agent:
+        if asked.source:
+            call.enclosed[LOCATED] = _names_of(workspace.folder / Path(asked.source).expanduser())
+        if workspace.server:
+            return _erase_there_and_here(call, proceed, asked)
     reply = proceed(asked)
-    if not workspace.server:
+    for order in awaiting_neo4j if call.has_opened_project else ():
+        project = call.project
+        if project.name == order.project and not project.position().lag:  # so it is back
+            finish(workspace, order)
+    return reply
+
+
+def _erase_there_and_here(call: Call, proceed: Proceed, asked: Forget) -> Reply:
+    """This machine's copies go whatever the team server answers, and even if it does not."""
+    failure = None
+    try:
+        reply = proceed(asked)
+    except GraphloreError as error:
+        failure, reply = error, Reply({"id": asked.id, "seq": None}, "")
+    there = Plan.of(reply.data.get("receipt") or reply.data.get("preview") or {})
+    if asked.id:
+        (there.outputs if is_blob_id(asked.id) else there.events).add(asked.id)
+    with on_this_machine(call.workspace) as local:
+        here = _erase(Search(replace(call, workspace=local), asked, there), must_exist=False)
+    both = replies.with_copies(reply, "On this machine", here)
+    if failure is None or (isinstance(failure, NotFound) and both is not reply):
+        return both
+    if both is not reply:
+        failure.args = (f"{failure}. {both.text} Run it again to reach the server.",)
+    raise failure
+
+
+def _erase(search: Search, *, must_exist: bool) -> Reply:
+    if search.asked.preview:
+        copies = _find(search, must_exist)
+        reply = replies.preview(search)
+        for each in copies:
+            reply = replies.with_copies(reply, _where(each), replies.preview(each))
         return reply
-    settings, name = workspace.settings, call.project_name or workspace.default_project
-    listed = reply.data.get("receipt") or reply.data.get("preview") or {}
-    there = Plan.of(listed | {"files": ()})
-    plan = Plan.of(there.as_json())
-    if asked.id and is_blob_id(asked.id):  # even while the server is away
-        plan.outputs.add(asked.id)
-    add_leftovers(settings, name, asked, plan)
-    if not asked.preview:
-        with project_erasure_lock(project_folder(settings.home, name)).held(_PATIENCE):
-            order = Order(name, replace(plan, events=set()), call.agent, has_log=False)
-            order.save(settings.home)
-            carry_out(workspace, order)
-    return replies.with_local_part(reply, there, plan)
+    workspace = search.call.workspace
+    with turn(workspace, search.name):
+        copies = _find(search, must_exist)
+        order, *others = (_saved_order(each) for each in (search, *copies))
+        reply = _carried_out(search, order)
+    for each, order in zip(copies, others, strict=True):  # one lock at a time
+        with turn(workspace, each.name):
+            reply = replies.with_copies(reply, _where(each), _carried_out(each, order))
+    return reply
 
 
-def _plan(call: Call, asked: Forget) -> Plan:
-    project, settings = call.project, call.workspace.settings
-    plan = _plan_in(call, project, asked)
-    for old in set_aside.homes_with(settings.home, project.name):
-        with suppress(LogError), set_aside.opened(settings, old, project.name) as earlier:
-            plan.add(_plan_in(call, earlier, asked))  # erasing names a home that cannot be read
-    if call.caller.has("admin"):  # a teammate has no say over the server's own hooks
-        add_leftovers(settings, project.name, asked, plan)
-    if asked.id and not plan:
-        raise NotFound(f"id: no memory has the id {asked.id!r}; `recall` shows ids")
-    if asked.id and is_blob_id(asked.id) and len(plan) == 1 and call.is_beside_the_agent:
-        Blobs(settings, project.name).text(asked.id)  # which refuses one that is not kept
-    return plan
+def _find(search: Search, must_exist: bool) -> list[Search]:
+    """Returns what was found in other projects."""
+    _look_everywhere(search)
+    if must_exist and search.asked.id:
+        _check_id(search, search.asked.id)
+    copies = list(searches_for_copies(search))
+    for each in copies:
+        _look_everywhere(each)
+    note_other_projects(search, {id for each in copies for id in each.plan.events})
+    return [each for each in copies if each.plan]
 
 
-def _plan_in(call: Call, project: Project, asked: Forget) -> Plan:
-    project.journal.refresh(wait=True)
-    plan = chosen(call, project, asked)
-    if asked.id in plan.events and (tombstone := _tombstone_of(project, asked.id)):
-        plan.add(Plan.of(tombstone.links.get("took", {})))  # asked again: the same receipt
-    else:
-        if asked.id in plan.events:
-            plan.events |= shown_as_one(project.journal, asked.id)
-        add_derived(call, project, plan)
-    with project.journal.reading() as db:  # whatever led to it, another's private memory stays
-        memories = filter(None, (ledger.standing(db, id) for id in list(plan.events)))
-        plan.events -= {memory.id for memory in memories if not memory.is_open_to(call.agent)}
-    return plan
+def _look_everywhere(search: Search) -> None:
+    is_admin = search.call.caller.has("admin")
+    for place in PLACES:
+        if place.find and (is_admin if place.is_beside_the_agent else search.has_log):
+            place.find(search)
 
 
-def _tombstone_of(project: Project, id: str) -> Event | None:
-    with project.journal.reading() as db:
-        memory, entry = ledger.standing(db, id), index.entry(db, id)
-    if not (entry and entry.erased):
-        return None
-    if memory and memory.tombstone:
-        return project.journal.event(memory.tombstone)
-    naming = events_with(project.journal.chain, re.compile(id.encode()))
-    return next((event for event in naming if id in event.erases), None)
+def _check_id(search: Search, id: str) -> None:
+    if id in search.kept[Kept.OTHERS] and id not in search.plan.events:
+        raise Forbidden(
+            f"id: another user wrote {id}, so only an admin key erases it; `retract` takes a "
+            "memory out of answers"
+        )
+    if not search.plan:
+        if not search.asked.preview:  # it may be in a scope that a restore abandoned
+            _carried_out(search, _saved_order(search))
+        raise NotFound(f"id: no memory has the id {id!r}; `recall` shows ids")
+    if is_blob_id(id) and len(search.plan) == 1 and search.call.is_beside_the_agent:
+        Blobs(search.settings, search.name).text(id)  # which refuses one that is not kept
+
+
+def _saved_order(search: Search) -> Order:
+    call, asked = search.call, search.asked
+    is_named = asked.entity and Mention(asked.entity).is_in(asked.why)
+    order = Order(
+        search.name,
+        search.plan,
+        call.agent,
+        "(The reason named what was forgotten.)" if is_named else asked.why,
+        asked.id,
+        call.provenance,
+        has_log=search.has_log,
+        has_files=call.caller.has("admin"),
+        spared=search.still_kept().get(Kept.OTHERS, []),
+    )
+    order.save(search.settings.home)
+    return order
+
+
+def _carried_out(search: Search, order: Order) -> Reply:
+    call = search.call
+    before = _tip(search)
+    try:
+        lacks = carry_out(call.workspace, order, call.progress)
+    except LogError as error:
+        raise LogError(f"{error}; a later command finishes the erasure") from error
+    if search.asked.id and search.has_log:
+        tombstone = tombstone_of(call.project, search.asked.id)
+        return replies.receipt(search, tombstone.tip if tombstone else None, lacks)
+    after = _tip(search)
+    return replies.receipt(search, after if search.plan and after != before else None, lacks)
+
+
+def _tip(search: Search) -> Tip | None:
+    return search.call.project.journal.refresh().tip if search.has_log else None
+
+
+def _where(search: Search) -> str:
+    return f"In the project {search.name}"
 
 
 def _names_of(path: Path) -> list[str]:
@@ -134,27 +164,3 @@ def _names_of(path: Path) -> list[str]:
         if path.is_file():
             return [load_first_line(dict[str, Any], path)["manifest"]["id"]]
     return [source_name(locate(path).fields())]
-
-
-def _finish_earlier(workspace: Workspace) -> None:
-    folder = os.path.join(workspace.settings.home, FOLDER)  # noqa: PTH118 - before every call
-    if not (os.access(folder, os.F_OK) and os.listdir(folder)):  # noqa: PTH208
-        return
-    for path in list(Path(folder).iterdir()):
-        try:
-            _finish(workspace, path)
-        except (GraphloreError, OSError, ValueError) as error:
-            if path.exists():  # else its own process has finished it meanwhile
-                logger.warning("the erasure in %s is still unfinished: %s", path, error)
-
-
-def _finish(workspace: Workspace, path: Path) -> None:
-    if path.name.startswith("."):  # a draft: if it is old, it was never saved, and so never begun
-        if path.stat().st_mtime < time.time() - _PATIENCE:
-            path.unlink()
-        return
-    order = Order.load(path)
-    lock = project_erasure_lock(project_folder(workspace.settings.home, order.project))
-    with suppress(TimeoutError), lock.held(0):  # else it is under way
-        if path.exists() and not (order.has_log and workspace.server):
-            carry_out(workspace, order)

@@ -1,8 +1,8 @@
-"""What lies beside the agent, in no chain: blobs, hooks' inboxes and notes, and spools."""
+"""Find the files that are in no chain: kept output, hooks' files, spools and lines set aside."""
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -10,47 +10,90 @@ from typing import Any
 from graphlore.capture.blobs import Blobs, is_blob_id
 from graphlore.capture.hooks.dispatch import OWNER_FILE
 from graphlore.hook.desk import digest
+from graphlore.identity import project_folder
+from graphlore.log.fragments import fragments_of
+from graphlore.projection.provenance import FORGOTTEN_TEXT
 from graphlore.settings import Settings
-from graphlore.trust.erasure.mentions import Mention
+from graphlore.trust.erasure.damage import matches
 from graphlore.trust.erasure.plan import Plan
-from graphlore.verbs.withdraw import Forget
+from graphlore.trust.erasure.search import Kept, Search
 
 _ID = re.compile(r"out-[0-9a-f]{16}|[a-z][a-z0-9]{11}")
 
 
-def add_leftovers(settings: Settings, project: str, asked: Forget, plan: Plan) -> None:
-    mention = Mention(asked.entity) if asked.entity else None
-    blobs, home = Blobs(settings, project), settings.home
-    for blob in blobs.latest() if mention or asked.session else ():
+def find_outputs(search: Search) -> None:
+    mention, session, blobs = search.mention, search.session, Blobs(search.settings, search.name)
+    search.plan.outputs |= search.elsewhere.outputs
+    for blob in blobs.latest() if mention or session else ():
         said = [blob.source, _read(blobs.folder / f"{blob.id}.txt")] if mention else []
-        if asked.session in blob.sessions or (mention and mention.is_in(said)):
-            plan.outputs.add(blob.id)
-    ids = plan.tool_calls | plan.outputs
-
-    def holds_it(path: Path, held: Any) -> bool:
-        fields = held if isinstance(held, dict) else {"torn": held}
-        is_of_session = path.parent.name == digest(asked.session)
-        if asked.session and (is_of_session or fields.get("session") == asked.session):
-            return True
-        if mention and mention.is_in(list(fields.values())):  # the fields' names are ours
-            return True
-        return not ids.isdisjoint(_ID.findall(json.dumps(held)))
-
-    if ids or mention or asked.session:
-        paths = [*blobs.folder.glob("*.draft"), *_hook_files(home, project)]
-        for path, held in [*((path, _read(path)) for path in paths), *_letters(home, project)]:
-            if holds_it(path, held):
-                plan.files.add(path.relative_to(home).as_posix())
+        if session in blob.sessions or (mention and mention.is_in(said)):
+            search.plan.outputs.add(blob.id)
+        elif mention and mention.is_hidden_in(said):
+            search.keep(Kept.HIDDEN, blob.id)
+    _find_files(search, blobs.folder.glob("*.draft"))
 
 
-def erase_leftovers(settings: Settings, project: str, plan: Plan) -> None:
+def erase_outputs(settings: Settings, project: str, plan: Plan) -> None:
     blobs = Blobs(settings, project)
     for id in filter(is_blob_id, plan.outputs):
         blobs.erase(id)
-    # A watch lists the files that memories name. The next hook makes it again.
-    watches = [path for desk in _desks(settings.home, project) for path in desk.glob("*.watch")]
-    for path in [*(settings.home / name for name in plan.files), *watches]:
-        path.unlink(missing_ok=True)
+
+
+def find_hook_files(search: Search) -> None:
+    _find_files(search, _hook_files(search.settings.home, search.name))
+
+
+def erase_watches(home: Path, project: str) -> None:
+    """A watch lists the files that memories name. The next hook makes it again."""
+    for desk in _desks(home, project):
+        for path in desk.glob("*.watch"):
+            path.unlink(missing_ok=True)
+
+
+def find_letters(search: Search) -> None:
+    """In every spool, whichever server and key it waits for."""
+    ids = search.ids
+    for path, held in _letters(search.settings.home, search.name):
+        is_blank = isinstance(held, dict) and held.get("text") == FORGOTTEN_TEXT
+        if path.stem.partition("-")[2] in ids and not is_blank:
+            search.plan.files.add(path.relative_to(search.settings.home).as_posix())
+        else:
+            _judge(search, path, held)
+
+
+def find_lines_set_aside(search: Search) -> None:
+    """Any erasure deletes them all. This is for what is nowhere else."""
+    folder = project_folder(search.settings.home, search.name)
+    for path in folder.glob("*.torn/*") if search.call.caller.has("admin") else ():
+        if any(
+            fragment.is_of(search.ids) or matches(search, fragment)
+            for fragment in fragments_of([path])
+        ):
+            search.plan.files.add(path.relative_to(search.settings.home).as_posix())
+
+
+def _find_files(search: Search, paths: Iterable[Path]) -> None:
+    if search.mention or search.session or _cited(search):
+        for path in paths:
+            _judge(search, path, _read(path))
+
+
+def _judge(search: Search, path: Path, held: Any) -> None:
+    fields = held if isinstance(held, dict) else {"torn": held}
+    mention, session, said = search.mention, search.session, list(fields.values())
+    name = path.relative_to(search.settings.home).as_posix()
+    if (
+        (session and (path.parent.name == digest(session) or fields.get("session") == session))
+        or (mention and mention.is_in(said))  # the fields' names are ours
+        or not _cited(search).isdisjoint(_ID.findall(json.dumps(held)))
+    ):
+        search.plan.files.add(name)
+    elif mention and mention.is_hidden_in(said):
+        search.keep(Kept.HIDDEN_IN_FILE, name)
+
+
+def _cited(search: Search) -> set[str]:
+    return search.plan.tool_calls | search.plan.outputs | search.elsewhere.tool_calls
 
 
 def _desks(home: Path, project: str) -> Iterator[Path]:

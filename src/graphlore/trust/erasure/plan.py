@@ -12,7 +12,9 @@ class Plan:
     events: set[str] = field(default_factory=set)  # of the log
     tool_calls: set[str] = field(default_factory=set)  # of the activity chain
     outputs: set[str] = field(default_factory=set)  # blobs
-    files: set[str] = field(default_factory=set)  # of hooks and spools, from the top of the home
+    files: set[str] = field(default_factory=set)  # in no chain, from the top of the home
+    damaged_lines: set[str] = field(default_factory=set)  # by their fragments' names
+    copied_lines: set[str] = field(default_factory=set)  # likewise, in stray copies of segments
 
     @classmethod
     def of(cls, listed: Json) -> "Plan":

@@ -12,6 +12,7 @@ from graphlore.log.erasure import bury, erasure_lock
 from graphlore.log.keys import load_secret
 from graphlore.project import Project
 from graphlore.settings import Settings
+from graphlore.trust.erasure.damage import blank_damaged
 from graphlore.trust.erasure.plan import Plan
 from graphlore.workspace import Workspace
 
@@ -33,7 +34,10 @@ def erase_in(old: Path, project: str, plan: Plan) -> None:
         path.unlink(missing_ok=True)  # another project's erasure may be at the vectors too
     for name, ids in (("log", plan.events), ("activity", plan.tool_calls)):
         if (folder / name).is_dir():
-            bury(Chain(folder / name, load_secret(old), project), ids)
+            chain = Chain(folder / name, load_secret(old), project)
+            bury(chain, ids)
+            blank_damaged(chain, plan)
+            chain.drop_torn_lines()
 
 
 def delete_abandoned_restores(home: Path) -> None:
