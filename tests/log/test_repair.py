@@ -225,7 +225,7 @@ def test_a_flipped_bit_does_not_undo_a_retraction(memory):
 
 
 @pytest.mark.parametrize("new", [b"bravo-and-more", b"cravo"], ids=["lost", "put back"])
-@pytest.mark.parametrize("by", ["id"])
+@pytest.mark.parametrize("by", ["id", "entity"])
 def test_forget_reaches_what_a_repair_set_aside(home, memory, new, by):
     id = memory.remember("zqcanary bravo")["id"]
     disk.replace(b"bravo", new)
@@ -251,6 +251,13 @@ def test_an_earlier_forget_does_not_delete_what_a_repair_sets_aside(memory):
     memory.verify(repair=True)
     memory.rebuild()
     assert disk.files_holding(disk.folder() / "log.torn", b"forged")
+
+
+def test_what_was_forgotten_stays_so_when_its_tombstone_is_lost(memory):
+    memory.forget(remember_notes()[0])
+    rewrite(lines()[:-1])
+    assert memory.verify(repair=True)["ok"]
+    assert served(memory) == NOTES[1:]
 
 
 def test_a_repair_of_an_intact_log_changes_nothing(memory):

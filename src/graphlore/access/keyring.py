@@ -139,7 +139,7 @@ def _written(keys: Iterable[Key]) -> bytes:
     return json.dumps([entry | {"check": _check(entry)} for entry in entries], indent=2).encode()
 
 
-def _check(entry: dict[str, Any]) -> str:
+def _check(entry: dict[Any, Any]) -> str:
     """Against accidents only: a flipped bit could else change a user, or undo a revocation."""
     fields = {name: value for name, value in entry.items() if name != "check"}
     return hashlib.sha256(json.dumps(fields, sort_keys=True).encode()).hexdigest()[:16]

@@ -44,9 +44,13 @@ class _Survey:
     found: list[_Kept] = field(default_factory=list)
     damage: list[_Damage] = field(default_factory=list)
     last: Event | None = None
-    erased: set[str] = field(default_factory=set)
+    erased: set[str] = field(default_factory=set)  # by a tombstone
+    forgotten: Collection[str] = ()  # by the project's list, whose tombstones may be lost
     blank: dict[int, str] = field(default_factory=dict)  # the ids of events with no body
     earlier: list[Repair] = field(default_factory=list)
+
+    def is_forgotten(self, id: str) -> bool:
+        return id in self.erased or id in self.forgotten
 
     def note(self, event: Event) -> None:
         self.erased.update(event.erases)
@@ -71,7 +75,7 @@ def repair(
     with chain.lock.held():
         chain.repair_tail()
         survey = _survey(chain)
-        survey.erased.update(forgotten)
+        survey.forgotten = forgotten
         _salvage(chain, survey)
         recorded = chain.recorded_tip()
         kept = _one_for_each_seq(survey.found, recorded)
@@ -119,10 +123,10 @@ def _salvage(chain: Chain, survey: _Survey) -> None:
         survey.note(event)
     for number, (damage, event) in enumerate(events):
         assert damage.header
-        body = None
-        if event.id not in survey.erased and number < _MOST_MENDED:
-            body = mend_body(damage.header, damage.line[len(damage.header) :])
-        line = damage.header + (body or b"{}") + b"}\n"
+        body, rest = None, damage.line[len(damage.header) :]
+        if not survey.is_forgotten(event.id) and number < _MOST_MENDED:
+            body = mend_body(damage.header, rest)
+        line = damage.header + (body or b"{}".ljust(len(rest) - 2)) + b"}\n"
         survey.keep(chain.unseal(damage.position, line), damage.position, line)
 
 
@@ -198,7 +202,7 @@ def _to_set_aside(
     lines |= {damage.position: damage.line for damage in survey.damage}
     for position, line in lines.items():
         claimed = _ID.search((headers.get(position) or line)[:48])
-        if not (claimed and claimed[0].decode() in survey.erased):
+        if not (claimed and survey.is_forgotten(claimed[0].decode())):
             yield position, line
 
 

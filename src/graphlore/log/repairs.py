@@ -41,7 +41,7 @@ class Repair(NamedTuple):
         if event.type != REPAIRED:
             return None
         fields = {name: event.links[name] for name in cls._fields if name in event.links}
-        return cls(**fields | {"gaps": [Gap(*gap) for gap in fields.get("gaps", ())]})
+        return cls(**fields)._replace(gaps=[Gap(*gap) for gap in fields.get("gaps", ())])
 
     def as_links(self) -> Json:
         fields = self._asdict() | {"gaps": [list(gap) for gap in self.gaps]}
