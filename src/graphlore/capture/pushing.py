@@ -131,6 +131,8 @@ def parcel_of_event(journal: Journal, event: Event) -> Parcel | None:
         others = {
             "replaces": links.get("supersedes", ()),
             "replaced_by": links.get("superseded_by"),
+            "repeats": links.get("twin"),
+            "answers": links.get("answers"),
         }
         return parcel_of(_draft(journal, event), **origin, **others)
     if event.type == RETRACTED:

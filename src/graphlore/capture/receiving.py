@@ -14,6 +14,7 @@ from graphlore.capture.redaction.arguments import A, masked, masked_value
 from graphlore.capture.redaction.retries import unmasked_twin
 from graphlore.errors import Forbidden, InvalidInput, NotFound
 from graphlore.log import index
+from graphlore.log.event import Json
 from graphlore.log.journal import Writer
 from graphlore.projection import decisions, ledger
 from graphlore.projection.decisions import Written
@@ -30,6 +31,7 @@ from graphlore.verbs.withdraw import Forget, Withdraw, forget
 
 MAX_PARCELS = 500
 _ENVELOPE = ("event", "links")  # of an event's parcel; the other arguments are its body
+_OTHER_MEMORIES = ("replaces", "replaced_by", "repeats", "answers")
 
 Outcome = dict[str, Any]  # `is_new` and perhaps `twin`, or `refusal` and `is_moot`, or `left_out`
 
@@ -45,6 +47,8 @@ class Parcel(BaseModel):
     at: AwareDatetime | None = None
     replaces: tuple[EventId, ...] = ()
     replaced_by: EventId | None = None
+    repeats: EventId | None = None
+    answers: tuple[EventId, ...] | None = None  # questions
     found_in: FoundIn | None = None
     retracted: Query | None = None  # why, if its source has taken it back
 
@@ -63,7 +67,7 @@ class Parcel(BaseModel):
 
         ids = self.arguments.keys() & {"id", "source", "target", "supersedes", "links"}
         arguments = self.arguments | {name: rename(self.arguments[name]) for name in ids}
-        others = {"replaces": rename(self.replaces), "replaced_by": rename(self.replaced_by)}
+        others = {name: rename(getattr(self, name)) for name in _OTHER_MEMORIES}
         return self.model_copy(update={"arguments": arguments} | others)
 
 
@@ -135,11 +139,24 @@ def _append(log: Writer, call: Call, parcel: Parcel, captured: Captured) -> Writ
     if parcel.id:  # it stands even if what it replaced has been forgotten here
         older = (ledger.standing_for(log.db, id, agent) for id in draft.supersedes)
         draft = replace(draft, supersedes=tuple(m.id for m in older if m and not m.tombstone))
-    written = decisions.record(log, agent, draft, provenance)
+    written = decisions.record(log, agent, draft, provenance, [partial(_as_judged, parcel)])
     if parcel.retracted:
         with suppress(NotFound):  # it was forgotten
             decisions.retract(log, agent, written.id, masked_value("why", parcel.retracted))
     return written
+
+
+def _as_judged(parcel: Parcel, log: Writer, agent: str, links: Json, body: Json) -> Json:
+    """What it repeated and answered where it was written, of the memories that are here."""
+
+    def is_here(id: str | None) -> bool:
+        memory = ledger.standing(log.db, id) if id else None
+        owner = agent if links.get("private") else None
+        return memory is not None and not memory.tombstone and memory.owner == owner
+
+    answers = list(filter(is_here, parcel.answers or ()))
+    twin = {"twin": parcel.repeats} if is_here(parcel.repeats) else {}
+    return twin | ({"answers": answers} if answers else {})
 
 
 def _merge(log: Writer, call: Call, parcel: Parcel) -> Outcome:

@@ -61,7 +61,9 @@ def _set(call: Call, id: str, type: str, done: str) -> Reply:
 
 def _append(log: Writer, agent: str, type: str, id: str, provenance: Provenance) -> Event:
     is_private = decisions.existing(log.db, id, agent).owner is not None
-    links = {"part_of": id} | ({"private": True} if is_private else {})
+    links: Json = {"part_of": id} | ({"private": True} if is_private else {})
+    if provenance.at and provenance.at < log.next_time():
+        links["recorded_at"] = stamp(provenance.at)
     return log.append(type, agent, links, {}, id=provenance.id)
 
 

@@ -69,7 +69,11 @@ def merge(
     id, verdict, why = links.get("part_of"), links.get("verdict"), body.get("why")
     if not (isinstance(id, str) and verdict in get_args(Verdict) and isinstance(why, str | None)):
         raise InvalidInput(f"{type}: its memory, verdict or reason is malformed")
-    record(log, caller.agent, id, str(verdict), why, None, provenance)
+    scored = None
+    match links:
+        case {"prediction": str(prediction), "per_mille": int(chance)} if 0 <= chance <= 1000:
+            scored = {"prediction": prediction, "per_mille": chance}
+    record(log, caller.agent, id, str(verdict), why, scored, provenance)
 
 
 def credit_outcomes(verb: Verb[Any], call: Call, proceed: Proceed, arguments: Any) -> Reply:

@@ -14,6 +14,7 @@ from graphlore.learn.llm.keeping import llm_keep
 from graphlore.learn.llm.material import llm_material
 from graphlore.learn.llm.verbs import llm_facts, llm_judge, llm_summarise
 from graphlore.learn.marks import Marks
+from graphlore.learn.merging import merge_lesson
 from graphlore.learn.questions import answer_by_findings, questions
 from graphlore.learn.ranking import use_lessons
 from graphlore.projection.feature import Feature
@@ -24,7 +25,7 @@ VERBS += [llm_facts, llm_judge, llm_summarise]
 GROUPS = {"llm": "Proposals from an optional language model."}
 SERVICES: list[Verb[Any]] = [llm_material, llm_keep, notices.hook_withdrawn]
 FEATURES = [
-    Feature(events.TYPES - {events.FEEDBACK}, [Marks()]),
+    Feature(events.TYPES - {events.FEEDBACK}, [Marks()], merge=merge_lesson),
     Feature(frozenset({events.FEEDBACK}), merge=merge),
     subjects.FEATURE,
 ]

@@ -8,9 +8,11 @@ from pydantic import Field
 
 from graphlore.capture.pushing import parcel_of_event
 from graphlore.errors import NotFound
-from graphlore.log.event import Json
+from graphlore.log import index
+from graphlore.log.event import Event, Json
 from graphlore.log.journal import Journal
 from graphlore.projection import ledger
+from graphlore.projection.feature import merge_for
 from graphlore.projection.memory import Memory, owner_of, recorded_at
 from graphlore.text.moments import stamp
 from graphlore.trust.bundles.records import Selection
@@ -19,6 +21,7 @@ from graphlore.verbs.verb import Call, Reply, verb
 
 _PAGE_EVENTS = 1000
 _PAGE_CHARS = 1_000_000
+_OF_THIS_LOG = ("recorded_at", "key", "value")  # the receiver works these links out again
 
 
 @dataclass
@@ -28,30 +31,50 @@ class Gathering:
     call: Call
     filters: Json
     with_private: bool
+    with_events: bool = False
     count: int = 0
+    events: int = 0
     private_left_out: int = 0
     lacks: list[str] = field(default_factory=list)
 
     def __iter__(self) -> Iterator[Json]:
         after: int | None = 0
+        taken: set[str] = set()
+        asked = self.filters | ({"events": True} if self.with_events else {})
         while after is not None:
-            page = ask(self.call, export_page, after=after, **self.filters)
+            page = ask(self.call, export_page, after=after, **asked)
             for record in page["records"]:
-                if record.get("private") and not self.with_private:
+                if "event" in record:
+                    if self._belongs(record["links"], taken):
+                        self.events += 1
+                        yield record
+                elif record.get("private") and not self.with_private:
                     self.private_left_out += 1
                 else:
                     self.count += 1
+                    taken.add(record["id"])
                     yield record
             self.call.progress("Exporting", self.count, None)
             after, self.lacks = page["next"], page["lacks"]
-        if not self.count:
+        if not (self.count or self.events):
             hint = (
                 ", but for private ones; add --private" if self.private_left_out else "; see `kept`"
             )
             raise NotFound(f"nothing was exported: no memory matches{hint}")
 
+    def _belongs(self, links: Json, taken: set[str]) -> bool:
+        """What is about a memory goes where that goes, and the rest only in a whole export."""
+        if "part_of" in links:
+            return links["part_of"] in taken
+        if "twin" in links:
+            return {links["twin"], links["memory"]} <= taken
+        if "memories" in links:
+            return not taken.isdisjoint(links["memories"])
+        return not self.filters
+
 
 class Page(Selection):
+    events: bool = False
     after: int = Field(0, ge=0, lt=2**53)
 
 
@@ -63,13 +86,30 @@ def export_page(call: Call, arguments: Page) -> Reply:
     events, tip = journal.events_after(arguments.after, _PAGE_EVENTS, _PAGE_CHARS)
     visible = (event for event in events if owner_of(event) in (None, call.agent))
     with journal.reading() as db:
-        records = [_record(journal, db, memory) for memory in map(Memory.of, visible) if memory]
+        records = [_chosen(journal, db, event, arguments) for event in visible]
     data = {
-        "records": [record for record in records if record and arguments.takes(record)],
+        "records": list(filter(None, records)),
         "next": tip and tip.seq,
         "lacks": list(filter(None, [journal.damage(), journal.hindrance])),
     }
     return Reply(data, "")
+
+
+def _chosen(journal: Journal, db: Connection, event: Event, page: Page) -> Json | None:
+    if memory := Memory.of(event):
+        record = _record(journal, db, memory)
+        return record if record and page.takes(record) else None
+    if not (page.events and merge_for(event.type)):
+        return None
+    entry = index.entry(db, event.id)
+    body = {name: value for name, value in (event.body or {}).items() if name != "salt"}
+    links = {name: v for name, v in sorted(event.links.items()) if name not in _OF_THIS_LOG}
+    record = {"event": event.type} | _origin(event) | {"links": links, "body": body}
+    return record | ({"forgotten": True} if entry and entry.erased else {})
+
+
+def _origin(event: Event) -> Json:
+    return {"id": event.id, "agent": event.agent, "recorded_at": stamp(recorded_at(event))}
 
 
 def _record(journal: Journal, db: Connection, memory: Memory) -> Json | None:
@@ -77,7 +117,7 @@ def _record(journal: Journal, db: Connection, memory: Memory) -> Json | None:
     parcel = parcel_of_event(journal, event)
     if parcel is None or standing is None or standing.tombstone:
         return None
-    record: Json = {"id": event.id, "agent": event.agent, "recorded_at": stamp(recorded_at(event))}
+    record = _origin(event)
     said = parcel.model_dump(mode="json")["arguments"]
     record |= {"kind": memory.kind, "text": memory.text} | said
     record |= {
@@ -85,6 +125,8 @@ def _record(journal: Journal, db: Connection, memory: Memory) -> Json | None:
         "expires_at": event.links.get("expires_at"),
         "private": standing.owner is not None,
         "replaces": list(parcel.replaces),
+        "repeats": parcel.repeats,
+        "answers": list(parcel.answers or ()),
         "valid_to": standing.valid_to,
         "superseded_by": standing.superseded_by,
         "occurrence": parcel.occurrence,

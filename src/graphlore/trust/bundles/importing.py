@@ -29,7 +29,7 @@ def import_exports(verb: Verb[Any], call: Call, proceed: Proceed, arguments: Any
         match _first_line(path):
             case {"manifest": _} | {"signatures": _} | {"leaf": _}:
                 return _import_bundle(call, path, arguments.wait)
-            case {"format": lossless.FORMAT}:
+            case {"format": str(format)} if format in lossless.READABLE:
                 return _take(call, lossless.read_parcels(path), arguments.wait)
             case {"format": str(format)} if format.startswith("graphlore-export/"):
                 raise InvalidInput(f"{path} is an export of a later release; upgrade Graphlore")
@@ -67,7 +67,8 @@ def _import_bundle(call: Call, path: Path, wait: bool) -> Reply:
 
 
 def _take(call: Call, items: Iterable[Item], wait: bool) -> Reply:
-    imported = skipped = 0
+    imported = skipped = events = 0
+    left_out: list[str] = []
     problems: list[Problem] = []
     places: deque[str] = deque()
 
@@ -87,14 +88,21 @@ def _take(call: Call, items: Iterable[Item], wait: bool) -> Reply:
         where = places.popleft()
         if "refusal" in outcome and not outcome["is_moot"]:
             problems.append(Problem(where, outcome["refusal"]))
-        elif parcel.verb != "retract":
+        elif "left_out" in outcome:
+            left_out.append(as_data(f"{where} was left out: {outcome['left_out']}"))
+        elif parcel.verb == "event":
+            events += outcome["is_new"]
+        elif parcel.verb in ("remember", "link"):
             imported += bool(outcome.get("is_new"))
             skipped += not outcome.get("is_new")
         call.progress("Reading", imported + skipped, None)
-    lacks = sender.finish(wait_for_vectors=wait)
+    lacks = sender.finish(wait_for_vectors=wait) + left_out[:_PROBLEMS_SHOWN]
+    if (unnamed := len(left_out) - _PROBLEMS_SHOWN) > 0:
+        lacks.append(f"{unnamed} more events were left out")
 
     errors = [as_data(str(problem)) for problem in problems[:_PROBLEMS_SHOWN]]
     lines = [f"Imported {counted(imported, 'memory')}; already there: {skipped:,}."]
+    lines += [f"Restored {counted(events, 'event')}, such as pins and tasks."] if events else []
     lines += [f"Refused {len(problems)}:", *errors] if problems else []
     lines += [f"degraded: {lack}" for lack in lacks]
     data = {"imported": imported, "skipped": skipped, "refused": len(problems), "errors": errors}

@@ -1,8 +1,9 @@
-"""The unsigned export: JSON Lines that bring a project's memories back as they were."""
+"""The unsigned export: JSON Lines that bring a project's memories and work back as they were."""
 
+import heapq
 import json
 from collections.abc import Collection, Iterable, Iterator
-from datetime import timedelta
+from datetime import datetime, timedelta
 from itertools import islice
 from pathlib import Path
 
@@ -10,15 +11,17 @@ from graphlore.capture.receiving import Parcel
 from graphlore.capture.source import Problem
 from graphlore.log.event import Json
 from graphlore.text.moments import stamp
-from graphlore.trust.bundles.records import LINK_MEMBERS, Envelope
+from graphlore.trust.bundles.records import LINK_MEMBERS, Envelope, EventRecord
 from graphlore.trust.encoding import conform, lines_of, load
 from graphlore.verbs.link import Link
 from graphlore.verbs.remember import Remember
 from graphlore.verbs.verb import Arguments, parse_stored
 from graphlore.verbs.withdraw import Withdraw
 
-FORMAT = "graphlore-export/1"
-_ARGUMENTS: dict[str, type[Arguments]] = {"remember": Remember, "link": Link, "retract": Withdraw}
+FORMAT = "graphlore-export/2"
+READABLE = ("graphlore-export/1", FORMAT)  # the first has no events
+_ARGUMENTS: dict[str, type[Arguments]] = {"remember": Remember, "link": Link}
+_ARGUMENTS |= {"retract": Withdraw, "forget": Withdraw}
 _AN_INSTANT = timedelta(microseconds=1)
 
 
@@ -30,21 +33,38 @@ def lines(project: str, records: Iterable[Json]) -> Iterator[bytes]:
 def read_parcels(path: Path) -> Iterator[tuple[str, Parcel] | Problem]:
     """Two passes, since what a record means depends on which others came along."""
     present = {item[1].id for item in _records(path) if not isinstance(item, Problem)}
+    # A retraction waits for its time, since what happened before it may have relied on the memory.
+    retractions: list[tuple[datetime, str, Parcel]] = []
     for item in _records(path):
         if isinstance(item, Problem):
             yield item
             continue
         where, record = item
+        while retractions and retractions[0][0] < record.recorded_at:
+            yield heapq.heappop(retractions)[1:]
         try:
-            yield from [(where, checked_parcel(each)) for each in _parcels(record, present)]
+            if isinstance(record, EventRecord):
+                parcels = list(map(checked_parcel, _event_parcels(record, present)))
+            else:
+                parcels = list(map(checked_parcel, _parcels(record, present)))
         except ValueError as error:
             yield Problem(where, str(error))
+            continue
+        for parcel in parcels:
+            if parcel.verb == "retract" and parcel.at:
+                heapq.heappush(retractions, (parcel.at, where, parcel))
+            else:
+                yield where, parcel
+    yield from (retraction[1:] for retraction in sorted(retractions))
 
 
 def checked_parcel(fields: Json) -> Parcel:
     """Raises ValueError. A record that cannot even be sent would take its whole batch with it."""
     parcel = conform(Parcel, fields)
-    parse_stored(_ARGUMENTS[parcel.verb], parcel.arguments)
+    if parcel.verb == "event":
+        parcel.model_dump_json()
+    else:
+        parse_stored(_ARGUMENTS[parcel.verb], parcel.arguments)
     return parcel
 
 
@@ -55,10 +75,14 @@ def lifetime(record: Envelope, present: Collection[str]) -> float | None:
     return max(end - record.valid_from, _AN_INSTANT).total_seconds() if end else None
 
 
-def _records(path: Path) -> Iterator[tuple[str, Envelope] | Problem]:
+def _records(path: Path) -> Iterator[tuple[str, Envelope | EventRecord] | Problem]:
     for number, line in islice(lines_of(path, any_size=True), 1, None):
         try:
-            yield f"{path}:{number}", load(Envelope, line)
+            fields = load(Json, line)
+            record = (
+                conform(EventRecord, fields) if "event" in fields else conform(Envelope, fields)
+            )
+            yield f"{path}:{number}", record
         except ValueError as error:
             yield Problem(f"{path}:{number}", str(error))
 
@@ -75,6 +99,7 @@ def _parcels(record: Envelope, present: Collection[str]) -> Iterator[Json]:
         said |= {"kind": "fact"} if ends else {}
         said |= {"at": record.at and stamp(record.at), "ttl": lifetime(record, present)}
         kin = {"replaces": record.replaces, "replaced_by": record.superseded_by}
+        kin |= {"repeats": record.repeats, "answers": record.answers}
         yield (
             {"verb": "remember", "arguments": said, "occurrence": record.occurrence} | kin | origin
         )
@@ -82,6 +107,19 @@ def _parcels(record: Envelope, present: Collection[str]) -> Iterator[Json]:
         arguments = {"id": record.id, "why": record.retracted_why}
         when = {"at": record.retracted_at, "agent": record.retracted_by}
         yield {"verb": "retract", "arguments": arguments, **when}
+
+
+def _event_parcels(record: EventRecord, present: Collection[str]) -> Iterator[Json]:
+    """A finding stands even if a memory that it cited has been forgotten."""
+    links = dict(record.links)
+    for name in ("cites", "replaces"):
+        if isinstance(ids := links.get(name), list):
+            links[name] = [id for id in ids if str(id) in present]
+    origin = {"at": record.recorded_at, "agent": record.agent}
+    arguments = record.body | {"event": record.event, "links": links}
+    yield {"verb": "event", "arguments": arguments, "id": record.id, **origin}
+    if record.forgotten:
+        yield {"verb": "forget", "arguments": {"id": record.id}, **origin}
 
 
 def _line(value: Json) -> bytes:

@@ -14,8 +14,8 @@ from graphlore.validation import Moment, Name, Names
 from graphlore.verbs.verb import Arguments
 
 LINK_MEMBERS = ("source", "relation", "target")
-# These concern one machine and its files, so only the lossless export has them.
-_NOT_HANDED_OVER = {"anchor", "found_in", "occurrence", "supersedes"}
+# These concern one home and its files, so only the lossless export has them.
+_NOT_HANDED_OVER = {"anchor", "found_in", "occurrence", "supersedes", "repeats", "answers"}
 
 
 class Envelope(BaseModel):
@@ -31,6 +31,8 @@ class Envelope(BaseModel):
     valid_to: Moment | None = None
     superseded_by: EventId | None = None
     replaces: tuple[EventId, ...] = Field((), max_length=1000)
+    repeats: EventId | None = None
+    answers: tuple[EventId, ...] | None = Field(None, max_length=1000)
     retracted_at: Moment | None = None
     retracted_by: Name | None = None
     retracted_why: str | None = None
@@ -44,6 +46,20 @@ class Envelope(BaseModel):
     @property
     def valid_from(self) -> datetime:
         return self.at or self.recorded_at
+
+
+class EventRecord(BaseModel):
+    """Something other than a memory: a pin, feedback, a step of a task."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True)
+
+    event: Name
+    id: EventId
+    agent: Name
+    recorded_at: Moment
+    links: Json
+    body: Json = {}
+    forgotten: bool = False
 
 
 class Selection(Arguments):

@@ -48,11 +48,17 @@ def export_create(call: Call, arguments: Create) -> Reply:
     sealing.require_future(arguments.expires)
     require_new(arguments.file)
     project = call.project_name or call.workspace.default_project
-    records = Gathering(call, _filters(call, arguments), arguments.private or arguments.unsigned)
+    records = Gathering(
+        call,
+        _filters(call, arguments),
+        arguments.private or arguments.unsigned,
+        with_events=arguments.unsigned,
+    )
     data: Json = {"file": str(arguments.file)}
     if arguments.unsigned:
         write_lines(arguments.file, lossless.lines(project, records))
-        manner = "unsigned"
+        data["events"] = records.events
+        manner = "unsigned" + f", with {counted(records.events, 'event')}" * bool(records.events)
     else:
         bundle = _bundle(call, arguments, project, records, is_sealed)
         bundle.save(arguments.file)
