@@ -210,7 +210,7 @@ def test_an_import_keeps_what_the_user_wrote_in_a_dialog(lore, home, tmp_path):
     ]
     lore.import_(json_lines(tmp_path / "first.jsonl", *lines))
     typed = [("user", text) for text in ("Not that file", "Keep it", "Neither")]
-    assert said(home) == [*typed, ("assistant", "Done")] and not memories(home)[-1].get("about")
+    assert said(home) == [*typed, ("assistant", "Done")]
 
 
 def test_an_import_keeps_codexs_commands_and_file_changes(lore, home, tmp_path):

@@ -73,14 +73,13 @@ class CodexTranscript(Transcript):
     def _item(self, line: Line, item: Json) -> Iterator[Entry]:
         """A command or a patch. Unless a script made the call, the other stream has it too."""
         call = as_text(item.get("id")) or line.where
-        if call in self._ended:
+        is_run, has_failed = item["type"] == "CommandExecution", item.get("status") == "failed"
+        if call in self._ended or (has_failed and not is_run):  # a failed patch changed nothing
             return
         if not self.tool_of(call):
-            is_run = item["type"] == "CommandExecution"
             command = command_of(item) if is_run else _patch(as_object(item.get("changes")))
             yield self.called(line, call, "Bash" if is_run else "apply_patch", {"command": command})
         output = {name: item.get(name) for name in ("stdout", "stderr", "aggregated_output")}
-        has_failed = item.get("status") == "failed"
         yield from self._end(line, call, Result(output, has_failed, exit_code_in(item)))
 
     def _end(self, line: Line, call: str, result: Result) -> Iterator[Entry]:

@@ -3,7 +3,6 @@
 All of it is of the kind `turn`, with its speaker, so nothing that a tool printed is a decision.
 """
 
-import posixpath
 import re
 from collections.abc import Iterable, Iterator
 from datetime import datetime
@@ -26,7 +25,6 @@ _HEADER = re.compile(r"(?s)\A(?:Exit code:|Chunk ID:|Wall time:).{0,300}?\nOutpu
 def turns(file: File, entries: Iterable[Entry | Problem]) -> Iterator[Record | Problem]:
     ignored, folder = file.around.ignored, ""
     edited: dict[str, None] = {}
-    asked_for: list[str] = []  # the paths of an edit whose result has not come
     for entry in entries:
         if isinstance(entry, Problem):
             yield entry
@@ -36,19 +34,17 @@ def turns(file: File, entries: Iterable[Entry | Problem]) -> Iterator[Record | P
         if is_paused(file.around.pauses, event.at, entry.called_at):
             continue
         if event.author == "assistant":  # it reports on its edits
-            about = filter(can_name_an_entity, ignored.without(edited | dict.fromkeys(asked_for)))
+            about = filter(can_name_an_entity, ignored.without(edited))
             yield _turn(entry, without_paths(event.text, ignored), list(about)[:MAX_LIST_ENTRIES])
-            edited, asked_for = {}, []
+            edited = {}
         elif event.author in SPEAKERS:
             yield _turn(entry, without_paths(event.text, ignored), [])
-        elif event.moment == "before_tool":
-            asked_for += _in_project(event, folder) if event.action == "edit" else []
-        elif event.tool:
-            paths = _in_project(event, folder)
-            asked_for = [path for path in asked_for if path not in paths]
-            edited |= dict.fromkeys(paths if event.edited else ())
-            is_failure = event.command and event.outcome == "failed"
-            if is_failure and not (is_graphlore(event) or ignored.is_named_in(event.command)):
+        elif event.moment == "before_tool" and event.action == "edit":
+            # Whatever its result: with another `about`, an answer that an earlier release imported
+            # would count as new, even if it was forgotten since.
+            edited |= dict.fromkeys(_in_project(path, folder) for path in event.paths)
+        elif event.moment == "failure" and event.command:
+            if not (is_graphlore(event) or ignored.is_named_in(event.command)):
                 yield _turn(entry, _failure(file, event), [])
 
 
@@ -72,13 +68,8 @@ def _failure(file: File, event: HookEvent) -> str:
     return f"`{file.masked(event.command.strip())[:_COMMAND_CHARS]}` failed: {output}"
 
 
-def _in_project(event: HookEvent, folder: str) -> list[str]:
-    """By their text alone, since the transcript may come from another machine."""
-    top, cwd, *paths = (
-        text.strip().replace("\\", "/") for text in (folder, event.cwd, *event.paths)
-    )
-    top = f"{top.rstrip('/')}/" if top else ""
-    if event.action == "run":  # outside the project a command writes scratch files
-        paths = [posixpath.normpath(posixpath.join(cwd, path)) for path in paths]
-        paths = [path for path in paths if path.startswith(top)]
-    return [path.removeprefix(top) for path in paths]
+def _in_project(path: str, folder: str) -> str:
+    """By its text alone, since the transcript may come from another machine."""
+    folder = folder.replace("\\", "/").rstrip("/")
+    path = path.strip().replace("\\", "/")
+    return path.removeprefix(f"{folder}/") if folder else path
