@@ -109,7 +109,7 @@ class Intake:
         if record.retracted:
             return _Waiting(record.where, parcel_of(draft, retracted=record.retracted))
         earlier = _as_once_read(record, given) if arguments is given else given
-        return _Waiting(record.where, draft, earlier and _counted(earlier, seen))
+        return _Waiting(record.where, draft, _counted(earlier, seen) if earlier else None)
 
     def _add(self, waiting: _Waiting) -> None:
         self._batch.append(waiting)
