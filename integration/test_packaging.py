@@ -19,6 +19,16 @@ INSTALLATIONS = [
     (python, resolution) for python in ("3.11", "3.13") for resolution in ("oldest", "newest")
 ]
 
+# As in docs/install.md: uv's name for each, its oldest macOS, and its oldest and newest Python.
+PLATFORMS = [
+    ("x86_64-manylinux_2_28", "", "3.11", "3.14"),
+    ("aarch64-manylinux_2_28", "", "3.11", "3.14"),
+    ("aarch64-apple-darwin", "14.0", "3.11", "3.14"),
+    ("x86_64-apple-darwin", "13.0", "3.11", "3.13"),
+    ("x86_64-pc-windows-msvc", "", "3.11", "3.14"),
+    ("aarch64-pc-windows-msvc", "", "3.12", "3.14"),
+]
+
 
 def run(*command, cwd=None, **environment):
     inherited = {name: value for name, value in os.environ.items() if "PYTHON" not in name}
@@ -74,6 +84,28 @@ def test_the_image_is_given_every_file_of_the_sdist(unpacked_sdist):
     lines = (ROOT / ".dockerignore").read_text().splitlines()
     given = {path.name for line in lines if line.startswith("!") for path in ROOT.glob(line[1:])}
     assert {path.name for path in unpacked_sdist.iterdir()} - given == {".gitignore", "PKG-INFO"}
+
+
+@pytest.mark.slow
+@pytest.mark.packaging
+@pytest.mark.parametrize("platform", PLATFORMS, ids=lambda platform: platform[0])
+def test_every_dependency_has_a_wheel_on_each_platform(platform):
+    name, macos, oldest, newest = platform
+    system = {"MACOSX_DEPLOYMENT_TARGET": macos} if macos else {}
+
+    def resolved(python, *options):
+        target = ("--python-platform", name, "--python-version", python)
+        plain = ("--quiet", "--no-header", "--no-annotate")
+        command = (*UV, "pip", "compile", "pyproject.toml", *target, *plain, *options)
+        return run(*command, cwd=ROOT, **system)
+
+    wheels_only = ("--only-binary", ":all:")
+    for python in (oldest, newest):
+        assert "onnxruntime==" in resolved(
+            python, *wheels_only, "-c", "constraints.txt", "--extra", "dev"
+        )
+    # An installer takes the newest version even if it must compile it, unless a marker stops it.
+    assert resolved(newest) == resolved(newest, *wheels_only)
 
 
 def find_python(version):
