@@ -17,7 +17,7 @@ import pytest
 
 import graphlore
 from conftest import require
-from graphlore.capture.git_history import read_git_history
+from graphlore.capture.git_history import History
 from graphlore.store.neo4j.library import library
 from graphlore.text.entities import extract, named
 from graphlore.text.moments import parse_moment
@@ -45,7 +45,7 @@ class Commit:
 def history(corpus):
     if corpus == "own history":
         require(not (ROOT / ".git").exists() and "this is not a git checkout")
-        return [record.arguments for record in read_git_history(ROOT)]
+        return [record.arguments for record in History(ROOT)]
     if not COMMITS.exists():
         pytest.skip("../shared/data/commits is not beside this checkout")
     lines = COMMITS.read_text(encoding="utf-8").splitlines()[-2000:]

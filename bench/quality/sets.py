@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime, timedelta
 
 from bench.common import read_json_lines
-from graphlore.capture.git_history import read_git_history
+from graphlore.capture.git_history import History
 from graphlore.text.moments import parse_moment
 
 LOCOMO_TYPES = {1: "multi-hop", 2: "temporal", 3: "open-domain", 4: "single-hop"}
@@ -86,7 +86,7 @@ def commits(path):
 def _commits_citing_commits(repository):
     a_hash = re.compile(r"\b[0-9a-f]{7,40}\b")
     memories, questions, earlier = [], [], {}
-    for _, commit in read_git_history(repository):
+    for _, commit in History(repository):
         cited = {earlier[h[:7]] for h in a_hash.findall(commit["text"]) if h[:7] in earlier}
         memory = {
             "ref": commit["ref"][:12],
