@@ -73,7 +73,7 @@ class Database:
             self._open().close()
         except (OSError, sqlite3.DatabaseError) as error:
             if _is_unwritable(error):
-                return f"cannot write to {self.path}: {error}"
+                return f"{self.path.parent} is read-only, or its disk is full: {error}"
         return None
 
     @contextmanager

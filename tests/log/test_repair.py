@@ -7,6 +7,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import graphlore
+from graphlore.access.caller import Caller
+from graphlore.catalog import VERBS
+from graphlore.errors import Forbidden
 from graphlore.log import event as events
 from graphlore.log import segments
 from graphlore.log.chain import Chain
@@ -18,6 +21,7 @@ from graphlore.log.segments import Segments
 from graphlore.log.verify import verify
 from tests import disk
 from tests.disk import lines, rewrite, texts
+from tests.doors.processes import run
 from tests.log.test_tampering import EVENTS, SECRET, append, filled, places
 
 NOTES = [f"walrus {word}" for word in ("alpha", "bravo", "charlie", "delta")]
@@ -258,6 +262,23 @@ def test_what_was_forgotten_stays_so_when_its_tombstone_is_lost(memory):
     rewrite(lines()[:-1])
     assert memory.verify(repair=True)["ok"]
     assert served(memory) == NOTES[1:]
+
+
+def test_a_repair_needs_the_admin_right(memory):
+    writer = Caller("bo", "write", None, "bo")
+    with pytest.raises(Forbidden, match="admin"):
+        VERBS["verify"].call(memory.workspace, {"repair": True}, caller=writer)
+
+
+def test_the_command_that_verify_names_repairs_the_log_beside_an_open_memory(memory):
+    remember_notes()
+    assert served(memory) == NOTES
+    rewrite([line for line in lines() if b"alpha" not in line])
+    failed = run("verify")
+    repaired = run(*failed.stdout.split("`")[1].split()[1:])
+    assert (failed.returncode, repaired.returncode) == (1, 0)
+    assert "event 2 is lost" in repaired.stdout
+    assert (served(memory), memory.recall("walrus")["degraded"]) == (NOTES[1:], [])
 
 
 def test_a_repair_of_an_intact_log_changes_nothing(memory):
