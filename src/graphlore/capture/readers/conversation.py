@@ -44,7 +44,8 @@ def turns(file: File, entries: Iterable[Entry | Problem]) -> Iterator[Record | P
             # would count as new, even if it was forgotten since.
             edited |= dict.fromkeys(_in_project(path, folder) for path in event.paths)
         elif event.moment == "failure" and event.command:
-            if not (is_graphlore(event) or ignored.is_named_in(event.command)):
+            is_left_out = is_graphlore(event) or ignored.is_named_in(event.command)
+            if not is_left_out:
                 yield _turn(entry, _failure(file, event), [])
 
 
