@@ -18,11 +18,15 @@ _CONTEXT_CHARS = 120
 
 _Q = "[\"'`\x01\x02]"
 _CLOSE = rf"{_Q}?[\])*]{{0,2}}"
-_WHOSE = r"(?: \d| \([^()\n]{1,30}\)| (?:for|of|on)(?: [^\s=]{0,40}[^\s=:,.;]){1,4}?)"
+_WHOSE = (
+    r"(?: \d| [(\[][^()\n]{1,30}[)\]]"
+    r"|(?: is generated)? (?:for|of|on)(?: [^\s=]{0,40}[^\s=:,.;]){1,4}?)"
+)
 _TYPE = r"(?:\??: ?&?(?:'static )?[A-Za-z][\w.\[\]<>|? ]{0,30}?| string|\[\d*\])"
 # What may stand between a name and its value. The first that fits is taken.
 _LINKS = {
-    "pair": rf"(?:{_Q}|</\w+>)?(?:[\s,]|--type \w+)*+(?:--|<|{_Q})?"
+    "pair": rf"(?:{_Q}|</\w+>|{_Q}?:(?: ?\{{)?)?"
+    rf"(?:[\s,]|#[^\n]*|--type \w+|{_Q}Type{_Q}: ?{_Q}\w+{_Q})*+(?:--|<|{_Q})?"
     r"(?:Parameter)?(?:[Vv]alue|string(?=>))"
     rf"{_Q}?(?:[ \t]*[:=>]|(?<=--value) )[ \t]*|{_Q}\s*\{{[^{{}}]{{0,160}}?\bdefault\s*=[ \t]*",
     "element": rf"(?:{_Q}|(?: \w+={_Q}[^<>]{{0,80}}{_Q}))?>"
@@ -30,16 +34,17 @@ _LINKS = {
     "default": rf":-|{_CLOSE}[ \t]*(?:\|\|=?|\?\?=?|\?:|or|[=!]==?)[ \t]*(?={_Q})",
     "equals": rf"{_CLOSE}{_TYPE}?[ \t]*(?:=>|[:?]?=(?!=)|<-(?= ))\**[ \t]*",
     "colon": rf"{_CLOSE}{_WHOSE}?\**[ \t]*(?::(?!:)|：|->(?= )|→)(?:\*\*|__)?[ \t]*",
-    "argument": rf"(?:{_Q}\]?(?:, ?|\)\.|\)\.\w+\()|\((?:\w+: )?)(?={_Q})",
+    "argument": rf"(?:{_Q}\]?(?:, ?(?:default=|fallback=)?|\)\.|\)\.\w+\()|\((?:\w+: )?)(?={_Q})",
     "cell": rf"{_CLOSE}[ \t]+\|[ \t]+",
     "prose": rf"{_CLOSE}{_WHOSE}? (?:(?:is|was|has been|will be)(?: now| still)?"
-    r"(?: (?:set|changed|reset|rotated) to)?|to|[-–—]):? ",
-    "space": rf"{_Q}?[ \t]+",
+    r"(?: (?:set|changed|reset|rotated) to)?|to|[-–—]):? |'s (?=\S*\d)",
+    "space": rf"{_Q}?(?:[ \t]+(?:<<< *)?|[\r\n]+ *- (?!-))",
 }
 _LINK = "|".join(f"(?P<{kind}>{pattern})" for kind, pattern in _LINKS.items())
 
 _WRAPPER = (
-    r"(?:[\w.:]*(?:Secret(?:Str|String)|String::from|Some|\[\]byte|Buffer\.from)\(|&\w+ +|!!str +)?"
+    r"(?:[\w.:]*(?:Secret(?:Str|String)|String::from|Some|\[\]byte|Buffer\.from"
+    r"|crypt|PASSWORD)\(|Field\((?:default=)?|&\w+ +|!!str +)?"
 )
 _QUOTED = (
     rf"{_WRAPPER}(?:[bBrRuUNE@]|\$(?='))?"
@@ -47,14 +52,17 @@ _QUOTED = (
     rf"|(?P<quote>{_Q})(?P<short>[^\n]*?)(?:(?P=quote)|\Z|(?P<open>\n))|[“‘](?P<curly>[^\n”’]*))"
 )
 _BLOCK = r"[|>][+-]?[ \t]*[\r\n]+([ \t]+)(\S[^\r\n]*(?:[\r\n]{1,2}\1[^\r\n]+)*)"
+_BELOW = rf"[\r\n]+[ \t]+{_Q}?([^\s\"'`:(-][^\s\"'`:(]*){_Q}?[ \t]*(?=[\r\n]|$)"
 _NEXT_FIELD = rf"[;,&](?:[\s;,&]|$|{_Q}|[A-Za-z_][\w .-]{{0,24}}=)"
 _BARE = rf"(?:&\w+ +(?=\w))?((?:(?!{_NEXT_FIELD}|{_Q}(?!\w)|</|\]\]>|[，。])\S)+)"
+_SEVERAL_WORDS = r"([A-Z]\w+(?: [A-Z\d][\w!]+){1,5})[ \t]*(?=$|[\r\n])"
 _WHOLE_WORD = rf"((?:(?!{_Q}(?!\w)|;(?:\s|$))\S)+)"
 _ENDS_THERE = rf"[.*]*[ \t]*(?:$|[\r\n#|]|{_Q}|//|</)"
 _IN_CODE = r"\)|,(?![\w.]+=)|;\s*(?:$|[\r\n}])| [=|{}]"
+_CALL = rf"(?i)(?:env|get|set|put|add|defin|fetch|prop|fill|type)\w*\( ?{_Q}#?$"
 _DECLARES = r"(?:\b(?:let|var|val|const|final|String|string|return|if|def|func|fn|local) +|[$@(])$"
 _SETS = (
-    r"\b(?:ENV|ARG|[Ss]et[Ee]nv|setx|set|define|export|add|put"
+    r"\b(?:ENV|ARG|[Ss]et[Ee]nv|setx|set|define|export|add|put|config|\w+_header"
     r"|login \S+|user(?:name)? \S+)(?: -\w+)* (?://\S+:)?$"
 )
 
@@ -99,7 +107,11 @@ def _name_ending_at(text: str, stem: int, end: int) -> _Name:
     level = names.sureness(name)
     if name.isalpha() and before.endswith(" ") and (word := before[:-1].rpartition(" ")[2]):
         word = word.lstrip("*_`\"'(")  # as in "API key" and "unexpected token"
-        if word.isalpha() and not name.isupper() and name.lower() != "pass":
+        if (
+            word.isalpha()
+            and not name.isupper()
+            and not (level == SURELY and word.lower() == "use")
+        ):
             level = names.sureness(f"{word.lower()} {name}")
     is_field = name.lower() == "pwd" and before.endswith(";")  # of a connection string
     if is_field or (level == PROBABLY and name.startswith("-")):
@@ -115,6 +127,12 @@ def _value(text: str, name: _Name, link: re.Match[str]) -> Span | None:
         return _found(text, start, r"([^<>]*?)\s*(?:</|\]\]>)", level)
     if link.lastgroup in ("colon", "pair") and (block := _found(text, start, _BLOCK, level)):
         return block
+    if (
+        link.lastgroup == "colon"
+        and name.opens_line
+        and (below := _found(text, start, _BELOW, min(level, PROBABLY)))
+    ):
+        return below
     if quoted := re.compile(_QUOTED).match(text, start, start + JUDGED_CHARS):
         return _quoted(text, name, link, quoted, level)
     return _bare(text, name, link, level)
@@ -131,25 +149,30 @@ def _sureness(name: _Name, link: re.Match[str]) -> int:
         case "default" if said == ":-":
             return name.sureness if before.endswith("${") else NO
         case "colon" if before.endswith("${"):  # Spring's default, or a shell's `:?message`
-            return min(name.sureness, POSSIBLY)
+            return NO if link.string.startswith(("?", "+"), link.end()) else name.sureness
+        case "colon" if before.endswith("(") and said.startswith(")"):  # `fix(token): …`
+            return NO
         case "argument" if said.startswith("("):  # `setPassword("…")`
             is_setter = re.search(r"(?i)(?:^|\.)(?:set|with)|\.password$|^password$", name.text)
             return name.sureness if is_setter else min(name.sureness, POSSIBLY)
         case "argument":  # `getenv("PASSWORD", "…")`, but not a list of names
-            is_call = re.search(
-                rf"(?i)(?:env|get|set|put|add|defin|fetch|prop)\w*\( ?{_Q}$", before
-            )
+            is_call = re.search(_CALL, before) or said.endswith("=")
             return name.sureness if is_call or name.is_flag else min(name.sureness, POSSIBLY)
         case "cell":
-            return min(name.sureness, PROBABLY) if "|" in before else NO
+            return name.sureness if "|" in before else NO
+        case "space" if said.endswith("- "):  # the next item of a list
+            return name.sureness if name.is_flag else NO
         case "prose" | "space" if name.text.lower() == "pass":  # the verb
             return NO
         case "colon" if name.text == "PASS" and before.endswith("--- "):  # a Go test's verdict
             return NO
         case "prose" | "space" if name.sureness == POSSIBLY and not re.search(_SETS, before):
             return NO
-        case "prose" if "is" not in said and "was" not in said:
-            return min(name.sureness, PROBABLY)
+        case "equals" | "colon" if name.text.lower() in ("pass", "pwd", "pw"):
+            is_quoted = link.string.startswith(("'", '"', "\x01"), link.end())
+            return SURELY if is_quoted or before.isspace() else name.sureness
+        case "equals" if said == "=" and name.is_variable and name.text.endswith("_KEY"):
+            return max(name.sureness, PROBABLY)
     return name.sureness
 
 
@@ -160,16 +183,19 @@ def _quoted(
     value, quote = quoted[part], quoted["quote"]
     # In `input("Password: ")`, the quote closes the string that holds the name.
     is_closing = quote and (name.before + link[0]).count(quote) % 2
+    if quote == "`" and link[0] == "=" and " " in value:  # a shell runs it
+        return None
     if quoted["open"] or (is_closing and re.match(r"[\s,;)+.\]}%]", value)):
         return None
     if link.lastgroup in ("space", "prose", "cell") or level < SURELY:
         is_code = values.is_expression(value) or values.is_variable(value)
         if is_code and not name.is_flag and not name.text.isupper():
             return None
-    if quote == "`" and link.lastgroup in ("space", "argument"):  # Markdown names many things so
+    is_in_markdown = quote == "`" and link.lastgroup in ("space", "argument")
+    if is_in_markdown and (name.before.endswith("`") or name.text.lower() != "password"):
         level = min(level, POSSIBLY)
     # A variable of the environment holds no message, but any other name may.
-    if values.is_sentence(value) and not ((name.is_variable or name.is_flag) and value.islower()):
+    if values.is_message(value) and not ((name.is_variable or name.is_flag) and value.islower()):
         return None
     if _repeats_name(name, value) or not values.is_secret(value, level):
         return None
@@ -184,6 +210,8 @@ def _bare(text: str, name: _Name, link: re.Match[str], level: int) -> Span | Non
         return None  # `TOKEN= command` sets it to nothing
     is_whole = name.is_variable and kind in ("equals", "colon") and name.opens_line
     pattern = _WHOLE_WORD if is_whole else _BARE
+    if is_whole and kind == "colon" and (words := _found(text, start, _SEVERAL_WORDS, level)):
+        return words
     found = re.compile(pattern).match(text, start, start + JUDGED_CHARS)
     if not found:
         return None
@@ -191,7 +219,11 @@ def _bare(text: str, name: _Name, link: re.Match[str], level: int) -> Span | Non
     rest = text[found.start(1) + len(value) : found.end() + _CONTEXT_CHARS]
     if values.is_expression(value) and not (is_tight and name.is_variable and value.islower()):
         return None
-    if re.fullmatch(r"[\w.-]+[=:]", value) and values.reads_as_words(value[:-1]):  # the next name
+    if (
+        link[0][-1] == " "
+        and re.fullmatch(r"[A-Za-z_.-]+[=:]", value)
+        and values.reads_as_words(value[:-1])
+    ):  # the next name
         return None
     if name.text.lower().endswith("pin") and kind in ("equals", "colon"):
         level = SURELY if value.isdigit() else NO
@@ -200,9 +232,9 @@ def _bare(text: str, name: _Name, link: re.Match[str], level: int) -> Span | Non
             return phrase
         level = min(level, _sureness_of_word(name, link, value, rest))
     elif kind in ("space", "prose", "cell") and not _is_assigned(name, link, rest):
-        level = min(level, POSSIBLY if kind == "space" else PROBABLY)
+        level = min(level, PROBABLY if kind != "space" or "pass" in name.text.lower() else POSSIBLY)
         level = level if re.search(r"[A-Za-z]\d|\d\w|[a-z][A-Z]|\w[!@#$%^&*+]", value) else NO
-    if not values.is_secret(value, level):
+    if not values.is_secret(value, level) or values.is_placeholder(found[1]):
         return None
     whole = re.compile(pattern).match(text, start) or found
     return whole.start(1), whole.start(1) + len(_trimmed(whole[1]))
@@ -210,36 +242,67 @@ def _bare(text: str, name: _Name, link: re.Match[str], level: int) -> Span | Non
 
 def _sureness_of_word(name: _Name, link: re.Match[str], word: str, rest: str) -> int:
     """An unquoted word may be a variable, a type, or the next word of a sentence."""
-    kind, is_last = link.lastgroup, re.match(_ENDS_THERE, rest)
-    if kind in ("space", "cell"):
-        return SURELY if _is_assigned(name, link, rest) else POSSIBLY
-    if kind == "prose":
-        is_told = is_last and "pass" in name.text.lower() and not values.is_participle(word)
-        return SURELY if is_told and word.isascii() and "-" not in word else PROBABLY
-    is_tight = link[0] in ("=", ":-")
-    if kind == "pair" or name.is_flag or (name.is_variable and is_tight and rest[:1] != ","):
+    kind, is_tight = link.lastgroup, link[0] in ("=", ":", ":-") or name.before.endswith("${")
+    is_last = word.isascii() and re.match(_ENDS_THERE, rest)
+    if kind == "pair" or _is_assigned(name, link, rest) or (name.is_flag and is_tight):
         return SURELY
-    if name.is_variable and kind == "colon" and is_last and word.islower():
-        return NO if values.is_participle(word) else SURELY
-    if values.is_variable(word) or values.is_participle(word) or _repeats_name(name, word):
+    if name.is_variable and (is_tight or (kind == "colon" and is_last and word.islower())):
+        return SURELY if rest[:1] != "," or not values.is_variable(word) else NO
+    if values.is_variable(word) or _repeats_name(name, word):
         return NO
-    if word.isidentifier():
-        is_member = name.text.startswith(("self.", "this.", "cls."))
-        is_in_code = re.match(_IN_CODE, rest) and name.before[-1:] != ";"
-        if is_member or is_in_code or re.search(_DECLARES, name.before):
-            return POSSIBLY
-    if is_tight or (is_last and word.isascii()):
+    if kind in ("space", "prose", "cell"):
+        return _sureness_in_prose(name, link, word, rest)
+    if name.text.lower().endswith("secret") and values.is_resource_name(word):
+        return NO
+    if word.isidentifier() and _is_in_code(name, link, word, rest):
+        return POSSIBLY
+    if is_tight or is_last:
         return SURELY
-    return PROBABLY if word.isascii() else NO
+    return _sureness_in_prose(name, link, word, rest)
+
+
+def _is_in_code(name: _Name, link: re.Match[str], word: str, rest: str) -> bool:
+    if name.text.startswith(("self.", "this.", "cls.")) or re.search(_DECLARES, name.before):
+        return True
+    if name.before.endswith(";") or re.search(r"User(?:name)?: \S+, $", name.before):
+        return False  # a connection string, or "Username: me, Password: …"
+    is_compound = len(names.words_of(word)) == 2 and not word[0].isupper()
+    is_computed = link[0].endswith("= ") and (
+        is_compound or name.sureness < SURELY or values.is_adjective(word)
+    )
+    return bool(is_computed or re.match(_IN_CODE, rest))
+
+
+def _sureness_in_prose(name: _Name, link: re.Match[str], word: str, rest: str) -> int:
+    """Only where the word ends its clause, and is not of those that describe things."""
+    if values.is_adjective(word) or not word.isascii():
+        return NO
+    is_password = "pass" in name.text.lower()
+    if link.lastgroup == "space":
+        is_aligned = len(link[0]) > 2 and not name.before and re.match(_ENDS_THERE, rest)
+        return PROBABLY if is_aligned else POSSIBLY if is_password else NO
+    if name.is_variable and link[0] == " to " and re.search(r"(?i)\bset `?$", name.before):
+        return SURELY if word.islower() else POSSIBLY
+    if not re.match(rf"{_ENDS_THERE}|[.,;!)](?:\s|$)| (?:and|but|until|now|\()", rest):
+        return PROBABLY if word.count("-") >= 2 and is_password else POSSIBLY
+    is_told = re.search("is|was|:", link[0]) or (link.lastgroup == "cell" and word.islower())
+    if is_password and is_told and not values.is_sentence(word.replace("-", " ")):
+        return SURELY
+    return PROBABLY if len(word) >= 12 else POSSIBLY
 
 
 def _is_assigned(name: _Name, link: re.Match[str], rest: str) -> bool:
     """Whether a mere space assigns, as after a flag or in `ENV PASSWORD x` and `requirepass x`."""
     if link.lastgroup != "space":
         return False
+    following = link.string[link.end() : link.end() + 40].split()[0]
     if name.is_flag:
-        return not values.is_sentence(f"x {link.string[link.end() : link.end() + 9].split()[0]}")
-    is_directive = not name.before.strip() and name.text.islower() and name.sureness == SURELY
+        return not values.is_sentence(f"x {following}") and not values.is_variable(following)
+    is_plain = name.text.istitle() or (name.text in ("password", "secret") and not name.before)
+    is_directive = name.sureness == SURELY and not name.before.strip()
+    is_directive = is_directive and (
+        not is_plain or (name.text == "password" and not values.is_adjective(following))
+    )
     is_set = re.search(_SETS, name.before) and (not name.text.isalpha() or name.sureness == SURELY)
     return bool((is_directive or is_set) and re.match(r"[ \t]*(?:$|[\r\n;&]|-)", rest))
 
@@ -252,10 +315,13 @@ def _passphrase(text: str, name: _Name, link: re.Match[str], level: int) -> Span
     if not is_phrase and not (name.opens_line and link.lastgroup != "prose"):
         return None
     words = re.compile(
-        rf"[a-z]{{3,}}(?: [a-z]{{3,}}){{{2 if is_phrase else 3},23}}(?=\.?[ \t]*(?:$|[\r\n]))"
+        rf"[a-z]{{2,}}(?: [a-z]{{2,}}){{{2 if is_phrase else 3},23}}(?=\.?[ \t]*(?:$|[\r\n]))"
     )
     found = words.match(text, link.end(), link.end() + JUDGED_CHARS)
-    if not found or values.is_sentence(found[0]) or values.is_participle(found[0].split()[0]):
+    if not found or values.is_message(found[0]):
+        return None
+    is_prose = values.is_sentence(found[0]) or values.is_adjective(found[0].split()[0])
+    if is_prose and link[0] != "=":
         return None
     return found.span()
 
@@ -265,7 +331,7 @@ def _found(text: str, start: int, pattern: str, level: int) -> Span | None:
     compiled = re.compile(pattern)
     head = compiled.match(text, start, start + JUDGED_CHARS)
     value = head[compiled.groups].partition("\n")[0].strip() if head else ""
-    if not head or values.is_sentence(value) or not values.is_secret(value, level):
+    if not head or values.is_message(value) or not values.is_secret(value, level):
         return None
     return (compiled.match(text, start) or head).span(compiled.groups)
 

@@ -17,6 +17,8 @@ from graphlore.log.erasure import events_with
 from graphlore.verbs.verb import Call
 
 _MOST_NAMED = 20
+# These hold no one's words, only digests and the shape of the code, and are never erased.
+_WORDLESS = ("log.", "code.", "skill.", "llm.", "procedure.", "repository.", "recall.")
 _ANY_LINE = re.compile(b"")
 
 
@@ -57,7 +59,7 @@ def _kept(call: Call) -> Iterator[str]:
 
 def _in_chain(chain: Chain) -> Iterator[str]:
     for event in events_with(chain, _ANY_LINE):
-        if event.body and _holds_one(event.body):
+        if event.body and not event.type.startswith(_WORDLESS) and _holds_one(event.body):
             yield str(event.links.get("part_of", event.id))
 
 

@@ -19,6 +19,9 @@ _BEFORE_THE_SECRET = {
     "sqlcmd bcp osql isql tsql mosquitto_pub mosquitto_sub ipmitool zip unzip": "-P *",
     "ldapsearch ldapadd ldapmodify ldapdelete ldapwhoami ldappasswd": "-w *",
     "ldappasswd slappasswd": "-s +",
+    "useradd usermod": "-p +",
+    "kinit sudo": "<<< *",
+    "signtool": "/p +",
     "ssh-keygen": "-[NP] +",
     "openssl": "(?:-[kK] +|pass:)",
     "plink pscp putty": "-pw +",
@@ -44,17 +47,18 @@ _BEFORE_THE_SECRET = {
 _BEFORE_THE_PASSWORD = {
     "curl": rf"(?:-[a-zA-Z]*[uU]|--(?:proxy-)?user){_USER}:",
     "http https xh ab": rf"(?:-[aA]|--auth){_USER}:",
+    "etcdctl": rf"--user{_USER}:",
     "lftp": rf"-u{_USER},",
     "smbclient rpcclient smbget": rf"(?:-U|--user){_USER}%",
-    "sqlplus expdp impdp sqlldr rman": r"[\w=]+/",
+    "sqlplus expdp impdp sqlldr rman": r"""["']?[\w=]+/""",
 }
 
 
-def _rule(programs: str, before: str, value: str = _VALUE, sureness: int = SURELY) -> Rule:
+def _rule(programs: str, before: str, value: str = _VALUE) -> Rule:
     listed, before = programs.split(), before.replace("{ARGUMENTS}", _ARGUMENTS)
     pattern = rf"(?:^|[^\w.-])(?i:{'|'.join(listed)})(?:\.exe)?{_ARGUMENTS}{before}{value}"
-    keywords = [f"{program}{end}" for program in listed for end in (" ", ".exe ")]
-    return Rule(listed[0], keywords, pattern, sureness=sureness)
+    keywords = [f"{program}{end}" for program in listed for end in (" ", ".exe ", '",', "',")]
+    return Rule(listed[0], keywords, pattern, sureness=SURELY, is_command=True)
 
 
 RULES = [
@@ -89,6 +93,13 @@ RULES = [
         r"(?:password-stdin|passwd --stdin|sudo -S|--with-token|secret (?:create|set|put))",
         sureness=SURELY,
     ),
+    Rule(
+        "quoted-user",
+        ["curl "],
+        r"""\bcurl [^\n|;&]*?(?:-u|--user)[ =]*(?:"[^\s:"]*:([^"\n]+)"|'[^\s:']*:([^'\n]+)')""",
+        sureness=SURELY,
+    ),
+    Rule("add-mask", ["::add-mask::"], r"""::add-mask::([^\s"']+)""", sureness=SURELY),
     Rule(
         "chpasswd",
         ["chpasswd"],

@@ -8,7 +8,7 @@ _ANY_ARGUMENT = r"""(?:"[^"\n]*"|'[^'\n]*'|[\w.]+)"""
 _LINE_START = r"(?:^|[\r\n])[ \t]*"
 _USER_NAME = r"^(?:[A-Z]?[a-z]{2,}(?:[._-]|%40)?)+\d{0,4}$"
 _AUTHORIZATION = r"""(?i)authorization["'\]]*[ \t]*(?:=>|[:=, ])[ \t]*["'`]?"""
-_SCHEME = r"(?:basic|bearer|bot|ssws|ntlm|negotiate|oauth|splunk|[\w-]*(?:key|token))"
+_SCHEME = r"(?:basic|bearer|aws|bot|ssws|ntlm|negotiate|oauth|splunk|[\w-]*(?:key|token))"
 
 RULES = [
     Rule(
@@ -33,6 +33,12 @@ RULES = [
         ["/api/webhooks/", "hooks.slack.com", "api.telegram.org"],
         r"(?:/api/webhooks/\d+/|hooks\.slack\.com/services/\w+/\w+/|api\.telegram\.org/bot\d+:)([\w-]{12,})",
     ),
+    Rule(
+        "password-before-host",
+        [":543", ":3306", ":6379", ":27017", ":5672", ":1433", ":1521", ":3128", ":8080"],
+        r"""(?:^|[\s"'=])[\w.-]+:([^\s"'`/@]+)@[\w.-]+:\d{2,5}\b""",
+        sureness=SURELY,
+    ),
     Rule("go-dsn", ["@tcp(", "@unix("], r"""[\w.-]+:([^\s"'`]+)@(?:tcp|unix)\("""),
     Rule("oracle-jdbc", ["jdbc:oracle"], r"""jdbc:oracle:\w+:\w+/"?([^\s"'`]+)"?@"""),
     Rule(
@@ -50,7 +56,7 @@ RULES = [
         ["authorization"],
         r"""(?i)authorization["'\]]*[ \t]*[:=][ \t]*["']?(?:\w+ )?([\w~+/=-]{12,}[\w.~+/=:-]*)""",
         harmless_values=[r"^AWS4-|^[a-z_]+=$|^Credential="],
-        sureness=POSSIBLY,
+        sureness=PROBABLY,
     ),
     Rule(
         "authorization-parameter",
@@ -79,7 +85,7 @@ RULES = [
         "sql-identified-by",
         ["identified"],
         rf"(?:(?i:identified(?: with \w+)? (?:by|as)(?: password)?) +{_QUOTED}"
-        r"|IDENTIFIED BY ([^\s;\"']+))",
+        r"|IDENTIFIED BY ([^\s;\"']+)|(?i:user \S+ identified by) ([^\s;\"']+))",
         sureness=SURELY,
     ),
     Rule(
@@ -89,11 +95,37 @@ RULES = [
         sureness=SURELY,
     ),
     Rule(
+        "cypher-set-password",
+        ["password from"],
+        rf"(?i)password from {_QUOTED}",
+        sureness=SURELY,
+    ),
+    Rule(
+        "cypher-new-password",
+        ["password from"],
+        rf"(?i)password from {_ANY_ARGUMENT} to {_QUOTED}",
+        sureness=SURELY,
+    ),
+    Rule("redis-acl", [" on >"], r"(?i)user \S+ on >(\S+)", sureness=SURELY),
+    Rule(
+        "redis-auth",
+        ["auth "],
+        r"(?:^|[\r\n]|> )AUTH (?:\w+ )?(\S+)(?:\r|(?m:$))",
+        harmless_values=[r"^[A-Z-]+$"],
+        sureness=SURELY,
+    ),
+    Rule(
         "credentials-in-a-call",
-        ["auth", "login", "credential", "getconnection", "mysqli", "new pdo"],
-        r"(?:(?i:auth ?= ?|basic_?auth\w*|digestauth|auth\.basic|\blogin|authenticate|credentials?"
+        ["auth", "login", "credential", "getconnection", "mysqli", "new pdo", "jwt."],
+        r"(?:(?i:auth ?= ?|basic_?auth\w*|digestauth|auth\.basic|AuthenticationHeaderValue|jwt\.(?:sign|verify|encode|decode)|\blogin|authenticate|credentials?"
         rf"|passwordauthentication\w*)\(|(?:getConnection|mysqli\w*|PDO)\({_ANY_ARGUMENT}, *)"
         rf"{_ANY_ARGUMENT}, *{_QUOTED}",
+        sureness=SURELY,
+    ),
+    Rule(
+        "user-and-password-assigned",
+        ["password = ", "pwd = "],
+        rf"\w, *\w*(?i:password|pwd) = {_ANY_ARGUMENT}, *{_QUOTED}",
         sureness=SURELY,
     ),
     Rule(

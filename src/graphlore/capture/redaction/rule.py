@@ -1,6 +1,7 @@
 """One kind of secret. Patterns run on RE2, whose time is linear in the text."""
 
 import math
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import cache
@@ -22,11 +23,14 @@ class Rule(NamedTuple):
     harmless_matches: Sequence[str] = ()  # these also see the name before the value
     stopwords: Sequence[str] = ()
     sureness: int | None = None  # if given, the value is judged like that of so sure a name
+    is_command: bool = False  # then it is also found as a list: `["mysql", "-p…"]`
 
     def secrets_in(self, text: str, ascii: bytes) -> Iterator[Span]:
         """`ascii` has one byte for each character of `text`."""
         pattern = _compiled(self.pattern)
         groups = [*range(1, pattern.groups + 1), 0] if self.group is None else [self.group]
+        if self.is_command:
+            ascii = re.sub(rb"""["'], ?["']""", lambda gap: b" " * len(gap[0]), ascii)
         for match in pattern.finditer(ascii):
             start, end = next(span for span in map(match.span, groups) if span[0] >= 0)
             value = text[start:end]

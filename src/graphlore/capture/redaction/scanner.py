@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 
-from graphlore.capture.redaction import assignments, commands, lists, places
+from graphlore.capture.redaction import assignments, commands, lists, names, places
 from graphlore.capture.redaction.rule import Rule
 from graphlore.capture.redaction.view import INNER_QUOTE, INNERMOST_QUOTE, Span, View
 
@@ -38,6 +38,9 @@ def _rules() -> dict[str, list[Rule]]:
     """By keyword."""
     gitleaks = json.loads(Path(__file__).with_name("gitleaks.json").read_bytes())
     rules: dict[str, list[Rule]] = {}
+    for fields in gitleaks["rules"]:
+        if fields["id"] == "generic-api-key":  # it goes by randomness, whatever the name
+            fields["harmless_matches"].append(names.no_secrets_name())
     for rule in [*places.RULES, *commands.RULES, *(Rule(**each) for each in gitleaks["rules"])]:
         for keyword in rule.keywords:
             rules.setdefault(keyword, []).append(rule)

@@ -1,4 +1,4 @@
-"""A text as a person would read it: without colour codes, and with its escapes undone."""
+"""A text as a person would read it: no colour codes, no escapes, and `password` in English."""
 
 import re
 from bisect import bisect_right
@@ -9,8 +9,15 @@ Span = tuple[int, int]
 INNER_QUOTE, INNERMOST_QUOTE = "\x01", "\x02"
 
 _COLOUR = r"(?:\x1b|\\{1,4}(?:u001[bB]|x1[bB]|033|e)|\^\[)(?:\[[\d;:?]{0,40}[A-Za-z]|\(B)"
-_ESCAPE = r"""\\{1,7}(?:["'/nrt]|u00[2-3][0-9a-fA-F]|\r?\n)|&(?:quot|amp|lt|gt|#34|#39);"""
+_ESCAPE = (
+    r"""\\{1,7}(?:["'/nrt]|u00[2-3][0-9a-fA-F]|\r?\n)"""
+    r"""|%3D(?=\w)|%26(?=\w+%3D)|&(?:quot|amp|lt|gt|#34|#39);"""
+)
+_PASSWORD = r"(?:密码|密碼|パスワード|비밀번호|[Пп]ароль|[Cc]ontraseña|[Mm]ot de passe)(?= ?[:：=])"
+_OPENINGS = ("\\", "\x1b", "&", "^[", "%3D", "ot de passe")
 _MEANINGS = {
+    "%3D": "=",
+    "%26": "&",
     # An escaped line end is a CR, which ends a line but not a quoted string.
     **dict.fromkeys("nr", "\r"),
     **dict.fromkeys(("\n", "\r\n"), " "),
@@ -28,8 +35,8 @@ class View:
     def __init__(self, original: str) -> None:
         self.text = original
         self._starts, self._shifts = [0], [0]  # from each start on, the original is so far ahead
-        if any(sign in original for sign in ("\\", "\x1b", "&", "^[")):
-            self.text = re.sub(f"({_COLOUR})|{_ESCAPE}", self._replace, original)
+        if not original.isascii() or any(sign in original for sign in _OPENINGS):
+            self.text = re.sub(f"({_COLOUR})|({_PASSWORD})|{_ESCAPE}", self._replace, original)
         self._original = original
 
     def in_original(self, span: Span) -> Span:
@@ -42,7 +49,7 @@ class View:
         return index + self._shifts[bisect_right(self._starts, index) - 1]
 
     def _replace(self, found: re.Match[str]) -> str:
-        meaning = "" if found[1] else _meaning(found[0])
+        meaning = "" if found[1] else "password" if found[2] else _meaning(found[0])
         start = found.start() - self._shifts[-1] + len(meaning)
         self._starts.append(start)
         self._shifts.append(found.end() - start)
