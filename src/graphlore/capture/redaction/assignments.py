@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from graphlore.capture.redaction import names, values
+from graphlore.capture.redaction import names, syntax, values
 from graphlore.capture.redaction.names import NO, POSSIBLY, PROBABLY, SURELY
 from graphlore.capture.redaction.values import JUDGED_CHARS
 from graphlore.capture.redaction.view import Span
@@ -15,56 +15,6 @@ from graphlore.capture.redaction.view import Span
 _NAME_CHARS = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.-"
 _LONGEST_NAME = 80
 _CONTEXT_CHARS = 120
-
-_Q = "[\"'`\x01\x02]"
-_CLOSE = rf"{_Q}?[\])*]{{0,2}}"
-_WHOSE = (
-    r"(?: \d| [(\[][^()\n]{1,30}[)\]]"
-    r"|(?: is generated)? (?:for|of|on)(?: [^\s=]{0,40}[^\s=:,.;]){1,4}?)"
-)
-_TYPE = r"(?:\??: ?&?(?:'static )?[A-Za-z][\w.\[\]<>|? ]{0,30}?| string|\[\d*\])"
-# What may stand between a name and its value. The first that fits is taken.
-_LINKS = {
-    "pair": rf"(?:{_Q}|</\w+>|{_Q}?:(?: ?\{{)?)?"
-    rf"(?:[\s,]|#[^\n]*|--type \w+|{_Q}Type{_Q}: ?{_Q}\w+{_Q})*+(?:--|<|{_Q})?"
-    r"(?:Parameter)?(?:[Vv]alue|string(?=>))"
-    rf"{_Q}?(?:[ \t]*[:=>]|(?<=--value) )[ \t]*|{_Q}\s*\{{[^{{}}]{{0,160}}?\bdefault\s*=[ \t]*",
-    "element": rf"(?:{_Q}|(?: \w+={_Q}[^<>]{{0,80}}{_Q}))?>"
-    r"\s*(?:<!\[CDATA\[)?(?=[^<>]+(?:</|\]\]>))",
-    "default": rf":-|{_CLOSE}[ \t]*(?:\|\|=?|\?\?=?|\?:|or|[=!]==?)[ \t]*(?={_Q})",
-    "equals": rf"{_CLOSE}{_TYPE}?[ \t]*(?:=>|[:?]?=(?!=)|<-(?= ))\**[ \t]*",
-    "colon": rf"{_CLOSE}{_WHOSE}?\**[ \t]*(?::(?!:)|：|->(?= )|→)(?:\*\*|__)?[ \t]*",
-    "argument": rf"(?:{_Q}\]?(?:, ?(?:default=|fallback=)?|\)\.|\)\.\w+\()|\((?:\w+: )?)(?={_Q})",
-    "cell": rf"{_CLOSE}[ \t]+\|[ \t]+",
-    "prose": rf"{_CLOSE}{_WHOSE}? (?:(?:is|was|has been|will be)(?: now| still)?"
-    r"(?: (?:set|changed|reset|rotated) to)?|to|[-–—]):? |'s (?=\S*\d)",
-    "space": rf"{_Q}?(?:[ \t]+(?:<<< *)?|[\r\n]+ *- (?!-))",
-}
-_LINK = "|".join(f"(?P<{kind}>{pattern})" for kind, pattern in _LINKS.items())
-
-_WRAPPER = (
-    r"(?:[\w.:]*(?:Secret(?:Str|String)|String::from|Some|\[\]byte|Buffer\.from"
-    r"|crypt|PASSWORD)\(|Field\((?:default=)?|&\w+ +|!!str +)?"
-)
-_QUOTED = (
-    rf"{_WRAPPER}(?:[bBrRuUNE@]|\$(?='))?"
-    rf"(?:(?P<many>\"\"\"|''')\s*(?P<long>(?s:.)*?)\s*(?:(?P=many)|\Z)"
-    rf"|(?P<quote>{_Q})(?P<short>[^\n]*?)(?:(?P=quote)|\Z|(?P<open>\n))|[“‘](?P<curly>[^\n”’]*))"
-)
-_BLOCK = r"[|>][+-]?[ \t]*[\r\n]+([ \t]+)(\S[^\r\n]*(?:[\r\n]{1,2}\1[^\r\n]+)*)"
-_BELOW = rf"[\r\n]+[ \t]+{_Q}?([^\s\"'`:(-][^\s\"'`:(]*){_Q}?[ \t]*(?=[\r\n]|$)"
-_NEXT_FIELD = rf"[;,&](?:[\s;,&]|$|{_Q}|[A-Za-z_][\w .-]{{0,24}}=)"
-_BARE = rf"(?:&\w+ +(?=\w))?((?:(?!{_NEXT_FIELD}|{_Q}(?!\w)|</|\]\]>|[，。])\S)+)"
-_SEVERAL_WORDS = r"([A-Z]\w+(?: [A-Z\d][\w!]+){1,5})[ \t]*(?=$|[\r\n])"
-_WHOLE_WORD = rf"((?:(?!{_Q}(?!\w)|;(?:\s|$))\S)+)"
-_ENDS_THERE = rf"[.*]*[ \t]*(?:$|[\r\n#|]|{_Q}|//|</)"
-_IN_CODE = r"\)|,(?![\w.]+=)|;\s*(?:$|[\r\n}])| [=|{}]"
-_CALL = rf"(?i)(?:env|get|set|put|add|defin|fetch|prop|fill|type)\w*\( ?{_Q}#?$"
-_DECLARES = r"(?:\b(?:let|var|val|const|final|String|string|return|if|def|func|fn|local) +|[$@(])$"
-_SETS = (
-    r"\b(?:ENV|ARG|[Ss]et[Ee]nv|setx|set|define|export|add|put|config|\w+_header"
-    r"|login \S+|user(?:name)? \S+)(?: -\w+)* (?://\S+:)?$"
-)
 
 
 class _Name(NamedTuple):
@@ -93,7 +43,7 @@ def secrets_in(text: str, lowered: str) -> Iterator[Span]:
         if stem.start() < done or len(stem[0]) > _LONGEST_NAME:
             continue
         name = _name_ending_at(text, stem.start(), end)
-        link = name.sureness and re.compile(_LINK).match(text, end, end + JUDGED_CHARS)
+        link = name.sureness and re.compile(syntax.LINK).match(text, end, end + JUDGED_CHARS)
         if link and not name.text.endswith(".") and (span := _value(text, name, link)):
             done = span[1]
             yield span
@@ -107,11 +57,7 @@ def _name_ending_at(text: str, stem: int, end: int) -> _Name:
     level = names.sureness(name)
     if name.isalpha() and before.endswith(" ") and (word := before[:-1].rpartition(" ")[2]):
         word = word.lstrip("*_`\"'(")  # as in "API key" and "unexpected token"
-        if (
-            word.isalpha()
-            and not name.isupper()
-            and not (level == SURELY and word.lower() == "use")
-        ):
+        if word.isalpha() and word.lower() != "use" and not name.isupper():
             level = names.sureness(f"{word.lower()} {name}")
     is_field = name.lower() == "pwd" and before.endswith(";")  # of a connection string
     if is_field or (level == PROBABLY and name.startswith("-")):
@@ -125,15 +71,12 @@ def _value(text: str, name: _Name, link: re.Match[str]) -> Span | None:
         return None
     if link.lastgroup == "element":
         return _found(text, start, r"([^<>]*?)\s*(?:</|\]\]>)", level)
-    if link.lastgroup in ("colon", "pair") and (block := _found(text, start, _BLOCK, level)):
+    if link.lastgroup in ("colon", "pair") and (block := _found(text, start, syntax.BLOCK, level)):
         return block
-    if (
-        link.lastgroup == "colon"
-        and name.opens_line
-        and (below := _found(text, start, _BELOW, min(level, PROBABLY)))
-    ):
+    is_a_key = link.lastgroup == "colon" and name.opens_line
+    if is_a_key and (below := _found(text, start, syntax.BELOW, min(level, PROBABLY))):
         return below
-    if quoted := re.compile(_QUOTED).match(text, start, start + JUDGED_CHARS):
+    if quoted := re.compile(syntax.QUOTED).match(text, start, start + JUDGED_CHARS):
         return _quoted(text, name, link, quoted, level)
     return _bare(text, name, link, level)
 
@@ -145,7 +88,9 @@ def _sureness(name: _Name, link: re.Match[str]) -> int:
         return min(name.sureness, POSSIBLY) if link.lastgroup == "space" and said == " " else NO
     match link.lastgroup:
         case "element":
-            return name.sureness if re.search(rf"<(?:\w+:)?$|(?:name|key)={_Q}$", before) else NO
+            return (
+                name.sureness if re.search(rf"<(?:\w+:)?$|(?:name|key)={syntax.Q}$", before) else NO
+            )
         case "default" if said == ":-":
             return name.sureness if before.endswith("${") else NO
         case "colon" if before.endswith("${"):  # Spring's default, or a shell's `:?message`
@@ -156,7 +101,7 @@ def _sureness(name: _Name, link: re.Match[str]) -> int:
             is_setter = re.search(r"(?i)(?:^|\.)(?:set|with)|\.password$|^password$", name.text)
             return name.sureness if is_setter else min(name.sureness, POSSIBLY)
         case "argument":  # `getenv("PASSWORD", "…")`, but not a list of names
-            is_call = re.search(_CALL, before) or said.endswith("=")
+            is_call = re.search(syntax.CALL, before) or said.endswith("=")
             return name.sureness if is_call or name.is_flag else min(name.sureness, POSSIBLY)
         case "cell":
             return name.sureness if "|" in before else NO
@@ -166,7 +111,7 @@ def _sureness(name: _Name, link: re.Match[str]) -> int:
             return NO
         case "colon" if name.text == "PASS" and before.endswith("--- "):  # a Go test's verdict
             return NO
-        case "prose" | "space" if name.sureness == POSSIBLY and not re.search(_SETS, before):
+        case "prose" | "space" if name.sureness == POSSIBLY and not re.search(syntax.SETS, before):
             return NO
         case "equals" | "colon" if name.text.lower() in ("pass", "pwd", "pw"):
             is_quoted = link.string.startswith(("'", '"', "\x01"), link.end())
@@ -199,7 +144,7 @@ def _quoted(
         return None
     if _repeats_name(name, value) or not values.is_secret(value, level):
         return None
-    whole = re.compile(_QUOTED).match(text, quoted.start())
+    whole = re.compile(syntax.QUOTED).match(text, quoted.start())
     return (whole or quoted).span(part)
 
 
@@ -209,21 +154,19 @@ def _bare(text: str, name: _Name, link: re.Match[str], level: int) -> Span | Non
     if kind == "equals" and link[0][0] == "=" and link[0][-1] in " \t" and name.is_variable:
         return None  # `TOKEN= command` sets it to nothing
     is_whole = name.is_variable and kind in ("equals", "colon") and name.opens_line
-    pattern = _WHOLE_WORD if is_whole else _BARE
-    if is_whole and kind == "colon" and (words := _found(text, start, _SEVERAL_WORDS, level)):
+    pattern = syntax.WHOLE_WORD if is_whole else syntax.BARE
+    if is_whole and kind == "colon" and (words := _found(text, start, syntax.SEVERAL_WORDS, level)):
         return words
     found = re.compile(pattern).match(text, start, start + JUDGED_CHARS)
     if not found:
         return None
     value = _trimmed(found[1])
     rest = text[found.start(1) + len(value) : found.end() + _CONTEXT_CHARS]
-    if values.is_expression(value) and not (is_tight and name.is_variable and value.islower()):
+    is_dotted_word = is_tight and name.is_variable and re.fullmatch(r"[a-z\d.]+", value)
+    if values.is_expression(value) and not is_dotted_word:
         return None
-    if (
-        link[0][-1] == " "
-        and re.fullmatch(r"[A-Za-z_.-]+[=:]", value)
-        and values.reads_as_words(value[:-1])
-    ):  # the next name
+    is_next_name = link[0][-1] == " " and re.fullmatch(r"[A-Za-z_.-]+[=:]", value)
+    if is_next_name and values.reads_as_words(value[:-1]):
         return None
     if name.text.lower().endswith("pin") and kind in ("equals", "colon"):
         level = SURELY if value.isdigit() else NO
@@ -243,7 +186,7 @@ def _bare(text: str, name: _Name, link: re.Match[str], level: int) -> Span | Non
 def _sureness_of_word(name: _Name, link: re.Match[str], word: str, rest: str) -> int:
     """An unquoted word may be a variable, a type, or the next word of a sentence."""
     kind, is_tight = link.lastgroup, link[0] in ("=", ":", ":-") or name.before.endswith("${")
-    is_last = word.isascii() and re.match(_ENDS_THERE, rest)
+    is_last = word.isascii() and re.match(syntax.ENDS_THERE, rest)
     if kind == "pair" or _is_assigned(name, link, rest) or (name.is_flag and is_tight):
         return SURELY
     if name.is_variable and (is_tight or (kind == "colon" and is_last and word.islower())):
@@ -262,7 +205,7 @@ def _sureness_of_word(name: _Name, link: re.Match[str], word: str, rest: str) ->
 
 
 def _is_in_code(name: _Name, link: re.Match[str], word: str, rest: str) -> bool:
-    if name.text.startswith(("self.", "this.", "cls.")) or re.search(_DECLARES, name.before):
+    if name.text.startswith(("self.", "this.", "cls.")) or re.search(syntax.DECLARES, name.before):
         return True
     if name.before.endswith(";") or re.search(r"User(?:name)?: \S+, $", name.before):
         return False  # a connection string, or "Username: me, Password: …"
@@ -270,7 +213,7 @@ def _is_in_code(name: _Name, link: re.Match[str], word: str, rest: str) -> bool:
     is_computed = link[0].endswith("= ") and (
         is_compound or name.sureness < SURELY or values.is_adjective(word)
     )
-    return bool(is_computed or re.match(_IN_CODE, rest))
+    return bool(is_computed or re.match(syntax.IN_CODE, rest))
 
 
 def _sureness_in_prose(name: _Name, link: re.Match[str], word: str, rest: str) -> int:
@@ -279,11 +222,11 @@ def _sureness_in_prose(name: _Name, link: re.Match[str], word: str, rest: str) -
         return NO
     is_password = "pass" in name.text.lower()
     if link.lastgroup == "space":
-        is_aligned = len(link[0]) > 2 and not name.before and re.match(_ENDS_THERE, rest)
+        is_aligned = len(link[0]) > 2 and not name.before and re.match(syntax.ENDS_THERE, rest)
         return PROBABLY if is_aligned else POSSIBLY if is_password else NO
     if name.is_variable and link[0] == " to " and re.search(r"(?i)\bset `?$", name.before):
         return SURELY if word.islower() else POSSIBLY
-    if not re.match(rf"{_ENDS_THERE}|[.,;!)](?:\s|$)| (?:and|but|until|now|\()", rest):
+    if not re.match(rf"{syntax.ENDS_THERE}|[.,;!)](?:\s|$)| (?:and|but|until|now|\()", rest):
         return PROBABLY if word.count("-") >= 2 and is_password else POSSIBLY
     is_told = re.search("is|was|:", link[0]) or (link.lastgroup == "cell" and word.islower())
     if is_password and is_told and not values.is_sentence(word.replace("-", " ")):
@@ -299,11 +242,13 @@ def _is_assigned(name: _Name, link: re.Match[str], rest: str) -> bool:
     if name.is_flag:
         return not values.is_sentence(f"x {following}") and not values.is_variable(following)
     is_plain = name.text.istitle() or (name.text in ("password", "secret") and not name.before)
-    is_directive = name.sureness == SURELY and not name.before.strip()
-    is_directive = is_directive and (
-        not is_plain or (name.text == "password" and not values.is_adjective(following))
+    is_netrc = name.text == "password" and not values.is_adjective(following)
+    is_directive = (
+        name.sureness == SURELY and not name.before.strip() and (is_netrc or not is_plain)
     )
-    is_set = re.search(_SETS, name.before) and (not name.text.isalpha() or name.sureness == SURELY)
+    is_set = re.search(syntax.SETS, name.before) and (
+        not name.text.isalpha() or name.sureness == SURELY
+    )
     return bool((is_directive or is_set) and re.match(r"[ \t]*(?:$|[\r\n;&]|-)", rest))
 
 

@@ -12,6 +12,7 @@ MASK = "[REDACTED]"
 
 _UNGUESSABLE_BYTES = 20
 _NAME_CHARS = 200
+_MOST_PASSES = 3
 # A short single word holds none, and most arguments are such.
 _COULD_HOLD_ONE = re.compile(r"[^\w-]|.{16}")
 
@@ -69,8 +70,12 @@ def _replace_secrets(text: str, mask: Callable[[str], str]) -> str:
         return text
     from graphlore.capture.redaction.scanner import secrets_in
 
-    parts, done = [], 0
-    for start, end in secrets_in(text):
-        parts += [text[done:start], mask(text[start:end])]
-        done = end
-    return "".join([*parts, text[done:]])
+    for _ in range(_MOST_PASSES):  # a mask changes how the rest of its line reads
+        parts, done = [], 0
+        for start, end in secrets_in(text):
+            parts += [text[done:start], mask(text[start:end])]
+            done = end
+        if not parts:
+            break
+        text = "".join([*parts, text[done:]])
+    return text

@@ -117,7 +117,8 @@ RULES = [
     Rule(
         "credentials-in-a-call",
         ["auth", "login", "credential", "getconnection", "mysqli", "new pdo", "jwt."],
-        r"(?:(?i:auth ?= ?|basic_?auth\w*|digestauth|auth\.basic|AuthenticationHeaderValue|jwt\.(?:sign|verify|encode|decode)|\blogin|authenticate|credentials?"
+        r"(?:(?i:auth ?= ?|basic_?auth\w*|digestauth|auth\.basic|AuthenticationHeaderValue"
+        r"|jwt\.(?:sign|verify|encode|decode)|\blogin|authenticate|credentials?"
         rf"|passwordauthentication\w*)\(|(?:getConnection|mysqli\w*|PDO)\({_ANY_ARGUMENT}, *)"
         rf"{_ANY_ARGUMENT}, *{_QUOTED}",
         sureness=SURELY,
