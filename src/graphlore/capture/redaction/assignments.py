@@ -155,14 +155,17 @@ def _bare(text: str, name: _Name, link: re.Match[str], level: int) -> Span | Non
         return None  # `TOKEN= command` sets it to nothing
     is_whole = name.is_variable and kind in ("equals", "colon") and name.opens_line
     pattern = syntax.WHOLE_WORD if is_whole else syntax.BARE
-    if is_whole and kind == "colon" and (words := _found(text, start, syntax.SEVERAL_WORDS, level)):
+    is_a_key = kind == "colon" and name.opens_line and not name.text.istitle()
+    if is_a_key and (words := _found(text, start, syntax.SEVERAL_WORDS, level)):
         return words
     found = re.compile(pattern).match(text, start, start + JUDGED_CHARS)
     if not found:
         return None
     value = _trimmed(found[1])
     rest = text[found.start(1) + len(value) : found.end() + _CONTEXT_CHARS]
-    is_dotted_word = is_tight and name.is_variable and re.fullmatch(r"[a-z\d.]+", value)
+    is_data = name.is_flag or (is_tight and name.is_variable)
+    is_data = is_data or bool(is_a_key and re.match(syntax.ENDS_THERE, rest) and level == SURELY)
+    is_dotted_word = is_data and values.is_dotted_phrase(value)
     if values.is_expression(value) and not is_dotted_word:
         return None
     is_next_name = link[0][-1] == " " and re.fullmatch(r"[A-Za-z_.-]+[=:]", value)
@@ -186,11 +189,14 @@ def _bare(text: str, name: _Name, link: re.Match[str], level: int) -> Span | Non
 def _sureness_of_word(name: _Name, link: re.Match[str], word: str, rest: str) -> int:
     """An unquoted word may be a variable, a type, or the next word of a sentence."""
     kind, is_tight = link.lastgroup, link[0] in ("=", ":", ":-") or name.before.endswith("${")
-    is_last = word.isascii() and re.match(syntax.ENDS_THERE, rest)
+    # Some scripts put no spaces between words, so there this may be a whole sentence.
+    is_last = max(word) < "\u0800" and re.match(syntax.ENDS_THERE, rest)
     if kind == "pair" or _is_assigned(name, link, rest) or (name.is_flag and is_tight):
         return SURELY
     if name.is_variable and (is_tight or (kind == "colon" and is_last and word.islower())):
         return SURELY if rest[:1] != "," or not values.is_variable(word) else NO
+    if link[0] == "=" and is_last and not name.before and not _repeats_name(name, word):
+        return SURELY  # a line of an INI or properties file
     if values.is_variable(word) or _repeats_name(name, word):
         return NO
     if kind in ("space", "prose", "cell"):
@@ -260,7 +266,7 @@ def _passphrase(text: str, name: _Name, link: re.Match[str], level: int) -> Span
     if not is_phrase and not (name.opens_line and link.lastgroup != "prose"):
         return None
     words = re.compile(
-        rf"[a-z]{{2,}}(?: [a-z]{{2,}}){{{2 if is_phrase else 3},23}}(?=\.?[ \t]*(?:$|[\r\n]))"
+        rf"[a-z]{{2,}}(?: [a-z]{{2,}}){{2,23}}(?=\.?[ \t]*(?:$|[\r\n]))"
     )
     found = words.match(text, link.end(), link.end() + JUDGED_CHARS)
     if not found or values.is_message(found[0]):

@@ -21,6 +21,7 @@ _BEFORE_THE_SECRET = {
     "ldappasswd slappasswd": "-s +",
     "useradd usermod": "-p +",
     "kinit sudo": "<<< *",
+    "doctl": "-t +",
     "signtool": "/p +",
     "ssh-keygen": "-[NP] +",
     "openssl": "(?:-[kK] +|pass:)",

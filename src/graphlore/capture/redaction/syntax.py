@@ -42,7 +42,7 @@ _WRAPPER = (
 QUOTED = (
     rf"{_WRAPPER}(?:[bBrRuUNE@]|\$(?='))?"
     rf"(?:(?P<many>\"\"\"|''')\s*(?P<long>(?s:.)*?)\s*(?:(?P=many)|\Z)"
-    rf"|(?P<quote>{Q})(?P<short>[^\n]*?)(?:(?P=quote)|\Z|(?P<open>\n))|[“‘](?P<curly>[^\n”’]*))"
+    rf"|(?P<quote>{Q})(?P<short>[^\n]*?)(?:(?<!\w')(?P=quote)(?!'\w)|\Z|(?P<open>\n))|[“‘](?P<curly>[^\n”’]*))"
 )
 # YAML's block of lines, and its value on the next line
 BLOCK = r"[|>][+-]?[ \t]*[\r\n]+([ \t]+)(\S[^\r\n]*(?:[\r\n]{1,2}\1[^\r\n]+)*)"

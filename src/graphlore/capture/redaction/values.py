@@ -48,7 +48,7 @@ _ORDINARY = word_set("""
     encrypted accepted rejected verified matched missing needed provided generated configured
     stored saved removed leaked exposed ignored skipped failed passed stolen broken taken chosen
     written cfg conf opts load identifier operator whitespace punctuation variable keyword
-    comment literal""")
+    comment""")
 _OF_SENTENCES = word_set("""
     a an the is are was be been must should can cannot will may not no to of for in on at by
     with from and or if when it its this that your you please enter see use used using least
@@ -129,6 +129,13 @@ def is_variable(value: str) -> bool:
     if len(words) == 1:
         return value.startswith("_") or words[0] in _NAMES_OF_SECRETS
     return words[-1] in _NAMES_OF_SECRETS or words[-1] in _ORDINARY or words[0] in _OF_VARIABLES
+
+
+def is_dotted_phrase(value: str) -> bool:
+    """Such as `blue.river.stone`, where no word is one that code would use."""
+    words = [word.lower() for word in words_of(value)]
+    is_code = not (_ORDINARY | _OF_VARIABLES | {"var", "local", "process", "os"}).isdisjoint(words)
+    return not is_code and re.fullmatch(r"[A-Za-z\d]+(?:\.[A-Za-z\d]+)+", value) is not None
 
 
 def is_sentence(value: str) -> bool:
