@@ -95,6 +95,8 @@ def _sureness(name: _Name, link: re.Match[str]) -> int:
             return name.sureness if before.endswith("${") else NO
         case "colon" if before.endswith("${"):  # Spring's default, or a shell's `:?message`
             return NO if link.string.startswith(("?", "+"), link.end()) else name.sureness
+        case "colon" if said == " :":  # Pass :meth:`peek`
+            return NO
         case "colon" if before.endswith("(") and said.startswith(")"):  # `fix(token): …`
             return NO
         case "argument" if said.startswith("("):  # `setPassword("…")`
@@ -265,9 +267,7 @@ def _passphrase(text: str, name: _Name, link: re.Match[str], level: int) -> Span
     is_phrase = re.search("(?i)phrase|mnemonic", name.text)
     if not is_phrase and not (name.opens_line and link.lastgroup != "prose"):
         return None
-    words = re.compile(
-        rf"[a-z]{{2,}}(?: [a-z]{{2,}}){{2,23}}(?=\.?[ \t]*(?:$|[\r\n]))"
-    )
+    words = re.compile(r"[a-z]{2,}(?: [a-z]{2,}){2,23}(?=\.?[ \t]*(?:$|[\r\n]))")
     found = words.match(text, link.end(), link.end() + JUDGED_CHARS)
     if not found or values.is_message(found[0]):
         return None

@@ -11,8 +11,9 @@ _PLACEHOLDER = (
     r"\$(?:[A-Z_][A-Z\d_]*|[A-Za-z_]+\d?|\d)(?:(?:->|[./:\[])[A-Za-z_'\"$].*)?"
     r"|.{0,20}(?:[$#%]\{|\$\(|\{\{|\{%|<%|\[REDACTED).*|\{[a-zA-Z_.\[\]'\"()]*\d?\}?|%\w+%"
     r"|%(?:\(\w+\))?[svq]|%env\(.*|<[^<>]*>|<[A-Za-z_-]+|<<.*|\[[A-Za-z _-]*\]?|\(\(.*|__[A-Z_]+__"
-    r"|[\w-]{0,12}(?:\*{3,}|[xX]{4,}|\.{3}|…|•+)[\w*.-]{0,6}|[*.xX…•?_#-]+|\w{1,8}[_-]"
-    r"|(?i:CHANGE_ME|(?:your|insert|replace|enter|paste|put)[ _-][a-z _-]*|[a-z_-]*[_-]here"
+    r"|[\w-]{0,16}(?:\*{3,}|[xX]{4,}|\.{3}|…|•+)[\w*.-]{0,6}|[*.xX…•?_#-]+|\w{1,8}[_-]"
+    r"|(?i:CHANGE_ME|(?:your|insert|replace|enter|paste|put)[ _-](?:[a-z _-]|\d\b)*"
+    r"|[a-z_-]*[_-]here"
     r"|[a-z_-]*placeholder[a-z_-]*|your(?:api|pass|secret|token|key)[a-z]*)"
 )
 _POINTER = (  # to where the secret is kept
