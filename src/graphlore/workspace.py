@@ -73,8 +73,11 @@ class Workspace:
                 "unset it, or run this on the server"
             )
         project = self._opened(name or self.default_project)
-        erase_again(project.journal, project.activity)
+        self._erase_again(project)
         return project
+
+    def _erase_again(self, project: Project) -> None:
+        erase_again(project.journal, project.activity, self.settings.vector_folder)
 
     def _opened(self, name: str) -> Project:
         project = self._projects.get(name)
@@ -147,7 +150,7 @@ class Workspace:
         except OSError as error:
             raise LogError(f"cannot use the home {self.settings.home}: {error}") from error
         project.writes_wait = self._writes_wait
-        erase_again(project.journal, project.activity)  # before a follower reads the log
+        self._erase_again(project)  # before a follower reads the log
         if follower:
             project.warm_up()
             follower.start(project)

@@ -1,8 +1,10 @@
 """`forget` reaches every place on its list, and the list knows every file that a home can hold."""
 
+import hashlib
 import shutil
 from fnmatch import fnmatchcase
 from pathlib import Path
+from uuid import uuid4
 
 import pytest
 
@@ -117,8 +119,8 @@ def test_this_machine_is_cleaned_whatever_the_server_says(
 
 
 def test_a_restore_into_a_new_home_leaves_no_scope_with_the_words(home, neo4j, tmp_path):
-    word, later = f"zq{tmp_path.name.replace('_', '')[-12:]}scope", "zqafterwards"
-    anywhere = "MATCH (n) WHERE n.text CONTAINS $word RETURN count(n)".replace("$word", "'{}'")
+    word, later = f"zq{uuid4().hex}", f"zq{uuid4().hex}"  # the database is shared
+    anywhere = "MATCH (n) WHERE n.text CONTAINS '{}' RETURN count(n) AS n"
     with graphlore.open() as first:
         id = first.remember(f"The {word} sings")["id"]
         first.remember("The walrus stays")
@@ -129,10 +131,10 @@ def test_a_restore_into_a_new_home_leaves_no_scope_with_the_words(home, neo4j, t
         with graphlore.open(home=tmp_path / name) as restored:
             restored.remember(f"Only in the {name}")
     with graphlore.open(home=tmp_path / "third") as third:
-        assert third.cypher(anywhere.format(word))["rows"] == [[3]]
+        assert third.cypher(anywhere.format(word))["rows"] == [{"n": 3}]
         assert "Neo4j's own files" in third.forget(id, format="text")
         for gone in (word, later):
-            assert third.cypher(anywhere.format(gone))["rows"] == [[0]]
+            assert third.cypher(anywhere.format(gone))["rows"] == [{"n": 0}]
         assert texts(third.recall("walrus")) == ["The walrus stays"]
     with graphlore.open(home=tmp_path / "second") as second:  # it fills its scope again
         assert texts(second.recall("walrus")) == ["The walrus stays"]
@@ -160,6 +162,19 @@ def test_an_older_log_that_is_put_back_is_erased_again(home, store, tmp_path, wh
             assert texts(reader.recall("sings", history=True)) == ["The walrus sings"]
             assert traces(home) == []
             assert what == "log/*" or reader.verify()["ok"]  # else the head shows what was cut off
+
+
+def test_no_vector_outlasts_an_older_log_that_a_server_has_read(home, model):
+    with graphlore.open() as memory:
+        id = memory.remember(text := f"The {CANARY} sings")["id"]
+        older, digest = disk.lines(), hashlib.sha256(text.encode()).digest()[:16]
+        memory.forget(id)
+        project = memory._workspace.project()
+        disk.rewrite(older)
+        project.catch_up()  # as a server's follower does, between calls
+        assert disk.files_holding(home, digest)
+        assert texts(memory.recall("sings")) == []
+        assert disk.files_holding(home, digest) == traces(home) == []
 
 
 def test_an_older_segment_that_is_put_back_is_erased_again(home, monkeypatch):

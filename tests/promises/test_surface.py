@@ -7,6 +7,7 @@ import pytest
 from pydantic import Field, create_model
 
 from graphlore.catalog import VERBS
+from tests.erasure.test_places import unlisted
 from tools import tour
 from tools.surface import python_api, reading, snapshot
 from tools.tour.stage import set_up
@@ -16,6 +17,7 @@ def test_it_holds_all_that_was_promised_and_is_all_recorded(tmp_path):
     with set_up(tmp_path / "tour", embedder="none") as stage:
         tour.take(stage)
         surface = reading.read(stage)
+    assert not unlisted(stage.home), "list each in trust/erasure/places.py, for `forget`"
     promised = snapshot.load(snapshot.PATH)
     snapshot.check(promised, surface)
 

@@ -54,12 +54,11 @@ def ids_in(chain_folder: Path) -> Iterator[str]:
             yield claimed[1].decode()
 
 
-def bury(chain: Chain, ids: Collection[str], agent: str = SYSTEM_AGENT) -> bool:
-    """Give each of these events a tombstone, and blank it. Run again, it finishes the work.
-    Returns whether any still had its body."""
+def bury(chain: Chain, ids: Collection[str], agent: str = SYSTEM_AGENT) -> None:
+    """Give each of these events a tombstone, and blank it. Run again, it finishes the work."""
     with chain.lock.held():
-        if not (found := list(_unblanked(chain, ids)) if ids else []):
-            return False
+        if not (found := list(unblanked(chain, ids)) if ids else []):
+            return
         with chain.appending() as batch:
             for id, _, event in found:
                 if event and event.links.get("private"):
@@ -73,10 +72,9 @@ def bury(chain: Chain, ids: Collection[str], agent: str = SYSTEM_AGENT) -> bool:
             if fragment.id in ids:
                 fragment.blank()
         chain.drop_torn_lines()
-    return True
 
 
-def _unblanked(chain: Chain, ids: Collection[str]) -> Iterator[tuple[str, Position, Event | None]]:
+def unblanked(chain: Chain, ids: Collection[str]) -> Iterator[tuple[str, Position, Event | None]]:
     """By the id that a line claims, so that a damaged one is reached too."""
     for position, line in chain.segments.lines():
         claimed = _ID.search(line)

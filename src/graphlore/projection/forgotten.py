@@ -1,20 +1,33 @@
 """Keep what was forgotten erased, when a sync tool or a person puts back an older log."""
 
+from contextlib import suppress
+from pathlib import Path
+
+from graphlore.embed.cache import erase_cached
+from graphlore.errors import LogError
 from graphlore.files import unless_unwritable
 from graphlore.log.activity import Activity
-from graphlore.log.erasure import Forgotten, bury
+from graphlore.log.erasure import Forgotten, bury, unblanked
 from graphlore.log.journal import Journal
+from graphlore.projection.memory import Memory
 
 
-def erase_again(journal: Journal, activity: Activity) -> None:
-    """It comes before anything is read, so the words reach neither an answer nor the store."""
-    folder = journal.chain.segments.folder.parent
+def erase_again(journal: Journal, activity: Activity, vector_folder: Path) -> None:
+    """It comes before a call reads anything, so the words reach no answer."""
+    log = journal.chain
+    folder = log.segments.folder.parent
     forgotten = Forgotten(folder)
     if forgotten.is_checked():
         return
-    with unless_unwritable(), journal.chain.lock.held(600):
-        chains = [journal.chain, *([activity.chain] if (folder / "activity").is_dir() else [])]
-        ids = forgotten.ids()
-        if any([bury(chain, ids) for chain in chains]):  # noqa: C419 - each must be done
+    with unless_unwritable(), log.lock.held(600):
+        ids, chains = forgotten.ids(), [log]
+        if events := [event for _, _, event in unblanked(log, ids)]:
+            memories = filter(None, map(Memory.of, events))  # a server may have embedded them
+            erase_cached(vector_folder, [t for m in memories for t in m.passage_texts().values()])
+            bury(log, ids)
             journal.reindex()
+        if (folder / "activity").is_dir():
+            with suppress(LogError):  # damage there must not keep `verify --repair` from running
+                bury(activity.chain, ids)
+                chains.append(activity.chain)
         forgotten.mark_checked(chains)

@@ -19,8 +19,8 @@ def empty_other_scopes(
 ) -> None:
     """Those that are `known`, and those with one of these memories under the same citation.
     A copy of the log that is still in use fills its scope again."""
-    values = {"known": list(known), "memories": [list(pair) for pair in cites.items()]}
-    (scopes,) = store.connection.row(_HOLDING, scope=store.scope, **values)
+    pairs = [list(pair) for pair in cites.items()]
+    (scopes,) = store.connection.row(_HOLDING, scope=store.scope, known=[*known], memories=pairs)
     for scope in scopes:
         other = Neo4jStore(store.connection, scope)
         cursor = other.cursor()

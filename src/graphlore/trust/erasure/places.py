@@ -186,6 +186,6 @@ WITHOUT_CONTENT = {
         *("projects/*/told/*", "projects/*/leases/*", "erasing/*"),
     ),
     "times": ("timings/*", "paused/*", "pauses/*"),
-    "where a checkout or a server is": ("hooks/*/owner.json", "hooks/*/servers/*"),
-    "what git says of a checkout": ("checkouts/*",),
+    "where a checkout or a server is": ("places.json", "hooks/*/owner.json", "hooks/*/servers/*"),
+    "what git says of a checkout": ("checkouts/*", "sharing/*"),
 }

@@ -33,7 +33,7 @@ def preview(search: Search) -> Reply:
 def receipt(search: Search, last: Tip | None, lacks: list[str]) -> Reply:
     asked, plan = search.asked, search.plan
     listed = plan.as_json() | _remains(search) | {"cite": last and cite(last)}
-    data = {"id": asked.id, "seq": last and last.seq, "receipt": listed}
+    data: Json = {"id": asked.id, "seq": last and last.seq, "receipt": listed}
     if asked.id and len(plan) == 1:
         text = f"Erased {asked.id}"
     else:

@@ -7,7 +7,7 @@ from graphlore.trust.erasure.plan import reached
 
 def versions_of(journal: Journal, ids: set[str], agent: str) -> set[str]:
     """All that are joined to them by a key or by supersession, even through a forgotten one."""
-    seen_keys: set[str] = set()
+    seen_keys: set[str | None] = set()
     with journal.reading() as db:
 
         def next_to(id: str) -> set[str]:
