@@ -22,10 +22,10 @@ def test_the_graph_is_readable(neo4j, memory):
     assert "Tokens last an hour" in memory.cypher(query, format="text")
 
 
-def test_a_2026_server_speaks_cypher_25_as_a_stock_one_does(neo4j, memory):
-    (kernel, *_) = memory.cypher("CALL dbms.components() YIELD versions RETURN versions")["rows"]
-    if not kernel["versions"][0].startswith("5."):
-        assert memory.cypher("LET year = 25 RETURN year")["rows"] == [{"year": 25}]
+def test_a_2026_server_speaks_cypher_25_as_a_stock_one_does(neo4j, memory, request):
+    if not request.node.callspec.id.startswith("2026."):
+        pytest.skip("only the 2026 server that the tests start is known to")
+    assert memory.cypher("LET year = 25 RETURN year")["rows"] == [{"year": 25}]
 
 
 def test_a_map_of_ones_own_keeps_every_name(neo4j, memory):
