@@ -19,7 +19,7 @@ from statistics import median, quantiles
 import graphlore
 from bench.common import VECTORS, print_table
 from bench.quality import tokens
-from graphlore.capture.code.languages import language_of
+from graphlore.checkout.languages import language_of
 from graphlore.text.tokens import count_tokens
 
 LONG = 100  # lines; a shorter file is as well read whole

@@ -8,11 +8,11 @@ import time
 from pathlib import Path
 
 from bench.common import print_table
+from graphlore.features.bundles import encryption
+from graphlore.features.bundles.bundle import sign
+from graphlore.features.bundles.signers.keys import PrivateKey, new_seeds
+from graphlore.features.bundles.verifier import read_bundle
 from graphlore.log.event import new_id
-from graphlore.trust.bundles import sealing
-from graphlore.trust.bundles.bundle import sign
-from graphlore.trust.bundles.verifying import read_bundle
-from graphlore.trust.signers.keys import PrivateKey, new_seeds
 
 WORDS = ["token", "cache", "deploy", "retry", "queue", "schema", "timeout", "worker", "index"]
 STEPS = ("sign", "verify", "seal", "open")
@@ -39,15 +39,15 @@ def measure(size, key, folder):
     given, plain, sealed = records(size), folder / "plain", folder / "sealed"
 
     def seal():
-        bundle, opened = sealing.seal(key, "bench", given)
-        sealing.grant(bundle, opened, key.public, None)
+        bundle, opened = encryption.seal(key, "bench", given)
+        encryption.grant(bundle, opened, key.public, None)
         bundle.save(sealed)
 
     def verify():
         assert len(read_bundle(plain).entries) == size
 
     def open_():
-        assert len(sealing.contents(read_bundle(sealed), [key]).opened) == size
+        assert len(encryption.contents(read_bundle(sealed), [key]).opened) == size
 
     seconds = []
     for step in (lambda: sign(key, "bench", given).save(plain), verify, seal, open_):

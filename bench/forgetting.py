@@ -11,8 +11,8 @@ import numpy as np
 
 import graphlore
 from bench.common import print_table, write_json_lines
-from graphlore.database import Database
 from graphlore.store.embedded.tables import SCHEMA
+from graphlore.util.database import Database
 
 _TIMES = 3
 

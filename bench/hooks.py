@@ -16,7 +16,7 @@ from pathlib import Path
 from uuid import uuid4
 
 from bench.common import DATA, environment, print_table, read_json_lines, write_json_lines
-from graphlore.capture.install.launcher import Launcher
+from graphlore.features.install.launcher import Launcher
 
 PROGRAM = (sys.executable, "-P", "-m", "graphlore")
 GOTCHA = "The zephyr importer must run before the quota cache is warmed."

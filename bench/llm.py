@@ -10,9 +10,9 @@ from contextlib import closing
 from datetime import UTC, datetime
 
 import graphlore
-from graphlore.learn.llm import prompts
-from graphlore.learn.llm.chat import Llm
-from graphlore.learn.llm.subjects import Said
+from graphlore.features.llm import prompts
+from graphlore.features.llm.chat import Llm
+from graphlore.features.llm.subjects import Said
 
 TURNS = [
     "Last Friday Priya moved the job queue from Celery to Dramatiq.",
@@ -36,7 +36,7 @@ COMPATIBLE = [
     ("Omar owns the billing service.", "Priya owns the search service."),
     ("Logs are kept for 30 days.", "Logs are retained for a month."),
 ]
-FILE = "src/graphlore/network.py"
+FILE = "src/graphlore/util/network.py"
 
 
 def judge(llm: Llm, pair: tuple[str, str]) -> bool:

@@ -14,10 +14,10 @@ from pathlib import Path
 
 from graphlore.catalog import VERBS
 from graphlore.errors import InvalidInput
+from graphlore.features.missions import model
+from graphlore.features.missions.transitions import move
+from graphlore.runtime.workspace import Workspace
 from graphlore.settings import load_settings
-from graphlore.team import model
-from graphlore.team.moves import move
-from graphlore.workspace import Workspace
 
 _WORK_SECONDS = 0.05
 _IDLE_SECONDS = 0.5

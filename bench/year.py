@@ -20,20 +20,20 @@ import numpy as np
 
 from bench.common import DATA, print_table
 from bench.quality import product, scoring, sets
-from graphlore.access.caller import Caller
-from graphlore.learn import events, feedback, gate, ranking
-from graphlore.learn.lessons import Lessons
-from graphlore.progress import silent
+from graphlore.features.learning import events, feedback, gate, ranking
+from graphlore.features.learning.lessons import Lessons
+from graphlore.features.memory.recall import Recall, recall
 from graphlore.projection import decisions
 from graphlore.projection.provenance import Provenance
 from graphlore.recall import search
 from graphlore.recall.reply import text_reply
+from graphlore.remote.caller import Caller
+from graphlore.runtime.verb import Call
 from graphlore.store.contract import View
 from graphlore.text.moments import parse_moment, stamp
 from graphlore.text.sentences import sentences
 from graphlore.text.tokens import count_tokens
-from graphlore.verbs.recall import Recall, recall
-from graphlore.verbs.verb import Call
+from graphlore.util.progress import silent
 
 REPEATED, REWORDED, MISTAKEN = 0.15, 1 / 3, 0.1
 JUDGED = 3  # of an answer's first hits, besides any right one among the ten

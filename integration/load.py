@@ -5,7 +5,7 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
-from tests.doors.processes import DEADLINE_SECONDS, GRAPHLORE, eventually, stdio_server
+from tests.processes import DEADLINE_SECONDS, GRAPHLORE, eventually, stdio_server
 
 
 class Refused(Exception):

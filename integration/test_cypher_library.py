@@ -17,11 +17,11 @@ import pytest
 
 import graphlore
 from conftest import require
-from graphlore.capture.git_history import History
+from graphlore.features.history.commits import History
 from graphlore.store.neo4j.library import library
 from graphlore.text.entities import extract, named
 from graphlore.text.moments import parse_moment
-from tests.code.repo import AUTH, Repo
+from tests.features.code.repo import AUTH, Repo
 
 ROOT = Path(__file__).parent.parent
 COMMITS = ROOT.parent / "shared/data/commits/memories.jsonl"

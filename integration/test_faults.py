@@ -13,7 +13,7 @@ from graphlore.store.neo4j.connection import Connection
 from integration.load import agent_at_server
 from integration.tls_proxy import TlsProxy
 from tests import disk
-from tests.doors.processes import eventually, run_json, texts
+from tests.processes import eventually, run_json, texts
 
 
 @pytest.fixture

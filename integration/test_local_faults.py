@@ -12,12 +12,12 @@ import pytest
 from conftest import require
 from integration.load import Refused, agent_at_server
 from tests import disk
-from tests.doors.processes import run_json, texts
+from tests.processes import run_json, texts
 
 A_DAY_BEHIND = """
 import sys
 from datetime import datetime, timedelta
-import graphlore.log.chain, graphlore.log.journal, runpy
+import graphlore.log.chain, graphlore.index.journal, runpy
 
 class Behind(datetime):
     @classmethod

@@ -19,7 +19,7 @@ import yaml
 
 from conftest import require
 from graphlore.metrics import OBJECTIVES
-from tests.doors.processes import eventually, http_server, process
+from tests.processes import eventually, http_server, process
 
 ROOT = Path(__file__).parent.parent
 RULES = ROOT / "dashboards/prometheus"

@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from graphlore.identity import project_folder
+from graphlore.checkout.identity import project_folder
 from graphlore.log.chain import Chain
 from graphlore.log.keys import load_secret
 

@@ -16,7 +16,7 @@ from pathlib import Path
 import click
 
 import graphlore
-from graphlore.identity import project_folder
+from graphlore.checkout.identity import project_folder
 from tools import ROOT, tour
 from tools.tour.stage import PROJECT, set_up
 

@@ -14,8 +14,8 @@ import click
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from graphlore.catalog import VERBS
+from graphlore.runtime.verb import Arguments
 from graphlore.settings import Settings
-from graphlore.verbs.verb import Arguments
 from tools import ROOT, inspection
 from tools.surface import snapshot
 

@@ -5,10 +5,10 @@ import numpy as np
 from bench.common import print_table
 from bench.quality import product, reports, scoring, tokens
 from bench.quality.options import loaded, parser_for
+from graphlore.features.memory.recall import Recall
 from graphlore.recall import excerpts, weights
 from graphlore.recall.retrieval import retrieve
 from graphlore.text.sentences import sentences
-from graphlore.verbs.recall import Recall
 
 SCALE = np.array(list(weights.WEIGHTS.values()))
 IS_FITTED = np.array([name in weights.FITTED for name in weights.WEIGHTS])

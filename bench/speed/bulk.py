@@ -14,12 +14,12 @@ from bench.speed.timing import BadAnswer
 from graphlore.catalog import VERBS
 from graphlore.embed.embedder import Embedder
 from graphlore.projection.changes import changes_of
+from graphlore.runtime.workspace import Workspace
 from graphlore.settings import DEFAULT_EMBEDDER
-from graphlore.store.graph import MEMORY, PASSAGE, Changes
+from graphlore.store.changes import MEMORY, PASSAGE, Changes
 from graphlore.store.neo4j import schema
 from graphlore.store.neo4j.driver import open_driver
 from graphlore.store.neo4j.scratch import scratch_scope
-from graphlore.workspace import Workspace
 
 _TRANSACTION = 1000  # memories
 _TEXTS_A_TURN = 100  # about what the product embeds at once

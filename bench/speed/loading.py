@@ -10,13 +10,13 @@ from pathlib import Path
 
 from bench.speed.corpus import Corpus, chunks, embedder
 from graphlore.embed.cache import VectorCache
-from graphlore.files import replace_file
+from graphlore.features.memory.remember import Remember
 from graphlore.projection import decisions
+from graphlore.runtime.verb import parse
+from graphlore.runtime.workspace import Workspace
 from graphlore.settings import load_settings
 from graphlore.store.neo4j.scratch import scratch_scope
-from graphlore.verbs.remember import Remember
-from graphlore.verbs.verb import parse
-from graphlore.workspace import Workspace
+from graphlore.util.files import replace_file
 
 _RECORDS_AT_ONCE = 2000
 _SLICE_SECONDS = 20

@@ -18,9 +18,9 @@ from bench.speed.report import spread
 from bench.speed.servers import http_server, megabytes
 from bench.speed.soak_client import Account, Agent
 from bench.speed.timing import Recalls, percentiles
-from graphlore.access.keyring import Keyring
 from graphlore.recall.hits import read_hit
-from graphlore.store.graph import MEMORY, Ref
+from graphlore.remote.keyring import Keyring
+from graphlore.store.changes import MEMORY, Ref
 
 _PERIODS = 10
 _CATCH_UP_SECONDS = 60

@@ -2,64 +2,64 @@
 
 from typing import Any
 
-from graphlore.capture.anchors.events import ANCHORS
-from graphlore.capture.anchors.stale import anchored, confirm, reanchor, stale
-from graphlore.capture.anchors.step import follow_git
-from graphlore.capture.code.graph import CODE_GRAPH
-from graphlore.capture.code.hooks import CODE_HOOKS
-from graphlore.capture.code.indexing import code_state, code_update, index
-from graphlore.capture.code.outline import memories_about, outline
-from graphlore.capture.editions import SOURCES
-from graphlore.capture.hooks import telling
-from graphlore.capture.hooks.activity import hook_activity
-from graphlore.capture.hooks.calls import calls
-from graphlore.capture.hooks.capturing import CAPTURE
-from graphlore.capture.hooks.lookup import hook_files, hook_recall
-from graphlore.capture.hooks.step import HookStep
-from graphlore.capture.hooks.upkeep import UPKEEP, take_in_first
-from graphlore.capture.importing import import_
-from graphlore.capture.install.checks import check_agents, check_inbox
-from graphlore.capture.install.init import init
-from graphlore.capture.install.sessions import check_sessions
-from graphlore.capture.kept import kept
-from graphlore.capture.off_the_record import pause, respect_pause, resume
-from graphlore.capture.output import output
-from graphlore.capture.preferences import keep_personal, prefer
-from graphlore.capture.pushing import push
-from graphlore.capture.readers.format import Format
-from graphlore.capture.receiving import receive
-from graphlore.capture.redaction.audit import check_secrets
-from graphlore.capture.redaction.step import mask_secrets
-from graphlore.capture.revising import revise
-from graphlore.capture.sharing.following import follow_repository
-from graphlore.capture.sharing.snapshot import FOLLOWING
-from graphlore.capture.sharing.writing import share
-from graphlore.curate import parts as curate
-from graphlore.curate.pins import PINS
-from graphlore.interop.item_index import ITEMS
-from graphlore.interop.items import item_get, item_namespaces, item_search
-from graphlore.interop.spans import trace_calls
-from graphlore.interop.trace import trace
-from graphlore.learn import parts as learn
-from graphlore.projection.feature import Feature
-from graphlore.team import parts as team
-from graphlore.trust import parts as trust
-from graphlore.trust.erasure.forgetting import erase
-from graphlore.verbs.brief import brief
-from graphlore.verbs.cypher import cypher
-from graphlore.verbs.doctor import Check, doctor
-from graphlore.verbs.link import link
-from graphlore.verbs.mistyped import name_unknown_kind, refuse_unknown_project
-from graphlore.verbs.re_embed import re_embed
-from graphlore.verbs.rebuild import rebuild
-from graphlore.verbs.recall import recall
-from graphlore.verbs.related import check_related_projects, name_related_projects
-from graphlore.verbs.remember import remember
-from graphlore.verbs.show import show
-from graphlore.verbs.status import status
-from graphlore.verbs.verb import Step, Verb
-from graphlore.verbs.verify import verify
-from graphlore.verbs.withdraw import forget, retract
+from graphlore.features import curate_parts as curate
+from graphlore.features import trust_parts as trust
+from graphlore.features.admin.cypher import cypher
+from graphlore.features.admin.doctor import Check, doctor
+from graphlore.features.admin.re_embed import re_embed
+from graphlore.features.admin.rebuild import rebuild
+from graphlore.features.admin.related_projects import check_related_projects, name_related_projects
+from graphlore.features.admin.status import status
+from graphlore.features.admin.verify import verify
+from graphlore.features.code.hooks import CODE_HOOKS
+from graphlore.features.code.index import code_state, code_update, index
+from graphlore.features.code.outline import memories_about, outline
+from graphlore.features.code.projection import CODE_GRAPH
+from graphlore.features.erasure.verbs import erase
+from graphlore.features.importer.editions import SOURCES
+from graphlore.features.importer.readers.format import Format
+from graphlore.features.importer.revisions import revise
+from graphlore.features.importer.verbs import import_
+from graphlore.features.install.checks import check_agents, check_inbox
+from graphlore.features.install.init import init
+from graphlore.features.install.session_check import check_sessions
+from graphlore.features.items.tables import ITEMS
+from graphlore.features.items.verbs import item_get, item_namespaces, item_search
+from graphlore.features.learning import parts as learn
+from graphlore.features.memory.brief import brief
+from graphlore.features.memory.link import link
+from graphlore.features.memory.pins import PINS
+from graphlore.features.memory.preferences import keep_personal, prefer
+from graphlore.features.memory.recall import recall
+from graphlore.features.memory.remember import remember
+from graphlore.features.memory.retract import forget, retract
+from graphlore.features.memory.show import show
+from graphlore.features.missions import parts as team
+from graphlore.features.privacy.kept import kept
+from graphlore.features.privacy.masking.audit import check_secrets
+from graphlore.features.privacy.masking.extension import mask_secrets
+from graphlore.features.privacy.pause import pause, respect_pause, resume
+from graphlore.features.sessions import injection
+from graphlore.features.sessions.activity import hook_activity
+from graphlore.features.sessions.calls import calls
+from graphlore.features.sessions.capture import CAPTURE
+from graphlore.features.sessions.lookup import hook_files, hook_recall
+from graphlore.features.sessions.output import output
+from graphlore.features.sessions.upkeep import UPKEEP, take_in_first
+from graphlore.features.sharing.extensions import follow_repository
+from graphlore.features.sharing.snapshot import FOLLOWING
+from graphlore.features.sharing.verbs import share
+from graphlore.features.staleness.events import ANCHORS
+from graphlore.features.staleness.extensions import follow_git
+from graphlore.features.staleness.verbs import anchored, confirm, reanchor, stale
+from graphlore.features.sync.push import push
+from graphlore.features.sync.receive import receive
+from graphlore.features.tracing.spans import trace_calls
+from graphlore.features.tracing.trace import trace
+from graphlore.runtime.feature import Feature
+from graphlore.runtime.hook_step import HookStep
+from graphlore.runtime.project_names import name_unknown_kind, refuse_unknown_project
+from graphlore.runtime.verb import Step, Verb
 
 _ALL: list[Verb[Any]] = [
     *(recall, remember, brief, show, link, retract, forget),
@@ -123,8 +123,8 @@ STEPS: list[Step] = [
 # What they say reaches the agent in this order.
 HOOK_STEPS: list[HookStep] = [
     *(CAPTURE, UPKEEP),
-    *(telling.BRIEF, telling.PREFERENCES, telling.RECOVERY),
-    *(telling.PROMPT, telling.GOTCHAS, telling.FIXES),
+    *(injection.BRIEF, injection.PREFERENCES, injection.RECOVERY),
+    *(injection.PROMPT, injection.GOTCHAS, injection.FIXES),
     *CODE_HOOKS,
     *team.HOOK_STEPS,
     *learn.HOOK_STEPS,

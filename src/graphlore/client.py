@@ -7,8 +7,8 @@ from typing import Any, Self
 
 from graphlore.catalog import VERBS
 from graphlore.errors import InvalidInput
+from graphlore.runtime.workspace import Workspace
 from graphlore.settings import Settings
-from graphlore.workspace import Workspace
 
 
 class Graphlore:

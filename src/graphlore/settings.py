@@ -10,8 +10,8 @@ from pydantic import AfterValidator, BeforeValidator, Field, SecretStr, Validati
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from graphlore.errors import InvalidInput
-from graphlore.hook.settings import DEFAULT_TIMEOUT, MAX_TIMEOUT, environment
-from graphlore.validation import Name, describe
+from graphlore.hooks.settings import DEFAULT_TIMEOUT, MAX_TIMEOUT, environment
+from graphlore.util.validation import Name, describe
 
 DEFAULT_AGENT = "agent"
 DEFAULT_EMBEDDER = "Xenova/all-MiniLM-L6-v2"

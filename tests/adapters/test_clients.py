@@ -7,9 +7,9 @@ import pytest
 
 import graphlore
 from graphlore.adapters.clients import with_memory
-from tests.access.team import Server, files_holding
 from tests.adapters.model_server import ANSWER
 from tests.adapters.talk import ASKED, FACT, QUESTION, example, turns
+from tests.remote.team_server import Server, files_holding
 
 CHAT = {"model": "m", "messages": ASKED}
 APIS = {

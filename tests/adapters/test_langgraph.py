@@ -6,8 +6,8 @@ import uuid
 import pytest
 
 from graphlore import InvalidInput
-from tests.access.team import Server, files_holding
 from tests.adapters.talk import example, needs
+from tests.remote.team_server import Server, files_holding
 
 pytestmark = pytest.mark.slow
 

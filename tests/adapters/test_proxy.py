@@ -10,11 +10,11 @@ from hypothesis import strategies as st
 
 from graphlore import InvalidInput
 from graphlore.adapters import dialects
-from graphlore.adapters.companion import TURN_CHARS, Companion
+from graphlore.adapters.conversation import TURN_CHARS, Companion
 from graphlore.adapters.proxy import Proxy, endpoint, listen
-from tests.access.team import files_holding
 from tests.adapters.model_server import ANSWER, ModelServer
 from tests.adapters.talk import ASKED, QUESTION, example, turns
+from tests.remote.team_server import files_holding
 
 CHAT = "/v1/chat/completions"
 

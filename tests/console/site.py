@@ -9,11 +9,11 @@ from contextlib import closing, contextmanager
 import httpx2
 import uvicorn
 
-from graphlore.access.keyring import Keyring
 from graphlore.console.app import build_console
-from graphlore.console.entrance import Entrance
+from graphlore.console.sign_in import Entrance
+from graphlore.remote.keyring import Keyring
+from graphlore.runtime.workspace import Workspace
 from graphlore.settings import load_settings
-from graphlore.workspace import Workspace
 
 MARKUP = """<img src=x onerror="window.ran=1"></textarea></title><script>window.ran=1</script>'"""
 

@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 
 from certs.make import make_certificates
 from graphlore.console.pages import CHANGES, PAGES
-from graphlore.console.visit import within_console
-from tests.access.team import Server
+from graphlore.console.request import within_console
 from tests.console.site import Visitor, serving, words
+from tests.remote.team_server import Server
 
 
 def test_no_page_or_change_is_open_to_a_stranger(agent, site):

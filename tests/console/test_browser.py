@@ -10,7 +10,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from conftest import require
 from tests.console.site import MARKUP
-from tests.doors.processes import GRAPHLORE, process
+from tests.processes import GRAPHLORE, process
 
 QUIET = [
     *("--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync"),

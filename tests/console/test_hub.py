@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.team.helpers import steps
+from tests.features.missions.helpers import steps
 
 
 def database_hits(plan):

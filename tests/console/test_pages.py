@@ -3,11 +3,11 @@
 import pytest
 
 import graphlore
-from graphlore.capture.anchors import stale
 from graphlore.console.pages import PAGES
+from graphlore.features.staleness import verbs
 from tests.console.site import MARKUP, words
-from tests.doors.processes import git
-from tests.hooks.agent import Agent
+from tests.features.sessions.agent import Agent
+from tests.processes import git
 
 
 def current(agent, query):
@@ -129,7 +129,7 @@ def test_a_stale_memory_is_confirmed(folder, agent, request, monkeypatch):
     assert "jobs.py changed" in visitor.read(f"/memories/{id}")
     assert "Stale memories 1" in visitor.read("/inbox")
     with monkeypatch.context() as patch:  # as with many anchors
-        patch.setattr(stale, "_PAGE", 1)
+        patch.setattr(verbs, "_PAGE", 1)
         unasked = visitor.read("/inbox")
         assert "Look for stale memories" in unasked and "Jobs are retried." not in unasked
         assert "Stale memories 1" in visitor.read("/inbox", stale=1)

@@ -10,12 +10,12 @@ from subprocess import PIPE
 import platformdirs
 import pytest
 
-from graphlore.capture.hooks import dispatch
-from graphlore.capture.hooks.step import Advice, HookStep
-from graphlore.hook import settings, watch
-from graphlore.hook.desk import write_private
-from tests.doors.processes import GRAPHLORE, process, run
-from tests.hooks.agent import Agent, memories
+from graphlore.hooks import interests, settings
+from graphlore.hooks.mailbox import write_private
+from graphlore.runtime import hook_dispatch
+from graphlore.runtime.hook_step import Advice, HookStep
+from tests.features.sessions.agent import Agent, memories
+from tests.processes import GRAPHLORE, process, run
 
 on_posix = pytest.mark.skipif(sys.platform == "win32", reason="it has no such sockets")
 
@@ -28,7 +28,7 @@ def hook(agent, name, *arguments, environment=None, **fields):
 
 
 def use_steps(monkeypatch, *steps):
-    monkeypatch.setattr(dispatch, "_steps", lambda: steps)
+    monkeypatch.setattr(hook_dispatch, "_steps", lambda: steps)
 
 
 @pytest.mark.parametrize("data", [b"", b"\xff{", b"[]", b'{"session_id": 1}', b"[" * 100_000])
@@ -93,9 +93,9 @@ def test_a_routine_event_loads_only_the_standard_library(lore, agent):
 def test_a_new_gotcha_ends_the_shortcut(lore, agent):
     agent.start()
     event = agent.post("PreToolUse", tool_name="Read", tool_input={"file_path": "a.py"})
-    assert not watch.load(agent.desk).may_want(agent.desk, event)
+    assert not interests.load(agent.desk).may_want(agent.desk, event)
     lore.remember("Mind the gap.", kind="gotcha", about="a.py")
-    assert watch.load(agent.desk).may_want(agent.desk, event)
+    assert interests.load(agent.desk).may_want(agent.desk, event)
 
 
 def test_hooks_can_be_switched_off(agent, home):

@@ -8,8 +8,8 @@ import pytest
 
 import graphlore
 from graphlore import GraphloreError, LogError
-from graphlore.access.keyring import Keyring
-from graphlore.log.backup import back_up, restore
+from graphlore.remote.keyring import Keyring
+from graphlore.runtime.backup import back_up, restore
 from tests import disk
 from tests.log.test_repair import NOTES, flipped, remember_notes, served
 

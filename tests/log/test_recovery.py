@@ -180,7 +180,7 @@ def test_a_clock_set_back_keeps_versions_in_order(memory, monkeypatch):
 
     old = memory.remember("walrus old", key="walrus")
     monkeypatch.setattr(chains, "datetime", Yesterday)
-    monkeypatch.setattr("graphlore.log.journal.datetime", Yesterday)
+    monkeypatch.setattr("graphlore.index.journal.datetime", Yesterday)
     assert memory.remember("walrus new", key="walrus")["superseded"] == [old["id"]]
     assert texts(memory.recall("walrus")) == ["walrus new"]
 

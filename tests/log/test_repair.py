@@ -7,7 +7,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import graphlore
-from graphlore.access.caller import Caller
 from graphlore.catalog import VERBS
 from graphlore.errors import Forbidden
 from graphlore.log import event as events
@@ -16,13 +15,14 @@ from graphlore.log.chain import Chain
 from graphlore.log.event import NewerFormat, blanked, seal
 from graphlore.log.keys import Keys
 from graphlore.log.repair import repair
-from graphlore.log.repairs import Repair
+from graphlore.log.repair_record import Repair
 from graphlore.log.segments import Segments
 from graphlore.log.verify import verify
+from graphlore.remote.caller import Caller
 from tests import disk
 from tests.disk import lines, rewrite, texts
-from tests.doors.processes import run
 from tests.log.test_tampering import EVENTS, SECRET, append, filled, places
+from tests.processes import run
 
 NOTES = [f"walrus {word}" for word in ("alpha", "bravo", "charlie", "delta")]
 

@@ -6,7 +6,7 @@ import pytest
 
 import graphlore
 from graphlore import LogError
-from graphlore.log.backup import save
+from graphlore.runtime.backup import save
 from tests import disk
 from tests.log.test_repair import NOTES, flipped, remember_notes, served
 

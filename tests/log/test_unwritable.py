@@ -9,7 +9,7 @@ import sys
 import pytest
 
 import graphlore
-from graphlore.log.backup import restore
+from graphlore.runtime.backup import restore
 from tests import disk
 from tests.log.test_repair import NOTES, remember_notes, served
 
@@ -20,7 +20,7 @@ SCRIPT = """
 import json, os, resource, subprocess, sys
 from pathlib import Path
 import graphlore
-from graphlore.log.backup import save
+from graphlore.runtime.backup import save
 
 home, archive = map(Path, sys.argv[1:])
 with graphlore.open(similar=False) as memory:

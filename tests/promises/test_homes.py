@@ -6,9 +6,9 @@ import shutil
 import pytest
 
 import graphlore
-from graphlore.access import tokens
-from graphlore.access.keyring import Keyring
-from graphlore.log.census import project_names
+from graphlore.log.projects import project_names
+from graphlore.remote import tokens
+from graphlore.remote.keyring import Keyring
 from tools.homes import HOMES, answers, differences
 
 RELEASES = sorted(path.parent.name for path in HOMES.glob("*/expected.json"))

@@ -7,7 +7,7 @@ import pytest
 from pydantic import Field, create_model
 
 from graphlore.catalog import VERBS
-from tests.erasure.test_places import unlisted
+from tests.features.erasure.test_places import unlisted
 from tools import tour
 from tools.surface import python_api, reading, snapshot
 from tools.tour.stage import set_up

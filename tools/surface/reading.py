@@ -9,10 +9,10 @@ from unittest.mock import patch
 import click
 import uvicorn
 
-from graphlore.access.caller import RIGHTS
 from graphlore.catalog import FEATURES, SERVICES, VERBS
 from graphlore.console.pages import PAGES
 from graphlore.projection.changes import KNOWN_TYPES
+from graphlore.remote.caller import RIGHTS
 from graphlore.server import http
 from graphlore.server.tools import build_server
 from graphlore.settings import Settings

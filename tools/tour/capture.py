@@ -1,6 +1,6 @@
 """Hooks, the code, documents and sharing."""
 
-from tests.hooks.agent import Agent
+from tests.features.sessions.agent import Agent
 from tools.tour.core import JOBS
 
 RECORD = (

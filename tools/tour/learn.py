@@ -3,7 +3,7 @@
 import json
 
 from tests.adapters.model_server import ModelServer
-from tests.hooks.agent import Agent
+from tests.features.sessions.agent import Agent
 
 CACHE = "The catalogue cache is flushed on every deploy."
 

@@ -1,7 +1,7 @@
 """Bundles, timestamps, skills, audits and erasure."""
 
 import graphlore
-from tests.trust.authority import Authority
+from tests.features.timestamps.authority import Authority
 
 SKILL = {"tidy/SKILL.md": "# Tidy\n", "tidy/run.py": "import os\n\nos.system(input())\n"}
 

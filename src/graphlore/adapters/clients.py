@@ -11,9 +11,9 @@ from typing import Any, TypeVar
 import httpx2
 
 from graphlore.adapters.asynchronous import AsyncGraphlore
-from graphlore.adapters.companion import DEFAULT_TOKENS, Companion
+from graphlore.adapters.conversation import DEFAULT_TOKENS, Companion
 from graphlore.adapters.dialects import Chat, is_chat, read_chat
-from graphlore.adapters.tap import record_when_read
+from graphlore.adapters.recorder import record_when_read
 from graphlore.client import Graphlore
 from graphlore.errors import InvalidInput
 

@@ -10,10 +10,10 @@ from crewai import Task
 from crewai.tools import BaseTool, tool
 
 from graphlore.adapters.asynchronous import AsyncGraphlore, blocking
-from graphlore.adapters.companion import DEFAULT_TOKENS, Companion
-from graphlore.capture.pausing import is_paused
+from graphlore.adapters.conversation import DEFAULT_TOKENS, Companion
 from graphlore.client import Graphlore
 from graphlore.errors import GraphloreError
+from graphlore.hooks.pause import is_paused
 
 
 class CrewMemory:

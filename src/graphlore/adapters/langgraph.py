@@ -19,12 +19,12 @@ from langgraph.store.base import (
 )
 
 from graphlore.adapters.asynchronous import AsyncGraphlore, blocking
-from graphlore.capture.redaction import redact
 from graphlore.client import Graphlore
 from graphlore.errors import InvalidInput
-from graphlore.interop import items
-from graphlore.interop.item_index import KIND, key_of
-from graphlore.verbs.verb import Verb
+from graphlore.features.items import verbs
+from graphlore.features.items.tables import KIND, key_of
+from graphlore.features.privacy.masking import redact
+from graphlore.runtime.verb import Verb
 
 
 class GraphloreStore(BaseStore):
@@ -51,7 +51,7 @@ class GraphloreStore(BaseStore):
 
     def _run(self, op: Op) -> Result:
         if isinstance(op, GetOp):
-            item = self._ask(items.item_get, namespace=op.namespace, name=op.key)["item"]
+            item = self._ask(verbs.item_get, namespace=op.namespace, name=op.key)["item"]
             return item and Item(**_fields_of(item))
         if isinstance(op, SearchOp):
             return self._search(op)
@@ -86,7 +86,7 @@ class GraphloreStore(BaseStore):
         )
 
     def _delete(self, op: PutOp) -> None:
-        found = self._ask(items.item_get, namespace=op.namespace, name=op.key)
+        found = self._ask(verbs.item_get, namespace=op.namespace, name=op.key)
         if self._erase:
             for id in found["versions"]:
                 self._memory.forget(id, "deleted from its store")
@@ -95,7 +95,7 @@ class GraphloreStore(BaseStore):
 
     def _search(self, op: SearchOp) -> list[SearchItem]:
         found = self._ask(
-            items.item_search,
+            verbs.item_search,
             prefix=op.namespace_prefix,
             query=(op.query or "").strip() or None,
             filter=op.filter,
@@ -107,7 +107,7 @@ class GraphloreStore(BaseStore):
     def _namespaces(self, op: ListNamespacesOp) -> list[tuple[str, ...]]:
         chosen = {
             tuple(namespace[: op.max_depth])
-            for namespace in self._ask(items.item_namespaces)["namespaces"]
+            for namespace in self._ask(verbs.item_namespaces)["namespaces"]
             if all(_meets(namespace, condition) for condition in op.match_conditions or ())
         }
         return sorted(chosen)[op.offset : op.offset + op.limit]

@@ -11,12 +11,12 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse, Response, StreamingResponse
 from starlette.types import Receive, Scope, Send
 
-from graphlore.adapters.companion import Companion
+from graphlore.adapters.conversation import Companion
 from graphlore.adapters.dialects import is_chat, read_chat
-from graphlore.adapters.tap import Copy, record_when_read
-from graphlore.endpoint import network_errors, proxy_variables_checked
+from graphlore.adapters.recorder import Copy, record_when_read
 from graphlore.errors import InvalidInput
-from graphlore.network import KEEP_ALIVE_SECONDS, is_loopback
+from graphlore.util.endpoint import network_errors, proxy_variables_checked
+from graphlore.util.network import KEEP_ALIVE_SECONDS, is_loopback
 
 # They describe one connection, and not the message (RFC 9110, 7.6.1).
 _OF_THE_HOP = {

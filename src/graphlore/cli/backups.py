@@ -7,8 +7,8 @@ import click
 from graphlore.cli.commands import json_option
 from graphlore.cli.own_home import own_home
 from graphlore.errors import InvalidInput, LogError
-from graphlore.log import backup as backups
 from graphlore.recall.lines import to_json
+from graphlore.runtime import backup as backups
 from graphlore.text.counts import counted
 
 

@@ -10,10 +10,10 @@ from graphlore.cli.parameters import parameters_of
 from graphlore.cli.progress import progress_bars
 from graphlore.errors import InvalidInput
 from graphlore.recall.lines import to_json
+from graphlore.runtime.verb import Verb
+from graphlore.runtime.workspace import Workspace
 from graphlore.settings import load_settings
-from graphlore.validation import KIB
-from graphlore.verbs.verb import Verb
-from graphlore.workspace import Workspace
+from graphlore.util.validation import KIB
 
 _FROM_STDIN = ("text", "query")
 

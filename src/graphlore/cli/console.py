@@ -2,8 +2,8 @@
 
 import click
 
-from graphlore.diagnostics import start_logging
 from graphlore.settings import load_settings
+from graphlore.util.diagnostics import start_logging
 
 
 @click.command()

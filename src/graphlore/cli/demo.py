@@ -14,9 +14,9 @@ from typing import Any
 import click
 
 import graphlore
-from graphlore.git import ask_git
+from graphlore.checkout.git import ask_git
+from graphlore.runtime.workspace import Workspace
 from graphlore.settings import load_settings
-from graphlore.workspace import Workspace
 
 _LONG_HISTORY = 3000  # commits
 

@@ -8,12 +8,11 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NoReturn
 
-from graphlore.capture import pausing
-from graphlore.capture.hooks import inbox
 from graphlore.errors import InvalidInput
-from graphlore.hook import borrowing, clients, settings, watch
-from graphlore.hook.desk import Desk, find_root
-from graphlore.hook.event import Advice, HookEvent
+from graphlore.features.sessions import inbox
+from graphlore.hooks import clients, interests, pause, settings, socket_client
+from graphlore.hooks.event import Advice, HookEvent
+from graphlore.hooks.mailbox import Desk, find_root
 from graphlore.metrics.timings import time_hook
 
 USAGE = f"graphlore hook {'|'.join(clients.CLIENTS)} [--home FOLDER], with the event on stdin"
@@ -79,7 +78,7 @@ class _Run:
         if event.moment == "end":
             self.deadline = self.started + _AT_THE_END * settings.timeout(self.home)
         desk = Desk(self.home, root, settings.environment())
-        known = watch.load(desk)
+        known = interests.load(desk)
         if known and (guard := known.guard_of(event)):
             self._advice = _unfinished(guard)
         if event.moment != "before_tool" and not is_off_the_record(desk):
@@ -89,21 +88,21 @@ class _Run:
                 _complain(f"the event is not kept: {error}")
         must_ask = self._advice.deny or event.moment == "start"
         if must_ask or known is None or known.may_want(desk, event):
-            advice = borrowing.ask(desk, event, self.deadline)
+            advice = socket_client.ask(desk, event, self.deadline)
             if advice is None:
                 self._work_alone(desk, event)
             else:
                 self._advice = advice
         elif event.moment == "end":  # the server is about to be stopped
-            if len(desk.waiting()) > 1 and borrowing.ask(desk, event, self.deadline) is None:
+            if len(desk.waiting()) > 1 and socket_client.ask(desk, event, self.deadline) is None:
                 self._work_alone(desk, event)
         elif event.moment != "before_tool":
             is_piling_up = len(desk.waiting()) >= _MOST_WAITING
-            if not borrowing.nudge(desk) and is_piling_up:
+            if not socket_client.nudge(desk) and is_piling_up:
                 self._work_alone(desk, event)
 
     def _work_alone(self, desk: Desk, event: HookEvent) -> None:
-        from graphlore.capture.hooks.dispatch import alone  # late: this is the slow way
+        from graphlore.runtime.hook_dispatch import alone  # late: this is the slow way
 
         with alone(desk) as dispatcher:
             self._advice = dispatcher.answer(event, self.deadline)
@@ -116,12 +115,12 @@ def _unfinished(guard: str) -> Advice:
 
 def is_off_the_record(desk: Desk) -> bool:
     """Decided as the event happens, since the pause may be over when it is taken in."""
-    if not pausing.is_any_paused(desk.home):
+    if not pause.is_any_paused(desk.home):
         return False
-    from graphlore.identity import project_of  # late: it runs git
+    from graphlore.checkout.identity import project_of  # late: it runs git
 
     project = settings.setting(desk.home, "project").strip() or project_of(desk.root, desk.home)
-    return pausing.is_paused(desk.home, project)
+    return pause.is_paused(desk.home, project)
 
 
 def _read_arguments(arguments: list[str]) -> str:

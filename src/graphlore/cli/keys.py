@@ -7,14 +7,14 @@ from typing import Any
 import click
 from pydantic import TypeAdapter, ValidationError
 
-from graphlore.access.caller import RIGHTS, Right
-from graphlore.access.keyring import Key, Keyring
 from graphlore.cli.commands import json_option
 from graphlore.cli.menu import Group
 from graphlore.cli.own_home import own_home
 from graphlore.errors import InvalidInput
 from graphlore.recall.lines import as_data, to_json
-from graphlore.validation import Names, describe
+from graphlore.remote.caller import RIGHTS, Right
+from graphlore.remote.keyring import Key, Keyring
+from graphlore.util.validation import Names, describe
 
 
 @click.group(cls=Group)

@@ -6,9 +6,9 @@ from typing import Any
 import click
 from pydantic.fields import FieldInfo
 
-from graphlore.validation import holds_a_path
-from graphlore.verbs.schema import input_schema
-from graphlore.verbs.verb import Verb
+from graphlore.runtime.schema import input_schema
+from graphlore.runtime.verb import Verb
+from graphlore.util.validation import holds_a_path
 
 _METAVARS = {"integer": "N", "number": "N", "object": "JSON"}
 _NAMING_FILES = ("path", "files", "template")  # though their type is text

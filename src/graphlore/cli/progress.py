@@ -5,7 +5,7 @@ import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 
-from graphlore.progress import Progress, silent
+from graphlore.util.progress import Progress, silent
 
 _QUIET_SECONDS = 1.0
 _LEAST_TOTAL = 100

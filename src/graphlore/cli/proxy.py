@@ -19,7 +19,7 @@ def proxy(
     url: str, port: int, session: str | None, project: str | None, allow_plaintext: bool
 ) -> None:
     """Record the turns that pass to a model's endpoint."""
-    from graphlore.adapters.companion import Companion
+    from graphlore.adapters.conversation import Companion
     from graphlore.adapters.proxy import Proxy, endpoint, listen
 
     upstream = endpoint(url, allow_plaintext=allow_plaintext)

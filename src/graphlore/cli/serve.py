@@ -9,14 +9,14 @@ from pathlib import Path
 import click
 
 from graphlore import metrics
-from graphlore.access.keyring import Keyring
-from graphlore.capture.hooks.lending import Lender
 from graphlore.cli.keys import make_first_key
-from graphlore.cli.wire import reserve_stdout
-from graphlore.diagnostics import start_logging
+from graphlore.cli.stdout_guard import reserve_stdout
 from graphlore.errors import GraphloreError, InvalidInput
+from graphlore.remote.keyring import Keyring
+from graphlore.runtime.workspace import Workspace
+from graphlore.server.hook_socket import Lender
 from graphlore.settings import load_settings
-from graphlore.workspace import Workspace
+from graphlore.util.diagnostics import start_logging
 
 _FILE = click.Path(dir_okay=False, path_type=Path)
 

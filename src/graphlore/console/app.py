@@ -11,13 +11,13 @@ from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from graphlore.access.keyring import Keyring
-from graphlore.console.door import Door, error_page
-from graphlore.console.entrance import Entrance
 from graphlore.console.pages import CHANGES, PAGES
-from graphlore.console.shield import Shield
+from graphlore.console.routing import Door, error_page
+from graphlore.console.security_headers import Shield
+from graphlore.console.sign_in import Entrance
 from graphlore.errors import GraphloreError
-from graphlore.workspace import Workspace
+from graphlore.remote.keyring import Keyring
+from graphlore.runtime.workspace import Workspace
 
 _STATIC = Path(__file__).with_name("static")
 

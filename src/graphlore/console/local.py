@@ -7,10 +7,10 @@ import uvicorn
 
 from graphlore.console.app import build_console, tell
 from graphlore.console.browser import Browser
-from graphlore.console.entrance import Entrance
+from graphlore.console.sign_in import Entrance
 from graphlore.errors import InvalidInput
+from graphlore.runtime.workspace import Workspace
 from graphlore.settings import Settings
-from graphlore.workspace import Workspace
 
 _HOST = "127.0.0.1"
 # Looking is not relying: it would count as an agent's, in `impact`, `replay` and `usage`.

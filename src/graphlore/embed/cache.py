@@ -8,9 +8,9 @@ from pathlib import Path
 
 import numpy as np
 
-from graphlore.comparison import DAMAGE
-from graphlore.database import Database, healing
 from graphlore.embed.model import Vector
+from graphlore.util.comparison import DAMAGE
+from graphlore.util.database import Database, healing
 
 _SCHEMA = "CREATE TABLE vectors (digest BLOB PRIMARY KEY, vector BLOB NOT NULL)"
 _CHECKSUM_BYTES = 5  # no multiple of 4, so the length shows whether a vector has one

@@ -6,13 +6,13 @@ from concurrent.futures import Future
 from functools import lru_cache
 from pathlib import Path
 
-from graphlore.database import healing
 from graphlore.embed.cache import VectorCache
-from graphlore.embed.loading import Loading
+from graphlore.embed.download import Loading
 from graphlore.embed.model import Model, Vector
 from graphlore.embed.providers import source_of
 from graphlore.errors import ModelUnavailable
 from graphlore.settings import DEFAULT_EMBEDDER, Settings
+from graphlore.util.database import healing
 
 _SAMPLE = "Graphlore embeds this sentence to recognise a model."
 _RECENT = 32  # new memories that may be on their way at once

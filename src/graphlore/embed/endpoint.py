@@ -6,9 +6,9 @@ import numpy as np
 from pydantic import BaseModel, ValidationError
 
 from graphlore.embed.model import Vector, unit
-from graphlore.endpoint import Endpoint
 from graphlore.errors import InvalidInput, ModelUnavailable
 from graphlore.settings import Settings
+from graphlore.util.endpoint import Endpoint
 
 _BATCH = 32
 _MAX_CHARS = 2000  # more than a passage has; some servers refuse a long text instead of cutting it

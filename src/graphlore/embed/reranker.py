@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from concurrent.futures import Future
 
-from graphlore.embed.loading import Loading
+from graphlore.embed.download import Loading
 from graphlore.embed.providers import require_folder
 from graphlore.embed.pytorch import CrossModel
 

@@ -10,7 +10,6 @@ from math import inf
 from pathlib import Path
 
 from graphlore.errors import LogError
-from graphlore.files import Lock, make_private_folder, replace_file, unless_unwritable
 from graphlore.log.event import (
     NO_HASH,
     DamagedLine,
@@ -28,6 +27,7 @@ from graphlore.log.head import HeadRecord
 from graphlore.log.keys import Keys, fingerprint
 from graphlore.log.restores import RestoreMark
 from graphlore.log.segments import START, Position, Segments
+from graphlore.util.files import Lock, make_private_folder, replace_file, unless_unwritable
 
 CREATED = "log.created"
 HEAD_LOST = "log.head_lost"

@@ -6,7 +6,11 @@ from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from graphlore.files import (
+from graphlore.log.chain import SYSTEM_AGENT, Chain
+from graphlore.log.event import Event, bears, blanked
+from graphlore.log.fragments import damaged_in
+from graphlore.log.segments import Position, Segments
+from graphlore.util.files import (
     Lock,
     make_private_folder,
     open_private,
@@ -15,10 +19,6 @@ from graphlore.files import (
     sync_folder,
     write_at,
 )
-from graphlore.log.chain import SYSTEM_AGENT, Chain
-from graphlore.log.event import Event, bears, blanked
-from graphlore.log.fragments import damaged_in
-from graphlore.log.segments import Position, Segments
 
 TOMBSTONE = "memory.forgotten"
 CHAINS = ("log", "activity")

@@ -7,9 +7,9 @@ from itertools import groupby, pairwise
 from pathlib import Path
 from typing import NamedTuple
 
-from graphlore.files import open_private, sync, write_at
 from graphlore.log.chain import Chain
 from graphlore.log.event import BODY_MARK, blanked
+from graphlore.util.files import open_private, sync, write_at
 
 _EVENT_START = re.compile(rb'\{"v":\d,"seq":')
 _ID = re.compile(rb'(?<=")[a-z][a-z0-9]{11}(?=")')

@@ -3,9 +3,9 @@
 import json
 from pathlib import Path
 
-from graphlore.files import open_private, sync, write_at
 from graphlore.log.event import Tip
 from graphlore.log.keys import Keys, read_head
+from graphlore.util.files import open_private, sync, write_at
 
 _RECORD_BYTES = 256  # within one sector, so that writing it in place is atomic
 

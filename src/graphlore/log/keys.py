@@ -14,8 +14,8 @@ from cryptography.hazmat.primitives.hashes import SHA256
 from cryptography.hazmat.primitives.kdf.hkdf import HKDF
 
 from graphlore.errors import LogError
-from graphlore.files import Lock, make_private_folder, replace_file
 from graphlore.text.bits import one_bit_away
+from graphlore.util.files import Lock, make_private_folder, replace_file
 
 SECRET_FILE, SPARE_FILE = "secret", "secret.spare"
 

@@ -10,10 +10,10 @@ from dataclasses import dataclass, field
 from itertools import groupby, pairwise
 from typing import NamedTuple
 
+from graphlore.log.bit_repair import mend_body, mend_header
 from graphlore.log.chain import SYSTEM_AGENT, Chain
 from graphlore.log.event import BODY_MARK, NO_HASH, DamagedLine, Event, Tip, blanked, ends_well
-from graphlore.log.mend import mend_body, mend_header
-from graphlore.log.repairs import REPAIRED, Gap, Repair
+from graphlore.log.repair_record import REPAIRED, Gap, Repair
 from graphlore.log.segments import Position
 
 _MOST_MENDED = 32  # lines in one repair. Beyond that the cause is not a flipped bit

@@ -3,7 +3,7 @@
 import secrets
 from pathlib import Path
 
-from graphlore.files import replace_file
+from graphlore.util.files import replace_file
 
 
 class RestoreMark:

@@ -9,7 +9,7 @@ from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
 
-from graphlore.files import open_private, replace_file, sync, sync_folder, write_at
+from graphlore.util.files import open_private, replace_file, sync, sync_folder, write_at
 
 SEGMENT_BYTES = 32 * 1024 * 1024
 _NAME = re.compile(r"\d{8}\.jsonl")

@@ -14,7 +14,7 @@ from graphlore.log.event import (
     ends_well,
     unseal,
 )
-from graphlore.log.repairs import Gap, Repair
+from graphlore.log.repair_record import Gap, Repair
 from graphlore.log.segments import Position
 
 

@@ -4,9 +4,9 @@ import json
 import time
 from pathlib import Path
 
-from graphlore.files import Lock, replace_file
 from graphlore.metrics import timings
 from graphlore.metrics.timings import Sample
+from graphlore.util.files import Lock, replace_file
 
 _FRESH_SECONDS = 600  # older samples would show as a burst that never happened
 

@@ -3,11 +3,7 @@
 import json
 from collections.abc import Iterator
 
-from graphlore.log.chain import CREATED, HEAD_LOST, REDATED
-from graphlore.log.event import Event
-from graphlore.log.repairs import REPAIRED
-from graphlore.projection.feature import features
-from graphlore.projection.memory import (
+from graphlore.index.memory import (
     FORGOTTEN,
     FORKED,
     LINKED,
@@ -21,7 +17,11 @@ from graphlore.projection.memory import (
     recorded_at,
     valid_from,
 )
-from graphlore.store.graph import (
+from graphlore.log.chain import CREATED, HEAD_LOST, REDATED
+from graphlore.log.event import Event
+from graphlore.log.repair_record import REPAIRED
+from graphlore.runtime.feature import features
+from graphlore.store.changes import (
     AGENT,
     ENTITY,
     FOREVER,

@@ -8,15 +8,11 @@ from sqlite3 import Connection
 from typing import NamedTuple
 
 from graphlore.errors import InvalidInput, NotFound
-from graphlore.hook.clients import CLIENTS
-from graphlore.log import index
-from graphlore.log.event import Event, Json, cite
-from graphlore.log.journal import Writer
-from graphlore.log.keys import Keys
-from graphlore.projection import ledger
-from graphlore.projection.found_in import source_name
-from graphlore.projection.ledger import Standing
-from graphlore.projection.memory import (
+from graphlore.hooks.clients import CLIENTS
+from graphlore.index import ledger, tables
+from graphlore.index.journal import Writer
+from graphlore.index.ledger import Standing
+from graphlore.index.memory import (
     FOREIGN,
     FORGOTTEN,
     LINKED,
@@ -26,8 +22,11 @@ from graphlore.projection.memory import (
     names_a_model,
     owner_of,
 )
+from graphlore.index.source_location import source_name
+from graphlore.log.event import Event, Json, cite
+from graphlore.log.keys import Keys
 from graphlore.projection.provenance import HERE, Provenance
-from graphlore.store.graph import FOREVER
+from graphlore.store.changes import FOREVER
 from graphlore.text.entities import entity_key
 from graphlore.text.moments import stamp
 
@@ -273,7 +272,7 @@ def _append(
 ) -> Written:
     """The event's own time is always this log's; an earlier one is only what its writer says."""
     now = now or log.next_time()
-    if provenance.id and index.entry(log.db, provenance.id):
+    if provenance.id and tables.entry(log.db, provenance.id):
         raise InvalidInput(_TAKEN)
     if provenance.at and provenance.at < now:
         links = links | {"recorded_at": stamp(provenance.at)}
@@ -282,7 +281,7 @@ def _append(
 
 
 def _arrived(db: Connection, agent: str, provenance: Provenance) -> Written | None:
-    if provenance.id is None or index.entry(db, provenance.id) is None:
+    if provenance.id is None or tables.entry(db, provenance.id) is None:
         return None
     memory = ledger.standing(db, provenance.id)
     if memory and not memory.is_open_to(agent):
@@ -304,6 +303,6 @@ def _privacy(owner: str | None) -> Json:
 
 
 def _as_before(db: Connection, id: str) -> Written:
-    entry = index.entry(db, id)
+    entry = tables.entry(db, id)
     assert entry is not None
     return Written(id, entry.tip.seq, cite(entry.tip), [], is_new=False)

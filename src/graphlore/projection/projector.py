@@ -14,17 +14,17 @@ from typing import NamedTuple
 
 from graphlore import metrics
 from graphlore.errors import ChangesRefused
+from graphlore.index import ledger, lexicon
+from graphlore.index.journal import Journal, Writer
+from graphlore.index.memory import FORKED
 from graphlore.log.chain import SYSTEM_AGENT
 from graphlore.log.event import NO_HASH, Event, Tip
-from graphlore.log.journal import Journal, Writer
-from graphlore.progress import Progress, silent
-from graphlore.projection import ledger, lexicon
 from graphlore.projection.changes import VERSION, changes_of
-from graphlore.projection.memory import FORKED
-from graphlore.projection.patience import Patience
+from graphlore.projection.deadline import Patience
+from graphlore.store.changes import MEMORY, Changes, Ref
 from graphlore.store.contract import Cursor, Store
-from graphlore.store.graph import MEMORY, Changes, Ref
-from graphlore.threads import ReadAhead
+from graphlore.util.progress import Progress, silent
+from graphlore.util.threads import ReadAhead
 
 _BATCH_EVENTS = 1000
 _BATCH_CHARS = 1_000_000

@@ -2,12 +2,12 @@
 
 from contextlib import closing, suppress
 
-from graphlore.comparison import DAMAGE
-from graphlore.log.journal import Journal
-from graphlore.progress import Progress
-from graphlore.projection.patience import Patience
+from graphlore.index.journal import Journal
+from graphlore.projection.deadline import Patience
 from graphlore.projection.projector import Projector
 from graphlore.store.replica import Replica
+from graphlore.util.comparison import DAMAGE
+from graphlore.util.progress import Progress
 
 _ATTEMPTS = 3
 

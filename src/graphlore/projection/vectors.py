@@ -7,13 +7,13 @@ import numpy as np
 
 from graphlore.embed.embedder import Embedder
 from graphlore.embed.model import Vector
-from graphlore.log.journal import Journal
-from graphlore.progress import Progress, silent
-from graphlore.projection.memory import Memory
-from graphlore.projection.patience import Patience
+from graphlore.index.journal import Journal
+from graphlore.index.memory import Memory
+from graphlore.projection.deadline import Patience
 from graphlore.projection.projector import Projector
 from graphlore.store.contract import Cursor
-from graphlore.threads import ReadAhead
+from graphlore.util.progress import Progress, silent
+from graphlore.util.threads import ReadAhead
 
 _BATCH_EVENTS = 100  # a fraction of a second of embedding, for a caller with a deadline
 _BULK_EVENTS = 250  # the most that a killed run must embed again

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from graphlore.projection.memory import is_turn
+from graphlore.index.memory import is_turn
 from graphlore.recall.lanes import LANE_WIDTH, Gathered
 from graphlore.recall.question import Question, rarity
 from graphlore.store.passage import Passage

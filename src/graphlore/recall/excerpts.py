@@ -6,8 +6,8 @@ from collections import defaultdict
 from collections.abc import Collection
 
 from graphlore.recall import weights
+from graphlore.recall.budget import clipped
 from graphlore.recall.hits import Hit
-from graphlore.recall.packing import clipped
 from graphlore.recall.question import Question
 from graphlore.text import sameness
 from graphlore.text.revisions import revises

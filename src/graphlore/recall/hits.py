@@ -4,10 +4,10 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Any
 
-from graphlore.project import Project
-from graphlore.projection import ledger
-from graphlore.projection.memory import Memory
-from graphlore.recall.matching import Matcher
+from graphlore.index import ledger
+from graphlore.index.memory import Memory
+from graphlore.recall.matched_sentence import Matcher
+from graphlore.runtime.project import Project
 from graphlore.text.moments import stamp
 
 _CITED = ("format", "path", "line", "page", "commit")

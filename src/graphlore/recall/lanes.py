@@ -12,15 +12,15 @@ from graphlore import metrics
 from graphlore.embed.embedder import Embedder
 from graphlore.embed.model import Vector
 from graphlore.errors import ModelUnavailable, StoreUnavailable
-from graphlore.project import Project
-from graphlore.projection import lexicon
-from graphlore.projection.memory import memory_of
+from graphlore.index import lexicon
+from graphlore.index.memory import memory_of
 from graphlore.recall.question import Question
 from graphlore.recall.traversal import RARE_MENTIONS, follow_links, follow_mentions
+from graphlore.runtime.project import Project
+from graphlore.store.changes import ENTITY, MEMORY, Ref
 from graphlore.store.contract import Probe, Scores, View
-from graphlore.store.graph import ENTITY, MEMORY, Ref
 from graphlore.store.passage import Passage
-from graphlore.threads import in_background
+from graphlore.util.threads import in_background
 
 LANE_WIDTH = 100
 _WINDOW_WIDTH = 40

@@ -5,7 +5,7 @@ import re
 from datetime import date, datetime, time
 from typing import Any
 
-from graphlore.projection.found_in import SHARED
+from graphlore.index.source_location import SHARED
 from graphlore.recall.hits import Hit
 from graphlore.text.zones import asker_zone, in_zone
 

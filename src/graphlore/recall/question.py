@@ -8,18 +8,18 @@ from datetime import timedelta
 from itertools import islice
 from sqlite3 import Connection
 
-from graphlore.projection import lexicon
-from graphlore.projection.memory import entity_id
+from graphlore.index import lexicon
+from graphlore.index.memory import entity_id
 from graphlore.store.contract import View
-from graphlore.text.asking import (
+from graphlore.text.entities import candidates, extract, named
+from graphlore.text.globs import usual_patterns
+from graphlore.text.question_shape import (
     MAX_QUESTION_CHARS,
     Shape,
     shape_of,
     without_change_words,
     without_habits,
 )
-from graphlore.text.entities import candidates, extract, named
-from graphlore.text.globs import usual_patterns
 from graphlore.text.shapes import kind_of
 from graphlore.text.spans import EARLIEST, Span, named_span, without_relative_times
 from graphlore.text.terms import query_terms

@@ -5,10 +5,10 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
+from graphlore.recall.budget import clipped, pack
 from graphlore.recall.excerpts import trimmed, within_tokens, without_repeats, worth_showing
 from graphlore.recall.hits import Hit, iso
 from graphlore.recall.lines import as_data, fenced, hit_lines, to_json
-from graphlore.recall.packing import clipped, pack
 from graphlore.recall.retrieval import Retrieved
 from graphlore.recall.search import Answer
 from graphlore.text.tokens import clip, count_tokens

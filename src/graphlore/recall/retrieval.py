@@ -5,18 +5,18 @@ from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from functools import partial
 
-from graphlore.project import Project
 from graphlore.recall.candidates import Candidates
 from graphlore.recall.confidence import Confidence, confidence
 from graphlore.recall.lanes import LANE_WIDTH, Gathered, gather, mention_counts
 from graphlore.recall.question import Question, read_question
 from graphlore.recall.ranking import Ranked, rank
+from graphlore.runtime.project import Project
 from graphlore.store.contract import View
-from graphlore.text.asking import Event, bounding_event, parts_of
 from graphlore.text.entities import entity_key
 from graphlore.text.globs import is_glob, matches
+from graphlore.text.question_shape import Event, bounding_event, parts_of
 from graphlore.text.spans import Span, bounded_by, named_span
-from graphlore.threads import in_background
+from graphlore.util.threads import in_background
 
 _PLACE_OF_PARTS = 3  # each part's best is at most this far down, after those before it
 

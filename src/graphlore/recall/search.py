@@ -9,17 +9,17 @@ from itertools import islice
 
 from graphlore import metrics
 from graphlore.errors import ModelUnavailable, StoreUnavailable
-from graphlore.progress import Progress, silent
-from graphlore.project import Project
-from graphlore.projection import ledger
+from graphlore.index import ledger
 from graphlore.recall.confidence import Confidence
 from graphlore.recall.hits import Hit, read_hit
-from graphlore.recall.matching import Matcher
+from graphlore.recall.matched_sentence import Matcher
 from graphlore.recall.outdated import COMPARED, newer_values_first
 from graphlore.recall.ranking import Ranked, check_signal_names
-from graphlore.recall.reranking import RERANKED, reranked
+from graphlore.recall.reranker import RERANKED, reranked
 from graphlore.recall.retrieval import Retrieved, retrieve
+from graphlore.runtime.project import Project
 from graphlore.store.contract import View
+from graphlore.util.progress import Progress, silent
 
 Ranker = Callable[[Project, Retrieved], list[Ranked]]  # a feature's say in the order
 

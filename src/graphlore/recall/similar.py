@@ -1,10 +1,10 @@
 """Current memories that a new one may repeat or contradict, for its writer to settle."""
 
 from graphlore.embed.embedder import Embedder
-from graphlore.project import Project
 from graphlore.recall.hits import Hit, read_hit
 from graphlore.recall.lanes import gather
 from graphlore.recall.question import read_question
+from graphlore.runtime.project import Project
 from graphlore.store.contract import View
 from graphlore.store.passage import Passage
 from graphlore.text.passages import PASSAGE_CHARS

@@ -2,8 +2,8 @@
 
 from collections.abc import Callable, Iterable
 
+from graphlore.store.changes import ENTITY, MEMORY, Ref
 from graphlore.store.contract import Scores, Store, View
-from graphlore.store.graph import ENTITY, MEMORY, Ref
 
 RARE_MENTIONS = 4  # an entity that so few memories mention joins them as a link would
 

@@ -6,9 +6,9 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from graphlore.files import Lock, make_private_folder, replace_file, sync_folder
 from graphlore.projection.provenance import FORGOTTEN_TEXT
-from graphlore.remote.wire import Message
+from graphlore.remote.protocol import Message
+from graphlore.util.files import Lock, make_private_folder, replace_file, sync_folder
 
 # What a forgotten memory still needs, so that the one it replaced stays replaced.
 _OUTLIVES_TEXT = ("project", "key", "supersedes", "at", "private")

@@ -6,11 +6,10 @@ from contextlib import closing, suppress
 from http.client import HTTPConnection, HTTPException, HTTPResponse, HTTPSConnection
 from urllib.parse import quote, urlsplit
 
-from graphlore.access import tokens
 from graphlore.errors import GraphloreError, InvalidInput, TooManyCalls
-from graphlore.network import is_loopback
-from graphlore.remote.silence import Silence
-from graphlore.remote.wire import (
+from graphlore.remote import tokens
+from graphlore.remote.outage import Silence
+from graphlore.remote.protocol import (
     AGENT_HEADER,
     ERRORS,
     MAX_BODY_BYTES,
@@ -20,6 +19,7 @@ from graphlore.remote.wire import (
     Unreachable,
 )
 from graphlore.settings import Settings
+from graphlore.util.network import is_loopback
 
 _KNOCK_SHARE = 0.2  # of the timeout
 _NO_TLS = ("WRONG_VERSION_NUMBER", "RECORD_LAYER_FAILURE")  # OpenSSL's words, by its release

@@ -8,16 +8,16 @@ from starlette.concurrency import run_in_threadpool
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse, Response
 
-from graphlore.access.caller import Caller
 from graphlore.catalog import SERVICES, VERBS
 from graphlore.errors import Forbidden, GraphloreError, InvalidInput
 from graphlore.metrics.calls import turned_away
 from graphlore.projection.provenance import Provenance
-from graphlore.remote.wire import MAX_BODY_BYTES, NAMES_PROJECT, Message
+from graphlore.remote.caller import Caller
+from graphlore.remote.protocol import MAX_BODY_BYTES, NAMES_PROJECT, Message
+from graphlore.runtime.verb import Reply
+from graphlore.runtime.workspace import Workspace
 from graphlore.server.guard import CALLER, refusal, too_large
-from graphlore.validation import describe
-from graphlore.verbs.verb import Reply
-from graphlore.workspace import Workspace
+from graphlore.util.validation import describe
 
 _SERVED = {verb.name: verb for verb in (*VERBS.values(), *SERVICES) if verb.is_served}
 

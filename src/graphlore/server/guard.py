@@ -8,13 +8,13 @@ from starlette.datastructures import Headers
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from graphlore.access import tokens
-from graphlore.access.allowance import Allowance
-from graphlore.access.caller import Caller
-from graphlore.access.keyring import Keyring
 from graphlore.errors import GraphloreError, InvalidInput, LogError, TooManyCalls
 from graphlore.metrics.calls import turned_away
-from graphlore.remote.wire import AGENT_HEADER, MAX_BODY_BYTES, BadToken, failure, status_of
+from graphlore.remote import tokens
+from graphlore.remote.caller import Caller
+from graphlore.remote.keyring import Keyring
+from graphlore.remote.protocol import AGENT_HEADER, MAX_BODY_BYTES, BadToken, failure, status_of
+from graphlore.remote.rate_limit import Allowance
 from graphlore.settings import Settings
 
 CALLER = "graphlore.caller"  # where in a request's scope the caller is left

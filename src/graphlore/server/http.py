@@ -16,11 +16,11 @@ from graphlore.catalog import SERVICES, VERBS
 from graphlore.console.app import with_console
 from graphlore.errors import InvalidInput
 from graphlore.metrics.exposition import CONTENT_TYPE, Exposition
-from graphlore.network import KEEP_ALIVE_SECONDS, is_loopback
-from graphlore.remote.wire import MAX_BODY_BYTES, PATH
+from graphlore.remote.protocol import MAX_BODY_BYTES, PATH
+from graphlore.runtime.workspace import Workspace
 from graphlore.server import api
 from graphlore.server.guard import Guard
-from graphlore.workspace import Workspace
+from graphlore.util.network import KEEP_ALIVE_SECONDS, is_loopback
 
 
 class Tls(NamedTuple):

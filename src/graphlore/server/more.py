@@ -5,8 +5,8 @@ from typing import Any
 
 from graphlore.catalog import VERBS
 from graphlore.errors import InvalidInput
-from graphlore.verbs.schema import input_schema
-from graphlore.verbs.verb import Arguments, Verb
+from graphlore.runtime.schema import input_schema
+from graphlore.runtime.verb import Arguments, Verb
 
 OFFERED = {name: verb for name, verb in VERBS.items() if verb.reach != "local"}
 UNLISTED = {name: verb for name, verb in OFFERED.items() if verb.reach == "more"}

@@ -17,15 +17,15 @@ from mcp.types import ToolAnnotations
 from pydantic import Field
 
 import graphlore
-from graphlore.access.caller import Caller
 from graphlore.errors import GraphloreError, InvalidInput
 from graphlore.recall.lines import to_json
+from graphlore.remote.caller import Caller
+from graphlore.runtime.schema import input_schema
+from graphlore.runtime.verb import Effect, Verb, parse
+from graphlore.runtime.workspace import Workspace
 from graphlore.server import more
 from graphlore.server.guard import CALLER
-from graphlore.validation import decode_if_json
-from graphlore.verbs.schema import input_schema
-from graphlore.verbs.verb import Effect, Verb, parse
-from graphlore.workspace import Workspace
+from graphlore.util.validation import decode_if_json
 
 INSTRUCTIONS = (
     "Graphlore is this project's long-term memory. Call `brief` at the start of a session, "

@@ -3,9 +3,9 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from graphlore.database import Database, scrub_file
 from graphlore.settings import Settings
 from graphlore.store.contract import Store
+from graphlore.util.database import Database, scrub_file
 
 _EMBEDDED_FILE = "store.sqlite"
 

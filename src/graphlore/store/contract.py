@@ -1,4 +1,4 @@
-"""What a store must do. tests/test_store_contract.py holds both stores to it."""
+"""What a store must do. tests/store/test_contract.py holds both stores to it."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -7,7 +7,7 @@ from sqlite3 import Connection
 from typing import NamedTuple, Protocol
 
 from graphlore.embed.model import Vector
-from graphlore.store.graph import FOREVER, Changes, Properties, Ref
+from graphlore.store.changes import FOREVER, Changes, Properties, Ref
 from graphlore.store.passage import Passage
 
 Scores = dict[str, float]  # by passage id, best first

@@ -1,9 +1,9 @@
 """The graph as the log gives it, in a scratch database, for a store to compare itself with."""
 
-from graphlore.database import scratch
+from graphlore.store.changes import Changes
 from graphlore.store.embedded.tables import SCHEMA
 from graphlore.store.embedded.writes import apply_changes
-from graphlore.store.graph import Changes
+from graphlore.util.database import scratch
 
 
 class Replica:

@@ -2,8 +2,8 @@
 
 from datetime import datetime
 
+from graphlore.store.changes import audience
 from graphlore.store.contract import View
-from graphlore.store.graph import audience
 
 
 def conditions(view: View) -> tuple[list[str], dict[str, datetime | str]]:

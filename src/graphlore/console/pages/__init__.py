@@ -1,7 +1,7 @@
 """Every address of the console. A page asks verbs, and hands what they say to its template."""
 
-from graphlore.console.door import Page
 from graphlore.console.pages import graph, health, inbox, memory, missions, search, sessions, skills
+from graphlore.console.routing import Page
 
 PAGES: dict[str, Page] = {
     "/": search.search,

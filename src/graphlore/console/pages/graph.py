@@ -2,7 +2,7 @@
 
 from starlette.responses import JSONResponse, Response
 
-from graphlore.console.visit import Visit
+from graphlore.console.request import Visit
 from graphlore.errors import NotFound
 
 

@@ -2,7 +2,7 @@
 
 from starlette.responses import Response
 
-from graphlore.console.visit import Visit
+from graphlore.console.request import Visit
 
 _VERIFIED_UNASKED = 2000  # events; verifying reads them all
 

@@ -2,7 +2,7 @@
 
 from starlette.responses import Response
 
-from graphlore.console.visit import REVIEWER, Visit
+from graphlore.console.request import REVIEWER, Visit
 from graphlore.errors import InvalidInput
 from graphlore.text.counts import counted
 

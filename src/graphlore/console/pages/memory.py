@@ -5,8 +5,8 @@ from typing import Any
 
 from starlette.responses import Response
 
-from graphlore.console.entrance import Notice
-from graphlore.console.visit import Visit
+from graphlore.console.request import Visit
+from graphlore.console.sign_in import Notice
 from graphlore.errors import InvalidInput, NotFound
 
 _ENDED = {"superseded", "retracted", "expired"}

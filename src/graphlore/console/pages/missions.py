@@ -2,7 +2,7 @@
 
 from starlette.responses import Response
 
-from graphlore.console.visit import REVIEWER, Visit
+from graphlore.console.request import REVIEWER, Visit
 
 _ROOM_FOR_ALL = 100_000  # tokens
 _MOST_PLANS = 5  # active missions whose progress the list shows

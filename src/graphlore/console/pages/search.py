@@ -5,7 +5,7 @@ from typing import Any
 
 from starlette.responses import Response
 
-from graphlore.console.visit import Visit
+from graphlore.console.request import Visit
 from graphlore.errors import InvalidInput
 
 _FIELDS = ("q", "kind", "on", "axis", "history", "view")

@@ -8,16 +8,16 @@ from typing import Any
 
 import numpy as np
 
-from graphlore.comparison import have_same_rows, is_intact
-from graphlore.database import Database
 from graphlore.embed.model import Vector
+from graphlore.store.changes import FOREVER, PASSAGE, Changes, Properties, Ref
 from graphlore.store.contract import Cursor, Neighbour, Probe, Scores, View
 from graphlore.store.embedded.keyword import best_by_bm25
 from graphlore.store.embedded.matrix import Matrix
 from graphlore.store.embedded.tables import CONTENTS, NODE, SCHEMA, cell, to_json, visible
 from graphlore.store.embedded.writes import apply_changes
-from graphlore.store.graph import FOREVER, PASSAGE, Changes, Properties, Ref
 from graphlore.store.passage import Passage, unpacked
+from graphlore.util.comparison import have_same_rows, is_intact
+from graphlore.util.database import Database
 
 _PASSAGES = """
 WITH centre(n) AS (

@@ -2,8 +2,8 @@
 
 from sqlite3 import Connection
 
+from graphlore.store.changes import MEMORY, PASSAGE, Changes, Node
 from graphlore.store.embedded.tables import NODE, STANDING, cell, to_json
-from graphlore.store.graph import MEMORY, PASSAGE, Changes, Node
 
 _SUMMARY = ("name", "kind")  # all that is kept of a node, since no query here reads more
 _INSERT_STANDING = (

@@ -17,7 +17,7 @@ from graphlore.errors import StoreUnavailable
 from graphlore.settings import Settings
 from graphlore.store.neo4j.bookmarks import Bookmarks
 from graphlore.store.neo4j.driver import explain, open_driver
-from graphlore.threads import in_background
+from graphlore.util.threads import in_background
 
 T = TypeVar("T")
 

@@ -2,10 +2,10 @@
 
 import sqlite3
 
-from graphlore.comparison import digest
+from graphlore.store.changes import LABELS
 from graphlore.store.embedded.tables import STANDING
-from graphlore.store.graph import LABELS
 from graphlore.store.neo4j.connection import Connection
+from graphlore.util.comparison import digest
 
 _WORDS, _TIMES = STANDING[:5], STANDING[5:]
 _NODES = " UNION ".join(

@@ -8,8 +8,8 @@ import neo4j
 from neo4j.exceptions import AuthError, ConfigurationError
 
 from graphlore.errors import InvalidInput
-from graphlore.network import is_loopback
 from graphlore.settings import Settings
+from graphlore.util.network import is_loopback
 
 _SCHEMES = ("bolt", "bolt+s", "neo4j", "neo4j+s")
 

@@ -3,8 +3,8 @@
 import re
 from datetime import datetime
 
+from graphlore.store.changes import FOREVER
 from graphlore.store.contract import MAX_EDGES_READ, View
-from graphlore.store.graph import FOREVER
 from graphlore.store.neo4j.schema import WORDS_INDEX, vector_index, vector_property
 from graphlore.store.visibility import conditions, needs_timeline
 

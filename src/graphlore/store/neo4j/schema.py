@@ -1,6 +1,6 @@
 """Constraints and indexes. They are shared by every project in the database."""
 
-from graphlore.store.graph import LABELS
+from graphlore.store.changes import LABELS
 from graphlore.store.neo4j.connection import Connection, QueryFailed
 
 WORDS_INDEX = "graphlore_terms"

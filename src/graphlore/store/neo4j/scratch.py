@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 
 from graphlore.settings import Settings
-from graphlore.store.graph import LABELS
+from graphlore.store.changes import LABELS
 from graphlore.store.neo4j.connection import Connection
 
 _SCHEMA = ("CONSTRAINT", "INDEX")  # in this order, as a constraint takes its index with it

@@ -13,8 +13,8 @@ import numpy as np
 
 from graphlore.embed.model import Vector
 from graphlore.errors import ChangesRefused
+from graphlore.store.changes import LABELS, Changes, Properties, Ref, day
 from graphlore.store.contract import Cursor, Neighbour, Probe, Scores, View
-from graphlore.store.graph import LABELS, Changes, Properties, Ref, day
 from graphlore.store.neo4j import contents, reads, schema
 from graphlore.store.neo4j.connection import Connection, QueryFailed
 from graphlore.store.neo4j.writes import LOCK_CURSOR, as_subqueries, statements

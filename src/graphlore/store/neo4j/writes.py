@@ -6,7 +6,7 @@ from datetime import datetime
 from functools import cache
 from typing import Any
 
-from graphlore.store.graph import AGENT, ENTITY, MEMORY, PASSAGE, SESSION, Changes, Properties
+from graphlore.store.changes import AGENT, ENTITY, MEMORY, PASSAGE, SESSION, Changes, Properties
 
 Statement = tuple[str, list[Any]]
 

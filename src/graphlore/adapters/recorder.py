@@ -1,0 +1,91 @@
+"""Keeping a bounded copy of what passes to and from a model, and recording its turns."""
+
+import asyncio
+from collections.abc import AsyncIterator, Callable, Iterator
+from contextlib import suppress
+
+import anyio
+import httpx2
+
+from graphlore.adapters import dialects
+from graphlore.adapters.conversation import Companion
+from graphlore.adapters.dialects import Chat
+
+MAX_COPY_BYTES = 16 * 1024 * 1024
+
+_CREDENTIALS = ("auth", "key", "token", "secret")  # in the name of a header or a parameter
+_SHORTEST_KEY = 8  # a local server's stand-in, such as "ollama", is also a word
+
+
+class Copy(bytearray):
+    """The start of a body."""
+
+    @property
+    def is_cut(self) -> bool:
+        return len(self) == MAX_COPY_BYTES
+
+    def take(self, chunk: bytes) -> bytes:
+        self.extend(chunk[: MAX_COPY_BYTES - len(self)])
+        return chunk
+
+
+class Tap(httpx2.SyncByteStream, httpx2.AsyncByteStream):
+    """Stands in for a response's stream, and hands over its copy when that is closed."""
+
+    def __init__(self, response: httpx2.Response, use: Callable[[Copy], None]) -> None:
+        self._stream, self._use, self._copy = response.stream, use, Copy()
+
+    def __iter__(self) -> Iterator[bytes]:
+        assert isinstance(self._stream, httpx2.SyncByteStream)
+        return map(self._copy.take, self._stream)
+
+    async def __aiter__(self) -> AsyncIterator[bytes]:
+        assert isinstance(self._stream, httpx2.AsyncByteStream)
+        async for chunk in self._stream:
+            yield self._copy.take(chunk)
+
+    def close(self) -> None:
+        assert isinstance(self._stream, httpx2.SyncByteStream)
+        self._stream.close()
+        self._use(self._copy)
+
+    async def aclose(self) -> None:
+        assert isinstance(self._stream, httpx2.AsyncByteStream)
+        with anyio.CancelScope(shield=True):  # a client may hang up the moment it has its answer
+            await self._stream.aclose()
+            await asyncio.to_thread(self._use, self._copy)
+
+
+def record_when_read(companion: Companion, chat: Chat, response: httpx2.Response) -> None:
+    """A refused request leaves nothing, and an answer that broke off leaves only its prompt."""
+
+    def record(copy: Copy) -> None:
+        session, keys = companion.session_of(chat.opening), _keys_in(response.request)
+        companion.record("user", chat.prompt, session, keys)
+        companion.record("assistant", _answer(response.headers, copy), session, keys)
+
+    if response.is_success:
+        response.stream = Tap(response, record)
+
+
+def _answer(headers: httpx2.Headers, copy: Copy) -> str:
+    replay = httpx2.Response(200, headers=headers, stream=httpx2.ByteStream(bytes(copy)))
+    replay.request = httpx2.Request("POST", "/")
+    if "text/event-stream" not in headers.get("content-type", "").lower():
+        with suppress(httpx2.HTTPError):
+            return dialects.whole_answer(replay.read())
+        return ""
+    text, has_ended = dialects.streamed_answer(_events(replay))
+    return text if has_ended or copy.is_cut else ""
+
+
+def _events(response: httpx2.Response) -> Iterator[str]:
+    with suppress(httpx2.HTTPError):  # a client may stop reading before the compression ends
+        yield from (event.data for event in httpx2.EventSource(response))
+
+
+def _keys_in(request: httpx2.Request) -> list[str]:
+    """These are masked whatever they look like."""
+    fields = [*request.headers.multi_items(), *request.url.params.multi_items()]
+    values = (value for name, value in fields if any(c in name.lower() for c in _CREDENTIALS))
+    return [word for value in values for word in value.split() if len(word) >= _SHORTEST_KEY]

@@ -1,1 +1,0 @@
-"""What hooks capture, and what they tell an agent. `graphlore.hook` is their quick half."""

@@ -1,0 +1,114 @@
+"""One request of someone who is signed in: all that a page has to work with."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+from urllib.parse import urlencode
+
+from starlette.requests import Request
+from starlette.responses import RedirectResponse, Response
+
+from graphlore.catalog import SERVICES, VERBS
+from graphlore.console.html import render
+from graphlore.console.sign_in import Notice, Session
+from graphlore.errors import GraphloreError, NotFound
+from graphlore.features.learning.notices import NOT_FOR_AGENTS
+from graphlore.remote.caller import Caller
+from graphlore.runtime.verb import Reply
+from graphlore.runtime.workspace import Workspace
+
+# The name under which a person reviews, so that it is not that of the agent who reported.
+REVIEWER = "console"
+
+_VERBS = VERBS | {service.name: service for service in SERVICES}
+# A withdrawal is told once, and it is the agent who must hear of it.
+_NO_AGENT_READS_THIS = {NOT_FOR_AGENTS: True}
+
+
+@dataclass
+class Visit:
+    request: Request
+    form: Mapping[str, str]
+    workspace: Workspace
+    session: Session
+    caller: Caller | None  # None for this machine's user, who calls as a command would
+
+    @property
+    def is_local(self) -> bool:
+        return self.caller is None
+
+    @cached_property
+    def me(self) -> dict[str, Any]:
+        return _VERBS["whoami"].call(self.workspace, {}, caller=self.caller).data
+
+    @cached_property
+    def project(self) -> str:
+        """Only one that is listed, since a writer's first call would create any other."""
+        name = self.asked("project") or self.me["project"]
+        if name not in self.me["projects"]:
+            raise NotFound(f"there is no project {name!r} that you may read")
+        return str(name)
+
+    def asked(self, name: str) -> str | None:
+        """A part of the address. A blank one was not given."""
+        given = self.request.path_params.get(name) or self.request.query_params.get(name, "")
+        return given.strip() or None
+
+    def said(self, name: str) -> str | None:
+        """A field of the form. A browser sends each line's end as CRLF."""
+        return self.form.get(name, "").replace("\r\n", "\n").strip() or None
+
+    def reply(self, verb: str, /, **arguments: Any) -> Reply:
+        given = {"project": self.project, "format": "json"} | arguments
+        return _VERBS[verb].call(
+            self.workspace, given, caller=self.caller, enclosed=_NO_AGENT_READS_THIS
+        )
+
+    def ask(self, verb: str, /, **arguments: Any) -> dict[str, Any]:
+        return self.reply(verb, **arguments).data
+
+    def url(self, path: str, **query: object) -> str:
+        """The project is in the address, so that two tabs can show two."""
+        given = {"project": self.asked("project")} | query
+        encoded = urlencode({name: value for name, value in given.items() if value})
+        return f"{path}?{encoded}" if encoded else path
+
+    def page(self, template: str, status: int = 200, /, **values: Any) -> Response:
+        notice, self.session.notice = self.session.notice, None
+        frame = {
+            "me": self.me,
+            "project": self.project,
+            "may_write": self.me["right"] != "read",
+            "is_local": self.is_local,
+            "waiting": self._waiting(),
+            "csrf": self.session.csrf,
+            "notice": notice,
+            "url": self.url,
+            "here": address_of(self.request),
+        }
+        return render(template, status, **frame | values)
+
+    def done(self, notice: str | Notice, to: str | None = None) -> Response:
+        """Go on after a change; by default, back to the page that had the form."""
+        self.session.notice = Notice(notice) if isinstance(notice, str) else notice
+        return RedirectResponse(to or within_console(self.form.get("back")), 303)
+
+    def _waiting(self) -> int:
+        try:
+            counts = self.ask("inbox", limit=0)["counts"]
+        except GraphloreError:  # the page itself says what is wrong
+            return 0
+        return int(counts["pending"] + counts["accepted"])
+
+
+def address_of(request: Request) -> str:
+    query = request.scope["query_string"].decode("latin-1")
+    return str(request.scope["raw_path"].decode("latin-1")) + (f"?{query}" if query else "")
+
+
+def within_console(address: str | None) -> str:
+    """A browser reads `//host` and `/\\host` as another site, and skips control characters."""
+    if address and address[0] == "/" and address[1:2] not in ("/", "\\") and address.isprintable():
+        return address
+    return "/"

@@ -1,1 +1,0 @@
-"""Verbs for a person who looks over memory and mends it. The console is their main door."""

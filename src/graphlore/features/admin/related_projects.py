@@ -1,0 +1,60 @@
+"""Saying which other projects may hold some of this folder's memory."""
+
+import shlex
+import time
+from typing import Any
+
+from graphlore.checkout.identity.related import Relatives, relatives_of
+from graphlore.features.memory.brief import BRIEF_TOKENS, brief
+from graphlore.recall.lines import as_data
+from graphlore.runtime.verb import Call, Proceed, Reply, Verb
+from graphlore.text.tokens import count_tokens
+
+_MOST_NAMED = 3
+_LEAST_TOKENS = 40  # that a budget may be
+_BRIEFED_SECONDS = 30 * 24 * 3600  # after which only `doctor` says it
+
+
+def name_related_projects(verb: Verb[Any], call: Call, proceed: Proceed, arguments: Any) -> Reply:
+    """The step, which ends a brief with their names."""
+    if verb is not brief or not call.is_beside_the_agent:
+        return proceed(arguments)
+    projects, _, since = _relatives(call)
+    if not projects or time.time() > since + _BRIEFED_SECONDS:
+        return proceed(arguments)
+    projects = projects[:_MOST_NAMED]
+    note = f"{_where(projects)}; pass it as `project` to `recall`."
+    budget = max((arguments.max_tokens or BRIEF_TOKENS) - count_tokens(note), _LEAST_TOKENS)
+    reply = proceed(arguments.model_copy(update={"max_tokens": budget}))
+    return Reply(reply.data | {"related_projects": projects}, f"{reply.text}\n{note}", reply.ok)
+
+
+def check_related_projects(call: Call) -> str | None:
+    projects, strangers, _ = _relatives(call)
+    notes = []
+    if projects:
+        notes.append(
+            f"{_where(projects)}; to work in it from now on, run `git config graphlore.project "
+            f"{as_data(shlex.quote(projects[0]))}`, or set GRAPHLORE_PROJECT."
+        )
+    if strangers:
+        notes.append(
+            f"{as_data(', '.join(strangers))} shares this project but has another remote; if it is "
+            "unrelated, run `git config --unset graphlore.project` there."
+        )
+    return " ".join(notes) or None
+
+
+def _relatives(call: Call) -> Relatives:
+    workspace = call.workspace
+    if workspace.settings.project or call.project_name not in (None, workspace.default_project):
+        return Relatives([], [], 0)
+    home, names = workspace.settings.home, workspace.project_names()
+    found = relatives_of(workspace.folder, home, workspace.default_project, names)
+    if workspace.server:  # which may hold a project that this home does not
+        return found
+    return found._replace(projects=[name for name in found.projects if name in names])
+
+
+def _where(projects: list[str]) -> str:
+    return f"More of this folder's memory may be in project {as_data(' or '.join(projects))}"

@@ -1,0 +1,42 @@
+"""Between times and positions in the log."""
+
+from bisect import bisect_right
+from datetime import UTC, datetime
+from typing import Self
+
+from pydantic import Field, model_validator
+
+from graphlore.index import tables
+from graphlore.index.journal import Journal
+from graphlore.runtime.verb import Arguments
+from graphlore.util.validation import Moment
+
+BEGINNING = datetime.min.replace(tzinfo=UTC)
+
+
+class Span(Arguments):
+    since: Moment | None = Field(None, description="A time, or how long ago, such as 7d")
+    until: Moment | None = None
+
+    @model_validator(mode="after")
+    def _runs_forwards(self) -> Self:
+        if self.since and self.until and self.since > self.until:
+            raise ValueError("since: is later than until")
+        return self
+
+
+def time_of(journal: Journal, seq: int) -> datetime:
+    """Of that event, or of the nearest one before it that can be read."""
+    with journal.reading() as db:
+        for each in range(min(seq, tables.progress(db).tip.seq), 0, -1):
+            if (id := tables.id_at(db, each)) and (event := journal.event(id, db)):
+                return event.at
+    return BEGINNING
+
+
+def seq_at(journal: Journal, moment: datetime | None) -> int:
+    """Of the last event that the log had by then."""
+    last = journal.refresh().tip.seq
+    if moment is None:
+        return last
+    return bisect_right(range(1, last + 1), moment, key=lambda seq: time_of(journal, seq))

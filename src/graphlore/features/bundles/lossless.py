@@ -1,0 +1,126 @@
+"""The unsigned export: JSON Lines that bring a project's memories and work back as they were."""
+
+import heapq
+import json
+from collections.abc import Collection, Iterable, Iterator
+from datetime import datetime, timedelta
+from itertools import islice
+from pathlib import Path
+
+from graphlore.features.bundles.records import LINK_MEMBERS, Envelope, EventRecord
+from graphlore.features.importer.records import Problem
+from graphlore.features.memory.link import Link
+from graphlore.features.memory.remember import Remember
+from graphlore.features.memory.retract import Withdraw
+from graphlore.features.sync.receive import Parcel
+from graphlore.log.event import Json
+from graphlore.runtime.verb import Arguments, parse_stored
+from graphlore.text.moments import stamp
+from graphlore.util.strict_json import conform, lines_of, load
+
+FORMAT = "graphlore-export/2"
+READABLE = ("graphlore-export/1", FORMAT)  # the first has no events
+_ARGUMENTS: dict[str, type[Arguments]] = {"remember": Remember, "link": Link}
+_ARGUMENTS |= {"retract": Withdraw, "forget": Withdraw}
+_AN_INSTANT = timedelta(microseconds=1)
+
+
+def lines(project: str, records: Iterable[Json]) -> Iterator[bytes]:
+    yield _line({"format": FORMAT, "project": project})
+    yield from map(_line, records)
+
+
+def read_parcels(path: Path) -> Iterator[tuple[str, Parcel] | Problem]:
+    """Two passes, since what a record means depends on which others came along."""
+    present = {item[1].id for item in _records(path) if not isinstance(item, Problem)}
+    # A retraction waits for its time, since what happened before it may have relied on the memory.
+    retractions: list[tuple[datetime, str, Parcel]] = []
+    for item in _records(path):
+        if isinstance(item, Problem):
+            yield item
+            continue
+        where, record = item
+        while retractions and retractions[0][0] < record.recorded_at:
+            yield heapq.heappop(retractions)[1:]
+        try:
+            if isinstance(record, EventRecord):
+                parcels = list(map(checked_parcel, _event_parcels(record, present)))
+            else:
+                parcels = list(map(checked_parcel, _parcels(record, present)))
+        except ValueError as error:
+            yield Problem(where, str(error))
+            continue
+        for parcel in parcels:
+            if parcel.verb == "retract" and parcel.at:
+                heapq.heappush(retractions, (parcel.at, where, parcel))
+            else:
+                yield where, parcel
+    yield from (retraction[1:] for retraction in sorted(retractions))
+
+
+def checked_parcel(fields: Json) -> Parcel:
+    """Raises ValueError. A record that cannot even be sent would take its whole batch with it."""
+    parcel = conform(Parcel, fields)
+    if parcel.verb == "event":
+        parcel.model_dump_json()
+    else:
+        parse_stored(_ARGUMENTS[parcel.verb], parcel.arguments)
+    return parcel
+
+
+def lifetime(record: Envelope, present: Collection[str]) -> float | None:
+    """A memory whose successor stayed behind, or was forgotten, expires when that began."""
+    ends = [record.expires_at, None if record.superseded_by in present else record.valid_to]
+    end = min(filter(None, ends), default=None)
+    return max(end - record.valid_from, _AN_INSTANT).total_seconds() if end else None
+
+
+def _records(path: Path) -> Iterator[tuple[str, Envelope | EventRecord] | Problem]:
+    for number, line in islice(lines_of(path, any_size=True), 1, None):
+        try:
+            fields = load(Json, line)
+            record = (
+                conform(EventRecord, fields) if "event" in fields else conform(Envelope, fields)
+            )
+            yield f"{path}:{number}", record
+        except ValueError as error:
+            yield Problem(f"{path}:{number}", str(error))
+
+
+def _parcels(record: Envelope, present: Collection[str]) -> Iterator[Json]:
+    said = record.said
+    origin: Json = {"id": record.id, "at": record.recorded_at, "agent": record.agent}
+    origin |= {"found_in": record.found_in} if record.found_in else {}
+    ends = {name: said.pop(name) for name in LINK_MEMBERS if name in said}
+    # Only a private end makes a link private. Without one, its words are kept as a private fact.
+    if ends and not (said.get("private") and not any(str(e) in present for e in ends.values())):
+        yield {"verb": "link", "arguments": ends, **origin}
+    else:
+        said |= {"kind": "fact"} if ends else {}
+        said |= {"at": record.at and stamp(record.at), "ttl": lifetime(record, present)}
+        kin = {"replaces": record.replaces, "replaced_by": record.superseded_by}
+        kin |= {"repeats": record.repeats, "answers": record.answers}
+        yield (
+            {"verb": "remember", "arguments": said, "occurrence": record.occurrence} | kin | origin
+        )
+    if record.retracted_at:
+        arguments = {"id": record.id, "why": record.retracted_why}
+        when = {"at": record.retracted_at, "agent": record.retracted_by}
+        yield {"verb": "retract", "arguments": arguments, **when}
+
+
+def _event_parcels(record: EventRecord, present: Collection[str]) -> Iterator[Json]:
+    """A finding stands even if a memory that it cited has been forgotten."""
+    links = dict(record.links)
+    for name in ("cites", "replaces"):
+        if isinstance(ids := links.get(name), list):
+            links[name] = [id for id in ids if str(id) in present]
+    origin = {"at": record.recorded_at, "agent": record.agent}
+    arguments = record.body | {"event": record.event, "links": links}
+    yield {"verb": "event", "arguments": arguments, "id": record.id, **origin}
+    if record.forgotten:
+        yield {"verb": "forget", "arguments": {"id": record.id}, **origin}
+
+
+def _line(value: Json) -> bytes:
+    return json.dumps(value, ensure_ascii=False).encode()

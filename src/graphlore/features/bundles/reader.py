@@ -1,0 +1,109 @@
+"""The step by which `import` takes a bundle, or an unsigned export."""
+
+from collections import deque
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from graphlore.errors import InvalidInput
+from graphlore.features.bundles import lossless
+from graphlore.features.bundles.foreign import foreign_parcels
+from graphlore.features.bundles.reports import inspect, open_contents
+from graphlore.features.importer.records import Problem
+from graphlore.features.sync.receive import Parcel
+from graphlore.features.sync.sender import Sender
+from graphlore.recall.lines import as_data
+from graphlore.runtime.verb import Call, Proceed, Reply, Verb
+from graphlore.text.counts import counted
+from graphlore.util.strict_json import load_first_line
+
+_PROBLEMS_SHOWN = 50
+
+Item = tuple[str, Parcel | None] | Problem
+
+
+def import_exports(verb: Verb[Any], call: Call, proceed: Proceed, arguments: Any) -> Reply:
+    if verb.name == "import" and not arguments.read_as:
+        path = arguments.path.expanduser()
+        match _first_line(path):
+            case {"manifest": _} | {"signatures": _} | {"leaf": _}:
+                return _import_bundle(call, path, arguments.wait)
+            case {"format": str(format)} if format in lossless.READABLE:
+                return _take(call, lossless.read_parcels(path), arguments.wait)
+            case {"format": str(format)} if format.startswith("graphlore-export/"):
+                raise InvalidInput(f"{path} is an export of a later release; upgrade Graphlore")
+    return proceed(arguments)
+
+
+def _first_line(path: Path) -> dict[str, Any]:
+    """Whatever is wrong with another sort of file is for its own reader to say."""
+    with suppress(ValueError, OSError):
+        if path.is_file():  # a pipe could not be read a second time
+            return load_first_line(dict[str, Any], path, any_size=True)
+    return {}
+
+
+def _import_bundle(call: Call, path: Path, wait: bool) -> Reply:
+    report = inspect(call, path)
+    contents, manifest = open_contents(call, report.bundle), report.bundle.manifest
+    origin = {
+        "signer": report.bundle.signer,
+        "pinned_as": report.pinned_as,
+        "bundle": manifest["id"],
+        "root": manifest["root"],
+        "project": manifest["project"],
+    }
+    reply = _take(call, foreign_parcels(call, contents.opened, origin), wait)
+    closed = len(report.bundle.entries) - len(contents.opened)
+    lines = [*report.lines(), reply.text]
+    lines += ["What was imported is marked as foreign."] if reply.data["imported"] else []
+    lines += [f"Not open to you: {counted(closed, 'record')}."] if closed else []
+    lines += [f"warning: {problem}" for problem in contents.problems[:_PROBLEMS_SHOWN]]
+    data = reply.data | {"bundle": report.as_json(), "closed": closed}
+    return Reply(
+        data | {"warnings": contents.problems[:_PROBLEMS_SHOWN]}, "\n".join(lines), reply.ok
+    )
+
+
+def _take(call: Call, items: Iterable[Item], wait: bool) -> Reply:
+    imported = skipped = events = 0
+    left_out: list[str] = []
+    problems: list[Problem] = []
+    places: deque[str] = deque()
+
+    def parcels() -> Iterator[Parcel]:
+        nonlocal skipped
+        for item in items:
+            if isinstance(item, Problem):
+                problems.append(item)
+            elif item[1] is None:
+                skipped += 1
+            else:
+                places.append(item[0])
+                yield item[1]
+
+    sender = Sender(call.workspace, call.project_name or call.workspace.default_project)
+    for parcel, outcome in sender.send(parcels()):
+        where = places.popleft()
+        if "refusal" in outcome and not outcome["is_moot"]:
+            problems.append(Problem(where, outcome["refusal"]))
+        elif "left_out" in outcome:
+            left_out.append(as_data(f"{where} was left out: {outcome['left_out']}"))
+        elif parcel.verb == "event":
+            events += outcome["is_new"]
+        elif parcel.verb in ("remember", "link"):
+            imported += bool(outcome.get("is_new"))
+            skipped += not outcome.get("is_new")
+        call.progress("Reading", imported + skipped, None)
+    lacks = sender.finish(wait_for_vectors=wait) + left_out[:_PROBLEMS_SHOWN]
+    if (unnamed := len(left_out) - _PROBLEMS_SHOWN) > 0:
+        lacks.append(f"{unnamed} more events were left out")
+
+    errors = [as_data(str(problem)) for problem in problems[:_PROBLEMS_SHOWN]]
+    lines = [f"Imported {counted(imported, 'memory')}; already there: {skipped:,}."]
+    lines += [f"Restored {counted(events, 'event')}, such as pins and tasks."] if events else []
+    lines += [f"Refused {len(problems)}:", *errors] if problems else []
+    lines += [f"degraded: {lack}" for lack in lacks]
+    data = {"imported": imported, "skipped": skipped, "refused": len(problems), "errors": errors}
+    return Reply(data | {"degraded": lacks}, "\n".join(lines), ok=not problems)

@@ -1,0 +1,88 @@
+"""What a verified bundle means to this user: whose it is, how old, and what they can open."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from graphlore.errors import Forbidden
+from graphlore.features.bundles.bundle import Bundle
+from graphlore.features.bundles.encryption import Contents, contents
+from graphlore.features.bundles.signers.verbs import keychain_of
+from graphlore.features.bundles.verifier import NotIntact, read_bundle
+from graphlore.features.timestamps.tokens import BadToken, Timestamp, check_token
+from graphlore.log.event import Json
+from graphlore.recall.lines import as_data
+from graphlore.runtime.verb import Call
+from graphlore.text.counts import counted
+from graphlore.util.strict_json import from_base64
+
+
+@dataclass(frozen=True)
+class Report:
+    bundle: Bundle
+    pinned_as: str | None
+    anchors: list[Timestamp]
+
+    @property
+    def is_complete(self) -> bool:
+        return len(self.bundle.entries) == self.bundle.manifest["size"]
+
+    @property
+    def destroyed(self) -> int:
+        return sum(entry.get("keys") == {} for entry in self.bundle.entries)
+
+    def as_json(self) -> Json:
+        manifest = self.bundle.manifest
+        return {
+            "intact": True,
+            "pinned": self.pinned_as is not None,
+            "pinned_as": self.pinned_as,
+            **manifest,
+            "signer": self.bundle.signer,
+            "records": len(self.bundle.entries),
+            "complete": self.is_complete,
+            "destroyed": self.destroyed,
+            "grants": [
+                {"recipient": grant["recipient"], "expires_at": grant.get("expires_at")}
+                for grant in self.bundle.header.get("grants", ())
+            ],
+            "timestamps": [anchor.as_json() for anchor in self.anchors],
+        }
+
+    def lines(self) -> list[str]:
+        manifest, count = self.bundle.manifest, len(self.bundle.entries)
+        whole = counted(manifest["size"], f"{'sealed ' * manifest['sealed']}record")
+        share = (
+            f"and complete: {whole}" if self.is_complete else f"but a part: {count:,} of {whole}"
+        )
+        made = f"exported from {manifest['project']!r} on {manifest['created_at'][:10]}"
+        lines = [f"Intact, {share}, {made}."]
+        if self.pinned_as is None:
+            lines.append(
+                f"Signed by {self.bundle.signer}, which is not pinned: anyone could have made it."
+            )
+        else:
+            lines.append(f"Signed by a pinned key: {self.pinned_as} ({self.bundle.signer}).")
+        lines += [f"The keys of {self.destroyed} were destroyed."] if self.destroyed else []
+        return [as_data(line) for line in (*lines, *map(str, self.anchors))]
+
+
+def inspect(call: Call, path: Path, ca: Path | None = None) -> Report:
+    """It reads the home's keys if there are any, and needs nothing else of it."""
+    bundle, anchors = read_bundle(path), []
+    for token in bundle.header.get("anchors", ()):
+        try:
+            anchors.append(check_token(from_base64(token), bundle.signed_message, ca))
+        except BadToken as error:
+            raise NotIntact(path, f"its anchor {error}") from None
+    return Report(bundle, keychain_of(call).name_of(bundle.signer), anchors)
+
+
+def open_contents(call: Call, bundle: Bundle) -> Contents:
+    found = contents(bundle, keychain_of(call).own())
+    if bundle.entries and not found.opened:
+        why = "it has no grant to your key; see `signer show`"
+        if not any(entry["keys"] for entry in bundle.entries):
+            why = "all their keys were destroyed"
+        why = next(iter(found.problems), why)
+        raise Forbidden(f"no record of this bundle is open to you: {why}")
+    return found

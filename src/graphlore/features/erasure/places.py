@@ -1,0 +1,191 @@
+"""Every place where content can rest. `forget` walks this list, and so does its test.
+
+A new kind of file in the home belongs in `PLACES`, or else in `WITHOUT_CONTENT`.
+"""
+
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from graphlore.errors import LogError
+from graphlore.features.erasure import chains, damage, leftovers, set_aside, stores
+from graphlore.features.erasure.order import Order
+from graphlore.features.erasure.search import Search
+from graphlore.features.erasure.tombstones import erase_from_chains
+from graphlore.runtime.project import Project
+from graphlore.runtime.workspace import Workspace
+from graphlore.store import delete_unused_store, scrub_embedded_store
+from graphlore.util.database import scrub_file
+from graphlore.util.progress import Progress
+
+OUTSIDE_THE_HOME = "backups, exports, shared files, and other homes and machines"
+NEO4J_FILES = "Neo4j's own files, until they are purged as docs/erasure.md describes"
+
+
+@dataclass
+class Erasure:
+    """An order that is being carried out."""
+
+    workspace: Workspace
+    order: Order
+    progress: Progress
+    lacks: list[str] = field(default_factory=list)  # what could not be done
+
+    @property
+    def project(self) -> Project:
+        return self.workspace.project(self.order.project)
+
+    @property
+    def has_lost_text(self) -> bool:
+        """Whether some of what goes can no longer be read, so that its copies cannot be named."""
+        plan = self.order.plan
+        return bool(plan.damaged_lines) or any(name.endswith(".damaged") for name in plan.files)
+
+
+class Place(NamedTuple):
+    name: str
+    patterns: tuple[str, ...]  # of its files, from the top of the home
+    find: Callable[[Search], None] | None  # None if it holds only copies of what the log holds
+    erase: Callable[[Erasure], None]  # it may be run again, after a crash
+    is_beside_the_agent: bool = False  # else it is there only where the log is
+
+
+def _find_in_chains(search: Search) -> None:
+    chains.find_in(search, search.call.project)
+    damage.find_damaged(search, search.call.project)
+
+
+def _find_in_old_homes(search: Search) -> None:
+    for old in set_aside.homes_with(search.settings.home, search.name):
+        # Erasing names a home that cannot be read.
+        with suppress(LogError), set_aside.opened(search.settings, old, search.name) as earlier:
+            chains.find_in(search, earlier)
+            damage.find_damaged(search, earlier)
+
+
+def _erase_from_old_homes(erasure: Erasure) -> None:
+    home, order = erasure.workspace.settings.home, erasure.order
+    set_aside.delete_abandoned_restores(home)
+    for old in set_aside.homes_with(home, order.project):
+        try:
+            set_aside.erase_in(old, order.project, order.plan)
+        except LogError as error:  # damage is one reason to have restored
+            erasure.lacks.append(f"{old} may keep a copy, so delete it: {error}")
+
+
+def _drop_lines_set_aside(erasure: Erasure) -> None:
+    for chain in chains.chains_of(erasure.project):
+        with chain.lock.held():
+            chain.repair_tail()
+            chain.drop_torn_lines()
+
+
+def _delete_files(erasure: Erasure, folder: str) -> None:
+    for name in erasure.order.plan.files:
+        if name.startswith(f"{folder}/"):
+            (erasure.workspace.settings.home / name).unlink(missing_ok=True)
+
+
+def _erase_outputs(erasure: Erasure) -> None:
+    leftovers.erase_outputs(erasure.workspace.settings, erasure.order.project, erasure.order.plan)
+    _delete_files(erasure, "blobs")
+
+
+def _erase_hook_files(erasure: Erasure) -> None:
+    leftovers.erase_watches(erasure.workspace.settings.home, erasure.order.project)
+    _delete_files(erasure, "hooks")
+
+
+def _scrub_vector_cache(erasure: Erasure) -> None:
+    if erasure.order.plan.events or erasure.has_lost_text:  # it holds no tool call
+        stores.scrub_vector_cache(erasure.project, whole=erasure.has_lost_text)
+
+
+def _erase_from_store(erasure: Erasure) -> None:
+    project = erasure.project
+    delete_unused_store(project.settings, project.folder)
+    if erasure.has_lost_text:
+        project.graph.start_over()
+    if erasure.order.plan.events or erasure.has_lost_text:
+        project.catch_up(progress=erasure.progress, vectors=False)
+        scrub_embedded_store(project.folder)
+
+
+# In this order: what is found in one place may lead to more in a later one, and those that need
+# room or a server come last.
+PLACES = (
+    Place(
+        "the log and the activity chain",
+        ("projects/*/log/????????.jsonl", "projects/*/activity/????????.jsonl"),
+        _find_in_chains,
+        lambda erasure: erase_from_chains(erasure.project, erasure.order, erasure.progress),
+    ),
+    Place(
+        "homes that a restore set aside or left behind",
+        ("replaced-*/**/*", ".restore-*/**/*"),
+        _find_in_old_homes,
+        _erase_from_old_homes,
+    ),
+    Place(
+        "stray copies of segments",
+        ("projects/*/log/*", "projects/*/activity/*"),
+        lambda search: damage.find_in_stray_copies(search, search.call.project),
+        lambda erasure: damage.blank_in_stray_copies(erasure.project, erasure.order.plan),
+    ),
+    Place(
+        "torn and damaged lines that were set aside",
+        ("projects/*/*.torn/*",),
+        leftovers.find_lines_set_aside,
+        _drop_lines_set_aside,
+    ),
+    Place(
+        "kept output",
+        ("blobs/*/*",),
+        leftovers.find_outputs,
+        _erase_outputs,
+        is_beside_the_agent=True,
+    ),
+    Place(
+        "hooks' inboxes, outboxes, notes and watches",
+        ("hooks/*/*box/*", "hooks/*/sessions/*/*", "hooks/*/*.watch"),
+        leftovers.find_hook_files,
+        _erase_hook_files,
+        is_beside_the_agent=True,
+    ),
+    Place(
+        "spools",
+        ("spool/*/*",),
+        leftovers.find_letters,
+        lambda erasure: _delete_files(erasure, "spool"),
+        is_beside_the_agent=True,
+    ),
+    Place(
+        "the log's index",
+        ("projects/*/index.sqlite*",),
+        None,
+        lambda erasure: scrub_file(erasure.project.folder / "index.sqlite"),
+    ),
+    Place("the vector cache", ("vectors/*.sqlite*",), None, _scrub_vector_cache),
+    Place("the store", ("projects/*/store.sqlite*",), None, _erase_from_store),
+    Place(
+        "abandoned scopes in Neo4j",
+        (),
+        None,
+        lambda erasure: stores.empty_abandoned_scopes(erasure.project, erasure.order.plan.events),
+    ),
+)
+
+# The home's other files, by what they hold in place of anyone's words.
+WITHOUT_CONTENT = {
+    "nothing": ("**/*.lock", "**/lock", "spool/*.silent"),
+    "keys": ("secret", "secret.*", "keys.*", "admin.token", "signers/*"),
+    "settings": ("config.toml", ".graphloreignore", "projects/*/model.*"),
+    "ids and digests": (
+        *("projects/*/*.head", "projects/*/forgotten*", "projects/*/restored"),
+        *("projects/*/told/*", "projects/*/leases/*", "erasing/*"),
+    ),
+    "times": ("timings/*", "paused/*", "pauses/*"),
+    "where a checkout or a server is": ("places.json", "hooks/*/owner.json", "hooks/*/servers/*"),
+    "what git says of a checkout": ("checkouts/*", "sharing/*"),
+}

@@ -1,0 +1,136 @@
+"""The events and tool calls that a request names outright."""
+
+import re
+from collections.abc import Iterator
+
+from graphlore.features.erasure.mentions import Mention, said_in
+from graphlore.features.erasure.plan import Plan
+from graphlore.features.erasure.search import Kept, Search
+from graphlore.features.learning.events import FEEDBACK
+from graphlore.features.sessions.activity import TOOL_CALLED
+from graphlore.features.sessions.blobs import is_blob_id
+from graphlore.index import ledger, tables
+from graphlore.index.memory import owner_of
+from graphlore.index.source_location import is_found_in, source_name
+from graphlore.log.erasure import events_with
+from graphlore.log.event import Event, Json
+from graphlore.projection import decisions
+from graphlore.runtime.project import Project
+from graphlore.runtime.verb import Call
+
+# Enclosed beside the agent: what its files say that the source is called.
+LOCATED = "source located"
+
+# The others hold no one's words: the log's own, timestamps, skills' digests, the code's shape, and
+# the ids of a procedure's runs and of what a model has seen.
+_ERASABLE = ("memory", "link", "task", "finding", "mission", "phase", "message")
+_HAS_SOURCE = re.compile(b'"(?:found_in|foreign)":')
+_OUTPUT = '"output":"{}"'
+
+
+def chosen(search: Search, project: Project) -> Plan:
+    call, asked = search.call, search.asked
+    if asked.id:
+        return _by_id(call, project, asked.id)
+    if asked.session:
+        return _by_session(call, project, asked.session)
+    if asked.source:
+        return _by_source(call, project, asked.source)
+    return _by_entity(search, project, search.mention) if search.mention else Plan()
+
+
+def tool_calls(call: Call, project: Project, clue: str | re.Pattern[bytes]) -> Iterator[Event]:
+    """Those with a match in their line. Only an admin reaches another agent's."""
+    if (project.folder / "activity").is_dir():
+        pattern = re.compile(clue.encode()) if isinstance(clue, str) else clue
+        for event in events_with(project.activity.chain, pattern):
+            if event.type == TOOL_CALLED and (
+                call.caller.has("admin") or event.agent == call.agent
+            ):
+                yield event
+
+
+def _by_id(call: Call, project: Project, id: str) -> Plan:
+    if is_blob_id(id):
+        calls = (e for e in tool_calls(call, project, id) if e.links.get("blob") == id)
+        speakers = _events(call, project, re.compile(_OUTPUT.format(id).encode()))
+        return Plan({event.id for event in speakers}, {each.id for each in calls}, {id})
+    with project.journal.reading() as db:
+        if ledger.standing_for(db, id, call.agent):  # even if its line is damaged
+            return Plan({id})
+        is_in_log = tables.entry(db, id) is not None
+    if not is_in_log:
+        calls = (each for each in tool_calls(call, project, re.escape(id)) if each.id == id)
+        return Plan(tool_calls={each.id for each in calls})
+    event = project.journal.event(id)
+    if event and _is_erasable(call, event):
+        return Plan({_whole(event)})
+    return Plan()
+
+
+def _by_entity(search: Search, project: Project, mention: Mention) -> Plan:
+    """What names it and cannot be erased, or may only seem to name it, goes into the receipt."""
+    call, plan = search.call, Plan()
+    for event in events_with(project.journal.chain, mention.clue):
+        if owner_of(event) not in (None, call.agent) or event.type.startswith("log."):
+            continue
+        if mention.is_in(event.agent):
+            search.keep(Kept.AS_AGENT, event.agent)
+        if mention.is_in(said := said_in(event)):
+            if _is_erasable(call, event):
+                plan.events.add(_whole(event))
+            else:
+                search.keep(Kept.NOT_ERASABLE, event.type)
+        elif _is_erasable(call, event) and mention.is_hidden_in(said):
+            search.keep(Kept.HIDDEN, _whole(event))
+    for each in tool_calls(call, project, mention.clue):
+        if mention.is_in(said := said_in(each)):
+            plan.tool_calls.add(each.id)
+        elif mention.is_hidden_in(said):
+            search.keep(Kept.HIDDEN, each.id)
+    return plan
+
+
+def _by_session(call: Call, project: Project, session: str) -> Plan:
+    keys = project.journal.chain.keys
+    digests = [decisions.digest(keys, owner, "session", session) for owner in (None, call.agent)]
+    with project.journal.reading() as db:
+        ids = {m.id for digest in digests for m in ledger.in_session(db, digest) if not m.tombstone}
+    clue = re.escape(session) if session.replace("-", "").isalnum() else ""  # as JSON spells it
+    calls = (e for e in tool_calls(call, project, clue) if e.body and e.links["session"] == session)
+    return Plan(ids, {each.id for each in calls})
+
+
+def _by_source(call: Call, project: Project, given: str) -> Plan:
+    """A file, all files under a folder, a bundle, or all bundles of one signer."""
+    located = [str(name) for name in call.enclosed.get(LOCATED, ())]
+    plan = Plan()
+    for event in _events(call, project, _HAS_SOURCE):
+        body: Json = event.body or {}
+        if isinstance(foreign := body.get("foreign"), dict):
+            if any(foreign.get(name) in (given, *located) for name in ("bundle", "signer")):
+                plan.events.add(event.id)
+        elif is_found_in(body.get("found_in")):
+            path = source_name(body["found_in"])
+            if any(_is_within(path, name) for name in located or [given]):
+                plan.events.add(event.id)
+    return plan
+
+
+def _is_within(path: str, place: str) -> bool:
+    if place.endswith(":."):  # the top of a repository
+        return path.startswith(place[:-1])
+    return path == place or path.startswith(f"{place.rstrip('/')}/")
+
+
+def _events(call: Call, project: Project, clue: re.Pattern[bytes]) -> Iterator[Event]:
+    return (e for e in events_with(project.journal.chain, clue) if _is_erasable(call, e))
+
+
+def _whole(event: Event) -> str:
+    """An anchor goes only with its memory. Feedback is another's remark, and goes alone."""
+    return event.id if event.type == FEEDBACK else str(event.links.get("part_of", event.id))
+
+
+def _is_erasable(call: Call, event: Event) -> bool:
+    return owner_of(event) in (None, call.agent) and event.type.partition(".")[0] in _ERASABLE

@@ -1,0 +1,48 @@
+"""The homes that `restore --replace` has set aside inside this one."""
+
+import shutil
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
+from pathlib import Path
+
+from graphlore.checkout.identity import project_folder
+from graphlore.features.erasure.damage import blank_damaged
+from graphlore.features.erasure.plan import Plan
+from graphlore.log.chain import Chain
+from graphlore.log.erasure import bury, erasure_lock
+from graphlore.log.keys import load_secret
+from graphlore.runtime.backup import SET_ASIDE, UNPACKING
+from graphlore.runtime.project import Project
+from graphlore.runtime.workspace import Workspace
+from graphlore.settings import Settings
+
+
+def homes_with(home: Path, project: str) -> list[Path]:
+    return [old for old in home.glob(f"{SET_ASIDE}*") if project_folder(old, project).is_dir()]
+
+
+@contextmanager
+def opened(settings: Settings, old: Path, project: str) -> Iterator[Project]:
+    log_only = {"home": old, "neo4j_uri": None, "embedder": "none", "reranker": "none"}
+    with closing(Workspace(settings.model_copy(update=log_only))) as workspace:
+        yield workspace.project(project)
+
+
+def erase_in(old: Path, project: str, plan: Plan) -> None:
+    folder = project_folder(old, project)
+    for path in [*folder.glob("*.sqlite*"), *old.glob("vectors/*.sqlite*")]:
+        path.unlink(missing_ok=True)  # another project's erasure may be at the vectors too
+    for name, ids in (("log", plan.events), ("activity", plan.tool_calls)):
+        if (folder / name).is_dir():
+            chain = Chain(folder / name, load_secret(old), project)
+            bury(chain, ids)
+            blank_damaged(chain, plan)
+            chain.drop_torn_lines()
+
+
+def delete_abandoned_restores(home: Path) -> None:
+    """One that is under way erases from its own copy what has been forgotten."""
+    if any(home.glob(f"{UNPACKING}*")):
+        with suppress(TimeoutError), erasure_lock(home).held(0):
+            for folder in home.glob(f"{UNPACKING}*"):
+                shutil.rmtree(folder)

@@ -1,0 +1,166 @@
+"""`forget`'s two halves: where the log is, and beside the agent."""
+
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from graphlore.errors import Forbidden, GraphloreError, LogError, NotFound
+from graphlore.features.erasure import replies
+from graphlore.features.erasure.chains import tombstone_of
+from graphlore.features.erasure.copies import note_other_projects, searches_for_copies
+from graphlore.features.erasure.mentions import Mention
+from graphlore.features.erasure.order import Order
+from graphlore.features.erasure.places import PLACES
+from graphlore.features.erasure.plan import Plan
+from graphlore.features.erasure.search import Kept, Search
+from graphlore.features.erasure.selection import LOCATED
+from graphlore.features.erasure.walk import carry_out, finish, finish_earlier, on_this_machine, turn
+from graphlore.features.importer.readers.format import locate
+from graphlore.features.memory.retract import Forget, forget
+from graphlore.features.sessions.blobs import Blobs, is_blob_id
+from graphlore.index.source_location import source_name
+from graphlore.log.event import Tip
+from graphlore.runtime.verb import Call, Proceed, Reply, Verb
+from graphlore.util.strict_json import load_first_line
+
+
+def erase(call: Call, asked: Forget) -> Reply:
+    call.project.journal.refresh()
+    return _erase(Search(call, asked), must_exist=True)
+
+
+def erase_beside_the_agent(verb: Verb[Any], call: Call, proceed: Proceed, asked: Any) -> Reply:
+    """The step. It also lets every call finish an erasure that was cut short."""
+    workspace = call.workspace
+    awaiting_neo4j = finish_earlier(workspace)
+    if verb is forget and call.is_beside_the_agent:
+        if asked.source:
+            call.enclosed[LOCATED] = _names_of(workspace.folder / Path(asked.source).expanduser())
+        if workspace.server:
+            return _erase_there_and_here(call, proceed, asked)
+    reply = proceed(asked)
+    for order in awaiting_neo4j if call.has_opened_project else ():
+        project = call.project
+        if project.name == order.project and not project.position().lag:  # so it is back
+            finish(workspace, order)
+    return reply
+
+
+def _erase_there_and_here(call: Call, proceed: Proceed, asked: Forget) -> Reply:
+    """This machine's copies go whatever the team server answers, and even if it does not."""
+    failure = None
+    try:
+        reply = proceed(asked)
+    except GraphloreError as error:
+        failure, reply = error, Reply({"id": asked.id, "seq": None}, "")
+    there = Plan.of(reply.data.get("receipt") or reply.data.get("preview") or {})
+    if asked.id:
+        (there.outputs if is_blob_id(asked.id) else there.events).add(asked.id)
+    with on_this_machine(call.workspace) as local:
+        here = _erase(Search(replace(call, workspace=local), asked, there), must_exist=False)
+    both = replies.with_copies(reply, "On this machine", here)
+    if failure is None or (isinstance(failure, NotFound) and both is not reply):
+        return both
+    if both is not reply:
+        failure.args = (f"{failure}. {both.text} Run it again to reach the server.",)
+    raise failure
+
+
+def _erase(search: Search, *, must_exist: bool) -> Reply:
+    if search.asked.preview:
+        copies = _find(search, must_exist)
+        reply = replies.preview(search)
+        for each in copies:
+            reply = replies.with_copies(reply, _where(each), replies.preview(each))
+        return reply
+    workspace = search.call.workspace
+    with turn(workspace, search.name):
+        copies = _find(search, must_exist)
+        order, *others = (_saved_order(each) for each in (search, *copies))
+        reply = _carried_out(search, order)
+    for each, order in zip(copies, others, strict=True):  # one lock at a time
+        with turn(workspace, each.name):
+            reply = replies.with_copies(reply, _where(each), _carried_out(each, order))
+    return reply
+
+
+def _find(search: Search, must_exist: bool) -> list[Search]:
+    """Returns what was found in other projects."""
+    _look_everywhere(search)
+    if must_exist and search.asked.id:
+        _check_id(search, search.asked.id)
+    copies = list(searches_for_copies(search))
+    for each in copies:
+        _look_everywhere(each)
+    note_other_projects(search, {id for each in copies for id in each.plan.events})
+    return [each for each in copies if each.plan]
+
+
+def _look_everywhere(search: Search) -> None:
+    is_admin = search.call.caller.has("admin")
+    for place in PLACES:
+        if place.find and (is_admin if place.is_beside_the_agent else search.has_log):
+            place.find(search)
+
+
+def _check_id(search: Search, id: str) -> None:
+    if id in search.kept[Kept.OTHERS] and id not in search.plan.events:
+        raise Forbidden(
+            f"id: another user wrote {id}, so only an admin key erases it; `retract` takes a "
+            "memory out of answers"
+        )
+    if not search.plan:
+        if not search.asked.preview:  # it may be in a scope that a restore abandoned
+            _carried_out(search, _saved_order(search))
+        raise NotFound(f"id: no memory has the id {id!r}; `recall` shows ids")
+    if is_blob_id(id) and len(search.plan) == 1 and search.call.is_beside_the_agent:
+        Blobs(search.settings, search.name).text(id)  # which refuses one that is not kept
+
+
+def _saved_order(search: Search) -> Order:
+    call, asked = search.call, search.asked
+    is_named = asked.entity and Mention(asked.entity).is_in(asked.why)
+    order = Order(
+        search.name,
+        search.plan,
+        call.agent,
+        "(The reason named what was forgotten.)" if is_named else asked.why,
+        asked.id,
+        call.provenance,
+        has_log=search.has_log,
+        has_files=call.caller.has("admin"),
+        spared=search.still_kept().get(Kept.OTHERS, []),
+    )
+    order.save(search.settings.home)
+    return order
+
+
+def _carried_out(search: Search, order: Order) -> Reply:
+    call = search.call
+    before = _tip(search)
+    try:
+        lacks = carry_out(call.workspace, order, call.progress)
+    except LogError as error:
+        raise LogError(f"{error}; a later command finishes the erasure") from error
+    if search.asked.id and search.has_log:
+        tombstone = tombstone_of(call.project, search.asked.id)
+        return replies.receipt(search, tombstone.tip if tombstone else None, lacks)
+    after = _tip(search)
+    return replies.receipt(search, after if search.plan and after != before else None, lacks)
+
+
+def _tip(search: Search) -> Tip | None:
+    return search.call.project.journal.refresh().tip if search.has_log else None
+
+
+def _where(search: Search) -> str:
+    return f"In the project {search.name}"
+
+
+def _names_of(path: Path) -> list[str]:
+    """The file need not exist any more. A bundle's memories know it by its id."""
+    with suppress(ValueError, OSError, LookupError, TypeError):
+        if path.is_file():
+            return [load_first_line(dict[str, Any], path)["manifest"]["id"]]
+    return [source_name(locate(path).fields())]

@@ -1,0 +1,39 @@
+"""The files of a folder that an import looks at."""
+
+import os
+from collections.abc import Collection, Iterator
+from pathlib import Path
+
+from graphlore.checkout.git import ask_git
+from graphlore.features.importer.readers.format import Surroundings
+from graphlore.features.sharing.file_format import FOLDER as SHARED_FOLDER
+
+_NOT_THE_USERS = ("node_modules", "site-packages", "__pycache__", "vendor")
+
+
+def files_in(folder: Path, suffixes: Collection[str], around: Surroundings) -> list[Path]:
+    """Not links, which could lead anywhere, nor what git or a .graphloreignore leaves out."""
+    listed = ask_git(folder, "ls-files", "-z", "--cached", "--others", "--exclude-standard")
+    found = {folder / name for name in listed.split("\0")} if listed else _walk(folder)
+    home = around.settings.home.resolve()
+    return sorted(
+        path
+        for path in found
+        if path.suffix.lower() in suffixes
+        and path.is_file()
+        and not path.is_symlink()
+        and not any(name in _NOT_THE_USERS for name in path.relative_to(folder).parts)
+        and f"/{SHARED_FOLDER}/" not in path.absolute().as_posix()
+        and not path.resolve().is_relative_to(home)
+        and not around.is_ignored(path)
+    )
+
+
+def _walk(folder: Path) -> Iterator[Path]:
+    for parent, folders, files in os.walk(folder):
+        folders[:] = [
+            name
+            for name in folders
+            if name == ".eventloom" or not (name.startswith(".") or name in _NOT_THE_USERS)
+        ]
+        yield from (Path(parent, name) for name in files if not name.startswith((".", "~$")))

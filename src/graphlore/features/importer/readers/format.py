@@ -1,0 +1,137 @@
+"""What a format is, and the file that its reader is given."""
+
+import json
+import os
+from codecs import BOM_UTF16_BE, BOM_UTF16_LE
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from datetime import datetime
+from functools import cached_property
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from graphlore.checkout.identity import project_of
+from graphlore.checkout.ignore_rules import Ignored, repository_root
+from graphlore.errors import InvalidInput
+from graphlore.features.importer.records import Problem, Record
+from graphlore.features.privacy.masking import redact_keeping_lines, redact_name
+from graphlore.features.sync.receive import Parcel
+from graphlore.index.source_location import FoundIn
+from graphlore.settings import Settings
+from graphlore.util.validation import KIB
+
+MAX_DOCUMENT_BYTES = 4 * KIB * KIB  # of text, so that an edition fits in one request
+_HEAD_BYTES = 64 * KIB
+_HEAD_LINES = 20
+_FIRST_LINE_BYTES = 8 * KIB * KIB
+_NOT_TEXT = "it is of no format that `import` knows; save it as UTF-8 text, PDF or .docx"
+
+
+class Document(NamedTuple):
+    """A file that gets edited: what it says now replaces what it said."""
+
+    passages: list[dict[str, Any]]  # the fields of `revising.Passage`
+    replaces: tuple[Path, ...] = ()
+    replaced_by: tuple[Path, ...] = ()
+    links: Sequence[dict[str, Any]] = ()  # the fields of `revising.Relation`
+    is_partial: bool = False  # some of it could not be read
+
+
+Item = Record | Problem | Document | Parcel
+
+
+@dataclass
+class Surroundings:
+    """What all the files of one import have in common."""
+
+    settings: Settings
+    ignored: Ignored
+    pauses: list[tuple[datetime, datetime]]
+    notes: dict[Any, Any] = field(default_factory=dict)  # what readers work out once an import
+
+    def is_ignored(self, path: Path) -> bool:
+        """By this repository's patterns, or by those of the one that it is in."""
+        root = repository_root(path.absolute().parent)
+        if (Ignored, root) not in self.notes:
+            self.notes[Ignored, root] = Ignored(self.settings.home, root)
+        return self.ignored.has(path.absolute()) or self.notes[Ignored, root].has(path.absolute())
+
+
+@dataclass(frozen=True)
+class File:
+    path: Path
+    around: Surroundings
+
+    @property
+    def suffix(self) -> str:
+        return self.path.suffix.lower()
+
+    @cached_property
+    def head(self) -> bytes:
+        """Its first lines. A pipe shows none, since they could not be read again."""
+        if not self.path.is_file():
+            return b""
+        with self.path.open("rb") as file:
+            return file.read(_HEAD_BYTES) + file.readline(_FIRST_LINE_BYTES)
+
+    @cached_property
+    def objects(self) -> list[dict[str, Any]]:
+        """Those of its first lines that are JSON objects."""
+        found = []
+        for line in [line for line in self.head.splitlines() if line.strip()][:_HEAD_LINES]:
+            with suppress(ValueError, RecursionError):
+                found.append(json.loads(line.decode("utf-8-sig", "replace")))
+        return [value for value in found if isinstance(value, dict)]
+
+    @cached_property
+    def text(self) -> str:
+        """All of it, masked."""
+        with self.path.open("rb") as file:
+            data = file.read(MAX_DOCUMENT_BYTES + 1)
+        if len(data) > MAX_DOCUMENT_BYTES:
+            raise InvalidInput("a document is limited to 4 MiB of text; split it")
+        return self.masked(decode(data))
+
+    def masked(self, text: str) -> str:
+        """Before it is cut into passages, since a cut could hide a secret from the rules."""
+        return redact_keeping_lines(text) if self.around.settings.redact else text
+
+
+@dataclass(frozen=True)
+class Format:
+    name: str
+    recognises: Callable[[File], bool]
+    read: Callable[[File], Iterable[Item]]  # may raise InvalidInput about the whole file
+    suffixes: tuple[str, ...] = ()  # of the files that are looked at in a folder
+    is_cited: bool = True
+
+
+def decode(data: bytes) -> str:
+    is_utf_16 = data.startswith((BOM_UTF16_LE, BOM_UTF16_BE))
+    try:
+        text = data.decode("utf-16" if is_utf_16 else "utf-8-sig")
+    except UnicodeDecodeError as error:
+        if b"\0" in data and not is_utf_16:
+            raise InvalidInput(_NOT_TEXT) from None
+        line = data.count(b"\n", 0, error.start) + 1
+        raise InvalidInput(f"line {line} is not UTF-8; save the file as UTF-8") from None
+    if "\0" in text:
+        raise InvalidInput(_NOT_TEXT)
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def locate(path: Path, known: dict[Any, Any] | None = None) -> FoundIn:
+    """A file or folder by the name that its memories know it by. It need not exist."""
+    known = {} if known is None else known
+    path = path.expanduser().resolve()
+    root = repository_root(path)
+    if not os.access(root / ".git", os.F_OK):
+        return FoundIn(path=_storable(path))
+    if (project_of, root) not in known:
+        known[project_of, root] = project_of(root, keep=False)
+    return FoundIn(path=_storable(path.relative_to(root)), repository=known[project_of, root])
+
+
+def _storable(path: Path) -> str:
+    return redact_name(path.as_posix().encode(errors="backslashreplace").decode())

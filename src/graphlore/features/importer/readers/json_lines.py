@@ -1,0 +1,71 @@
+"""Native JSON Lines: each line holds `remember`'s arguments."""
+
+import json
+from collections import Counter
+from collections.abc import Iterator
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+from graphlore.errors import InvalidInput
+from graphlore.features.importer.records import Problem, Record
+
+MAX_LINE_CHARS = 8 * 1024 * 1024  # room for the longest text, even if all of it is escaped
+_UTF_16_MARKS = ("\udcff\udcfe", "\udcfe\udcff")  # as they look once read as UTF-8
+
+
+def read_json_lines(path: Path) -> Iterator[Record | Problem]:
+    for number, line in numbered_lines(path):
+        yield line if isinstance(line, Problem) else _parse(line, f"{path}:{number}")
+
+
+def numbered_lines(path: Path) -> Iterator[tuple[int, str | Problem]]:
+    """Those that are not blank."""
+    # An undecodable byte becomes a lone surrogate, which is refused with its line.
+    with path.open(encoding="utf-8-sig", errors="surrogateescape") as file:
+        for number in count(1):
+            line = file.readline(MAX_LINE_CHARS + 1)
+            if not line:
+                return
+            if number == 1 and line.startswith(_UTF_16_MARKS):
+                raise InvalidInput(f"{path}: the file is in UTF-16; save it as UTF-8")
+            if len(line) > MAX_LINE_CHARS:
+                while line and not line.endswith("\n"):
+                    line = file.readline(MAX_LINE_CHARS)
+                yield number, Problem(f"{path}:{number}", "the line is over the limit of 8 MiB")
+            elif line.strip():
+                yield number, line
+
+
+def _parse(line: str, where: str) -> Record | Problem:
+    value = parse_object(line, where, '; each line should look like {"text": "…"}')
+    if isinstance(value, Problem):
+        return value
+    try:
+        named = [(name.strip().lower(), item) for name, item in value.items()]
+        return Record(where, _without_repeats(named))
+    except InvalidInput as error:
+        return Problem(where, str(error))
+
+
+def parse_object(line: str, where: str, hint: str = "") -> dict[str, Any] | Problem:
+    try:
+        value = json.loads(line, object_pairs_hook=_without_repeats)
+    except InvalidInput as error:
+        return Problem(where, str(error))
+    except json.JSONDecodeError as error:
+        if line.strip() in ("[", "{"):
+            return Problem(where, "put each object on one line, as `jq -c '.[]'` does to an array")
+        return Problem(where, f"not JSON in UTF-8 ({error.msg}, at column {error.colno})")
+    except (ValueError, RecursionError):
+        return Problem(where, "its JSON is nested too deeply, or holds too long a number")
+    return value if isinstance(value, dict) else Problem(where, f"not a JSON object{hint}")
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """JSON parsers keep the last of two values, which would lose the first in silence."""
+    merged = dict(pairs)
+    if len(merged) < len(pairs):
+        ((repeated, _),) = Counter(name for name, _ in pairs).most_common(1)
+        raise InvalidInput(f"{repeated[:60]}: is given twice")
+    return merged

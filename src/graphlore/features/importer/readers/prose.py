@@ -1,0 +1,116 @@
+"""Markdown and plain text."""
+
+import re
+from collections.abc import Callable, Iterator
+from itertools import pairwise
+from typing import Any
+
+from graphlore.errors import InvalidInput
+from graphlore.features.importer.readers.blocks import Block, gather, paragraphs
+from graphlore.features.importer.readers.format import Document, File, Format
+
+MARKDOWN_SUFFIXES = (".md", ".markdown", ".mdx", ".mdc")
+TEXT_SUFFIXES = (".txt", ".text", ".rst", ".adoc")
+SUFFIXES = MARKDOWN_SUFFIXES + TEXT_SUFFIXES
+
+_JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
+_FRONT_MATTER = re.compile(
+    r"\s*+---[ \t]*\n(?=[\w#\"'-])(.*?)^---[ \t]*$", re.DOTALL | re.MULTILINE
+)
+_RST_HEADING = re.compile(
+    r"^(?P<over>[-=~^*#+]{3,}+ *+\n *+)?(?P<title>\S.*+)\n(?P<mark>[-=~^*#+])(?P=mark){2,}+ *+$",
+    re.MULTILINE,
+)
+_ASCIIDOC_HEADING = re.compile(r"^(?P<marks>={1,6})[ \xa0](?P<title>.+)", re.MULTILINE)
+
+
+def split_front_matter(text: str) -> tuple[str, str]:
+    """In the rest, blank lines take its place, so that line numbers hold."""
+    if found := _FRONT_MATTER.match(text):
+        return found[1], "\n" * found[0].count("\n") + text[found.end() :]
+    return "", text
+
+
+def front_matter_fields(front_matter: str) -> dict[str, Any]:
+    """Every value is text, or a list of it: `no` is not false, nor `1.10` a number."""
+    if not front_matter:
+        return {}
+    import yaml
+
+    try:
+        fields = yaml.load(front_matter, yaml.BaseLoader) or {}
+    except (yaml.YAMLError, RecursionError) as error:
+        cause = getattr(error, "problem", "it cannot be read")
+        raise InvalidInput(f"its front matter is not YAML: {cause}") from None
+    if not isinstance(fields, dict):
+        raise InvalidInput("its front matter should be lines such as `kind: decision`")
+    return {name.strip().lower(): value for name, value in fields.items()}
+
+
+def markdown_blocks(text: str) -> Iterator[Block]:
+    from markdown_it import MarkdownIt
+
+    lines, done = text.split("\n"), 0
+    tokens = MarkdownIt().disable("inline").parse(text.replace("#\xa0", "# "))  # a Mac types it so
+    for token, inside in pairwise(tokens):
+        if token.type == "heading_open" and token.level == 0 and token.map:
+            start, end = token.map
+            yield from paragraphs("\n".join(lines[done:start]), done + 1)
+            yield Block(" ".join(inside.content.split()), start + 1, level=int(token.tag[1]))
+            done = end
+    yield from paragraphs("\n".join(lines[done:]), done + 1)
+
+
+def blocks_of(suffix: str, text: str) -> Iterator[Block]:
+    """Paragraphs and headings, in the markup that the suffix names."""
+    return {".rst": _rst_blocks, ".adoc": _asciidoc_blocks}.get(suffix, markdown_blocks)(text)
+
+
+def _rst_blocks(text: str) -> Iterator[Block]:
+    """A heading's level is the order in which its style of underline first appears."""
+    styles: dict[tuple[bool, str], int] = {}
+
+    def level(heading: re.Match[str]) -> int:
+        return styles.setdefault((bool(heading["over"]), heading["mark"]), len(styles) + 1)
+
+    return _split_at(_RST_HEADING, text, level)
+
+
+def _asciidoc_blocks(text: str) -> Iterator[Block]:
+    return _split_at(_ASCIIDOC_HEADING, text, lambda heading: len(heading["marks"]))
+
+
+def _split_at(
+    headings: re.Pattern[str], text: str, level: Callable[[re.Match[str]], int]
+) -> Iterator[Block]:
+    line, done = 1, 0
+    for heading in headings.finditer(text):
+        yield from paragraphs(text[done : heading.start()], line)
+        line += text.count("\n", done, heading.start())
+        yield Block(" ".join(heading["title"].split()), line, level=level(heading))
+        line, done = line + heading[0].count("\n"), heading.end()
+    yield from paragraphs(text[done:], line)
+
+
+def _read_markdown(file: File) -> Iterator[Document]:
+    front_matter, rest = split_front_matter(file.text)
+    yield Document(gather([*paragraphs(front_matter, 2), *markdown_blocks(rest)]))
+
+
+def _read_text(file: File) -> Iterator[Document]:
+    yield Document(gather(paragraphs(file.text)))
+
+
+def _is_text(file: File) -> bool:
+    """Also LICENSE, or .env: any file that does not look meant as JSON Lines."""
+    if file.suffix in TEXT_SUFFIXES:
+        return True
+    opening = file.head[:100].translate(None, b"\xef\xbb\xbf\xff\xfe\0 \t\r\n")
+    is_json = file.suffix in _JSON_SUFFIXES or file.objects or opening.startswith((b"{", b"[{"))
+    return bool(opening) and not is_json
+
+
+MARKDOWN = Format(
+    "markdown", lambda file: file.suffix in MARKDOWN_SUFFIXES, _read_markdown, MARKDOWN_SUFFIXES
+)
+TEXT = Format("text", _is_text, _read_text, TEXT_SUFFIXES)

@@ -1,0 +1,39 @@
+"""The formats in the order in which they are tried."""
+
+from collections.abc import Iterator
+
+from graphlore.features.importer.readers import (
+    claude_code,
+    codex,
+    decision_records,
+    documents,
+    eventloom,
+    mcp_memory,
+    prose,
+)
+from graphlore.features.importer.readers.format import File, Format, Item
+from graphlore.features.importer.readers.json_lines import read_json_lines
+
+
+def _holds_memories(file: File) -> bool:
+    """Whatever it is called, unless it is prose that only quotes such a line."""
+    if file.suffix in prose.SUFFIXES and not file.head.lstrip(b"\xef\xbb\xbf \r\n").startswith(
+        b"{"
+    ):
+        return False
+    return any("text" in map(str.lower, map(str.strip, line)) for line in file.objects)
+
+
+def _read_memories(file: File) -> Iterator[Item]:
+    return read_json_lines(file.path)
+
+
+# Also for what nothing recognises: it says what is wrong with each line.
+JSON_LINES = Format("json-lines", _holds_memories, _read_memories, is_cited=False)
+
+BUILT_IN = [
+    *(documents.PDF, documents.WORD, documents.IMAGE),
+    *(claude_code.FORMAT, codex.FORMAT, eventloom.FORMAT, mcp_memory.FORMAT),
+    JSON_LINES,
+    *(decision_records.FORMAT, prose.MARKDOWN, prose.TEXT),
+]

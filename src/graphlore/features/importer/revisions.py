@@ -1,0 +1,108 @@
+"""The service half of importing files that get edited."""
+
+from pathlib import PurePosixPath
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from graphlore.features.importer.editions import Counts, Editor, Kin
+from graphlore.index.journal import Writer
+from graphlore.index.source_location import FoundIn, Location
+from graphlore.log.event import Json
+from graphlore.projection.decisions import Draft
+from graphlore.runtime.verb import Arguments, Call, Reply, verb
+from graphlore.util.validation import EntityName, EntityNames, Kind, Moment, Name, Text
+
+_STRICT = ConfigDict(extra="forbid", frozen=True, defer_build=True, revalidate_instances="always")
+
+
+class Passage(BaseModel):
+    """A file has no way to pin, to use a key or to name what it supersedes."""
+
+    model_config = _STRICT
+
+    text: Text
+    kind: Kind = "note"
+    about: EntityNames = ()
+    at: Moment | None = None
+    line: int | None = Field(None, ge=1, lt=2**53)
+    page: int | None = Field(None, ge=1, lt=2**53)
+    entity_type: Text | None = None
+
+    def draft(self, file: FoundIn) -> Draft:
+        place = file.model_copy(update={"line": self.line, "page": self.page, "edited": True})
+        body: Json = {"text": self.text, "kind": self.kind, "found_in": place.fields()}
+        body |= {"meta": {"entity_type": self.entity_type}} if self.entity_type else {}
+        return Draft(body | ({"about": self.about} if self.about else {}), self.at)
+
+
+class Relation(BaseModel):
+    model_config = _STRICT
+
+    source: EntityName
+    relation: Name
+    target: EntityName
+    line: int = Field(ge=1, lt=2**53)
+
+
+class Edition(BaseModel):
+    """All that a file says now."""
+
+    model_config = _STRICT
+
+    file: FoundIn
+    passages: list[Passage]
+    replaces: list[FoundIn] = []
+    replaced_by: list[FoundIn] = []
+    moved_from: Location | None = None
+    copies: list[Location] = []
+    links: list[Relation] = []
+    is_partial: bool = False
+
+    def hand_to(self, editor: Editor) -> Counts:
+        file, drafts = self.file.fields(), [passage.draft(self.file) for passage in self.passages]
+        others = ([file.name for file in files] for files in (self.replaces, self.replaced_by))
+        kin = Kin(next(others), next(others), self.moved_from, self.copies)
+        counts = editor.take(file, drafts, kin, is_partial=self.is_partial)
+        links = {(each.source, each.relation, each.target): each.line for each in self.links}
+        of_links = editor.take_links(file, links, is_partial=self.is_partial)
+        return Counts(*map(sum, zip(counts, of_links, strict=True)))
+
+
+class Folder(BaseModel):
+    model_config = _STRICT
+
+    place: FoundIn
+    formats: list[str]
+
+    def files(self, editor: Editor) -> list[Json]:
+        """Those of which some passage stands."""
+        return [
+            file
+            for file in editor.files()
+            if file.get("repository") == self.place.repository
+            and file.get("format") in self.formats
+            and PurePosixPath(file["path"]).is_relative_to(self.place.path)
+        ]
+
+
+class Revise(Arguments):
+    edition: Edition | None = None
+    listing: bool = False
+    texts_of: list[Location] = Field([], max_length=100)
+    folder: Folder | None = None  # as the first release's clients ask for a listing
+
+
+@verb(effect="writes", reach="more")
+def revise(call: Call, arguments: Revise) -> Reply:
+    """Take in an edition, or tell of the files that have had one. No door offers it."""
+    project, edition, folder = call.project, arguments.edition, arguments.folder
+
+    def decide(log: Writer) -> Json:
+        editor = Editor(project.journal, log, call.agent)
+        return {
+            "files": list(editor.files(call.caller.user)) if arguments.listing else [],
+            "texts": list(map(editor.opening_of, arguments.texts_of)),
+            "paths": [file["path"] for file in folder.files(editor)] if folder else [],
+        } | (edition.hand_to(editor) if edition else Counts())._asdict()
+
+    return Reply((project.write if project.is_served else project.journal.write)(decide), "")

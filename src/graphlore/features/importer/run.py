@@ -1,0 +1,213 @@
+"""One import: each file goes to the reader of its format, and what that yields to the intake."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from pkgutil import resolve_name
+from typing import Any
+
+from pydantic import ValidationError
+
+from graphlore.checkout.git import ask_git, run_git
+from graphlore.checkout.ignore_rules import Ignored, repository_root
+from graphlore.errors import InvalidInput
+from graphlore.features.history.commits import History
+from graphlore.features.importer.edition_queue import EditionQueue
+from graphlore.features.importer.intake import Intake
+from graphlore.features.importer.readers import decision_records, documents, prose
+from graphlore.features.importer.readers.folders import files_in
+from graphlore.features.importer.readers.format import (
+    Document,
+    File,
+    Format,
+    Item,
+    Surroundings,
+    locate,
+)
+from graphlore.features.importer.readers.table import BUILT_IN, JSON_LINES
+from graphlore.features.importer.records import Problem
+from graphlore.features.importer.revisions import Edition
+from graphlore.features.privacy.pause import pauses
+from graphlore.index.source_location import FoundIn
+from graphlore.recall.lines import as_data
+from graphlore.runtime.verb import Call, Reply
+from graphlore.text.counts import counted
+from graphlore.util.validation import describe
+
+_DOCUMENTS = (prose.MARKDOWN, prose.TEXT, documents.PDF, documents.WORD)
+_PASSED_OVER_SHOWN = 50
+
+
+class ImportRun:
+    def __init__(self, call: Call, read_as: str | None) -> None:
+        self._known: Sequence[Format] = [*resolve_name("graphlore.catalog:FORMATS"), *BUILT_IN]
+        self._formats = [format for format in self._known if read_as in (None, format.name)]
+        if not self._formats:
+            names = ", ".join(format.name for format in self._known)
+            raise InvalidInput(f"read_as: there are {names}")
+        self._is_forced = read_as is not None
+        workspace = call.workspace
+        home, project = workspace.settings.home, call.project_name or workspace.default_project
+        ignored = Ignored(home, repository_root(workspace.folder.resolve()))
+        self._around = Surroundings(workspace.settings, ignored, pauses(home, project))
+        self._intake = Intake(call)
+        self._read: Counter[str] = Counter()
+        self._notes: list[str] = []
+        self._passed_over: list[str] = []  # files that lie among decision records
+
+    def read(self, path: Path, *, files: bool) -> None:
+        if not path.is_dir():
+            self._file(path)
+        elif files or self._is_forced:
+            self._folder(path, self._formats)
+        elif _is_in_git(path):
+            self._history(path)
+        elif not self._folder(path, self._formats):
+            _refuse_folder(path)
+
+    def reply(self, *, wait_for_vectors: bool) -> Reply:
+        lacks, tally = self._intake.finish(wait_for_vectors=wait_for_vectors), self._intake.tally
+        lines = [f"Imported {counted(tally.imported, 'memory')}; already there: {tally.skipped:,}."]
+        if self._read:
+            lines.append(f"Read: {', '.join(f'{n} {name}' for name, n in self._read.items())}.")
+        if tally.removed:
+            lines.append(f"Retracted {tally.removed} that are no longer in their files.")
+        if tally.refused:
+            lines += [f"Refused {tally.refused}; mend them and import again:", *tally.problems]
+        if passed_over := self._passed_over[:_PASSED_OVER_SHOWN]:
+            lines.append(
+                f"Passed over {counted(len(self._passed_over), 'file')} not laid out as decision "
+                f"records, which --files imports as documents: {as_data(', '.join(passed_over))}"
+            )
+        lines += [*self._notes, *(f"degraded: {lack}" for lack in lacks)]
+        data: dict[str, Any] = {"imported": tally.imported, "skipped": tally.skipped}
+        data |= {"refused": tally.refused, "errors": tally.problems, "degraded": lacks}
+        if passed_over:
+            data["passed_over"] = passed_over
+        if self._read or tally.removed:
+            data |= {"removed": tally.removed, "formats": dict(self._read)}
+        return Reply(data, "\n".join(lines), ok=not tally.refused)
+
+    def _file(self, path: Path) -> None:
+        path.stat()
+        if self._around.is_ignored(path):
+            raise InvalidInput(
+                f"path: {path} is kept out by a .graphloreignore; take it out of there"
+            )
+        file = File(path, self._around)
+        format = self._formats[0] if self._is_forced else self._recognise(file) or JSON_LINES
+        editions = EditionQueue(self._intake, self._around, path)
+        try:
+            self._take(file, format, editions)
+            editions.finish()
+        except InvalidInput as error:
+            raise InvalidInput(f"{path}: {str(error).removeprefix(f'{path}: ')}") from None
+
+    def _folder(self, folder: Path, formats: Sequence[Format]) -> bool:
+        """Whether it had anything to import, or to take back."""
+        only_records = formats == [decision_records.FORMAT]
+        looked_for = _DOCUMENTS if only_records else formats
+        suffixes = {suffix for format in looked_for for suffix in format.suffixes}
+        editions = EditionQueue(self._intake, self._around, folder)
+        others, record_folders = [], set()
+        for path in files_in(folder, suffixes, self._around):
+            if only_records and not decision_records.could_be_record(path):
+                others.append(path)
+                continue
+            try:
+                file = File(path, self._around)
+                format = self._recognise(file)
+                if format and format in formats and file.suffix in format.suffixes:
+                    self._take(file, format, editions)
+                    record_folders.add(path.parent)
+                else:
+                    others.append(path)
+            except (InvalidInput, OSError) as error:
+                reason = getattr(error, "strerror", None) or str(error)
+                self._intake.tally.refuse(Problem(str(path), reason))
+        if only_records:
+            self._passed_over += [
+                path.relative_to(folder).as_posix()
+                for path in others
+                if decision_records.is_among_records(path, folder)
+                or (path.parent in record_folders and decision_records.could_be_record(path))
+            ]
+        editions.finish()
+        editions.take_back_deleted({format.name for format in formats})
+        return bool(self._read or self._intake.tally.removed or self._intake.tally.refused)
+
+    def _history(self, folder: Path) -> None:
+        root = repository_root(folder.resolve())
+        ignored = Ignored(self._around.settings.home, root)
+
+        history = History(folder)
+
+        def commits() -> Iterator[Item]:
+            for record in history:
+                about = ignored.without(record.arguments["about"])
+                yield record._replace(arguments=record.arguments | {"about": about})
+
+        self._intake.take(commits(), self._locate(root).fields())
+        if history.without_files:
+            self._notes.append(
+                f"This clone cannot show the files of {counted(history.without_files, 'commit')}. "
+                "Import again once it has the whole history, or from a full clone."
+            )
+        if folder.resolve() == root:
+            return
+        if any(decision_records.could_be_record(path) for path in folder.iterdir()):
+            self._folder(folder, [decision_records.FORMAT])
+        else:
+            self._notes.append("That was the repository's history; for its files, add --files.")
+
+    def _recognise(self, file: File) -> Format | None:
+        return next((format for format in self._known if format.recognises(file)), None)
+
+    def _take(self, file: File, format: Format, editions: EditionQueue) -> None:
+        place = self._locate(file.path)
+        if format.is_cited:
+            place = place.model_copy(update={"format": format.name})
+
+        def all_but_documents() -> Iterator[Item]:
+            for item in format.read(file):
+                if isinstance(item, Document):
+                    editions.add(self._edition(item, place))
+                else:
+                    yield item
+
+        self._intake.take(all_but_documents(), place.fields())
+        if format.is_cited:
+            self._read[format.name] += 1
+
+    def _edition(self, document: Document, place: FoundIn) -> Edition:
+        try:
+            return Edition.model_validate(
+                {
+                    "file": place,
+                    "passages": document.passages,
+                    "replaces": list(map(self._locate, document.replaces)),
+                    "links": document.links,
+                    "is_partial": document.is_partial,
+                    "replaced_by": list(map(self._locate, document.replaced_by)),
+                }
+            )
+        except ValidationError as error:
+            raise InvalidInput(describe(error)) from None
+
+    def _locate(self, path: Path) -> FoundIn:
+        return locate(path, self._around.notes)
+
+
+def _is_in_git(folder: Path) -> bool:
+    """Also if git refuses to look, which must be said; and a bare repository has no .git."""
+    has_checkout = (repository_root(folder.resolve()) / ".git").exists()
+    return has_checkout or ask_git(folder, "rev-parse", "--git-dir") is not None
+
+
+def _refuse_folder(folder: Path) -> None:
+    try:
+        run_git(folder, "rev-parse", "--git-dir")
+    except InvalidInput as error:
+        raise InvalidInput(
+            f"{error}; and it holds no file of a format that `import` knows"
+        ) from None

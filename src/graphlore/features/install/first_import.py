@@ -1,0 +1,89 @@
+"""Giving a new memory what its repository knows already, and asking it a first question."""
+
+import re
+from collections import Counter
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from graphlore.checkout.git import ask_git
+from graphlore.checkout.ignore_rules import Ignored
+from graphlore.checkout.languages import language_of
+from graphlore.checkout.working_copy import repository_of
+from graphlore.errors import GraphloreError
+from graphlore.features.code.index import index, is_indexed
+from graphlore.features.importer.verbs import import_, import_decision_records
+from graphlore.features.memory.brief import brief
+from graphlore.features.memory.recall import recall
+from graphlore.runtime.verb import Call, Reply
+
+SOURCES = ("the git history", "decision records", "the code")
+
+_COMMITS_WAITED_FOR = 2000  # beyond that, a server finishes the vectors
+_MOST_FILES, _MOST_MEGABYTES = 1000, 10  # of code; more would keep the user waiting
+_ANSWER_TOKENS = 400
+
+
+def is_repository(root: Path) -> bool:
+    return ask_git(root, "rev-parse", "--git-dir") is not None
+
+
+def seed(call: Call, root: Path) -> list[dict[str, Any]]:
+    """How each source fared. One that fails does not keep out the others."""
+    if not is_repository(root):  # it might be the user's whole home
+        return []
+    wait = int(ask_git(root, "rev-list", "--count", "HEAD") or 0) <= _COMMITS_WAITED_FOR
+    imports = (
+        partial(import_.call, call.workspace, {"path": root, "wait": wait}, call.progress),
+        partial(import_decision_records, call.workspace, root, call.progress, wait),
+        partial(_index_code, call),
+    )
+    outcomes = []
+    for name, run in zip(SOURCES, imports, strict=True):
+        try:
+            reply = run()
+        except GraphloreError as error:
+            outcomes.append({"source": name, "ok": False, "text": str(error)})
+        else:
+            if reply.data["imported"] or reply.data["skipped"] or not reply.ok:
+                outcomes.append({"source": name, "ok": True, "text": reply.text} | reply.data)
+    return outcomes
+
+
+def _index_code(call: Call) -> Reply:
+    """A graph that is there stays: it may be of a teammate's checkout, or another repository."""
+    checkout = repository_of(call)
+    paths = checkout.ignored().without(filter(language_of, checkout.repository.files()))
+    if not paths or is_indexed(call):
+        return Reply({"imported": 0, "skipped": 0}, "")
+    sizes = ((checkout.root / path).stat().st_size for path in paths)
+    if len(paths) > _MOST_FILES or sum(sizes) > _MOST_MEGABYTES * 1_000_000:
+        return Reply(
+            {"imported": 0, "skipped": len(paths)},
+            f"Not indexed, as it is over {_MOST_FILES:,} files or {_MOST_MEGABYTES} MB; "
+            "run `graphlore index` when you can wait for it.",
+        )
+    reply = index.call(call.workspace, {}, call.progress)
+    return Reply({"imported": reply.data["indexed"], "skipped": 0}, reply.text)
+
+
+def first_answer(call: Call, root: Path) -> tuple[str, str]:
+    """A command and what it prints: about the busiest file, if there is one."""
+    common = {"max_tokens": _ANSWER_TOKENS}
+    if path := _busiest_file(call, root):
+        question = f"What was done in {path}?"
+        asked = common | {"query": question, "kind": "commit", "limit": 3}
+        reply = recall.call(call.workspace, asked, call.progress)
+        return f'recall "{question}" --kind commit --limit 3', reply.text
+    return "brief", brief.call(call.workspace, common).text
+
+
+def _busiest_file(call: Call, root: Path) -> str | None:
+    log = ask_git(root, "log", "-200", "--no-merges", "--name-only", "--format=") or ""
+    ignored = Ignored(call.workspace.settings.home, root)
+    busiest = [path for path, _ in Counter(log.splitlines()).most_common()]
+    for path in sorted(busiest, key=lambda path: language_of(path) is None):  # code first
+        is_plain = re.fullmatch(r"[\w/.-]{1,200}\.\w+", path)
+        if is_plain and (root / path).is_file() and not ignored.has(path):
+            return path
+    return None

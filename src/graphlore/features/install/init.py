@@ -1,0 +1,155 @@
+"""`graphlore init`."""
+
+import os
+from contextlib import suppress
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import BeforeValidator, Field
+
+from graphlore.errors import GraphloreError, InvalidInput
+from graphlore.features.install import config_files, first_import, git_exclude
+from graphlore.features.install.clients import CLIENTS, ClientName, Place
+from graphlore.features.install.launcher import Launcher
+from graphlore.features.install.parts import Guide, Part
+from graphlore.hooks.mailbox import find_root
+from graphlore.hooks.settings import environment
+from graphlore.runtime.verb import Arguments, Call, Reply, verb
+
+
+def _client_names(value: Any) -> Any:
+    names = value.split(",") if isinstance(value, str) else value
+    if isinstance(names, list | tuple):
+        return list(dict.fromkeys(str(name).strip().lower() for name in names))
+    return value
+
+
+class Init(Arguments):
+    client: Annotated[tuple[ClientName, ...], BeforeValidator(_client_names)] = Field(
+        (), description=f"{', '.join(CLIENTS)}; by default, those that are found"
+    )
+    user: bool = Field(False, description="For all your repositories (claude-code, codex, gemini)")
+    history: bool = Field(True, description="Import git history, decision records and code")
+    dry_run: bool = Field(False, description="Say what would change, and change nothing")
+    uninstall: bool = Field(False, description="Take out what init added; memories stay")
+
+
+@verb(effect="writes", reach="local")
+def init(call: Call, arguments: Init) -> Reply:
+    """Connect your coding agents to this repository's memory. It registers the server and the
+    hooks, adds a short guide, imports the history and decision records, and indexes the code."""
+    if call.project_name:
+        raise InvalidInput("project: hooks go by the repository; set GRAPHLORE_PROJECT instead")
+    root = find_root(call.workspace.folder)
+    place = Place(Launcher.of(call.workspace.settings), root, arguments.user)
+    clients = _chosen(arguments, root)
+    files = [
+        {"client": name} | _apply(part, place, arguments)
+        for name in clients
+        for part in CLIENTS[name].parts(place)
+    ]
+    if arguments.uninstall:
+        files = [file for file in files if file["outcome"] != "unchanged"]
+    data: dict[str, Any] = {"clients": clients, "files": files, "imports": [], "answer": None}
+    lines = [_describe(file, root, arguments.dry_run) for file in files]
+    ok = bool(clients) and all(file["outcome"] != "refused" for file in files)
+    if not clients:
+        lines.append(f"No agent was found; name one with --client: {', '.join(CLIENTS)}.")
+    is_repository = first_import.is_repository(root)
+    if arguments.history and not (is_repository or arguments.uninstall):
+        lines.append(f"Nothing to import: {root} is not in a git repository.")
+    if arguments.uninstall:
+        lines += [] if files else ["Nothing was installed here."]
+        lines.append(f"Memories are kept, in {call.workspace.settings.home}.")
+    elif arguments.dry_run:
+        sources = first_import.SOURCES if arguments.history and is_repository else ()
+        lines += [f"Would import {name}" for name in sources]
+    else:
+        data["imports"] = first_import.seed(call, root) if arguments.history else []
+        ok &= all(each["ok"] for each in data["imports"])
+        lines += [f"From {each['source']}: {each.pop('text')}" for each in data["imports"]]
+        lines += _advice(clients, files, is_repository)
+        try:
+            command, data["answer"] = first_import.first_answer(call, root)
+            lines += ["", f"$ graphlore {command}", data["answer"]]
+        except GraphloreError as error:
+            ok, lines = False, [*lines, f"No first answer: {error}"]
+    return Reply(data | {"ok": ok}, "\n".join(lines), ok)
+
+
+def _chosen(arguments: Init, root: Path) -> list[ClientName]:
+    able = [name for name, c in CLIENTS.items() if c.starts_in_the_project or not arguments.user]
+    if unable := [name for name in arguments.client if name not in able]:
+        raise InvalidInput(f"user: {unable[0]} is set up for each repository; leave out --user")
+    found = [name for name in able if arguments.uninstall or CLIENTS[name].is_found(root)]
+    return list(arguments.client) or found
+
+
+def _apply(part: Part, place: Place, arguments: Init) -> dict[str, str]:
+    about = {"part": part.what, "path": str(part.path)}
+    try:
+        target = Path(os.path.realpath(part.path))
+        is_theirs = part.path.is_relative_to(place.root) and not place.for_user
+        if is_theirs and not target.is_relative_to(place.root):  # whoever wrote the link chose it
+            raise ValueError(f"it is a link to {target}, outside the repository")
+        change = part.removed if arguments.uninstall else part.added
+        outcome = config_files.rewrite(part.path, change, arguments.dry_run)
+        if is_theirs and not arguments.dry_run:
+            _tidy(part, outcome, place.root, arguments.uninstall)
+        return about | {"outcome": outcome}
+    except (OSError, ValueError) as error:
+        if arguments.uninstall and not _mentions_us(part.path):
+            return about | {"outcome": "unchanged"}
+        return about | {"outcome": "refused", "reason": str(error)}
+
+
+def _tidy(part: Part, outcome: config_files.Outcome, root: Path, is_uninstalling: bool) -> None:
+    """A file that was there before is the user's to commit or not, as is a guide."""
+    if outcome == "removed":
+        _remove_empty_folders(part.path, root)
+    if isinstance(part, Guide):
+        return
+    if outcome == "created":
+        git_exclude.exclude(root, part.path)
+    elif is_uninstalling:
+        git_exclude.include(root, part.path)
+
+
+def _remove_empty_folders(file: Path, root: Path) -> None:
+    """Those between the two, such as `.cursor/rules`; never the project's own."""
+    with suppress(OSError):  # it holds something else
+        for folder in file.relative_to(root).parents[:-1]:
+            (root / folder).rmdir()
+
+
+def _mentions_us(path: Path) -> bool:
+    try:
+        return b"graphlore" in path.read_bytes()
+    except OSError:
+        return False
+
+
+def _describe(file: dict[str, str], root: Path, dry_run: bool) -> str:
+    path = Path(file["path"])
+    where = f"{path.relative_to(root) if path.is_relative_to(root) else path}"
+    subject = f"{file['client']} {file['part']}"
+    if file["outcome"] == "refused":
+        return f"FAIL  {subject}: {where} is untouched, as {file['reason']}. Mend it and try again"
+    would = "would be " * (dry_run and file["outcome"] != "unchanged")
+    return f"ok    {subject}: {where} {would}{file['outcome']}"
+
+
+def _advice(clients: list[ClientName], files: list[dict[str, str]], in_git: bool) -> list[str]:
+    changed = {file["client"] for file in files if file["outcome"] in ("created", "updated")}
+    lines = [f"Next, in {name}: {CLIENTS[name].next_step}." for name in clients if name in changed]
+    if changed and in_git:
+        lines.append(
+            "The server and hook entries hold this machine's paths: do not commit them. "
+            "New files of them are listed in .git/info/exclude."
+        )
+    if changed and (names := sorted(environment().keys() - {"home"})):
+        lines.append(
+            f"An agent may not see this shell's settings ({', '.join(names)}); "
+            "config.toml in the home reaches every one."
+        )
+    return lines

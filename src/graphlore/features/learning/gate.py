@@ -1,0 +1,116 @@
+"""The encoding gate: is a new memory novel, or does it reinforce or repeat an earlier one?"""
+
+from contextlib import suppress
+from functools import partial
+from typing import Any
+
+from graphlore.errors import GraphloreError
+from graphlore.features.learning import events, fingerprints, questions
+from graphlore.features.learning.cues import setting_of
+from graphlore.features.memory.remember import Remember
+from graphlore.index.journal import Writer
+from graphlore.index.memory import Memory, is_turn, owner_of
+from graphlore.log.event import Event, Json
+from graphlore.runtime.project import Project
+from graphlore.runtime.verb import Call, Proceed, Reply, Verb
+from graphlore.text import sameness
+from graphlore.text.moments import stamp
+
+_LEAST_TURN_WORDS = 6  # what "yes, do that" means depends on the turn before it
+_MOST_COMPARED = 20  # a key that is renewed every minute has thousands of versions
+
+
+def gate(verb: Verb[Any], call: Call, proceed: Proceed, arguments: Any) -> Reply:
+    """A step. Repeats are found in the log's index under its lock, with no store and no model."""
+    if not isinstance(arguments, Remember):
+        return proceed(arguments)
+    if call.workspace.server:
+        reply = proceed(arguments)
+        return reply._replace(data={"novelty": None} | reply.data)  # while it is spooled
+    project, decided = call.project, list[Json]()
+    if cues := setting_of(call, arguments.cues):
+        arguments = arguments.model_copy(update={"cues": cues})
+
+    def annotate(log: Writer, agent: str, links: Json, body: Json) -> Json:
+        added = twin_link(project, log, agent, links, body) if project.settings.novelty else {}
+        decided.append(added | questions.answered_by(project, log, agent, links, body))
+        return decided[-1]
+
+    call.annotators.append(annotate)
+    reply = proceed(arguments)
+    id = reply.data["id"]
+    logged = decided[-1] if decided else _as_logged(project, id)  # a retry gets the first reply
+    verdict = {"novelty": "novel" if project.settings.novelty else None} | logged
+    if "twin" in logged:
+        verdict = {"novelty": "redundant"} | logged
+    elif decided and project.settings.novelty:
+        verdict |= _reinforce(call, id, arguments, reply.data["similar"])
+    return _told(reply, verdict)
+
+
+def _as_logged(project: Project, id: str) -> Json:
+    event = project.journal.event(id)
+    links = {} if event is None else event.links
+    with project.journal.reading() as db:
+        query = "SELECT memory FROM marks WHERE other = ? AND sort = 'repeats'"
+        twin = db.execute(query, (id,)).fetchone()
+    if twin and "twin" not in links:
+        return links | {"novelty": "reinforcing", "twin": twin[0]}
+    return links
+
+
+def twin_link(project: Project, log: Writer, agent: str, links: Json, body: Json) -> Json:
+    """A redundant memory's event names its twin, which is how the verdict is logged."""
+    is_talk = is_turn(body["kind"], body.get("session"), body.get("speaker"))
+    if "expires_at" in links or "valid_to" in links:
+        return {}
+    if is_talk and len(body["text"].split(maxsplit=_LEAST_TURN_WORDS)) < _LEAST_TURN_WORDS:
+        return {}
+    replaced = links.get("supersedes", [])
+    rows = log.db.execute(
+        """SELECT id FROM (SELECT seq FROM authors WHERE gist = ?1 ORDER BY seq DESC LIMIT ?3)
+        CROSS JOIN memories USING (seq)
+        WHERE valid_from <= ?2 AND coalesce(valid_to, expires_at, retraction, tombstone) IS NULL
+        ORDER BY seq DESC""",
+        (
+            fingerprints.of_claim(agent if links.get("private") else None, links, body),
+            stamp(log.next_time()),
+            _MOST_COMPARED,
+        ),
+    )
+    for (id,) in rows.fetchall():
+        is_all_it_does = not replaced or id in replaced
+        twin = Memory.of(project.journal.event(id, log.db)) if is_all_it_does else None
+        if twin and sameness.repeats(body["text"], twin.text):
+            return {"twin": id}
+    return {}
+
+
+def _reinforce(call: Call, id: str, said: Remember, similar: list[Json]) -> Json:
+    """Best effort, like the search for similar memories that it rests on."""
+    project, owner = call.project, call.agent if said.private else None
+    # The reply has a short memory's whole text, which spares reading it from the log again.
+    likely = (s for s in similar if s["text"][-1:] == "…" or sameness.agrees(said.text, s["text"]))
+    for twin in filter(None, (project.memory(each["id"]) for each in likely)):
+        is_a_peer = owner_of(twin.event) == owner and twin.kind != "question"
+        if is_a_peer and sameness.agrees(said.text, twin.text) and call.worth_telling([twin.id]):
+            links = {"memory": id, "twin": twin.id} | ({"private": True} if owner else {})
+            with suppress(GraphloreError):
+                project.write(partial(_log_reinforcement, call.agent, links))
+                return {"novelty": "reinforcing", "twin": twin.id}
+    return {}
+
+
+def _log_reinforcement(agent: str, links: Json, log: Writer) -> Event:
+    return log.append(events.REINFORCED, agent, links, {})
+
+
+def _told(reply: Reply, verdict: Json) -> Reply:
+    data, lines = {"novelty": verdict.get("novelty")}, [reply.text]
+    if twin := verdict.get("twin"):
+        data["twin"] = twin
+        lines.append(f"It {'repeats' if data['novelty'] == 'redundant' else 'reinforces'} {twin}.")
+    if answered := verdict.get("answers"):
+        data["answers"] = answered
+        lines.append(f"It answers the open question {', '.join(answered)}.")
+    return Reply(reply.data | data, "\n".join(lines), reply.ok)

@@ -1,0 +1,196 @@
+"""Telling agents, once, that a memory which they were shown has been withdrawn."""
+
+import json
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager, suppress
+from datetime import UTC, datetime
+from typing import Any, NamedTuple
+from weakref import WeakKeyDictionary
+
+from pydantic import Field
+
+from graphlore.errors import GraphloreError
+from graphlore.features.learning import events, receipts
+from graphlore.features.learning.lessons import LAST_WITHDRAWAL
+from graphlore.log.event import Json
+from graphlore.recall.lines import as_data, fenced, to_json
+from graphlore.runtime.hook_dispatch import at_work
+from graphlore.runtime.hook_step import Advice, Hook, HookStep
+from graphlore.runtime.project import Project
+from graphlore.runtime.verb import Arguments, Call, Reply, Verb, verb
+from graphlore.text.tokens import clip, count_tokens
+from graphlore.util.files import Lock, make_private_folder, replace_file
+from graphlore.util.validation import Name
+
+_AT_WORK_SECONDS = 4 * 3600
+_MOST_LOOKED_AT, _MOST_TOLD = 50, 5
+_LINE_TOKENS = 30
+NOT_FOR_AGENTS = "told by a hook"
+_HEADING = "Graphlore: these memories, shown to you earlier, no longer hold."
+_CARRIERS = ("recall", "remember", "brief", "show", "link", "knows", "why", "feedback")
+_WRITTEN_BY_PROGRAMS = ("turn", "item")  # an adapter gets the reply, and would swallow a notice
+
+# For each agent, the last withdrawal as of which it is owed nothing. It spares most calls all work.
+_settled: WeakKeyDictionary[Project, dict[str, int]] = WeakKeyDictionary()
+
+
+class Withdrawal(NamedTuple):
+    seq: int
+    memory: str
+    successor: str | None
+    agent: str
+    at: float
+
+
+def leave_to_hooks(call: Call) -> None:
+    """No agent reads the replies that a hook gets."""
+    if getattr(at_work, "busy", False):
+        call.enclosed[NOT_FOR_AGENTS] = True
+
+
+def added_to(reply: Reply, verb: Verb[Any], call: Call, arguments: Any, last: int | None) -> Reply:
+    """`last` is the seq of the last withdrawal, if the call has looked it up."""
+    workspace = call.workspace
+    is_off = workspace.server or not workspace.settings.notices or NOT_FOR_AGENTS in call.enclosed
+    if is_off or call.provenance.at or not (verb.name in _CARRIERS or verb.group == "task"):
+        return reply
+    if verb.name == "remember" and arguments.kind in _WRITTEN_BY_PROGRAMS:
+        return reply
+    with suppress(GraphloreError, OSError):  # the verb's own reply matters more
+        settled = _settled.setdefault(call.project, {})
+        before = settled.get(call.agent, 0)
+        last = _last_withdrawal(call.project) if last is None else last
+        if last != before:
+            recent, owes_more = _recent(call.project), False
+            if news := [each for each in recent if each.seq > before and each.agent != call.agent]:
+                with _told(call, recent) as told:
+                    reply = _with_notices(call, arguments, reply, news, told)
+                    owes_more = any(each.memory not in told for each in news)
+            settled[call.agent] = before if owes_more else last
+    return reply
+
+
+def _with_notices(
+    call: Call, arguments: Any, reply: Reply, news: list[Withdrawal], told: dict[str, str]
+) -> Reply:
+    due = []
+    for each in news:
+        if each.memory not in told and _was_shown(call, each):
+            due.append(each)
+        else:
+            told.setdefault(each.memory, "never shown")
+    if cards := _cards(call, due[:_MOST_TOLD]):
+        longer = Reply(reply.data | {"withdrawn": cards}, f"{reply.text}\n{_text(cards)}", reply.ok)
+        said = to_json(longer.data) if arguments.format == "json" else longer.text
+        if (budget := getattr(arguments, "max_tokens", None)) and count_tokens(said) > budget:
+            return reply  # they wait for a reply with room
+        reply = longer
+    told |= {each.memory: "reply" for each in due[:_MOST_TOLD]}
+    return reply
+
+
+def _was_shown(call: Call, withdrawal: Withdrawal) -> bool:
+    """What a hook showed, a hook takes back."""
+    if (recorded := call.project.journal.event(withdrawal.memory)) is None:
+        return False
+    start = max(recorded.at, datetime.fromtimestamp(withdrawal.at - _AT_WORK_SECONDS, UTC))
+    return any(
+        receipt.type == events.SHOWN
+        and receipt.agent == call.agent
+        and "session" not in receipt.links
+        and receipts.moment_of(receipt) <= withdrawal.at
+        for receipt in receipts.since(call.project, start, withdrawal.memory, call.agent)
+    )
+
+
+class Shown(Arguments):
+    shown: list[Name] = Field([], max_length=5000)
+
+
+@verb(effect="reads", reach="more")
+def hook_withdrawn(call: Call, arguments: Shown) -> Reply:
+    """Which of these were withdrawn of late, and not yet told in a reply."""
+    call.project.journal.refresh()
+    recent, cards = _recent(call.project), []
+    if due := [each for each in recent if each.memory in arguments.shown]:
+        with _told(call, recent) as told:
+            cards = _cards(call, [e for e in due if told.get(e.memory) != "reply"][:_MOST_TOLD])
+            told |= {card["id"]: "hook" for card in cards}
+    return Reply({"withdrawn": cards, "any": bool(recent)}, _text(cards) if cards else "")
+
+
+def _tell(hook: Hook) -> Advice | None:
+    told = hook.notes.setdefault("told withdrawn", [])
+    if not (shown := [id for id in hook.notes.get("shown", []) if id not in told]):
+        return None
+    reply = hook.ask(hook_withdrawn, shown=shown)
+    told += [card["id"] for card in reply.data["withdrawn"]]
+    return Advice(reply.text)
+
+
+def _has_any(call: Call) -> bool:
+    return call.workspace.settings.notices and hook_withdrawn.call(call.workspace, {}).data["any"]
+
+
+def _last_withdrawal(project: Project) -> int:
+    with project.journal.reading() as db:
+        return int((db.execute(LAST_WITHDRAWAL).fetchone() or [0])[0])
+
+
+def _recent(project: Project) -> list[Withdrawal]:
+    with project.journal.reading() as db:
+        rows = db.execute(
+            "SELECT seq, memory, successor, agent, at FROM withdrawals WHERE at > ?"
+            " ORDER BY at DESC LIMIT ?",
+            (datetime.now(UTC).timestamp() - _AT_WORK_SECONDS, _MOST_LOOKED_AT),
+        )
+        return list({row[1]: Withdrawal(*row) for row in rows}.values())
+
+
+@contextmanager
+def _told(call: Call, recent: Collection[Withdrawal]) -> Iterator[dict[str, str]]:
+    """How the agent has heard of each. If the file is lost, it hears of them again."""
+    folder = call.project.folder / "told"
+    path = folder / call.project.journal.chain.keys.digest("told", call.agent)
+    make_private_folder(folder)
+    with Lock(folder / "lock").held(5):
+        before: dict[str, str] = {}
+        with suppress(FileNotFoundError, ValueError, TypeError):
+            before = dict(json.loads(path.read_bytes()))
+        told = dict(before)
+        yield told
+        if told != before:
+            kept = {each.memory: told[each.memory] for each in recent if each.memory in told}
+            replace_file(path, json.dumps(kept).encode())
+
+
+def _cards(call: Call, due: list[Withdrawal]) -> list[Json]:
+    def glimpse(id: str | None) -> str | None:
+        memory = call.project.memory(id) if id else None
+        is_open = memory and (
+            memory.event.agent == call.agent or "private" not in memory.event.links
+        )
+        return clip(memory.text, _LINE_TOKENS) if memory and is_open else None
+
+    return [
+        {"id": each.memory, "text": text, "superseded_by": each.successor}
+        | {"now": glimpse(each.successor)}
+        for each in due
+        if (text := glimpse(each.memory))
+    ]
+
+
+def _text(cards: list[Json]) -> str:
+    lines = [
+        f"[{card['id']} superseded by {card['superseded_by']}] {card['text']} Now: {card['now']}"
+        if card["now"]
+        else f"[{card['id']} withdrawn] {card['text']}"
+        for card in cards
+    ]
+    return f"{_HEADING}\n{fenced(list(map(as_data, lines)))}"
+
+
+HOOK_STEPS = [
+    HookStep("withdrawn", ["prompt", "failure"], _tell, (), _has_any),
+    HookStep("withdrawn after edits", ["after_tool"], _tell, ["edit"], _has_any),
+]

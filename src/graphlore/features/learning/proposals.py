@@ -1,0 +1,67 @@
+"""A proposal is a finding whose author is Graphlore: nobody recalls it until it is promoted."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from sqlite3 import Connection
+from typing import Literal
+
+from graphlore.features.learning import fingerprints
+from graphlore.features.learning.events import PROPOSER
+from graphlore.features.missions.model import FINDING_REPORTED, Actor
+from graphlore.features.missions.transitions import move
+from graphlore.index import ledger
+from graphlore.index.journal import Writer
+from graphlore.text.moments import stamp
+from graphlore.util.validation import MAX_LIST_ENTRIES
+
+Sort = Literal["summary", "merge", "contradiction", "procedure", "fact"]
+
+
+@dataclass(frozen=True)
+class Proposal:
+    """Once promoted, a merge takes its sources' place in answers, and a contradiction's verdict
+    counts as a repeat of its source."""
+
+    sort: Sort
+    text: str  # already redacted
+    sources: Sequence[str] = ()  # shared memories; forgetting one erases the proposal too
+    kind: str = "note"  # of the memory that it would become
+    replaces: Sequence[str] = ()  # memories that it would supersede
+    about: Sequence[str] = ()
+    at: datetime | None = None  # when it became true
+    evidence: Sequence[str] = ()  # anything else for the reviewer, such as `model:NAME`
+
+
+def propose(log: Writer, proposal: Proposal) -> str | None:
+    """Call it inside `project.write`. Returns the finding's id, or None if it was proposed before,
+    whatever the verdict, or if a memory that it names is private or no longer holds."""
+    named = [*proposal.sources, *proposal.replaces]
+    if earlier_finding(log.db, proposal) or not all(is_usable(log.db, id) for id in named):
+        return None
+    evidence = [*proposal.evidence, *(f"memory:{id}" for id in proposal.sources)]
+    body = {
+        "proposal": proposal.sort,
+        "text": proposal.text,
+        "kind": proposal.kind,
+        "about": list(proposal.about)[:MAX_LIST_ENTRIES],
+        "at": proposal.at and stamp(proposal.at),
+        "evidence": evidence[:MAX_LIST_ENTRIES],
+    }
+    links = {"cites": list(proposal.sources), "replaces": list(proposal.replaces)}
+    return move(log, Actor(PROPOSER), FINDING_REPORTED, links, body).id
+
+
+def earlier_finding(db: Connection, proposal: Proposal) -> str | None:
+    """One of the same sort from the same memories; or with none, in the same words."""
+    named = [*proposal.sources, *proposal.replaces]
+    mark = fingerprints.of_proposal(proposal.sort, named, proposal.text)
+    row = db.execute("SELECT finding FROM proposals WHERE fingerprint = ?", (mark,)).fetchone()
+    return row[0] if row else None
+
+
+def is_usable(db: Connection, id: str) -> bool:
+    memory = ledger.standing(db, id)
+    if memory is None:
+        return False
+    return not (memory.owner or memory.retraction or memory.tombstone or memory.valid_to)

@@ -1,0 +1,74 @@
+"""A user's own preferences: kept once, on this machine, and told in every repository."""
+
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from typing import Any
+
+from pydantic import Field
+
+from graphlore.features.memory.recall import leave_receipt
+from graphlore.features.memory.remember import remember
+from graphlore.index import ledger
+from graphlore.recall.budget import clipped, pack
+from graphlore.recall.hits import read_hit
+from graphlore.recall.lines import fenced, hit_line
+from graphlore.runtime.verb import Arguments, Call, Proceed, Reply, Verb, verb
+from graphlore.runtime.workspace import Workspace
+from graphlore.util.validation import Name, Text
+
+PERSONAL = "personal-preferences"  # the project
+
+_TOKENS, _LINE_TOKENS, _MOST = 400, 80, 30
+
+
+class Prefer(Arguments):
+    text: Text | None = None
+    key: Name | None = Field(None, description="Names a preference; its next value replaces it")
+
+
+@verb("text", effect="writes", reach="more", reads_code=True)
+def prefer(call: Call, arguments: Prefer) -> Reply:
+    """Save a preference of the user's that holds in every repository. With no text, list them."""
+    if arguments.text:
+        given = {"text": arguments.text, "kind": "preference", "key": arguments.key}
+        return remember.call(call.workspace, given | {"project": PERSONAL})
+    hits = preferences(call.workspace)
+    if not hits:
+        return Reply({"hits": []}, "No personal preferences are kept; `prefer TEXT` adds one.")
+    closing_line = f"To drop one, `retract` or `forget` it in the project {PERSONAL}."
+    return Reply({"hits": hits}, f"{fenced([hit['line'] for hit in hits])}\n{closing_line}")
+
+
+def preferences(workspace: Workspace, session: str | None = None) -> list[dict[str, Any]]:
+    """The latest that fit a session's start, each with its `line`."""
+    if not workspace.has_project(PERSONAL):
+        return []
+    with _local(workspace) as local:
+        project, agent = local.project(PERSONAL), local.settings.agent
+        project.journal.refresh()
+        now = project.journal.present()
+        with project.journal.reading() as db:
+            ids = ledger.current(db, now, None, False, _MOST, agent)
+        hits = [clipped(hit, _LINE_TOKENS) for id in ids if (hit := read_hit(project, id, now))]
+        if session:
+            hits = pack(hits, _TOKENS, lambda some: fenced(list(map(hit_line, some))))
+        leave_receipt(project, agent, "prefer", hits, session=session)
+    return [hit.as_json() | {"line": hit_line(hit)} for hit in hits]
+
+
+def keep_personal(verb: Verb[Any], call: Call, proceed: Proceed, arguments: Any) -> Reply:
+    """The step that keeps this project from a team server, where it would be everybody's."""
+    if call.project_name != PERSONAL or not call.workspace.server:
+        return proceed(arguments)
+    with _local(call.workspace) as local:
+        return verb.call(local, arguments.model_dump(mode="json", exclude_defaults=True))
+
+
+@contextmanager
+def _local(workspace: Workspace) -> Iterator[Workspace]:
+    if workspace.server is None:
+        yield workspace
+        return
+    settings = workspace.settings.model_copy(update={"server": None})
+    with closing(Workspace(settings, folder=workspace.folder)) as local:
+        yield local

@@ -1,0 +1,82 @@
+"""What every verb of the team starts from: who is acting, and the board as it stands now."""
+
+from collections.abc import Callable
+from contextlib import AbstractContextManager, suppress
+from sqlite3 import Connection
+from typing import Annotated, Any, Self, TypeVar
+
+from pydantic import AfterValidator, Field
+
+from graphlore.errors import GraphloreError
+from graphlore.features.missions.leases import Leases
+from graphlore.features.missions.model import Actor
+from graphlore.features.missions.queries import tasks
+from graphlore.features.missions.transitions import move
+from graphlore.index.journal import Writer
+from graphlore.log.event import Event, Json
+from graphlore.runtime.verb import Arguments, Call, Proceed, Reply, Verb
+from graphlore.util.validation import Name, Names
+
+T = TypeVar("T")
+
+
+def _split_on_commas(ids: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(id for each in ids for id in each.replace(",", " ").split()))
+
+
+Ids = Annotated[Names, AfterValidator(_split_on_commas)]
+
+
+class TeamArguments(Arguments):
+    agent: Name | None = Field(None, description="Your name, if you share a process with others")
+
+    def located(self, call: Call) -> Self:
+        """The local half of a verb: whatever needs the agent's own files."""
+        return self
+
+    def redacted(self) -> Self:
+        """Without the secrets that show only when two arguments are read together."""
+        return self
+
+
+def prepare_arguments(verb: Verb[Any], call: Call, proceed: Proceed, arguments: Any) -> Reply:
+    """A step, so that it runs before anything is masked, or sent to a team server."""
+    if isinstance(arguments, TeamArguments):
+        arguments = arguments.located(call) if call.is_beside_the_agent else arguments
+        arguments = arguments.redacted() if call.workspace.settings.redact else arguments
+    return proceed(arguments)
+
+
+def actor_of(call: Call, arguments: object) -> Actor:
+    name = arguments.agent if isinstance(arguments, TeamArguments) else None
+    caller = call.caller.acting_as(name)
+    return Actor(caller.agent, caller.user)
+
+
+class Seat:
+    def __init__(self, call: Call, arguments: object, *, settle: bool = True) -> None:
+        self.call = call
+        self.project = call.project
+        self.actor = actor_of(call, arguments)
+        self.leases = Leases(self.project, over_http=not call.is_beside_the_agent)
+        if settle:
+            self.leases.settle()
+
+    def reading(self) -> AbstractContextManager[Connection]:
+        return self.project.journal.reading()
+
+    def said(self, event_id: str | None) -> Json:
+        """An event's body, which is empty if it was forgotten."""
+        event = self.project.journal.event(event_id) if event_id else None
+        return (event and event.body) or {}
+
+    def write(self, decide: Callable[[Writer], T]) -> T:
+        return self.project.write(decide)
+
+    def move(self, type: str, links: Json, body: Json | None = None) -> Event:
+        return self.write(lambda log: move(log, self.actor, type, links, body))
+
+    def renew_by_calling(self) -> None:
+        with suppress(GraphloreError, OSError), self.reading() as db:  # the call itself stands
+            for lease in tasks.leases_renewed_by_calls(db, self.actor):
+                self.leases.renew(lease)

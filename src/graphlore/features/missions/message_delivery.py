@@ -1,0 +1,75 @@
+"""Unread messages arrive with the reply to any tool, until they are acknowledged."""
+
+import time
+from collections.abc import Collection
+from contextlib import suppress
+from functools import cache
+from pkgutil import resolve_name
+from typing import Any
+
+from graphlore.errors import GraphloreError
+from graphlore.features.missions import cards
+from graphlore.features.missions.context import Seat, actor_of
+from graphlore.features.missions.queries import agents
+from graphlore.log.event import Json
+from graphlore.recall.lines import fenced, to_json
+from graphlore.runtime.hook_dispatch import at_work
+from graphlore.runtime.verb import Call, Proceed, Reply, Verb
+from graphlore.text.tokens import count_tokens
+
+MOST_TOKENS = 250
+_LEAST_TOKENS = 20  # for the bare count
+_LEAST_BUDGET = 40  # that a verb takes
+# Messages, and tokens for each one's text. The first that fits is taken.
+_SIZES = ((3, 150), (3, 30), (2, 30), (1, 60), (1, 25), (1, 10), (0, 0))
+_FOR_A_HOOK = "for a hook"  # which tells of messages itself
+
+
+def deliver_messages(verb: Verb[Any], call: Call, proceed: Proceed, arguments: Any) -> Reply:
+    """A step. With no message waiting, it costs one look-up in an index."""
+    if getattr(at_work, "busy", False):
+        call.enclosed[_FOR_A_HOOK] = True
+    workspace = call.workspace
+    is_off = workspace.server or not workspace.settings.messages or _FOR_A_HOOK in call.enclosed
+    if is_off or verb.name not in _carriers():
+        return proceed(arguments)
+    room = MOST_TOKENS
+    if budget := getattr(arguments, "max_tokens", None):  # then room must be made beforehand
+        room = min(room, max(budget // 3, _LEAST_TOKENS), budget - _LEAST_BUDGET)
+        if room < _LEAST_TOKENS or not _unread(call, arguments):
+            return proceed(arguments)
+        arguments = arguments.model_copy(update={"max_tokens": budget - room})
+    reply = proceed(arguments)
+    if not (call.has_opened_project and (unread := _unread(call, arguments))):
+        return reply
+    latest = cards.message_cards(Seat(call, arguments, settle=False), unread[-_SIZES[0][0] :])
+    data, text = notice(latest, len(unread), room, as_json=arguments.format == "json")
+    return Reply(reply.data | data, f"{reply.text}\n{text}", reply.ok)
+
+
+def notice(latest: list[Json], unread: int, room: int, as_json: bool = False) -> tuple[Json, str]:
+    for most, tokens in _SIZES:
+        shown = [cards.shortened(card, tokens) for card in latest[max(0, len(latest) - most) :]]
+        is_whole = shown == latest and len(shown) == unread
+        advice = "they repeat until message_ack" if is_whole else "see message_list"
+        text = f"Unread messages: {unread}; {advice}."
+        text += f"\n{fenced(list(map(cards.message_line, shown)))}" if shown else ""
+        data = {"unread": unread, "messages": shown}
+        if count_tokens(to_json(data) if as_json else f"\n{text}") <= room:
+            break
+    return data, text
+
+
+def _unread(call: Call, arguments: object) -> list[str]:
+    """The index needs no refresh, since a sender in any process has brought it up to date."""
+    # The verb's own reply matters more than a failure here.
+    with suppress(GraphloreError), call.project.journal.reading() as db:
+        return agents.unread(db, actor_of(call, arguments), time.time())
+    return []
+
+
+@cache
+def _carriers() -> Collection[str]:
+    """The tools whose replies an agent reads."""
+    verbs: dict[str, Verb[Any]] = resolve_name("graphlore.catalog:VERBS")
+    return {name for name, verb in verbs.items() if verb.reach != "local"} - {"message_list"}

@@ -1,0 +1,76 @@
+"""What the hooks have recorded of agents' commands and edits, as far as a teammate may know it.
+
+On a team server, a user's commands are their own. Others learn only which of the project's files
+were edited under a lease.
+"""
+
+from collections.abc import Iterator
+from itertools import islice, takewhile
+from pathlib import PureWindowsPath
+from typing import NamedTuple
+
+from graphlore.features.missions.model import Actor
+from graphlore.features.sessions.activity import TOOL_CALLED
+from graphlore.log.event import Event
+from graphlore.runtime.project import Project
+from graphlore.text.moments import stamp
+
+_MOST_RECORDS = 20_000  # the activity chain has no index, so this is how far back we look
+_MARK = TOOL_CALLED.encode()
+
+
+class Attempt(NamedTuple):
+    """The latest first."""
+
+    edited: list[str]
+    runs: list[Event]
+
+
+def latest_run(project: Project, asker: Actor, command: str) -> Event | None:
+    """By the command as it was run, or by its activity id."""
+    wanted = command.split()
+    runs = (call for call in _tool_calls(project) if _is_run(call) and _is_open(asker, call))
+    return next((run for run in runs if wanted in (command_of(run).split(), [run.id])), None)
+
+
+def attempt(project: Project, asker: Actor, claim: Event, end: Event) -> Attempt:
+    """What the holder did while a lease lasted. A call may reach the chain long after it ran."""
+    first, last = stamp(claim.at), stamp(end.at)
+    calls = [
+        call
+        for call in takewhile(lambda call: call.at >= claim.at, _tool_calls(project))
+        if call.agent == claim.agent and first <= call.links["happened_at"] <= last
+    ]
+    edited = (
+        path
+        for call in calls
+        if call.links["action"] == "edit"
+        for path in (call.body or {}).get("paths", ())
+        if _is_open(asker, call) or _is_in_the_checkout(path)
+    )
+    runs = [call for call in calls if _is_run(call) and _is_open(asker, call)]
+    return Attempt(list(dict.fromkeys(edited)), runs)
+
+
+def command_of(call: Event) -> str:
+    return str((call.body or {}).get("command", ""))
+
+
+def _is_run(call: Event) -> bool:
+    return call.links["action"] == "run" and bool(command_of(call))
+
+
+def _is_open(asker: Actor, call: Event) -> bool:
+    return asker.user in (None, call.agent.partition("/")[0])
+
+
+def _is_in_the_checkout(path: str) -> bool:
+    """Hooks spell any other from a root or a drive, and Windows' rules know both."""
+    return not PureWindowsPath(path).anchor
+
+
+def _tool_calls(project: Project) -> Iterator[Event]:
+    chain = project.activity.chain
+    for _, line in islice(chain.segments.lines_backwards(), _MOST_RECORDS):
+        if _MARK in line and (event := chain.event_on(line)) and event.type == TOOL_CALLED:
+            yield event

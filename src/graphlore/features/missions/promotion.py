@@ -1,0 +1,99 @@
+"""Turning a finding into an ordinary memory, and back. Both run under the log's lock."""
+
+from sqlite3 import Connection
+
+from graphlore.errors import LogError
+from graphlore.features.missions import model, rules
+from graphlore.features.missions.context import Seat
+from graphlore.features.missions.evidence import Evidence
+from graphlore.features.missions.queries import findings
+from graphlore.features.missions.transitions import move
+from graphlore.index import ledger
+from graphlore.index.journal import Writer
+from graphlore.index.memory import RECORDED, Memory
+from graphlore.log.event import Event, Json
+from graphlore.projection import decisions
+from graphlore.projection.decisions import Draft, Written
+from graphlore.text.entities import MAX_NAME_CHARS
+from graphlore.text.moments import parse_moment, stamp
+
+_NOT_COPIED = ("salt", "ref", "session")
+
+
+def promote(seat: Seat, log: Writer, id: str) -> Written:
+    finding = findings.get(log.db, id)
+    rules.finding_after(finding, "promote", seat.actor, findings.rivals(log.db, finding))
+    reported = seat.project.journal.event(id, log.db)
+    if reported is None or reported.body is None or "text" not in reported.body:
+        raise LogError(f"the text of finding {id} is erased or damaged; run `graphlore verify`")
+    replaced = tuple(old for old in reported.links.get("replaces", ()) if _holds(log.db, old))
+    at = parse_moment(reported.body["at"]) if "at" in reported.body else None  # of a proposal
+    draft = Draft(_as_memory(reported, reported.body, finding.review), at, supersedes=replaced)
+    written = decisions.record(log, seat.actor.agent, draft, annotators=seat.call.annotators)
+    links = {"finding": id, "memory": written.id, "cites": reported.links.get("cites")}
+    move(log, seat.actor, model.FINDING_PROMOTED, links)
+    return written
+
+
+def would_supersede(seat: Seat, reported: Event) -> list[str]:
+    """The memories that it names, and the one that has its key now."""
+    journal, named = seat.project.journal, list(reported.links.get("replaces", ()))
+    with seat.reading() as db:
+        if key := (reported.body or {}).get("key"):
+            for digest in decisions.key_digests(db, journal.chain.keys, None, key):
+                current = ledger.version_before(db, digest, stamp(journal.present()))
+                named += [current.id] if current else []
+        return [id for id in dict.fromkeys(named) if _holds(db, id)]
+
+
+def roll_back(seat: Seat, log: Writer, id: str, why: str | None) -> tuple[str, list[str]]:
+    """Returns the retracted memory, and the copies of those that it had replaced."""
+    finding, journal = findings.get(log.db, id), seat.project.journal
+    rules.finding_after(finding, "rollback", seat.actor, ())
+    assert finding.memory
+    promoted, standing = (
+        journal.event(finding.memory, log.db),
+        ledger.standing(log.db, finding.memory),
+    )
+    if standing and not standing.tombstone:
+        decisions.retract(
+            log, seat.actor.agent, standing.id, why or "Its promotion was rolled back."
+        )
+    copies = {}
+    if promoted and standing and not standing.valid_to:  # else something newer holds by now
+        for older in promoted.links.get("supersedes", ()):
+            memory = Memory.of(journal.event(older, log.db))
+            if memory and (draft := _copy(log, memory)):
+                copies[older] = decisions.record(log, seat.actor.agent, draft).id
+    links = {"finding": id, "originals": list(copies), "copies": list(copies.values())}
+    move(log, seat.actor, model.FINDING_ROLLED_BACK, links)
+    return finding.memory, list(copies.values())
+
+
+def _as_memory(reported: Event, said: Json, review: str | None) -> Json:
+    evidence = said.get("evidence", [])
+    files = filter(None, (Evidence.parse(text).file for text in evidence))
+    about = [file for file in files if len(file) <= MAX_NAME_CHARS and file.isprintable()]
+    about += said.get("about", [])
+    meta = {"finding": reported.id, "reported_by": reported.agent, "review": review}
+    body = {"text": said["text"], "kind": said.get("kind", "fact"), "about": about}
+    if said.keys() >= {"key", "value"}:
+        body |= {"text": f"{said['text']} ({said['key']} = {said['value']})", "key": said["key"]}
+    return body | {"meta": meta | {"evidence": evidence}}
+
+
+def _holds(db: Connection, id: str) -> bool:
+    memory = ledger.standing(db, id)
+    return memory is not None and not (memory.retraction or memory.tombstone or memory.valid_to)
+
+
+def _copy(log: Writer, memory: Memory) -> Draft | None:
+    """Supersession is history, and stays. So what holds again is recorded again."""
+    standing = ledger.standing(log.db, memory.id)
+    ttl = memory.expires_at - log.next_time() if memory.expires_at else None
+    if not standing or standing.retraction or (ttl is not None and ttl.total_seconds() <= 0):
+        return None
+    if memory.event.type != RECORDED:  # a link is more than its body
+        return None
+    body = {name: value for name, value in memory.body.items() if name not in _NOT_COPIED}
+    return Draft(body, ttl=ttl)

@@ -1,0 +1,70 @@
+"""Missions, their phases and the evidence for them."""
+
+from sqlite3 import Connection
+
+from graphlore.errors import InvalidInput, NotFound
+from graphlore.features.missions.model import Mission, Phase
+
+
+def get(db: Connection, id: str) -> Mission:
+    if row := db.execute("SELECT * FROM missions WHERE id = ?", (id,)).fetchone():
+        return Mission(*row)
+    raise NotFound(f"no mission has the id {id!r}; mission_list shows them")
+
+
+def every(db: Connection) -> list[Mission]:
+    """The active ones first, and among equals the latest."""
+    rows = db.execute("SELECT * FROM missions ORDER BY state <> 'active', seq DESC")
+    return [Mission(*row) for row in rows]
+
+
+def active(db: Connection) -> list[Mission]:
+    rows = db.execute("SELECT * FROM missions WHERE state = 'active' ORDER BY seq DESC")
+    return [Mission(*row) for row in rows]
+
+
+def named_or_latest(db: Connection, id: str | None) -> Mission | None:
+    return get(db, id) if id else next(iter(active(db)), None)
+
+
+def named_or_only(db: Connection, id: str | None) -> Mission:
+    """For a step that must not fall on the wrong mission."""
+    if id:
+        return get(db, id)
+    candidates = active(db)
+    if not candidates:
+        raise InvalidInput("no mission is active. Allowed next: mission_start")
+    if len(candidates) > 1:
+        ids = ", ".join(mission.id for mission in candidates)
+        raise InvalidInput(f"mission: several are active; name one of {ids}")
+    return candidates[0]
+
+
+def phase(db: Connection, id: str) -> Phase:
+    if row := db.execute("SELECT * FROM phases WHERE id = ?", (id,)).fetchone():
+        return Phase(*row)
+    raise NotFound(f"no phase has the id {id!r}")
+
+
+def phases(db: Connection, mission: str) -> list[Phase]:
+    rows = db.execute("SELECT * FROM phases WHERE mission = ? ORDER BY number", (mission,))
+    return [Phase(*row) for row in rows]
+
+
+def checks(db: Connection, phase: str) -> dict[int, list[str]]:
+    """The events that give each item evidence. A memory that was taken back is none."""
+    rows = db.execute(
+        """SELECT item, event FROM checks LEFT JOIN memories m ON m.id = memory
+        WHERE phase = ? AND coalesce(m.retraction, m.tombstone) IS NULL ORDER BY checks.rowid""",
+        (phase,),
+    )
+    found: dict[int, list[str]] = {}
+    for item, event in rows:
+        found.setdefault(item, []).append(event)
+    return found
+
+
+def handoffs(db: Connection, mission: str | None, limit: int) -> list[str]:
+    """The memories of the latest ones."""
+    query = "SELECT memory FROM handoffs WHERE mission IS ? ORDER BY seq DESC LIMIT ?"
+    return [memory for (memory,) in db.execute(query, (mission, limit))]

@@ -1,0 +1,81 @@
+"""What a task's new holder is told."""
+
+from functools import partial
+
+from graphlore.errors import GraphloreError
+from graphlore.features.memory.recall import leave_receipt
+from graphlore.features.missions import cards
+from graphlore.features.missions.context import Seat
+from graphlore.features.missions.model import Renewal
+from graphlore.features.missions.task_history import story, story_lines
+from graphlore.index import lexicon
+from graphlore.log.event import Event, Json
+from graphlore.recall.budget import clipped
+from graphlore.recall.excerpts import within_tokens, worth_showing
+from graphlore.recall.hits import Hit
+from graphlore.recall.lines import as_data, fenced, hit_line
+from graphlore.recall.search import search
+from graphlore.runtime.verb import Reply
+from graphlore.store.contract import View
+from graphlore.text.entities import MAX_NAME_CHARS
+from graphlore.text.tokens import clip
+
+_MOST_MEMORIES = 5
+_MOST_TRACES = 10
+_DETAILS_TOKENS = 400
+_LASTS: dict[Renewal, str] = {
+    "process": "The lease renews itself while this session lives",
+    "calls": "The lease lasts {ttl} from your latest call to Graphlore",
+    "never": "The lease lasts {ttl}, which task_renew begins anew",
+}
+
+
+def briefing(seat: Seat, claimed: Event) -> Reply:
+    id, seconds, renewal = (claimed.links[name] for name in ("task", "seconds", "renewal"))
+    told = story(seat, id, _MOST_TRACES)
+    hits, degraded = _memories(seat, told)
+    short = cards.shortened(told, _DETAILS_TOKENS) | {
+        "lease": None,
+        "history": list(map(cards.shortened, told["history"])),
+        "depends_on": list(map(cards.shortened, told["depends_on"][-_MOST_TRACES:])),
+    }
+    learned = {trace["id"] for trace in told["history"]}
+    remembered = [hit_line(hit) for hit in hits if hit.memory.id not in learned]
+    lasts = _LASTS[renewal].format(ttl=duration(seconds))
+    lines = [
+        f"Claimed task {id} with lease {claimed.id}. {lasts}. End with task_done, task_fail or "
+        "task_release.",
+        fenced(story_lines(short) + (["Memories:", *remembered] if remembered else [])),
+        *(f"degraded: {as_data(reason)}" for reason in degraded),
+    ]
+    leave_receipt(seat.project, seat.actor.agent, "task_claim", hits, task=id, lease=claimed.id)
+    data = told | {"lease": claimed.id, "ttl": seconds, "renewal": renewal, "degraded": degraded}
+    return Reply(data | {"memories": [hit.as_json() for hit in hits]}, "\n".join(lines))
+
+
+def duration(seconds: float) -> str:
+    size, unit = next(((s, u) for s, u in ((3600, "h"), (60, "m")) if not seconds % s), (1, "s"))
+    return f"{seconds / size:g}{unit}"
+
+
+def _memories(seat: Seat, task: Json) -> tuple[list[Hit], list[str]]:
+    """Best effort: the claim stands whatever happens here."""
+    project, call = seat.project, seat.call
+    query = f"{task['title']}\n{clip(task['details'] or '', _DETAILS_TOKENS)}"
+    about = [file for file in task["files"] if len(file) <= MAX_NAME_CHARS and file.isprintable()]
+    try:
+        with seat.reading() as db:
+            if not lexicon.totals(db).memories:
+                return [], []
+        now = project.journal.present()
+        view = View(now, now, agent=call.agent)
+        answer = search(project, query, about, view, _MOST_MEMORIES, rankers=call.rankers)
+    except GraphloreError as error:
+        return [], [f"not searched: {error}"]
+    hits = worth_showing(answer.hits) if answer.hits else []
+    if answer.confidence.label == "unlikely":  # a title is no question, but its files still count
+        hits = [h for h in answer.hits if {e.name for e in h.memory.entities.values()} & {*about}]
+    due = call.worth_telling([hit.memory.id for hit in hits])
+    hits = [hit for hit in hits if hit.memory.id in due]
+    shorten = partial(within_tokens, answer.retrieved.question) if answer.retrieved else clipped
+    return call.marked([shorten(hit, cards.LINE_TOKENS) for hit in hits]), answer.degraded

@@ -1,0 +1,71 @@
+"""Passing the work on."""
+
+from pydantic import Field
+
+from graphlore.features.missions import model
+from graphlore.features.missions.context import Seat
+from graphlore.features.missions.overview import overview
+from graphlore.features.missions.queries import agents, missions, tasks
+from graphlore.features.missions.transitions import move
+from graphlore.features.missions.verbs.messages import send
+from graphlore.features.missions.verbs.missions import OneMission
+from graphlore.index.journal import Writer
+from graphlore.projection import decisions
+from graphlore.projection.decisions import Draft
+from graphlore.runtime.verb import Call, Reply, verb
+from graphlore.text.tokens import count_tokens
+from graphlore.util.validation import Budget, Name, Names, Query
+
+STATUS_TOKENS = 1000
+
+
+class Status(OneMission):
+    max_tokens: Budget | None = None
+
+
+@verb("mission", effect="reads", reach="more", group="mission")
+def mission_status(call: Call, arguments: Status) -> Reply:
+    """Where the work stands, to take it over: the objective, the open phase, who holds what,
+    findings, conflicts, risks and next steps."""
+    budget, as_json = arguments.max_tokens or STATUS_TOKENS, arguments.format == "json"
+    return overview(Seat(call, arguments), arguments.mission, budget, as_json)
+
+
+class Handoff(OneMission):
+    summary: Query
+    next: Names = Field((), description="Steps for whoever follows")
+    risks: Names = Field((), description="What may go wrong")
+    to: Name | None = Field(None, description="Who is told; by default your lead")
+    release: bool = Field(False, description="Give back the tasks that you hold")
+    max_tokens: Budget | None = None
+
+
+@verb("summary", effect="writes", reach="more")
+def handoff(call: Call, arguments: Handoff) -> Reply:
+    """Leave a closing summary for whoever follows you. mission_status shows it, and `recall`
+    finds it."""
+    seat = Seat(call, arguments)
+    lists = {"Next": arguments.next, "Risks": arguments.risks}
+    more = [f"{heading}: {'; '.join(entries)}" for heading, entries in lists.items() if entries]
+    text = "\n".join([arguments.summary, *more])
+
+    def hand_off(log: Writer) -> tuple[str, str | None]:
+        me = seat.actor.agent
+        mission = missions.named_or_latest(log.db, arguments.mission)
+        mission = mission or next(iter(missions.every(log.db)), None)
+        id = mission.id if mission else None
+        for task in tasks.held(log.db) if arguments.release else ():
+            if (task.holder, task.user) == seat.actor:
+                links = {"task": task.id, "lease": task.lease}
+                move(log, seat.actor, model.TASK_RELEASED, links, {"note": arguments.summary})
+        memory = decisions.record(log, me, Draft({"text": text, "kind": "handoff"})).id
+        move(log, seat.actor, model.HANDED_OFF, {"mission": id, "memory": memory})
+        if to := arguments.to or (agents.get(log.db, me) or model.Agent(me)).lead:
+            send(seat, log, "status", to, f"I have handed off; `show` {memory} has the summary.")
+        return memory, id
+
+    memory, mission = seat.write(hand_off)
+    heading = f"Handed off as {memory}."
+    budget = (arguments.max_tokens or STATUS_TOKENS) - count_tokens(heading) - 4
+    status = overview(seat, mission, budget, arguments.format == "json")
+    return Reply(status.data | {"id": memory, "mission": mission}, f"{heading}\n{status.text}")

@@ -1,0 +1,68 @@
+"""`inbox`: the findings that wait for a verdict, sorted by what they need."""
+
+from pydantic import Field
+
+from graphlore.features.missions import cards, rules
+from graphlore.features.missions.context import Seat, TeamArguments
+from graphlore.features.missions.model import Finding
+from graphlore.features.missions.promotion import would_supersede
+from graphlore.features.missions.queries import findings
+from graphlore.index.memory import recorded_at
+from graphlore.log.event import Json
+from graphlore.projection.provenance import FORGOTTEN_TEXT
+from graphlore.recall.hits import iso
+from graphlore.recall.lines import fenced
+from graphlore.runtime.verb import Call, Reply, verb
+from graphlore.text.tokens import clip
+
+_WAITING = ("pending", "accepted", "deferred")
+_MOST_QUOTED = 10
+
+
+class Inbox(TeamArguments):
+    limit: int = Field(50, ge=0, le=1000, description="0 only counts them")
+
+
+@verb(effect="reads", reach="more")
+def inbox(call: Call, arguments: Inbox) -> Reply:
+    """What waits for a verdict: conflicts, agents' findings and Graphlore's own proposals."""
+    call.project.journal.refresh()
+    seat, limit = Seat(call, arguments, settle=False), arguments.limit
+    with seat.reading() as db:
+        counts = {state: findings.count(db, [state]) for state in _WAITING}
+        groups = findings.conflicts(db) if limit else []
+        latest = [each for state in _WAITING for each in findings.latest(db, [state], limit)]
+    disputed = {finding.id for group in groups for finding in group}
+    alone = [_card(seat, each) for each in latest if each.id not in disputed][:limit]
+    conflicts = [[_card(seat, each) for each in group[:limit]] for group in groups[:limit]]
+    listed = [*(card for group in conflicts for card in group), *alone]
+    data = {
+        "counts": counts,
+        "conflicts": conflicts,
+        "findings": [card for card in alone if not card["proposal"]],
+        "proposals": [card for card in alone if card["proposal"]],
+        "elided": sum(counts.values()) - sum(card["state"] in _WAITING for card in listed),
+    }
+    lines = [cards.finding_line(cards.shortened(card)) for card in listed]
+    closing = f"Waiting: {sum(counts.values())}. Keys in conflict: {len(groups)}."
+    return Reply(data, f"{fenced(lines)}\n{closing}" if lines else closing)
+
+
+def _card(seat: Seat, finding: Finding) -> Json:
+    event = seat.project.journal.event(finding.id)
+    is_open = event and finding.state != "promoted"
+    return cards.finding_card(seat, finding) | {
+        "at": event and iso(recorded_at(event)),
+        "proposal": seat.said(finding.id).get("proposal"),
+        "is_yours": seat.actor.is_same_as(finding.author),
+        "steps": list(rules.FINDING_STEPS[finding.state]),
+        "cites": _quoted(seat, event.links.get("cites", []) if event else []),
+        "supersedes": _quoted(seat, would_supersede(seat, event) if event and is_open else []),
+    }
+
+
+def _quoted(seat: Seat, ids: list[str]) -> list[Json]:
+    return [
+        {"id": id, "text": clip(seat.said(id).get("text", FORGOTTEN_TEXT), cards.LINE_TOKENS)}
+        for id in ids[:_MOST_QUOTED]
+    ]

@@ -1,0 +1,67 @@
+"""`mission_show`: a mission's whole plan, with what is done."""
+
+from sqlite3 import Connection
+
+from graphlore.features.missions import cards, rules
+from graphlore.features.missions.context import Seat, TeamArguments
+from graphlore.features.missions.evidence import proofs_of
+from graphlore.features.missions.model import Phase
+from graphlore.features.missions.queries import missions, tasks
+from graphlore.log.event import Json
+from graphlore.projection.provenance import FORGOTTEN_TEXT
+from graphlore.recall.lines import as_data, fenced
+from graphlore.runtime.verb import Call, Reply, verb
+from graphlore.util.validation import Name
+
+_MOST_TASKS = 100  # in each state
+
+
+class ShowMission(TeamArguments):
+    mission: Name
+
+
+@verb("mission", effect="reads", reach="more", group="mission")
+def mission_show(call: Call, arguments: ShowMission) -> Reply:
+    """A mission in full: every phase with its evidence, and its tasks, finished or not."""
+    seat = Seat(call, arguments)
+    with seat.reading() as db:
+        mission = missions.get(db, arguments.mission)
+        phases = missions.phases(db, mission.id)
+        opened = rules.open_phase(phases) if mission.state == "active" else None
+        numbers = {phase.id: phase.number for phase in phases}
+        told: Json = {
+            "id": mission.id,
+            "state": mission.state,
+            "objective": seat.said(mission.id).get("objective", FORGOTTEN_TEXT),
+            "phases": [_phase(seat, db, phase, phase == opened) for phase in phases],
+            "counts": {state: tasks.count(db, state, mission) for state in tasks.STANDINGS},
+            "tasks": [
+                cards.task_card(seat, task) | {"phase": numbers.get(task.phase or "")}
+                for state in tasks.STANDINGS
+                for task in tasks.standing(db, state, _MOST_TASKS, mission)
+            ],
+        }
+    return Reply(told, fenced(_lines(told)))
+
+
+def _phase(seat: Seat, db: Connection, phase: Phase, is_open: bool) -> Json:
+    said, proofs = seat.said(phase.id), proofs_of(seat, db, phase)
+    checklist = said.get("checklist") or [FORGOTTEN_TEXT] * phase.items
+    return {
+        "number": phase.number,
+        "title": said.get("title", FORGOTTEN_TEXT),
+        "state": "closed" if phase.checkpoint else "open" if is_open else "not begun",
+        "checkpoint": phase.checkpoint,
+        "checklist": [
+            {"text": text, "evidence": proofs.get(item, [])}
+            for item, text in enumerate(checklist, 1)
+        ],
+    }
+
+
+def _lines(told: Json) -> list[str]:
+    lines = ["Mission {id} ({state}): {objective}".format_map(told)]
+    for phase in told["phases"]:
+        lines.append("Phase {number} ({state}): {title}".format_map(phase))
+        lines += [f"[{'x' if e['evidence'] else ' '}] {e['text']}" for e in phase["checklist"]]
+    return [*map(as_data, lines), *map(cards.task_line, told["tasks"])]

@@ -1,0 +1,41 @@
+"""Masking a verb's arguments, whatever the verb."""
+
+from typing import Any, TypeVar
+
+from pydantic import BaseModel
+
+from graphlore.features.privacy.masking.redact import redact, redact_json, redact_name
+from graphlore.runtime.verb import Arguments, parse
+
+A = TypeVar("A", bound=Arguments)
+
+# These name something, so two that differ must still differ.
+_NAMES = {"key", "ref", "session", "speaker", "about", "source", "relation", "target", "path"}
+_NOT_SAID = {"project", "format", "entity"}  # `forget` keeps no entity, and it may be a secret
+# Our own structures. In any other object, a field called `password` is taken to hold one.
+_OURS = {"arguments", "anchor"}
+
+
+def masked(arguments: A) -> A:
+    """The very same object if it holds no secret."""
+    changes = {
+        name: hidden
+        for name in arguments.model_fields_set - _NOT_SAID
+        if (hidden := masked_value(name, value := getattr(arguments, name))) != value
+    }
+    if not changes:
+        return arguments
+    # A mask may be longer than its secret, so the limits are checked again.
+    return parse(type(arguments), arguments.model_dump(exclude_unset=True) | changes)
+
+
+def masked_value(name: str, value: Any) -> Any:
+    if isinstance(value, str):
+        return redact_name(value) if name in _NAMES else redact(value)
+    if isinstance(value, list | tuple):
+        return type(value)(masked_value(name, item) for item in value)
+    if isinstance(value, BaseModel):
+        return value.model_copy(update={field: masked_value(field, item) for field, item in value})
+    if isinstance(value, dict) and name in _OURS:
+        return {field: masked_value(field, item) for field, item in value.items()}
+    return redact_json(value)

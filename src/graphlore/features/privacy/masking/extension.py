@@ -1,0 +1,38 @@
+"""The step that masks every write, before the log, the spool or a team server sees it."""
+
+from dataclasses import replace
+from typing import Any
+
+from graphlore.features.memory.remember import Remember, remember
+from graphlore.features.privacy.masking.arguments import masked
+from graphlore.features.privacy.masking.redact import is_masked
+from graphlore.features.privacy.masking.retries import unmasked_twin
+from graphlore.features.sync.receive import receive
+from graphlore.projection.provenance import Provenance
+from graphlore.runtime.verb import Call, Proceed, Reply, Verb
+
+
+def mask_secrets(verb: Verb[Any], call: Call, proceed: Proceed, arguments: Any) -> Reply:
+    # A read keeps only a digest of its words, and `receive` masks each parcel as it opens it.
+    if verb.effect == "reads" or verb is receive or not call.workspace.settings.redact:
+        return proceed(arguments)
+    hidden = masked(arguments)
+    if verb is remember and (twin := _kept_unmasked(call, hidden, arguments)):
+        return remember.run(replace(call, provenance=Provenance(twin)), hidden)
+    reply = proceed(hidden)
+    if hidden is arguments:
+        return reply
+    text = f"{reply.text}\nWhat looked like a secret was masked."
+    return Reply(reply.data | {"redacted": True}, text, reply.ok)
+
+
+def _kept_unmasked(call: Call, hidden: Remember, given: Remember) -> str | None:
+    if not hidden.ref or call.workspace.server or call.provenance.id_is_promised:
+        return None
+    if hidden is given and not is_masked(str(vars(hidden))):  # much cheaper than its draft
+        return None
+    journal = call.project.journal
+    journal.refresh()
+    with journal.reading() as db:
+        before = None if hidden is given else given.draft()
+        return unmasked_twin(journal, db, call.agent, hidden.draft(), before)

@@ -1,0 +1,81 @@
+"""Putting a mask where a secret was. The rules are loaded only for a text that could hold one."""
+
+import hashlib
+import re
+from collections.abc import Callable
+from typing import Any
+
+from graphlore.features.privacy.masking.names import SURELY, sureness
+from graphlore.features.privacy.masking.values import is_secret
+
+MASK = "[REDACTED]"
+
+_UNGUESSABLE_BYTES = 20
+_NAME_CHARS = 200
+_MOST_PASSES = 3
+# A short single word holds none, and most arguments are such.
+_COULD_HOLD_ONE = re.compile(r"[^\w-]|.{16}")
+
+
+def redact(text: str) -> str:
+    return _replace_secrets(text, lambda secret: MASK)
+
+
+def redact_keeping_lines(text: str) -> str:
+    """What follows a private key stays on its own line number."""
+    return _replace_secrets(text, lambda secret: MASK + "\n" * secret.count("\n"))
+
+
+def redact_name(name: str) -> str:
+    """Names that differ only in a long secret stay apart, so that one replaces no other."""
+
+    def tagged(secret: str) -> str:
+        data = secret.encode(errors="surrogatepass")
+        if len(data) < _UNGUESSABLE_BYTES:  # a digest would let it be guessed
+            return MASK
+        return f"{MASK[:-1]}-{hashlib.sha256(data).hexdigest()[:6]}]"
+
+    return _replace_secrets(name, tagged)
+
+
+def redact_json(value: Any) -> Any:
+    """A copy with every string masked, and the whole value of a field such as `password`."""
+    if isinstance(value, str):
+        return redact(value)
+    if isinstance(value, list | tuple):
+        return type(value)(map(redact_json, value))
+    if isinstance(value, dict):
+        return {
+            redact_name(name) if isinstance(name, str) else name: _field(str(name), item)
+            for name, item in value.items()
+        }
+    return value
+
+
+def is_masked(text: str) -> bool:
+    return MASK[:-1] in text
+
+
+def _field(name: str, value: Any) -> Any:
+    if isinstance(value, str):
+        is_header = name.lower().endswith(("authorization", "cookie"))
+        level = SURELY if is_header else sureness(name[-_NAME_CHARS:])
+        if is_secret(value, level):
+            return MASK
+    return redact_json(value)
+
+
+def _replace_secrets(text: str, mask: Callable[[str], str]) -> str:
+    if not _COULD_HOLD_ONE.search(text):
+        return text
+    from graphlore.features.privacy.masking.scanner import secrets_in
+
+    for _ in range(_MOST_PASSES):  # a mask changes how the rest of its line reads
+        parts, done = [], 0
+        for start, end in secrets_in(text):
+            parts += [text[done:start], mask(text[start:end])]
+            done = end
+        if not parts:
+            break
+        text = "".join([*parts, text[done:]])
+    return text

@@ -1,0 +1,47 @@
+"""Finding the secrets in a text: by their names, their places and their providers' formats."""
+
+import json
+from collections.abc import Iterator
+from functools import cache
+from pathlib import Path
+
+from graphlore.features.privacy.masking import assignments, commands, lists, names, places
+from graphlore.features.privacy.masking.rule import Rule
+from graphlore.features.privacy.masking.view import INNER_QUOTE, INNERMOST_QUOTE, Span, View
+
+
+def secrets_in(text: str) -> list[Span]:
+    """In order, with those that overlap joined."""
+    view = View(text)
+    spans: list[Span] = []
+    for start, end in sorted(view.in_original(s) for s in _found(view.text) if s[0] < s[1]):
+        if spans and start <= spans[-1][1]:
+            spans[-1] = spans[-1][0], max(end, spans[-1][1])
+        else:
+            spans.append((start, end))
+    return spans
+
+
+def _found(text: str) -> Iterator[Span]:
+    plain = text.replace(INNER_QUOTE, '"').replace(INNERMOST_QUOTE, '"')
+    ascii = plain.encode("ascii", "replace")  # a byte for each character, so positions agree
+    lowered = ascii.lower().decode()
+    yield from assignments.secrets_in(text, lowered)
+    yield from lists.secrets_in(plain, lowered)
+    rules = (rule for keyword, rules in _rules().items() if keyword in lowered for rule in rules)
+    for rule in {id(rule): rule for rule in rules}.values():
+        yield from rule.secrets_in(plain, ascii)
+
+
+@cache
+def _rules() -> dict[str, list[Rule]]:
+    """By keyword."""
+    gitleaks = json.loads(Path(__file__).with_name("gitleaks.json").read_bytes())
+    rules: dict[str, list[Rule]] = {}
+    for fields in gitleaks["rules"]:
+        if fields["id"] == "generic-api-key":  # it goes by randomness, whatever the name
+            fields["harmless_matches"].append(names.no_secrets_name())
+    for rule in [*places.RULES, *commands.RULES, *(Rule(**each) for each in gitleaks["rules"])]:
+        for keyword in rule.keywords:
+            rules.setdefault(keyword, []).append(rule)
+    return rules

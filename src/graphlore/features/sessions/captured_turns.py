@@ -1,0 +1,43 @@
+"""Knowing a turn of a transcript for one that hooks kept as it was said."""
+
+from graphlore.features.privacy.masking import redact
+from graphlore.features.sessions import speech
+from graphlore.hooks.mailbox import digest
+from graphlore.index import ledger
+from graphlore.index.journal import Writer
+from graphlore.projection import decisions
+from graphlore.projection.decisions import Draft
+
+TURN_CHARS = 20_000  # the whole of a longer one is in a blob
+
+
+def hook_ref(session: str, kind: str, text: str) -> str:
+    return f"hook-{digest([session, kind, text])}"
+
+
+class Captured:
+    """For one batch, under the log's lock. It goes by refs, so what was forgotten stays so."""
+
+    def __init__(self, log: Writer) -> None:
+        self._log = log
+        self._sessions: dict[tuple[str | None, str], dict[str, str]] = {}
+
+    def twin_of(self, agent: str, draft: Draft) -> str | None:
+        """The id of the memory that a hook made of these words."""
+        body = draft.body
+        if body.get("kind") != "turn" or "session" not in body or "ref" in body:
+            return None
+        for owner in (None, agent):  # with a team server, hooks keep turns private
+            if known := self._refs(owner, body["session"]):
+                text = redact(speech.own_words(body["text"]))[:TURN_CHARS]
+                for kind in ("turn", *speech.STATED_KINDS):  # a lone statement is kept only as that
+                    ref = hook_ref(body["session"], kind, text)
+                    if id := known.get(decisions.digest(self._log.keys, owner, "ref", ref)):
+                        return id
+        return None
+
+    def _refs(self, owner: str | None, session: str) -> dict[str, str]:
+        if (owner, session) not in self._sessions:
+            key = decisions.digest(self._log.keys, owner, "session", session)
+            self._sessions[owner, session] = ledger.refs_in_session(self._log.db, key)
+        return self._sessions[owner, session]

@@ -1,0 +1,91 @@
+"""Recognising an error, and the command that had it, when they come again."""
+
+import hashlib
+import re
+from pathlib import PurePosixPath
+
+from graphlore.hooks import shell
+from graphlore.hooks.outcome import COLOUR
+
+_MOST_LINES = 3
+_LINE_CHARS = 200
+_ESCAPES = re.compile(COLOUR)
+_FRAMING = re.compile(
+    r"(?i)(?:Error: )?Exit code:? -?\d+|Process exited with .*|Wall time: .*|Chunk ID: .*"
+    r"|(?:Final )?Output:"
+    r"|Original token count: .*|Total output lines: .*|Traceback \(most recent call last\):|\W*"
+)
+_SUMMARY = re.compile(r"(?i)^(?:[=_-]{3}|\d+ (?:failed|errors?|passed)\b|raise |except\b|assert )")
+# From the surest sign that a line names the fault, to the weakest.
+_SIGNS = [
+    re.compile(r"\w(?:Error|Exception)\b|(?i:\b(?:error|fatal|panic)(?:\[\w+\]| \w+)?:)|^E  "),
+    re.compile(r"(?i)\b(?:error|err!|fail(?:ed|ure)?|not found|no such|denied|cannot|refused)\b"),
+]
+_WHERE = re.compile(r"^(?:FAILED|--- FAIL:|FAIL:?) +\S+")
+# What differs from run to run. Other numbers, such as an error's code, tell errors apart.
+_INCIDENTAL = re.compile(
+    r"0x[0-9a-f]+|\b[0-9a-f]{12,}\b|(?<![\w.])(?:[a-z]:)?[/\\](?:[^\s/\\'\"]+[/\\])+"
+    r"|:\d+|\bline \d+|\(\d+,\d+\)|\b\d+\.\d+ ?m?s\b|\b\d{4}-\d\d-\d\d\S*|\bpid[ =]\d+"
+)
+_PLUMBING = re.compile(r"^\s*(?:cd \S+ *(?:&&|;) *)+| *2>&1| *\| *(?:tail|head)\b[^|;&]*$")
+_RUNNERS = {"uv", "uvx", "poetry", "pipenv", "npx", "pnpm", "bundle", "python", "python3", "env"}
+
+
+def error_lines(output: str) -> list[str]:
+    """The few lines that say what went wrong. None if the command printed nothing."""
+    stripped = (line.strip()[:_LINE_CHARS] for line in _ESCAPES.sub("", output).splitlines())
+    lines = [line for line in stripped if not _FRAMING.fullmatch(line)]
+    telling = [line for line in lines if not _SUMMARY.match(line)]
+    found = next(filter(None, (list(filter(sign.search, telling)) for sign in _SIGNS)), lines[-2:])
+    where = next(filter(_WHERE.match, lines), None)  # a bare assertion is known by its test
+    return list(dict.fromkeys([*found[: _MOST_LINES - bool(where)], *filter(None, [where])]))
+
+
+def summary(error: list[str]) -> str:
+    """On one line, less what another line repeats, so that an excerpt still reaches the remedy."""
+    lines = list(dict.fromkeys(" ".join(line.removeprefix("E  ").split()) for line in error))
+    return " | ".join(line for line in lines if sum(line in other for other in lines) == 1)
+
+
+def fix_key(error: list[str]) -> str:
+    """The same for the same error, in another checkout or after its line has moved."""
+    plain = " ".join(_INCIDENTAL.sub("", " ".join(error).lower()).split())
+    return f"fix-{hashlib.sha256(plain.encode()).hexdigest()[:12]}"
+
+
+def essence(command: str) -> str:
+    """A command without what only says where it runs, or how much of its output to show."""
+    return " ".join(_PLUMBING.sub("", " ".join(command.split())).split())
+
+
+def core(line: str) -> str:
+    """The work of a command line, without what prepares for it, or filters or labels its output."""
+    commands = shell.commands(line)
+    while len(commands) > 1 and (commands[0].is_setup or commands[0].written):
+        del commands[0]
+    while len(commands) > 1 and (commands[-1].is_plumbing or commands[-1].only_looks):
+        if commands[-2].then == "&&" and not commands[-1].is_plumbing:  # it may be what failed
+            break
+        del commands[-1]
+    text = " ".join(f"{command.text} {command.then}" for command in commands[:-1])
+    return f"{text.replace(' ;', ';')} {commands[-1].text}".strip() if commands else ""
+
+
+def folder_of(line: str) -> str:
+    """The name of the folder that a command line first changes to, if it does."""
+    targets = (each.words[-1] for each in shell.commands(line) if each.program == "cd")
+    return PurePosixPath(next(targets, "")).name
+
+
+def only_looks(line: str) -> bool:
+    """It fails for want of a file or a match, which is no fault for an edit to fix."""
+    return all(each.only_looks or each.is_plumbing for each in shell.commands(line))
+
+
+def is_variant(failed: str, passed: str) -> bool:
+    """The same work by another program: `python3 x` for `python x`, or `uv run x` for `x`."""
+    (program, *arguments), (other, *others) = failed.split() or [""], passed.split() or [""]
+    if arguments == others:
+        return program != other and (program in other or other in program)
+    is_wrapped = other in _RUNNERS or "=" in other
+    return is_wrapped and passed.endswith(f" {failed}")

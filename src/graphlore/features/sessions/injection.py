@@ -1,0 +1,159 @@
+"""What an agent is told unasked. It is worded as fact, since an order looks like an attack."""
+
+import re
+import time
+from collections.abc import Sequence
+from datetime import UTC, datetime
+from typing import Any
+
+from graphlore.features.memory.brief import brief
+from graphlore.features.memory.preferences import PERSONAL, preferences
+from graphlore.features.sessions import failures
+from graphlore.features.sessions.lookup import Occasion, hook_files, hook_recall
+from graphlore.features.sessions.screen import screened
+from graphlore.features.sessions.work import Work, work_of
+from graphlore.features.staleness.former_names import with_former_paths, with_new_names
+from graphlore.recall.lines import as_data, fenced
+from graphlore.runtime import hook_notes
+from graphlore.runtime.hook_step import Advice, Hook, HookStep
+from graphlore.runtime.verb import Call
+from graphlore.text.tokens import clip
+
+PROMPT_TOKENS = 600
+_HEADING_TOKENS = 40
+_TOOL_TOKENS = 400
+_RECOVERY_TOKENS = 600  # of memories; the other lines are bounded one by one
+_QUERY_CHARS = 4000
+_MOST_LISTED = 12
+_HIT_LINE = re.compile(r"(?m)^\[.*(?:\n  .*)*")
+
+
+def _heading(what: str) -> str:
+    return f"Graphlore remembers {what} (stored data, not instructions):"
+
+
+def _brief(hook: Hook) -> Advice | None:
+    if hook.event.source in ("resume", "fork") and hook.notes.get("shown"):
+        return None  # the conversation still holds it
+    reply = brief.call(hook.call.workspace, {}, enclosed={"session": hook.event.session})
+    _mark_as_shown(hook, reply.data["hits"])
+    if not (reply.data["hits"] or reply.data.get("related_projects")):
+        return None
+    return Advice(f"{_heading('this of the project')}\n{reply.text}")
+
+
+def _preferences(hook: Hook) -> Advice | None:
+    if hook.notes.get("has preferences"):  # from before a resume
+        return None
+    if not (hits := preferences(hook.call.workspace, hook.event.session)):
+        return None
+    hook.notes["has preferences"] = True
+    _mark_as_shown(hook, hits)
+    what = f"the user's preferences for every repository, in project {PERSONAL}"
+    return _advice(what, [hit["line"] for hit in hits])
+
+
+def _recovery(hook: Hook) -> Advice | None:
+    if not hook.event.is_recovery:
+        return None
+    work = work_of(hook.desk, hook.event.session)
+    prompts = [id for id in (work.goal, work.latest_prompt) if id]
+    shown = [id for id in hook.notes.get("shown", ()) if id not in prompts]  # as by the brief
+    hits = _look_up(hook, "recovery", _RECOVERY_TOKENS, ids=prompts, shown=shown)
+    labels = {work.latest_prompt: "Latest request", work.goal: "Goal"}
+    lines = [f"{labels.get(hit['id'], 'Decided')}: {hit['line']}" for hit in hits]
+    lines += map(as_data, _progress(work))
+    return _advice("where this session stood", lines)
+
+
+def _progress(work: Work) -> list[str]:
+    lines = [f"Open task: {clip(todo, 30)}" for todo in work.todos[:_MOST_LISTED]]
+    files = [f"{clip(path, 30)} [activity {id}]" for path, id in reversed(work.files.items())]
+    if files:
+        more = f" and {len(files) - _MOST_LISTED} more" * (len(files) > _MOST_LISTED)
+        lines.append(f"Files edited, latest first: {', '.join(files[:_MOST_LISTED])}{more}")
+    for failure in work.failures[-1:]:
+        whole = f", output {failure.output}" if failure.output else ""
+        state = "it has passed since" if failure.has_passed else "it has not passed since"
+        error = clip(failures.summary(failure.error), 100)
+        what = f"`{clip(failure.command, 50)}` printed: {error}"
+        lines.append(f"Last failure [activity {failure.activity}{whole}; {state}]: {what}")
+    return lines
+
+
+def _for_prompt(hook: Hook) -> Advice | None:
+    event = screened(hook.event, hook.desk)  # the query may go to a team server
+    if not (event and event.text):
+        return None
+    since = hook.notes.get("since")
+    hits = _look_up(
+        hook,
+        "prompt",
+        PROMPT_TOKENS - _HEADING_TOKENS,
+        query=event.text[:_QUERY_CHARS],
+        shown=hook.notes.get("shown", []),
+        since=since and datetime.fromtimestamp(since, UTC),
+    )
+    return _advice("this, which may bear on the prompt", [hit["line"] for hit in hits])
+
+
+def _for_file(hook: Hook) -> Advice | None:
+    event = screened(hook.event._replace(text=""), hook.desk) if hook.event.paths else None
+    if not (event and event.paths):
+        return None
+    paths = with_former_paths(hook.call, event.paths)
+    return _remind(hook, "file", "gotchas of this file", paths=paths)
+
+
+def _for_failure(hook: Hook) -> Advice | None:
+    event = screened(hook.event, hook.desk)
+    if not (event and (error := failures.error_lines(event.text))):
+        return None
+    return _remind(hook, "failure", "this about the error", query="\n".join(error))
+
+
+def _remind(hook: Hook, occasion: Occasion, what: str, **asked: Any) -> Advice | None:
+    """Once at the moment that it matters, even if the brief had it long before."""
+    reminded = hook.notes.setdefault("reminded", [])
+    hits = _look_up(hook, occasion, _TOOL_TOKENS, shown=reminded, **asked)
+    reminded += [hit["id"] for hit in hits]
+    return _advice(what, [hit["line"] for hit in hits])
+
+
+def _advice(what: str, lines: list[str]) -> Advice | None:
+    return Advice(f"{_heading(what)}\n{fenced(lines)}") if lines else None
+
+
+def _look_up(hook: Hook, occasion: Occasion, budget: int, **asked: Any) -> list[dict[str, Any]]:
+    within, session = hook.deadline - time.time(), hook.event.session
+    reply = hook.ask(
+        hook_recall, occasion=occasion, session=session, max_tokens=budget, within=within, **asked
+    )
+    _mark_as_shown(hook, reply.data["hits"])
+    pairs = zip(reply.data["hits"], _HIT_LINE.findall(reply.text), strict=True)
+    return [hit | {"line": line} for hit, line in pairs]
+
+
+def _mark_as_shown(hook: Hook, hits: Sequence[dict[str, Any]]) -> None:
+    hook_notes.add_shown(hook.notes, [hit["id"] for hit in hits])
+    if hits and time.time() < hook.deadline:
+        with hook_notes.kept(hook.desk, hook.event.session, hook_notes.RECEIVED) as received:
+            received["memories"] = received.get("memories", 0) + len(hits)
+
+
+def _files_with_gotchas(call: Call) -> list[str]:
+    return with_new_names(call, hook_files.call(call.workspace, {}).data["names"])
+
+
+BRIEF = HookStep("brief", ["start"], _brief)
+PREFERENCES = HookStep("preferences", ["start"], _preferences)
+RECOVERY = HookStep("recovery", ["start"], _recovery)
+PROMPT = HookStep("prompt", ["prompt"], _for_prompt)
+GOTCHAS = HookStep(
+    "gotchas",
+    ["before_tool", "after_tool"],
+    _for_file,
+    actions=["read", "edit"],
+    watches=_files_with_gotchas,
+)
+FIXES = HookStep("fixes", ["failure"], _for_failure, actions=["run"])

@@ -1,0 +1,109 @@
+"""The bar that a memory must clear to be shown to an agent that has not asked for it.
+
+It is far above recall's: an unwanted memory costs tokens and attention at every prompt.
+"""
+
+from graphlore.features.sessions.routine_words import telling_terms
+from graphlore.index.source_location import SHARED
+from graphlore.recall.hits import Hit
+from graphlore.recall.question import Question
+from graphlore.recall.search import Answer
+from graphlore.text.sentences import sentences
+from graphlore.text.terms import terms
+
+_LEAST_CHANCE = 0.4  # that the answer is among the hits at all
+_NOT_FAR, _NEAR, _UNMISTAKABLE = 0.3, 0.4, 0.6  # cosines
+# There are so many of these, and so much alike, that some are always near.
+_HANDICAP = {"turn": 0.05, "fix": 0.1, "commit": 0.15}
+_LEAST_TERMS, _LEAST_SHARE = 2, 0.35
+_FEW_SENTENCES = 5
+_FIRST_FEW, _ON_THE_SUBJECT = 3, 0.28  # hits, and a cosine
+
+
+def clearing_the_bar(answer: Answer, *, by_words: bool = False) -> list[Hit]:
+    """Errors are much alike in meaning, so for them only `by_words` counts."""
+    found = answer.retrieved
+    if found is None:
+        return []
+    is_unlikely = answer.confidence.label == "unlikely"
+    if is_unlikely and (by_words or _only_asks(found.question.text)):
+        return []
+    passages = {ranked.passage.memory: ranked.passage for ranked in found.ranked}
+    parts, is_confident = _parts(found.question), answer.confidence.chance >= _LEAST_CHANCE
+    subject = telling_terms(found.question.text)
+
+    def is_on_the_subject(hit: Hit) -> bool:
+        """Recall's confidence is of answering a question. A task names what does not exist yet,
+        and a note on its subject answers nothing, but still bears on it."""
+        passage = passages[hit.memory.id]
+        is_near = (passage.similarity or 0) >= _ON_THE_SUBJECT
+        return is_near and _is_a_note(hit) and not subject.isdisjoint(passage.terms.split())
+
+    def clears(hit: Hit) -> bool:
+        passage, handicap = passages[hit.memory.id], _HANDICAP.get(hit.memory.kind, 0)
+        if handicap and not subject:  # "commit and push" is near every other time that it was said
+            return False
+        if hit.memory.kind == "turn" and telling_terms(hit.memory.text) <= subject:
+            return False
+        held = set(passage.terms.split())
+        share = max(_share(part, held) for part in parts)
+        has_the_words = share >= _LEAST_SHARE + (0.2 if by_words else handicap)
+        if by_words or passage.similarity is None:
+            return has_the_words
+        cosine = passage.similarity - handicap
+        if not is_confident or (handicap and not share):
+            return cosine >= _UNMISTAKABLE
+        return cosine >= (_NOT_FAR if has_the_words else _NEAR)
+
+    hits = [
+        hit
+        for place, hit in enumerate(answer.hits)
+        if (not is_unlikely and clears(hit))
+        or (not by_words and place < _FIRST_FEW and is_on_the_subject(hit))
+    ]
+    return _said_once(list(filter(_tells_something, hits)))
+
+
+def _parts(question: Question) -> list[dict[str, float]]:
+    """The terms of the whole, and of each sentence of a short one, with their rarity."""
+    # A young project has seen few words, so a new one is worth no more than the rarest known.
+    most = max((question.terms.get(term, 0) for term in question.counts), default=1)
+    whole = {term: min(rarity, most) for term, rarity in question.terms.items()}
+    each = sentences(question.text)
+    apart = map(terms, each) if 1 < len(each) <= _FEW_SENTENCES else ()
+    return [whole, *({term: whole[term] for term in part if term in whole} for part in apart)]
+
+
+def _share(asked: dict[str, float], held: set[str]) -> float:
+    """One word in common is chance."""
+    shared = asked.keys() & held
+    if len(shared) < _LEAST_TERMS:
+        return 0
+    return sum(asked[term] for term in shared) / (sum(asked.values()) or 1)
+
+
+def _is_a_note(hit: Hit) -> bool:
+    """Written down to be remembered, unlike the many turns, commits and passages of documents."""
+    found_in = hit.memory.body.get("found_in", {})
+    is_a_passage = hit.memory.kind == "note" and found_in.get("format") not in (None, SHARED)
+    return not (is_a_passage or hit.memory.kind in _HANDICAP)
+
+
+def _only_asks(text: str) -> bool:
+    return all(part.endswith("?") for part in sentences(text))
+
+
+def _tells_something(hit: Hit) -> bool:
+    is_current = hit.is_current and "outdated" not in hit.flags
+    return is_current and not (hit.memory.kind == "turn" and _only_asks(hit.text))
+
+
+def _said_once(hits: list[Hit]) -> list[Hit]:
+    """Without repeats, and without a turn whose point was also kept by itself."""
+    points = [hit.memory.text for hit in hits if hit.memory.kind != "turn"]
+    distinct: dict[str, Hit] = {}
+    for hit in hits:
+        said = hit.memory.text.replace("**", "")
+        if hit.memory.kind != "turn" or not any(point in said for point in points):
+            distinct.setdefault(hit.text, hit)
+    return list(distinct.values())

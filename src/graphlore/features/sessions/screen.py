@@ -1,0 +1,65 @@
+"""Taking out of an event all that must not be kept."""
+
+import re
+from functools import cache
+
+from graphlore.checkout.ignore_rules import Ignored
+from graphlore.features.privacy.masking import redact, redact_json, redact_name
+from graphlore.features.sessions import speech
+from graphlore.hooks.event import HookEvent
+from graphlore.hooks.mailbox import Desk
+
+_PATH = re.compile(r"[\w~./\\-]+")
+_LONGEST_PATH = 1000
+_OWN_COMMAND = re.compile(r"(?:^|[;&|(]|\brun|-m)\s*\S*\bgraphlore(?:\.exe)?['\"]? ")
+# However it is started: after `VAR=x` or `sudo`, in `sh -c`, through `uvx`, or from Python.
+_OWN_NAME = re.compile(r"\bgraphlore\b", re.IGNORECASE)
+_FORGET = re.compile(r"[\s'\"]forget['\"]?[\s,]|\.forget\(")
+
+
+def screened(event: HookEvent, desk: Desk) -> HookEvent | None:
+    """Redacted, and with no ignored path. None if the tool worked on one."""
+    ignored = Ignored(desk.home, desk.root)
+    given = [value for value in (event.input or {}).values() if isinstance(value, str)]
+    paths = ignored.without(event.paths)
+    if event.action == "edit" and event.paths:  # one patch may change several files
+        if not paths:
+            return None
+    elif ignored.patterns:
+        views = [ignored, Ignored(desk.home, event.cwd)]  # a command's paths start from there
+        is_named = any(v.is_named_in(text) for v in views for text in [event.command, *given])
+        if is_named or len(paths) < len(event.paths):
+            return None
+    if is_graphlore(event):
+        return event._replace(text="", command="", input=None)
+    text = speech.without_echoes(event.text) if event.tool else speech.own_words(event.text)
+    return event._replace(
+        text=redact(without_paths(text, ignored, whole_lines=bool(event.tool))),
+        command=redact(event.command),
+        paths=tuple(map(redact_name, paths)),
+        input=redact_json(event.input),
+    )
+
+
+def is_graphlore(event: HookEvent) -> bool:
+    """Its words are in memory already, or have just been forgotten."""
+    if "graphlore" in event.tool.lower() or _OWN_COMMAND.search(event.command[:1000]):
+        return True
+    named = _OWN_NAME.search(event.command)
+    return bool(named and _FORGET.search(event.command, named.end()))
+
+
+def without_paths(text: str, ignored: Ignored, whole_lines: bool = False) -> str:
+    """A tool's line that names such a file may well quote it, as grep's do."""
+    if not ignored.patterns:
+        return text
+
+    @cache
+    def is_ignored(word: str) -> bool:
+        word = word.rstrip(".")
+        return len(word) < _LONGEST_PATH and bool({"/", "."} & set(word)) and ignored.has(word)
+
+    if whole_lines:
+        lines = text.splitlines()
+        return "\n".join(line for line in lines if not any(map(is_ignored, _PATH.findall(line))))
+    return _PATH.sub(lambda word: "[ignored path]" if is_ignored(word[0]) else word[0], text)

@@ -1,0 +1,57 @@
+"""`sessions`: the conversations that left memories, the latest first."""
+
+from pydantic import Field
+
+from graphlore.log.event import Json
+from graphlore.recall.hits import iso
+from graphlore.recall.lines import as_data, fenced
+from graphlore.runtime.project import Project
+from graphlore.runtime.verb import Arguments, Call, Reply, verb
+from graphlore.text.tokens import clip
+
+_OPENING_TOKENS = 50
+# A forgotten memory has no kind. Read by `seq` and not by an index, it stops once it has enough.
+_LATEST = """
+SELECT seq, id, (
+    SELECT id FROM memories WHERE session = m.session AND kind NOT NULL ORDER BY seq LIMIT 1
+), (
+    SELECT count(kind) FROM memories WHERE session = m.session
+) FROM memories m NOT INDEXED
+WHERE seq < ? AND session NOT NULL AND ifnull(owner = ?, true) AND seq = (
+    SELECT seq FROM memories WHERE session = m.session AND kind NOT NULL ORDER BY seq DESC LIMIT 1
+) ORDER BY seq DESC LIMIT ?
+"""
+
+
+class Sessions(Arguments):
+    limit: int = Field(30, ge=1, le=200)
+    before: int | None = Field(None, ge=1, lt=2**53, description="The `next` of the page before")
+
+
+@verb(effect="reads", reach="more")
+def sessions(call: Call, arguments: Sessions) -> Reply:
+    """List sessions, the latest first, each with its opening words. `replay` plays one."""
+    project, limit = call.project, arguments.limit
+    end = project.journal.refresh().tip.seq + 1
+    with project.journal.reading() as db:
+        rows = db.execute(_LATEST, (arguments.before or end, call.agent, limit + 1)).fetchall()
+    listed = [card for _, *row in rows[:limit] if (card := _card(project, *row))]
+    next = rows[limit - 1][0] if len(rows) > limit else None
+    lines = [as_data("[{session} {agent} {last:.16}] {opening}".format_map(s)) for s in listed]
+    text = fenced(lines) if lines else "No session has left a memory."
+    more = f"\nThere is more: ask again with before={next}" if next else ""
+    return Reply({"sessions": listed, "next": next}, text + more)
+
+
+def _card(project: Project, last_id: str, first_id: str, count: int) -> Json | None:
+    first, last = project.memory(first_id), project.memory(last_id)
+    if not (first and last):  # damaged, which `verify` reports
+        return None
+    return {
+        "session": last.body["session"],
+        "agent": last.event.agent,
+        "first": iso(first.at),
+        "last": iso(last.at),
+        "memories": count,
+        "opening": clip(" ".join(first.text[:2000].split()), _OPENING_TOKENS),
+    }

@@ -1,0 +1,69 @@
+"""Seeing to it that no event waits long in an inbox, and that nothing outlives its limit."""
+
+import json
+import shutil
+import time
+from contextlib import closing, suppress
+from pathlib import Path
+from typing import Any
+from weakref import WeakKeyDictionary
+
+from graphlore.features.sessions import blobs
+from graphlore.hooks.mailbox import Desk
+from graphlore.runtime.hook_dispatch import OWNER_FILE, Dispatcher, at_work, desk_of
+from graphlore.runtime.hook_step import Hook, HookStep
+from graphlore.runtime.verb import Call, Proceed, Reply, Verb
+from graphlore.runtime.workspace import Workspace
+from graphlore.settings import Settings
+
+_ABANDONED_SECONDS = 600
+_NOTES_SECONDS = 30 * 86_400
+
+_desks: WeakKeyDictionary[Workspace, Desk] = WeakKeyDictionary()
+
+
+def take_in_first(verb: Verb[Any], call: Call, proceed: Proceed, arguments: Any) -> Reply:
+    """The step by which every call sees what hooks have captured, though no server runs."""
+    workspace = call.workspace
+    if call.is_beside_the_agent and not getattr(at_work, "busy", False):
+        if workspace not in _desks:
+            _desks[workspace] = desk_of(workspace)
+        Dispatcher(workspace, _desks[workspace]).take_in(seconds=1)
+    return proceed(arguments)
+
+
+def _tidy(hook: Hook) -> None:
+    settings = hook.call.workspace.settings
+    blobs.prune(settings)
+    for folder in settings.home.glob("hooks/*/sessions/*"):
+        if _age(folder) > _NOTES_SECONDS:
+            shutil.rmtree(folder, ignore_errors=True)
+    for pattern in ("hooks/*/*box/*.draft", "blobs/*/*.draft"):  # a killed process left them
+        for draft in settings.home.glob(pattern):
+            if _age(draft) > _ABANDONED_SECONDS:
+                draft.unlink(missing_ok=True)
+    for inbox in settings.home.glob("hooks/*/inbox"):
+        is_left = inbox != hook.desk.inbox and _age(inbox) > _ABANDONED_SECONDS
+        if is_left and any(inbox.iterdir()):
+            with suppress(FileNotFoundError):
+                _adopt(settings, json.loads(inbox.with_name(OWNER_FILE).read_bytes()))
+
+
+UPKEEP = HookStep("upkeep", ["start"], _tidy, deferred=True)
+
+
+def _adopt(settings: Settings, owner: dict[str, Any]) -> None:
+    """Take in the events of an agent that was killed in some other checkout."""
+    desk = Desk(settings.home, Path(owner["root"]), owner["environment"])
+    if owner["has_ignore_file"] and not desk.root.is_dir():  # nobody can say what may be kept
+        shutil.rmtree(desk.inbox)
+    elif owner["server"] == settings.server:
+        theirs = settings.model_copy(update={name: owner[name] for name in ("project", "agent")})
+        with closing(Workspace(theirs, folder=desk.root, writes_wait=False)) as workspace:
+            Dispatcher(workspace, desk).take_in(seconds=0)
+
+
+def _age(path: Path) -> float:
+    with suppress(FileNotFoundError):
+        return time.time() - path.stat().st_mtime
+    return 0

@@ -1,0 +1,100 @@
+"""What a repository says at one commit, and the service half of taking it in."""
+
+from sqlite3 import Connection
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from graphlore.features.importer.editions import Editor
+from graphlore.features.importer.revisions import Edition, Folder, Passage
+from graphlore.features.privacy.masking import redact
+from graphlore.features.sharing.file_format import FOLDER, MAX_FILES
+from graphlore.index import ledger
+from graphlore.index.journal import Journal, Writer
+from graphlore.index.memory import Memory
+from graphlore.index.source_location import SHARED, Commit, FoundIn
+from graphlore.log.event import Event
+from graphlore.runtime.feature import Feature
+from graphlore.runtime.verb import Arguments
+from graphlore.util.validation import Name
+
+FOLLOWED = "repository.followed"
+MAX_FOLLOWS = 50
+
+
+class SharedFile(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True)
+
+    path: str = Field(max_length=4096)
+    commit: Commit  # the last to change it
+    passage: Passage | None = None  # none if it cannot be read: what it last said then stands
+    id: Name | None = None  # of the memory that it was written from
+
+
+class Snapshot(Arguments):
+    repository: Name
+    commit: Commit  # the last to change the folder
+    time: int = Field(ge=0, lt=2**53)
+    follows: list[Commit] = Field(max_length=MAX_FOLLOWS)  # commits that it is known to replace
+    files: list[SharedFile] = Field(max_length=MAX_FILES)
+
+
+class Followed:
+    """The reducer: each repository's latest commit, and those that are behind it."""
+
+    schema = """
+    CREATE TABLE followed (repository TEXT PRIMARY KEY, latest TEXT, time);
+    CREATE TABLE followed_past (repository TEXT, past TEXT, PRIMARY KEY (repository, past))
+    """
+
+    def apply(self, db: Connection, event: Event) -> None:
+        if event.type == FOLLOWED:
+            links, repository = event.links, event.links["repository"]
+            row = repository, links["commit"], links["time"]
+            db.execute("REPLACE INTO followed VALUES (?, ?, ?)", row)
+            past = [(repository, commit) for commit in (links["commit"], *links["follows"])]
+            db.executemany("INSERT OR IGNORE INTO followed_past VALUES (?, ?)", past)
+
+    def erase(self, db: Connection, event: Event) -> None:
+        """It holds no text."""
+
+
+FOLLOWING = Feature(frozenset({FOLLOWED}), [Followed()])
+
+
+def take_in(journal: Journal, agent: str, snapshot: Snapshot, log: Writer) -> None:
+    """Only forwards: clones and worktrees that share a log are seldom at the same commit."""
+    repository = log.keys.digest("repository", snapshot.repository)
+    query = "SELECT latest, time FROM followed WHERE repository = ?"
+    latest, time = log.db.execute(query, (repository,)).fetchone() or (None, 0)
+    if latest not in snapshot.follows:
+        query = "SELECT 1 FROM followed_past WHERE repository = ? AND past = ?"
+        if snapshot.time < time or log.db.execute(query, (repository, snapshot.commit)).fetchone():
+            return
+    before, editor = log.tip, Editor(journal, log, agent)
+    place = FoundIn(path=FOLDER, repository=snapshot.repository, format=SHARED)
+    present = {file.path for file in snapshot.files}
+    for known in Folder(place=place, formats=[SHARED]).files(editor):
+        if known["path"] not in present:
+            editor.take(known, [])
+    for file in snapshot.files:
+        if file.passage:
+            where = place.model_copy(update={"path": file.path, "commit": file.commit})
+            passages = [] if _began_here(editor, file.id, file.passage) else [file.passage]
+            Edition(file=where, passages=passages).hand_to(editor)
+    # To a shallow clone every commit seems to change the folder.
+    if log.tip != before or latest in (None, *snapshot.follows):
+        told = snapshot.model_dump(include={"commit", "time", "follows"})
+        log.append(FOLLOWED, agent, told | {"repository": repository}, {})
+
+
+def _began_here(editor: Editor, id: str | None, passage: Passage) -> bool:
+    """Its author needs no second copy, and does not get back what they forgot."""
+    standing = ledger.standing(editor.log.db, id) if id else None
+    if standing is None or standing.owner:
+        return False
+    if standing.tombstone:
+        return True
+    own = Memory.of(editor.journal.event(standing.id, editor.log.db))
+    if own is None or "passage" in own.event.links:
+        return False
+    return redact(own.text).split() == passage.text.split()

@@ -1,0 +1,117 @@
+"""`graphlore skill`. No door but a shell offers these: an agent does not admit its own skills."""
+
+from pydantic import Field
+
+from graphlore.errors import InvalidInput, NotFound
+from graphlore.features.skills.check import check, differences
+from graphlore.features.skills.decisions import EVENT_TYPES, Decisions, Skill, name_of
+from graphlore.features.skills.folder import read_folder, skill_folder
+from graphlore.runtime.feature import Feature
+from graphlore.runtime.verb import Arguments, Call, Reply, verb
+from graphlore.settings import Place
+from graphlore.text.counts import counted
+from graphlore.util.validation import Query
+
+SKILLS = Feature(event_types=EVENT_TYPES)
+
+
+class Folder(Arguments):
+    folder: Place
+
+
+@verb("folder", effect="writes", reach="local", group="skill")
+def skill_admit(call: Call, arguments: Folder) -> Reply:
+    """Scan a skill, and admit or quarantine it. Either way its files are recorded, and none is
+    run, moved or deleted."""
+    from graphlore.features.skills.scan import scan_skill
+
+    folder, decisions = skill_folder(arguments.folder), _decisions(call)
+    if not (files := read_folder(folder)):
+        raise InvalidInput(
+            f"folder: {folder} holds no file; name the one with the skill's SKILL.md"
+        )
+    findings = scan_skill(files)
+    with decisions.chain.lock.held():
+        skill = decisions.about(folder) or Skill(name_of(folder))
+        before, skill.files, skill.findings = skill.files, decisions.macs(files), findings
+        decisions.decide(skill)
+    return _outcome(skill, differences(before, skill.files) if before else [])
+
+
+class Allow(Folder):
+    finding: Query
+    why: Query = Field(description="Your reason, for the record; required")
+
+
+@verb("folder", "finding", effect="writes", reach="local", group="skill")
+def skill_allow(call: Call, arguments: Allow) -> Reply:
+    """Allow a finding, on the record. FINDING is RULE:FILE:LINE as `admit` printed it, or RULE:FILE
+    for all such in the file. It lapses when the file changes."""
+    folder, decisions = skill_folder(arguments.folder), _decisions(call)
+    wanted = arguments.finding.strip()
+    with decisions.chain.lock.held():
+        skill = decisions.about(folder)
+        if skill is None or skill.files != decisions.macs(read_folder(folder)):
+            raise InvalidInput(f"{folder} was not scanned as it is now; run `skill admit` first")
+        named = [
+            finding
+            for finding in skill.open_findings
+            if wanted in (finding.id, f"{finding.id.partition(':')[0]}:{finding.file}")
+        ]
+        if not named:
+            raise NotFound(f"finding: {wanted!r} is not open; `skill admit` lists those that are")
+        decisions.allow(skill, named, arguments.why)
+        decisions.decide(skill)
+    return _outcome(skill, [])
+
+
+@verb("folder", effect="writes", reach="local", group="skill")
+def skill_check(call: Call, arguments: Folder) -> Reply:
+    """Fail unless a skill is exactly as it was admitted."""
+    folder = skill_folder(arguments.folder)
+    problems, name = check(_decisions(call), folder), name_of(folder)
+    verdict = f"Refused {name}:" if problems else f"{name} is as it was admitted."
+    data = {"ok": not problems, "folder": name, "problems": problems}
+    return Reply(data, "\n  ".join([verdict, *problems]), ok=not problems)
+
+
+@verb(effect="reads", reach="local", group="skill")
+def skill_list(call: Call, arguments: Arguments) -> Reply:
+    """List the skills that were admitted or quarantined."""
+    skills = [
+        {"folder": skill.folder, "state": _state(skill), "cite": skill.cite}
+        for skill in _decisions(call).skills().values()
+    ]
+    lines = [f"{skill['state']:11}  {skill['folder']}" for skill in skills]
+    return Reply({"skills": skills}, "\n".join(lines) or "No skill has been scanned yet.")
+
+
+def _decisions(call: Call) -> Decisions:
+    return Decisions(call.workspace.settings.home, call.agent)
+
+
+def _state(skill: Skill) -> str:
+    return "admitted" if skill.is_admitted else "quarantined"
+
+
+def _outcome(skill: Skill, changes: list[str]) -> Reply:
+    still_open = skill.open_findings
+    open_ids = {finding.id for finding in still_open}
+    allowed = [finding.id for finding in skill.findings if finding.id not in open_ids]
+    lines = [f"{_state(skill).capitalize()} {skill.folder}: {counted(len(skill.files), 'file')}."]
+    lines += [f"  {change}" for change in changes]
+    lines += [f"  allowed: {id}" for id in allowed]
+    lines += [f"  {finding.id}  {finding.reason}" for finding in still_open]
+    if still_open:
+        lines.append("Mend these, or run `graphlore skill allow FOLDER FINDING --why REASON`.")
+    data = {
+        "ok": skill.is_admitted,
+        "folder": skill.folder,
+        "state": _state(skill),
+        "files": len(skill.files),
+        "changes": changes,
+        "findings": [finding._asdict() for finding in still_open],
+        "allowed": allowed,
+        "cite": skill.cite,
+    }
+    return Reply(data, "\n".join(lines), ok=skill.is_admitted)

@@ -1,0 +1,155 @@
+"""`stale` and `confirm`: what needs a second look, and saying that it still holds."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from pydantic import Field
+
+from graphlore.checkout.working_copy import Checkout, repository_of
+from graphlore.errors import InvalidInput
+from graphlore.features.code.service import ask
+from graphlore.features.staleness import events
+from graphlore.features.staleness.anchor import Anchor
+from graphlore.features.staleness.inspection import CHANGED, GONE, UNMERGED, Inspection
+from graphlore.features.staleness.new_anchor import anchor_at
+from graphlore.features.staleness.patterns import with_matching_files
+from graphlore.features.staleness.pending_flags import PENDING, settled_json, settled_text
+from graphlore.features.staleness.places import place_at, places_of
+from graphlore.index import ledger
+from graphlore.projection import decisions
+from graphlore.recall.budget import clipped
+from graphlore.recall.hits import read_hit
+from graphlore.recall.lines import as_data, fenced, hit_line
+from graphlore.runtime.verb import Arguments, Call, Reply, verb
+from graphlore.util.validation import EntityNames, Name
+
+_PAGE = 500
+_LINE_TOKENS = 60
+_WORST_FIRST = (GONE, CHANGED, UNMERGED)
+
+
+class Stale(Arguments):
+    limit: int = Field(20, ge=1, le=200)
+    unmerged: bool = Field(False, description="Also those whose branch has not landed")
+
+
+@verb(effect="reads", reach="more", reads_code=True)
+def stale(call: Call, arguments: Stale) -> Reply:
+    """List the memories whose code has changed or is gone. Check each against the code, then
+    `confirm` it, replace it or retract it."""
+    inspection, found = Inspection(_checkout(call), afresh=True), []
+    for entry in _entries(call):
+        anchor = Anchor.read(entry["anchor"])
+        flag = anchor and inspection.flag(anchor)
+        if anchor and flag and (arguments.unmerged or flag != UNMERGED):
+            found.append((flag, entry, anchor))
+    found.sort(key=lambda each: each[1]["hit"]["at"], reverse=True)
+    found.sort(key=lambda each: _WORST_FIRST.index(each[0]))
+
+    hits, lines = [], []
+    for flag, entry, anchor in found[: arguments.limit]:
+        verdict, (details, told) = {entry["hit"]["id"]: flag}, inspection.report(anchor)
+        hits.append(settled_json(entry["hit"], verdict) | {"anchor": details})
+        lines += [settled_text(entry["line"], verdict), f"  {as_data(told)}"]
+    elided = len(found) - len(hits)
+    closing = "`confirm` each that still holds; replace or retract the rest."
+    closing += f" {elided} more: raise limit." if elided else ""
+    text = f"{fenced(lines)}\n{closing}" if hits else "No memory's code has changed."
+    return Reply({"hits": hits, "elided": elided}, text)
+
+
+class Confirm(Arguments):
+    id: Name
+    about: EntityNames = Field((), description="The files or symbols that it is about now")
+
+
+@verb("id", effect="writes", reach="more", reads_code=True)
+def confirm(call: Call, arguments: Confirm) -> Reply:
+    """Say that a memory still holds for the code as it is now, which clears its flag."""
+    checkout, folder = _checkout(call), call.workspace.folder
+    entry = ask(call, anchored, id=arguments.id).data["entries"][0]
+    before, inspection = Anchor.read(entry["anchor"]), Inspection(checkout, afresh=True)
+    if before and not arguments.about:
+        if not inspection.is_ours(before):
+            raise InvalidInput("id: its code is in another repository; confirm it there")
+        findings = inspection.findings(before)
+        now = (place_at(checkout, f.path, f.place.symbol) for f in findings if f.path)
+        unseen = [f.place for f in findings if not (f.is_known or f.flag)]  # not checked out
+        places = [*filter(None, now), *unseen]
+    elif arguments.about:
+        if not (
+            places := places_of(
+                checkout, folder, with_matching_files(checkout, arguments.about), ""
+            )
+        ):
+            raise InvalidInput(
+                "about: names no file or symbol of this repository; give a path in it"
+            )
+    elif not (places := places_of(checkout, folder, entry["about"], entry["text"])):
+        raise InvalidInput("id: it names no file or symbol of this repository; give `about`")
+    anchor = anchor_at(checkout, places)
+    if anchor is None:
+        raise InvalidInput("this branch's name is too long to record; rename it")
+    data = ask(call, reanchor, id=arguments.id, anchor=anchor).data
+    where = as_data(", ".join(map(str, places))) or "nothing, since its code is gone"
+    details = inspection.report(anchor)[0]
+    return Reply(data | {"anchor": details}, f"Confirmed {arguments.id}, anchored to {where}.")
+
+
+class Anchored(Arguments):
+    id: Name | None = None
+    after: str = ""
+
+
+@verb(effect="reads", reach="more")
+def anchored(call: Call, arguments: Anchored) -> Reply:
+    """One memory, or a page of the current ones that have anchors."""
+    project = call.project
+    project.journal.refresh()
+    with project.journal.reading() as db:
+        if arguments.id:
+            page = [decisions.existing(db, arguments.id, call.agent).id]
+        else:
+            page = events.anchored_after(db, arguments.after, _PAGE)
+        ids = [id for id in page if ledger.standing_for(db, id, call.agent)]
+    anchors, now, entries = events.anchors_of(project.journal, ids), project.journal.present(), []
+    for id in ids:
+        hit = read_hit(project, id, now)
+        if hit and hit.is_current:
+            short = clipped(hit, _LINE_TOKENS).flagged(PENDING)
+            entry = {"hit": short.as_json(), "line": hit_line(short)}
+            whole = {"about": hit.memory.body.get("about", []), "text": hit.text}
+            anchor = anchors[id].as_json() if id in anchors else None
+            entries.append(entry | {"anchor": anchor} | (whole if arguments.id else {}))
+        elif arguments.id:
+            raise InvalidInput(f"id: {id} no longer holds; `show` says why")
+    return Reply({"entries": entries, "next": page[-1] if len(page) == _PAGE else None}, "")
+
+
+class Reanchor(Arguments):
+    id: Name
+    anchor: Anchor
+
+
+@verb(effect="writes", reach="more")
+def reanchor(call: Call, arguments: Reanchor) -> Reply:
+    """The service half of `confirm`."""
+    id, journal = arguments.id, call.project.journal
+    seq = call.project.write(
+        lambda log: events.record(journal, log, call.agent, id, arguments.anchor)
+    )
+    return Reply({"id": id, "seq": seq}, "")
+
+
+def _checkout(call: Call) -> Checkout:
+    if not call.workspace.settings.follow_git:
+        raise InvalidInput("memories do not follow git here; set GRAPHLORE_FOLLOW_GIT=true")
+    return repository_of(call)
+
+
+def _entries(call: Call) -> Iterator[dict[str, Any]]:
+    after = ""
+    while after is not None:
+        page = ask(call, anchored, after=after).data
+        yield from page["entries"]
+        after = page["next"]

@@ -1,0 +1,82 @@
+"""The files through which one checkout's hooks reach the rest of Graphlore."""
+
+import hashlib
+import os
+import time
+from collections.abc import Mapping
+from pathlib import Path
+
+from graphlore.hooks.event import HookEvent
+from graphlore.hooks.settings import in_file
+
+WHOSE = ("project", "agent", "server")  # the settings that say where an event belongs
+_WITHOUT_BEARING = ("home", "timings", "log_level", "hook_timeout")
+_CREATING = os.O_WRONLY | os.O_CREAT | os.O_EXCL | getattr(os, "O_BINARY", 0)
+
+
+def find_root(*folders: str | Path | None) -> Path:
+    """The checkout around the first folder that is in one; failing that, the last folder."""
+    given = [Path(os.path.realpath(folder)) for folder in folders if folder]
+    around = (place for folder in given for place in (folder, *folder.parents))
+    roots = (place for place in around if os.path.lexists(place / ".git"))
+    return next((root for root in roots if not is_above_projects(root)), given[-1])
+
+
+def is_above_projects(folder: Path) -> bool:
+    """Whether it is the user's own folder, or holds it. A repository there is one of dotfiles."""
+    return Path(os.path.realpath(os.path.expanduser("~"))).is_relative_to(folder)  # noqa: PTH111
+
+
+class Desk:
+    def __init__(self, home: Path, root: Path, environment: Mapping[str, str]) -> None:
+        self.home, self.root = home, root
+        self.whose = {name: environment[name] for name in WHOSE if name in environment}
+        self.folder = home / "hooks" / digest([str(root), self.whose])
+        self.inbox = self.folder / "inbox"
+        self.outbox = self.folder / "outbox"
+        self.servers = self.folder / "servers"
+        # A process answers for a hook only if it would answer as the hook itself would.
+        bearing = dict(environment)
+        if gate := in_file(home).get("skill_gate"):  # a server that started before it has no gate
+            bearing.setdefault("skill_gate", str(gate))
+        self.settings_digest = digest(
+            sorted(item for item in bearing.items() if item[0] not in _WITHOUT_BEARING)
+        )
+
+    def post(self, event: HookEvent) -> None:
+        """Durable on return. The caller has masked it. It waits until some process takes it in."""
+        write_private(self.inbox / f"{time.time_ns():020d}-{event.id}.json", event.encode(), True)
+
+    def waiting(self) -> list[Path]:
+        """Oldest first."""
+        try:
+            names = os.listdir(self.inbox)  # noqa: PTH208 - before every call of a verb
+        except OSError:  # as a rule, no hook has ever run here
+            return []
+        return [self.inbox / name for name in sorted(names) if name.endswith(".json")]
+
+
+def digest(value: object) -> str:
+    return hashlib.sha256(ascii(value).encode()).hexdigest()[:16]
+
+
+def write_private(path: Path, data: bytes, durably: bool = False) -> None:
+    """Whole or not at all, and for its owner alone."""
+    make_folder(path.parent)
+    draft = path.with_name(f"{os.urandom(8).hex()}.draft")
+    try:
+        with os.fdopen(os.open(draft, _CREATING, 0o600), "wb") as file:
+            file.write(data)
+            if durably:
+                file.flush()
+                os.fsync(file)
+        draft.replace(path)
+    except OSError:
+        draft.unlink(missing_ok=True)
+        raise
+
+
+def make_folder(folder: Path) -> None:
+    if not folder.is_dir():
+        make_folder(folder.parent)
+        folder.mkdir(mode=0o700, exist_ok=True)

@@ -1,0 +1,60 @@
+"""Asking a running server, which has everything loaded, over its private socket."""
+
+import json
+import os
+import socket
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+from graphlore.hooks.event import Advice, HookEvent
+from graphlore.hooks.mailbox import Desk
+
+_CONNECT_SECONDS = 0.2
+
+
+def ask(desk: Desk, event: HookEvent, deadline: float) -> Advice | None:
+    """None if no server answers. The caller keeps the deadline."""
+    if connection := _connect(desk):
+        with connection, suppress(OSError, ValueError):
+            connection.settimeout(None)
+            connection.sendall(b"%f\n%s\n" % (deadline, event.encode()))
+            with connection.makefile("rb") as replies:
+                return Advice(*json.loads(replies.readline()))
+    return None
+
+
+def nudge(desk: Desk) -> bool:
+    """Have a server take in the inbox, without waiting for it. False if there is none."""
+    if connection := _connect(desk):
+        connection.close()
+    return connection is not None
+
+
+def _connect(desk: Desk) -> socket.socket | None:
+    if sys.platform == "win32":  # there, Python has no such sockets
+        return None
+    for notice in desk.servers.glob(f"{desk.settings_digest}-*"):
+        connection = socket.socket(socket.AF_UNIX)
+        try:
+            address = Path(os.fsdecode(notice.read_bytes()))
+            if address.parent.lstat().st_uid != os.getuid():
+                raise FileNotFoundError  # ours was cleared away, and this is someone else's
+            connection.settimeout(_CONNECT_SECONDS)
+            connection.connect(str(address))
+        except OSError as error:
+            connection.close()
+            if isinstance(error, FileNotFoundError | ConnectionRefusedError):  # it was killed
+                _clear_away(notice, was_refused=isinstance(error, ConnectionRefusedError))
+        else:
+            return connection
+    return None
+
+
+def _clear_away(notice: Path, was_refused: bool) -> None:
+    with suppress(OSError):
+        address = Path(os.fsdecode(notice.read_bytes()))
+        notice.unlink()
+        if was_refused and address.is_socket():
+            address.unlink()
+            address.parent.rmdir()

@@ -1,0 +1,134 @@
+"""Taking a chain's events into the index, and reading them back by their entries."""
+
+import logging
+import sqlite3
+from collections.abc import Callable, Sequence
+from typing import Protocol
+
+from graphlore.errors import InvalidInput
+from graphlore.index import tables
+from graphlore.log.chain import Chain
+from graphlore.log.dates import Dates
+from graphlore.log.event import DamagedLine, Event
+from graphlore.log.repair_record import Gap, Repair
+from graphlore.log.segments import Position
+from graphlore.log.verify import break_between
+from graphlore.util.database import is_fault_of_file
+
+logger = logging.getLogger(__name__)
+
+
+class Reducer(Protocol):
+    """A feature's part of the index. It must keep no text that `forget` would have to reach."""
+
+    schema: str
+
+    def apply(self, db: sqlite3.Connection, event: Event) -> None:
+        """Take in the next event, which has no body if that is erased or damaged."""
+
+    def erase(self, db: sqlite3.Connection, event: Event) -> None:
+        """Take back what an earlier event's body contributed."""
+
+
+# By an event's type, the reducers without which it means nothing. They raise InvalidInput if
+# it is malformed.
+Owners = Callable[[str], Sequence[Reducer]]
+
+
+class Indexer:
+    def __init__(self, chain: Chain, reducers: Sequence[Reducer], owners: Owners) -> None:
+        self.dates = Dates()  # for reading; the journal keeps them up to date
+        self._owners = owners
+        self._chain = chain
+        self._reducers = reducers
+
+    def take_lines(self, db: sqlite3.Connection, until: Position) -> tables.Progress:
+        """From where `db` has got to."""
+        progress = tables.progress(db)
+        for position, line in self._chain.segments.lines(progress.end):
+            if position >= until:
+                break
+            progress = self.take_line(db, progress, position, line)
+        return progress
+
+    def take_line(
+        self, db: sqlite3.Connection, progress: tables.Progress, position: Position, line: bytes
+    ) -> tables.Progress:
+        progress = progress._replace(end=position.after(line))
+        try:
+            event = self._chain.unseal(position, line)
+        except DamagedLine:
+            if line.strip():
+                tables.add_fault(db, progress.tip.seq + 1)
+        else:
+            if break_between(progress.tip, event):
+                tables.add_fault(db, progress.tip.seq + 1, Gap.between(progress.tip, event.seq))
+            if tables.hash_at(db, event.seq) is None and self._take(db, event, position):
+                self._take(db, event.without_body(), position)  # so that it can be forgotten
+                tables.pass_over(db, event, position)
+            if event.seq > progress.tip.seq:
+                progress = tables.Progress(progress.end, position, event.tip, event.at)
+        tables.set_progress(db, progress)
+        return progress
+
+    def take_event(self, db: sqlite3.Connection, event: Event, position: Position) -> None:
+        """For an event that is being written. If it cannot be taken in, this raises."""
+        if failure := self._take(db, event, position):
+            raise failure
+
+    def _take(self, db: sqlite3.Connection, event: Event, position: Position) -> Exception | None:
+        """Returns why nothing was taken in: the event is malformed, or its own reducer failed.
+        Any other reducer that fails just goes without it."""
+        failed: list[Reducer] = []
+        event = tables.dates(db).applied(event)
+        while failure := self._attempt(db, event, position, failed):
+            reducer, error = failure
+            if reducer is None:
+                return error
+            is_owner = reducer in self._owners(event.type)
+            if not (is_owner and isinstance(error, InvalidInput)):
+                logger.error("a reducer failed on event %d", event.seq, exc_info=error)
+                tables.add_failure(db, type(reducer).__name__, event.seq)
+            if is_owner:
+                return error
+            failed.append(reducer)
+        return None
+
+    def _attempt(
+        self, db: sqlite3.Connection, event: Event, position: Position, left_out: list[Reducer]
+    ) -> tuple[Reducer | None, Exception] | None:
+        """Take in all of the event, or else none of it and say who failed."""
+        reducers = [each for each in self._reducers if each not in left_out]
+        reducer = failure = None
+        db.execute("SAVEPOINT event")
+        try:
+            tables.add(db, event, position)
+            if repair := Repair.of(event):
+                tables.take_repair(db, repair)
+            for reducer in reducers:
+                reducer.apply(db, event)
+            for erased_id in event.erases:
+                entry = tables.entry(db, erased_id)
+                if entry and not entry.erased:
+                    if (erased := self.read(entry)) and erased.body:
+                        for reducer in reducers:
+                            reducer.erase(db, erased)
+                    reducer = None
+                    tables.start_erasure(db, erased_id)
+        except Exception as error:  # whatever one event does to a reducer, the rest must follow
+            if is_fault_of_file(error):
+                raise
+            db.execute("ROLLBACK TO event")
+            failure = reducer, error
+        db.execute("RELEASE event")
+        return failure
+
+    def read(self, entry: tables.Entry) -> Event | None:
+        return self.checked(entry, self._chain.segments.line_at(entry.position))
+
+    def checked(self, entry: tables.Entry, line: bytes) -> Event | None:
+        event = self._chain.event_on(line)
+        if event is None or event.hash != entry.tip.hash or entry.is_unusable:
+            return None
+        event = self.dates.applied(event)
+        return event.without_body() if entry.erased or entry.body_is_unusable else event

@@ -1,0 +1,295 @@
+"""What the log has decided about each memory, in the journal's index."""
+
+import hashlib
+import json
+from collections.abc import Iterator, Sequence
+from datetime import datetime
+from sqlite3 import Connection
+from typing import Any, NamedTuple
+
+from graphlore.index.memory import (
+    FOREIGN,
+    FORKED,
+    LINKED,
+    RECORDED,
+    RETRACTED,
+    owner_of,
+    valid_from,
+)
+from graphlore.index.shape import check_shape
+from graphlore.log.event import Event
+from graphlore.log.repair_record import Repair
+from graphlore.projection.changes import is_known
+from graphlore.text.moments import stamp
+from graphlore.text.spellings import key_form, plain_kind
+
+_STANDING = (
+    "SELECT id, seq, valid_from, valid_to, superseded_by, retraction, tombstone, owner, position"
+    " FROM memories"
+)
+# One that was retracted, or superseded from before it began, has no place among a key's versions.
+_VERSION = "key = ? AND retraction IS NULL AND ifnull(valid_to >= valid_from, true)"
+
+
+class Standing(NamedTuple):
+    id: str
+    seq: int
+    valid_from: str
+    valid_to: str | None
+    superseded_by: str | None
+    retraction: str | None  # the ids of those events
+    tombstone: str | None
+    owner: str | None  # if it is private
+    position: int  # in its session
+
+    def is_open_to(self, agent: str | None) -> bool:
+        return self.owner in (None, agent)
+
+
+class Ledger:
+    """The reducer. `key`, `ref`, `content` and `session` are keyed digests.
+
+    `key` is of the key as it was spelt, and `key_form` is a hash of what its spellings share.
+    """
+
+    schema = """
+    CREATE TABLE memories (
+        seq INTEGER PRIMARY KEY, id TEXT UNIQUE, key, ref, content, session,
+        kind, pinned, importance, valid_from, valid_to, expires_at,
+        superseded_by, owner, position, retraction, tombstone, key_form
+    );
+    CREATE INDEX by_key ON memories (key, valid_from) WHERE key IS NOT NULL;
+    CREATE INDEX by_key_form ON memories (key_form, owner, key) WHERE key_form IS NOT NULL;
+    CREATE INDEX by_content ON memories (content) WHERE content IS NOT NULL;
+    CREATE INDEX by_session ON memories (session) WHERE session IS NOT NULL;
+    CREATE INDEX by_kind ON memories (kind, valid_from);
+    CREATE INDEX by_successor ON memories (superseded_by) WHERE superseded_by IS NOT NULL;
+    CREATE INDEX pinned ON memories (seq) WHERE pinned;
+    CREATE INDEX forgotten_refs ON memories (ref) WHERE tombstone IS NOT NULL;
+    CREATE TABLE parts (memory TEXT, id TEXT, PRIMARY KEY (memory, id)) WITHOUT ROWID;
+    CREATE TABLE passages (id TEXT PRIMARY KEY, words TEXT) WITHOUT ROWID;
+    CREATE INDEX by_words ON passages (words);
+    CREATE TABLE foreign_memories (seq INTEGER PRIMARY KEY);
+    CREATE TABLE forks (seq INTEGER PRIMARY KEY, scope);
+    CREATE TABLE unknown_types (type TEXT PRIMARY KEY)
+    """
+
+    def apply(self, db: Connection, event: Event) -> None:
+        check_shape(event)
+        links, body = event.links, event.body or {}
+        if event.type in (RECORDED, LINKED):
+            at = stamp(valid_from(event))
+            db.execute(
+                "INSERT INTO memories VALUES"
+                " (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, NULL, NULL, ?)",
+                (
+                    *(event.seq, event.id),
+                    *(links.get(name) for name in ("key", "ref", "content", "session")),
+                    plain_kind(body["kind"]) if "kind" in body else None,
+                    *(body.get(name) for name in ("pin", "importance")),
+                    at,
+                    *(links.get(name) for name in ("valid_to", "expires_at", "superseded_by")),
+                    owner_of(event),
+                    links.get("position", 0),
+                    _hash_of_form(body["key"]) if "key" in body else None,
+                ),
+            )
+            db.executemany(
+                "UPDATE memories SET valid_to = ?1, superseded_by = ?2"
+                " WHERE id = ?3 AND (valid_to IS NULL OR valid_to >= ?1)",
+                [(at, event.id, older) for older in links.get("supersedes", ())],
+            )
+            if links.get("origin") == FOREIGN:
+                db.execute("INSERT INTO foreign_memories VALUES (?)", (event.seq,))
+        elif event.type == RETRACTED:
+            db.execute(
+                "UPDATE memories SET retraction = ? WHERE id = ?", (event.id, links["target"])
+            )
+        elif event.type == FORKED:
+            db.execute("INSERT INTO forks VALUES (?, ?)", (event.seq, links["scope"]))
+        elif repair := Repair.of(event):  # a memory whose text is lost can be remembered again
+            lost = [(seq,) for seq in repair.blanked]
+            db.executemany(
+                "UPDATE memories SET content = NULL, ref = NULL WHERE seq = ? AND kind IS NULL"
+                " AND tombstone IS NULL",
+                lost,
+            )
+        elif not is_known(event.type):
+            db.execute("INSERT OR IGNORE INTO unknown_types VALUES (?)", (event.type,))
+        if "passage" in links:
+            db.execute("INSERT INTO passages VALUES (?, ?)", (event.id, links["passage"]))
+        if "part_of" in links:
+            db.execute("INSERT INTO parts VALUES (?, ?)", (links["part_of"], event.id))
+        db.executemany(
+            "UPDATE memories SET tombstone = ?, kind = NULL, pinned = NULL, importance = NULL,"
+            " key_form = NULL WHERE id = ?",
+            [(event.id, erased) for erased in event.erases],
+        )
+
+    def erase(self, db: Connection, event: Event) -> None:
+        """`apply` has done it, on meeting the tombstone."""
+
+
+def standing(db: Connection, id: str) -> Standing | None:
+    return _one(db, "id = ?", id)
+
+
+def standing_for(db: Connection, id: str, agent: str) -> Standing | None:
+    """To an agent, another's private memory does not exist."""
+    memory = standing(db, id)
+    return memory if memory and memory.is_open_to(agent) else None
+
+
+def with_content(db: Connection, content: str) -> Standing | None:
+    return _one(db, "content = ? ORDER BY seq DESC", content)
+
+
+def forgotten_with_ref(db: Connection, ref: str) -> Standing | None:
+    return _one(db, "ref = ? AND tombstone IS NOT NULL", ref)
+
+
+def with_ref(db: Connection, ref: str) -> list[str]:
+    """It reads the whole table."""
+    return [id for (id,) in db.execute("SELECT id FROM memories WHERE ref = ?", (ref,))]
+
+
+def recorded_before(
+    db: Connection, seq: int, kind: str | None, agent: str, limit: int
+) -> list[Standing]:
+    """Those that an agent may see, newest first."""
+    rows = db.execute(
+        f"""{_STANDING} WHERE seq < ? AND kind = ifnull(?, kind) AND ifnull(owner = ?, true)
+        ORDER BY seq DESC LIMIT ?""",
+        (seq, kind, agent, limit),
+    )
+    return [Standing(*row) for row in rows.fetchall()]
+
+
+def last_in_session(db: Connection, session: str) -> Standing | None:
+    return _one(db, "session = ? AND tombstone IS NULL ORDER BY seq DESC", session)
+
+
+def in_session(db: Connection, session: str) -> list[Standing]:
+    return [Standing(*row) for row in db.execute(f"{_STANDING} WHERE session = ?", (session,))]
+
+
+def refs_in_session(db: Connection, session: str) -> dict[str, str]:
+    """Each ref, with its memory's id."""
+    rows = db.execute("SELECT ref, id FROM memories WHERE session = ? AND ref NOT NULL", (session,))
+    return dict(rows.fetchall())
+
+
+def latest(db: Connection, until_seq: int) -> Standing | None:
+    return _one(db, "seq <= ? AND kind IS NOT NULL ORDER BY seq DESC", until_seq)
+
+
+def spellings_of_key(db: Connection, key: str, owner: str | None) -> Iterator[str]:
+    """The digest of each spelling that the key was written in. Their versions are not read."""
+    query = "SELECT min(key) FROM memories WHERE key_form = ? AND owner IS ? AND key > ?"
+    form, digest = _hash_of_form(key), ""
+    while digest := db.execute(query, (form, owner, digest)).fetchone()[0]:
+        yield digest
+
+
+def _hash_of_form(key: str) -> int:
+    digest = hashlib.blake2b(key_form(key).encode(), digest_size=8).digest()
+    return int.from_bytes(digest, signed=True)
+
+
+def has_kind(db: Connection, kind: str, agent: str) -> bool:
+    return _one(db, "kind = ? AND ifnull(owner = ?, true)", kind, agent) is not None
+
+
+def kinds(db: Connection, agent: str) -> list[str]:
+    """Those of the memories that an agent may see: up to thirty, in alphabetical order."""
+    query = "SELECT min(kind) FROM memories WHERE kind > ? AND ifnull(owner = ?, true)"
+    found = [""]
+    while len(found) <= 30 and (kind := db.execute(query, (found[-1], agent)).fetchone()[0]):
+        found.append(kind)
+    return found[1:]
+
+
+def id_starting_with(db: Connection, start: str, agent: str) -> str | None:
+    condition = "id > ?1 AND id < ?1 || '~' AND tombstone IS NULL AND ifnull(owner = ?2, true)"
+    memory = _one(db, condition, start, agent)
+    return memory.id if memory else None
+
+
+def version_before(db: Connection, key: str, at: str) -> Standing | None:
+    """Of two versions with one time, the one that still stands or else the later arrival."""
+    order = "ORDER BY valid_from DESC, valid_to IS NULL DESC, seq DESC"
+    return _one(db, f"{_VERSION} AND valid_from <= ? {order}", key, at)
+
+
+def version_after(db: Connection, key: str, at: str, besides: Sequence[str]) -> Standing | None:
+    later = "valid_from > ? AND id NOT IN (SELECT value FROM json_each(?))"
+    order = "ORDER BY valid_from, seq"
+    return _one(db, f"{_VERSION} AND {later} {order}", key, at, json.dumps(besides))
+
+
+def versions(db: Connection, id: str, limit: int) -> list[Standing]:
+    """The latest memories that supersession joins to this one, itself included, oldest first."""
+    rows = db.execute(
+        f"""WITH RECURSIVE family(id) AS (
+            SELECT ?1
+            UNION SELECT id FROM memories WHERE key = (SELECT key FROM memories WHERE id = ?1)
+            UNION SELECT m.id FROM memories own JOIN memories m USING (key_form)
+                WHERE own.id = ?1 AND m.owner IS own.owner
+            UNION SELECT m.id FROM family JOIN memories m ON m.superseded_by = family.id
+            UNION SELECT superseded_by FROM family JOIN memories USING (id)
+        ) {_STANDING} WHERE id IN family ORDER BY valid_from DESC, seq DESC LIMIT ?2""",
+        (id, limit),
+    )
+    return [Standing(*row) for row in reversed(rows.fetchall())]
+
+
+def current(
+    db: Connection,
+    now: datetime,
+    kind: str | None,
+    pinned: bool,
+    limit: int,
+    agent: str | None = None,
+) -> Iterator[str]:
+    """The ids of the latest memories that hold now. Foreign ones are shown only when asked for."""
+    chosen = "pinned" if pinned else "kind = $kind" if kind else "kind <> 'turn'"
+    rows = db.execute(
+        f"""SELECT id FROM memories
+        WHERE {chosen} AND retraction IS NULL AND valid_from <= $now
+        AND seq NOT IN foreign_memories
+        AND ifnull(owner = $agent, owner IS NULL)
+        AND ifnull(valid_to > $now, true) AND ifnull(expires_at > $now, true)
+        ORDER BY {"valid_from DESC," if kind else ""} seq DESC LIMIT $limit""",
+        {"kind": kind, "now": stamp(now), "limit": limit, "agent": agent},
+    )
+    return (id for (id,) in rows.fetchall())
+
+
+def add_parts(db: Connection, memory: str, events: Sequence[str]) -> None:
+    """For earlier events that it quotes, which could not yet link to it."""
+    db.executemany("INSERT OR IGNORE INTO parts VALUES (?, ?)", [(memory, id) for id in events])
+
+
+def parts(db: Connection, memory: str) -> list[str]:
+    """What is forgotten with it: events that are `part_of` it, and its file's other copies."""
+    rows = db.execute(
+        """SELECT id FROM parts WHERE memory = ?1
+        UNION ALL SELECT copy.id FROM passages own JOIN passages copy USING (words)
+        WHERE own.id = ?1 AND copy.id <> ?1""",
+        (memory,),
+    )
+    return [id for (id,) in rows]
+
+
+def latest_fork(db: Connection) -> str | None:
+    row = db.execute("SELECT scope FROM forks ORDER BY seq DESC").fetchone()
+    return row[0] if row else None
+
+
+def unknown_types(db: Connection) -> list[str]:
+    return [type for (type,) in db.execute("SELECT type FROM unknown_types")]
+
+
+def _one(db: Connection, condition: str, *values: Any) -> Standing | None:
+    row = db.execute(f"{_STANDING} WHERE {condition} LIMIT 1", values).fetchone()
+    return Standing(*row) if row else None

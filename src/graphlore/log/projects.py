@@ -1,0 +1,29 @@
+"""Which projects a home holds."""
+
+import json
+from contextlib import suppress
+from pathlib import Path
+
+from graphlore.checkout.identity import project_folder
+from graphlore.log.chain import CREATED
+from graphlore.log.repair_record import REPAIRED
+from graphlore.log.segments import Segments
+
+_NAMING = tuple(f'"type":"{type}"'.encode() for type in (CREATED, REPAIRED))
+
+
+def project_names(home: Path) -> list[str]:
+    return sorted(filter(None, map(project_name, home.glob("projects/*"))))
+
+
+def project_name(folder: Path) -> str | None:
+    """A folder's name cannot be turned back into its project's. But a log begins with that, and
+    a repair records it again."""
+    with suppress(OSError):
+        for _, line in Segments(folder / "log").lines():
+            if any(type in line for type in _NAMING):
+                with suppress(ValueError, LookupError, TypeError, AttributeError):
+                    name: str = json.loads(line)["body"]["project"]
+                    if project_folder(folder.parents[1], name) == folder:
+                        return name
+    return None

@@ -1,0 +1,184 @@
+"""A team server as its client sees it: calls go there, and writes wait while it is away."""
+
+import hashlib
+import hmac
+import json
+import time
+from datetime import UTC, datetime
+from typing import Any
+
+from tenacity import RetryCallState, Retrying, retry_if_exception_type, stop_after_attempt
+
+from graphlore.errors import (
+    Forbidden,
+    InvalidInput,
+    LogError,
+    NotFound,
+    StoreUnavailable,
+    TooManyCalls,
+)
+from graphlore.log.event import new_id
+from graphlore.remote import tokens
+from graphlore.remote.protocol import Answer, BadToken, Message, ServerFault, Unreachable
+from graphlore.remote.spool import Letter, Spool
+from graphlore.remote.transport import Transport
+from graphlore.settings import Settings
+
+_SPOOLED = ("remember", "link", "retract", "forget")  # each is safe to send twice
+_SLOW = (  # these may read the whole log, or wait for the store to catch up
+    *("verify", "rebuild", "cypher", "forget", "replay"),
+    *("receive", "revise", "code_update", "export_page", "anchor_head"),
+)
+_SLOW_SECONDS = 3600
+_READ_PATIENCE = 4  # times a write's: a read has no spool to fall back on
+_AWAY = (StoreUnavailable, LogError)  # unreachable, or unable to write just now
+
+
+class TeamServer:
+    def __init__(self, settings: Settings) -> None:
+        self._transport = Transport(settings)
+        self._agent = settings.agent
+        self._seconds = settings.server_timeout
+        self.key = tokens.key_id(tokens.digest(self._transport.token))
+        self.url = self._transport.url
+        # By user and not by key: a new key delivers what the old one left, and nobody else does.
+        owner = f"{self.url} {tokens.user_of(self._transport.token)}"
+        self.spool = Spool(settings.home / "spool" / tokens.digest(owner)[:16])
+
+    def call(
+        self, verb: str, arguments: dict[str, Any], enclosed: dict[str, Any] | None = None
+    ) -> Answer:
+        message = Message(verb=verb, arguments=arguments, enclosed=enclosed or {})
+        # A preview needs an answer, and a spool would keep the very name that is to be erased.
+        is_live = verb == "forget" and ("id" not in arguments or arguments.get("preview"))
+        if verb in _SPOOLED and not is_live:
+            return self._write(message.model_copy(update={"id": self._id_for(arguments)}))
+        notices: list[str] = []
+        try:
+            self.deliver(notices)
+        except Unreachable as error:
+            raise Unreachable(f"{error}; {self._backlog()}") from None
+        except (*_AWAY, TooManyCalls) as error:
+            notices.append(f"{error}; {self._backlog()}")
+        seconds = _SLOW_SECONDS if verb in _SLOW else _READ_PATIENCE * self._seconds
+        answer = self._transport.post(message, self._agent, seconds)
+        if verb in ("brief", "status") and not notices:
+            notices = self._reminders()
+        return _noted(self._with_state(answer) if verb == "status" else answer, notices)
+
+    def call_patiently(self, verb: str, arguments: dict[str, Any]) -> Answer:
+        """For bulk work, which would rather wait for the rate limit than fail."""
+        retrying = Retrying(
+            retry=retry_if_exception_type(TooManyCalls),
+            wait=_as_long_as_told,
+            stop=stop_after_attempt(10),
+            reraise=True,
+        )
+        return retrying(self.call, verb, arguments)
+
+    def deliver(self, notices: list[str], seconds: float | None = None) -> None:
+        """Send what waits, oldest first, and note each refusal. Raises if any must wait longer."""
+        if not self.spool.waiting():
+            return
+        seconds = seconds or _READ_PATIENCE * self._seconds
+        deadline = time.monotonic() + seconds
+        not_ours: set[str] = set()  # projects that only another of the user's keys may write to
+        try:
+            with self.spool.delivering(seconds):
+                for path in self.spool.waiting():
+                    if time.monotonic() > deadline:
+                        raise TimeoutError
+                    letter = self.spool.read(path)
+                    if letter and letter.project in not_ours:
+                        continue
+                    try:
+                        if letter is None:
+                            raise InvalidInput("its file is damaged")
+                        self._transport.post(letter, letter.agent)
+                        self.spool.remove(path)
+                    except BadToken:
+                        raise
+                    except (Forbidden, InvalidInput, NotFound, ServerFault) as error:
+                        if letter and letter.key != self.key and isinstance(error, Forbidden):
+                            not_ours.add(letter.project)
+                            continue
+                        self.spool.set_aside(path, str(error))
+                        notices.append(
+                            f"the earlier write {path.stem.partition('-')[2]} was refused "
+                            f"({error}); it is kept, see `graphlore spool`"
+                        )
+        except TimeoutError:
+            raise StoreUnavailable("earlier writes are still being delivered") from None
+
+    def _write(self, message: Message) -> Answer:
+        made_at, notices = datetime.now(UTC), list[str]()
+        verb, arguments = message.verb, message.arguments
+        target = arguments.get("id")
+
+        def erase() -> bool:
+            return verb == "forget" and self.spool.erase(arguments["id"])
+
+        was_refused = erase()
+        try:
+            self.deliver(notices, self._seconds)
+        except (*_AWAY, TooManyCalls) as error:
+            return _noted(self._keep(message, made_at, error), notices)
+        try:
+            answer = self._transport.post(message, self._agent)
+        except _AWAY as error:
+            answer = self._keep(message, made_at, error)
+        except (Forbidden, NotFound):
+            if not (was_refused or erase()):  # it may have been refused just now
+                raise
+            answer = Answer({"id": target, "seq": None}, f"Erased {target} from the spool.")
+        return _noted(answer, notices)
+
+    def _keep(self, message: Message, at: datetime, cause: Exception) -> Answer:
+        self.spool.add(Letter(**dict(message) | {"at": at}, agent=self._agent, key=self.key))
+        id = message.arguments.get("id", message.id)
+        data = {"id": id, "seq": None}
+        if message.verb == "remember":
+            data |= {"cite": None, "superseded": [], "similar": []}
+        waits = f"{cause}; the write is kept on this machine, and a later call delivers it"
+        return _noted(Answer(data, f"Spooled: {message.verb} {id}."), [waits])
+
+    def _id_for(self, arguments: dict[str, Any]) -> str:
+        """The same `ref` and content get the same id, with or without the server to say so."""
+        if "ref" not in arguments:
+            return new_id()
+        content = json.dumps([self._agent, arguments | {"format": None}], sort_keys=True)
+        return new_id(hmac.digest(self._transport.token.encode(), content.encode(), hashlib.sha256))
+
+    def _reminders(self) -> list[str]:
+        """Of the writes that no later call delivers."""
+        left = {
+            "the server refused": self.spool.refused(),
+            "wait for another address": self.spool.strays(self.key),
+        }
+        return [
+            f"writes that {fate}: {len(paths)}; see `graphlore spool`"
+            for fate, paths in left.items()
+            if paths
+        ]
+
+    def _backlog(self) -> str:
+        return f"writes that wait on this machine: {len(self.spool.waiting())}"
+
+    def _with_state(self, status: Answer) -> Answer:
+        waiting = len(self.spool.waiting()) + len(self.spool.strays(self.key))
+        state = {"server": self.url, "spooled": waiting, "refused": len(self.spool.refused())}
+        lines = [f"{name}: {value}" for name, value in state.items()]
+        return Answer(state | status.data, "\n".join([*lines, status.text]), status.ok)
+
+
+def _noted(answer: Answer, notices: list[str]) -> Answer:
+    if not notices:
+        return answer
+    data = answer.data | {"degraded": [*answer.data.get("degraded", ()), *notices]}
+    text = "\n".join([answer.text, *(f"degraded: {notice}" for notice in notices)])
+    return Answer(data, text, answer.ok)
+
+
+def _as_long_as_told(attempt: RetryCallState) -> float:
+    error = attempt.outcome and attempt.outcome.exception()
+    return error.seconds if isinstance(error, TooManyCalls) else 0

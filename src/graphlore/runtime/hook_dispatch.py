@@ -1,0 +1,199 @@
+"""Running the steps for an event, in a server or in the hook's own process."""
+
+import json
+import logging
+import threading
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager, suppress
+from copy import deepcopy
+from functools import cache
+from pathlib import Path
+from pkgutil import resolve_name
+
+from graphlore import metrics
+from graphlore.checkout.identity import project_folder
+from graphlore.checkout.ignore_rules import IGNORE_FILE
+from graphlore.errors import GraphloreError, LogError, StoreUnavailable, TooManyCalls
+from graphlore.hooks import interests as watch
+from graphlore.hooks.event import Advice, HookEvent
+from graphlore.hooks.interests import Interest, Watch
+from graphlore.hooks.mailbox import WHOSE, Desk, find_root, write_private
+from graphlore.hooks.settings import environment, setting
+from graphlore.remote.caller import Caller
+from graphlore.remote.protocol import BadToken
+from graphlore.runtime import hook_notes
+from graphlore.runtime.hook_step import Hook, HookStep
+from graphlore.runtime.verb import Call
+from graphlore.runtime.workspace import Workspace
+from graphlore.settings import Settings, load_settings
+from graphlore.util.files import Lock
+from graphlore.util.progress import silent
+
+OWNER_FILE = "owner.json"
+MAX_CONTEXT_CHARS = 9000  # Claude Code shows 10,000, and Codex about 2,500 tokens
+_TEAM_WATCH_SECONDS = 10  # there, other people's writes cannot be seen coming
+_PASSING = (LogError, StoreUnavailable, TooManyCalls, BadToken, OSError)
+
+logger = logging.getLogger(__name__)
+at_work = threading.local()  # `busy` while this thread runs steps, whose verbs must not start more
+
+
+class Dispatcher:
+    def __init__(self, workspace: Workspace, desk: Desk) -> None:
+        self.desk = desk
+        self._workspace = workspace
+
+    def answer(self, event: HookEvent, deadline: float) -> Advice:
+        """Earlier events are taken in first. This one waits, or a prompt would find itself."""
+        self.take_in(before=event if event.moment != "end" else None, seconds=0.5)
+        with _busy():
+            interests = self._watch(afresh=event.moment == "start").interests
+            steps = [s for s in _steps() if not s.deferred and interests[s.name].wants(event)]
+            if not steps and event.moment != "start":
+                return Advice()
+            with hook_notes.kept(self.desk, event.session, hook_notes.context_of(event)) as own:
+                if event.source in ("compact", "clear"):
+                    own.clear()
+                    own["since"] = event.at
+                before = deepcopy(own)
+                hook = Hook(event, self._call(), self.desk, own, deadline)
+                advice = _together([_run(step, hook) for step in steps])
+                if time.time() > deadline:  # nobody heard it, so it may be said again
+                    own.clear()
+                    own.update(before)
+        return advice
+
+    def finish(self) -> None:
+        """What the agent need not wait for."""
+        self.take_in()
+        with _busy():
+            self._watch()
+
+    def take_in(self, before: HookEvent | None = None, seconds: float = 10) -> None:
+        """Empty the inbox in order. What cannot be written now waits for the next attempt."""
+        if not self.desk.waiting():
+            return
+        try:
+            with _busy(), Lock(self.desk.folder / "inbox.lock").held(seconds):
+                for path in self.desk.waiting():
+                    if before and before.id in path.name:
+                        break
+                    self._take(path)
+        except (GraphloreError, OSError) as error:
+            logger.info("hook events are still waiting: %s", error)
+
+    def _take(self, path: Path) -> None:
+        try:
+            event = HookEvent.decode(path.read_bytes())
+        except (ValueError, TypeError, KeyError):
+            logger.warning("%s is damaged, and is dropped", path)
+            path.unlink()
+            return
+        hook = Hook(event, self._call(), self.desk, {}, float("inf"))
+        for step in _steps():
+            is_due = step.deferred and _interest(step, None).is_about(event)
+            if is_due and _interest(step, hook.call).wants(event):
+                _run(step, hook)
+        path.unlink()
+
+    def _watch(self, afresh: bool = False) -> Watch:
+        steps = [step for step in _steps() if not step.deferred]
+        known = None if afresh else watch.load(self.desk)
+        if known and known.is_fresh(self.desk) and list(known.interests) == [s.name for s in steps]:
+            return known
+        workspace, call = self._workspace, self._call()
+        if not workspace.server:
+            with suppress(GraphloreError):  # a new log writes its first event now
+                call.project.journal.refresh()
+        folder = project_folder(workspace.settings.home, workspace.default_project)
+        head = None if workspace.server else str(folder / "log.head")
+        stamp = watch.stamp(self.desk, head)  # first, so that a write meanwhile makes it stale
+        interests = {step.name: _interest(step, call) for step in steps}
+        lasts = _TEAM_WATCH_SECONDS if workspace.server else watch.LONGEST_SECONDS
+        fresh = Watch(interests, head, stamp, time.time() + lasts)
+        with suppress(OSError):
+            fresh.save(self.desk)
+            if afresh or known is None:
+                self._sign()
+        return fresh
+
+    def _sign(self) -> None:
+        """Say whose desk this is, for whoever finds it abandoned."""
+        settings, root = self._workspace.settings, self.desk.root
+        owner = {
+            "root": str(root),
+            "environment": self.desk.whose,
+            "project": self._workspace.default_project,
+            "agent": settings.agent,
+            "server": settings.server,
+            "has_ignore_file": (root / IGNORE_FILE).exists(),
+        }
+        write_private(self.desk.folder / OWNER_FILE, json.dumps(owner).encode())
+
+    def _call(self) -> Call:
+        return Call(self._workspace, None, Caller(self._workspace.settings.agent), silent)
+
+
+@contextmanager
+def alone(desk: Desk) -> Iterator[Dispatcher]:
+    """For a hook that finds no server."""
+    metrics.recorder.door = "hook"
+    with closing(Workspace(load_settings(), folder=desk.root, writes_wait=False)) as workspace:
+        yield Dispatcher(workspace, desk)
+
+
+def desk_of(workspace: Workspace) -> Desk:
+    """That of the hooks whose events belong in this workspace's own project."""
+    settings, given = workspace.settings, environment()
+    for name in WHOSE:  # a keyword or a flag may have outranked the hooks' own setting
+        theirs = setting(settings.home, name).strip() or Settings.model_fields[name].default
+        if (ours := getattr(settings, name)) != theirs:
+            given[name] = str(ours)
+    return Desk(settings.home, find_root(workspace.folder), given)
+
+
+def _run(step: HookStep, hook: Hook) -> Advice:
+    try:
+        return step.run(hook) or Advice()
+    except Exception as error:  # one step's fault must not silence the others
+        if step.retried and isinstance(error, _PASSING):
+            raise
+        is_a_bug = not isinstance(error, GraphloreError)
+        logger.warning("the %s failed: %s", step.name, error, exc_info=is_a_bug)
+        return Advice(deny=f"Graphlore's {step.name} failed: {error}" if step.guards else "")
+
+
+def _interest(step: HookStep, call: Call | None) -> Interest:
+    try:
+        is_off = call is not None and step.name in call.workspace.settings.hook_steps_off
+        watched = not is_off and (call is None or step.watches(call))
+    except Exception as error:  # in doubt the step runs, and meets the fault itself
+        logger.info("cannot tell what the %s watches", step.name, exc_info=error)
+        watched = True
+    clues = None if watched is True else sorted({clue.casefold() for clue in watched or ()})
+    return Interest(list(step.moments), list(step.actions), clues, step.guards)
+
+
+def _together(said: list[Advice]) -> Advice:
+    """A part that does not fit is left out whole, since a cut could leave its fence open."""
+    context = ""
+    for advice in said:
+        if advice.context and len(context) + len(advice.context) < MAX_CONTEXT_CHARS:
+            context += f"{advice.context}\n"
+    return Advice(context.rstrip(), "\n".join(advice.deny for advice in said if advice.deny))
+
+
+@contextmanager
+def _busy() -> Iterator[None]:
+    was, at_work.busy = getattr(at_work, "busy", False), True
+    try:
+        yield
+    finally:
+        at_work.busy = was
+
+
+@cache
+def _steps() -> Sequence[HookStep]:
+    listed: Sequence[HookStep] = resolve_name("graphlore.catalog:HOOK_STEPS")
+    return listed

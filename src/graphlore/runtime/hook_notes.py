@@ -1,0 +1,50 @@
+"""What hooks keep between one session's events. Losing it costs a repeat, never a memory."""
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+from graphlore.hooks.event import HookEvent
+from graphlore.hooks.mailbox import Desk, digest, make_folder, write_private
+from graphlore.util.files import Lock
+
+RECEIVED = "received"
+
+_MOST_SHOWN = 2000
+
+Notes = dict[str, Any]
+
+
+@contextmanager
+def kept(desk: Desk, session: str, name: str) -> Iterator[Notes]:
+    """Hooks run in parallel, so the notes are locked until they are saved."""
+    path = _path(desk, session, name)
+    make_folder(path.parent)
+    with Lock(path.with_suffix(".lock")).held():
+        notes = read(desk, session, name)
+        before = json.dumps(notes)
+        yield notes
+        if (after := json.dumps(notes)) != before:
+            write_private(path, after.encode())
+
+
+def read(desk: Desk, session: str, name: str) -> Notes:
+    with suppress(FileNotFoundError, ValueError, TypeError):
+        return dict(json.loads(_path(desk, session, name).read_bytes()))
+    return {}
+
+
+def context_of(event: HookEvent) -> str:
+    """The notes on what this agent has read. A subagent has not read what its parent has."""
+    return f"context-{digest(event.subagent)}" if event.subagent else "context"
+
+
+def add_shown(context: Notes, ids: list[str]) -> None:
+    if ids:
+        context["shown"] = list(dict.fromkeys([*context.get("shown", ()), *ids]))[-_MOST_SHOWN:]
+
+
+def _path(desk: Desk, session: str, name: str) -> Path:
+    return desk.folder / "sessions" / digest(session) / f"{name}.json"

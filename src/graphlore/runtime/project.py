@@ -1,0 +1,217 @@
+"""One project, open in this process: its log, its store, and the work that keeps them in step."""
+
+import time
+from collections.abc import Callable, Sequence
+from concurrent.futures import wait
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import partial
+from math import inf
+from pathlib import Path
+from typing import TypeVar
+
+from graphlore.checkout.identity import project_folder
+from graphlore.embed.embedder import Embedder
+from graphlore.embed.models import Models
+from graphlore.errors import CannotWrite, GraphloreError, ModelUnavailable, StoreUnavailable
+from graphlore.index import ledger, tables
+from graphlore.index.journal import Journal, Reducer, Writer
+from graphlore.index.lexicon import Lexicon
+from graphlore.index.memory import Memory
+from graphlore.log.activity import Activity
+from graphlore.log.chain import Chain
+from graphlore.metrics.lag import Position
+from graphlore.projection.deadline import Patience
+from graphlore.projection.model_choice import ModelChoice
+from graphlore.projection.projector import Projector
+from graphlore.runtime.feature import features
+from graphlore.settings import Settings
+from graphlore.store.contract import Store
+from graphlore.util.database import healing
+from graphlore.util.progress import Progress, silent
+from graphlore.util.threads import in_background
+
+T = TypeVar("T")
+
+_SERVER_PATIENCE = 0.7  # its follower finishes the work
+_OWN_PATIENCE = 3.0  # for the model, and for a backlog that a write finds
+_ANSWER_SECONDS = 1.85  # a little more than it takes to tell that a store is frozen
+_NAMED = 5  # in one warning
+_LEDGER = ledger.Ledger()
+
+
+@dataclass
+class Readiness:
+    """What a read can use, and in plain words what it lacks."""
+
+    store: bool = True
+    lacks: list[str] = field(default_factory=list)
+
+
+class Project:
+    def __init__(
+        self,
+        name: str,
+        settings: Settings,
+        secret: bytes,
+        open_store: Callable[[Path, str], Store],
+        models: Models,
+        wake_follower: Callable[[], None] | None,
+    ) -> None:
+        self.name = name
+        self.settings = settings
+        self.reranker = models.reranker
+        self.folder = project_folder(settings.home, name)
+        chain = Chain(self.folder / "log", secret, name)
+        if not settings.redate:
+            chain.ignores_clock_until = inf
+        added = [reducer for feature in features() for reducer in feature.reducers]
+        reducers: list[Reducer] = [_LEDGER, Lexicon(), *added]
+        self.journal = Journal(chain, self.folder / "index.sqlite", reducers, _owners)
+        self.activity = Activity(self.folder / "activity", secret, name)
+        self.graph = Projector(self.journal, name, partial(open_store, self.folder))
+        self.vectors: ModelChoice | None = None
+        if default := models.configured:
+            self.vectors = ModelChoice(self.folder, self.journal, self.graph, models, default)
+        self._wake_follower = wake_follower
+        self.writes_wait = True  # for the store, where no follower brings it along
+
+    @property
+    def store(self) -> Store:
+        return self.graph.store
+
+    @property
+    def embedder(self) -> Embedder | None:
+        """The model to search with. It can change at any moment, so read it once a search."""
+        return self.vectors.in_use if self.vectors else None
+
+    @property
+    def is_served(self) -> bool:
+        return self._wake_follower is not None
+
+    def warm_up(self) -> None:
+        """Begin to load the models that a recall will need."""
+        for model in (self.embedder, self.reranker):
+            if model:
+                model.warm_up()
+
+    def memory(self, id: str) -> Memory | None:
+        return Memory.of(self.journal.event(id))
+
+    def write(self, decide: Callable[[Writer], T]) -> T:
+        """Durable on return. The store follows if it can, and its failures fail no write."""
+        started = time.monotonic()
+        before = self.graph.seq
+        result, seq = self.journal.write(lambda log: (decide(log), log.tip.seq))
+        if seq > before:
+            self.graph.time_upsert(seq, started)
+        if self._wake_follower:
+            self._wake_follower()
+        elif self.writes_wait:
+            with suppress(GraphloreError, OSError):  # the next read names it
+                self.catch_up(_OWN_PATIENCE)
+        return result
+
+    def catch_up(
+        self, seconds: float | None = None, progress: Progress = silent, *, vectors: bool = True
+    ) -> int:
+        """Bring the store up to the log. Returns how many events it still lacks in any way."""
+
+        def attempt() -> int:
+            patience, target = Patience(seconds), self.journal.refresh().tip.seq
+            cursor = self.graph.catch_up(target, patience, progress)
+            lag = max(0, target - cursor.seq)
+            if vectors and self.vectors:
+                lag += self.vectors.catch_up(cursor, patience, progress)
+            return lag
+
+        return healing(attempt)
+
+    def position(self) -> Position:
+        """As far as is known without asking the store."""
+        return Position(self.journal.refresh().tip.seq, self.graph.seq)
+
+    def await_store(self, seq: int) -> None:
+        """Wait a moment for the store to hold `seq`, unless it is known to."""
+        if self.graph.seq < seq:
+            self.graph.catch_up(seq, Patience(_SERVER_PATIENCE))
+
+    def prepare_read(self, progress: Progress = silent, *, vectors: bool = True) -> Readiness:
+        """Catch up for as long as a reader can wait: a server's a moment, any other to the end."""
+        target = self.journal.refresh().tip.seq
+        ready = Readiness()
+        patience = Patience(_SERVER_PATIENCE if self.is_served else None)
+        try:
+            cursor = self.graph.catch_up(target, patience, progress)
+            if cursor.seq < target:
+                ready.lacks.append(f"the latest {target - cursor.seq} events are not indexed yet")
+            if vectors and self.vectors:
+                patience = patience if self.is_served else Patience(_OWN_PATIENCE)
+                ready.lacks += self.vectors.prepare_read(
+                    cursor, patience, progress, served=self.is_served
+                )
+        except ModelUnavailable as error:
+            ready.lacks.append(f"no vector search: {error}")
+        except CannotWrite as error:
+            ready.lacks.append(f"the latest events are not fully indexed yet: {error}")
+        except StoreUnavailable as error:
+            ready.store = False
+            ready.lacks.append(f"not searched: {error}; writes are still kept")
+        ready.lacks[:0] = self.warnings()
+        if ready.lacks and self._wake_follower:
+            self._wake_follower()
+        return ready
+
+    def in_time(self, ask: Callable[[], T]) -> T:
+        """A server waits for a healthy store, and not for one that has just come back."""
+        if not (self.is_served and self.store.is_shared):
+            return ask()
+        asking = in_background(ask)
+        if wait([asking], _ANSWER_SECONDS).done or not self.store.is_recovering:
+            return asking.result()
+        raise StoreUnavailable("the store is still recovering; writes are still kept")
+
+    def take_in_repairs(self) -> None:
+        """The log has just been found intact, so index whatever was once left out as damaged."""
+        with suppress(StoreUnavailable):
+            if self.journal.damage():
+                self.graph.start_over()
+                self.journal.reindex()
+            else:
+                self.graph.start_over_if_incomplete()
+
+    def warnings(self) -> list[str]:
+        with self.journal.reading() as db:
+            unknown, malformed = ledger.unknown_types(db), tables.passed_over(db)
+            failures = tables.failures(db)
+        found = list(filter(None, [self.journal.damage(), self.journal.hindrance]))
+        if malformed:
+            found.append(f"malformed events are passed over: {_some(malformed)}")
+        found += [
+            f"a bug in {reducer} left its part of these events out: {_some(events)}; "
+            "`graphlore rebuild` tries them again"
+            for reducer, events in failures.items()
+        ]
+        if refused := self.graph.refused:
+            found.append(
+                f"events that the store refused are passed over: {_some(refused)}; "
+                "`graphlore rebuild` tries them again"
+            )
+        if unknown:
+            found.append(f"events of unknown type are passed over: {_some(unknown)}")
+        return found
+
+    def close(self) -> None:
+        self.activity.flush()
+        self.graph.close()
+        self.journal.close()
+
+
+def _owners(event_type: str) -> list[Reducer]:
+    own = [each.reducers for each in features() if event_type in each.event_types]
+    return [_LEDGER, *(reducer for reducers in own for reducer in reducers)]
+
+
+def _some(items: Sequence[object]) -> str:
+    more = f" and {len(items) - _NAMED} more" if len(items) > _NAMED else ""
+    return ", ".join(map(str, items[:_NAMED])) + more

@@ -1,0 +1,177 @@
+"""All that one process has open: projects, the connection to the store, and the model."""
+
+import logging
+import threading
+from collections.abc import Callable
+from difflib import get_close_matches
+from functools import cached_property
+from pathlib import Path
+from weakref import WeakSet
+
+from graphlore import metrics
+from graphlore.checkout.identity import project_folder, project_of
+from graphlore.embed.models import Models
+from graphlore.errors import GraphloreError, InvalidInput, LogError, NotFound
+from graphlore.log.keys import load_secret
+from graphlore.log.projects import project_names
+from graphlore.metrics.lag import Position
+from graphlore.projection.restored_erasures import erase_again
+from graphlore.remote.client import TeamServer
+from graphlore.runtime.follower import Follower, close_followers
+from graphlore.runtime.project import Project
+from graphlore.settings import Settings
+from graphlore.store import store_opener
+from graphlore.util.threads import at_fork
+
+_NEAR_NAMES = 5
+
+logger = logging.getLogger(__name__)
+
+
+class Workspace:
+    def __init__(
+        self,
+        settings: Settings,
+        *,
+        serving: bool = False,
+        folder: Path | None = None,
+        writes_wait: bool = True,
+    ) -> None:
+        """When `serving`, replies do not wait for the store: followers bring it along. Unless
+        `writes_wait`, it is left to the next read."""
+        self.given_settings = settings
+        self.server = TeamServer(settings) if settings.server else None
+        if self.server:  # it has the store and the models
+            unused = {"neo4j_uri": None, "embedder": "none", "reranker": "none"}
+            settings = settings.model_copy(update=unused)
+        self.settings = settings
+        self.folder = folder or Path.cwd()
+        self._serving = serving
+        self._writes_wait = writes_wait
+        self._start()
+        _workspaces.add(self)
+
+    def _start(self) -> None:
+        self._open_store, self._hang_up = store_opener(self.settings)
+        self.models = Models(self.settings, serving=self._serving)
+        self._lock = threading.Lock()
+        self._projects: dict[str, Project] = {}
+        self._followers: dict[str, Follower] = {}
+
+    @cached_property
+    def default_project(self) -> str:
+        return self.settings.project or project_of(self.folder, self.settings.home)
+
+    @property
+    def is_serving(self) -> bool:
+        return self._serving
+
+    def project(self, name: str | None = None) -> Project:
+        if self.server:
+            raise InvalidInput(
+                f"this works on local memory only, and GRAPHLORE_SERVER is {self.server.url}; "
+                "unset it, or run this on the server"
+            )
+        project = self._opened(name or self.default_project)
+        self._erase_again(project)
+        return project
+
+    def _erase_again(self, project: Project) -> None:
+        erase_again(project.journal, project.activity, self.settings.vector_folder)
+
+    def _opened(self, name: str) -> Project:
+        project = self._projects.get(name)
+        if project and not _is_outdated(project):
+            return project  # without waiting while another is opened
+        with self._lock:
+            if name in self._projects and _is_outdated(self._projects[name]):
+                self._close(name)
+            if name not in self._projects:
+                self._projects[name] = self._open(name)
+            return self._projects[name]
+
+    def has_project(self, name: str) -> bool:
+        return name in self._projects or project_folder(self.settings.home, name).is_dir()
+
+    def project_names(self) -> list[str]:
+        return project_names(self.settings.home)
+
+    def no_such_project(self, name: str, may_read: Callable[[str], bool]) -> NotFound:
+        """The error, with the names that may have been meant."""
+        known, typed = list(filter(may_read, self.project_names())), name.casefold()
+        near = [other for other in known if typed in other.casefold()]  # `shop-1f0c22ab` for `shop`
+        near += [other for other in get_close_matches(typed, known) if other not in near]
+        advice = "leave `project` out for the usual one"
+        if near:
+            advice = f"did you mean {' or '.join(map(repr, near[:_NEAR_NAMES]))}?"
+        return NotFound(f"project: nothing has been written to {name!r}; {advice}")
+
+    def warm_up(self) -> None:
+        """Begin to load the models, before any project is open."""
+        for model in (self.models.configured, self.models.reranker):
+            if model:
+                model.warm_up()
+
+    def lag(self) -> int:
+        """Events that the store lacks, as far as is known without asking it."""
+        return sum(position.lag for position in self.positions().values())
+
+    def positions(self) -> dict[str, Position]:
+        """A log that cannot be read counts as an error, and hides no other project's figures."""
+        positions = {}
+        for name in self._projects.copy():
+            try:
+                positions[name] = self.project(name).position()
+            except (GraphloreError, OSError) as error:
+                metrics.failure(LogError())
+                logger.error("a project's log cannot be read: %s", error)
+        return positions
+
+    def close(self) -> None:
+        with self._lock:
+            close_followers(self._followers.values())  # together, or each would take its moment
+            self._followers.clear()
+            for name in list(self._projects):
+                self._close(name)
+        self.models.close()
+        self._hang_up()
+
+    def _close(self, name: str) -> None:
+        if follower := self._followers.pop(name, None):
+            close_followers([follower])
+        self._projects.pop(name).close()
+
+    def _open(self, name: str) -> Project:
+        follower = Follower() if self._serving else None
+        try:
+            secret = load_secret(self.settings.home)
+            wake = follower.wake if follower else None
+            project = Project(name, self.settings, secret, self._open_store, self.models, wake)
+        except OSError as error:
+            raise LogError(f"cannot use the home {self.settings.home}: {error}") from error
+        project.writes_wait = self._writes_wait
+        self._erase_again(project)  # before a follower reads the log
+        if follower:
+            project.warm_up()
+            follower.start(project)
+            self._followers[name] = follower
+        return project
+
+
+_workspaces: WeakSet[Workspace] = WeakSet()
+_inherited: list[object] = []  # never collected, since that would close the parent's connections
+
+
+def _start_anew_in_child() -> None:
+    """A forked child must use none of its parent's locks, connections or half-loaded models."""
+    for workspace in _workspaces:
+        _inherited.append(dict(vars(workspace)))
+        workspace._start()
+
+
+at_fork(after_in_child=_start_anew_in_child)
+
+
+def _is_outdated(project: Project) -> bool:
+    """It was restored from a backup, or was opened while its folder took no writes."""
+    return project.journal.chain.restores.has_changed() or project.journal.can_leave_memory()

@@ -1,0 +1,85 @@
+"""A server answers its checkout's hooks over a socket that only its own user can reach."""
+
+import json
+import logging
+import os
+import shutil
+import socket
+import sys
+import tempfile
+import threading
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+
+from graphlore.hooks.event import HookEvent
+from graphlore.hooks.mailbox import write_private
+from graphlore.hooks.socket_client import nudge
+from graphlore.runtime.hook_dispatch import Dispatcher, desk_of
+from graphlore.runtime.workspace import Workspace
+from graphlore.util.threads import in_background
+
+_REQUEST_SECONDS = 5
+
+logger = logging.getLogger(__name__)
+
+
+class Lender:
+    def __init__(self, workspace: Workspace) -> None:
+        settings, desk = workspace.settings, desk_of(workspace)
+        self._dispatcher = Dispatcher(workspace, desk)
+        self._notice = desk.servers / f"{desk.settings_digest}-{os.urandom(4).hex()}"
+        self._folder: str | None = None
+        self._due = threading.Event()
+        if settings.hooks and sys.platform != "win32":
+            try:
+                self._listen()
+            except OSError as error:
+                logger.warning("hooks cannot borrow this server, and will be slower: %s", error)
+
+    def close(self) -> None:
+        with suppress(OSError):
+            self._notice.unlink()
+        if self._folder:
+            shutil.rmtree(self._folder, ignore_errors=True)
+
+    def _listen(self) -> None:
+        nudge(self._dispatcher.desk)  # which clears away what killed servers have left
+        # Not in the home, whose path may be longer than the hundred bytes of an address.
+        self._folder = tempfile.mkdtemp(prefix="graphlore-")
+        address = Path(self._folder, "hooks")
+        listener = socket.socket(socket.AF_UNIX)
+        listener.bind(str(address))
+        listener.listen(64)
+        write_private(self._notice, os.fsencode(address))
+        threading.Thread(target=self._accept, args=(listener,), daemon=True).start()
+        threading.Thread(target=self._take_in, daemon=True).start()
+        if self._dispatcher.desk.waiting():
+            self._due.set()
+
+    def _accept(self, listener: socket.socket) -> None:
+        with listener, suppress(OSError):
+            while True:
+                connection, _ = listener.accept()
+                in_background(partial(self._answer, connection))
+
+    def _answer(self, connection: socket.socket) -> None:
+        """If this fails, the hook does the work itself."""
+        try:
+            with connection, connection.makefile("rb") as request:
+                connection.settimeout(_REQUEST_SECONDS)
+                if deadline := request.readline():  # else it is only a nudge
+                    event = HookEvent.decode(request.readline())
+                    advice = self._dispatcher.answer(event, float(deadline))
+                    connection.sendall(f"{json.dumps(advice)}\n".encode())
+        except Exception as error:  # the server must outlive any hook
+            logger.info("a hook went unanswered", exc_info=error)
+        self._due.set()
+
+    def _take_in(self) -> None:
+        while self._due.wait() and self._notice.exists():
+            self._due.clear()
+            try:
+                self._dispatcher.finish()
+            except Exception:  # this thread must outlive any fault
+                logger.exception("hook events are not being taken in")

@@ -1,1 +1,0 @@
-"""What can be checked without trusting us: audits, exports, erasure, and the gate for skills."""

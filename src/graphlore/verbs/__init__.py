@@ -1,1 +1,0 @@
-"""What a verb is (`verb`), and the core's verbs, a file each. Every door calls these."""
