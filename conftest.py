@@ -33,9 +33,22 @@ def pytest_generate_tests(metafunc):
 
 
 # These test processes and doors more than queries.
-BEYOND_THE_STORE = ("tests/access/", "tests/doors/", "tests/models/")
+BEYOND_THE_STORE = (
+    *(
+        "tests/cli/",
+        "tests/embed/",
+        "tests/remote/",
+        "tests/server/",
+        "tests/checkout/test_identity",
+    ),
+    *("tests/runtime/test_backup", "tests/runtime/test_pro", "tests/runtime/test_settings"),
+    *("tests/features/history/", "tests/features/importer/test_json_lines", "tests/features/sync/"),
+)
 # These cover every query.
-ON_EVERY_RELEASE = ("test_store_contract.py", "test_cypher", "test_neo4j_tls.py", "tests/memory/")
+ON_EVERY_RELEASE = (
+    *("tests/store/", "tests/projection/", "tests/features/memory/"),
+    *("erasure/test_forget.py", "test_cypher", "test_neo4j_tls.py"),
+)
 
 
 def is_left_to_test_all(item, store, stores):

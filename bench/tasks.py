@@ -12,7 +12,7 @@ from collections import Counter
 from contextlib import closing, suppress
 from pathlib import Path
 
-from graphlore.catalog import VERBS
+from graphlore.catalog import CATALOG
 from graphlore.errors import InvalidInput
 from graphlore.features.missions import model
 from graphlore.features.missions.transitions import move
@@ -33,11 +33,11 @@ def processes():
 
 def opened(home, agent, **options):
     settings = load_settings(home=home, project="tasks", agent=agent, embedder="none")
-    return closing(Workspace(settings, **options))
+    return closing(Workspace(settings, CATALOG, **options))
 
 
 def call(workspace, verb, **arguments):
-    return VERBS[verb].call(workspace, arguments | {"format": "json"}).data
+    return CATALOG.verbs[verb].call(workspace, arguments | {"format": "json"}).data
 
 
 def race(home, name, start, results):

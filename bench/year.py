@@ -28,7 +28,7 @@ from graphlore.projection.provenance import Provenance
 from graphlore.recall import search
 from graphlore.recall.reply import text_reply
 from graphlore.remote.caller import Caller
-from graphlore.runtime.verb import Call
+from graphlore.runtime.call import Call
 from graphlore.store.contract import View
 from graphlore.text.moments import parse_moment, stamp
 from graphlore.text.sentences import sentences
@@ -144,7 +144,7 @@ class Life:
             others = (
                 h for h in answer.hits if asking.question.itself not in self.refs[h.memory.id]
             )
-            answers[name] = hits = call.marked(list(islice(others, 10)))
+            answers[name] = hits = call.flagged(list(islice(others, 10)))
             text, _ = text_reply(replace(answer, hits=hits), None, False, ())
             gold = asking.question.gold
             share = len(gold & set().union(*(self.refs[h.memory.id] for h in hits))) / len(gold)

@@ -3,9 +3,9 @@
 import os
 from pathlib import Path
 
-from graphlore.checkout.identity import project_folder
 from graphlore.log.chain import Chain
 from graphlore.log.keys import load_secret
+from graphlore.log.project_folders import project_folder
 
 
 def folder(project="test"):

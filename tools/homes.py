@@ -16,7 +16,7 @@ from pathlib import Path
 import click
 
 import graphlore
-from graphlore.checkout.identity import project_folder
+from graphlore.log.project_folders import project_folder
 from tools import ROOT, tour
 from tools.tour.stage import PROJECT, set_up
 

@@ -13,7 +13,7 @@ from itertools import pairwise
 import click
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from graphlore.catalog import VERBS
+from graphlore.catalog import CATALOG
 from graphlore.runtime.verb import Arguments
 from graphlore.settings import Settings
 from tools import ROOT, inspection
@@ -36,7 +36,9 @@ def pages():
     )
     templates.filters["row"] = _row
     commands = inspection.commands()
-    verbs = [_verb(verb, commands.pop(inspection.command_of(verb))) for verb in VERBS.values()]
+    verbs = [
+        _verb(verb, commands.pop(inspection.command_of(verb))) for verb in CATALOG.verbs.values()
+    ]
     contents = {
         "verbs.md": {"verbs": verbs, "commands": _other_commands(commands)},
         "settings.md": {"settings": list(_settings())},
@@ -49,12 +51,12 @@ def pages():
 
 
 def _verb(verb, command):
-    page = NOTES["pages"].get(verb.name) or NOTES["pages"].get(verb.group)
+    page = NOTES["pages"].get(verb.name) or NOTES["pages"].get(verb.group and verb.group.name)
     facts = [f"{_DOORS[verb.reach]}."]
     facts += [f"On a team server it needs the right `{verb.right}`."] * verb.is_served
     return {
         "name": verb.name,
-        "group": verb.group or "",
+        "group": verb.group.name if verb.group else "",
         "usage": _usage(inspection.command_of(verb), command),
         "description": verb.description,
         "facts": " ".join([*facts, _linked(f"docs/{page}") if page else ""]).strip(),

@@ -11,7 +11,7 @@ from bench.speed.bare_model import BareModel
 from bench.speed.corpus import chunks
 from bench.speed.loading import cache_vectors, opened, temporary_folder, write_log
 from bench.speed.timing import BadAnswer
-from graphlore.catalog import VERBS
+from graphlore.catalog import CATALOG
 from graphlore.embed.embedder import Embedder
 from graphlore.projection.changes import changes_of
 from graphlore.runtime.workspace import Workspace
@@ -76,10 +76,10 @@ def rebuild(corpus, size):
 def _rebuild(project):
     with (
         scratch_scope(project.settings, project.store.scope),
-        closing(Workspace(project.settings)) as workspace,
+        closing(Workspace(project.settings, CATALOG)) as workspace,
     ):
         started = time.perf_counter()
-        reply = VERBS["rebuild"].call(workspace, {})
+        reply = CATALOG.verbs["rebuild"].call(workspace, {})
         seconds = time.perf_counter() - started
         if reply.data["degraded"] or workspace.project().embedder.computed:
             raise BadAnswer(f"the rebuild was degraded, or embedded something: {reply.text}")
@@ -106,7 +106,9 @@ def _transactions(project):
     seq, last = 0, project.journal.refresh().tip.seq
     while seq < last:
         events, tip = project.journal.events_after(seq, _TRANSACTION, 10**9)
-        changes = Changes.of(c for event in events for c in changes_of(event, project.name))
+        changes = Changes.of(
+            c for event in events for c in changes_of(event, project.name, CATALOG.changes_of)
+        )
         statements, seq = defaultdict(list), tip.seq
         for (label, id), properties, also in changes.nodes.values():
             query = f"UNWIND $rows AS r MERGE {_node('n', label, 0)} ON CREATE SET n += r[1]"

@@ -9,6 +9,7 @@ from functools import partial
 from pathlib import Path
 
 from bench.speed.corpus import Corpus, chunks, embedder
+from graphlore.catalog import CATALOG
 from graphlore.embed.cache import VectorCache
 from graphlore.features.memory.remember import Remember
 from graphlore.projection import decisions
@@ -25,7 +26,7 @@ _SLICE_SECONDS = 20
 @contextmanager
 def opened(home):
     settings = load_settings(home=home, project="bench", vector_cache=home / "vectors")
-    with closing(Workspace(settings)) as workspace:
+    with closing(Workspace(settings, CATALOG)) as workspace:
         yield workspace.project()
 
 
@@ -68,7 +69,7 @@ def grow(corpus, home, size):
             lag = project.catch_up(_SLICE_SECONDS)
             if is_logged and not lag:
                 break
-            cursor = project.graph.cursor()
+            cursor = project.projector.cursor()
             print(
                 f"{time.monotonic() - started:.0f} s: {logged(home):,} logged, {cursor.seq:,} in "
                 f"the graph, {cursor.embedded.get(embedder().tag, 0):,} with vectors",

@@ -5,7 +5,7 @@ import weakref
 from collections.abc import Callable
 from typing import Any, Self
 
-from graphlore.catalog import VERBS
+from graphlore.catalog import CATALOG
 from graphlore.errors import InvalidInput
 from graphlore.runtime.workspace import Workspace
 from graphlore.settings import Settings
@@ -18,7 +18,7 @@ class Graphlore:
     """
 
     def __init__(self, settings: Settings) -> None:
-        self._workspace = Workspace(settings)
+        self._workspace = Workspace(settings, CATALOG)
         self._close = weakref.finalize(self, self._workspace.close)  # receipts are not lost at exit
 
     @property
@@ -75,16 +75,16 @@ class Graphlore:
 
     def call(self, verb: str, /, format: str = "json", **arguments: Any) -> Any:
         """Any verb, by its name."""
-        if verb not in VERBS:
-            raise InvalidInput(f"no verb is called {verb!r}; there are {', '.join(VERBS)}")
-        reply = VERBS[verb].call(self.workspace, arguments | {"format": format})
+        if verb not in CATALOG.verbs:
+            raise InvalidInput(f"no verb is called {verb!r}; there are {', '.join(CATALOG.verbs)}")
+        reply = CATALOG.verbs[verb].call(self.workspace, arguments | {"format": format})
         return reply.data if format == "json" else reply.text
 
     def __getattr__(self, name: str) -> Callable[..., Any]:
         """Every other verb. It takes by position what its command does."""
-        if name not in VERBS:
+        if name not in CATALOG.verbs:
             raise AttributeError(f"no verb is called {name!r}")
-        names = VERBS[name].positional
+        names = CATALOG.verbs[name].positional
 
         def method(*positional: Any, **arguments: Any) -> Any:
             if len(positional) > len(names):

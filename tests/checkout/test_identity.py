@@ -8,8 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import graphlore
-from graphlore.checkout.identity import project_of, repository_name
+from graphlore.checkout.identity.choice import project_of
 from graphlore.checkout.identity.remotes import addresses_of
+from graphlore.checkout.identity.repository import repository_name
 from graphlore.hooks.mailbox import find_root
 from graphlore.log.project_folders import name_of_address
 from tests.processes import git, texts

@@ -10,13 +10,13 @@ import click
 import pytest
 from click.shell_completion import ShellComplete
 from click.testing import CliRunner
+from graphlore.cli.examples import EXAMPLES
 
 from conftest import require
-from graphlore.catalog import VERBS
+from graphlore.catalog import CATALOG
 from graphlore.cli import menu, sketch
 from graphlore.cli.app import app
 from graphlore.cli.commands import VerbCommand
-from graphlore.cli.examples import EXAMPLES
 from graphlore.runtime.verb import parse
 from tests.processes import GRAPHLORE
 
@@ -67,7 +67,7 @@ def test_each_example_is_shown_and_can_be_typed(path, tmp_path, monkeypatch):
         given = command.make_context(command.name, words).params
         if isinstance(command, VerbCommand):
             arguments = {name: value for name, value in given.items() if value and name != "json"}
-            parse(VERBS[command.name].arguments, arguments)
+            parse(CATALOG.verbs[command.name].arguments, arguments)
 
 
 @pytest.mark.parametrize("arguments", ["--help", "--version", "task claim -h", "completion bash"])

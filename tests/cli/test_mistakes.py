@@ -10,7 +10,7 @@ from subprocess import PIPE
 import pytest
 from click.testing import CliRunner
 
-from graphlore.checkout.identity import project_of
+from graphlore.checkout.identity.choice import project_of
 from graphlore.cli import progress
 from graphlore.cli.app import app
 from graphlore.util.files import replace_file

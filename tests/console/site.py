@@ -9,6 +9,7 @@ from contextlib import closing, contextmanager
 import httpx2
 import uvicorn
 
+from graphlore.catalog import CATALOG
 from graphlore.console.app import build_console
 from graphlore.console.sign_in import Entrance
 from graphlore.remote.keyring import Keyring
@@ -70,7 +71,7 @@ def serving(folder, **settings):
     keyring = Keyring(settings.home)
     entrance = Entrance(keyring, needs_key=False, announce=lambda link: None)
     with (
-        closing(Workspace(settings, serving=True, folder=folder)) as workspace,
+        closing(Workspace(settings, CATALOG, serving=True, folder=folder)) as workspace,
         socket.create_server(("127.0.0.1", 0)) as listener,
     ):
         listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)

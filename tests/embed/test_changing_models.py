@@ -11,6 +11,7 @@ from fastmcp import Client
 from fastmcp.client.transports import StdioTransport
 
 import graphlore
+from graphlore.catalog import CATALOG
 from graphlore.embed.cache import VectorCache
 from graphlore.errors import InvalidInput, ModelUnavailable
 from graphlore.runtime.workspace import Workspace
@@ -62,7 +63,7 @@ def asks(endpoint, recall):
 
 
 def stored_vectors(name):
-    with closing(Workspace(load_settings())) as workspace:
+    with closing(Workspace(load_settings(), CATALOG)) as workspace:
         embedder = workspace.models.embedder(name)
         probe = Probe(embedder.tag, embedder.question("anything"))
         return len(workspace.project().store.nearest(probe, View.of_everything(), 100))

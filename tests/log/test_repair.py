@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import graphlore
-from graphlore.catalog import VERBS
+from graphlore.catalog import CATALOG
 from graphlore.errors import Forbidden
 from graphlore.log import event as events
 from graphlore.log import segments
@@ -267,7 +267,7 @@ def test_what_was_forgotten_stays_so_when_its_tombstone_is_lost(memory):
 def test_a_repair_needs_the_admin_right(memory):
     writer = Caller("bo", "write", None, "bo")
     with pytest.raises(Forbidden, match="admin"):
-        VERBS["verify"].call(memory.workspace, {"repair": True}, caller=writer)
+        CATALOG.verbs["verify"].call(memory.workspace, {"repair": True}, caller=writer)
 
 
 def test_the_command_that_verify_names_repairs_the_log_beside_an_open_memory(memory):

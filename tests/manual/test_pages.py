@@ -2,7 +2,7 @@
 
 import re
 
-from graphlore.catalog import VERBS
+from graphlore.catalog import CATALOG
 from graphlore.log.event import FORMAT_VERSION
 from graphlore.projection.changes import VERSION
 from tests.manual.pages import PAGES, anchors, links
@@ -24,7 +24,9 @@ def test_the_references_are_as_the_code_would_write_them():
 
 
 def test_the_references_notes_name_only_what_exists():
-    arguments = [(name, a) for name, verb in VERBS.items() for a in verb.arguments.model_fields]
+    arguments = [
+        (name, a) for name, verb in CATALOG.verbs.items() for a in verb.arguments.model_fields
+    ]
     existing = {
         "pages": {words.partition(" ")[0] for words in inspection.commands()},
         "arguments": {name for verb, own in arguments for name in (own, f"{verb}.{own}")},

@@ -6,7 +6,7 @@ import json
 import pytest
 from pydantic import Field, create_model
 
-from graphlore.catalog import VERBS
+from graphlore.catalog import CATALOG
 from tests.features.erasure.test_places import unlisted
 from tools import tour
 from tools.surface import python_api, reading, snapshot
@@ -21,7 +21,7 @@ def test_it_holds_all_that_was_promised_and_is_all_recorded(tmp_path):
     promised = snapshot.load(snapshot.PATH)
     snapshot.check(promised, surface)
 
-    uncalled = VERBS.keys() - stage.results.keys()
+    uncalled = CATALOG.verbs.keys() - stage.results.keys()
     assert not uncalled, "call each in tools/tour, so that its result is recorded"
     unwritten = reading.event_types() - {event["type"] for event in stage.events()}
     assert not unwritten, "write each in tools/tour, so that the next release's home has one"
@@ -78,7 +78,7 @@ def test_a_change_that_breaks_a_caller_is_refused(was, now, said):
 
 
 def test_a_verb_may_not_require_a_new_argument():
-    was = VERBS["recall"]
+    was = CATALOG.verbs["recall"]
     stricter = create_model("Recall", __base__=was.arguments, reason=(str, ...))
     now = type(was)(**vars(was) | {"arguments": stricter})
     with pytest.raises(snapshot.BrokenPromise, match="verb recall: requires"):

@@ -10,13 +10,13 @@ from pydantic import ValidationError
 
 import graphlore
 from graphlore import Forbidden, GraphloreError
-from graphlore.catalog import SERVICES, VERBS
+from graphlore.catalog import CATALOG
 from graphlore.remote.caller import RIGHTS, Caller
 from graphlore.runtime.workspace import Workspace
 from graphlore.server import api
 from graphlore.settings import load_settings
 
-SERVED = [verb for verb in (*VERBS.values(), *SERVICES) if verb.is_served]
+SERVED = [verb for verb in CATALOG.all_verbs.values() if verb.is_served]
 ALICE = Caller("alice", "admin", ("test",), "alice")
 SECRET = "zanzibar"  # in another project's memory, and in another user's private one
 FILLERS = [1, 100, True, {}, [], "0" * 64, "AAAA", "2030-01-01", {"repository": "shop"}]
@@ -48,7 +48,7 @@ def secrets():
 
 @pytest.fixture
 def server(secrets):
-    with closing(FolderlessWorkspace(load_settings())) as workspace:
+    with closing(FolderlessWorkspace(load_settings(), CATALOG)) as workspace:
         yield workspace
 
 

@@ -11,6 +11,7 @@ import pytest
 
 import graphlore
 from graphlore import InvalidInput, LogError
+from graphlore.catalog import CATALOG
 from graphlore.remote.keyring import Keyring
 from graphlore.runtime.backup import back_up, restore
 from graphlore.runtime.workspace import Workspace
@@ -75,7 +76,7 @@ def test_a_writer_that_missed_the_restore_cannot_damage_the_log(home, tmp_path):
     with graphlore.open(home=tmp_path / "other") as other:
         other.remember("From another home.")
     back_up(tmp_path / "other", tmp_path / "other.zip")
-    with closing(Workspace(load_settings())) as workspace:
+    with closing(Workspace(load_settings(), CATALOG)) as workspace:
         stale = workspace.project()
         restore(tmp_path / "other.zip", home, replace=False)
         with pytest.raises(LogError, match="restored"):

@@ -12,6 +12,7 @@ from pathlib import Path
 import pytest
 
 import graphlore
+from graphlore.catalog import CATALOG
 from graphlore.features.memory.recall import recall
 from graphlore.runtime.backup import back_up, restore
 from graphlore.runtime.workspace import Workspace
@@ -91,7 +92,7 @@ def windows_rules(monkeypatch):
 @pytest.fixture
 def served(store, windows_rules):
     """Asks a server, which keeps its files open."""
-    with closing(Workspace(load_settings(), serving=True)) as server:
+    with closing(Workspace(load_settings(), CATALOG, serving=True)) as server:
 
         def ask():
             server.project().catch_up()

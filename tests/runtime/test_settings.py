@@ -5,7 +5,8 @@ import shutil
 import pytest
 
 import graphlore
-from graphlore.checkout.identity import project_folder, project_of
+from graphlore.checkout.identity.choice import project_of
+from graphlore.log.project_folders import project_folder
 from graphlore.settings import load_settings
 from tests.processes import git, texts
 

@@ -9,6 +9,7 @@ from datetime import UTC, datetime, timedelta
 import numpy as np
 import pytest
 
+from graphlore.catalog import CATALOG
 from graphlore.embed.model import unit
 from graphlore.log.event import Event
 from graphlore.projection.changes import changes_of
@@ -72,7 +73,9 @@ def tombstone(*ids):
 def project(graph, *events):
     before = graph.cursor()
     numbered = [replace(e, seq=before.seq + n) for n, e in enumerate(events, 1)]
-    changes = Changes.of(change for e in numbered for change in changes_of(e, "test"))
+    changes = Changes.of(
+        change for e in numbered for change in changes_of(e, "test", CATALOG.changes_of)
+    )
     assert graph.apply(changes, before, replace(before, seq=numbered[-1].seq, hash="h"))
 
 
@@ -115,14 +118,14 @@ def test_a_new_store_has_no_cursor_and_takes_nothing(new_graph):
 
 @pytest.mark.parametrize("stale", [{"seq": 7}, {"hash": "other"}, {"version": 2}], ids=str)
 def test_a_stale_cursor_changes_nothing(graph, stale):
-    changes = Changes.of(changes_of(event("a"), "test"))
+    changes = Changes.of(changes_of(event("a"), "test", CATALOG.changes_of))
     assert not graph.apply(changes, replace(EMPTY, **stale), replace(EMPTY, seq=9))
     assert (graph.cursor(), graph.count(MEMORY)) == (EMPTY, 0)
 
 
 def test_one_of_several_projectors_wins(graph):
     def attempt(id):
-        changes = Changes.of(changes_of(event(id), "test"))
+        changes = Changes.of(changes_of(event(id), "test", CATALOG.changes_of))
         return graph.apply(changes, EMPTY, replace(EMPTY, seq=1, hash=id))
 
     with ThreadPoolExecutor(4) as pool:

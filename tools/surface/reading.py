@@ -9,7 +9,7 @@ from unittest.mock import patch
 import click
 import uvicorn
 
-from graphlore.catalog import FEATURES, SERVICES, VERBS
+from graphlore.catalog import CATALOG
 from graphlore.console.pages import PAGES
 from graphlore.projection.changes import KNOWN_TYPES
 from graphlore.remote.caller import RIGHTS
@@ -28,8 +28,12 @@ _JSON_TYPES = {str: "string", bool: "boolean", int: "number", float: "number", d
 def read(stage):
     workspace = stage.memory().workspace
     parts = [
-        *(of_verb("verb", verb) for verb in VERBS.values()),
-        *(of_verb("service", verb) for verb in SERVICES),  # an older client still calls them
+        *(of_verb("verb", verb) for verb in CATALOG.verbs.values()),
+        *(
+            of_verb("service", verb)
+            for verb in CATALOG.all_verbs.values()
+            if verb.reach == "service"
+        ),  # an older client still calls them
         of_fields("setting", Settings),
         of_commands(),
         of_tools(workspace),
@@ -44,7 +48,7 @@ def read(stage):
 
 def event_types():
     """Those of the activity chain are declared nowhere."""
-    return KNOWN_TYPES.union(*(feature.event_types for feature in FEATURES))
+    return KNOWN_TYPES | CATALOG.event_types
 
 
 def of_verb(sort, verb):

@@ -3,9 +3,9 @@
 import secrets
 from datetime import UTC, datetime, timedelta
 
-from graphlore.checkout.identity import project_folder
 from graphlore.index.memory import FORKED, RECORDED
 from graphlore.log.chain import SYSTEM_AGENT
+from graphlore.log.project_folders import project_folder
 from graphlore.settings import DEFAULT_EMBEDDER
 
 

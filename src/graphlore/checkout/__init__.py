@@ -1,0 +1,1 @@
+"""Access to the agent's working copy and to git."""

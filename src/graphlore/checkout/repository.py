@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from graphlore.checkout.cache import Memo
 from graphlore.checkout.git import run_git
-from graphlore.checkout.identity import repository_name
+from graphlore.checkout.identity.repository import repository_name
 from graphlore.checkout.source import stamp_of
 from graphlore.errors import InvalidInput
 

@@ -13,7 +13,7 @@ from graphlore.checkout.repository import Repository
 from graphlore.checkout.source import Source, Stamp, digest_of, read_source, stamp_of
 from graphlore.checkout.symbols import Symbol, symbols_in
 from graphlore.errors import InvalidInput
-from graphlore.runtime.verb import Call
+from graphlore.runtime.call import Call
 
 # A file written again within one tick of its clock may keep its stamp, and FAT's tick is this long.
 _TICK_NS = 2_000_000_000

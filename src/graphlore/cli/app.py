@@ -1,24 +1,19 @@
-"""The `graphlore` command.
-
-Every verb of the catalog is a command already. Any other goes in the list at the end. Give either
-a place in `menu.SECTIONS`, and run `make sketch`.
-"""
+"""The `graphlore` command: every verb of the catalog, and the commands that are not verbs."""
 
 from typing import Any
 
 import click
 
-from graphlore.catalog import GROUPS, VERBS
+from graphlore.catalog import CATALOG
 from graphlore.cli.backups import backup, restore
 from graphlore.cli.commands import VerbCommand
 from graphlore.cli.completion import completion
 from graphlore.cli.console import console
 from graphlore.cli.demo import demo
-from graphlore.cli.examples import add_examples
 from graphlore.cli.failures import explaining_failures
 from graphlore.cli.hook import main as run_hook
 from graphlore.cli.keys import key
-from graphlore.cli.menu import Group, Menu, help_, make_menu
+from graphlore.cli.menu import Group, Menu, add_examples, help_, make_menu
 from graphlore.cli.proxy import proxy
 from graphlore.cli.serve import serve
 from graphlore.cli.spool import spool
@@ -35,22 +30,47 @@ class App(Menu):
 
 app = make_menu(App)
 
-_groups = {name: Group(name, help=help) for name, help in GROUPS.items()}
-for verb in VERBS.values():
-    if verb.group:
-        app.add_command(_groups[verb.group])
-    (_groups[verb.group] if verb.group else app).add_command(VerbCommand(verb))
+add_examples(
+    app,
+    "",
+    [
+        "init",
+        'remember "Jobs go through Celery." --kind decision',
+        'recall "What runs our background jobs?"',
+    ],
+)
+
+_groups: dict[str, Group] = {}
+for verb in CATALOG.verbs.values():
+    if verb.group is None:
+        app.place(VerbCommand(verb), verb.section, verb.synonyms)
+        continue
+    if verb.group.name not in _groups:
+        _groups[verb.group.name] = Group(verb.group.name, help=verb.group.help)
+        app.place(_groups[verb.group.name], verb.section)
+    _groups[verb.group.name].add_command(VerbCommand(verb))
 
 
-@app.command(context_settings={"ignore_unknown_options": True})
+@click.command(context_settings={"ignore_unknown_options": True})
 @click.argument("client", nargs=-1)
 def hook(client: tuple[str, ...]) -> None:
     """Answer an agent's hook event, and capture it."""
     run_hook(list(client))  # as a rule `main` has done so, before any of these imports
 
 
-for command in (serve, console, proxy, key, spool, backup, restore, demo):
-    app.add_command(command)
+for command in (console, demo):
+    app.place(command, "Start here")
+app.place(serve, "Serve", synonyms=["mcp", "start"])
+for command in (key, spool, hook, proxy):
+    app.place(command, "Serve")
+for command in (backup, restore):
+    app.place(command, "Upkeep")
 app.add_command(completion)
 app.add_command(help_)
-add_examples(app)
+
+add_examples(serve, "serve", ["", "--http 127.0.0.1:8000"])
+add_examples(
+    key.commands["create"], "key create", ["ada --project shop", "ci --all-projects --right read"]
+)
+add_examples(backup, "backup", ["memory.zip"])
+add_examples(restore, "restore", ["memory.zip --replace"])

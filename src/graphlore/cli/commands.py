@@ -6,13 +6,15 @@ from typing import Any
 
 import click
 
+from graphlore.catalog import CATALOG
+from graphlore.cli.menu import add_examples
 from graphlore.cli.parameters import parameters_of
 from graphlore.cli.progress import progress_bars
 from graphlore.errors import InvalidInput
-from graphlore.recall.lines import to_json
 from graphlore.runtime.verb import Verb
 from graphlore.runtime.workspace import Workspace
 from graphlore.settings import load_settings
+from graphlore.text.fence import to_json
 from graphlore.util.validation import KIB
 
 _FROM_STDIN = ("text", "query")
@@ -26,10 +28,11 @@ class VerbCommand(click.Command):
     allow_extra_args = True  # so that we can say what to do about them
 
     def __init__(self, verb: Verb[Any]) -> None:
-        name = verb.name.removeprefix(f"{verb.group}_") if verb.group else verb.name
+        name = verb.name.removeprefix(f"{verb.group.name}_") if verb.group else verb.name
         super().__init__(name, help=verb.description, callback=self._run)
         self.short_help = verb.summary
         self._verb = verb
+        add_examples(self, f"{verb.group.name} {name}" if verb.group else name, verb.examples)
 
     def get_params(self, ctx: click.Context) -> list[click.Parameter]:
         if not self.params:
@@ -53,7 +56,7 @@ class VerbCommand(click.Command):
     def _run(self, json: bool, **given: Any) -> None:
         arguments = {name: _value(name, value) for name, value in given.items()}
         arguments["format"] = "json" if json else "text"
-        with closing(Workspace(load_settings())) as workspace:
+        with closing(Workspace(load_settings(), CATALOG)) as workspace:
             try:
                 with progress_bars() as progress:
                     reply = self._verb.call(workspace, arguments, progress)

@@ -14,6 +14,7 @@ from typing import Any
 import click
 
 import graphlore
+from graphlore.catalog import CATALOG
 from graphlore.checkout.git import ask_git
 from graphlore.runtime.workspace import Workspace
 from graphlore.settings import load_settings
@@ -51,7 +52,7 @@ def _temporary_memory() -> Iterator[None]:
     with tempfile.TemporaryDirectory(prefix="graphlore-demo-", ignore_cleanup_errors=True) as home:
         os.environ.update(GRAPHLORE_HOME=home, GRAPHLORE_PROJECT="demo")
         settings = load_settings()
-        with closing(Workspace(settings)) as workspace:
+        with closing(Workspace(settings, CATALOG)) as workspace:
             journal = workspace.project().journal
             journal.refresh(wait=True)
             scope = journal.chain.keys.log_id

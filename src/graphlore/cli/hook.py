@@ -102,9 +102,10 @@ class _Run:
                 self._work_alone(desk, event)
 
     def _work_alone(self, desk: Desk, event: HookEvent) -> None:
+        from graphlore.catalog import CATALOG
         from graphlore.runtime.hook_dispatch import alone  # late: this is the slow way
 
-        with alone(desk) as dispatcher:
+        with alone(desk, CATALOG) as dispatcher:
             self._advice = dispatcher.answer(event, self.deadline)
             dispatcher.finish()
 
@@ -117,7 +118,7 @@ def is_off_the_record(desk: Desk) -> bool:
     """Decided as the event happens, since the pause may be over when it is taken in."""
     if not pause.is_any_paused(desk.home):
         return False
-    from graphlore.checkout.identity import project_of  # late: it runs git
+    from graphlore.checkout.identity.choice import project_of  # late: it runs git
 
     project = settings.setting(desk.home, "project").strip() or project_of(desk.root, desk.home)
     return pause.is_paused(desk.home, project)

@@ -11,9 +11,9 @@ from graphlore.cli.commands import json_option
 from graphlore.cli.menu import Group
 from graphlore.cli.own_home import own_home
 from graphlore.errors import InvalidInput
-from graphlore.recall.lines import as_data, to_json
 from graphlore.remote.caller import RIGHTS, Right
 from graphlore.remote.keyring import Key, Keyring
+from graphlore.text.fence import as_data, to_json
 from graphlore.util.validation import Names, describe
 
 

@@ -1,8 +1,9 @@
 """How the commands are presented, and how one is found from what was typed."""
 
-from collections.abc import Iterator
+import inspect
+from collections.abc import Iterable, Iterator
 from difflib import get_close_matches
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import click
 
@@ -10,29 +11,21 @@ import graphlore
 
 HELP_OPTIONS = ["-h", "--help"]
 
-FIRST = ("init", "remember", "recall", "console", "doctor", "demo")
-# A command that is not named here is listed under "Other".
-SECTIONS = {
-    "Read": "brief show kept graph entities knows questions why impact output calls",
-    "Write": "link pin unpin prefer feedback retract forget consolidate llm pause resume",
-    "Code": "outline index stale confirm",
-    "In and out": "import export share push signer",
-    "Missions": "mission phase task finding inbox message agent handoff",
-    "Audit": "verify log diff sessions replay audit trace anchor skill",
-    "Serve": "serve key spool hook proxy",
-    "Upkeep": "status usage whoami backup restore rebuild re-embed cypher",
-}
-# What other tools call it.
-_SYNONYMS = {
-    "recall": "ask find get query search",
-    "remember": "add note save store",
-    "forget": "delete erase remove rm",
-    "kept": "list ls",
-    "init": "install setup",
-    "init --uninstall": "uninstall",
-    "serve": "mcp start",
-    "--version": "version",
-}
+
+# The order of the help's sections. A section that is not named here comes last.
+_SECTIONS = (
+    "Start here",
+    "Read",
+    "Write",
+    "Code",
+    "In and out",
+    "Missions",
+    "Audit",
+    "Serve",
+    "Upkeep",
+)
+_OPTION_SYNONYMS = {"uninstall": "init --uninstall", "version": "--version"}
+
 _WHOLE_SENTENCE = 200
 
 
@@ -63,6 +56,18 @@ class Group(click.Group):
 class Menu(Group):
     """The top of the commands. Its help fits one screen."""
 
+    def __init__(self, *arguments: Any, **keywords: Any) -> None:
+        super().__init__(*arguments, **keywords)
+        self.section_of: dict[str, str] = {}  # by command
+        self.synonyms = dict(_OPTION_SYNONYMS)  # what to suggest for another tool's word
+
+    def place(self, command: click.Command, section: str, synonyms: Iterable[str] = ()) -> None:
+        """Add a command, under a section of the help."""
+        name = str(command.name)
+        self.add_command(command)
+        self.section_of[name] = section
+        self.synonyms |= dict.fromkeys(synonyms, name)
+
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         has_command = any(argument in self.commands for argument in args)
         try:
@@ -73,8 +78,7 @@ class Menu(Group):
             raise
 
     def guess(self, typed: str, paths: list[str]) -> list[str]:
-        by_meaning = [meant for meant, words in _SYNONYMS.items() if typed in words.split()]
-        return by_meaning or super().guess(typed, paths)
+        return [self.synonyms[typed]] if typed in self.synonyms else super().guess(typed, paths)
 
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         (title, first), *others = self.sections().items()
@@ -89,10 +93,10 @@ class Menu(Group):
             formatter.write_dl(rows)
 
     def sections(self) -> dict[str, list[str]]:
-        wanted = {"Start here": FIRST} | {title: names.split() for title, names in SECTIONS.items()}
-        found = {title: [n for n in names if n in self.commands] for title, names in wanted.items()}
-        placed = {name for names in found.values() for name in names}
-        return found | {"Other": [name for name in self.commands if name not in placed]}
+        found: dict[str, list[str]] = {title: [] for title in _SECTIONS}
+        for name in self.commands:
+            found.setdefault(self.section_of.get(name, "Other"), []).append(name)
+        return {title: names for title, names in found.items() if names}
 
 
 M = TypeVar("M", bound=Menu)
@@ -131,3 +135,12 @@ def walk(
     if isinstance(command, click.Group):
         for name, child in command.commands.items():
             yield from walk(child, (*path, name))
+
+
+def add_examples(command: click.Command, path: str, examples: Iterable[str]) -> None:
+    """End a command's help with examples. Each is what follows `graphlore PATH`."""
+    if lines := [f"  {' '.join(filter(None, ['graphlore', path, each]))}" for each in examples]:
+        # After \b, click leaves a paragraph's lines as they are.
+        command.help = "\n".join(
+            [inspect.cleandoc(command.help or ""), "", "\b", "Examples:", *lines]
+        )

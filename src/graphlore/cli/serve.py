@@ -9,6 +9,7 @@ from pathlib import Path
 import click
 
 from graphlore import metrics
+from graphlore.catalog import CATALOG
 from graphlore.cli.keys import make_first_key
 from graphlore.cli.stdout_guard import reserve_stdout
 from graphlore.errors import GraphloreError, InvalidInput
@@ -64,7 +65,7 @@ def serve(
     start_logging(settings.log_level)
     metrics.recorder.door = "http" if http else "stdio"
     folder = Path(folder or os.environ.get("CLAUDE_PROJECT_DIR") or Path.cwd()).absolute()
-    with closing(Workspace(settings, serving=True, folder=folder)) as workspace:
+    with closing(Workspace(settings, CATALOG, serving=True, folder=folder)) as workspace:
         with suppress(GraphloreError):  # a call will report it, where the agent can see it
             if http and not (settings.project or workspace.has_project(workspace.default_project)):
                 workspace.warm_up()  # a team server's own folder is nobody's project

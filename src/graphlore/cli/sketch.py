@@ -32,7 +32,7 @@ def load() -> Menu:
     groups: dict[str, click.Group] = {"": menu}
     for path, drawn in _drawings().items():
         if not path:
-            menu.help = drawn["texts"]["help"]
+            menu.help, menu.section_of = drawn["texts"]["help"], drawn["sections"]
             continue
         parent, _, name = path.rpartition(" ")
         kind = Group if drawn["is_group"] else click.Command
@@ -65,6 +65,7 @@ def _draw_command(command: click.Command) -> dict[str, Any]:
     texts = {name: getattr(command, name) for name in ("help", "short_help", "epilog", "hidden")}
     return {
         "is_group": isinstance(command, click.Group),
+        **({"sections": command.section_of} if isinstance(command, Menu) else {}),
         # Python 3.13 takes the indentation out of docstrings, and earlier ones leave it.
         "texts": _given(texts | {"help": inspect.cleandoc(command.help or "")}),
         "parameters": [_draw_parameter(parameter, ctx) for parameter in own],

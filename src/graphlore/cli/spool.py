@@ -8,10 +8,10 @@ import click
 
 from graphlore.cli.commands import json_option
 from graphlore.errors import GraphloreError, InvalidInput
-from graphlore.recall.lines import as_data, to_json
 from graphlore.remote.client import TeamServer
 from graphlore.remote.spool import Spool
 from graphlore.settings import load_settings
+from graphlore.text.fence import as_data, to_json
 
 _SECONDS = 3600
 

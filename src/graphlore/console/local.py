@@ -5,6 +5,7 @@ from contextlib import closing
 
 import uvicorn
 
+from graphlore.catalog import CATALOG
 from graphlore.console.app import build_console, tell
 from graphlore.console.browser import Browser
 from graphlore.console.sign_in import Entrance
@@ -27,7 +28,10 @@ def serve_console(settings: Settings, port: int, *, open_browser: bool) -> None:
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     origin = f"http://{_HOST}:{listener.getsockname()[1]}"
     settings = settings.model_copy(update=_LEAVING_NO_TRACE)
-    with closing(Workspace(settings, serving=True)) as opened, closing(Browser()) as browser:
+    with (
+        closing(Workspace(settings, CATALOG, serving=True)) as opened,
+        closing(Browser()) as browser,
+    ):
 
         def announce_next(link: str) -> None:
             browser.close()

@@ -9,19 +9,18 @@ from urllib.parse import urlencode
 from starlette.requests import Request
 from starlette.responses import RedirectResponse, Response
 
-from graphlore.catalog import SERVICES, VERBS
 from graphlore.console.html import render
 from graphlore.console.sign_in import Notice, Session
 from graphlore.errors import GraphloreError, NotFound
-from graphlore.features.learning.notices import NOT_FOR_AGENTS
 from graphlore.remote.caller import Caller
-from graphlore.runtime.verb import Reply
+from graphlore.remote.protocol import NOT_FOR_AGENTS
+from graphlore.reply import Reply
 from graphlore.runtime.workspace import Workspace
 
 # The name under which a person reviews, so that it is not that of the agent who reported.
 REVIEWER = "console"
 
-_VERBS = VERBS | {service.name: service for service in SERVICES}
+
 # A withdrawal is told once, and it is the agent who must hear of it.
 _NO_AGENT_READS_THIS = {NOT_FOR_AGENTS: True}
 
@@ -40,7 +39,11 @@ class Visit:
 
     @cached_property
     def me(self) -> dict[str, Any]:
-        return _VERBS["whoami"].call(self.workspace, {}, caller=self.caller).data
+        return (
+            self.workspace.catalog.all_verbs["whoami"]
+            .call(self.workspace, {}, caller=self.caller)
+            .data
+        )
 
     @cached_property
     def project(self) -> str:
@@ -61,7 +64,7 @@ class Visit:
 
     def reply(self, verb: str, /, **arguments: Any) -> Reply:
         given = {"project": self.project, "format": "json"} | arguments
-        return _VERBS[verb].call(
+        return self.workspace.catalog.all_verbs[verb].call(
             self.workspace, given, caller=self.caller, enclosed=_NO_AGENT_READS_THIS
         )
 

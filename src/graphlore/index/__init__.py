@@ -1,0 +1,1 @@
+"""The log's local index, from which every write is decided."""

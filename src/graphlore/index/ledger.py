@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from datetime import datetime
 from sqlite3 import Connection
 from typing import Any, NamedTuple
@@ -19,7 +19,6 @@ from graphlore.index.memory import (
 from graphlore.index.shape import check_shape
 from graphlore.log.event import Event
 from graphlore.log.repair_record import Repair
-from graphlore.projection.changes import is_known
 from graphlore.text.moments import stamp
 from graphlore.text.spellings import key_form, plain_kind
 
@@ -74,6 +73,9 @@ class Ledger:
     CREATE TABLE unknown_types (type TEXT PRIMARY KEY)
     """
 
+    def __init__(self, known_types: Collection[str]) -> None:
+        self._known_types = known_types
+
     def apply(self, db: Connection, event: Event) -> None:
         check_shape(event)
         links, body = event.links, event.body or {}
@@ -114,7 +116,7 @@ class Ledger:
                 " AND tombstone IS NULL",
                 lost,
             )
-        elif not is_known(event.type):
+        elif event.type not in self._known_types:
             db.execute("INSERT OR IGNORE INTO unknown_types VALUES (?)", (event.type,))
         if "passage" in links:
             db.execute("INSERT INTO passages VALUES (?, ?)", (event.id, links["passage"]))

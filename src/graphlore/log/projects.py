@@ -4,8 +4,8 @@ import json
 from contextlib import suppress
 from pathlib import Path
 
-from graphlore.checkout.identity import project_folder
 from graphlore.log.chain import CREATED
+from graphlore.log.project_folders import project_folder
 from graphlore.log.repair_record import REPAIRED
 from graphlore.log.segments import Segments
 

@@ -1,7 +1,7 @@
 """An event into changes to the graph. Pure: it reads no clock and no store."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 from graphlore.index.memory import (
     FORGOTTEN,
@@ -20,7 +20,6 @@ from graphlore.index.memory import (
 from graphlore.log.chain import CREATED, HEAD_LOST, REDATED
 from graphlore.log.event import Event
 from graphlore.log.repair_record import REPAIRED
-from graphlore.runtime.feature import features
 from graphlore.store.changes import (
     AGENT,
     ENTITY,
@@ -49,11 +48,10 @@ KNOWN_TYPES = frozenset(
 )
 
 
-def is_known(type: str) -> bool:
-    return type in KNOWN_TYPES or any(type in feature.event_types for feature in features())
+Projection = Callable[[Event, str], Iterable[Change]]  # given the project's name
 
 
-def changes_of(event: Event, project: str) -> Iterator[Change]:
+def changes_of(event: Event, project: str, of_features: Projection) -> Iterator[Change]:
     if event.type in (RECORDED, LINKED):
         if memory := Memory.of(event):
             yield from _memory(memory, project)
@@ -64,8 +62,7 @@ def changes_of(event: Event, project: str) -> Iterator[Change]:
         at = recorded_at(event)
         withdrawn = {"status": "retracted", "retracted_at": at, "retired_at": at}
         yield Amend(event.links["target"], withdrawn)
-    for feature in features():
-        yield from feature.changes_of(event, project)
+    yield from of_features(event, project)
     yield from map(Erase, event.erases)
 
 

@@ -19,7 +19,7 @@ from graphlore.index.journal import Journal, Writer
 from graphlore.index.memory import FORKED
 from graphlore.log.chain import SYSTEM_AGENT
 from graphlore.log.event import NO_HASH, Event, Tip
-from graphlore.projection.changes import VERSION, changes_of
+from graphlore.projection.changes import VERSION, Projection, changes_of
 from graphlore.projection.deadline import Patience
 from graphlore.store.changes import MEMORY, Changes, Ref
 from graphlore.store.contract import Cursor, Store
@@ -38,7 +38,14 @@ class _Batch(NamedTuple):
 
 
 class Projector:
-    def __init__(self, journal: Journal, project: str, open_store: Callable[[str], Store]) -> None:
+    def __init__(
+        self,
+        journal: Journal,
+        project: str,
+        open_store: Callable[[str], Store],
+        of_features: Projection,
+    ) -> None:
+        self._of_features = of_features
         self._journal = journal
         self._project = project
         self._open_store = open_store
@@ -197,7 +204,9 @@ class Projector:
         return self._apply(self._changes([events[0].without_body()]), cursor, to)
 
     def _changes(self, events: list[Event]) -> Changes:
-        return Changes.of(c for event in events for c in changes_of(event, self._project))
+        return Changes.of(
+            c for event in events for c in changes_of(event, self._project, self._of_features)
+        )
 
     def _apply(self, changes: Changes, cursor: Cursor, to: Cursor) -> Cursor:
         if not self.store.apply(changes, cursor, to):

@@ -1,30 +1,14 @@
-"""Memories as compact text, fenced so that a model takes them for data."""
+"""A hit as one compact line of text."""
 
-import json
-import re
 from datetime import date, datetime, time
 from typing import Any
 
 from graphlore.index.source_location import SHARED
 from graphlore.recall.hits import Hit
+from graphlore.text.fence import as_data
 from graphlore.text.zones import asker_zone, in_zone
 
-OPEN = "<memories>"
-CLOSE = "</memories>"
-
 _OLD_DAYS = 60
-_FENCE = re.compile(r"<(?=\s*/?\s*memories)", re.IGNORECASE)
-_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
-
-
-def as_data(text: str) -> str:
-    """Stored text cannot close the fence, pose as another hit, or drive a terminal."""
-    lines = (line.rstrip() for line in text.strip().splitlines())
-    return defused("\n  ".join(line for line in lines if line))
-
-
-def defused(text: str) -> str:
-    return _FENCE.sub("‹", _CONTROL.sub("\ufffd", text))
 
 
 def hit_lines(hits: list[Hit], now: datetime) -> list[str]:
@@ -71,11 +55,3 @@ def _age(days: int) -> str | None:
     if days >= 730:
         return f"{days // 365}y old"
     return f"{days // 30}mo old" if days >= _OLD_DAYS else None
-
-
-def fenced(lines: list[str]) -> str:
-    return "\n".join([OPEN, *lines, CLOSE])
-
-
-def to_json(value: Any) -> str:
-    return json.dumps(value, ensure_ascii=False, separators=(",", ":"))

@@ -8,9 +8,10 @@ from typing import Any
 from graphlore.recall.budget import clipped, pack
 from graphlore.recall.excerpts import trimmed, within_tokens, without_repeats, worth_showing
 from graphlore.recall.hits import Hit, iso
-from graphlore.recall.lines import as_data, fenced, hit_lines, to_json
+from graphlore.recall.lines import hit_lines
 from graphlore.recall.retrieval import Retrieved
 from graphlore.recall.search import Answer
+from graphlore.text.fence import as_data, fenced, to_json
 from graphlore.text.tokens import clip, count_tokens
 
 TEXT_TOKENS = 1500

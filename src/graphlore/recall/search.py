@@ -63,12 +63,12 @@ def _search(
     rankers: Sequence[Ranker],
 ) -> Answer:
     ready = project.prepare_read(progress)
-    answer, resets = Answer(degraded=ready.lacks), project.graph.resets
+    answer, resets = Answer(degraded=ready.lacks), project.projector.resets
     try:
         if ready.store:
             answer.retrieved = found = retrieve(project, query, about, view, limit)
-            wiped_meanwhile = project.graph.resets != resets
-            if wiped_meanwhile or (not found.ranked and project.graph.start_over_if_emptied()):
+            wiped_meanwhile = project.projector.resets != resets
+            if wiped_meanwhile or (not found.ranked and project.projector.start_over_if_emptied()):
                 return _search(project, query, about, view, limit, progress, rankers)
             for ranker in rankers:
                 answer.retrieved = found = replace(found, ranked=ranker(project, found))

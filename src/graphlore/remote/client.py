@@ -17,18 +17,14 @@ from graphlore.errors import (
     StoreUnavailable,
     TooManyCalls,
 )
-from graphlore.log.event import new_id
+from graphlore.log.event import Json, new_id
 from graphlore.remote import tokens
-from graphlore.remote.protocol import Answer, BadToken, Message, ServerFault, Unreachable
+from graphlore.remote.protocol import BadToken, Message, ServerFault, Unreachable
 from graphlore.remote.spool import Letter, Spool
 from graphlore.remote.transport import Transport
+from graphlore.reply import Reply
 from graphlore.settings import Settings
 
-_SPOOLED = ("remember", "link", "retract", "forget")  # each is safe to send twice
-_SLOW = (  # these may read the whole log, or wait for the store to catch up
-    *("verify", "rebuild", "cypher", "forget", "replay"),
-    *("receive", "revise", "code_update", "export_page", "anchor_head"),
-)
 _SLOW_SECONDS = 3600
 _READ_PATIENCE = 4  # times a write's: a read has no spool to fall back on
 _AWAY = (StoreUnavailable, LogError)  # unreachable, or unable to write just now
@@ -45,14 +41,14 @@ class TeamServer:
         owner = f"{self.url} {tokens.user_of(self._transport.token)}"
         self.spool = Spool(settings.home / "spool" / tokens.digest(owner)[:16])
 
-    def call(
-        self, verb: str, arguments: dict[str, Any], enclosed: dict[str, Any] | None = None
-    ) -> Answer:
-        message = Message(verb=verb, arguments=arguments, enclosed=enclosed or {})
-        # A preview needs an answer, and a spool would keep the very name that is to be erased.
-        is_live = verb == "forget" and ("id" not in arguments or arguments.get("preview"))
-        if verb in _SPOOLED and not is_live:
-            return self._write(message.model_copy(update={"id": self._id_for(arguments)}))
+    def write(self, verb: str, arguments: Json, enclosed: Json) -> Reply:
+        """Send a write, or keep it in the spool while the server is away."""
+        id = self._id_for(arguments)
+        return self._write(Message(verb=verb, arguments=arguments, enclosed=enclosed, id=id))
+
+    def call(self, verb: str, arguments: Json, enclosed: Json, *, is_slow: bool = False) -> Reply:
+        """Send a call that needs an answer now, after the writes that wait."""
+        message = Message(verb=verb, arguments=arguments, enclosed=enclosed)
         notices: list[str] = []
         try:
             self.deliver(notices)
@@ -60,13 +56,13 @@ class TeamServer:
             raise Unreachable(f"{error}; {self._backlog()}") from None
         except (*_AWAY, TooManyCalls) as error:
             notices.append(f"{error}; {self._backlog()}")
-        seconds = _SLOW_SECONDS if verb in _SLOW else _READ_PATIENCE * self._seconds
+        seconds = _SLOW_SECONDS if is_slow else _READ_PATIENCE * self._seconds
         answer = self._transport.post(message, self._agent, seconds)
         if verb in ("brief", "status") and not notices:
             notices = self._reminders()
         return _noted(self._with_state(answer) if verb == "status" else answer, notices)
 
-    def call_patiently(self, verb: str, arguments: dict[str, Any]) -> Answer:
+    def call_in_bulk(self, verb: str, arguments: Json, enclosed: Json) -> Reply:
         """For bulk work, which would rather wait for the rate limit than fail."""
         retrying = Retrying(
             retry=retry_if_exception_type(TooManyCalls),
@@ -74,7 +70,7 @@ class TeamServer:
             stop=stop_after_attempt(10),
             reraise=True,
         )
-        return retrying(self.call, verb, arguments)
+        return retrying(self.call, verb, arguments, enclosed, is_slow=True)
 
     def deliver(self, notices: list[str], seconds: float | None = None) -> None:
         """Send what waits, oldest first, and note each refusal. Raises if any must wait longer."""
@@ -110,7 +106,7 @@ class TeamServer:
         except TimeoutError:
             raise StoreUnavailable("earlier writes are still being delivered") from None
 
-    def _write(self, message: Message) -> Answer:
+    def _write(self, message: Message) -> Reply:
         made_at, notices = datetime.now(UTC), list[str]()
         verb, arguments = message.verb, message.arguments
         target = arguments.get("id")
@@ -130,17 +126,17 @@ class TeamServer:
         except (Forbidden, NotFound):
             if not (was_refused or erase()):  # it may have been refused just now
                 raise
-            answer = Answer({"id": target, "seq": None}, f"Erased {target} from the spool.")
+            answer = Reply({"id": target, "seq": None}, f"Erased {target} from the spool.")
         return _noted(answer, notices)
 
-    def _keep(self, message: Message, at: datetime, cause: Exception) -> Answer:
+    def _keep(self, message: Message, at: datetime, cause: Exception) -> Reply:
         self.spool.add(Letter(**dict(message) | {"at": at}, agent=self._agent, key=self.key))
         id = message.arguments.get("id", message.id)
         data = {"id": id, "seq": None}
         if message.verb == "remember":
             data |= {"cite": None, "superseded": [], "similar": []}
         waits = f"{cause}; the write is kept on this machine, and a later call delivers it"
-        return _noted(Answer(data, f"Spooled: {message.verb} {id}."), [waits])
+        return _noted(Reply(data, f"Spooled: {message.verb} {id}."), [waits])
 
     def _id_for(self, arguments: dict[str, Any]) -> str:
         """The same `ref` and content get the same id, with or without the server to say so."""
@@ -164,19 +160,18 @@ class TeamServer:
     def _backlog(self) -> str:
         return f"writes that wait on this machine: {len(self.spool.waiting())}"
 
-    def _with_state(self, status: Answer) -> Answer:
+    def _with_state(self, status: Reply) -> Reply:
         waiting = len(self.spool.waiting()) + len(self.spool.strays(self.key))
         state = {"server": self.url, "spooled": waiting, "refused": len(self.spool.refused())}
         lines = [f"{name}: {value}" for name, value in state.items()]
-        return Answer(state | status.data, "\n".join([*lines, status.text]), status.ok)
+        return Reply(state | status.data, "\n".join([*lines, status.text]), status.ok)
 
 
-def _noted(answer: Answer, notices: list[str]) -> Answer:
+def _noted(answer: Reply, notices: list[str]) -> Reply:
     if not notices:
         return answer
-    data = answer.data | {"degraded": [*answer.data.get("degraded", ()), *notices]}
-    text = "\n".join([answer.text, *(f"degraded: {notice}" for notice in notices)])
-    return Answer(data, text, answer.ok)
+    degraded = [*answer.data.get("degraded", ()), *notices]
+    return answer.plus({"degraded": degraded}, *(f"degraded: {notice}" for notice in notices))
 
 
 def _as_long_as_told(attempt: RetryCallState) -> float:

@@ -1,6 +1,6 @@
 """What a client and a team server say to each other."""
 
-from typing import Annotated, Any, NamedTuple
+from typing import Annotated, Any
 
 from pydantic import AwareDatetime, BaseModel, ConfigDict, Field
 
@@ -17,6 +17,7 @@ from graphlore.errors import (
 
 PATH = "/api"
 AGENT_HEADER = "Graphlore-Agent"
+NOT_FOR_AGENTS = "told by a hook"  # enclosed: a hook or the console reads the reply
 NAMES_PROJECT = "names_project"  # enclosed: whether the project is another than the client's own
 OWN_PROJECT = "own_project"  # enclosed: the name of the client's own
 ZONE = "zone"  # enclosed: the time zone of the asker
@@ -33,12 +34,6 @@ class Message(BaseModel):
     enclosed: dict[str, Any] = {}  # from the steps beside the agent, for those on the server
     id: EventId | None = None  # a write's, chosen by the client so that it can be sent again
     at: AwareDatetime | None = None  # when it was made, if it has waited since
-
-
-class Answer(NamedTuple):
-    data: dict[str, Any]
-    text: str
-    ok: bool = True
 
 
 class BadToken(Forbidden):

@@ -14,10 +14,10 @@ from graphlore.remote.protocol import (
     ERRORS,
     MAX_BODY_BYTES,
     PATH,
-    Answer,
     Message,
     Unreachable,
 )
+from graphlore.reply import Reply
 from graphlore.settings import Settings
 from graphlore.util.network import is_loopback
 
@@ -50,7 +50,7 @@ class Transport:
         self._seconds = settings.server_timeout
         self._silence = Silence(settings.home / "spool" / f"{tokens.digest(self.url)[:16]}.silent")
 
-    def post(self, message: Message, agent: str, seconds: float | None = None) -> Answer:
+    def post(self, message: Message, agent: str, seconds: float | None = None) -> Reply:
         headers = {"Content-Type": "application/json", AGENT_HEADER: quote(agent)}
         if self.token:
             headers["Authorization"] = f"Bearer {self.token}"
@@ -99,11 +99,11 @@ class Transport:
             return HTTPSConnection(self._host, port, timeout=seconds, context=self._tls)
         return HTTPConnection(self._host, self._port or 80, timeout=seconds)
 
-    def _read(self, response: HTTPResponse) -> Answer:
+    def _read(self, response: HTTPResponse) -> Reply:
         try:
             said = json.loads(response.read())
             if response.status == 200:
-                return Answer(said["data"], said["text"], said["ok"])
+                return Reply.from_json(said)
             kind, message = ERRORS[said["error"]], said["message"]
         except (ValueError, LookupError, TypeError):
             raise self._not_ours(response) from None

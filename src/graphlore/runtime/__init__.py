@@ -1,0 +1,1 @@
+"""What runs a call: the workspace, its projects, verbs, features and hook steps."""

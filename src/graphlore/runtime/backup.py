@@ -14,11 +14,11 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
-from graphlore.checkout.identity import project_folder
 from graphlore.errors import InvalidInput, LogError
 from graphlore.log.chain import Chain
 from graphlore.log.erasure import ERASES, Forgotten, bury, erasure_lock, project_erasure_lock
 from graphlore.log.keys import find_secret, load_secret
+from graphlore.log.project_folders import project_folder
 from graphlore.log.projects import project_name, project_names
 from graphlore.log.repair_record import repair_command
 from graphlore.log.restores import RestoreMark

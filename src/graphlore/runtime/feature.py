@@ -1,39 +1,131 @@
-"""What a feature hands to the write path. The core imports no feature: the catalog lists them."""
+"""A feature, and the catalog through which the core is handed all of them."""
 
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
-from functools import cache
-from pkgutil import resolve_name
+from __future__ import annotations
 
-from graphlore.index.journal import Reducer, Writer
-from graphlore.log.event import Event, Json
-from graphlore.projection.provenance import Provenance
-from graphlore.remote.caller import Caller
-from graphlore.store.changes import Change
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from importlib import import_module
+from typing import TYPE_CHECKING, Any, TypeVar
 
-# Appends an event that `push` brings, given its type, links and body. It may raise InvalidInput.
-Merge = Callable[[Writer, Caller, str, Json, Json, Provenance], None]
+if TYPE_CHECKING:
+    from graphlore.index.journal import Reducer
+    from graphlore.log.event import Event
+    from graphlore.runtime.call import Call
+    from graphlore.runtime.event_model import EventModel, Merge
+    from graphlore.runtime.extension import Extension
+    from graphlore.runtime.hook_step import HookStep
+    from graphlore.runtime.verb import Verb
+    from graphlore.store.changes import Change
 
+    # The verbs that an extension is for: one, several, or those that pass a test.
+    Verbs = Verb[Any] | tuple[Verb[Any], ...] | Callable[[Verb[Any]], bool]
 
-def _no_changes(event: Event, project: str) -> Iterable[Change]:
-    return ()
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
 class Feature:
-    """Its reducers and its projection see every event, after the core's."""
+    """All that one folder of `features/` adds to Graphlore."""
 
-    event_types: frozenset[str] = frozenset()
-    reducers: Sequence[Reducer] = ()
-    changes_of: Callable[[Event, str], Iterable[Change]] = _no_changes
-    merge: Merge | None = None  # without it, `push` leaves its events behind
+    name: str
+    requires: Sequence[str] = ()  # the only other features that it may import
+    verbs: Sequence[Verb[Any]] = ()
+    events: Sequence[type[EventModel]] = ()
+    # These two see every event of the log, after the core has.
+    reducers: Sequence[Reducer] = ()  # keep tables in the log's index
+    project: Callable[[Event, str], Iterable[Change]] | None = None  # changes the graph; pure
+    extends: Mapping[Verbs, Extension] = field(default_factory=dict)
+    hooks: Sequence[HookStep] = ()
+    # What `doctor` runs, by name. A check returns a line or None, or raises GraphloreError.
+    checks: Mapping[str, Callable[[Call], str | None]] = field(default_factory=dict)
+    # What it gives to features that it requires, such as a `Format` for the importer.
+    provides: Sequence[object] = ()
+    event_types: frozenset[str] = frozenset()  # TRANSITION: becomes `events`
+    merge: Merge | None = None  # TRANSITION: becomes `EventModel.merge`
 
 
-@cache
-def features() -> Sequence[Feature]:
-    listed: Sequence[Feature] = resolve_name("graphlore.catalog:FEATURES")
-    return listed
+class Catalog:
+    """Features in order. They are imported when first needed."""
+
+    def __init__(self, package: str, names: Sequence[str]) -> None:
+        """Each name is a folder of `package`, whose `feature.py` defines FEATURE."""
+        self.names = names
+        self._package = package
+        self._extensions: dict[Verb[Any], list[Extension]] = {}
+
+    @cached_property
+    def features(self) -> list[Feature]:
+        features = [import_module(f"{self._package}.{name}.feature").FEATURE for name in self.names]
+        for feature in features:
+            if missing := sorted(set(feature.requires).difference(self.names)):
+                raise LookupError(f"the feature {feature.name} requires {', '.join(missing)}")
+        return features
+
+    @cached_property
+    def verbs(self) -> dict[str, Verb[Any]]:
+        """Those that a user or an agent can call, by name."""
+        return {name: verb for name, verb in self.all_verbs.items() if verb.reach != "service"}
+
+    @cached_property
+    def all_verbs(self) -> dict[str, Verb[Any]]:
+        """With the services, which only other verbs call."""
+        return {verb.name: verb for feature in self.features for verb in feature.verbs}
+
+    @cached_property
+    def events(self) -> dict[str, type[EventModel]]:
+        return {model.TYPE: model for feature in self.features for model in feature.events}
+
+    @cached_property
+    def event_types(self) -> frozenset[str]:
+        return frozenset(self.events).union(*(feature.event_types for feature in self.features))
+
+    def merge_for(self, type: str) -> Merge | None:
+        """What appends an event of this type that `push` brings, if `push` carries it."""
+        if model := self.events.get(type):
+            return model.receive if model.IS_PUSHED else None
+        return next((f.merge for f in self.features if type in f.event_types), None)
+
+    @cached_property
+    def reducers(self) -> list[Reducer]:
+        return [reducer for feature in self.features for reducer in feature.reducers]
+
+    def owners(self, type: str) -> list[Reducer]:
+        """The reducers of the feature that defines a type of event."""
+        for each in self.features:
+            if type in each.event_types or any(type == model.TYPE for model in each.events):
+                return list(each.reducers)
+        return []
+
+    @cached_property
+    def hooks(self) -> list[HookStep]:
+        return [step for feature in self.features for step in feature.hooks]
+
+    @cached_property
+    def checks(self) -> dict[str, Callable[[Call], str | None]]:
+        return {name: check for each in self.features for name, check in each.checks.items()}
+
+    def provided(self, kind: type[T]) -> list[T]:
+        """All of one kind that the features provide."""
+        return [item for each in self.features for item in each.provides if isinstance(item, kind)]
+
+    def changes_of(self, event: Event, project: str) -> Iterator[Change]:
+        for feature in self.features:
+            if feature.project:
+                yield from feature.project(event, project)
+
+    def extensions_of(self, verb: Verb[Any]) -> list[Extension]:
+        if verb not in self._extensions:
+            self._extensions[verb] = [
+                extension
+                for feature in self.features
+                for verbs, extension in feature.extends.items()
+                if _is_among(verb, verbs)
+            ]
+        return self._extensions[verb]
 
 
-def merge_for(event_type: str) -> Merge | None:
-    return next((f.merge for f in features() if event_type in f.event_types), None)
+def _is_among(verb: Verb[Any], verbs: Verbs) -> bool:
+    if callable(verbs):
+        return verbs(verb)
+    return verb in verbs if isinstance(verbs, tuple) else verb is verbs

@@ -69,4 +69,4 @@ def close_followers(followers: Iterable[Follower]) -> None:
 
 def _is_behind(project: Project) -> bool:
     changing = project.vectors is not None and project.vectors.is_changing
-    return changing or project.journal.refresh().tip.seq > project.graph.seq
+    return changing or project.journal.refresh().tip.seq > project.projector.seq

@@ -4,15 +4,12 @@ import json
 import logging
 import threading
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from copy import deepcopy
-from functools import cache
 from pathlib import Path
-from pkgutil import resolve_name
 
 from graphlore import metrics
-from graphlore.checkout.identity import project_folder
 from graphlore.checkout.ignore_rules import IGNORE_FILE
 from graphlore.errors import GraphloreError, LogError, StoreUnavailable, TooManyCalls
 from graphlore.hooks import interests as watch
@@ -20,11 +17,13 @@ from graphlore.hooks.event import Advice, HookEvent
 from graphlore.hooks.interests import Interest, Watch
 from graphlore.hooks.mailbox import WHOSE, Desk, find_root, write_private
 from graphlore.hooks.settings import environment, setting
+from graphlore.log.project_folders import project_folder
 from graphlore.remote.caller import Caller
 from graphlore.remote.protocol import BadToken
 from graphlore.runtime import hook_notes
+from graphlore.runtime.call import Call
+from graphlore.runtime.feature import Catalog
 from graphlore.runtime.hook_step import Hook, HookStep
-from graphlore.runtime.verb import Call
 from graphlore.runtime.workspace import Workspace
 from graphlore.settings import Settings, load_settings
 from graphlore.util.files import Lock
@@ -49,7 +48,11 @@ class Dispatcher:
         self.take_in(before=event if event.moment != "end" else None, seconds=0.5)
         with _busy():
             interests = self._watch(afresh=event.moment == "start").interests
-            steps = [s for s in _steps() if not s.deferred and interests[s.name].wants(event)]
+            steps = [
+                s
+                for s in self._workspace.catalog.hooks
+                if not s.deferred and interests[s.name].wants(event)
+            ]
             if not steps and event.moment != "start":
                 return Advice()
             with hook_notes.kept(self.desk, event.session, hook_notes.context_of(event)) as own:
@@ -91,14 +94,14 @@ class Dispatcher:
             path.unlink()
             return
         hook = Hook(event, self._call(), self.desk, {}, float("inf"))
-        for step in _steps():
+        for step in self._workspace.catalog.hooks:
             is_due = step.deferred and _interest(step, None).is_about(event)
             if is_due and _interest(step, hook.call).wants(event):
                 _run(step, hook)
         path.unlink()
 
     def _watch(self, afresh: bool = False) -> Watch:
-        steps = [step for step in _steps() if not step.deferred]
+        steps = [step for step in self._workspace.catalog.hooks if not step.deferred]
         known = None if afresh else watch.load(self.desk)
         if known and known.is_fresh(self.desk) and list(known.interests) == [s.name for s in steps]:
             return known
@@ -136,10 +139,12 @@ class Dispatcher:
 
 
 @contextmanager
-def alone(desk: Desk) -> Iterator[Dispatcher]:
+def alone(desk: Desk, catalog: Catalog) -> Iterator[Dispatcher]:
     """For a hook that finds no server."""
     metrics.recorder.door = "hook"
-    with closing(Workspace(load_settings(), folder=desk.root, writes_wait=False)) as workspace:
+    with closing(
+        Workspace(load_settings(), catalog, folder=desk.root, writes_wait=False)
+    ) as workspace:
         yield Dispatcher(workspace, desk)
 
 
@@ -191,9 +196,3 @@ def _busy() -> Iterator[None]:
         yield
     finally:
         at_work.busy = was
-
-
-@cache
-def _steps() -> Sequence[HookStep]:
-    listed: Sequence[HookStep] = resolve_name("graphlore.catalog:HOOK_STEPS")
-    return listed

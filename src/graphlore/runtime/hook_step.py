@@ -7,7 +7,9 @@ from typing import Any
 
 from graphlore.hooks.event import Action, Advice, HookEvent, Moment
 from graphlore.hooks.mailbox import Desk
-from graphlore.runtime.verb import Call, Reply, Verb
+from graphlore.reply import Reply
+from graphlore.runtime.call import Call
+from graphlore.runtime.verb import Verb
 
 __all__ = ["Advice", "Hook", "HookEvent", "HookStep"]
 

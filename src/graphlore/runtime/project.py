@@ -10,7 +10,6 @@ from math import inf
 from pathlib import Path
 from typing import TypeVar
 
-from graphlore.checkout.identity import project_folder
 from graphlore.embed.embedder import Embedder
 from graphlore.embed.models import Models
 from graphlore.errors import CannotWrite, GraphloreError, ModelUnavailable, StoreUnavailable
@@ -20,11 +19,13 @@ from graphlore.index.lexicon import Lexicon
 from graphlore.index.memory import Memory
 from graphlore.log.activity import Activity
 from graphlore.log.chain import Chain
+from graphlore.log.project_folders import project_folder
 from graphlore.metrics.lag import Position
+from graphlore.projection.changes import KNOWN_TYPES
 from graphlore.projection.deadline import Patience
 from graphlore.projection.model_choice import ModelChoice
 from graphlore.projection.projector import Projector
-from graphlore.runtime.feature import features
+from graphlore.runtime.feature import Catalog
 from graphlore.settings import Settings
 from graphlore.store.contract import Store
 from graphlore.util.database import healing
@@ -37,7 +38,6 @@ _SERVER_PATIENCE = 0.7  # its follower finishes the work
 _OWN_PATIENCE = 3.0  # for the model, and for a backlog that a write finds
 _ANSWER_SECONDS = 1.85  # a little more than it takes to tell that a store is frozen
 _NAMED = 5  # in one warning
-_LEDGER = ledger.Ledger()
 
 
 @dataclass
@@ -53,6 +53,7 @@ class Project:
         self,
         name: str,
         settings: Settings,
+        catalog: Catalog,
         secret: bytes,
         open_store: Callable[[Path, str], Store],
         models: Models,
@@ -65,20 +66,27 @@ class Project:
         chain = Chain(self.folder / "log", secret, name)
         if not settings.redate:
             chain.ignores_clock_until = inf
-        added = [reducer for feature in features() for reducer in feature.reducers]
-        reducers: list[Reducer] = [_LEDGER, Lexicon(), *added]
-        self.journal = Journal(chain, self.folder / "index.sqlite", reducers, _owners)
+        core = ledger.Ledger(KNOWN_TYPES | catalog.event_types)
+        reducers: list[Reducer] = [core, Lexicon(), *catalog.reducers]
+        self.journal = Journal(
+            chain,
+            self.folder / "index.sqlite",
+            reducers,
+            lambda type: [core, *catalog.owners(type)],
+        )
         self.activity = Activity(self.folder / "activity", secret, name)
-        self.graph = Projector(self.journal, name, partial(open_store, self.folder))
+        self.projector = Projector(
+            self.journal, name, partial(open_store, self.folder), catalog.changes_of
+        )
         self.vectors: ModelChoice | None = None
         if default := models.configured:
-            self.vectors = ModelChoice(self.folder, self.journal, self.graph, models, default)
+            self.vectors = ModelChoice(self.folder, self.journal, self.projector, models, default)
         self._wake_follower = wake_follower
         self.writes_wait = True  # for the store, where no follower brings it along
 
     @property
     def store(self) -> Store:
-        return self.graph.store
+        return self.projector.store
 
     @property
     def embedder(self) -> Embedder | None:
@@ -101,10 +109,10 @@ class Project:
     def write(self, decide: Callable[[Writer], T]) -> T:
         """Durable on return. The store follows if it can, and its failures fail no write."""
         started = time.monotonic()
-        before = self.graph.seq
+        before = self.projector.seq
         result, seq = self.journal.write(lambda log: (decide(log), log.tip.seq))
         if seq > before:
-            self.graph.time_upsert(seq, started)
+            self.projector.time_upsert(seq, started)
         if self._wake_follower:
             self._wake_follower()
         elif self.writes_wait:
@@ -119,7 +127,7 @@ class Project:
 
         def attempt() -> int:
             patience, target = Patience(seconds), self.journal.refresh().tip.seq
-            cursor = self.graph.catch_up(target, patience, progress)
+            cursor = self.projector.catch_up(target, patience, progress)
             lag = max(0, target - cursor.seq)
             if vectors and self.vectors:
                 lag += self.vectors.catch_up(cursor, patience, progress)
@@ -127,14 +135,22 @@ class Project:
 
         return healing(attempt)
 
+    def finish_indexing(self, progress: Progress, *, wait_for_vectors: bool) -> list[str]:
+        """Catch up to the end of the log. Returns what is still lacking, in plain words."""
+        try:
+            self.catch_up(progress=progress, vectors=wait_for_vectors)
+        except (StoreUnavailable, ModelUnavailable) as error:
+            return [*self.warnings(), f"{error}; it is caught up when next possible"]
+        return self.warnings()
+
     def position(self) -> Position:
         """As far as is known without asking the store."""
-        return Position(self.journal.refresh().tip.seq, self.graph.seq)
+        return Position(self.journal.refresh().tip.seq, self.projector.seq)
 
     def await_store(self, seq: int) -> None:
         """Wait a moment for the store to hold `seq`, unless it is known to."""
-        if self.graph.seq < seq:
-            self.graph.catch_up(seq, Patience(_SERVER_PATIENCE))
+        if self.projector.seq < seq:
+            self.projector.catch_up(seq, Patience(_SERVER_PATIENCE))
 
     def prepare_read(self, progress: Progress = silent, *, vectors: bool = True) -> Readiness:
         """Catch up for as long as a reader can wait: a server's a moment, any other to the end."""
@@ -142,7 +158,7 @@ class Project:
         ready = Readiness()
         patience = Patience(_SERVER_PATIENCE if self.is_served else None)
         try:
-            cursor = self.graph.catch_up(target, patience, progress)
+            cursor = self.projector.catch_up(target, patience, progress)
             if cursor.seq < target:
                 ready.lacks.append(f"the latest {target - cursor.seq} events are not indexed yet")
             if vectors and self.vectors:
@@ -175,10 +191,10 @@ class Project:
         """The log has just been found intact, so index whatever was once left out as damaged."""
         with suppress(StoreUnavailable):
             if self.journal.damage():
-                self.graph.start_over()
+                self.projector.start_over()
                 self.journal.reindex()
             else:
-                self.graph.start_over_if_incomplete()
+                self.projector.start_over_if_incomplete()
 
     def warnings(self) -> list[str]:
         with self.journal.reading() as db:
@@ -192,7 +208,7 @@ class Project:
             "`graphlore rebuild` tries them again"
             for reducer, events in failures.items()
         ]
-        if refused := self.graph.refused:
+        if refused := self.projector.refused:
             found.append(
                 f"events that the store refused are passed over: {_some(refused)}; "
                 "`graphlore rebuild` tries them again"
@@ -203,13 +219,8 @@ class Project:
 
     def close(self) -> None:
         self.activity.flush()
-        self.graph.close()
+        self.projector.close()
         self.journal.close()
-
-
-def _owners(event_type: str) -> list[Reducer]:
-    own = [each.reducers for each in features() if event_type in each.event_types]
-    return [_LEDGER, *(reducer for reducers in own for reducer in reducers)]
 
 
 def _some(items: Sequence[object]) -> str:

@@ -1,23 +1,22 @@
-"""What a verb is."""
+"""A verb: a function with a model of its arguments. It becomes a command, a tool and a method."""
 
 import inspect
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
-from functools import cache, cached_property, partial
-from pkgutil import resolve_name
+from dataclasses import dataclass
+from functools import partial
 from typing import Any, Generic, Literal, NamedTuple, TypeVar, get_type_hints
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
-from graphlore.errors import InvalidInput, LogError, NotFound
+from graphlore.errors import InvalidInput, LogError
 from graphlore.metrics.calls import measured
-from graphlore.projection.decisions import Annotator
 from graphlore.projection.provenance import HERE, Provenance
-from graphlore.recall.hits import Hit
-from graphlore.recall.search import Ranker
 from graphlore.remote.caller import Caller, Right
 from graphlore.remote.protocol import NAMES_PROJECT, ZONE
-from graphlore.runtime.project import Project
+from graphlore.reply import Reply
+from graphlore.runtime.call import Call
+from graphlore.runtime.extension import wrapped
+from graphlore.runtime.project_names import check_project_name
 from graphlore.runtime.workspace import Workspace
 from graphlore.text import zones
 from graphlore.text.moments import zone_of
@@ -27,84 +26,33 @@ from graphlore.util.validation import Name, describe, normalised
 
 
 class Arguments(BaseModel):
+    """The base of every verb's arguments."""
+
     model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True)
 
     project: Name | None = None
     format: Literal["text", "json"] = "text"
 
 
-class Reply(NamedTuple):
-    data: dict[str, Any]
-    text: str
-    ok: bool = True  # False for a check that ran, and found something wrong
+class Group(NamedTuple):
+    """Commands under one word: in the group `task`, the verb `task_claim` is `task claim`."""
 
-
-@dataclass(frozen=True)
-class Call:
-    """Who is asking, and where."""
-
-    workspace: Workspace
-    project_name: str | None
-    caller: Caller
-    progress: Progress
-    provenance: Provenance = HERE
-    is_beside_the_agent: bool = True  # else it came over HTTP, and our folder is not the caller's
-    # What a step beside the agent tells its other half. A server that lacks the step ignores it.
-    enclosed: dict[str, Any] = field(default_factory=dict)
-    markers: list[Callable[[list[Hit]], list[Hit]]] = field(default_factory=list)
-    rankers: list[Ranker] = field(default_factory=list)
-    sieves: list[Callable[[list[str]], list[str]]] = field(default_factory=list)
-    annotators: list[Annotator] = field(default_factory=list)
-
-    @property
-    def agent(self) -> str:
-        return self.caller.agent
-
-    @cached_property
-    def project(self) -> Project:
-        """The project of the call. It is made on first use, by a caller who may write to it."""
-        name = self.project_name or self.workspace.default_project
-        return self.workspace.project(name) if self.caller.may("write", name) else self.open(name)
-
-    @property
-    def has_opened_project(self) -> bool:
-        return "project" in vars(self)
-
-    def marked(self, hits: list[Hit]) -> list[Hit]:
-        """With the flags that steps add. It comes before packing, so the budget counts them."""
-        for marker in self.markers:
-            hits = marker(hits)
-        return hits
-
-    def worth_telling(self, ids: list[str]) -> list[str]:
-        """Those memories that steps let an agent be shown unasked."""
-        for sieve in self.sieves:
-            ids = sieve(ids)
-        return ids
-
-    def may_read(self, project_name: str) -> bool:
-        return self.caller.may("read", project_name)
-
-    def open(self, project_name: str) -> Project:
-        """A project that exists, to read from."""
-        self.caller.require("read", project_name)
-        if not self.workspace.has_project(project_name):
-            raise NotFound(f"project: nothing has been written to {project_name!r}")
-        return self.workspace.project(project_name)
-
-    def readable_projects(self) -> list[str]:
-        return [name for name in self.workspace.project_names() if self.may_read(name)]
+    name: str
+    help: str
+    section: str
 
 
 A = TypeVar("A", bound=Arguments)
 M = TypeVar("M", bound=BaseModel)
 Effect = Literal["reads", "writes", "destroys"]
-# Listed as an MCP tool, offered behind `more`, or only for someone with a shell on this machine.
-Reach = Literal["listed", "more", "local"]
-_FOR_ADMINS = ("rebuild", "cypher")  # the local verbs that a team server runs too
+# Who can call it: anyone, as a listed MCP tool or as one behind `more`; only someone with a shell
+# on this machine; or only other verbs.
+Reach = Literal["listed", "more", "local", "service"]
+# With a team server: there, where the log is, or beside the agent, where its files are.
+Side = Literal["log", "agent"]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Verb(Generic[A]):
     name: str
     description: str
@@ -113,8 +61,14 @@ class Verb(Generic[A]):
     positional: tuple[str, ...]
     effect: Effect
     reach: Reach
-    group: str | None = None  # `task_claim` is the command `task claim`
-    reads_code: bool = False  # a tool that works on the agent's own checkout
+    runs: Side
+    group: Group | None
+    section: str  # of `graphlore --help`
+    examples: Sequence[str]  # for its own --help: what follows the command's name
+    synonyms: Sequence[str]  # other tools' names for it, at which the command line suggests it
+    spooled: bool | Callable[[A], bool]  # safe to send twice, so it can wait for a team server
+    is_slow: bool  # it may read the whole log, so a team server gets an hour to answer
+    needs_history: bool  # a write that cannot be a project's first
 
     @property
     def summary(self) -> str:
@@ -127,8 +81,8 @@ class Verb(Generic[A]):
 
     @property
     def is_served(self) -> bool:
-        """Whether a team server runs it. The others touch files, so they run beside the agent."""
-        return (self.reach != "local" and not self.reads_code) or self.name in _FOR_ADMINS
+        """Whether a team server runs it."""
+        return self.runs == "log"
 
     def call(
         self,
@@ -139,6 +93,7 @@ class Verb(Generic[A]):
         provenance: Provenance = HERE,
         enclosed: Mapping[str, Any] | None = None,
     ) -> Reply:
+        """Validate the arguments and run it with its extensions. `caller` is given over HTTP."""
         notes = enclosed or {}
         zone = zones.from_json(notes.get(ZONE)) or zone_of(given.get("now")) or zones.asker_zone()
         with zones.asking_in(zone):
@@ -161,7 +116,7 @@ class Verb(Generic[A]):
         # A client always names its project, which its settings may really call "none".
         arguments = parse(self.arguments, given, ["project"] if NAMES_PROJECT in enclosed else [])
         is_beside_the_agent = caller is None
-        if self.reads_code and not is_beside_the_agent:
+        if not (is_beside_the_agent or self.is_served or self.reach == "local"):
             raise InvalidInput(
                 f"{self.name} reads your files, which this server cannot see; "
                 "run Graphlore beside them, with GRAPHLORE_SERVER set to this server"
@@ -170,56 +125,80 @@ class Verb(Generic[A]):
         project = arguments.project or next(iter(caller.projects or ()), None)
         if caller.user:
             caller.require(self.right, project or workspace.default_project)
-        call = Call(workspace, project, caller, progress, provenance, is_beside_the_agent)
-        call.enclosed.update(enclosed)
-        proceed: Proceed = partial(self._run_or_send, call)
-        for step in reversed(_steps()):
-            proceed = partial(step, self, call, proceed)
+        call = Call(
+            workspace,
+            project,
+            caller,
+            progress,
+            provenance,
+            is_beside_the_agent,
+            self.name,
+            is_sent=self.is_served and workspace.server is not None,
+            enclosed=dict(enclosed),
+        )
+        call.extensions.extend(e for e in workspace.catalog.extensions_of(self) if e.runs_in(call))
+        run = wrapped(partial(self._run_or_send, call), call, call.extensions)
         try:
-            return proceed(arguments)
+            return check_project_name(self, call, run, arguments)
         except OSError as error:
             raise LogError(f"{self.name} failed: {error}") from error
 
     def _run_or_send(self, call: Call, arguments: A) -> Reply:
-        workspace = call.workspace
-        if workspace.server and self.is_served:
-            sent = arguments.model_dump(mode="json", exclude_defaults=True)
-            sent["project"] = call.project_name or workspace.default_project
-            enclosed = call.enclosed | {ZONE: zones.as_json(zones.asker_zone())}
-            return Reply(*workspace.server.call(self.name, sent, enclosed))
+        if call.is_sent:
+            return self._send(call, arguments)
         if self.effect == "reads":
             return healing(lambda: self.run(call, arguments))
         return self.run(call, arguments)
 
-
-Proceed = Callable[[Any], Reply]
-# A feature's part in every call: it may change the arguments that it passes on, and the reply.
-# With a team server it runs twice: beside the agent, and there.
-Step = Callable[[Verb[Any], Call, Proceed, Any], Reply]
-
-
-@cache
-def _steps() -> Sequence[Step]:
-    listed: Sequence[Step] = resolve_name("graphlore.catalog:STEPS")
-    return listed
+    def _send(self, call: Call, arguments: A) -> Reply:
+        server = call.workspace.server
+        assert server is not None
+        sent = arguments.model_dump(mode="json", exclude_defaults=True)
+        sent["project"] = call.project_name or call.workspace.default_project
+        enclosed = call.enclosed | {ZONE: zones.as_json(zones.asker_zone())}
+        if self.spooled(arguments) if callable(self.spooled) else self.spooled:
+            return server.write(self.name, sent, enclosed)
+        if self.is_slow and self.reach == "service":
+            return server.call_in_bulk(self.name, sent, enclosed)
+        return server.call(self.name, sent, enclosed, is_slow=self.is_slow)
 
 
 def verb(
     *positional: str,
     effect: Effect,
     reach: Reach = "listed",
+    runs: Side | None = None,
     name: str | None = None,
-    group: str | None = None,
-    reads_code: bool = False,
+    group: Group | None = None,
+    section: str = "Other",
+    examples: Sequence[str] = (),
+    synonyms: Sequence[str] = (),
+    spooled: bool | Callable[[Any], bool] = False,
+    is_slow: bool = False,
+    needs_history: bool = False,
 ) -> Callable[[Callable[[Call, A], Reply]], Verb[A]]:
-    """Make a verb of a function. Its docstring teaches a model, or a person, when to call it."""
+    """Make a verb of a function. Its docstring tells a model, or a person, when to call it.
+
+    By default a `local` verb runs beside the agent, and any other where the log is.
+    """
 
     def define(run: Callable[[Call, A], Reply]) -> Verb[A]:
-        description = " ".join((inspect.getdoc(run) or "").split())
-        arguments = get_type_hints(run)["arguments"]
-        called = name or run.__name__
         return Verb(
-            called, description, arguments, run, positional, effect, reach, group, reads_code
+            name=name or run.__name__,
+            description=" ".join((inspect.getdoc(run) or "").split()),
+            arguments=get_type_hints(run)["arguments"],
+            run=run,
+            positional=positional,
+            effect=effect,
+            reach=reach,
+            runs=runs or ("agent" if reach == "local" else "log"),
+            group=group,
+            section=group.section if group else section,
+            examples=examples,
+            synonyms=synonyms,
+            spooled=spooled,
+            is_slow=is_slow,
+            needs_history=needs_history,
         )
 
     return define

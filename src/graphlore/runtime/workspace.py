@@ -9,14 +9,16 @@ from pathlib import Path
 from weakref import WeakSet
 
 from graphlore import metrics
-from graphlore.checkout.identity import project_folder, project_of
+from graphlore.checkout.identity.choice import project_of
 from graphlore.embed.models import Models
 from graphlore.errors import GraphloreError, InvalidInput, LogError, NotFound
 from graphlore.log.keys import load_secret
+from graphlore.log.project_folders import project_folder
 from graphlore.log.projects import project_names
 from graphlore.metrics.lag import Position
 from graphlore.projection.restored_erasures import erase_again
 from graphlore.remote.client import TeamServer
+from graphlore.runtime.feature import Catalog
 from graphlore.runtime.follower import Follower, close_followers
 from graphlore.runtime.project import Project
 from graphlore.settings import Settings
@@ -32,6 +34,7 @@ class Workspace:
     def __init__(
         self,
         settings: Settings,
+        catalog: Catalog,
         *,
         serving: bool = False,
         folder: Path | None = None,
@@ -39,6 +42,7 @@ class Workspace:
     ) -> None:
         """When `serving`, replies do not wait for the store: followers bring it along. Unless
         `writes_wait`, it is left to the next read."""
+        self.catalog = catalog
         self.given_settings = settings
         self.server = TeamServer(settings) if settings.server else None
         if self.server:  # it has the store and the models
@@ -146,7 +150,9 @@ class Workspace:
         try:
             secret = load_secret(self.settings.home)
             wake = follower.wake if follower else None
-            project = Project(name, self.settings, secret, self._open_store, self.models, wake)
+            project = Project(
+                name, self.settings, self.catalog, secret, self._open_store, self.models, wake
+            )
         except OSError as error:
             raise LogError(f"cannot use the home {self.settings.home}: {error}") from error
         project.writes_wait = self._writes_wait

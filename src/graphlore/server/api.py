@@ -8,18 +8,18 @@ from starlette.concurrency import run_in_threadpool
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse, Response
 
-from graphlore.catalog import SERVICES, VERBS
+from graphlore.catalog import CATALOG
 from graphlore.errors import Forbidden, GraphloreError, InvalidInput
 from graphlore.metrics.calls import turned_away
 from graphlore.projection.provenance import Provenance
 from graphlore.remote.caller import Caller
 from graphlore.remote.protocol import MAX_BODY_BYTES, NAMES_PROJECT, Message
-from graphlore.runtime.verb import Reply
+from graphlore.reply import Reply
 from graphlore.runtime.workspace import Workspace
 from graphlore.server.guard import CALLER, refusal, too_large
 from graphlore.util.validation import describe
 
-_SERVED = {verb.name: verb for verb in (*VERBS.values(), *SERVICES) if verb.is_served}
+_SERVED = {name: verb for name, verb in CATALOG.all_verbs.items() if verb.is_served}
 
 logger = logging.getLogger(__name__)
 
@@ -38,7 +38,7 @@ async def answer(workspace: Workspace, request: Request) -> Response:
         if not request.headers.get("content-type", "").startswith("application/json"):
             raise InvalidInput("Content-Type: should be application/json")
         reply = await run_in_threadpool(_call, workspace, request.scope[CALLER], bytes(body))
-        return JSONResponse(reply._asdict())
+        return JSONResponse(reply.as_json())
     except GraphloreError as error:
         return refusal(error)
     except Exception:  # a bug's own words might hold someone else's data

@@ -12,7 +12,7 @@ from starlette.middleware import Middleware
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 
-from graphlore.catalog import SERVICES, VERBS
+from graphlore.catalog import CATALOG
 from graphlore.console.app import with_console
 from graphlore.errors import InvalidInput
 from graphlore.metrics.exposition import CONTENT_TYPE, Exposition
@@ -69,8 +69,8 @@ def serve_http(
     *,
     needs_key: bool = True,
 ) -> None:
-    listed = [name for name, verb in VERBS.items() if verb.reach == "listed"]
-    others = {*VERBS, *(service.name for service in SERVICES)}.difference(listed)
+    listed = [name for name, verb in CATALOG.verbs.items() if verb.reach == "listed"]
+    others = set(CATALOG.all_verbs).difference(listed)
     metrics = Exposition(listed, workspace.positions, workspace.settings.timings_home, others)
 
     # These two use asyncio's threads: calls that wait can take all of Starlette's.

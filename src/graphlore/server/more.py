@@ -3,14 +3,14 @@
 from collections.abc import Iterable
 from typing import Any
 
-from graphlore.catalog import VERBS
+from graphlore.catalog import CATALOG
 from graphlore.errors import InvalidInput
 from graphlore.runtime.schema import input_schema
 from graphlore.runtime.verb import Arguments, Verb
 
-OFFERED = {name: verb for name, verb in VERBS.items() if verb.reach != "local"}
+OFFERED = {name: verb for name, verb in CATALOG.verbs.items() if verb.reach != "local"}
 UNLISTED = {name: verb for name, verb in OFFERED.items() if verb.reach == "more"}
-GROUPS = list(dict.fromkeys(verb.group for verb in UNLISTED.values() if verb.group))
+GROUPS = list(dict.fromkeys(verb.group.name for verb in UNLISTED.values() if verb.group))
 
 DESCRIPTION = (
     f"Calls other tools: {', '.join(f'{group}_*' for group in GROUPS)} and more. "
@@ -33,10 +33,10 @@ def overview() -> str:
 def tools_called(argument: str, name: object) -> list[Verb[Any]]:
     """A tool, or the tools of a group. The command's spelling will do."""
     spelled = "_".join(name.lower().split()).rstrip("*_") if isinstance(name, str) else ""
-    group = [verb for verb in OFFERED.values() if verb.group == spelled]
+    group = [verb for verb in OFFERED.values() if group_of(verb) == spelled]
     if found := [OFFERED[spelled]] if spelled in OFFERED else group:
         return found
-    kin = [known for known, verb in UNLISTED.items() if verb.group == spelled.partition("_")[0]]
+    kin = [known for known, verb in UNLISTED.items() if group_of(verb) == spelled.partition("_")[0]]
     raise InvalidInput(f"{argument}: there is no such tool; there are {', '.join(kin or UNLISTED)}")
 
 
@@ -59,3 +59,7 @@ def signature(verb: Verb[Any], explained: set[tuple[str, str]]) -> str:
         optional = "" if name in schema.get("required", ()) else "?"
         arguments.append(f"{name}{optional} ({told})" if told else f"{name}{optional}")
     return f"{verb.name}: {', '.join(arguments) or 'no arguments'}"
+
+
+def group_of(verb: Verb[Any]) -> str | None:
+    return verb.group.name if verb.group else None

@@ -18,13 +18,13 @@ from pydantic import Field
 
 import graphlore
 from graphlore.errors import GraphloreError, InvalidInput
-from graphlore.recall.lines import to_json
 from graphlore.remote.caller import Caller
 from graphlore.runtime.schema import input_schema
 from graphlore.runtime.verb import Effect, Verb, parse
 from graphlore.runtime.workspace import Workspace
 from graphlore.server import more
 from graphlore.server.guard import CALLER
+from graphlore.text.fence import to_json
 from graphlore.util.validation import decode_if_json
 
 INSTRUCTIONS = (
@@ -156,7 +156,7 @@ def _more(workspace: Workspace, over_http: bool, given: dict[str, Any]) -> Outco
     if not name:
         return more.overview(), True
     verb, *others = more.tools_called("tool", name)
-    if others or verb.group == name:
+    if others or more.group_of(verb) == name:
         return more.described([verb, *others]), True
     arguments = decode_if_json(given.get("arguments") or {}, dict)
     if not isinstance(arguments, dict):

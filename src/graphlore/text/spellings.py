@@ -4,9 +4,13 @@ Each function gives the same result when it is applied to its own result.
 """
 
 import re
+from collections.abc import Iterable
+from difflib import get_close_matches
 
 from graphlore.text.normal import nfkc
 from graphlore.text.shapes import kind_of, without_location
+
+_NEAR = 0.75  # how alike a mistyped name and the one that was meant are
 
 KINDS = (
     *("decision", "gotcha", "fact", "preference", "procedure", "note", "question", "risk", "rule"),
@@ -121,3 +125,9 @@ def _is_a_file(name: str) -> bool:
 
 def _as_a_file(name: str) -> str:
     return without_location(name.partition("::")[0].strip("`")).replace("*", "x")
+
+
+def nearest_name(typed: str, names: Iterable[str]) -> str | None:
+    """A slip seldom changes the first letter: a `reference` is no `preference`."""
+    alike = [name for name in names if name[:1].lower() == typed[:1].lower()]
+    return next(iter(get_close_matches(typed, alike, 1, _NEAR)), None)

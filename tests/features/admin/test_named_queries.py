@@ -14,7 +14,7 @@ import pytest
 import graphlore
 from graphlore.features.admin.table_output import as_csv
 
-ROOT = Path(__file__).parents[2]
+ROOT = Path(__file__).parents[3]
 
 
 @pytest.mark.parametrize(

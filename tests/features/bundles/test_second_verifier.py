@@ -11,7 +11,7 @@ import pytest
 
 import graphlore
 
-SCRIPT = Path(__file__).parents[2] / "examples/verify_bundle.py"
+SCRIPT = Path(__file__).parents[3] / "examples/verify_bundle.py"
 verify = run_path(str(SCRIPT))["verify"]
 
 

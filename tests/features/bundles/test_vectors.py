@@ -13,7 +13,7 @@ from graphlore.features.bundles.merkle import Tree, is_included, leaf_hash
 from graphlore.util.strict_json import canonical
 
 VECTORS = Path(
-    os.environ.get("BENCH_DATA", Path(__file__).parents[3] / "shared" / "data"), "vectors"
+    os.environ.get("BENCH_DATA", Path(__file__).parents[4] / "shared" / "data"), "vectors"
 )
 published = pytest.mark.skipif(not VECTORS.is_dir(), reason="BENCH_DATA has no RFC vectors")
 

@@ -3,9 +3,9 @@
 import pytest
 
 import graphlore
-from graphlore.recall.lines import to_json
 from graphlore.store.changes import ENTITY, FILE, SYMBOL, Ref
 from graphlore.store.contract import View
+from graphlore.text.fence import to_json
 from graphlore.text.tokens import count_tokens
 from tests.features.code.repo import note
 from tests.features.sessions.agent import Agent

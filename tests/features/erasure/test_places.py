@@ -68,7 +68,7 @@ def test_every_place_is_filled_and_then_emptied(home, lore, agent, server, tmp_p
 
 
 def test_the_list_knows_every_file_that_a_release_left():
-    homes = list(Path(__file__).parents[1].glob("promises/homes/*/home"))
+    homes = list(Path(__file__).parents[2].glob("promises/homes/*/home"))
     assert homes and [name for home in homes for name in unlisted(home)] == []
 
 

@@ -12,6 +12,7 @@ from PIL import Image, ImageDraw, ImageFont
 
 import graphlore
 from conftest import require
+from graphlore.catalog import CATALOG
 from graphlore.features.importer.readers.blocks import gather
 from graphlore.features.importer.readers.format import locate
 from graphlore.features.importer.readers.prose import markdown_blocks
@@ -106,7 +107,7 @@ def test_sources_are_found_by_digest_even_after_a_push(local, repository, tmp_pa
     with graphlore.open(home=tmp_path / "there") as there:
         assert kept_texts(there) == ["One", "Three"]
         assert there.import_(guide)["imported"] == there.import_(records)["imported"] == 0
-    with closing(Workspace(load_settings(home=tmp_path / "there"))) as workspace:
+    with closing(Workspace(load_settings(home=tmp_path / "there"), CATALOG)) as workspace:
         journal = workspace.project().journal
         names = [source_name(locate(path).fields()) for path in (guide, records)]
         with journal.reading() as db:
@@ -158,7 +159,7 @@ def test_a_repositorys_decision_records_are_found(local, repository):
     for name in ("cache.md", "adr-template.md"):
         (repository / "docs/decisions" / name).write_text(madr)
     (repository / "docs/01-intro.md").write_text("# Welcome")
-    with closing(Workspace(load_settings())) as workspace:
+    with closing(Workspace(load_settings(), CATALOG)) as workspace:
         assert import_decision_records(workspace).data["formats"] == {"decision-record": 2}
     assert [each["at"][:10] for each in current(local)] == ["2024-06-01", "2024-01-01"]
 

@@ -16,7 +16,7 @@ from graphlore.features.importer.readers.table import BUILT_IN
 from graphlore.settings import Settings
 from tests.features.importer.inputs import counts, current, json_lines, kept_texts
 
-SAMPLES = Path(os.environ.get("BENCH_DATA", Path(__file__).parents[3] / "shared/data")) / "samples"
+SAMPLES = Path(os.environ.get("BENCH_DATA", Path(__file__).parents[4] / "shared/data")) / "samples"
 
 
 def claude(type, content, **more):

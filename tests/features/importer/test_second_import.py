@@ -4,6 +4,7 @@ import shutil
 
 import pytest
 
+from graphlore.catalog import CATALOG
 from graphlore.features.importer.readers.format import locate
 from graphlore.features.sync.receive import receive
 from graphlore.runtime.workspace import Workspace
@@ -62,7 +63,7 @@ def test_facts_that_the_first_release_imported_are_replaced_too(local, repositor
         | {"occurrence": 0, "found_in": place}
         for said in ("Port 1", "Secret", "Is in Go")
     ]
-    workspace = Workspace(load_settings())
+    workspace = Workspace(load_settings(), CATALOG)
     receive.call(workspace, {"parcels": parcels})
     workspace.close()
     local.forget(id_of(local, "Secret"))

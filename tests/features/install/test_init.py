@@ -19,7 +19,7 @@ from graphlore.features.install.parts import Guide, Hooks
 from tests.features.sessions.agent import memories
 from tests.processes import git
 
-ROOT = Path(__file__).parents[2]
+ROOT = Path(__file__).parents[3]
 HOOKS = ".claude/settings.local.json"
 THEIRS = {
     "permissions": {"allow": ["Bash(ls)"]},

@@ -1,6 +1,6 @@
 from datetime import UTC, datetime, timedelta
 
-from graphlore.catalog import VERBS
+from graphlore.catalog import CATALOG
 from graphlore.projection.provenance import Provenance
 
 
@@ -19,4 +19,4 @@ def days_ago(days):
 def back_then(lore, days, verb, **arguments):
     """As a spooled write does, it arrives with the time at which it was made."""
     then = Provenance(at=days_ago(days))
-    return VERBS[verb].call(lore._workspace, arguments, provenance=then).data
+    return CATALOG.verbs[verb].call(lore._workspace, arguments, provenance=then).data

@@ -3,7 +3,7 @@
 import pytest
 
 from graphlore import InvalidInput
-from graphlore.recall.lines import to_json
+from graphlore.text.fence import to_json
 from graphlore.text.tokens import count_tokens
 from tests.disk import texts
 

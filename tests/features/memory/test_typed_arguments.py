@@ -8,7 +8,7 @@ import pytest
 from click.testing import CliRunner
 
 from graphlore import InvalidInput
-from graphlore.catalog import VERBS
+from graphlore.catalog import CATALOG
 from graphlore.cli.app import app
 from graphlore.features.memory.recall import Recall
 from graphlore.features.memory.remember import Remember
@@ -65,14 +65,14 @@ def test_a_placeholder_key_replaces_nothing(memory, tmp_path):
     ],
 )
 def test_other_verbs_read_arguments_alike(verb, typed, meant):
-    assert parse(VERBS[verb].arguments, typed).model_dump(include=set(meant)) == meant
+    assert parse(CATALOG.verbs[verb].arguments, typed).model_dump(include=set(meant)) == meant
 
 
 def test_none_stays_where_it_is_a_value():
     claim = {"text": "No cache is used.", "key": "cache", "value": "none"}
-    assert parse(VERBS["finding_report"].arguments, claim).value == "none"
+    assert parse(CATALOG.verbs["finding_report"].arguments, claim).value == "none"
     with pytest.raises(InvalidInput, match="id: is required"):
-        parse(VERBS["forget"].arguments, {"entity": "null"})
+        parse(CATALOG.verbs["forget"].arguments, {"entity": "null"})
 
 
 def test_a_stored_memory_is_copied_as_it_is():

@@ -1,7 +1,7 @@
 import pytest
 
 import graphlore
-from graphlore.catalog import SERVICES, VERBS
+from graphlore.catalog import CATALOG
 from graphlore.remote.caller import Caller
 
 AT_ONCE = "0.000001s"  # a ttl that has run out by the next call
@@ -31,8 +31,9 @@ def project_of(team):
 
 def with_key(team, user, verb, **arguments):
     """The call as a team server makes it for that user's key."""
-    verbs = VERBS | {service.name: service for service in SERVICES}
-    return verbs[verb].call(team._workspace, arguments, caller=Caller(user, "write", user=user))
+    return CATALOG.all_verbs[verb].call(
+        team._workspace, arguments, caller=Caller(user, "write", user=user)
+    )
 
 
 def steps(db, work):

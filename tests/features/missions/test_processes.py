@@ -14,7 +14,7 @@ from tests.features.missions.helpers import AT_ONCE, events, held, promoted, ref
 from tests.processes import eventually, stdio_server
 from tests.remote.team_server import Server, environment
 
-ROOT = Path(__file__).parents[2]
+ROOT = Path(__file__).parents[3]
 
 
 def test_row_30_of_16_processes_one_wins(home):

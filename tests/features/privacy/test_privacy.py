@@ -9,7 +9,7 @@ from datetime import UTC, datetime
 import pytest
 
 import graphlore
-from graphlore.catalog import VERBS
+from graphlore.catalog import CATALOG
 from graphlore.checkout.ignore_rules import Ignored
 from graphlore.features.privacy.masking import MASK
 from graphlore.runtime.workspace import Workspace
@@ -115,10 +115,10 @@ def test_a_pause_refuses_agents_and_leaves_a_gap_in_transcripts(local, repositor
     turns = [turn("Before")]
     local.pause()
     turns.append(turn("During"))
-    with closing(Workspace(load_settings(), serving=True)) as agents:
+    with closing(Workspace(load_settings(), CATALOG, serving=True)) as agents:
         with pytest.raises(graphlore.Forbidden, match="paused"):
-            VERBS["remember"].call(agents, {"text": "By an agent"})
-        VERBS["remember"].call(agents, {"text": "Elsewhere", "project": "other"})
+            CATALOG.verbs["remember"].call(agents, {"text": "By an agent"})
+        CATALOG.verbs["remember"].call(agents, {"text": "Elsewhere", "project": "other"})
     local.remember("By hand")
     assert local.status()["paused"]
     local.pause(everywhere=True)

@@ -4,6 +4,7 @@ import json
 import time
 from uuid import uuid4
 
+from graphlore.catalog import CATALOG
 from graphlore.cli.hook import is_off_the_record
 from graphlore.features.sessions import inbox
 from graphlore.hooks import clients, settings
@@ -32,7 +33,7 @@ class Agent:
 
     def send(self, name, **fields):
         event = self.post(name, **fields)
-        with alone(self.desk) as dispatcher:
+        with alone(self.desk, CATALOG) as dispatcher:
             advice = dispatcher.answer(event, time.time() + 60)
             dispatcher.finish()
         return advice

@@ -6,7 +6,7 @@ import subprocess
 import pytest
 
 import graphlore
-from graphlore.recall.lines import to_json
+from graphlore.text.fence import to_json
 from graphlore.text.tokens import count_tokens
 from tests.features.code.repo import AUTH, Repo, flags, note
 from tests.features.sessions.agent import Agent

@@ -6,7 +6,7 @@ import pytest
 
 import graphlore
 from graphlore import Forbidden, InvalidInput, NotFound
-from graphlore.checkout.identity import project_of
+from graphlore.checkout.identity.choice import project_of
 from tests.remote.team_server import command, files_holding, texts
 
 KEPT = ("text", "at", "recorded_at", "valid_to", "expires_at", "flags", "key", "meta", "private")

@@ -1,0 +1,1 @@
+"""Looking after a home: doctor, status, verify, rebuild, re-embed and cypher."""

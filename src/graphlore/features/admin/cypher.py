@@ -7,9 +7,11 @@ from pydantic import Field
 
 from graphlore.errors import InvalidInput, StoreUnavailable
 from graphlore.features.admin.table_output import as_csv, as_table
-from graphlore.recall.lines import as_data
-from graphlore.runtime.verb import Arguments, Call, Reply, verb
+from graphlore.reply import Reply
+from graphlore.runtime.call import Call
+from graphlore.runtime.verb import Arguments, verb
 from graphlore.store.neo4j.library import library, named_query
+from graphlore.text.fence import as_data
 from graphlore.util.validation import Meta, Names, Query
 
 _USUAL_ROWS = 200
@@ -33,7 +35,15 @@ class Cypher(Arguments):
         return (self.parameters or {}) | {name: value for name, _, value in pairs}
 
 
-@verb("query", effect="reads", reach="local")
+@verb(
+    "query",
+    effect="reads",
+    reach="local",
+    runs="log",
+    section="Upkeep",
+    is_slow=True,
+    examples=["", '"MATCH (m:Memory {scope: \\$scope}) RETURN count(m)"'],
+)
 def cypher(call: Call, arguments: Cypher) -> Reply:
     """Run a named query, or read-only Cypher. With neither, list the names. Your own Cypher sees
     every project in the database; this one's nodes have `scope: $scope`."""

@@ -5,7 +5,6 @@ import sqlite3
 from collections.abc import Callable
 from contextlib import closing
 from datetime import UTC, datetime
-from pkgutil import resolve_name
 
 from graphlore.errors import GraphloreError
 from graphlore.features.admin.status import status
@@ -15,7 +14,9 @@ from graphlore.log.repair_record import repair_command
 from graphlore.log.verify import verify
 from graphlore.projection.store_check import store_agrees
 from graphlore.remote.protocol import Unreachable
-from graphlore.runtime.verb import Arguments, Call, Reply, verb
+from graphlore.reply import Reply
+from graphlore.runtime.call import Call
+from graphlore.runtime.verb import Arguments, verb
 from graphlore.util.database import healing
 
 _MENDED = "differed from the log, and was made anew"
@@ -79,12 +80,12 @@ def check_log(call: Call) -> str:
 
 def check_store(call: Call) -> str:
     project = call.project
-    agrees = store_agrees(project.journal, project.graph, call.progress)
+    agrees = store_agrees(project.journal, project.projector, call.progress)
     if agrees is None:
         return f"{project.store.name}, too busy to compare with the log"
     if agrees:
         return f"{project.store.name}, up to date"
-    project.graph.start_over()
+    project.projector.start_over()
     project.catch_up(progress=call.progress, vectors=False)
     return f"{project.store.name}, {_MENDED}"
 
@@ -140,11 +141,11 @@ CHECKS: dict[str, Check] = {
 }
 
 
-@verb(effect="reads", reach="local")
+@verb(effect="reads", reach="local", section="Start here")
 def doctor(call: Call, arguments: Arguments) -> Reply:
     """Check the whole way from your agents to the store. It says what to do about each fault."""
     wanted: dict[str, Check] = {"server": check_server} if call.workspace.server else CHECKS
-    wanted = wanted | resolve_name("graphlore.catalog:CHECKS")
+    wanted = wanted | call.workspace.catalog.checks
     outcomes = [(name, *_outcome(check, call)) for name, check in wanted.items()]
     results = [(name, passed, detail) for name, passed, detail in outcomes if detail is not None]
     ok = all(passed for _, passed, _ in results)

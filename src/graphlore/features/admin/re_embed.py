@@ -8,7 +8,9 @@ from graphlore.embed.models import is_off
 from graphlore.errors import InvalidInput, ModelUnavailable
 from graphlore.projection.deadline import Patience
 from graphlore.projection.vectors import VectorProjector
-from graphlore.runtime.verb import Arguments, Call, Reply, verb
+from graphlore.reply import Reply
+from graphlore.runtime.call import Call
+from graphlore.runtime.verb import Arguments, verb
 from graphlore.util.database import healing
 from graphlore.util.validation import Name
 
@@ -19,7 +21,7 @@ class ReEmbed(Arguments):
     drop_old: bool = Field(False, description="Then delete other models' vectors from the store")
 
 
-@verb("model", effect="writes", reach="local", name="re-embed")
+@verb("model", effect="writes", reach="local", name="re-embed", section="Upkeep")
 def re_embed(call: Call, arguments: ReEmbed) -> Reply:
     """Change this project's embedding model. The old one answers until the new one's vectors are
     complete. Without MODEL, complete those of the current one. If it is cut short, run it again."""
@@ -45,7 +47,7 @@ def re_embed(call: Call, arguments: ReEmbed) -> Reply:
         raise ModelUnavailable(f"{error}; {kept}") from error
     choice.choose(chosen)
 
-    old = sorted(project.graph.cursor().embedded.keys() - {embedder.tag})
+    old = sorted(project.projector.cursor().embedded.keys() - {embedder.tag})
     for tag in old if arguments.drop_old else ():
         project.store.drop_vectors(tag)
     data = {
@@ -67,4 +69,4 @@ def re_embed(call: Call, arguments: ReEmbed) -> Reply:
 def _complete(call: Call, vectors: VectorProjector) -> None:
     for _ in range(2):  # the second pass takes what was written during the first
         call.project.catch_up(progress=call.progress, vectors=False)
-        vectors.catch_up(call.project.graph.cursor(), Patience(), call.progress)
+        vectors.catch_up(call.project.projector.cursor(), Patience(), call.progress)

@@ -5,9 +5,11 @@ import time
 from typing import Any
 
 from graphlore.checkout.identity.related import Relatives, relatives_of
-from graphlore.features.memory.brief import BRIEF_TOKENS, brief
-from graphlore.recall.lines import as_data
-from graphlore.runtime.verb import Call, Proceed, Reply, Verb
+from graphlore.features.memory.brief import BRIEF_TOKENS
+from graphlore.reply import Reply
+from graphlore.runtime.call import Call
+from graphlore.runtime.extension import Proceed
+from graphlore.text.fence import as_data
 from graphlore.text.tokens import count_tokens
 
 _MOST_NAMED = 3
@@ -15,10 +17,8 @@ _LEAST_TOKENS = 40  # that a budget may be
 _BRIEFED_SECONDS = 30 * 24 * 3600  # after which only `doctor` says it
 
 
-def name_related_projects(verb: Verb[Any], call: Call, proceed: Proceed, arguments: Any) -> Reply:
-    """The step, which ends a brief with their names."""
-    if verb is not brief or not call.is_beside_the_agent:
-        return proceed(arguments)
+def name_related_projects(call: Call, proceed: Proceed, arguments: Any) -> Reply:
+    """End a brief with their names."""
     projects, _, since = _relatives(call)
     if not projects or time.time() > since + _BRIEFED_SECONDS:
         return proceed(arguments)
@@ -26,7 +26,7 @@ def name_related_projects(verb: Verb[Any], call: Call, proceed: Proceed, argumen
     note = f"{_where(projects)}; pass it as `project` to `recall`."
     budget = max((arguments.max_tokens or BRIEF_TOKENS) - count_tokens(note), _LEAST_TOKENS)
     reply = proceed(arguments.model_copy(update={"max_tokens": budget}))
-    return Reply(reply.data | {"related_projects": projects}, f"{reply.text}\n{note}", reply.ok)
+    return reply.plus({"related_projects": projects}, note)
 
 
 def check_related_projects(call: Call) -> str | None:

@@ -3,11 +3,13 @@
 from graphlore.errors import StoreUnavailable
 from graphlore.index import lexicon
 from graphlore.metrics.percentiles import as_lines, percentiles
-from graphlore.runtime.verb import Arguments, Call, Reply, verb
+from graphlore.reply import Reply
+from graphlore.runtime.call import Call
+from graphlore.runtime.verb import Arguments, verb
 from graphlore.store.contract import Cursor
 
 
-@verb(effect="reads", reach="more")
+@verb(effect="reads", reach="more", section="Upkeep")
 def status(call: Call, arguments: Arguments) -> Reply:
     """The store in use, how many memories and events there are, and how far the store lags."""
     project = call.project
@@ -25,7 +27,7 @@ def status(call: Call, arguments: Arguments) -> Reply:
         "memories": totals.memories,
         "links": totals.links,
         "events": events,
-        "lag": max(0, events - project.graph.seq),
+        "lag": max(0, events - project.projector.seq),
         "embedder": project.vectors.wanted.name if project.vectors else "none",
         "vector_lag": project.vectors.lag(cursor) if project.vectors and cursor else None,
         "log": str(project.journal.chain.segments.folder) if call.caller.has("admin") else None,
@@ -40,6 +42,6 @@ def status(call: Call, arguments: Arguments) -> Reply:
 def _ask_the_store(call: Call) -> tuple[Cursor | None, list[str]]:
     project = call.project
     ready = project.prepare_read(call.progress, vectors=False)
-    if ready.store and not project.is_served and project.graph.start_over_if_incomplete():
+    if ready.store and not project.is_served and project.projector.start_over_if_incomplete():
         ready = project.prepare_read(call.progress, vectors=False)
-    return project.graph.cursor() if ready.store else None, ready.lacks
+    return project.projector.cursor() if ready.store else None, ready.lacks

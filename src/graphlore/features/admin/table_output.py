@@ -5,7 +5,7 @@ import io
 import re
 from collections.abc import Sequence
 
-from graphlore.recall.lines import as_data, to_json
+from graphlore.text.fence import as_data, to_json
 
 Rows = Sequence[Sequence[object]]
 

@@ -11,14 +11,16 @@ from graphlore.features.skills.decisions import PROJECT as SKILLS_PROJECT
 from graphlore.log.event import Json
 from graphlore.metrics import OBJECTIVES, recorder, timings
 from graphlore.metrics.timings import Sample
-from graphlore.runtime.verb import Arguments, Call, Reply, verb
+from graphlore.reply import Reply
+from graphlore.runtime.call import Call
+from graphlore.runtime.verb import Arguments, verb
 
 _WINDOW_SECONDS = 24 * 3600
 _BYTES_READ = 2 * 1024 * 1024  # about the latest 40,000 samples
 _SERVING = ("recall", "brief", "show", "outline", "hook_recall", "hook_files")
 
 
-@verb(effect="reads", reach="more")
+@verb(effect="reads", reach="more", section="Upkeep")
 def usage(call: Call, arguments: Arguments) -> Reply:
     """The last day's latency against each objective, and the tokens of memory that were served."""
     since = time.time() - _WINDOW_SECONDS
@@ -60,7 +62,7 @@ def _samples(home: Path) -> Iterator[Sample]:
                 yield from timings.parse(lines)
 
 
-@verb(effect="reads", reach="more")
+@verb(effect="reads", reach="more", section="Upkeep")
 def whoami(call: Call, arguments: Arguments) -> Reply:
     """Your name, your key's right, and the projects that you may read."""
     caller, here = call.caller, call.project_name or call.workspace.default_project

@@ -17,8 +17,10 @@ from graphlore.log.keys import SECRET_FILE, repair_secret
 from graphlore.log.repair import repair
 from graphlore.log.repair_record import repair_command
 from graphlore.remote.keyring import KEY_FILE, Keyring
+from graphlore.reply import Reply
+from graphlore.runtime.call import Call
 from graphlore.runtime.project import Project
-from graphlore.runtime.verb import Arguments, Call, Reply, verb
+from graphlore.runtime.verb import Arguments, verb
 from graphlore.text.moments import stamp
 from graphlore.util.database import healing
 from graphlore.util.files import is_unwritable, unless_unwritable
@@ -32,7 +34,14 @@ class Verify(Arguments):
     repair: bool = Field(False, description="Mend or set aside what is damaged, on the record")
 
 
-@verb("cite", effect="reads", reach="more")
+@verb(
+    "cite",
+    effect="reads",
+    reach="more",
+    section="Audit",
+    is_slow=True,
+    examples=["", "12:4f3ffc3665"],
+)
 def verify(call: Call, arguments: Verify) -> Reply:
     """Check the log's hash chain and name the first bad position, or check one citation."""
     if arguments.cite and arguments.repair:
@@ -110,7 +119,7 @@ def _repair(call: Call) -> list[str]:
                 return []
             journal.reindex()
     try:
-        healing(project.graph.start_over)
+        healing(project.projector.start_over)
     except StoreUnavailable as error:
         return [f"the store is not repaired: {error}; then run `graphlore rebuild`"]
     return []

@@ -1,1 +1,1 @@
-"""What agents did and knew, read from the chains themselves and checked on the way."""
+"""What agents did and knew, read from the chains and checked on the way."""

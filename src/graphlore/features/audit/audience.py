@@ -5,7 +5,7 @@ from functools import lru_cache
 from graphlore.index import ledger
 from graphlore.index.memory import owner_of
 from graphlore.log.event import Event
-from graphlore.runtime.verb import Call
+from graphlore.runtime.call import Call
 
 
 def is_by(agent: str | None, event: Event) -> bool:

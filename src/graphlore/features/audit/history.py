@@ -14,9 +14,11 @@ from graphlore.index import tables
 from graphlore.index.memory import FORGOTTEN, LINKED, RECORDED, RETRACTED
 from graphlore.log.event import Json
 from graphlore.projection.provenance import FORGOTTEN_TEXT
-from graphlore.recall.lines import as_data, fenced
+from graphlore.reply import Reply
+from graphlore.runtime.call import Call
 from graphlore.runtime.project import Project
-from graphlore.runtime.verb import Call, Reply, verb
+from graphlore.runtime.verb import verb
+from graphlore.text.fence import as_data, fenced
 from graphlore.text.moments import stamp
 from graphlore.text.tokens import clip
 from graphlore.util.validation import Kind, Moment, Name
@@ -49,7 +51,7 @@ class Diff(Span):
     limit: int = Field(30, ge=1, le=MAX_STEPS, description="Of those gained, and of those lost")
 
 
-@verb(effect="reads", reach="more")
+@verb(effect="reads", reach="more", section="Audit")
 def log(call: Call, arguments: Log) -> Reply:
     """Each change to memory, newest first: added, retracted or forgotten, and by whom."""
     journal = call.project.journal
@@ -64,7 +66,7 @@ def log(call: Call, arguments: Log) -> Reply:
     return _noting_damage(call.project, {"changes": changes, "more": has_more}, text)
 
 
-@verb("since", "until", effect="reads", reach="more")
+@verb("since", "until", effect="reads", reach="more", section="Audit")
 def diff(call: Call, arguments: Diff) -> Reply:
     """What memory gained and lost between two times."""
     journal = call.project.journal

@@ -19,9 +19,11 @@ from graphlore.log.dates import Dates
 from graphlore.log.event import Event, Json
 from graphlore.log.segments import START, Position
 from graphlore.projection import decisions
-from graphlore.recall.lines import fenced
-from graphlore.runtime.verb import Call, Reply, verb
+from graphlore.reply import Reply
+from graphlore.runtime.call import Call
+from graphlore.runtime.verb import verb
 from graphlore.text.counts import counted
+from graphlore.text.fence import fenced
 from graphlore.util.validation import Name
 
 MAX_STEPS = 1000
@@ -49,7 +51,7 @@ class Replay(Period):
         return self
 
 
-@verb("session", effect="reads", reach="more")
+@verb("session", effect="reads", reach="more", section="Audit", is_slow=True)
 def replay(call: Call, arguments: Replay) -> Reply:
     """Replay a session or a range of the log: prompts, tool calls, and memories read and written,
     each marked verified, tampered or gap."""

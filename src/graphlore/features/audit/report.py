@@ -11,9 +11,10 @@ from graphlore.features.admin.table_output import as_csv
 from graphlore.features.audit.replay import MAX_STEPS, Period, replay, summary
 from graphlore.features.audit.steps import FIELDS
 from graphlore.log.event import Json
-from graphlore.recall.lines import defused, to_json
-from graphlore.runtime.service import ask
-from graphlore.runtime.verb import Call, Reply, verb
+from graphlore.reply import Reply
+from graphlore.runtime.call import Call
+from graphlore.runtime.verb import verb
+from graphlore.text.fence import defused, to_json
 from graphlore.text.moments import stamp
 from graphlore.util.output_files import require_new, write_lines
 
@@ -43,7 +44,7 @@ class _Report:
         after = None
         while True:
             given = self._asked | {"limit": MAX_STEPS, "after": after, "format": "json"}
-            page = ask(self._call, replay, **given)
+            page = self._call.ask(replay, **given).data
             self.counts.update(page["counts"])
             self.reached |= page["reached"]
             for step in page["steps"]:
@@ -61,7 +62,7 @@ class _Report:
         return {"ok": is_sound, "counts": counts, "agents": agents, "reached": self.reached}
 
 
-@verb("file", effect="reads", reach="local")
+@verb("file", effect="reads", reach="local", section="Audit")
 def audit(call: Call, arguments: Audit) -> Reply:
     """Write a report of what agents did and knew, for a period or an agent. The file's ending
     chooses .html, .json or .csv."""

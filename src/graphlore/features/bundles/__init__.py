@@ -1,1 +1,1 @@
-"""Memory that travels: signed and sealed bundles, and the unsigned export."""
+"""Exports: signed and encrypted bundles, and plain JSON Lines."""

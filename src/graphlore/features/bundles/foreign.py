@@ -19,8 +19,9 @@ from graphlore.index import ledger
 from graphlore.log.event import Json, new_id
 from graphlore.projection import decisions
 from graphlore.remote.protocol import EventId
-from graphlore.runtime.service import ask
-from graphlore.runtime.verb import Arguments, Call, Reply, verb
+from graphlore.reply import Reply
+from graphlore.runtime.call import Call
+from graphlore.runtime.verb import Arguments, verb
 from graphlore.text.moments import stamp
 from graphlore.util.strict_json import Hex32, conform
 from graphlore.util.validation import MAX_NAME_CHARS
@@ -36,7 +37,7 @@ class Ids(Arguments):
     ids: list[EventId] = Field(max_length=_IDS_AT_ONCE)
 
 
-@verb(effect="writes", reach="more")
+@verb(effect="writes", reach="service", is_slow=True)
 def foreign_ids(call: Call, arguments: Ids) -> Reply:
     """The id here for each of a signer's. It is keyed, so no signer can aim at one of ours."""
     journal, owner = call.project.journal, call.agent if arguments.private else None
@@ -101,7 +102,7 @@ def _ids_here(call: Call, signer: str, private: bool, records: list[Envelope]) -
     here: dict[str, str] = {}
     for start in range(0, len(theirs), _IDS_AT_ONCE):
         some = theirs[start : start + _IDS_AT_ONCE]
-        here |= ask(call, foreign_ids, signer=signer, private=private, ids=some)["ids"]
+        here |= call.ask(foreign_ids, signer=signer, private=private, ids=some).data["ids"]
     return here
 
 

@@ -7,10 +7,13 @@ from pydantic import Field
 from graphlore.errors import InvalidInput, NotFound
 from graphlore.features.bundles import encryption
 from graphlore.features.bundles.bundle import Bundle
+from graphlore.features.bundles.groups import EXPORT_GROUP
 from graphlore.features.bundles.signers.verbs import keychain_of
 from graphlore.features.bundles.verbs import Part
 from graphlore.features.bundles.verifier import read_bundle
-from graphlore.runtime.verb import Arguments, Call, Reply, verb
+from graphlore.reply import Reply
+from graphlore.runtime.call import Call
+from graphlore.runtime.verb import Arguments, verb
 from graphlore.settings import Place
 from graphlore.text.counts import counted
 from graphlore.util.validation import Moment, Name
@@ -23,7 +26,7 @@ class Grant(Part):
     expires: Moment | None = Field(None, description="When Graphlore stops opening it")
 
 
-@verb("file", "recipient", effect="writes", reach="local", group="export")
+@verb("file", "recipient", effect="writes", reach="local", group=EXPORT_GROUP)
 def export_grant(call: Call, arguments: Grant) -> Reply:
     """Let RECIPIENT open a sealed bundle, or a part of it. RECIPIENT is a pinned key or a key's
     file. Nothing is encrypted or signed again."""
@@ -44,7 +47,7 @@ class Revoke(Arguments):
     recipient: Name
 
 
-@verb("file", "recipient", effect="destroys", reach="local", group="export")
+@verb("file", "recipient", effect="destroys", reach="local", group=EXPORT_GROUP)
 def export_revoke(call: Call, arguments: Revoke) -> Reply:
     """Remove RECIPIENT's grants from this copy of a sealed bundle."""
     bundle = _sealed(arguments.file)
@@ -58,7 +61,7 @@ def export_revoke(call: Call, arguments: Revoke) -> Reply:
     return Reply({"revoked": count}, f"Removed {counted(count, 'grant')}. {_OTHER_COPIES}")
 
 
-@verb("file", effect="destroys", reach="local", group="export")
+@verb("file", effect="destroys", reach="local", group=EXPORT_GROUP)
 def export_destroy(call: Call, arguments: Part) -> Reply:
     """Erase records of a sealed bundle by destroying their keys. The signature stays valid."""
     bundle = _sealed(arguments.file)

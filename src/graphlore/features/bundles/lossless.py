@@ -11,7 +11,7 @@ from graphlore.features.bundles.records import LINK_MEMBERS, Envelope, EventReco
 from graphlore.features.importer.records import Problem
 from graphlore.features.memory.link import Link
 from graphlore.features.memory.remember import Remember
-from graphlore.features.memory.retract import Withdraw
+from graphlore.features.memory.retract import Retract
 from graphlore.features.sync.receive import Parcel
 from graphlore.log.event import Json
 from graphlore.runtime.verb import Arguments, parse_stored
@@ -21,7 +21,7 @@ from graphlore.util.strict_json import conform, lines_of, load
 FORMAT = "graphlore-export/2"
 READABLE = ("graphlore-export/1", FORMAT)  # the first has no events
 _ARGUMENTS: dict[str, type[Arguments]] = {"remember": Remember, "link": Link}
-_ARGUMENTS |= {"retract": Withdraw, "forget": Withdraw}
+_ARGUMENTS |= {"retract": Retract, "forget": Retract}
 _AN_INSTANT = timedelta(microseconds=1)
 
 

@@ -10,12 +10,11 @@ from graphlore.errors import NotFound
 from graphlore.features.bundles.records import Selection
 from graphlore.features.sync.push import parcel_of_event
 from graphlore.index import ledger, tables
-from graphlore.index.journal import Journal
 from graphlore.index.memory import Memory, owner_of, recorded_at
 from graphlore.log.event import Event, Json
-from graphlore.runtime.feature import merge_for
-from graphlore.runtime.service import ask
-from graphlore.runtime.verb import Call, Reply, verb
+from graphlore.reply import Reply
+from graphlore.runtime.call import Call
+from graphlore.runtime.verb import verb
 from graphlore.text.moments import stamp
 
 _PAGE_EVENTS = 1000
@@ -41,7 +40,7 @@ class Gathering:
         taken: set[str] = set()
         asked = self.filters | ({"events": True} if self.with_events else {})
         while after is not None:
-            page = ask(self.call, export_page, after=after, **asked)
+            page = self.call.ask(export_page, after=after, **asked).data
             for record in page["records"]:
                 if "event" in record:
                     if self._belongs(record["links"], taken):
@@ -77,7 +76,7 @@ class Page(Selection):
     after: int = Field(0, ge=0, lt=2**53)
 
 
-@verb(effect="reads", reach="more")
+@verb(effect="reads", reach="service", is_slow=True)
 def export_page(call: Call, arguments: Page) -> Reply:
     """The records among the next events that the caller may see."""
     journal = call.project.journal
@@ -85,7 +84,7 @@ def export_page(call: Call, arguments: Page) -> Reply:
     events, tip = journal.events_after(arguments.after, _PAGE_EVENTS, _PAGE_CHARS)
     visible = (event for event in events if owner_of(event) in (None, call.agent))
     with journal.reading() as db:
-        records = [_chosen(journal, db, event, arguments) for event in visible]
+        records = [_chosen(call, db, event, arguments) for event in visible]
     data = {
         "records": list(filter(None, records)),
         "next": tip and tip.seq,
@@ -94,11 +93,11 @@ def export_page(call: Call, arguments: Page) -> Reply:
     return Reply(data, "")
 
 
-def _chosen(journal: Journal, db: Connection, event: Event, page: Page) -> Json | None:
+def _chosen(call: Call, db: Connection, event: Event, page: Page) -> Json | None:
     if memory := Memory.of(event):
-        record = _record(journal, db, memory)
+        record = _record(call, db, memory)
         return record if record and page.takes(record) else None
-    if not (page.events and merge_for(event.type)):
+    if not (page.events and call.workspace.catalog.merge_for(event.type)):
         return None
     entry = tables.entry(db, event.id)
     body = {name: value for name, value in (event.body or {}).items() if name != "salt"}
@@ -111,9 +110,10 @@ def _origin(event: Event) -> Json:
     return {"id": event.id, "agent": event.agent, "recorded_at": stamp(recorded_at(event))}
 
 
-def _record(journal: Journal, db: Connection, memory: Memory) -> Json | None:
+def _record(call: Call, db: Connection, memory: Memory) -> Json | None:
+    journal = call.project.journal
     event, standing = memory.event, ledger.standing(db, memory.id)
-    parcel = parcel_of_event(journal, event)
+    parcel = parcel_of_event(journal, event, call.workspace.catalog)
     if parcel is None or standing is None or standing.tombstone:
         return None
     record = _origin(event)

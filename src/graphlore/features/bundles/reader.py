@@ -13,9 +13,11 @@ from graphlore.features.bundles.reports import inspect, open_contents
 from graphlore.features.importer.records import Problem
 from graphlore.features.sync.receive import Parcel
 from graphlore.features.sync.sender import Sender
-from graphlore.recall.lines import as_data
-from graphlore.runtime.verb import Call, Proceed, Reply, Verb
+from graphlore.reply import Reply
+from graphlore.runtime.call import Call
+from graphlore.runtime.extension import Proceed
 from graphlore.text.counts import counted
+from graphlore.text.fence import as_data
 from graphlore.util.strict_json import load_first_line
 
 _PROBLEMS_SHOWN = 50
@@ -23,8 +25,8 @@ _PROBLEMS_SHOWN = 50
 Item = tuple[str, Parcel | None] | Problem
 
 
-def import_exports(verb: Verb[Any], call: Call, proceed: Proceed, arguments: Any) -> Reply:
-    if verb.name == "import" and not arguments.read_as:
+def import_exports(call: Call, proceed: Proceed, arguments: Any) -> Reply:
+    if not arguments.read_as:
         path = arguments.path.expanduser()
         match _first_line(path):
             case {"manifest": _} | {"signatures": _} | {"leaf": _}:

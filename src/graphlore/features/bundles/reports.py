@@ -10,9 +10,9 @@ from graphlore.features.bundles.signers.verbs import keychain_of
 from graphlore.features.bundles.verifier import NotIntact, read_bundle
 from graphlore.features.timestamps.tokens import BadToken, Timestamp, check_token
 from graphlore.log.event import Json
-from graphlore.recall.lines import as_data
-from graphlore.runtime.verb import Call
+from graphlore.runtime.call import Call
 from graphlore.text.counts import counted
+from graphlore.text.fence import as_data
 from graphlore.util.strict_json import from_base64
 
 

@@ -9,6 +9,7 @@ from graphlore.errors import InvalidInput, LogError, NotFound
 from graphlore.features.bundles import encryption, lossless
 from graphlore.features.bundles.bundle import Bundle, Entry, sign
 from graphlore.features.bundles.encryption import Opened
+from graphlore.features.bundles.groups import EXPORT_GROUP
 from graphlore.features.bundles.pages import Gathering
 from graphlore.features.bundles.records import Selection, flattened, has_ended
 from graphlore.features.bundles.reports import inspect, open_contents
@@ -16,10 +17,12 @@ from graphlore.features.bundles.signers.verbs import keychain_of
 from graphlore.features.bundles.verifier import NotIntact, read_bundle
 from graphlore.features.memory.recall import recall
 from graphlore.log.event import Json
-from graphlore.recall.lines import as_data, fenced
-from graphlore.runtime.verb import Arguments, Call, Reply, verb
+from graphlore.reply import Reply
+from graphlore.runtime.call import Call
+from graphlore.runtime.verb import Arguments, verb
 from graphlore.settings import Place
 from graphlore.text.counts import counted
+from graphlore.text.fence import as_data, fenced
 from graphlore.util.output_files import require_new, write_lines
 from graphlore.util.validation import Moment, Names, Query, decode_if_json
 
@@ -37,7 +40,7 @@ class Create(Selection):
     expires: Moment | None = Field(None, description="When the recipients' grants end")
 
 
-@verb("file", effect="writes", reach="local", group="export")
+@verb("file", effect="writes", reach="local", group=EXPORT_GROUP)
 def export_create(call: Call, arguments: Create) -> Reply:
     """Write memories to a signed bundle. It never holds forgotten ones, or others' private ones."""
     is_sealed = arguments.seal or bool(arguments.recipient)
@@ -113,7 +116,7 @@ class Verify(Arguments):
     ca: Place | None = Field(None, description="The anchors' root; by default GRAPHLORE_ANCHOR_CA")
 
 
-@verb("file", effect="reads", reach="local", group="export")
+@verb("file", effect="reads", reach="local", group=EXPORT_GROUP)
 def export_verify(call: Call, arguments: Verify) -> Reply:
     """Check that a bundle is intact, and say whose key signed it. It needs no home and no store."""
     expected = set[str]().union(*map(keychain_of(call).fingerprints_called, arguments.signer))
@@ -169,7 +172,7 @@ class Part(Selection):
         return [by_place[index] for index in sorted(set(self.index))]
 
 
-@verb("file", effect="reads", reach="local", group="export")
+@verb("file", effect="reads", reach="local", group=EXPORT_GROUP)
 def export_list(call: Call, arguments: Part) -> Reply:
     """Show the records of a bundle that you can open, without importing them."""
     report = inspect(call, arguments.file)
@@ -195,7 +198,7 @@ class Disclose(Part):
     to: Place
 
 
-@verb("file", "to", effect="writes", reach="local", group="export")
+@verb("file", "to", effect="writes", reach="local", group=EXPORT_GROUP)
 def export_disclose(call: Call, arguments: Disclose) -> Reply:
     """Write some of a bundle's records to a new file. Each has a proof that it was signed, and of
     the rest only their number shows."""

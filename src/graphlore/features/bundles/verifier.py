@@ -16,7 +16,7 @@ from graphlore.features.bundles.bundle import (
     version_of,
 )
 from graphlore.features.bundles.signers.keys import failing_signature
-from graphlore.recall.lines import as_data
+from graphlore.text.fence import as_data
 from graphlore.util.strict_json import conform, lines_of, load
 
 

@@ -1,1 +1,1 @@
-"""The code beside the agent: its checkout, its symbols and imports, and their graph."""
+"""The repository's files, symbols and imports in the graph, and outlines of files."""

@@ -4,8 +4,8 @@ from graphlore.checkout.languages import language_of
 from graphlore.checkout.working_copy import checkout_of
 from graphlore.features.code.index import index_files, is_indexed
 from graphlore.features.code.outline import outline
+from graphlore.runtime.call import Call
 from graphlore.runtime.hook_step import Advice, Hook, HookStep
-from graphlore.runtime.verb import Call
 
 _READ = "files read"
 _LEAST_LINES = 60  # refusing a shorter file saves less than the refusal costs

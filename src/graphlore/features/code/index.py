@@ -8,16 +8,16 @@ from pydantic import Field
 
 from graphlore.checkout.languages import language_of
 from graphlore.checkout.working_copy import Checkout, repository_of
-from graphlore.features.admin.rebuild import finish_indexing
 from graphlore.features.code import projection
 from graphlore.features.code.import_resolver import Resolver
 from graphlore.features.code.imports import imports_in
 from graphlore.features.code.projection import MAX_LISTED, CodeFile
-from graphlore.features.code.service import ask
 from graphlore.features.privacy.masking import redact
 from graphlore.features.sync.sender import batches
 from graphlore.index.journal import Writer
-from graphlore.runtime.verb import Arguments, Call, Reply, verb
+from graphlore.reply import Reply
+from graphlore.runtime.call import Call
+from graphlore.runtime.verb import Arguments, verb
 from graphlore.text.counts import counted
 from graphlore.text.entities import named
 from graphlore.util.validation import EntityName
@@ -27,12 +27,12 @@ _BATCH_FILES = 200
 _NAMED = 10  # of the files that are left out
 
 
-@verb(effect="writes", reach="more", reads_code=True)
+@verb(effect="writes", reach="more", runs="agent", section="Code")
 def index(call: Call, arguments: Arguments) -> Reply:
     """Put the repository's files, symbols and imports in the graph. Run again, it changes only what
     differs."""
     data = index_files(call)
-    data["degraded"] = ask(call, code_update, finish=True).data["degraded"]
+    data["degraded"] = call.ask(code_update, finish=True).data["degraded"]
     lines = [
         f"Indexed {counted(data['indexed'], 'file')}; {data['unchanged']} were as before, "
         f"and {data['removed']} are gone."
@@ -62,15 +62,15 @@ def index_files(call: Call, only: Collection[str] | None = None) -> dict[str, An
     call.progress("Parsing", len(paths), len(paths))
     gone = sorted((known.keys() if only is None else known.keys() & only) - present)
     for batch in batches(changed, _BATCH_FILES):
-        ask(call, code_update, files=batch)
+        call.ask(code_update, files=batch)
     for start in range(0, len(gone), _BATCH_FILES):
-        ask(call, code_update, gone=gone[start : start + _BATCH_FILES])
+        call.ask(code_update, gone=gone[start : start + _BATCH_FILES])
     counts = {"indexed": len(changed), "unchanged": len(present) - len(changed)}
     return counts | {"removed": len(gone), "left_out": left_out}
 
 
 def is_indexed(call: Call) -> bool:
-    return bool(ask(call, code_state, limit=1).data["files"])
+    return bool(call.ask(code_state, limit=1).data["files"])
 
 
 class CodeState(Arguments):
@@ -78,7 +78,7 @@ class CodeState(Arguments):
     limit: int = Field(_PAGE, ge=1, le=_PAGE)
 
 
-@verb(effect="reads", reach="more")
+@verb(effect="reads", reach="service")
 def code_state(call: Call, arguments: CodeState) -> Reply:
     """A page of the indexed paths, each with its fingerprint."""
     call.project.journal.refresh()
@@ -92,7 +92,7 @@ class CodeUpdate(Arguments):
     finish: bool = False
 
 
-@verb(effect="writes", reach="more")
+@verb(effect="writes", reach="service", is_slow=True)
 def code_update(call: Call, arguments: CodeUpdate) -> Reply:
     """The service half of `index`."""
     news = dict.fromkeys(arguments.gone) | {file.path: file for file in arguments.files}
@@ -103,14 +103,18 @@ def code_update(call: Call, arguments: CodeUpdate) -> Reply:
 
     if news:
         call.project.write(append)
-    lacks = finish_indexing(call, wait_for_vectors=False) if arguments.finish else []
+    lacks = (
+        call.project.finish_indexing(call.progress, wait_for_vectors=False)
+        if arguments.finish
+        else []
+    )
     return Reply({"degraded": lacks}, "")
 
 
 def _known(call: Call) -> dict[str, str]:
     known: dict[str, str] = {}
     while True:
-        page = ask(call, code_state, after=next(reversed(known), "")).data["files"]
+        page = call.ask(code_state, after=next(reversed(known), "")).data["files"]
         known |= page
         if len(page) < _PAGE:
             return known

@@ -12,16 +12,18 @@ from graphlore.checkout.source import Source
 from graphlore.checkout.symbols import Symbol
 from graphlore.checkout.working_copy import Checkout, checkout_of
 from graphlore.errors import InvalidInput, NotFound, StoreUnavailable
-from graphlore.features.code.service import ask
-from graphlore.features.memory.recall import leave_receipt
 from graphlore.index import lexicon
 from graphlore.index.memory import entity_id
 from graphlore.recall.budget import clipped, pack
 from graphlore.recall.hits import Hit, read_hit
-from graphlore.recall.lines import as_data, fenced, hit_line, to_json
-from graphlore.runtime.verb import Arguments, Call, Reply, verb
+from graphlore.recall.lines import hit_line
+from graphlore.recall.receipts import leave_receipt
+from graphlore.reply import Reply
+from graphlore.runtime.call import Call
+from graphlore.runtime.verb import Arguments, verb
 from graphlore.store.contract import View
 from graphlore.text.entities import entity_key
+from graphlore.text.fence import as_data, fenced, to_json
 from graphlore.text.globs import usual_patterns
 from graphlore.text.shapes import kind_of
 from graphlore.text.tokens import clip, count_tokens
@@ -39,7 +41,7 @@ class Outline(Arguments):
     max_tokens: Budget | None = None
 
 
-@verb("path", effect="reads", reach="more", reads_code=True)
+@verb("path", effect="reads", reach="more", runs="agent", section="Code")
 def outline(call: Call, arguments: Outline) -> Reply:
     """A file's symbols with line numbers, and the memories about it. Call it before reading a long
     file, and then read only the lines that you need."""
@@ -103,7 +105,7 @@ class MemoriesAbout(Arguments):
     max_tokens: int = Field(ge=1)
 
 
-@verb(effect="reads", reach="more")
+@verb(effect="reads", reach="service")
 def memories_about(call: Call, arguments: MemoriesAbout) -> Reply:
     """The service half of `outline`. The first name is the file's."""
     project = call.project
@@ -117,7 +119,7 @@ def memories_about(call: Call, arguments: MemoriesAbout) -> Reply:
     ids = dict.fromkeys(id for entity in entities for id in found.get(entity, ()))
     hits = [hit for id in ids if (hit := read_hit(project, id, now)) and hit.is_current]
     hits.sort(key=lambda hit: hit.memory.kind not in ("gotcha", "decision"))
-    hits = call.marked([clipped(hit, _LINE_TOKENS) for hit in hits[:_MOST_MEMORIES]])
+    hits = call.flagged([clipped(hit, _LINE_TOKENS) for hit in hits[:_MOST_MEMORIES]])
 
     def render(shown: list[Hit]) -> str:
         if arguments.format == "json":
@@ -154,7 +156,7 @@ def _memories(
     names += [name for name in dict.fromkeys(spellings) if kind_of(name) and name[:2] != "__"]
     asked = {"names": names[:MAX_LIST_ENTRIES], "max_tokens": tokens, "format": format}
     try:
-        return ask(call, memories_about, **asked)
+        return call.ask(memories_about, **asked)
     except StoreUnavailable as error:  # the symbols need no server
         return Reply({"hits": [], "degraded": [f"memories were not searched: {error}"]}, "")
 

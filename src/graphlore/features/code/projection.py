@@ -14,7 +14,6 @@ from graphlore.checkout.source import digest_of
 from graphlore.index.journal import Journal, Writer
 from graphlore.index.memory import entity_id
 from graphlore.log.event import Event, Json
-from graphlore.runtime.feature import Feature
 from graphlore.store.changes import ENTITY, FILE, SYMBOL, Change, Edge, Node, Prune, Ref, Remove
 from graphlore.text.entities import entity_key
 from graphlore.util.validation import EntityName
@@ -88,7 +87,7 @@ def record(journal: Journal, log: Writer, agent: str, path: str, file: CodeFile 
     return True
 
 
-def _changes(event: Event, project: str) -> Iterator[Change]:
+def changes_of(event: Event, project: str) -> Iterator[Change]:
     if event.type not in (INDEXED, REMOVED) or event.body is None:
         return
     path, dropped = event.body["path"], Contents.model_validate(event.body["dropped"])
@@ -134,6 +133,3 @@ def _symbol(path: str, name: str) -> Ref:
 
 def _entity(name: str) -> Ref:
     return Ref(ENTITY, entity_id(entity_key(name)))
-
-
-CODE_GRAPH = Feature(frozenset({INDEXED, REMOVED}), [CodeFiles()], _changes)

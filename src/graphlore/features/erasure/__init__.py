@@ -1,1 +1,1 @@
-"""`forget`: find all that holds something, write that down, and then erase it."""
+"""`forget`: find every place that holds something, and erase it there."""

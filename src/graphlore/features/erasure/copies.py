@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 
-from graphlore.checkout.identity import project_folder
 from graphlore.errors import LogError
 from graphlore.features.erasure.mentions import Mention, said_in
 from graphlore.features.erasure.plan import Plan
@@ -13,6 +12,7 @@ from graphlore.index.memory import owner_of
 from graphlore.log.chain import Chain
 from graphlore.log.erasure import CHAINS, events_with, ids_in
 from graphlore.log.keys import load_secret
+from graphlore.log.project_folders import project_folder
 from graphlore.projection.provenance import HERE
 
 

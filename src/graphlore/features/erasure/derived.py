@@ -14,8 +14,8 @@ from graphlore.index.journal import Journal
 from graphlore.index.memory import Memory, owner_of
 from graphlore.log.erasure import events_with
 from graphlore.log.event import Event
+from graphlore.runtime.call import Call
 from graphlore.runtime.project import Project
-from graphlore.runtime.verb import Call
 
 _TEAM_LINE = re.compile(rb'"type":"(?:task|finding|mission|phase)\.')
 _FINDING_LINE = re.compile(rb'"type":"finding\.(?:reviewed|promoted)"')

@@ -8,8 +8,8 @@ from graphlore.features.learning import tables
 from graphlore.features.sessions.failures import essence
 from graphlore.index import ledger
 from graphlore.index.journal import Journal
+from graphlore.runtime.call import Call
 from graphlore.runtime.project import Project
-from graphlore.runtime.verb import Call
 
 
 def shown_as_one(journal: Journal, id: str) -> set[str]:

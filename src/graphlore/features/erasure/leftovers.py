@@ -7,13 +7,13 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from graphlore.checkout.identity import project_folder
 from graphlore.features.erasure.damage import matches
 from graphlore.features.erasure.plan import Plan
 from graphlore.features.erasure.search import Kept, Search
 from graphlore.features.sessions.blobs import Blobs, is_blob_id
 from graphlore.hooks.mailbox import digest
 from graphlore.log.fragments import fragments_of
+from graphlore.log.project_folders import project_folder
 from graphlore.projection.provenance import FORGOTTEN_TEXT
 from graphlore.runtime.hook_dispatch import OWNER_FILE
 from graphlore.settings import Settings

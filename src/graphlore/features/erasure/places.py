@@ -59,7 +59,10 @@ def _find_in_chains(search: Search) -> None:
 def _find_in_old_homes(search: Search) -> None:
     for old in set_aside.homes_with(search.settings.home, search.name):
         # Erasing names a home that cannot be read.
-        with suppress(LogError), set_aside.opened(search.settings, old, search.name) as earlier:
+        with (
+            suppress(LogError),
+            set_aside.opened(search.call.workspace, old, search.name) as earlier,
+        ):
             chains.find_in(search, earlier)
             damage.find_damaged(search, earlier)
 
@@ -106,7 +109,7 @@ def _erase_from_store(erasure: Erasure) -> None:
     project = erasure.project
     delete_unused_store(project.settings, project.folder)
     if erasure.has_lost_text:
-        project.graph.start_over()
+        project.projector.start_over()
     if erasure.order.plan.events or erasure.has_lost_text:
         project.catch_up(progress=erasure.progress, vectors=False)
         scrub_embedded_store(project.folder)

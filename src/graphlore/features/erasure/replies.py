@@ -6,8 +6,8 @@ from graphlore.features.erasure.plan import Plan
 from graphlore.features.erasure.search import Kept, Search
 from graphlore.index.memory import Memory
 from graphlore.log.event import Event, Json, Tip, cite
-from graphlore.recall.lines import as_data, fenced
-from graphlore.runtime.verb import Reply
+from graphlore.reply import Reply
+from graphlore.text.fence import as_data, fenced
 from graphlore.text.tokens import clip
 
 _SHOWN = 50

@@ -7,8 +7,8 @@ from functools import cached_property
 
 from graphlore.features.erasure.mentions import Mention
 from graphlore.features.erasure.plan import Plan
-from graphlore.features.memory.retract import Forget
-from graphlore.runtime.verb import Call
+from graphlore.features.erasure.request import Forget
+from graphlore.runtime.call import Call
 from graphlore.settings import Settings
 
 

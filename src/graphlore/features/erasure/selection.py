@@ -15,8 +15,8 @@ from graphlore.index.source_location import is_found_in, source_name
 from graphlore.log.erasure import events_with
 from graphlore.log.event import Event, Json
 from graphlore.projection import decisions
+from graphlore.runtime.call import Call
 from graphlore.runtime.project import Project
-from graphlore.runtime.verb import Call
 
 # Enclosed beside the agent: what its files say that the source is called.
 LOCATED = "source located"

@@ -5,16 +5,15 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
-from graphlore.checkout.identity import project_folder
 from graphlore.features.erasure.damage import blank_damaged
 from graphlore.features.erasure.plan import Plan
 from graphlore.log.chain import Chain
 from graphlore.log.erasure import bury, erasure_lock
 from graphlore.log.keys import load_secret
+from graphlore.log.project_folders import project_folder
 from graphlore.runtime.backup import SET_ASIDE, UNPACKING
 from graphlore.runtime.project import Project
 from graphlore.runtime.workspace import Workspace
-from graphlore.settings import Settings
 
 
 def homes_with(home: Path, project: str) -> list[Path]:
@@ -22,9 +21,9 @@ def homes_with(home: Path, project: str) -> list[Path]:
 
 
 @contextmanager
-def opened(settings: Settings, old: Path, project: str) -> Iterator[Project]:
+def opened(ours: Workspace, old: Path, project: str) -> Iterator[Project]:
     log_only = {"home": old, "neo4j_uri": None, "embedder": "none", "reranker": "none"}
-    with closing(Workspace(settings.model_copy(update=log_only))) as workspace:
+    with closing(Workspace(ours.settings.model_copy(update=log_only), ours.catalog)) as workspace:
         yield workspace.project(project)
 
 

@@ -34,7 +34,7 @@ def empty_abandoned_scopes(project: Project, ids: set[str]) -> None:
     from graphlore.store.neo4j.scopes import empty_other_scopes  # late: the driver loads slowly
     from graphlore.store.neo4j.store import Neo4jStore
 
-    project.graph.cursor()  # a restored log takes its new scope now
+    project.projector.cursor()  # a restored log takes its new scope now
     with project.journal.reading() as db:
         forks = [scope for (scope,) in db.execute("SELECT scope FROM forks")]
         first = db.execute("SELECT id FROM memories ORDER BY seq LIMIT ?", (_FIRST_MEMORIES,))

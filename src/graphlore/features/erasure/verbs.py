@@ -13,37 +13,57 @@ from graphlore.features.erasure.mentions import Mention
 from graphlore.features.erasure.order import Order
 from graphlore.features.erasure.places import PLACES
 from graphlore.features.erasure.plan import Plan
+from graphlore.features.erasure.request import Forget
 from graphlore.features.erasure.search import Kept, Search
 from graphlore.features.erasure.selection import LOCATED
 from graphlore.features.erasure.walk import carry_out, finish, finish_earlier, on_this_machine, turn
 from graphlore.features.importer.readers.format import locate
-from graphlore.features.memory.retract import Forget, forget
 from graphlore.features.sessions.blobs import Blobs, is_blob_id
 from graphlore.index.source_location import source_name
 from graphlore.log.event import Tip
-from graphlore.runtime.verb import Call, Proceed, Reply, Verb
+from graphlore.reply import Reply
+from graphlore.runtime.call import Call
+from graphlore.runtime.extension import Proceed
+from graphlore.runtime.verb import verb
 from graphlore.util.strict_json import load_first_line
 
 
-def erase(call: Call, asked: Forget) -> Reply:
+def _can_wait(asked: Forget) -> bool:
+    """A preview needs an answer, and a spool would keep the very name that is to be erased."""
+    return asked.id is not None and not asked.preview
+
+
+@verb(
+    "id",
+    effect="destroys",
+    spooled=_can_wait,
+    section="Write",
+    is_slow=True,
+    synonyms=["delete", "erase", "remove", "rm"],
+    examples=["tf14etmg0sfp", "--entity Ada --preview"],
+)
+def forget(call: Call, arguments: Forget) -> Reply:
+    """Erase a memory for good. Only for a secret, or when the user asks; else retract."""
     call.project.journal.refresh()
-    return _erase(Search(call, asked), must_exist=True)
+    return _erase(Search(call, arguments), must_exist=True)
 
 
-def erase_beside_the_agent(verb: Verb[Any], call: Call, proceed: Proceed, asked: Any) -> Reply:
-    """The step. It also lets every call finish an erasure that was cut short."""
-    workspace = call.workspace
-    awaiting_neo4j = finish_earlier(workspace)
-    if verb is forget and call.is_beside_the_agent:
-        if asked.source:
-            call.enclosed[LOCATED] = _names_of(workspace.folder / Path(asked.source).expanduser())
-        if workspace.server:
-            return _erase_there_and_here(call, proceed, asked)
-    reply = proceed(asked)
+def erase_beside_the_agent(call: Call, proceed: Proceed, asked: Forget) -> Reply:
+    """Find the file that `source` names, and with a team server erase this machine's copies."""
+    if asked.source:
+        path = call.workspace.folder / Path(asked.source).expanduser()
+        call.enclosed[LOCATED] = _names_of(path)
+    return proceed(asked) if call.has_log else _erase_there_and_here(call, proceed, asked)
+
+
+def finish_erasures(call: Call, proceed: Proceed, arguments: Any) -> Reply:
+    """Let any call finish an erasure that was cut short, or that had to wait for Neo4j."""
+    awaiting_neo4j = finish_earlier(call.workspace)
+    reply = proceed(arguments)
     for order in awaiting_neo4j if call.has_opened_project else ():
         project = call.project
         if project.name == order.project and not project.position().lag:  # so it is back
-            finish(workspace, order)
+            finish(call.workspace, order)
     return reply
 
 

@@ -8,11 +8,11 @@ from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 
-from graphlore.checkout.identity import project_folder
 from graphlore.errors import CannotWrite, GraphloreError, StoreUnavailable
 from graphlore.features.erasure.order import FOLDER, Order
 from graphlore.features.erasure.places import PLACES, Erasure
 from graphlore.log.erasure import project_erasure_lock
+from graphlore.log.project_folders import project_folder
 from graphlore.runtime.workspace import Workspace
 from graphlore.util.progress import Progress, silent
 
@@ -35,7 +35,7 @@ def on_this_machine(workspace: Workspace) -> Iterator[Workspace]:
         return
     alone = {"server": None, "embedder": "none", "reranker": "none"}
     settings = workspace.given_settings.model_copy(update=alone)
-    with closing(Workspace(settings, folder=workspace.folder)) as local:
+    with closing(Workspace(settings, workspace.catalog, folder=workspace.folder)) as local:
         yield local
 
 

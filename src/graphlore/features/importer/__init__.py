@@ -1,0 +1,1 @@
+"""`import`: read files, folders and transcripts into memory, with one reader a format."""

@@ -7,7 +7,6 @@ from itertools import count
 from sqlite3 import Connection
 from typing import NamedTuple
 
-from graphlore.features.history.versions import Commits
 from graphlore.index import ledger
 from graphlore.index.journal import Journal, Writer
 from graphlore.index.ledger import Standing
@@ -17,7 +16,6 @@ from graphlore.log.event import Event, Json, new_id
 from graphlore.projection import decisions
 from graphlore.projection.decisions import Draft
 from graphlore.projection.provenance import Provenance
-from graphlore.runtime.feature import Feature
 from graphlore.text.likeness import COMPARED_CHARS, likeness
 
 REMOVED = "It is no longer in its source."  # unlike a user's retraction, this one can be undone
@@ -42,9 +40,6 @@ class Sources:
 
     def erase(self, db: Connection, event: Event) -> None:
         """It holds no text."""
-
-
-SOURCES = Feature(reducers=[Sources(), Commits()])
 
 
 class Counts(NamedTuple):

@@ -9,7 +9,6 @@ from functools import partial
 from typing import NamedTuple
 
 from graphlore.errors import InvalidInput, NotFound
-from graphlore.features.admin.rebuild import finish_indexing
 from graphlore.features.history.versions import commit_provenance
 from graphlore.features.importer.readers.format import Item
 from graphlore.features.importer.records import Problem, Record
@@ -26,7 +25,8 @@ from graphlore.index.source_location import FoundIn
 from graphlore.log.event import Json
 from graphlore.projection import decisions
 from graphlore.projection.decisions import Draft
-from graphlore.runtime.verb import Call, parse, parse_stored
+from graphlore.runtime.call import Call
+from graphlore.runtime.verb import parse, parse_stored
 from graphlore.util.threads import in_background
 from graphlore.util.validation import normalised
 
@@ -93,7 +93,9 @@ class Intake:
         wait(filter(None, [self._indexing]))
         if self._call.workspace.server:
             return self._sender.finish(wait_for_vectors=wait_for_vectors)
-        return finish_indexing(self._call, wait_for_vectors=wait_for_vectors)
+        return self._call.project.finish_indexing(
+            self._call.progress, wait_for_vectors=wait_for_vectors
+        )
 
     def _prepare(self, record: Record, file: Json, seen: Counter[int]) -> _Waiting:
         found_in = file | {"line": record.line} if record.line else file

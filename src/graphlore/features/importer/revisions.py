@@ -9,7 +9,9 @@ from graphlore.index.journal import Writer
 from graphlore.index.source_location import FoundIn, Location
 from graphlore.log.event import Json
 from graphlore.projection.decisions import Draft
-from graphlore.runtime.verb import Arguments, Call, Reply, verb
+from graphlore.reply import Reply
+from graphlore.runtime.call import Call
+from graphlore.runtime.verb import Arguments, verb
 from graphlore.util.validation import EntityName, EntityNames, Kind, Moment, Name, Text
 
 _STRICT = ConfigDict(extra="forbid", frozen=True, defer_build=True, revalidate_instances="always")
@@ -92,7 +94,7 @@ class Revise(Arguments):
     folder: Folder | None = None  # as the first release's clients ask for a listing
 
 
-@verb(effect="writes", reach="more")
+@verb(effect="writes", reach="service", is_slow=True)
 def revise(call: Call, arguments: Revise) -> Reply:
     """Take in an edition, or tell of the files that have had one. No door offers it."""
     project, edition, folder = call.project, arguments.edition, arguments.folder

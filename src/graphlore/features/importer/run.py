@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from pkgutil import resolve_name
 from typing import Any
 
 from pydantic import ValidationError
@@ -29,9 +28,10 @@ from graphlore.features.importer.records import Problem
 from graphlore.features.importer.revisions import Edition
 from graphlore.features.privacy.pause import pauses
 from graphlore.index.source_location import FoundIn
-from graphlore.recall.lines import as_data
-from graphlore.runtime.verb import Call, Reply
+from graphlore.reply import Reply
+from graphlore.runtime.call import Call
 from graphlore.text.counts import counted
+from graphlore.text.fence import as_data
 from graphlore.util.validation import describe
 
 _DOCUMENTS = (prose.MARKDOWN, prose.TEXT, documents.PDF, documents.WORD)
@@ -40,7 +40,7 @@ _PASSED_OVER_SHOWN = 50
 
 class ImportRun:
     def __init__(self, call: Call, read_as: str | None) -> None:
-        self._known: Sequence[Format] = [*resolve_name("graphlore.catalog:FORMATS"), *BUILT_IN]
+        self._known: Sequence[Format] = [*call.workspace.catalog.provided(Format), *BUILT_IN]
         self._formats = [format for format in self._known if read_as in (None, format.name)]
         if not self._formats:
             names = ", ".join(format.name for format in self._known)

@@ -7,7 +7,9 @@ from pydantic import Field
 from graphlore.checkout.ignore_rules import repository_root
 from graphlore.errors import InvalidInput
 from graphlore.features.importer.tally import Tally as Tally  # the first release had it here
-from graphlore.runtime.verb import Arguments, Call, Reply, verb
+from graphlore.reply import Reply
+from graphlore.runtime.call import Call
+from graphlore.runtime.verb import Arguments, verb
 from graphlore.runtime.workspace import Workspace
 from graphlore.util.progress import Progress, silent
 from graphlore.util.validation import Kind
@@ -22,7 +24,14 @@ class Import(Arguments):
     )
 
 
-@verb("path", effect="writes", reach="local", name="import")
+@verb(
+    "path",
+    effect="writes",
+    reach="local",
+    name="import",
+    section="In and out",
+    examples=[".", "docs --files", "memories.jsonl"],
+)
 def import_(call: Call, arguments: Import) -> Reply:
     """Import a file, a folder of files or a git repository's history. It knows JSON Lines of
     memories, agents' transcripts, other memory tools' files, decision records and documents. Run

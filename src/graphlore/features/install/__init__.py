@@ -1,1 +1,1 @@
-"""Connecting agents to Graphlore, and checking that they are connected."""
+"""`init`: connect agents to Graphlore, and check that they are connected."""

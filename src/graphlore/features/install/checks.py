@@ -9,7 +9,6 @@ import threading
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
-from pkgutil import resolve_name
 
 from graphlore.errors import GraphloreError
 from graphlore.features.install.clients import CLIENTS, ClientName, Place
@@ -18,8 +17,8 @@ from graphlore.features.install.parts import Hooks, Server
 from graphlore.features.memory.recall import recall
 from graphlore.features.memory.remember import remember
 from graphlore.hooks.mailbox import find_root
+from graphlore.runtime.call import Call
 from graphlore.runtime.hook_dispatch import desk_of
-from graphlore.runtime.verb import Call
 from graphlore.runtime.workspace import Workspace
 from graphlore.settings import Settings
 
@@ -42,7 +41,7 @@ def check_agents(call: Call) -> str:
     """Only this installation's own commands are run, never what a repository's file says."""
     settings = call.workspace.settings
     launcher = Launcher.of(settings)
-    steps = [step.name for step in resolve_name("graphlore.catalog:HOOK_STEPS")]
+    steps = [step.name for step in call.workspace.catalog.hooks]
     if unknown := [name for name in settings.hook_steps_off if name not in steps]:
         raise GraphloreError(f"hook_steps_off: no {unknown[0]!r}; there are {', '.join(steps)}")
     root = find_root(call.workspace.folder)
@@ -50,7 +49,7 @@ def check_agents(call: Call) -> str:
     if not connected:
         return "none was set up here by `graphlore init`"
     hooked = [name for name in connected if name in _WITH_HOOKS and settings.hooks]
-    with _scratch() as workspace:
+    with _scratch(call) as workspace:
         _try_server(launcher, workspace)
         if hooked:
             _try_hooks(launcher, hooked[0], workspace)
@@ -103,12 +102,12 @@ def _fault(part: Server | Hooks, client: str, place: Place) -> str | None:
 
 
 @contextmanager
-def _scratch() -> Iterator[Workspace]:
+def _scratch(call: Call) -> Iterator[Workspace]:
     """A home of its own, so that a trial leaves nothing in the real one."""
     with tempfile.TemporaryDirectory(prefix="graphlore-doctor-") as folder:
         home = Path(folder, "home")
         settings = Settings.model_construct(home=home, project="doctor", embedder="none")
-        with closing(Workspace(settings, folder=Path(folder))) as workspace:
+        with closing(Workspace(settings, call.workspace.catalog, folder=Path(folder))) as workspace:
             yield workspace
 
 

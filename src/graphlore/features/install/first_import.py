@@ -15,7 +15,8 @@ from graphlore.features.code.index import index, is_indexed
 from graphlore.features.importer.verbs import import_, import_decision_records
 from graphlore.features.memory.brief import brief
 from graphlore.features.memory.recall import recall
-from graphlore.runtime.verb import Call, Reply
+from graphlore.reply import Reply
+from graphlore.runtime.call import Call
 
 SOURCES = ("the git history", "decision records", "the code")
 

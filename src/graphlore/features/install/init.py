@@ -14,7 +14,9 @@ from graphlore.features.install.launcher import Launcher
 from graphlore.features.install.parts import Guide, Part
 from graphlore.hooks.mailbox import find_root
 from graphlore.hooks.settings import environment
-from graphlore.runtime.verb import Arguments, Call, Reply, verb
+from graphlore.reply import Reply
+from graphlore.runtime.call import Call
+from graphlore.runtime.verb import Arguments, verb
 
 
 def _client_names(value: Any) -> Any:
@@ -34,7 +36,13 @@ class Init(Arguments):
     uninstall: bool = Field(False, description="Take out what init added; memories stay")
 
 
-@verb(effect="writes", reach="local")
+@verb(
+    effect="writes",
+    reach="local",
+    section="Start here",
+    synonyms=["install", "setup"],
+    examples=["--dry-run", "--client claude-code --client codex", "--uninstall"],
+)
 def init(call: Call, arguments: Init) -> Reply:
     """Connect your coding agents to this repository's memory. It registers the server and the
     hooks, adds a short guide, imports the history and decision records, and indexes the code."""

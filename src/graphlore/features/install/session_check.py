@@ -9,8 +9,8 @@ from pathlib import Path
 
 from graphlore.features.install.clients import claude_home, codex_home
 from graphlore.runtime import hook_notes
+from graphlore.runtime.call import Call
 from graphlore.runtime.hook_dispatch import desk_of
-from graphlore.runtime.verb import Call
 
 _DAYS = 7
 

@@ -1,0 +1,1 @@
+"""Memories filed under a namespace and a name, as LangGraph stores them."""

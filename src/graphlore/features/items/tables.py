@@ -8,7 +8,6 @@ from typing import Any
 
 from graphlore.index.memory import FOREIGN, RECORDED
 from graphlore.log.event import Event, Json
-from graphlore.runtime.feature import Feature
 
 KIND = "item"
 
@@ -46,9 +45,6 @@ class Places:
     def erase(self, db: Connection, event: Event) -> None:
         query = "DELETE FROM item_places WHERE (prefix, seq, namespace) = (?, ?, ?)"
         db.executemany(query, _rows(event))
-
-
-ITEMS = Feature(reducers=[Places()])
 
 
 def under(db: Connection, prefix: Sequence[str], owner: str | None, now: str) -> list[str]:

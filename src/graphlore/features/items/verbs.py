@@ -10,13 +10,15 @@ from pydantic import AfterValidator, Field
 
 from graphlore.errors import ModelUnavailable, StoreUnavailable
 from graphlore.features.items import filters, tables
-from graphlore.features.memory.recall import leave_receipt
 from graphlore.index.memory import Memory
 from graphlore.log.event import Json
 from graphlore.projection import decisions
 from graphlore.recall.hits import Hit, iso, read_hit
+from graphlore.recall.receipts import leave_receipt
+from graphlore.reply import Reply
+from graphlore.runtime.call import Call
 from graphlore.runtime.project import Project
-from graphlore.runtime.verb import Arguments, Call, Reply, verb
+from graphlore.runtime.verb import Arguments, verb
 from graphlore.store.contract import Probe, View
 from graphlore.text.moments import stamp
 from graphlore.text.terms import query_terms
@@ -50,7 +52,7 @@ class Found(NamedTuple):
     item: Json
 
 
-@verb(effect="reads", reach="more")
+@verb(effect="reads", reach="service")
 def item_get(call: Call, arguments: Get) -> Reply:
     """The item of that name, if there is one, and the ids of all its versions."""
     project, key = call.project, tables.key_of(arguments.namespace, arguments.name)
@@ -65,7 +67,7 @@ def item_get(call: Call, arguments: Get) -> Reply:
     )
 
 
-@verb(effect="reads", reach="more")
+@verb(effect="reads", reach="service")
 def item_search(call: Call, arguments: Search) -> Reply:
     """The items under a prefix that pass the filter: the best for a query, else the latest."""
     project, scores = call.project, dict[str, float]()
@@ -87,7 +89,7 @@ def item_search(call: Call, arguments: Search) -> Reply:
     return Reply({"items": _shown(call, page, scores)}, "")
 
 
-@verb(effect="reads", reach="more")
+@verb(effect="reads", reach="service")
 def item_namespaces(call: Call, arguments: Shelf) -> Reply:
     """Every namespace that holds an item."""
     project = call.project

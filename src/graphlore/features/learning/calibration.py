@@ -11,12 +11,14 @@ from graphlore.log.event import Json
 from graphlore.recall.candidates import Candidates
 from graphlore.recall.confidence import Confidence, confidence
 from graphlore.recall.lanes import LANE_WIDTH, gather, mention_counts
-from graphlore.recall.lines import as_data
 from graphlore.recall.question import read_question
 from graphlore.recall.ranking import rank
+from graphlore.reply import Reply
+from graphlore.runtime.call import Call
 from graphlore.runtime.project import Project
-from graphlore.runtime.verb import Arguments, Call, Proceed, Reply, Verb, verb
+from graphlore.runtime.verb import Arguments, verb
 from graphlore.store.contract import View
+from graphlore.text.fence import as_data
 from graphlore.util.validation import EntityNames, Query
 
 _SCORED_WITHIN = timedelta(hours=1)
@@ -34,7 +36,7 @@ class Knows(Arguments):
     about: EntityNames = ()
 
 
-@verb("query", effect="reads", reach="more")
+@verb("query", effect="reads", reach="more", section="Read")
 def knows(call: Call, arguments: Knows) -> Reply:
     """Predict whether a recall would help, in one line."""
     project = call.project
@@ -89,21 +91,18 @@ def prediction_for(project: Project, agent: str, memory: str) -> Json:
     return {"prediction": fitting[0].id, "per_mille": fitting[0].links["per_mille"]}
 
 
-def report_calibration(verb: Verb[Any], call: Call, proceed: Proceed, arguments: Any) -> Reply:
-    """A step, for `status`."""
-    reply = proceed(arguments)
-    if verb.name != "status" or call.workspace.server:
-        return reply
+def report_calibration(call: Call, arguments: Any, reply: Reply) -> Reply:
+    """Add to `status` how well past predictions matched the feedback."""
     with call.project.journal.reading() as db:
         scored, rate, brier = db.execute(
             "SELECT count(*), avg(helped), avg((chance - helped) * (chance - helped))"
             " FROM predictions"
         ).fetchone()
     if not scored:
-        return reply._replace(data=reply.data | {"calibration": None})
+        return reply.plus({"calibration": None})
     base = rate * (1 - rate)  # of always predicting the share that helped
     figures = {"brier": brier, "base_rate": rate, "base_rate_brier": base}
     data = {"scored": scored} | {name: round(value, 4) for name, value in figures.items()}
     count = f"{scored} prediction{'s' * (scored > 1)}"
     line = f"calibration: Brier {brier:.3f} on {count}; the base rate's is {base:.3f}"
-    return Reply(reply.data | {"calibration": data}, f"{reply.text}\n{line}", reply.ok)
+    return reply.plus({"calibration": data}, line)

@@ -7,17 +7,19 @@ from pydantic import Field
 
 from graphlore.errors import NotFound, StoreUnavailable
 from graphlore.features.learning.tables import plain_relation, same_words
-from graphlore.features.memory.recall import leave_receipt
 from graphlore.index import ledger, lexicon
 from graphlore.index.memory import entity_id
 from graphlore.log.event import Json
 from graphlore.projection import decisions
 from graphlore.recall.hits import read_hit
-from graphlore.recall.lines import as_data, fenced
-from graphlore.runtime.verb import Arguments, Call, Proceed, Reply, Verb, verb
+from graphlore.recall.receipts import leave_receipt
+from graphlore.reply import Reply
+from graphlore.runtime.call import Call
+from graphlore.runtime.verb import Arguments, verb
 from graphlore.store.changes import ENTITY, MEMORY, Ref
 from graphlore.store.contract import Neighbour, View
 from graphlore.text.entities import named
+from graphlore.text.fence import as_data, fenced
 from graphlore.text.tokens import clip
 from graphlore.util.validation import EntityName
 
@@ -54,7 +56,7 @@ class Step(NamedTuple):
     via: str | None = None  # the memory or entity that was taken for the origin, if inferred
 
 
-@verb("id", effect="reads", reach="more")
+@verb("id", effect="reads", reach="more", section="Read")
 def why(call: Call, arguments: Why) -> Reply:
     """Walk to the causes or effects of a memory or entity. It follows links named caused, enabled,
     blocked, prevented, regressed or fixed."""
@@ -89,14 +91,11 @@ def why(call: Call, arguments: Why) -> Reply:
     return Reply({"id": start.id, "chain": cards, "degraded": ready.lacks}, "\n".join(lines))
 
 
-def know_causes(verb: Verb[Any], call: Call, proceed: Proceed, arguments: Any) -> Reply:
-    """A step, by which `link` says that it has understood a relation as causal."""
-    reply = proceed(arguments)
-    if verb.name != "link" or call.workspace.server:
-        return reply
+def know_causes(call: Call, arguments: Any, reply: Reply) -> Reply:
+    """Let `link` say that it has understood a relation as causal."""
     if (known := _RELATIONS.get(plain_relation(arguments.relation))) is None:
         return reply
-    return Reply(reply.data | {"causal": known[0]}, f"{reply.text} `why` follows it.", reply.ok)
+    return reply.plus({"causal": known[0]}, "`why` follows it.")
 
 
 def _start(call: Call, name: str) -> Ref:

@@ -3,7 +3,7 @@
 from graphlore.checkout.working_copy import checkout_of
 from graphlore.features.missions.queries import tasks
 from graphlore.log.event import Json
-from graphlore.runtime.verb import Call
+from graphlore.runtime.call import Call
 from graphlore.util.validation import MAX_NAME_CHARS
 
 _BRANCH = "branch cue"

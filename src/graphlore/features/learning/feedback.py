@@ -13,10 +13,12 @@ from graphlore.index.journal import Writer
 from graphlore.log.event import Event, Json
 from graphlore.projection import decisions
 from graphlore.projection.provenance import HERE, Provenance
-from graphlore.recall.lines import CLOSE, to_json
 from graphlore.remote.caller import Caller
+from graphlore.reply import Reply
+from graphlore.runtime.call import Call
 from graphlore.runtime.project import Project
-from graphlore.runtime.verb import Arguments, Call, Proceed, Reply, Verb, verb
+from graphlore.runtime.verb import Arguments, verb
+from graphlore.text.fence import to_json
 from graphlore.text.moments import stamp
 from graphlore.util.validation import Name, Query
 
@@ -30,7 +32,7 @@ class Feedback(Arguments):
     why: Query | None = None
 
 
-@verb("id", effect="writes", reach="more")
+@verb("id", effect="writes", reach="more", section="Write")
 def feedback(call: Call, arguments: Feedback) -> Reply:
     """Say whether a memory helped. It gains or loses salience. If it is false, retract it."""
     project, id, verdict = call.project, arguments.id, arguments.verdict
@@ -76,13 +78,11 @@ def merge(
     record(log, caller.agent, id, str(verdict), why, scored, provenance)
 
 
-def credit_outcomes(verb: Verb[Any], call: Call, proceed: Proceed, arguments: Any) -> Reply:
-    """A step. A task's end reflects a little on what its holder was shown first meanwhile."""
-    reply = proceed(arguments)
-    is_an_end = verb.name in ("task_done", "task_fail") and not call.workspace.server
-    if is_an_end and call.workspace.settings.task_outcomes:
+def credit_outcomes(call: Call, arguments: Any, reply: Reply, *, passed: bool) -> Reply:
+    """A task's end reflects a little on what its holder was shown first meanwhile."""
+    if call.workspace.settings.task_outcomes:
         with suppress(GraphloreError, OSError):  # the task has ended all the same
-            _credit(call.project, arguments.lease, passed=verb.name == "task_done")
+            _credit(call.project, arguments.lease, passed=passed)
     return reply
 
 
@@ -102,17 +102,13 @@ def _credit(project: Project, lease: str, passed: bool) -> None:
         project.write(lambda log: log.append(events.CREDITED, claim.agent, links, {}))
 
 
-def show_salience(verb: Verb[Any], call: Call, proceed: Proceed, arguments: Any) -> Reply:
-    """A step, by which `show` tells what was learned of a memory."""
-    reply = proceed(arguments)
-    if verb.name != "show" or call.workspace.server or "cite" not in reply.data:
+def show_salience(call: Call, arguments: Any, reply: Reply) -> Reply:
+    """Let `show` tell what was learned of a memory."""
+    if "cite" not in reply.data:
         return reply
     learned = _learned(call.project, reply.data["id"], reply.data["kind"])
     told = {name: value for name, value in learned.items() if (name, value) != ("salience", 1)}
-    text = (
-        reply.text.replace(f"\n{CLOSE}", f"\n{to_json(told)}\n{CLOSE}", 1) if told else reply.text
-    )
-    return Reply(reply.data | learned, text, reply.ok)
+    return reply.quoting(learned, to_json(told)) if told else reply.plus(learned)
 
 
 def _learned(project: Project, id: str, kind: str) -> Json:

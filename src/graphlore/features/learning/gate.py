@@ -2,7 +2,6 @@
 
 from contextlib import suppress
 from functools import partial
-from typing import Any
 
 from graphlore.errors import GraphloreError
 from graphlore.features.learning import events, fingerprints, questions
@@ -11,8 +10,10 @@ from graphlore.features.memory.remember import Remember
 from graphlore.index.journal import Writer
 from graphlore.index.memory import Memory, is_turn, owner_of
 from graphlore.log.event import Event, Json
+from graphlore.reply import Reply
+from graphlore.runtime.call import Call
+from graphlore.runtime.extension import Proceed
 from graphlore.runtime.project import Project
-from graphlore.runtime.verb import Call, Proceed, Reply, Verb
 from graphlore.text import sameness
 from graphlore.text.moments import stamp
 
@@ -20,25 +21,29 @@ _LEAST_TURN_WORDS = 6  # what "yes, do that" means depends on the turn before it
 _MOST_COMPARED = 20  # a key that is renewed every minute has thousands of versions
 
 
-def gate(verb: Verb[Any], call: Call, proceed: Proceed, arguments: Any) -> Reply:
-    """A step. Repeats are found in the log's index under its lock, with no store and no model."""
-    if not isinstance(arguments, Remember):
-        return proceed(arguments)
-    if call.workspace.server:
+def _decided(call: Call) -> list[Json]:
+    """The links that `annotate` added in this call. A retried write has none."""
+    return []
+
+
+def annotate(call: Call, log: Writer, agent: str, links: Json, body: Json) -> Json:
+    """Find repeats in the log's index, under its lock, with no store and no model."""
+    project = call.project
+    added = twin_link(project, log, agent, links, body) if project.settings.novelty else {}
+    added |= questions.answered_by(project, log, agent, links, body)
+    call.state(_decided).append(added)
+    return added
+
+
+def gate(call: Call, proceed: Proceed, arguments: Remember) -> Reply:
+    """Add the cues to a new memory, and say whether it is novel."""
+    if not call.has_log:
         reply = proceed(arguments)
-        return reply._replace(data={"novelty": None} | reply.data)  # while it is spooled
-    project, decided = call.project, list[Json]()
+        return reply.plus({"novelty": reply.data.get("novelty")})  # None while it is spooled
     if cues := setting_of(call, arguments.cues):
         arguments = arguments.model_copy(update={"cues": cues})
-
-    def annotate(log: Writer, agent: str, links: Json, body: Json) -> Json:
-        added = twin_link(project, log, agent, links, body) if project.settings.novelty else {}
-        decided.append(added | questions.answered_by(project, log, agent, links, body))
-        return decided[-1]
-
-    call.annotators.append(annotate)
     reply = proceed(arguments)
-    id = reply.data["id"]
+    project, decided, id = call.project, call.state(_decided), reply.data["id"]
     logged = decided[-1] if decided else _as_logged(project, id)  # a retry gets the first reply
     verdict = {"novelty": "novel" if project.settings.novelty else None} | logged
     if "twin" in logged:
@@ -106,11 +111,11 @@ def _log_reinforcement(agent: str, links: Json, log: Writer) -> Event:
 
 
 def _told(reply: Reply, verdict: Json) -> Reply:
-    data, lines = {"novelty": verdict.get("novelty")}, [reply.text]
+    data, lines = {"novelty": verdict.get("novelty")}, []
     if twin := verdict.get("twin"):
         data["twin"] = twin
         lines.append(f"It {'repeats' if data['novelty'] == 'redundant' else 'reinforces'} {twin}.")
     if answered := verdict.get("answers"):
         data["answers"] = answered
         lines.append(f"It answers the open question {', '.join(answered)}.")
-    return Reply(reply.data | data, "\n".join(lines), reply.ok)
+    return reply.plus(data, *lines)

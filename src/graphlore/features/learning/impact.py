@@ -11,12 +11,15 @@ from pydantic import Field
 
 from graphlore.errors import GraphloreError
 from graphlore.features.learning import doubts, events, receipts, tables
+from graphlore.features.memory.retract import Retract
 from graphlore.index import ledger
 from graphlore.log.event import Event, Json
 from graphlore.projection import decisions
 from graphlore.recall.hits import iso, read_hit
-from graphlore.recall.lines import as_data, fenced
-from graphlore.runtime.verb import Arguments, Call, Proceed, Reply, Verb, verb
+from graphlore.reply import Reply
+from graphlore.runtime.call import Call
+from graphlore.runtime.verb import Arguments, verb
+from graphlore.text.fence import as_data, fenced
 from graphlore.text.tokens import clip
 from graphlore.util.validation import Name
 
@@ -33,7 +36,7 @@ class Impact(Arguments):
     limit: int = Field(20, ge=1, le=1000, description="Of each sort")
 
 
-@verb("id", effect="reads", reach="more")
+@verb("id", effect="reads", reach="more", section="Read")
 def impact(call: Call, arguments: Impact) -> Reply:
     """The sessions, tasks, findings and later memories that relied on a memory."""
     call.project.journal.refresh()
@@ -48,10 +51,14 @@ def impact(call: Call, arguments: Impact) -> Reply:
     return Reply(found, text)
 
 
-def list_impact(verb: Verb[Any], call: Call, proceed: Proceed, arguments: Any) -> Reply:
-    """A step. The reply to a withdrawal says who had relied on the memory of late."""
-    reply = proceed(arguments)
-    if not (withdrawn := _withdrawn_by(verb, call, arguments, reply)):
+def tell_of_withdrawal(call: Call, arguments: Any, reply: Reply) -> Reply:
+    """Add to a write that withdrew memories what still stands, and who relied on them."""
+    return _list_impact(call, arguments, _tell_what_stands(call, arguments, reply))
+
+
+def _list_impact(call: Call, arguments: Any, reply: Reply) -> Reply:
+    """The reply to a withdrawal says who had relied on the memory of late."""
+    if not (withdrawn := _withdrawn_by(call, arguments, reply)):
         return reply
 
     def lately(id: str) -> Iterable[Event]:
@@ -66,13 +73,12 @@ def list_impact(verb: Verb[Any], call: Call, proceed: Proceed, arguments: Any) -
     if not (found := [each for each in found if any(each[sort] for sort in _SORTS)]):
         return reply
     told = [f"These relied on {e['id']} (`impact` has all):\n{fenced(_lines(e))}" for e in found]
-    return Reply(reply.data | {"impact": found}, "\n".join([reply.text, *told]), reply.ok)
+    return reply.plus({"impact": found}, *told)
 
 
-def tell_what_stands(verb: Verb[Any], call: Call, proceed: Proceed, arguments: Any) -> Reply:
-    """A step. Withdrawing a repeat leaves its twin, which may be another writer's."""
-    reply = proceed(arguments)
-    if not (withdrawn := _withdrawn_by(verb, call, arguments, reply)):
+def _tell_what_stands(call: Call, arguments: Any, reply: Reply) -> Reply:
+    """Withdrawing a repeat leaves its twin, which may be another writer's."""
+    if not (withdrawn := _withdrawn_by(call, arguments, reply)):
         return reply
     with call.project.journal.reading() as db:
         twins = (ledger.standing(db, tables.shown_for(db, id)) for id in withdrawn)
@@ -80,13 +86,13 @@ def tell_what_stands(verb: Verb[Any], call: Call, proceed: Proceed, arguments: A
     if not (standing := sorted(ids - {reply.data.get("id"), *withdrawn})):
         return reply
     told = f"The same words still stand as {', '.join(standing)}; if they are wrong, retract that."
-    return Reply(reply.data | {"still_standing": standing}, f"{reply.text}\n{told}", reply.ok)
+    return reply.plus({"still_standing": standing}, told)
 
 
-def _withdrawn_by(verb: Verb[Any], call: Call, arguments: Any, reply: Reply) -> list[str]:
-    if call.workspace.server or call.provenance.at:  # the server tells, or nobody is waiting
+def _withdrawn_by(call: Call, arguments: Any, reply: Reply) -> list[str]:
+    if call.provenance.at:  # it was spooled, so nobody is waiting
         return []
-    return [arguments.id] if verb.name == "retract" else reply.data.get("superseded") or []
+    return [arguments.id] if isinstance(arguments, Retract) else reply.data.get("superseded") or []
 
 
 def _reliance(

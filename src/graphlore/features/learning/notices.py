@@ -12,12 +12,16 @@ from pydantic import Field
 from graphlore.errors import GraphloreError
 from graphlore.features.learning import events, receipts
 from graphlore.features.learning.lessons import LAST_WITHDRAWAL
+from graphlore.features.memory.remember import Remember
 from graphlore.log.event import Json
-from graphlore.recall.lines import as_data, fenced, to_json
+from graphlore.remote.protocol import NOT_FOR_AGENTS
+from graphlore.reply import Reply
+from graphlore.runtime.call import Call
 from graphlore.runtime.hook_dispatch import at_work
 from graphlore.runtime.hook_step import Advice, Hook, HookStep
 from graphlore.runtime.project import Project
-from graphlore.runtime.verb import Arguments, Call, Reply, Verb, verb
+from graphlore.runtime.verb import Arguments, verb
+from graphlore.text.fence import as_data, fenced, to_json
 from graphlore.text.tokens import clip, count_tokens
 from graphlore.util.files import Lock, make_private_folder, replace_file
 from graphlore.util.validation import Name
@@ -25,9 +29,9 @@ from graphlore.util.validation import Name
 _AT_WORK_SECONDS = 4 * 3600
 _MOST_LOOKED_AT, _MOST_TOLD = 50, 5
 _LINE_TOKENS = 30
-NOT_FOR_AGENTS = "told by a hook"
+
 _HEADING = "Graphlore: these memories, shown to you earlier, no longer hold."
-_CARRIERS = ("recall", "remember", "brief", "show", "link", "knows", "why", "feedback")
+
 _WRITTEN_BY_PROGRAMS = ("turn", "item")  # an adapter gets the reply, and would swallow a notice
 
 # For each agent, the last withdrawal as of which it is owed nothing. It spares most calls all work.
@@ -48,13 +52,11 @@ def leave_to_hooks(call: Call) -> None:
         call.enclosed[NOT_FOR_AGENTS] = True
 
 
-def added_to(reply: Reply, verb: Verb[Any], call: Call, arguments: Any, last: int | None) -> Reply:
+def added_to(reply: Reply, call: Call, arguments: Any, last: int | None) -> Reply:
     """`last` is the seq of the last withdrawal, if the call has looked it up."""
-    workspace = call.workspace
-    is_off = workspace.server or not workspace.settings.notices or NOT_FOR_AGENTS in call.enclosed
-    if is_off or call.provenance.at or not (verb.name in _CARRIERS or verb.group == "task"):
+    if not call.workspace.settings.notices or NOT_FOR_AGENTS in call.enclosed or call.provenance.at:
         return reply
-    if verb.name == "remember" and arguments.kind in _WRITTEN_BY_PROGRAMS:
+    if isinstance(arguments, Remember) and arguments.kind in _WRITTEN_BY_PROGRAMS:
         return reply
     with suppress(GraphloreError, OSError):  # the verb's own reply matters more
         settled = _settled.setdefault(call.project, {})
@@ -80,7 +82,7 @@ def _with_notices(
         else:
             told.setdefault(each.memory, "never shown")
     if cards := _cards(call, due[:_MOST_TOLD]):
-        longer = Reply(reply.data | {"withdrawn": cards}, f"{reply.text}\n{_text(cards)}", reply.ok)
+        longer = reply.plus({"withdrawn": cards}, _text(cards))
         said = to_json(longer.data) if arguments.format == "json" else longer.text
         if (budget := getattr(arguments, "max_tokens", None)) and count_tokens(said) > budget:
             return reply  # they wait for a reply with room
@@ -107,7 +109,7 @@ class Shown(Arguments):
     shown: list[Name] = Field([], max_length=5000)
 
 
-@verb(effect="reads", reach="more")
+@verb(effect="reads", reach="service")
 def hook_withdrawn(call: Call, arguments: Shown) -> Reply:
     """Which of these were withdrawn of late, and not yet told in a reply."""
     call.project.journal.refresh()

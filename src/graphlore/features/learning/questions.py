@@ -3,7 +3,6 @@
 import re
 from datetime import datetime
 from sqlite3 import Connection
-from typing import Any
 from weakref import WeakKeyDictionary
 
 from pydantic import Field
@@ -14,9 +13,12 @@ from graphlore.index.memory import Memory, is_turn
 from graphlore.log.event import Json
 from graphlore.recall.budget import clipped
 from graphlore.recall.hits import read_hit
-from graphlore.recall.lines import fenced, hit_line
+from graphlore.recall.lines import hit_line
+from graphlore.reply import Reply
+from graphlore.runtime.call import Call
 from graphlore.runtime.project import Project
-from graphlore.runtime.verb import Arguments, Call, Proceed, Reply, Verb, verb
+from graphlore.runtime.verb import Arguments, verb
+from graphlore.text.fence import fenced
 from graphlore.text.moments import stamp
 from graphlore.text.sentences import sentences
 from graphlore.text.terms import STOP_TERMS, terms
@@ -40,11 +42,9 @@ _NOT_POLAR = re.compile(r"(?i)\b(?:wh(?:at|ich|o|en|ere|y)|how)\b")
 _watched: WeakKeyDictionary[Project, dict[str, set[str]]] = WeakKeyDictionary()
 
 
-def answer_by_findings(verb: Verb[Any], call: Call, proceed: Proceed, arguments: Any) -> Reply:
-    """A step. A promoted finding does not pass the gate, and may answer a question all the same."""
-    if verb.group == "finding":
-        call.annotators.append(lambda *recorded: answered_by(call.project, *recorded))
-    return proceed(arguments)
+def answer_by_finding(call: Call, log: Writer, agent: str, links: Json, body: Json) -> Json:
+    """A promoted finding does not pass the gate, and may answer a question all the same."""
+    return answered_by(call.project, log, agent, links, body)
 
 
 def answered_by(project: Project, log: Writer, agent: str, links: Json, body: Json) -> Json:
@@ -108,7 +108,7 @@ class Questions(Arguments):
     limit: int = Field(50, ge=1, le=1000)
 
 
-@verb(effect="reads", reach="more")
+@verb(effect="reads", reach="more", section="Read")
 def questions(call: Call, arguments: Questions) -> Reply:
     """List the open questions. Record one with remember, kind=question."""
     project = call.project

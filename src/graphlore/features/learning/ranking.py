@@ -1,7 +1,6 @@
 """What was learned, put to use: in the order of hits, their flags, and what is told unasked."""
 
-from dataclasses import replace
-from functools import partial
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from graphlore.features.learning import fingerprints, notices, salience, tables
@@ -11,29 +10,46 @@ from graphlore.log.event import Json
 from graphlore.recall.hits import Hit
 from graphlore.recall.ranking import Ranked
 from graphlore.recall.retrieval import Retrieved
+from graphlore.reply import Reply
+from graphlore.runtime.call import Call
+from graphlore.runtime.extension import Proceed
 from graphlore.runtime.project import Project
-from graphlore.runtime.verb import Call, Proceed, Reply, Verb
 
 
-def use_lessons(verb: Verb[Any], call: Call, proceed: Proceed, arguments: Any) -> Reply:
-    """A step. It leaves functions for the verb to call, and adds any notices to its reply."""
+@dataclass
+class _Asked:
+    """What one call's functions share."""
+
+    cues: Json | None = None
+    lessons: dict[str, Lessons] = field(default_factory=dict)  # by project, from the ranking
+    ranked: set[str] = field(default_factory=set)  # the memories that those are about
+
+
+def _asked(call: Call) -> _Asked:
+    return _Asked()
+
+
+def note_cues(call: Call, proceed: Proceed, arguments: Any) -> Reply:
+    """Keep the branch and the given cues for the ranking."""
     with_branch(call)
-    known: dict[str, Lessons] = {}  # by project, from the ranking, so that a recall looks up once
-    call.rankers.append(partial(_reranked, call, getattr(arguments, "cues", None), known))
-    call.markers.append(partial(_flagged, call, known if verb.name == "recall" else {}))
-    call.sieves.append(partial(_worth_telling, call))
+    call.state(_asked).cues = getattr(arguments, "cues", None)
     notices.leave_to_hooks(call)
-    reply = proceed(arguments)
+    return proceed(arguments)
+
+
+def add_notices(call: Call, arguments: Any, reply: Reply) -> Reply:
+    """Tell the agent of memories that it was shown, and that have since been withdrawn."""
+    known = call.state(_asked).lessons
     lessons = known.get(call.project.name) if known else None
     last_withdrawal = None if lessons is None else lessons.last_withdrawal
-    return notices.added_to(reply, verb, call, arguments, last_withdrawal)
+    return notices.added_to(reply, call, arguments, last_withdrawal)
 
 
-def _reranked(
-    call: Call, given: Json | None, known: dict[str, Lessons], project: Project, found: Retrieved
-) -> list[Ranked]:
+def rank(call: Call, project: Project, found: Retrieved) -> list[Ranked]:
+    given, known = call.state(_asked).cues, call.state(_asked).lessons
     question, by_id = found.question, {each.passage.memory: each for each in found.ranked}
     lessons = known[project.name] = Lessons(project, by_id, question.view.now)
+    call.state(_asked).ranked.update(by_id)
     if not lessons:
         return found.ranked
     if not (question.view.history or question.view.known_at):
@@ -65,12 +81,13 @@ def _favoured(ranked: Ranked, lessons: Lessons, rank_by: tuple[str, ...], cues: 
     return ranked.plus(shares) if shares else ranked
 
 
-def _flagged(call: Call, known: dict[str, Lessons], hits: list[Hit]) -> list[Hit]:
+def flag(call: Call, hits: list[Hit]) -> list[Hit]:
+    known = call.state(_asked).lessons
     for name in {hit.project for hit in hits}:
         project = call.open(name) if name else call.project
         ids = {hit.memory.id for hit in hits if hit.project == name}
         lessons = known.get(project.name)
-        if lessons is None:
+        if lessons is None or not ids <= call.state(_asked).ranked:
             lessons = Lessons(project, ids, project.journal.present())
         if lessons:
             hits = [_with_flags(hit, lessons) if hit.project == name else hit for hit in hits]
@@ -86,7 +103,7 @@ def _with_flags(hit: Hit, lessons: Lessons) -> Hit:
     return hit.flagged("disputed") if is_disputed else hit
 
 
-def _worth_telling(call: Call, ids: list[str]) -> list[str]:
+def worth_telling(call: Call, ids: list[str]) -> list[str]:
     project = call.project
     lessons = Lessons(project, ids, project.journal.present())
     if lessons:

@@ -9,8 +9,10 @@ from graphlore.index import ledger
 from graphlore.index.journal import Writer
 from graphlore.index.memory import WRITTEN_BY, Memory
 from graphlore.log.event import Json
+from graphlore.reply import Reply
+from graphlore.runtime.call import Call
 from graphlore.runtime.project import Project
-from graphlore.runtime.verb import Arguments, Call, Reply, verb
+from graphlore.runtime.verb import Arguments, verb
 from graphlore.util.validation import Name
 
 _MOST_SUMMARIES = 10_000
@@ -22,7 +24,7 @@ class Answered(Arguments):
     claims: list[Claim] = Field(max_length=100)
 
 
-@verb(effect="writes", reach="more")
+@verb(effect="writes", reach="service")
 def llm_keep(call: Call, arguments: Answered) -> Reply:
     """All of one answer, or none of it. A source may have been withdrawn while the model ran."""
     project, subject = call.project, arguments.subject

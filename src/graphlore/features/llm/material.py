@@ -15,8 +15,10 @@ from graphlore.index.memory import Memory, is_turn
 from graphlore.log.event import Json
 from graphlore.projection import decisions
 from graphlore.recall.similar import similar_memories
+from graphlore.reply import Reply
+from graphlore.runtime.call import Call
 from graphlore.runtime.project import Project
-from graphlore.runtime.verb import Arguments, Call, Reply, verb
+from graphlore.runtime.verb import Arguments, verb
 from graphlore.text.sentences import sentences
 from graphlore.util.validation import MAX_LIST_ENTRIES, Name
 
@@ -37,7 +39,7 @@ class Wanted(Arguments):
     limit: int = Field(ge=1, le=MOST_SUBJECTS)
 
 
-@verb(effect="reads", reach="more")
+@verb(effect="reads", reach="service")
 def llm_material(call: Call, arguments: Wanted) -> Reply:
     """The latest subjects that this model has not examined, with their words."""
     project = call.project

@@ -8,7 +8,6 @@ from pydantic import AwareDatetime, BaseModel, ConfigDict, Field
 
 from graphlore.log.event import Event
 from graphlore.log.keys import Keys
-from graphlore.runtime.feature import Feature
 from graphlore.util.validation import EntityName, EntityNames, Name, Names, Query
 
 EXAMINED = "llm.examined"  # links: task, subject, sources, findings; the body names the model
@@ -63,6 +62,3 @@ class Examined:
 
 def is_examined(db: Connection, mark: str) -> bool:
     return bool(db.execute("SELECT 1 FROM examined WHERE subject = ?", (mark,)).fetchone())
-
-
-FEATURE = Feature(frozenset({EXAMINED}), [Examined()])

@@ -10,7 +10,6 @@ from pydantic import Field
 from graphlore.checkout.ignore_rules import IGNORE_FILE, Ignored
 from graphlore.checkout.source import read_source
 from graphlore.errors import InvalidInput, ModelUnavailable
-from graphlore.features.code.service import ask
 from graphlore.features.llm import prompts
 from graphlore.features.llm.answers import llm_keep
 from graphlore.features.llm.chat import Llm, UnusableReply
@@ -18,10 +17,14 @@ from graphlore.features.llm.material import MOST_SUBJECTS, llm_material
 from graphlore.features.llm.subjects import Claim, Subject, Task
 from graphlore.features.privacy.masking import redact
 from graphlore.log.event import Json
-from graphlore.recall.lines import as_data, fenced
-from graphlore.runtime.verb import Arguments, Call, Reply, parse, verb
+from graphlore.reply import Reply
+from graphlore.runtime.call import Call
+from graphlore.runtime.verb import Arguments, Group, parse, verb
+from graphlore.text.fence import as_data, fenced
 from graphlore.text.tokens import clip
 from graphlore.util.validation import Name, Names
+
+LLM_GROUP = Group("llm", "Proposals from an optional language model.", "Write")
 
 _FILE_CHARS = prompts.PART_CHARS * prompts.MOST_PARTS
 _LINE_TOKENS = 80
@@ -34,13 +37,13 @@ class Examine(Arguments):
     limit: int = Field(20, ge=1, le=MOST_SUBJECTS, description="The most subjects; 20 by default")
 
 
-@verb(effect="writes", reach="local", group="llm")
+@verb(effect="writes", reach="local", group=LLM_GROUP)
 def llm_facts(call: Call, arguments: Examine) -> Reply:
     """Propose dated facts and their entities, from the latest turns."""
     return _examine(call, arguments, "facts", lambda llm, turn: prompts.facts(llm, *turn.said))
 
 
-@verb(effect="writes", reach="local", group="llm")
+@verb(effect="writes", reach="local", group=LLM_GROUP)
 def llm_judge(call: Call, arguments: Examine) -> Reply:
     """Judge similar notes, and propose that the later of two that conflict replaces the earlier."""
     return _examine(call, arguments, "verdict", lambda llm, two: prompts.verdict(llm, *two.said))
@@ -50,7 +53,7 @@ class Summarise(Examine):
     files: Names = ()
 
 
-@verb("files", effect="writes", reach="local", group="llm")
+@verb("files", effect="writes", reach="local", group=LLM_GROUP)
 def llm_summarise(call: Call, arguments: Summarise) -> Reply:
     """Propose summaries of files; or with none, of finished sessions."""
     if not arguments.files:
@@ -98,7 +101,7 @@ def _examine(
     examined = 0
     with closing(Llm(call.workspace.settings)) as llm:
         wanted = {"session": arguments.session, "limit": arguments.limit, "files": files}
-        material = ask(call, llm_material, task=task, model=llm.name, **wanted).data
+        material = call.ask(llm_material, task=task, model=llm.name, **wanted).data
         subjects = [Subject(**each) for each in material["subjects"]]
         for done, subject in enumerate(subjects):
             call.progress("Asking the model", done, len(subjects))
@@ -112,7 +115,7 @@ def _examine(
                 if is_away:
                     break
             else:
-                kept = ask(call, llm_keep, model=llm.name, subject=subject, claims=claims)
+                kept = call.ask(llm_keep, model=llm.name, subject=subject, claims=claims)
                 proposals += kept.data["proposals"]
                 examined += 1
     data = {"model": llm.name, "examined": examined, "proposals": proposals, "failed": failures}

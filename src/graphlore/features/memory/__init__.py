@@ -1,0 +1,1 @@
+"""The everyday verbs: remember, recall, brief, show, link, retract, pin and prefer."""

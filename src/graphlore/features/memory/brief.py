@@ -4,16 +4,19 @@ from datetime import datetime
 from itertools import zip_longest
 from typing import Any
 
-from graphlore.features.memory.recall import leave_receipt
 from graphlore.index import ledger, lexicon
 from graphlore.recall.budget import clipped, pack
 from graphlore.recall.excerpts import within_tokens, worth_showing
 from graphlore.recall.hits import Hit, read_hit
-from graphlore.recall.lines import as_data, fenced, hit_line, to_json
+from graphlore.recall.lines import hit_line
 from graphlore.recall.outdated import newer_values_first
+from graphlore.recall.receipts import leave_receipt
 from graphlore.recall.search import search
-from graphlore.runtime.verb import Arguments, Call, Reply, verb
+from graphlore.reply import Reply
+from graphlore.runtime.call import Call
+from graphlore.runtime.verb import Arguments, verb
 from graphlore.store.contract import View
+from graphlore.text.fence import as_data, fenced, to_json
 from graphlore.text.tokens import clip
 from graphlore.util.validation import MAX_NAME_CHARS, Budget, Query
 
@@ -29,7 +32,12 @@ class Brief(Arguments):
     max_tokens: Budget | None = None
 
 
-@verb("focus", effect="reads")
+@verb(
+    "focus",
+    effect="reads",
+    section="Read",
+    examples=["", '"the billing migration" --max-tokens 300'],
+)
 def brief(call: Call, arguments: Brief) -> Reply:
     """The project at a glance: pins, decisions, gotchas, recent notes. Call it once, first."""
     project, budget = call.project, arguments.max_tokens or BRIEF_TOKENS
@@ -94,7 +102,7 @@ def _lines(call: Call, hits: list[Hit]) -> list[Hit]:
     distinct: dict[str, Hit] = {}
     for hit in hits:
         distinct.setdefault(hit.memory.id, hit)  # the first may be cut to fit a question
-    return call.marked([clipped(hit, _LINE_TOKENS) for hit in distinct.values()])
+    return call.flagged([clipped(hit, _LINE_TOKENS) for hit in distinct.values()])
 
 
 def _latest(call: Call, now: datetime, kind: str | None = None, pinned: bool = False) -> list[Hit]:

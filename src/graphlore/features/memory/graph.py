@@ -12,12 +12,14 @@ from graphlore.index.memory import entity_id
 from graphlore.log.event import Json
 from graphlore.projection import decisions
 from graphlore.recall.hits import read_hit
-from graphlore.recall.lines import as_data, fenced
 from graphlore.recall.search import search
-from graphlore.runtime.verb import Arguments, Call, Reply, verb
+from graphlore.reply import Reply
+from graphlore.runtime.call import Call
+from graphlore.runtime.verb import Arguments, verb
 from graphlore.store.changes import ENTITY, MEMORY, Ref
 from graphlore.store.contract import Neighbour, View
 from graphlore.text.entities import named
+from graphlore.text.fence import as_data, fenced
 from graphlore.text.tokens import clip
 from graphlore.util.validation import EntityName, Query
 
@@ -31,7 +33,7 @@ class Around(Arguments):
     limit: int = Field(12, ge=1, le=100, description="Of links, of memories and of entities")
 
 
-@verb("id", effect="reads", reach="more")
+@verb("id", effect="reads", reach="more", section="Read")
 def graph(call: Call, arguments: Around) -> Reply:
     """The nodes and edges around an entity or a memory. For an entity: its links, the latest
     memories that mention it, and what else they mention."""
@@ -122,7 +124,7 @@ class Entities(Arguments):
     limit: int = Field(30, ge=1, le=200)
 
 
-@verb("query", effect="reads", reach="more")
+@verb("query", effect="reads", reach="more", section="Read")
 def entities(call: Call, arguments: Entities) -> Reply:
     """The files, symbols and topics that the latest memories mention most, or those that match a
     query."""

@@ -3,7 +3,9 @@
 from pydantic import Field
 
 from graphlore.projection import decisions
-from graphlore.runtime.verb import Arguments, Call, Reply, verb
+from graphlore.reply import Reply
+from graphlore.runtime.call import Call
+from graphlore.runtime.verb import Arguments, verb
 from graphlore.util.validation import EntityName, Name
 
 
@@ -13,7 +15,15 @@ class Link(Arguments):
     target: EntityName
 
 
-@verb("source", "relation", "target", effect="writes")
+@verb(
+    "source",
+    "relation",
+    "target",
+    effect="writes",
+    section="Write",
+    spooled=True,
+    examples=["worker depends-on Redis"],
+)
 def link(call: Call, arguments: Link) -> Reply:
     """Relate two entities or memory ids, so that recall follows the link."""
     ends = arguments.source, arguments.relation, arguments.target

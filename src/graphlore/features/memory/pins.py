@@ -2,9 +2,8 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from functools import cache, partial
+from functools import cache
 from sqlite3 import Connection
-from typing import Any
 
 from graphlore.errors import InvalidInput
 from graphlore.index.journal import Writer
@@ -16,30 +15,29 @@ from graphlore.recall.ranking import Ranked
 from graphlore.recall.retrieval import Retrieved
 from graphlore.recall.weights import WEIGHTS
 from graphlore.remote.caller import Caller
-from graphlore.runtime.feature import Feature
+from graphlore.reply import Reply
+from graphlore.runtime.call import Call
 from graphlore.runtime.project import Project
-from graphlore.runtime.verb import Arguments, Call, Proceed, Reply, Verb, verb
+from graphlore.runtime.verb import Arguments, verb
 from graphlore.store.changes import MEMORY, Change, Ref, Update
 from graphlore.text.moments import stamp
 from graphlore.util.validation import Name
 
 PINNED, UNPINNED = "memory.pinned", "memory.unpinned"
-_TYPES = frozenset({PINNED, UNPINNED})
-
-Pins = Callable[[Project], set[str]]
+TYPES = frozenset({PINNED, UNPINNED})
 
 
 class OneMemory(Arguments):
     id: Name
 
 
-@verb("id", effect="writes", reach="more")
+@verb("id", effect="writes", reach="more", section="Write")
 def pin(call: Call, arguments: OneMemory) -> Reply:
     """Put a memory first in every brief."""
     return _set(call, arguments.id, PINNED, "Pinned")
 
 
-@verb("id", effect="writes", reach="more")
+@verb("id", effect="writes", reach="more", section="Write")
 def unpin(call: Call, arguments: OneMemory) -> Reply:
     """Take a memory's pin away."""
     return _set(call, arguments.id, UNPINNED, "Unpinned")
@@ -67,7 +65,7 @@ def _append(log: Writer, agent: str, type: str, id: str, provenance: Provenance)
     return log.append(type, agent, links, {}, id=provenance.id)
 
 
-def _merge(
+def merge(
     log: Writer, caller: Caller, type: str, links: Json, body: Json, provenance: Provenance
 ) -> None:
     if not isinstance(id := links.get("part_of"), str):
@@ -75,16 +73,16 @@ def _merge(
     _append(log, caller.agent, type, id, provenance)
 
 
-def _changes(event: Event, project: str) -> Iterator[Change]:
-    if event.type in _TYPES:
+def changes_of(event: Event, project: str) -> Iterator[Change]:
+    if event.type in TYPES:
         yield Update(Ref(MEMORY, event.links["part_of"]), {"pinned": event.type == PINNED or None})
 
 
-class _PinReducer:
+class PinReducer:
     schema = ""  # the ledger has the column
 
     def apply(self, db: Connection, event: Event) -> None:
-        if event.type in _TYPES:
+        if event.type in TYPES:
             row = event.type == PINNED, event.links["part_of"]
             db.execute("UPDATE memories SET pinned = ? WHERE id = ? AND tombstone IS NULL", row)
 
@@ -92,19 +90,13 @@ class _PinReducer:
         """A pin has no body."""
 
 
-PINS = Feature(_TYPES, [_PinReducer()], _changes, _merge)
+def _pins(call: Call) -> Callable[[Project], set[str]]:
+    """A hit's flag and rank come from its own event, which a later pin overrules."""
+    return cache(_pins_of)
 
 
-def heed_pins(verb: Verb[Any], call: Call, proceed: Proceed, arguments: Any) -> Reply:
-    """A step. A hit's flag and rank come from its own event, which a later pin overrules."""
-    pins = cache(_pins_of)
-    call.rankers.append(partial(_reranked, pins))
-    call.markers.append(partial(_flagged, call, pins))
-    return proceed(arguments)
-
-
-def _reranked(pins: Pins, project: Project, found: Retrieved) -> list[Ranked]:
-    pinned = pins(project)
+def rank(call: Call, project: Project, found: Retrieved) -> list[Ranked]:
+    pinned = call.state(_pins)(project)
     is_as_written = all((r.passage.memory in pinned) == r.passage.pinned for r in found.ranked)
     if is_as_written or "pin" in project.settings.signals_off:
         return found.ranked
@@ -122,7 +114,9 @@ def _with_pin(ranked: Ranked, is_pinned: bool) -> Ranked:
     return replace(ranked, passage=passage, score=score, shares=shares)
 
 
-def _flagged(call: Call, pins: Pins, hits: list[Hit]) -> list[Hit]:
+def flag(call: Call, hits: list[Hit]) -> list[Hit]:
+    pins = call.state(_pins)
+
     def flagged(hit: Hit) -> Hit:
         if hit.memory.id in pins(call.open(hit.project) if hit.project else call.project):
             return hit.flagged("pinned")

@@ -6,14 +6,18 @@ from typing import Any
 
 from pydantic import Field
 
-from graphlore.features.memory.recall import leave_receipt
 from graphlore.features.memory.remember import remember
 from graphlore.index import ledger
 from graphlore.recall.budget import clipped, pack
 from graphlore.recall.hits import read_hit
-from graphlore.recall.lines import fenced, hit_line
-from graphlore.runtime.verb import Arguments, Call, Proceed, Reply, Verb, verb
+from graphlore.recall.lines import hit_line
+from graphlore.recall.receipts import leave_receipt
+from graphlore.reply import Reply
+from graphlore.runtime.call import Call
+from graphlore.runtime.extension import Proceed
+from graphlore.runtime.verb import Arguments, verb
 from graphlore.runtime.workspace import Workspace
+from graphlore.text.fence import fenced
 from graphlore.util.validation import Name, Text
 
 PERSONAL = "personal-preferences"  # the project
@@ -26,7 +30,7 @@ class Prefer(Arguments):
     key: Name | None = Field(None, description="Names a preference; its next value replaces it")
 
 
-@verb("text", effect="writes", reach="more", reads_code=True)
+@verb("text", effect="writes", reach="more", runs="agent", section="Write")
 def prefer(call: Call, arguments: Prefer) -> Reply:
     """Save a preference of the user's that holds in every repository. With no text, list them."""
     if arguments.text:
@@ -56,11 +60,12 @@ def preferences(workspace: Workspace, session: str | None = None) -> list[dict[s
     return [hit.as_json() | {"line": hit_line(hit)} for hit in hits]
 
 
-def keep_personal(verb: Verb[Any], call: Call, proceed: Proceed, arguments: Any) -> Reply:
-    """The step that keeps this project from a team server, where it would be everybody's."""
-    if call.project_name != PERSONAL or not call.workspace.server:
+def keep_personal(call: Call, proceed: Proceed, arguments: Any) -> Reply:
+    """Keep this project from a team server, where it would be everybody's."""
+    if call.project_name != PERSONAL or call.has_log:
         return proceed(arguments)
     with _local(call.workspace) as local:
+        verb = local.catalog.all_verbs[call.name]
         return verb.call(local, arguments.model_dump(mode="json", exclude_defaults=True))
 
 
@@ -70,5 +75,5 @@ def _local(workspace: Workspace) -> Iterator[Workspace]:
         yield workspace
         return
     settings = workspace.settings.model_copy(update={"server": None})
-    with closing(Workspace(settings, folder=workspace.folder)) as local:
+    with closing(Workspace(settings, workspace.catalog, folder=workspace.folder)) as local:
         yield local

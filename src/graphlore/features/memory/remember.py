@@ -11,9 +11,12 @@ from graphlore.projection import decisions
 from graphlore.projection.decisions import Draft, Written
 from graphlore.recall.budget import clipped
 from graphlore.recall.hits import Hit, iso
-from graphlore.recall.lines import fenced, hit_line
+from graphlore.recall.lines import hit_line
 from graphlore.recall.similar import similar_memories
-from graphlore.runtime.verb import Arguments, Call, Reply, verb
+from graphlore.reply import Reply
+from graphlore.runtime.call import Call
+from graphlore.runtime.verb import Arguments, verb
+from graphlore.text.fence import fenced
 from graphlore.util.threads import in_background
 from graphlore.util.validation import (
     Cues,
@@ -57,7 +60,19 @@ class Remember(Arguments):
         return Draft(body, self.at, self.ttl, self.supersedes, occurrence, self.private)
 
 
-@verb("text", effect="writes")
+@verb(
+    "text",
+    effect="writes",
+    section="Start here",
+    spooled=True,
+    synonyms=["add", "note", "save", "store"],
+    examples=[
+        '"Jobs go through Celery." --kind decision --key job-queue',
+        '"Run the migrations first." --kind gotcha --about src/db.py',
+        '"Staging is frozen." --ttl 7d',
+        "- < notes.txt",
+    ],
+)
 def remember(call: Call, arguments: Remember) -> Reply:
     """Save what a later session should know: a decision and why, a gotcha and its fix, a user's
     preference. One self-contained fact a call, as soon as you learn it."""

@@ -4,18 +4,21 @@ from dataclasses import replace
 from typing import Any
 
 from graphlore.errors import LogError, NotFound, StoreUnavailable
-from graphlore.features.memory.recall import leave_receipt
 from graphlore.index import ledger
 from graphlore.index.memory import entity_id, recorded_at
 from graphlore.projection import decisions
 from graphlore.recall.budget import clipped
 from graphlore.recall.hits import Hit, iso, read_hit
-from graphlore.recall.lines import as_data, fenced, hit_line, to_json
+from graphlore.recall.lines import hit_line
+from graphlore.recall.receipts import leave_receipt
+from graphlore.reply import Reply
+from graphlore.runtime.call import Call
 from graphlore.runtime.project import Project
-from graphlore.runtime.verb import Arguments, Call, Reply, verb
+from graphlore.runtime.verb import Arguments, verb
 from graphlore.store.changes import ENTITY, MEMORY, Ref
 from graphlore.store.contract import Neighbour, View
 from graphlore.text.entities import named
+from graphlore.text.fence import as_data, to_json
 from graphlore.text.moments import parse_moment
 from graphlore.util.validation import EntityName
 
@@ -31,7 +34,7 @@ class Show(Arguments):
     id: EntityName
 
 
-@verb("id", effect="reads")
+@verb("id", effect="reads", section="Read", examples=["tf14etmg0sfp", "src/db.py"])
 def show(call: Call, arguments: Show) -> Reply:
     """One memory in full by its id, or an entity by its name, with history and neighbours."""
     call.project.journal.refresh()
@@ -52,7 +55,7 @@ def _show_memory(call: Call, id: str) -> Reply:
         raise LogError(
             f"the event of {id} (number {standing.seq}) is damaged; run `graphlore verify`"
         )
-    (hit,) = call.marked([hit])
+    (hit,) = call.flagged([hit])
     history = [glimpse for v in versions if (glimpse := _glimpse(project, v.id))]
     retraction = project.journal.event(standing.retraction) if standing.retraction else None
     try:
@@ -87,7 +90,7 @@ def _show_memory(call: Call, id: str) -> Reply:
     if len(history) > 1:
         lines += ["History:", *map(hit_line, history)]
     leave_receipt(project, call.agent, "show", [hit])
-    return Reply(data, _page(lines, neighbours, lacks))
+    return _page(data, lines, neighbours, lacks)
 
 
 def _around_memory(call: Call, id: str) -> tuple[list[_Described], list[str]]:
@@ -114,9 +117,7 @@ def _show_entity(call: Call, name: str) -> Reply:
         "neighbours": [n for n, _ in neighbours],
         "degraded": ready.lacks,
     }
-    return Reply(
-        data, _page([as_data(f"{entity['name']} ({entity['kind']})")], neighbours, ready.lacks)
-    )
+    return _page(data, [as_data(f"{entity['name']} ({entity['kind']})")], neighbours, ready.lacks)
 
 
 def _neighbours(call: Call, ref: Ref) -> list[_Described]:
@@ -141,7 +142,7 @@ def _describe(call: Call, step: Neighbour) -> _Described | None:
     hit = _glimpse(call.project, step.ref.id)
     if hit is None or hit.memory.kind == "link":  # its edge is shown already
         return None
-    (hit,) = call.marked([hit])
+    (hit,) = call.flagged([hit])
     return data | _summary(hit), f"{arrow} {hit_line(hit)}"
 
 
@@ -154,7 +155,11 @@ def _summary(hit: Hit) -> dict[str, Any]:
     return {name: value for name, value in hit.as_json().items() if name != "score"}
 
 
-def _page(lines: list[str], neighbours: list[_Described], lacks: list[str]) -> str:
+def _page(
+    data: dict[str, Any], lines: list[str], neighbours: list[_Described], lacks: list[str]
+) -> Reply:
     if neighbours:
         lines = [*lines, "Neighbours:", *(line for _, line in neighbours)]
-    return "\n".join([fenced(lines), *(f"degraded: {as_data(lack)}" for lack in lacks)])
+    return Reply(
+        data, quoted=tuple(lines), notes=tuple(f"degraded: {as_data(lack)}" for lack in lacks)
+    )

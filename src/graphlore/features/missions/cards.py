@@ -9,7 +9,7 @@ from graphlore.index.memory import RECORDED, recorded_at
 from graphlore.log.event import Json
 from graphlore.projection.provenance import FORGOTTEN_TEXT
 from graphlore.recall.hits import iso
-from graphlore.recall.lines import as_data, fenced
+from graphlore.text.fence import as_data, fenced
 from graphlore.text.tokens import clip
 
 LINE_TOKENS = 80

@@ -14,7 +14,10 @@ from graphlore.features.missions.queries import tasks
 from graphlore.features.missions.transitions import move
 from graphlore.index.journal import Writer
 from graphlore.log.event import Event, Json
-from graphlore.runtime.verb import Arguments, Call, Proceed, Reply, Verb
+from graphlore.reply import Reply
+from graphlore.runtime.call import Call
+from graphlore.runtime.extension import Proceed
+from graphlore.runtime.verb import Arguments, Verb
 from graphlore.util.validation import Name, Names
 
 T = TypeVar("T")
@@ -39,12 +42,14 @@ class TeamArguments(Arguments):
         return self
 
 
-def prepare_arguments(verb: Verb[Any], call: Call, proceed: Proceed, arguments: Any) -> Reply:
-    """A step, so that it runs before anything is masked, or sent to a team server."""
-    if isinstance(arguments, TeamArguments):
-        arguments = arguments.located(call) if call.is_beside_the_agent else arguments
-        arguments = arguments.redacted() if call.workspace.settings.redact else arguments
-    return proceed(arguments)
+def is_team_verb(verb: Verb[Any]) -> bool:
+    return issubclass(verb.arguments, TeamArguments)
+
+
+def prepare_arguments(call: Call, proceed: Proceed, arguments: TeamArguments) -> Reply:
+    """Complete the arguments before anything is masked, or sent to a team server."""
+    arguments = arguments.located(call) if call.is_beside_the_agent else arguments
+    return proceed(arguments.redacted() if call.workspace.settings.redact else arguments)
 
 
 def actor_of(call: Call, arguments: object) -> Actor:

@@ -17,8 +17,8 @@ from graphlore.features.missions.queries import missions
 from graphlore.features.sessions import activity
 from graphlore.index import ledger
 from graphlore.projection.provenance import FORGOTTEN_TEXT
+from graphlore.runtime.call import Call
 from graphlore.runtime.hook_dispatch import desk_of
-from graphlore.runtime.verb import Call
 
 FORMS = "file:PATH, commit:HASH, memory:ID, command:COMMAND (it passed) or failure:COMMAND"
 UNCHECKED = "unchecked"

@@ -9,9 +9,9 @@ from graphlore.features.missions.verbs.tasks import task_list
 from graphlore.features.sessions.screen import is_graphlore, screened
 from graphlore.hooks.mailbox import digest
 from graphlore.log.event import Json
-from graphlore.recall.lines import as_data, fenced
+from graphlore.runtime.call import Call
 from graphlore.runtime.hook_step import Advice, Hook, HookStep
-from graphlore.runtime.verb import Call
+from graphlore.text.fence import as_data, fenced
 from graphlore.text.tokens import clip
 
 _ALL = 1000

@@ -1,10 +1,7 @@
 """Unread messages arrive with the reply to any tool, until they are acknowledged."""
 
 import time
-from collections.abc import Collection
 from contextlib import suppress
-from functools import cache
-from pkgutil import resolve_name
 from typing import Any
 
 from graphlore.errors import GraphloreError
@@ -12,9 +9,11 @@ from graphlore.features.missions import cards
 from graphlore.features.missions.context import Seat, actor_of
 from graphlore.features.missions.queries import agents
 from graphlore.log.event import Json
-from graphlore.recall.lines import fenced, to_json
+from graphlore.reply import Reply
+from graphlore.runtime.call import Call
+from graphlore.runtime.extension import Proceed
 from graphlore.runtime.hook_dispatch import at_work
-from graphlore.runtime.verb import Call, Proceed, Reply, Verb
+from graphlore.text.fence import fenced, to_json
 from graphlore.text.tokens import count_tokens
 
 MOST_TOKENS = 250
@@ -25,13 +24,11 @@ _SIZES = ((3, 150), (3, 30), (2, 30), (1, 60), (1, 25), (1, 10), (0, 0))
 _FOR_A_HOOK = "for a hook"  # which tells of messages itself
 
 
-def deliver_messages(verb: Verb[Any], call: Call, proceed: Proceed, arguments: Any) -> Reply:
-    """A step. With no message waiting, it costs one look-up in an index."""
+def deliver_messages(call: Call, proceed: Proceed, arguments: Any) -> Reply:
+    """With no message waiting, it costs one look-up in an index."""
     if getattr(at_work, "busy", False):
         call.enclosed[_FOR_A_HOOK] = True
-    workspace = call.workspace
-    is_off = workspace.server or not workspace.settings.messages or _FOR_A_HOOK in call.enclosed
-    if is_off or verb.name not in _carriers():
+    if not (call.has_log and call.workspace.settings.messages) or _FOR_A_HOOK in call.enclosed:
         return proceed(arguments)
     room = MOST_TOKENS
     if budget := getattr(arguments, "max_tokens", None):  # then room must be made beforehand
@@ -44,7 +41,7 @@ def deliver_messages(verb: Verb[Any], call: Call, proceed: Proceed, arguments: A
         return reply
     latest = cards.message_cards(Seat(call, arguments, settle=False), unread[-_SIZES[0][0] :])
     data, text = notice(latest, len(unread), room, as_json=arguments.format == "json")
-    return Reply(reply.data | data, f"{reply.text}\n{text}", reply.ok)
+    return reply.plus(data, text)
 
 
 def notice(latest: list[Json], unread: int, room: int, as_json: bool = False) -> tuple[Json, str]:
@@ -66,10 +63,3 @@ def _unread(call: Call, arguments: object) -> list[str]:
     with suppress(GraphloreError), call.project.journal.reading() as db:
         return agents.unread(db, actor_of(call, arguments), time.time())
     return []
-
-
-@cache
-def _carriers() -> Collection[str]:
-    """The tools whose replies an agent reads."""
-    verbs: dict[str, Verb[Any]] = resolve_name("graphlore.catalog:VERBS")
-    return {name for name, verb in verbs.items() if verb.reach != "local"} - {"message_list"}

@@ -11,8 +11,8 @@ from graphlore.features.missions.queries import agents, findings, missions, task
 from graphlore.log.event import Json
 from graphlore.projection.provenance import FORGOTTEN_TEXT
 from graphlore.recall.hits import read_hit
-from graphlore.recall.lines import as_data, fenced, to_json
-from graphlore.runtime.verb import Reply
+from graphlore.reply import Reply
+from graphlore.text.fence import as_data, fenced, to_json
 from graphlore.text.tokens import clip, count_tokens
 
 _MOST = 50  # of each sort

@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 
 from graphlore.errors import InvalidInput
 from graphlore.features.missions.model import Actor, Finding, Mission, Phase, Task
-from graphlore.recall.lines import as_data
+from graphlore.text.fence import as_data
 
 MOST_FAILURES = 3
 MOST_LAPSES = 10  # a holder's death is seldom the task's fault

@@ -3,7 +3,6 @@
 from functools import partial
 
 from graphlore.errors import GraphloreError
-from graphlore.features.memory.recall import leave_receipt
 from graphlore.features.missions import cards
 from graphlore.features.missions.context import Seat
 from graphlore.features.missions.model import Renewal
@@ -13,11 +12,13 @@ from graphlore.log.event import Event, Json
 from graphlore.recall.budget import clipped
 from graphlore.recall.excerpts import within_tokens, worth_showing
 from graphlore.recall.hits import Hit
-from graphlore.recall.lines import as_data, fenced, hit_line
+from graphlore.recall.lines import hit_line
+from graphlore.recall.receipts import leave_receipt
 from graphlore.recall.search import search
-from graphlore.runtime.verb import Reply
+from graphlore.reply import Reply
 from graphlore.store.contract import View
 from graphlore.text.entities import MAX_NAME_CHARS
+from graphlore.text.fence import as_data, fenced
 from graphlore.text.tokens import clip
 
 _MOST_MEMORIES = 5
@@ -78,4 +79,4 @@ def _memories(seat: Seat, task: Json) -> tuple[list[Hit], list[str]]:
     due = call.worth_telling([hit.memory.id for hit in hits])
     hits = [hit for hit in hits if hit.memory.id in due]
     shorten = partial(within_tokens, answer.retrieved.question) if answer.retrieved else clipped
-    return call.marked([shorten(hit, cards.LINE_TOKENS) for hit in hits]), answer.degraded
+    return call.flagged([shorten(hit, cards.LINE_TOKENS) for hit in hits]), answer.degraded

@@ -5,7 +5,7 @@ from graphlore.features.missions.context import Seat
 from graphlore.features.missions.model import Trace
 from graphlore.features.missions.queries import tasks
 from graphlore.log.event import Json
-from graphlore.recall.lines import as_data
+from graphlore.text.fence import as_data
 from graphlore.text.tokens import clip
 
 _GIVEN_UP = (model.TASK_FAILED, model.TASK_RELEASED, model.TASK_LAPSED)

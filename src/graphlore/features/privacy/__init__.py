@@ -1,0 +1,1 @@
+"""Keeping things out of memory: masking secrets, pausing, and showing what was kept."""

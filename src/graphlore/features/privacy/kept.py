@@ -11,8 +11,11 @@ from graphlore.index import ledger
 from graphlore.index.memory import recorded_at
 from graphlore.recall.budget import clipped
 from graphlore.recall.hits import Hit, iso, read_hit
-from graphlore.recall.lines import fenced, hit_line, to_json
-from graphlore.runtime.verb import Arguments, Call, Reply, verb
+from graphlore.recall.lines import hit_line
+from graphlore.reply import Reply
+from graphlore.runtime.call import Call
+from graphlore.runtime.verb import Arguments, verb
+from graphlore.text.fence import fenced, to_json
 from graphlore.util.validation import Kind, Moment, Name
 
 _LINE_TOKENS = 80
@@ -43,7 +46,13 @@ class Kept(Arguments):
         )
 
 
-@verb(effect="reads", reach="more")
+@verb(
+    effect="reads",
+    reach="more",
+    section="Read",
+    synonyms=["list", "ls"],
+    examples=["--origin captured --limit 50"],
+)
 def kept(call: Call, arguments: Kept) -> Reply:
     """List what was kept, newest first, exactly as it is stored."""
     hits = list(islice(filter(arguments.admits, _newest(call, arguments)), arguments.limit + 1))

@@ -9,20 +9,22 @@ from pydantic import Field
 
 from graphlore.errors import Forbidden
 from graphlore.hooks.pause import is_any_paused, is_paused, marker, scope_name
-from graphlore.runtime.verb import Arguments, Call, Proceed, Reply, Verb, verb
+from graphlore.reply import Reply
+from graphlore.runtime.call import Call
+from graphlore.runtime.extension import Extension, Proceed
+from graphlore.runtime.verb import Arguments, verb
 from graphlore.store.changes import FOREVER
 from graphlore.text.moments import stamp
 from graphlore.util.files import Lock, make_private_folder, replace_file
 
 _PAST = "pauses"
-_CONCERNED = ("remember", "link", "finding_report", "handoff", "status", "kept")
 
 
 class Pause(Arguments):
     everywhere: bool = Field(False, description="Every project on this machine")
 
 
-@verb(effect="writes", reach="local")
+@verb(effect="writes", reach="local", section="Write")
 def pause(call: Call, arguments: Pause) -> Reply:
     """Take work off the record: hooks capture nothing and agents cannot remember, until `resume`.
     Recall still answers."""
@@ -36,7 +38,7 @@ def pause(call: Call, arguments: Pause) -> Reply:
     return Reply({"paused": True}, f"Paused {where}: nothing is captured until `graphlore {undo}`.")
 
 
-@verb(effect="writes", reach="local")
+@verb(effect="writes", reach="local", section="Write")
 def resume(call: Call, arguments: Pause) -> Reply:
     """Go back on the record after `pause`."""
     home, project = call.workspace.settings.home, _scope(call, arguments)
@@ -55,21 +57,26 @@ def resume(call: Call, arguments: Pause) -> Reply:
     return Reply({"paused": False}, "Resumed." if was_paused else "It was not paused.")
 
 
-def respect_pause(verb: Verb[Any], call: Call, proceed: Proceed, arguments: Any) -> Reply:
-    """An agent's own notes are refused during a pause, and `status` and `kept` tell of it."""
-    home = call.workspace.settings.home
-    if verb.name not in _CONCERNED or not call.is_beside_the_agent:
-        return proceed(arguments)
-    if not is_any_paused(home):
-        return proceed(arguments)
-    if not is_paused(home, call.project_name or call.workspace.default_project):
-        return proceed(arguments)
-    if verb.effect == "reads":
-        reply = proceed(arguments)
-        return Reply(reply.data | {"paused": True}, f"{reply.text}\npaused: true", reply.ok)
-    if call.workspace.is_serving and not call.provenance.at:  # else a hook saw it beforehand
+def _refuse_while_paused(call: Call, proceed: Proceed, arguments: Any) -> Reply:
+    is_an_agents = call.workspace.is_serving and not call.provenance.at  # else a hook has checked
+    if is_an_agents and _is_paused_for(call):
         raise Forbidden("nothing was kept: the user has paused memory; carry on without it")
     return proceed(arguments)
+
+
+def _mention_pause(call: Call, arguments: Any, reply: Reply) -> Reply:
+    return reply.plus({"paused": True}, "paused: true") if _is_paused_for(call) else reply
+
+
+REFUSED_WHILE_PAUSED = Extension("agent", around=_refuse_while_paused)
+MENTIONS_PAUSE = Extension("agent", section=_mention_pause)
+
+
+def _is_paused_for(call: Call) -> bool:
+    home = call.workspace.settings.home
+    return is_any_paused(home) and is_paused(
+        home, call.project_name or call.workspace.default_project
+    )
 
 
 def pauses(home: Path, project: str) -> list[tuple[datetime, datetime]]:

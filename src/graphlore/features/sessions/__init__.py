@@ -1,1 +1,1 @@
-"""What hooks capture, and what they tell an agent. `graphlore.hooks` is their quick half."""
+"""What hooks capture from an agent's session, and what they tell the agent."""

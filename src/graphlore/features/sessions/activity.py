@@ -13,8 +13,10 @@ from graphlore.hooks.event import Action, HookEvent, Outcome
 from graphlore.hooks.mailbox import Desk, write_private
 from graphlore.log.event import new_id
 from graphlore.remote.protocol import BadToken, EventId
+from graphlore.reply import Reply
+from graphlore.runtime.call import Call
 from graphlore.runtime.hook_step import Hook
-from graphlore.runtime.verb import Arguments, Call, Reply, verb
+from graphlore.runtime.verb import Arguments, verb
 from graphlore.runtime.workspace import Workspace
 from graphlore.text.moments import stamp
 from graphlore.util.validation import Moment, Name
@@ -53,7 +55,7 @@ class Calls(Arguments):
     calls: list[ToolCall] = Field(max_length=_AT_ONCE)
 
 
-@verb(effect="writes", reach="more")
+@verb(effect="writes", reach="service")
 def hook_activity(call: Call, arguments: Calls) -> Reply:
     """Record tool calls. They are durable on return, since a hook then lets go of them."""
     words = {"tool", "command", "paths", "output"}

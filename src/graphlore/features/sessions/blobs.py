@@ -9,9 +9,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from graphlore.checkout.identity import project_folder
 from graphlore.errors import NotFound
 from graphlore.hooks.mailbox import write_private
+from graphlore.log.project_folders import project_folder
 from graphlore.settings import Settings
 
 _ID = re.compile(r"out-[0-9a-f]{16}")

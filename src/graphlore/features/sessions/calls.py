@@ -8,8 +8,10 @@ from pydantic import Field
 
 from graphlore.errors import NotFound
 from graphlore.features.sessions.activity import TOOL_CALLED
-from graphlore.recall.lines import as_data, fenced
-from graphlore.runtime.verb import Arguments, Call, Reply, verb
+from graphlore.reply import Reply
+from graphlore.runtime.call import Call
+from graphlore.runtime.verb import Arguments, verb
+from graphlore.text.fence import as_data, fenced
 from graphlore.text.tokens import clip
 from graphlore.util.validation import Name
 
@@ -22,7 +24,7 @@ class ToolCalls(Arguments):
     limit: int = Field(20, ge=1, le=1000)
 
 
-@verb("id", effect="reads", reach="more")
+@verb("id", effect="reads", reach="more", section="Read")
 def calls(call: Call, arguments: ToolCalls) -> Reply:
     """The edits and commands that hooks recorded, newest first; by its activity id, one with the
     head of its output."""

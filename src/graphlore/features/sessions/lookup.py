@@ -9,7 +9,6 @@ from typing import Literal
 
 from pydantic import Field
 
-from graphlore.features.memory.recall import leave_receipt
 from graphlore.features.sessions import failures, gotchas
 from graphlore.features.sessions.relevance import clearing_the_bar
 from graphlore.index import ledger
@@ -17,10 +16,14 @@ from graphlore.projection import decisions
 from graphlore.recall.budget import Shorten, clipped, pack
 from graphlore.recall.excerpts import within_tokens
 from graphlore.recall.hits import Hit, read_hit
-from graphlore.recall.lines import fenced, hit_line
+from graphlore.recall.lines import hit_line
+from graphlore.recall.receipts import leave_receipt
 from graphlore.recall.search import search
-from graphlore.runtime.verb import Arguments, Call, Reply, verb
+from graphlore.reply import Reply
+from graphlore.runtime.call import Call
+from graphlore.runtime.verb import Arguments, verb
 from graphlore.store.contract import View
+from graphlore.text.fence import fenced
 from graphlore.text.moments import stamp
 from graphlore.util.validation import Budget, Moment, Name, Names, Query
 
@@ -44,7 +47,7 @@ class Lookup(Arguments):
     since: Moment | None = None  # the agent still has what its session said after this
 
 
-@verb(effect="reads", reach="more")
+@verb(effect="reads", reach="service")
 def hook_recall(call: Call, arguments: Lookup) -> Reply:
     """What to tell an agent now, as lines for a fence. Usually nothing."""
     deadline, project = time.monotonic() + arguments.within, call.project
@@ -53,7 +56,7 @@ def hook_recall(call: Call, arguments: Lookup) -> Reply:
     ids = [hit.memory.id for hit in hits]
     due = {*call.worth_telling(ids), *arguments.ids}.difference(arguments.shown)
     hits = [hit for hit in hits if hit.memory.id in due]
-    hits = [shorten(hit, _HIT_TOKENS) for hit in call.marked(hits[: _MOST[arguments.occasion]])]
+    hits = [shorten(hit, _HIT_TOKENS) for hit in call.flagged(hits[: _MOST[arguments.occasion]])]
     hits = pack(hits, arguments.max_tokens, lambda some: fenced(list(map(hit_line, some))), shorten)
     if time.monotonic() > deadline:
         hits = []
@@ -63,7 +66,7 @@ def hook_recall(call: Call, arguments: Lookup) -> Reply:
     return Reply({"hits": [hit.as_json() for hit in hits]}, "\n".join(map(hit_line, hits)))
 
 
-@verb(effect="reads", reach="more")
+@verb(effect="reads", reach="service")
 def hook_files(call: Call, arguments: Arguments) -> Reply:
     """The names of the files and folders that have gotchas."""
     found = gotchas.places_of_gotchas(call.project, call.agent).values()

@@ -11,8 +11,10 @@ from pydantic import BeforeValidator, Field, WithJsonSchema
 from graphlore.errors import InvalidInput, NotFound
 from graphlore.features.sessions.blobs import Blobs, prune
 from graphlore.recall.hits import iso
-from graphlore.recall.lines import as_data, defused, fenced
-from graphlore.runtime.verb import Arguments, Call, Reply, verb
+from graphlore.reply import Reply
+from graphlore.runtime.call import Call
+from graphlore.runtime.verb import Arguments, verb
+from graphlore.text.fence import as_data, defused, fenced
 from graphlore.text.tokens import clip, count_tokens
 from graphlore.util.validation import Budget, Name, Query
 
@@ -45,7 +47,7 @@ class Output(Arguments):
     max_tokens: Budget = _TOKENS
 
 
-@verb("id", effect="reads", reach="more", reads_code=True)
+@verb("id", effect="reads", reach="more", runs="agent", section="Read")
 def output(call: Call, arguments: Output) -> Reply:
     """Read or search the long output of earlier commands, without running them again. With no
     id, lists or searches all that is kept."""

@@ -4,9 +4,11 @@ from pydantic import Field
 
 from graphlore.log.event import Json
 from graphlore.recall.hits import iso
-from graphlore.recall.lines import as_data, fenced
+from graphlore.reply import Reply
+from graphlore.runtime.call import Call
 from graphlore.runtime.project import Project
-from graphlore.runtime.verb import Arguments, Call, Reply, verb
+from graphlore.runtime.verb import Arguments, verb
+from graphlore.text.fence import as_data, fenced
 from graphlore.text.tokens import clip
 
 _OPENING_TOKENS = 50
@@ -28,7 +30,7 @@ class Sessions(Arguments):
     before: int | None = Field(None, ge=1, lt=2**53, description="The `next` of the page before")
 
 
-@verb(effect="reads", reach="more")
+@verb(effect="reads", reach="more", section="Audit")
 def sessions(call: Call, arguments: Sessions) -> Reply:
     """List sessions, the latest first, each with its opening words. `replay` plays one."""
     project, limit = call.project, arguments.limit

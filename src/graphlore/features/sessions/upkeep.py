@@ -10,11 +10,12 @@ from weakref import WeakKeyDictionary
 
 from graphlore.features.sessions import blobs
 from graphlore.hooks.mailbox import Desk
+from graphlore.reply import Reply
+from graphlore.runtime.call import Call
+from graphlore.runtime.extension import Proceed
 from graphlore.runtime.hook_dispatch import OWNER_FILE, Dispatcher, at_work, desk_of
 from graphlore.runtime.hook_step import Hook, HookStep
-from graphlore.runtime.verb import Call, Proceed, Reply, Verb
 from graphlore.runtime.workspace import Workspace
-from graphlore.settings import Settings
 
 _ABANDONED_SECONDS = 600
 _NOTES_SECONDS = 30 * 86_400
@@ -22,10 +23,10 @@ _NOTES_SECONDS = 30 * 86_400
 _desks: WeakKeyDictionary[Workspace, Desk] = WeakKeyDictionary()
 
 
-def take_in_first(verb: Verb[Any], call: Call, proceed: Proceed, arguments: Any) -> Reply:
-    """The step by which every call sees what hooks have captured, though no server runs."""
+def take_in_first(call: Call, proceed: Proceed, arguments: Any) -> Reply:
+    """Let every call see what hooks have captured, though no server runs."""
     workspace = call.workspace
-    if call.is_beside_the_agent and not getattr(at_work, "busy", False):
+    if not getattr(at_work, "busy", False):
         if workspace not in _desks:
             _desks[workspace] = desk_of(workspace)
         Dispatcher(workspace, _desks[workspace]).take_in(seconds=1)
@@ -46,20 +47,21 @@ def _tidy(hook: Hook) -> None:
         is_left = inbox != hook.desk.inbox and _age(inbox) > _ABANDONED_SECONDS
         if is_left and any(inbox.iterdir()):
             with suppress(FileNotFoundError):
-                _adopt(settings, json.loads(inbox.with_name(OWNER_FILE).read_bytes()))
+                _adopt(hook.call.workspace, json.loads(inbox.with_name(OWNER_FILE).read_bytes()))
 
 
 UPKEEP = HookStep("upkeep", ["start"], _tidy, deferred=True)
 
 
-def _adopt(settings: Settings, owner: dict[str, Any]) -> None:
+def _adopt(ours: Workspace, owner: dict[str, Any]) -> None:
     """Take in the events of an agent that was killed in some other checkout."""
+    settings, catalog = ours.settings, ours.catalog
     desk = Desk(settings.home, Path(owner["root"]), owner["environment"])
     if owner["has_ignore_file"] and not desk.root.is_dir():  # nobody can say what may be kept
         shutil.rmtree(desk.inbox)
     elif owner["server"] == settings.server:
         theirs = settings.model_copy(update={name: owner[name] for name in ("project", "agent")})
-        with closing(Workspace(theirs, folder=desk.root, writes_wait=False)) as workspace:
+        with closing(Workspace(theirs, catalog, folder=desk.root, writes_wait=False)) as workspace:
             Dispatcher(workspace, desk).take_in(seconds=0)
 
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from pydantic import ValidationError
 
 from graphlore.checkout.git import ask_git, git_bytes, run_git
-from graphlore.checkout.identity import project_of
+from graphlore.checkout.identity.choice import project_of
 from graphlore.checkout.repository import USUAL_TRUNKS
 from graphlore.errors import InvalidInput
 from graphlore.features.importer.readers.format import decode

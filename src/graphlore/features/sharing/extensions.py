@@ -10,14 +10,17 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from graphlore.checkout.identity import project_folder
 from graphlore.checkout.working_copy import checkout_of
 from graphlore.errors import GraphloreError, InvalidInput
 from graphlore.features.privacy.masking.arguments import masked
 from graphlore.features.sharing.branch import Branch, Reading
 from graphlore.features.sharing.file_format import FOLDER
 from graphlore.features.sharing.snapshot import Snapshot, take_in
-from graphlore.runtime.verb import Call, Proceed, Reply, Verb, parse
+from graphlore.log.project_folders import project_folder
+from graphlore.reply import Reply
+from graphlore.runtime.call import Call
+from graphlore.runtime.extension import Proceed
+from graphlore.runtime.verb import Verb, parse
 from graphlore.util.files import make_private_folder, replace_file
 
 _ENCLOSED = "shared"
@@ -26,10 +29,12 @@ _BOOKMARKS = "sharing"
 logger = logging.getLogger(__name__)
 
 
-def follow_repository(verb: Verb[Any], call: Call, proceed: Proceed, arguments: Any) -> Reply:
+def reads_memory(verb: Verb[Any]) -> bool:
+    return verb.effect == "reads" and verb.is_served and verb.reach != "local"
+
+
+def follow_repository(call: Call, proceed: Proceed, arguments: Any) -> Reply:
     """No failure here fails the read. With a team server, the snapshot goes along with it."""
-    if verb.effect != "reads" or verb.reach == "local" or verb.reads_code:
-        return proceed(arguments)
     bookmark = None
     try:
         if not call.is_beside_the_agent:

@@ -13,7 +13,6 @@ from graphlore.index.journal import Journal, Writer
 from graphlore.index.memory import Memory
 from graphlore.index.source_location import SHARED, Commit, FoundIn
 from graphlore.log.event import Event
-from graphlore.runtime.feature import Feature
 from graphlore.runtime.verb import Arguments
 from graphlore.util.validation import Name
 
@@ -56,9 +55,6 @@ class Followed:
 
     def erase(self, db: Connection, event: Event) -> None:
         """It holds no text."""
-
-
-FOLLOWING = Feature(frozenset({FOLLOWED}), [Followed()])
 
 
 def take_in(journal: Journal, agent: str, snapshot: Snapshot, log: Writer) -> None:

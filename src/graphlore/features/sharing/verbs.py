@@ -18,8 +18,10 @@ from graphlore.features.sharing import file_format
 from graphlore.features.sharing.branch import Branch
 from graphlore.features.sharing.file_format import FOLDER, MAX_FILE_BYTES
 from graphlore.index.source_location import SHARED
-from graphlore.recall.lines import as_data
-from graphlore.runtime.verb import Arguments, Call, Reply, verb
+from graphlore.reply import Reply
+from graphlore.runtime.call import Call
+from graphlore.runtime.verb import Arguments, verb
+from graphlore.text.fence import as_data
 from graphlore.util.validation import Kind, Names
 
 _NOT_CURRENT = ("retracted", "superseded", "expired")
@@ -31,7 +33,7 @@ class Share(Arguments):
     remove: bool = Field(False, description="Delete their files instead")
 
 
-@verb("ids", effect="writes", reach="more", reads_code=True)
+@verb("ids", effect="writes", reach="more", runs="agent", section="In and out")
 def share(call: Call, arguments: Share) -> Reply:
     """Write memories into the repository, as Markdown files to commit, so that teammates get them
     with a pull. With no ids, list what is shared."""

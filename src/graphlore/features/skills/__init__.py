@@ -1,1 +1,1 @@
-"""The gate for skills: scan one, record its files, and notice when they change."""
+"""Scan an agent's skill before it runs, and notice when its files change."""

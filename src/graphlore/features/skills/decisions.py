@@ -9,12 +9,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
-from graphlore.checkout.identity import project_folder
 from graphlore.errors import LogError
 from graphlore.features.skills.folder import File, printable
 from graphlore.log.chain import Chain
 from graphlore.log.event import Event, Json
 from graphlore.log.keys import load_secret
+from graphlore.log.project_folders import project_folder
 from graphlore.log.repair_record import Repair, repair_command
 from graphlore.log.verify import verify
 

@@ -2,11 +2,13 @@
 
 from graphlore.errors import NotFound
 from graphlore.features.skills.decisions import Decisions, name_of
-from graphlore.features.skills.verbs import Folder
-from graphlore.runtime.verb import Call, Reply, verb
+from graphlore.features.skills.verbs import SKILL_GROUP, Folder
+from graphlore.reply import Reply
+from graphlore.runtime.call import Call
+from graphlore.runtime.verb import verb
 
 
-@verb("folder", effect="reads", reach="local", group="skill")
+@verb("folder", effect="reads", reach="local", group=SKILL_GROUP)
 def skill_show(call: Call, arguments: Folder) -> Reply:
     """Show a skill's open findings as of its last scan, without scanning it again."""
     known = Decisions(call.workspace.settings.home, call.agent).skills()

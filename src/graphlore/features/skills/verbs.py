@@ -4,22 +4,23 @@ from pydantic import Field
 
 from graphlore.errors import InvalidInput, NotFound
 from graphlore.features.skills.check import check, differences
-from graphlore.features.skills.decisions import EVENT_TYPES, Decisions, Skill, name_of
+from graphlore.features.skills.decisions import Decisions, Skill, name_of
 from graphlore.features.skills.folder import read_folder, skill_folder
-from graphlore.runtime.feature import Feature
-from graphlore.runtime.verb import Arguments, Call, Reply, verb
+from graphlore.reply import Reply
+from graphlore.runtime.call import Call
+from graphlore.runtime.verb import Arguments, Group, verb
 from graphlore.settings import Place
 from graphlore.text.counts import counted
 from graphlore.util.validation import Query
 
-SKILLS = Feature(event_types=EVENT_TYPES)
+SKILL_GROUP = Group("skill", "Scan a skill, and notice when it changes.", "Audit")
 
 
 class Folder(Arguments):
     folder: Place
 
 
-@verb("folder", effect="writes", reach="local", group="skill")
+@verb("folder", effect="writes", reach="local", group=SKILL_GROUP)
 def skill_admit(call: Call, arguments: Folder) -> Reply:
     """Scan a skill, and admit or quarantine it. Either way its files are recorded, and none is
     run, moved or deleted."""
@@ -43,7 +44,7 @@ class Allow(Folder):
     why: Query = Field(description="Your reason, for the record; required")
 
 
-@verb("folder", "finding", effect="writes", reach="local", group="skill")
+@verb("folder", "finding", effect="writes", reach="local", group=SKILL_GROUP)
 def skill_allow(call: Call, arguments: Allow) -> Reply:
     """Allow a finding, on the record. FINDING is RULE:FILE:LINE as `admit` printed it, or RULE:FILE
     for all such in the file. It lapses when the file changes."""
@@ -65,7 +66,7 @@ def skill_allow(call: Call, arguments: Allow) -> Reply:
     return _outcome(skill, [])
 
 
-@verb("folder", effect="writes", reach="local", group="skill")
+@verb("folder", effect="writes", reach="local", group=SKILL_GROUP)
 def skill_check(call: Call, arguments: Folder) -> Reply:
     """Fail unless a skill is exactly as it was admitted."""
     folder = skill_folder(arguments.folder)
@@ -75,7 +76,7 @@ def skill_check(call: Call, arguments: Folder) -> Reply:
     return Reply(data, "\n  ".join([verdict, *problems]), ok=not problems)
 
 
-@verb(effect="reads", reach="local", group="skill")
+@verb(effect="reads", reach="local", group=SKILL_GROUP)
 def skill_list(call: Call, arguments: Arguments) -> Reply:
     """List the skills that were admitted or quarantined."""
     skills = [

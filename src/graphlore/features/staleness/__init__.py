@@ -1,1 +1,1 @@
-"""Memory that follows git: where the code stood when a memory was made, and where it is now."""
+"""Flag memories whose code has changed, has gone, or is on an unmerged branch."""

@@ -9,7 +9,6 @@ from graphlore.index.journal import Journal, Writer
 from graphlore.index.memory import RECORDED, anchored_files
 from graphlore.log.event import Event
 from graphlore.projection import decisions
-from graphlore.runtime.feature import Feature
 from graphlore.store.changes import ENTITY, MEMORY, Change, Edge, Node, Ref
 
 ANCHORED = "memory.anchored"
@@ -72,11 +71,8 @@ def _memory_of(event: Event) -> str:
     return event.id if event.type == RECORDED else str(event.links["part_of"])
 
 
-def _changes(event: Event, project: str) -> Iterator[Change]:
+def changes_of(event: Event, project: str) -> Iterator[Change]:
     if event.type == ANCHORED and event.body:
         for id, file in anchored_files(event.body).items():
             yield Node(Ref(ENTITY, id), {"name": file.name, "kind": "file", "project": project})
             yield Edge(Ref(MEMORY, _memory_of(event)), "MENTIONS", Ref(ENTITY, id))
-
-
-ANCHORS = Feature(frozenset({ANCHORED}), [Anchors()], _changes)

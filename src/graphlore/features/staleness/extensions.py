@@ -3,6 +3,8 @@
 Git is asked beside the agent, and the log where it is. With a team server those are two processes.
 """
 
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from pydantic import ValidationError
@@ -20,17 +22,49 @@ from graphlore.features.staleness.pending_flags import PENDING, settled_json, se
 from graphlore.features.staleness.places import places_of
 from graphlore.index.memory import is_turn
 from graphlore.recall.hits import Hit
-from graphlore.recall.lines import CLOSE, as_data
-from graphlore.runtime.verb import Call, Proceed, Reply, Verb
+from graphlore.reply import Reply
+from graphlore.runtime.call import Call
+from graphlore.runtime.extension import Proceed
+from graphlore.runtime.verb import Verb
+from graphlore.text.fence import as_data
 from graphlore.util.database import healing
 
 
-def follow_git(verb: Verb[Any], call: Call, proceed: Proceed, arguments: Any) -> Reply:
-    is_a_read = verb.effect == "reads" and verb.is_served
-    if not (call.workspace.settings.follow_git and (is_a_read or isinstance(arguments, Remember))):
+@dataclass
+class _Flags:
+    """What one read's functions share."""
+
+    anchors: dict[str, Anchor] = field(default_factory=dict)  # of the hits, by memory id
+    verdict: Callable[[Anchor], str | None] | None = None  # None if nobody can check the code
+
+
+def _flags(call: Call) -> _Flags:
+    return _Flags()
+
+
+def reads_the_log(verb: Verb[Any]) -> bool:
+    return verb.effect == "reads" and verb.is_served
+
+
+def anchor_memory(call: Call, proceed: Proceed, arguments: Remember) -> Reply:
+    """Record with a new memory where its code stands now."""
+    return proceed(_anchored(call, arguments) if call.workspace.settings.follow_git else arguments)
+
+
+def flag(call: Call, hits: list[Hit]) -> list[Hit]:
+    """Flag the hits whose code has changed, has gone, or is on another branch."""
+    flags = call.state(_flags)
+    if flags.verdict is None:
+        return hits
+    flags.anchors.update(found := _anchors_of(call, hits))
+    verdicts = {id: flags.verdict(anchor) for id, anchor in found.items()}
+    return [hit.flagged(said) if (said := verdicts.get(hit.memory.id)) else hit for hit in hits]
+
+
+def follow_git(call: Call, proceed: Proceed, arguments: Any) -> Reply:
+    """Prepare a read for `flag`, and let it find files under their former names."""
+    if not call.workspace.settings.follow_git:
         return proceed(arguments)
-    if not is_a_read:
-        return proceed(_anchored(call, arguments))
     if not call.is_beside_the_agent:
         return _read_for_a_client(call, proceed, arguments)
     if not (checkout := checkout_of(call)).is_in_git:
@@ -38,7 +72,7 @@ def follow_git(verb: Verb[Any], call: Call, proceed: Proceed, arguments: Any) ->
     if isinstance(arguments, Recall):
         about = with_matching_files(checkout, arguments.about)
         arguments = arguments.model_copy(update={"about": about})
-    read = _read_from_a_server if call.workspace.server else _read_here
+    read = _read_here if call.has_log else _read_from_a_server
     return read(call, checkout, proceed, arguments)
 
 
@@ -59,26 +93,20 @@ def _anchored(call: Call, arguments: Remember) -> Remember:
         places = places_of(checkout, call.workspace.folder, about, arguments.text)
         if places and (anchor := anchor_at(checkout, places)):
             call.enclosed["anchor"] = anchor.as_json()
-    if call.workspace.server or (anchor := Anchor.read(call.enclosed.get("anchor"))) is None:
+    if not call.has_log or (anchor := Anchor.read(call.enclosed.get("anchor"))) is None:
         return arguments
     return arguments.model_copy(update={"anchor": anchor.as_json()})
 
 
 def _read_here(call: Call, checkout: Checkout, proceed: Proceed, arguments: Any) -> Reply:
-    inspection, anchors = Inspection(checkout), dict[str, Anchor]()
-
-    def mark(hits: list[Hit]) -> list[Hit]:
-        anchors.update(found := _anchors_of(call, hits))
-        flags = {id: inspection.flag(anchor) for id, anchor in found.items()}
-        return [hit.flagged(flag) if (flag := flags.get(hit.memory.id)) else hit for hit in hits]
-
-    call.markers.append(mark)
+    inspection, flags = Inspection(checkout), call.state(_flags)
+    flags.verdict = inspection.flag
     if former_names.could_name_a_file(arguments) and _has_anchors(call):
         renamed = former_names.renamed_among(call, checkout, former_names.names_asked(arguments))
         arguments = (
             former_names.with_former_names(call, arguments, renamed) if renamed else arguments
         )
-    return _with_details(proceed(arguments), arguments, anchors, inspection)
+    return _with_details(proceed(arguments), arguments, flags.anchors, inspection)
 
 
 def _read_from_a_server(call: Call, checkout: Checkout, proceed: Proceed, arguments: Any) -> Reply:
@@ -91,7 +119,8 @@ def _read_from_a_server(call: Call, checkout: Checkout, proceed: Proceed, argume
     inspection = Inspection(checkout)
     anchors = {id: anchor for id, each in sent.items() if (anchor := Anchor.read(each))}
     verdicts = dict.fromkeys(sent) | {id: inspection.flag(each) for id, each in anchors.items()}
-    reply = Reply(settled_json(reply.data, verdicts), settled_text(reply.text, verdicts), reply.ok)
+    reply = replace(reply, data=settled_json(reply.data, verdicts))
+    reply = reply.reworded(lambda text: settled_text(text, verdicts))
     return _with_details(reply, arguments, anchors, inspection)
 
 
@@ -101,18 +130,13 @@ def _read_for_a_client(call: Call, proceed: Proceed, arguments: Any) -> Reply:
         renamed = former_names.Enclosure.model_validate(call.enclosed).renamed
     except ValidationError:
         return proceed(arguments)
-    anchors: dict[str, Anchor] = {}
-
-    def mark(hits: list[Hit]) -> list[Hit]:
-        anchors.update(_anchors_of(call, hits))
-        return [hit.flagged(PENDING) if hit.memory.id in anchors else hit for hit in hits]
-
-    call.markers.append(mark)
+    flags = call.state(_flags)
+    flags.verdict = lambda anchor: PENDING
     reply = proceed(
         former_names.with_former_names(call, arguments, renamed) if renamed else arguments
     )
-    sent = {id: anchor.as_json() for id, anchor in anchors.items()}
-    return reply._replace(data=reply.data | {"anchors": sent}) if sent else reply
+    sent = {id: anchor.as_json() for id, anchor in flags.anchors.items()}
+    return reply.plus({"anchors": sent}) if sent else reply
 
 
 def _anchors_of(call: Call, hits: list[Hit]) -> dict[str, Anchor]:
@@ -139,5 +163,4 @@ def _with_details(
     if anchor is None or not inspection.is_ours(anchor):
         return reply
     data, line = inspection.report(anchor)
-    text = reply.text.replace(f"\n{CLOSE}", f"\n{as_data(line)}\n{CLOSE}", 1)
-    return Reply(reply.data | {"anchor": data}, text, reply.ok)
+    return reply.quoting({"anchor": data}, as_data(line))

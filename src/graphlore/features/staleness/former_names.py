@@ -15,7 +15,7 @@ from graphlore.features.memory.show import Show
 from graphlore.features.staleness.places import file_called
 from graphlore.index import lexicon
 from graphlore.index.memory import entity_id
-from graphlore.runtime.verb import Call
+from graphlore.runtime.call import Call
 from graphlore.text.entities import entity_key, extract
 from graphlore.util.validation import MAX_LIST_ENTRIES, EntityNames, Name
 

@@ -7,7 +7,6 @@ from pydantic import Field
 
 from graphlore.checkout.working_copy import Checkout, repository_of
 from graphlore.errors import InvalidInput
-from graphlore.features.code.service import ask
 from graphlore.features.staleness import events
 from graphlore.features.staleness.anchor import Anchor
 from graphlore.features.staleness.inspection import CHANGED, GONE, UNMERGED, Inspection
@@ -19,8 +18,11 @@ from graphlore.index import ledger
 from graphlore.projection import decisions
 from graphlore.recall.budget import clipped
 from graphlore.recall.hits import read_hit
-from graphlore.recall.lines import as_data, fenced, hit_line
-from graphlore.runtime.verb import Arguments, Call, Reply, verb
+from graphlore.recall.lines import hit_line
+from graphlore.reply import Reply
+from graphlore.runtime.call import Call
+from graphlore.runtime.verb import Arguments, verb
+from graphlore.text.fence import as_data, fenced
 from graphlore.util.validation import EntityNames, Name
 
 _PAGE = 500
@@ -33,7 +35,7 @@ class Stale(Arguments):
     unmerged: bool = Field(False, description="Also those whose branch has not landed")
 
 
-@verb(effect="reads", reach="more", reads_code=True)
+@verb(effect="reads", reach="more", runs="agent", section="Code")
 def stale(call: Call, arguments: Stale) -> Reply:
     """List the memories whose code has changed or is gone. Check each against the code, then
     `confirm` it, replace it or retract it."""
@@ -63,11 +65,11 @@ class Confirm(Arguments):
     about: EntityNames = Field((), description="The files or symbols that it is about now")
 
 
-@verb("id", effect="writes", reach="more", reads_code=True)
+@verb("id", effect="writes", reach="more", runs="agent", section="Code")
 def confirm(call: Call, arguments: Confirm) -> Reply:
     """Say that a memory still holds for the code as it is now, which clears its flag."""
     checkout, folder = _checkout(call), call.workspace.folder
-    entry = ask(call, anchored, id=arguments.id).data["entries"][0]
+    entry = call.ask(anchored, id=arguments.id).data["entries"][0]
     before, inspection = Anchor.read(entry["anchor"]), Inspection(checkout, afresh=True)
     if before and not arguments.about:
         if not inspection.is_ours(before):
@@ -90,7 +92,7 @@ def confirm(call: Call, arguments: Confirm) -> Reply:
     anchor = anchor_at(checkout, places)
     if anchor is None:
         raise InvalidInput("this branch's name is too long to record; rename it")
-    data = ask(call, reanchor, id=arguments.id, anchor=anchor).data
+    data = call.ask(reanchor, id=arguments.id, anchor=anchor).data
     where = as_data(", ".join(map(str, places))) or "nothing, since its code is gone"
     details = inspection.report(anchor)[0]
     return Reply(data | {"anchor": details}, f"Confirmed {arguments.id}, anchored to {where}.")
@@ -101,7 +103,7 @@ class Anchored(Arguments):
     after: str = ""
 
 
-@verb(effect="reads", reach="more")
+@verb(effect="reads", reach="service")
 def anchored(call: Call, arguments: Anchored) -> Reply:
     """One memory, or a page of the current ones that have anchors."""
     project = call.project
@@ -131,7 +133,7 @@ class Reanchor(Arguments):
     anchor: Anchor
 
 
-@verb(effect="writes", reach="more")
+@verb(effect="writes", reach="service")
 def reanchor(call: Call, arguments: Reanchor) -> Reply:
     """The service half of `confirm`."""
     id, journal = arguments.id, call.project.journal
@@ -150,6 +152,6 @@ def _checkout(call: Call) -> Checkout:
 def _entries(call: Call) -> Iterator[dict[str, Any]]:
     after = ""
     while after is not None:
-        page = ask(call, anchored, after=after).data
+        page = call.ask(anchored, after=after).data
         yield from page["entries"]
         after = page["next"]

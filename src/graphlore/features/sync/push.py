@@ -8,7 +8,7 @@ from pathlib import Path
 
 from pydantic import Field
 
-from graphlore.checkout.identity import project_of
+from graphlore.checkout.identity.choice import project_of
 from graphlore.errors import InvalidInput, LogError, NotFound
 from graphlore.features.staleness.events import anchors_of
 from graphlore.features.sync.receive import Parcel
@@ -29,8 +29,10 @@ from graphlore.log.event import Event
 from graphlore.projection import decisions
 from graphlore.projection.decisions import Draft
 from graphlore.projection.provenance import FORGOTTEN_TEXT
-from graphlore.runtime.feature import merge_for
-from graphlore.runtime.verb import Arguments, Call, Reply, verb
+from graphlore.reply import Reply
+from graphlore.runtime.call import Call
+from graphlore.runtime.feature import Catalog
+from graphlore.runtime.verb import Arguments, verb
 from graphlore.runtime.workspace import Workspace
 from graphlore.settings import load_settings
 from graphlore.util.validation import Name
@@ -45,7 +47,7 @@ class Push(Arguments):
     into: Name | None = Field(None, description="The project there, if it has another name")
 
 
-@verb(effect="writes", reach="local")
+@verb(effect="writes", reach="local", section="In and out")
 def push(call: Call, arguments: Push) -> Reply:
     """Merge this machine's history into the team server, or into another home. Run again, it adds
     only what is new."""
@@ -57,11 +59,13 @@ def push(call: Call, arguments: Push) -> Reply:
             there = load_settings(home=arguments.to).model_copy(update={"server": None})
             if there.home.resolve() == settings.home.resolve() and arguments.into in (None, name):
                 raise InvalidInput("to: that is this very home")
-            target = stack.enter_context(closing(Workspace(there)))
+            target = stack.enter_context(closing(Workspace(there, call.workspace.catalog)))
         elif not target.server:
             raise InvalidInput("push to where? Set GRAPHLORE_SERVER, or pass --to HOME")
         log_only = {"server": None, "neo4j_uri": None, "embedder": "none"}
-        here = stack.enter_context(closing(Workspace(settings.model_copy(update=log_only))))
+        here = stack.enter_context(
+            closing(Workspace(settings.model_copy(update=log_only), call.workspace.catalog))
+        )
         if not here.has_project(name):
             raise _no_history(here, name, arguments.into or name)
         journal = here.project(name).journal
@@ -85,7 +89,7 @@ def _push(call: Call, journal: Journal, sender: Sender) -> Reply:
         raise LogError(f"nothing was pushed: {damage}")
     pushed = skipped = 0
     problems, left_out = [], []
-    for parcel, outcome in sender.send(filter(None, _parcels(journal))):
+    for parcel, outcome in sender.send(filter(None, _parcels(journal, call.workspace.catalog))):
         if outcome.get("is_new"):
             pushed += 1
         elif "left_out" in outcome:
@@ -110,17 +114,17 @@ def _push(call: Call, journal: Journal, sender: Sender) -> Reply:
     return Reply(data | {"degraded": lacks}, "\n".join(lines), ok=not problems)
 
 
-def _parcels(journal: Journal) -> Iterator[Parcel | None]:
+def _parcels(journal: Journal, catalog: Catalog) -> Iterator[Parcel | None]:
     seq = 0
     while True:
         events, tip = journal.events_after(seq, 1000, 1_000_000)
         if tip is None:
             return
-        yield from (parcel_of_event(journal, event) for event in events)
+        yield from (parcel_of_event(journal, event, catalog) for event in events)
         seq = tip.seq
 
 
-def parcel_of_event(journal: Journal, event: Event) -> Parcel | None:
+def parcel_of_event(journal: Journal, event: Event, catalog: Catalog) -> Parcel | None:
     links, body = event.links, event.body or {}
     origin = {"id": event.id, "at": recorded_at(event), "agent": event.agent}
     if event.type == LINKED and body:
@@ -142,7 +146,7 @@ def parcel_of_event(journal: Journal, event: Event) -> Parcel | None:
     if event.type == FORGOTTEN:
         arguments = {"id": event.erases[0], "why": body.get("why")}
         return Parcel(verb="forget", arguments=arguments, **origin)
-    if merge_for(event.type):
+    if catalog.merge_for(event.type):
         arguments = {name: value for name, value in body.items() if name != "salt"}
         envelope = {"event": event.type, "links": links}
         return Parcel(verb="event", arguments=arguments | envelope, **origin)

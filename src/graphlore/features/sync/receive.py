@@ -9,11 +9,11 @@ from typing import Any, Literal
 from pydantic import AwareDatetime, BaseModel, ConfigDict, Field
 
 from graphlore.errors import Forbidden, InvalidInput, NotFound
-from graphlore.features.admin.rebuild import finish_indexing
+from graphlore.features.erasure.request import Forget
 from graphlore.features.history.versions import commit_provenance
 from graphlore.features.memory.link import Link
 from graphlore.features.memory.remember import Remember
-from graphlore.features.memory.retract import Forget, Withdraw, forget
+from graphlore.features.memory.retract import Retract
 from graphlore.features.privacy.masking.arguments import A, masked, masked_value
 from graphlore.features.privacy.masking.retries import unmasked_twin
 from graphlore.features.sessions.captured_turns import Captured
@@ -25,8 +25,9 @@ from graphlore.projection import decisions
 from graphlore.projection.decisions import Written
 from graphlore.projection.provenance import HERE, Provenance
 from graphlore.remote.protocol import EventId
-from graphlore.runtime.feature import merge_for
-from graphlore.runtime.verb import Arguments, Call, Reply, parse, parse_stored, verb
+from graphlore.reply import Reply
+from graphlore.runtime.call import Call
+from graphlore.runtime.verb import Arguments, parse, parse_stored, verb
 from graphlore.util.validation import Name, Query
 
 MAX_PARCELS = 500
@@ -76,7 +77,7 @@ class Receive(Arguments):
     finish: Literal["no", "graph", "vectors"] = "no"
 
 
-@verb(effect="writes", reach="more")
+@verb(effect="writes", reach="service", is_slow=True)
 def receive(call: Call, arguments: Receive) -> Reply:
     """The service half of `import` and `push`. No door offers it."""
     outcomes: list[Outcome] = []
@@ -89,7 +90,9 @@ def receive(call: Call, arguments: Receive) -> Reply:
             outcomes += write(partial(_append_all, call, list(parcels), twins))
     lacks = []
     if arguments.finish != "no":
-        lacks = finish_indexing(call, wait_for_vectors=arguments.finish == "vectors")
+        lacks = call.project.finish_indexing(
+            call.progress, wait_for_vectors=arguments.finish == "vectors"
+        )
     return Reply({"outcomes": outcomes, "degraded": lacks}, "")
 
 
@@ -121,7 +124,7 @@ def _append(log: Writer, call: Call, parcel: Parcel, captured: Captured) -> Writ
         ends = link.source, link.relation, link.target
         return decisions.link(log, agent, *ends, provenance, found_in)
     if parcel.verb == "retract":
-        withdrawal = _masked(call, parse(Withdraw, parcel.arguments))
+        withdrawal = _masked(call, parse(Retract, parcel.arguments))
         return decisions.retract(log, agent, withdrawal.id, withdrawal.why, provenance)
     given = parse_stored(Remember, parcel.arguments)
     arguments = _masked(call, given)
@@ -165,7 +168,11 @@ def _merge(log: Writer, call: Call, parcel: Parcel) -> Outcome:
         return {"is_new": False}
     body = {name: value for name, value in parcel.arguments.items() if name not in _ENVELOPE}
     type, links = (parcel.arguments.get(name) for name in _ENVELOPE)
-    if not (isinstance(type, str) and isinstance(links, dict) and (merge := merge_for(type))):
+    if not (
+        isinstance(type, str)
+        and isinstance(links, dict)
+        and (merge := call.workspace.catalog.merge_for(type))
+    ):
         return _refused(InvalidInput("event: this release cannot merge it"))
     body = masked_value("arguments", body) if call.workspace.settings.redact else body
     try:
@@ -182,14 +189,16 @@ def _masked(call: Call, arguments: A) -> A:
 def _forget(call: Call, parcel: Parcel) -> Outcome:
     call = _author(call, parcel)
     try:
-        withdrawal = _masked(call, parse(Withdraw, parcel.arguments))
+        withdrawal = _masked(call, parse(Retract, parcel.arguments))
         with call.project.journal.reading() as db:
             memory = ledger.standing_for(db, withdrawal.id, call.agent)
             entry = tables.entry(db, withdrawal.id)
             is_team_event = ledger.standing(db, withdrawal.id) is None
         if (memory or is_team_event) and entry and entry.erased:
             return {"is_new": False}
-        forget.run(replace(call, provenance=parcel.provenance()), Forget(**dict(withdrawal)))
+        call.workspace.catalog.verbs["forget"].run(
+            replace(call, provenance=parcel.provenance()), Forget(**dict(withdrawal))
+        )
     except (Forbidden, InvalidInput, NotFound) as error:
         return _refused(error)
     return {"is_new": True}

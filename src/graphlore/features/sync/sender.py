@@ -33,10 +33,7 @@ class Sender:
         return list(self._call(finish="vectors" if wait_for_vectors else "graph")["degraded"])
 
     def call(self, service: Verb[Any], **arguments: Any) -> dict[str, Any]:
-        arguments["project"] = self._project
-        if self._target.server:
-            return self._target.server.call_patiently(service.name, arguments).data
-        return service.call(self._target, arguments).data
+        return service.call(self._target, arguments | {"project": self._project}).data
 
     def _call(self, **arguments: Any) -> dict[str, Any]:
         return self.call(receive, **arguments)

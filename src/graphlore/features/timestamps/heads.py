@@ -11,13 +11,14 @@ from graphlore.index import tables
 from graphlore.log import verify as chains
 from graphlore.log.event import Event
 from graphlore.log.repair_record import REPAIRED, Repair
-from graphlore.runtime.feature import Feature
+from graphlore.reply import Reply
+from graphlore.runtime.call import Call
 from graphlore.runtime.project import Project
-from graphlore.runtime.verb import Arguments, Call, Proceed, Reply, Verb, verb
+from graphlore.runtime.verb import Arguments, verb
 from graphlore.util.strict_json import EXACT, Base64, Hex16, Hex32, from_base64
 
 ANCHORED = "log.anchored"
-LOG_ANCHORS = Feature(event_types=frozenset({ANCHORED}))
+
 FORMAT: Literal["graphlore-anchor/1"] = "graphlore-anchor/1"
 
 Seq = Annotated[int, Field(ge=1, lt=2**53)]
@@ -38,7 +39,7 @@ class At(Arguments):
     seq: Seq | None = None
 
 
-@verb(effect="reads", reach="more")
+@verb(effect="reads", reach="service", is_slow=True)
 def anchor_head(call: Call, arguments: At) -> Reply:
     """The head of the log, now or when it had `seq` events, if the log is intact."""
     project = call.project
@@ -56,7 +57,7 @@ class Keep(Arguments):
     token: Base64
 
 
-@verb(effect="writes", reach="more")
+@verb(effect="writes", reach="service", is_slow=True)
 def anchor_keep(call: Call, arguments: Keep) -> Reply:
     """Append a token to the log. One that is no good would fail `verify` for ever."""
     project = call.project
@@ -72,10 +73,9 @@ def anchor_keep(call: Call, arguments: Keep) -> Reply:
     return Reply({"cite": event.cite}, "")
 
 
-def check_anchors(verb: Verb[Any], call: Call, proceed: Proceed, arguments: Any) -> Reply:
-    """The step by which `verify` checks every token, where the log is."""
-    reply = proceed(arguments)
-    if verb.name != "verify" or arguments.cite or call.workspace.server or not reply.ok:
+def check_anchors(call: Call, arguments: Any, reply: Reply) -> Reply:
+    """Let `verify` check every timestamp token."""
+    if arguments.cite or not reply.ok:
         return reply
     anchors: list[dict[str, Any]] = []
     latest = None

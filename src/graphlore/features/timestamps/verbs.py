@@ -11,8 +11,9 @@ from graphlore.features.bundles.bundle import MAX_ANCHORS
 from graphlore.features.bundles.verifier import read_bundle
 from graphlore.features.timestamps.heads import FORMAT, Head, anchor_head, anchor_keep, message_of
 from graphlore.features.timestamps.tokens import BadToken, check_token, request_token
-from graphlore.runtime.service import ask
-from graphlore.runtime.verb import Arguments, Call, Reply, verb
+from graphlore.reply import Reply
+from graphlore.runtime.call import Call
+from graphlore.runtime.verb import Arguments, verb
 from graphlore.settings import Place
 from graphlore.util.output_files import require_new, write_lines
 from graphlore.util.strict_json import (
@@ -42,7 +43,7 @@ class Anchor(Arguments):
     check: Place | None = Field(None, description="Instead, check the log against a saved anchor")
 
 
-@verb("file", effect="writes", reach="local")
+@verb("file", effect="writes", reach="local", section="Audit")
 def anchor(call: Call, arguments: Anchor) -> Reply:
     """Timestamp the log's head, or the bundle in FILE. It asks the RFC 3161 authority that you
     name, which sees only a digest."""
@@ -82,11 +83,11 @@ def _anchor_bundle(path: Path, url: str, ca: Path) -> Reply:
 def _anchor_log(call: Call, url: str, ca: Path, save: Path | None) -> Reply:
     if save:
         require_new(save)
-    found = ask(call, anchor_head)
+    found = call.ask(anchor_head).data
     if (head := found["head"]) is None:
         raise LogError(f"nothing was anchored: {found['problem']}")
     token = request_token(url, message_of(head), ca)
-    ask(call, anchor_keep, seq=head["seq"], token=to_base64(token))
+    call.ask(anchor_keep, seq=head["seq"], token=to_base64(token))
     if save:
         write_lines(save, [canonical(Receipt(format=FORMAT, head=head, token=to_base64(token)))])
     stamp = check_token(token, message_of(head), ca)
@@ -103,7 +104,7 @@ def _check_log(call: Call, path: Path, ca: Path) -> Reply:
         stamp = check_token(from_base64(receipt["token"]), message_of(head), ca)
     except BadToken as error:
         return _failed(f"the token in {path} {error}")
-    found = ask(call, anchor_head, seq=head["seq"])
+    found = call.ask(anchor_head, seq=head["seq"]).data
     if found["head"] is None:
         return _failed(found["problem"])
     if found["head"]["log"] != head["log"]:

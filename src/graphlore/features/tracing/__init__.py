@@ -1,0 +1,1 @@
+"""OpenTelemetry spans for calls, and sessions or missions exported as traces."""

@@ -8,7 +8,9 @@ from graphlore import metrics
 from graphlore.errors import InvalidInput
 from graphlore.features.privacy.masking import redact_name
 from graphlore.features.tracing import conventions as names
-from graphlore.runtime.verb import Call, Proceed, Reply, Verb
+from graphlore.reply import Reply
+from graphlore.runtime.call import Call
+from graphlore.runtime.extension import Proceed
 
 if TYPE_CHECKING:
     from opentelemetry.trace import Tracer
@@ -22,7 +24,7 @@ _OPERATIONS = {
 _EXPORT_SECONDS = 2  # a command waits this long, at most, for a collector that is away
 
 
-def trace_calls(verb: Verb[Any], call: Call, proceed: Proceed, arguments: Any) -> Reply:
+def trace_calls(call: Call, proceed: Proceed, arguments: Any) -> Reply:
     settings = call.workspace.settings
     if not (settings.traces or settings.traces_url):
         return proceed(arguments)
@@ -30,17 +32,16 @@ def trace_calls(verb: Verb[Any], call: Call, proceed: Proceed, arguments: Any) -
     from opentelemetry.trace.propagation.tracecontext import TraceContextTextMapPropagator
 
     tracer, carrier = _tracer(settings.traces_url), TraceContextTextMapPropagator()
-    attributes, parent = _asked(verb, call, arguments), call.enclosed.get("traceparent")
-    is_sent = call.workspace.server and verb.is_served
+    attributes, parent = _asked(call, arguments), call.enclosed.get("traceparent")
     with tracer.start_as_current_span(
-        attributes.get(names.OPERATION, f"graphlore {verb.name}"),
+        attributes.get(names.OPERATION, f"graphlore {call.name}"),
         carrier.extract({"traceparent": parent}) if isinstance(parent, str) else None,
-        SpanKind.CLIENT if is_sent else SpanKind.INTERNAL,
+        SpanKind.CLIENT if call.is_sent else SpanKind.INTERNAL,
         attributes,
         record_exception=False,  # an error's message may quote what was asked
         set_status_on_exception=False,
     ) as span:
-        if is_sent:
+        if call.is_sent:
             carrier.inject(call.enclosed)
         watching = metrics.lane_watcher.set(partial(_lane_span, tracer))
         try:
@@ -51,27 +52,27 @@ def trace_calls(verb: Verb[Any], call: Call, proceed: Proceed, arguments: Any) -
             raise
         finally:
             metrics.lane_watcher.reset(watching)
-        span.set_attributes(_answered(verb, reply))
+        span.set_attributes(_answered(call, reply))
         return reply
 
 
-def _asked(verb: Verb[Any], call: Call, arguments: Any) -> dict[str, str]:
+def _asked(call: Call, arguments: Any) -> dict[str, str]:
     session = getattr(arguments, "session", None)
-    is_keyed = verb.name == "remember" and arguments.key
+    is_keyed = call.name == "remember" and arguments.key
     attributes = {
-        names.OPERATION: names.UPSERT if is_keyed else _OPERATIONS.get(verb.name),
+        names.OPERATION: names.UPSERT if is_keyed else _OPERATIONS.get(call.name),
         names.STORE: call.project_name or call.workspace.default_project,
         names.AGENT: call.agent,
         names.CONVERSATION: isinstance(session, str) and redact_name(session),
-        "graphlore.verb": verb.name,
+        "graphlore.verb": call.name,
     }
     return {name: value for name, value in attributes.items() if value}
 
 
-def _answered(verb: Verb[Any], reply: Reply) -> dict[str, Any]:
+def _answered(call: Call, reply: Reply) -> dict[str, Any]:
     data = reply.data
     attributes: dict[str, Any] = {"graphlore.degraded": bool(data.get("degraded"))}
-    if _OPERATIONS.get(verb.name) in (names.CREATE, names.DELETE):
+    if _OPERATIONS.get(call.name) in (names.CREATE, names.DELETE):
         if data.get("id") and "preview" not in data:  # an erasure may name no single memory
             attributes |= {names.RECORD: data["id"], names.RECORD_COUNT: 1}
     elif isinstance(found := data.get("hits", data.get("items")), list):

@@ -16,8 +16,10 @@ from graphlore.index import ledger
 from graphlore.index.memory import link_time, recorded_at
 from graphlore.log.event import Event
 from graphlore.projection import decisions
-from graphlore.recall.lines import to_json
-from graphlore.runtime.verb import Arguments, Call, Reply, verb
+from graphlore.reply import Reply
+from graphlore.runtime.call import Call
+from graphlore.runtime.verb import Arguments, verb
+from graphlore.text.fence import to_json
 from graphlore.util.validation import Name
 
 _SUBJECTS = ("task", "finding", "phase", "mission")  # what an event belongs to, nearest first
@@ -31,7 +33,7 @@ class Trace(Arguments):
     limit: int = Field(5000, ge=1, le=50_000, description="The most spans; the earliest are kept")
 
 
-@verb("session", effect="reads", reach="more")
+@verb("session", effect="reads", reach="more", section="Audit")
 def trace(call: Call, arguments: Trace) -> Reply:
     """A session or a mission as OTLP JSON, for a tracing tool. It is long: save it to a file."""
     call.project.journal.refresh()

@@ -3,11 +3,14 @@
 from pydantic import Field
 
 from graphlore.errors import InvalidInput
+from graphlore.features.bundles.groups import SIGNER_GROUP
 from graphlore.features.bundles.signers.keychain import OWN_NAME, Keychain, KeyFile, key_in
 from graphlore.features.bundles.signers.keys import fingerprint
-from graphlore.recall.lines import as_data
-from graphlore.runtime.verb import Arguments, Call, Reply, verb
+from graphlore.reply import Reply
+from graphlore.runtime.call import Call
+from graphlore.runtime.verb import Arguments, verb
 from graphlore.settings import Place
+from graphlore.text.fence import as_data
 from graphlore.util.output_files import require_new, write_lines
 from graphlore.util.strict_json import canonical
 from graphlore.util.validation import Name
@@ -21,7 +24,7 @@ class Show(Arguments):
     to: Place | None = Field(None, description="Write the public key to this file, to hand out")
 
 
-@verb(effect="writes", reach="local", group="signer")
+@verb(effect="writes", reach="local", group=SIGNER_GROUP)
 def signer_show(call: Call, arguments: Show) -> Reply:
     """Print your key's fingerprint. The key is made on first use."""
     key = keychain_of(call).current()
@@ -31,7 +34,7 @@ def signer_show(call: Call, arguments: Show) -> Reply:
     return Reply({"fingerprint": key.fingerprint}, key.fingerprint)
 
 
-@verb(effect="writes", reach="local", group="signer")
+@verb(effect="writes", reach="local", group=SIGNER_GROUP)
 def signer_rotate(call: Call, arguments: Arguments) -> Reply:
     """Sign with a new key from now on. Old bundles still verify, and still open."""
     new = keychain_of(call).rotate().fingerprint
@@ -45,7 +48,7 @@ class Pin(Arguments):
     fingerprint: Name | None = Field(None, description="Refuse any key but this one")
 
 
-@verb("name", "file", effect="writes", reach="local", group="signer")
+@verb("name", "file", effect="writes", reach="local", group=SIGNER_GROUP)
 def signer_pin(call: Call, arguments: Pin) -> Reply:
     """Trust the key in FILE as NAME's. FILE is a public key, or a bundle that the key signed."""
     key = key_in(arguments.file)
@@ -66,14 +69,14 @@ class Unpin(Arguments):
     name: Name
 
 
-@verb("name", effect="destroys", reach="local", group="signer")
+@verb("name", effect="destroys", reach="local", group=SIGNER_GROUP)
 def signer_unpin(call: Call, arguments: Unpin) -> Reply:
     """Stop trusting one key, by its fingerprint, or all of a name's."""
     gone = [fingerprint(pin["key"]) for pin in keychain_of(call).unpin(arguments.name)]
     return Reply({"unpinned": gone}, "\n".join(f"Unpinned {each}." for each in gone))
 
 
-@verb(effect="reads", reach="local", group="signer")
+@verb(effect="reads", reach="local", group=SIGNER_GROUP)
 def signer_list(call: Call, arguments: Arguments) -> Reply:
     """List your own keys and the pinned ones."""
     keychain = keychain_of(call)

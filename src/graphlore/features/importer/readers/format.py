@@ -11,7 +11,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from graphlore.checkout.identity import project_of
+from graphlore.checkout.identity.choice import project_of
 from graphlore.checkout.ignore_rules import Ignored, repository_root
 from graphlore.errors import InvalidInput
 from graphlore.features.importer.records import Problem, Record

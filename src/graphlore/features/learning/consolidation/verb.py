@@ -15,8 +15,10 @@ from graphlore.features.learning.proposals import Proposal, earlier_finding, pro
 from graphlore.features.sessions.activity import TOOL_CALLED
 from graphlore.index.journal import Writer
 from graphlore.log.event import Json
-from graphlore.recall.lines import as_data, fenced
-from graphlore.runtime.verb import Arguments, Call, Reply, verb
+from graphlore.reply import Reply
+from graphlore.runtime.call import Call
+from graphlore.runtime.verb import Arguments, verb
+from graphlore.text.fence import as_data, fenced
 from graphlore.text.tokens import clip
 from graphlore.util.validation import Duration, Names
 
@@ -40,7 +42,7 @@ class Consolidate(Arguments):
     limit: int = Field(20, ge=1, le=10_000, description="The most new proposals")
 
 
-@verb(effect="writes", reach="more")
+@verb(effect="writes", reach="more", section="Write")
 def consolidate(call: Call, arguments: Consolidate) -> Reply:
     """Propose summaries, merges, contradictions to settle and procedures. Each is a finding, which
     nobody recalls until finding_review accepts and promotes it."""

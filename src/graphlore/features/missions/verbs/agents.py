@@ -8,13 +8,16 @@ from pydantic import Field
 from graphlore.errors import NotFound
 from graphlore.features.missions import cards, model
 from graphlore.features.missions.context import Seat, TeamArguments
+from graphlore.features.missions.groups import AGENT_GROUP
 from graphlore.features.missions.model import Agent, role_name
 from graphlore.features.missions.queries import agents, findings, tasks
 from graphlore.features.missions.transitions import move
 from graphlore.index.journal import Writer
 from graphlore.log.event import Event, Json
-from graphlore.recall.lines import as_data, fenced
-from graphlore.runtime.verb import Call, Reply, verb
+from graphlore.reply import Reply
+from graphlore.runtime.call import Call
+from graphlore.runtime.verb import verb
+from graphlore.text.fence import as_data, fenced
 from graphlore.util.validation import Name
 
 _NONE = "none"
@@ -26,7 +29,7 @@ class Join(TeamArguments):
     lead: Name | None = Field(None, description="The agent that you report to; none clears it")
 
 
-@verb(effect="writes", reach="more", group="agent")
+@verb(effect="writes", reach="more", group=AGENT_GROUP)
 def agent_join(call: Call, arguments: Join) -> Reply:
     """Say what your role is, and who your lead is."""
     seat = Seat(call, arguments)
@@ -48,7 +51,7 @@ class Ledger(TeamArguments):
     limit: int | None = Field(None, ge=0, le=1000, description="Tasks and findings listed for each")
 
 
-@verb("name", effect="reads", reach="more", group="agent")
+@verb("name", effect="reads", reach="more", group=AGENT_GROUP)
 def agent_ledger(call: Call, arguments: Ledger) -> Reply:
     """Each agent's role, lead, tasks and accepted findings."""
     seat, name = Seat(call, arguments), arguments.name

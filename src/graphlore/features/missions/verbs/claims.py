@@ -9,6 +9,7 @@ from pydantic import Field
 
 from graphlore.features.missions import lease_renewal, model, rules
 from graphlore.features.missions.context import Seat, TeamArguments
+from graphlore.features.missions.groups import TASK_GROUP
 from graphlore.features.missions.leases import Leases
 from graphlore.features.missions.model import Renewal, role_name
 from graphlore.features.missions.queries import agents, tasks
@@ -17,7 +18,10 @@ from graphlore.features.missions.transitions import move
 from graphlore.features.missions.verbs.tasks import OneTask
 from graphlore.index.journal import Writer
 from graphlore.log.event import Event, Json
-from graphlore.runtime.verb import Call, Proceed, Reply, Verb, verb
+from graphlore.reply import Reply
+from graphlore.runtime.call import Call
+from graphlore.runtime.extension import Proceed
+from graphlore.runtime.verb import verb
 from graphlore.util.validation import Duration, Name, Query
 
 DEFAULT_TTL = timedelta(minutes=30)
@@ -33,7 +37,7 @@ class Claim(TeamArguments):
     ttl: Duration | None = Field(None, description="How long the lease lasts unrenewed, such as 2h")
 
 
-@verb("id", effect="writes", reach="more", group="task")
+@verb("id", effect="writes", reach="more", group=TASK_GROUP)
 def task_claim(call: Call, arguments: Claim) -> Reply:
     """Take a task that nobody else can then take. It comes with the memories that bear on it, and
     with what earlier holders did."""
@@ -89,19 +93,19 @@ class Finish(Held):
     note: Query | None = Field(None, description="What you did and learned")
 
 
-@verb("id", effect="writes", reach="more", group="task")
+@verb("id", effect="writes", reach="more", group=TASK_GROUP)
 def task_done(call: Call, arguments: Finish) -> Reply:
     """Complete a task that you hold."""
     return _finish(call, arguments, model.TASK_DONE)
 
 
-@verb("id", effect="writes", reach="more", group="task")
+@verb("id", effect="writes", reach="more", group=TASK_GROUP)
 def task_fail(call: Call, arguments: Finish) -> Reply:
     """Give up a task that went wrong. The third failure parks it."""
     return _finish(call, arguments, model.TASK_FAILED)
 
 
-@verb("id", effect="writes", reach="more", group="task")
+@verb("id", effect="writes", reach="more", group=TASK_GROUP)
 def task_release(call: Call, arguments: Finish) -> Reply:
     """Give a task back unfinished, with no failure counted."""
     return _finish(call, arguments, model.TASK_RELEASED)
@@ -116,7 +120,7 @@ def _finish(call: Call, arguments: Finish, type: str) -> Reply:
     return Reply({"id": id, "state": state, "seq": event.seq}, f"Task {id} is {state}{next}.")
 
 
-@verb("id", effect="writes", reach="more", group="task")
+@verb("id", effect="writes", reach="more", group=TASK_GROUP)
 def task_renew(call: Call, arguments: Held) -> Reply:
     """Begin a lease's time anew. Over MCP this happens by itself."""
     seat = Seat(call, arguments, settle=False)  # a late renewal counts, if nobody has noticed
@@ -129,23 +133,27 @@ def task_renew(call: Call, arguments: Held) -> Reply:
     return Reply(data, f"The lease on task {task.id} lasts another {duration(task.seconds)}.")
 
 
-def keep_leases(verb: Verb[Any], call: Call, proceed: Proceed, arguments: Any) -> Reply:
-    """A step. Beside the agent it starts and stops keepers; over HTTP a call is a sign of life."""
-    if not call.is_beside_the_agent:
-        try:
-            return proceed(arguments)
-        finally:  # even one that is refused
-            if call.has_opened_project:
-                Seat(call, arguments, settle=False).renew_by_calling()
+def renew_by_calling(call: Call, proceed: Proceed, arguments: Any) -> Reply:
+    """Over HTTP, any call renews its agent's leases, even one that is refused."""
+    try:
+        return proceed(arguments)
+    finally:
+        if call.has_opened_project and not call.is_beside_the_agent:
+            Seat(call, arguments, settle=False).renew_by_calling()
+
+
+def start_renewing(call: Call, proceed: Proceed, arguments: Any) -> Reply:
+    """Let this process renew a lease. By renewing one, it takes over from an earlier process."""
     can_keep = call.workspace.is_serving and call.workspace.settings.renew_leases
-    if verb is task_claim:
-        call.enclosed[_RENEWAL] = "process" if can_keep else "never"
+    call.enclosed[_RENEWAL] = "process" if can_keep else "never"
     reply = proceed(arguments)
-    if isinstance(arguments, Finish):
-        lease_renewal.let_go(arguments.lease)
-    # By renewing, a process takes over from the one that it replaces.
-    if can_keep and verb in (task_claim, task_renew) and reply.data.get("renewal") == "process":
+    if can_keep and reply.data.get("renewal") == "process":
         _keep(call, reply.data)
+    return reply
+
+
+def stop_renewing(call: Call, arguments: Finish, reply: Reply) -> Reply:
+    lease_renewal.let_go(arguments.lease)
     return reply
 
 

@@ -6,11 +6,14 @@ from pydantic import Field, model_validator
 
 from graphlore.features.missions import cards, evidence, model, rules
 from graphlore.features.missions.context import Ids, Seat, TeamArguments
+from graphlore.features.missions.groups import FINDING_GROUP
 from graphlore.features.missions.model import Verdict
 from graphlore.features.missions.promotion import promote, roll_back
 from graphlore.features.missions.queries import findings
 from graphlore.features.privacy.masking import redact_json
-from graphlore.runtime.verb import Call, Reply, verb
+from graphlore.reply import Reply
+from graphlore.runtime.call import Call
+from graphlore.runtime.verb import verb
 from graphlore.util.validation import Kind, Name, Names, Query
 
 State = Literal["pending", "deferred", "accepted", "rejected", "promoted", "rolled_back"]
@@ -40,7 +43,7 @@ class Report(TeamArguments):
         return self.model_copy(update={"value": value})
 
 
-@verb("text", effect="writes", reach="more", group="finding")
+@verb("text", effect="writes", reach="more", group=FINDING_GROUP)
 def finding_report(call: Call, arguments: Report) -> Reply:
     """Report something that you found, for another agent to review. Until it is promoted, nobody
     recalls it."""
@@ -64,19 +67,19 @@ class Judge(OneFinding):
     why: Query | None = None
 
 
-@verb("id", effect="writes", reach="more", group="finding")
+@verb("id", effect="writes", reach="more", group=FINDING_GROUP)
 def finding_accept(call: Call, arguments: Judge) -> Reply:
     """Accept another's finding, so that it can be promoted."""
     return _judge(call, arguments, "accept")
 
 
-@verb("id", effect="writes", reach="more", group="finding")
+@verb("id", effect="writes", reach="more", group=FINDING_GROUP)
 def finding_reject(call: Call, arguments: Judge) -> Reply:
     """Reject a finding, or withdraw your own. This also settles a conflict."""
     return _judge(call, arguments, "reject")
 
 
-@verb("id", effect="writes", reach="more", group="finding")
+@verb("id", effect="writes", reach="more", group=FINDING_GROUP)
 def finding_defer(call: Call, arguments: Judge) -> Reply:
     """Put off the verdict on a finding."""
     return _judge(call, arguments, "defer")
@@ -98,7 +101,7 @@ def _changed(seat: Seat, id: str, text: str) -> Reply:
     return Reply({"id": id, "state": finding.state, "conflicts": rivals}, text)
 
 
-@verb("id", effect="writes", reach="more", group="finding")
+@verb("id", effect="writes", reach="more", group=FINDING_GROUP)
 def finding_promote(call: Call, arguments: OneFinding) -> Reply:
     """Make an accepted finding a shared memory. It cites its evidence and its review."""
     seat, id = Seat(call, arguments), arguments.id
@@ -108,7 +111,7 @@ def finding_promote(call: Call, arguments: OneFinding) -> Reply:
     return Reply(data, f"Promoted finding {id} to the memory {written.id}.{replaced}")
 
 
-@verb("id", effect="writes", reach="more", group="finding")
+@verb("id", effect="writes", reach="more", group=FINDING_GROUP)
 def finding_rollback(call: Call, arguments: Judge) -> Reply:
     """Undo a promotion. The memory is retracted, and what it replaced holds again."""
     seat, id = Seat(call, arguments), arguments.id
@@ -123,7 +126,7 @@ class ListFindings(TeamArguments):
     limit: int = Field(50, ge=1, le=10_000)
 
 
-@verb(effect="reads", reach="more", group="finding")
+@verb(effect="reads", reach="more", group=FINDING_GROUP)
 def finding_list(call: Call, arguments: ListFindings) -> Reply:
     """List findings, the latest first."""
     seat = Seat(call, arguments)

@@ -4,6 +4,7 @@ from pydantic import Field
 
 from graphlore.features.missions import model
 from graphlore.features.missions.context import Seat
+from graphlore.features.missions.groups import MISSION_GROUP
 from graphlore.features.missions.overview import overview
 from graphlore.features.missions.queries import agents, missions, tasks
 from graphlore.features.missions.transitions import move
@@ -12,7 +13,9 @@ from graphlore.features.missions.verbs.missions import OneMission
 from graphlore.index.journal import Writer
 from graphlore.projection import decisions
 from graphlore.projection.decisions import Draft
-from graphlore.runtime.verb import Call, Reply, verb
+from graphlore.reply import Reply
+from graphlore.runtime.call import Call
+from graphlore.runtime.verb import verb
 from graphlore.text.tokens import count_tokens
 from graphlore.util.validation import Budget, Name, Names, Query
 
@@ -23,7 +26,7 @@ class Status(OneMission):
     max_tokens: Budget | None = None
 
 
-@verb("mission", effect="reads", reach="more", group="mission")
+@verb("mission", effect="reads", reach="more", group=MISSION_GROUP)
 def mission_status(call: Call, arguments: Status) -> Reply:
     """Where the work stands, to take it over: the objective, the open phase, who holds what,
     findings, conflicts, risks and next steps."""
@@ -40,7 +43,7 @@ class Handoff(OneMission):
     max_tokens: Budget | None = None
 
 
-@verb("summary", effect="writes", reach="more")
+@verb("summary", effect="writes", reach="more", section="Missions")
 def handoff(call: Call, arguments: Handoff) -> Reply:
     """Leave a closing summary for whoever follows you. mission_status shows it, and `recall`
     finds it."""

@@ -11,8 +11,10 @@ from graphlore.index.memory import recorded_at
 from graphlore.log.event import Json
 from graphlore.projection.provenance import FORGOTTEN_TEXT
 from graphlore.recall.hits import iso
-from graphlore.recall.lines import fenced
-from graphlore.runtime.verb import Call, Reply, verb
+from graphlore.reply import Reply
+from graphlore.runtime.call import Call
+from graphlore.runtime.verb import verb
+from graphlore.text.fence import fenced
 from graphlore.text.tokens import clip
 
 _WAITING = ("pending", "accepted", "deferred")
@@ -23,7 +25,7 @@ class Inbox(TeamArguments):
     limit: int = Field(50, ge=0, le=1000, description="0 only counts them")
 
 
-@verb(effect="reads", reach="more")
+@verb(effect="reads", reach="more", section="Missions")
 def inbox(call: Call, arguments: Inbox) -> Reply:
     """What waits for a verdict: conflicts, agents' findings and Graphlore's own proposals."""
     call.project.journal.refresh()

@@ -9,13 +9,16 @@ from pydantic import Field
 from graphlore.errors import InvalidInput
 from graphlore.features.missions import cards, model
 from graphlore.features.missions.context import Ids, Seat, TeamArguments
+from graphlore.features.missions.groups import MESSAGE_GROUP
 from graphlore.features.missions.model import EVERYONE, MessageKind
 from graphlore.features.missions.queries import agents
 from graphlore.features.missions.transitions import move
 from graphlore.index.journal import Writer
 from graphlore.log.event import Event, Json
-from graphlore.recall.lines import as_data, fenced
-from graphlore.runtime.verb import Call, Reply, verb
+from graphlore.reply import Reply
+from graphlore.runtime.call import Call
+from graphlore.runtime.verb import verb
+from graphlore.text.fence import as_data, fenced
 from graphlore.util.validation import Name, Query
 
 _MESSAGE_TOKENS = 1000
@@ -31,7 +34,7 @@ class Send(TeamArguments):
     reply_to: Name | None = Field(None, description="A message that this answers and acknowledges")
 
 
-@verb("text", effect="writes", reach="more", group="message")
+@verb("text", effect="writes", reach="more", group=MESSAGE_GROUP)
 def message_send(call: Call, arguments: Send) -> Reply:
     """Send a message to an agent, a role or all. An escalation that nobody acknowledges climbs
     from lead to lead."""
@@ -77,7 +80,7 @@ class ListMessages(TeamArguments):
     limit: int = Field(20, ge=1, le=1000)
 
 
-@verb(effect="reads", reach="more", group="message")
+@verb(effect="reads", reach="more", group=MESSAGE_GROUP)
 def message_list(call: Call, arguments: ListMessages) -> Reply:
     """Read the messages that you have not acknowledged, oldest first."""
     seat, now = Seat(call, arguments), time.time()
@@ -97,7 +100,7 @@ class Acknowledge(TeamArguments):
     id: Ids = Field(min_length=1, description="One id or several, or all")
 
 
-@verb("id", effect="writes", reach="more", group="message")
+@verb("id", effect="writes", reach="more", group=MESSAGE_GROUP)
 def message_ack(call: Call, arguments: Acknowledge) -> Reply:
     """Acknowledge messages, so that they stop arriving."""
     seat, is_all = Seat(call, arguments), arguments.id == (EVERYONE,)

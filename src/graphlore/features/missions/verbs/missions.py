@@ -8,13 +8,16 @@ from pydantic import Field
 from graphlore.errors import InvalidInput
 from graphlore.features.missions import cards, model, rules
 from graphlore.features.missions.context import Seat, TeamArguments
+from graphlore.features.missions.groups import MISSION_GROUP
 from graphlore.features.missions.plans import Phases, read_template
 from graphlore.features.missions.queries import missions, tasks
 from graphlore.features.missions.transitions import move
 from graphlore.index.journal import Writer
 from graphlore.log.event import Json
 from graphlore.projection.provenance import FORGOTTEN_TEXT
-from graphlore.runtime.verb import Call, Reply, verb
+from graphlore.reply import Reply
+from graphlore.runtime.call import Call
+from graphlore.runtime.verb import verb
 from graphlore.text.tokens import clip
 from graphlore.util.validation import MAX_NAME_CHARS, Name, Query
 
@@ -34,7 +37,7 @@ class Start(TeamArguments):
         return self.model_copy(update=plan | {"template": None})
 
 
-@verb("objective", effect="writes", reach="more", group="mission")
+@verb("objective", effect="writes", reach="more", group=MISSION_GROUP)
 def mission_start(call: Call, arguments: Start) -> Reply:
     """Start a mission: an objective, and phases that each close only with evidence."""
     if arguments.template:
@@ -65,7 +68,7 @@ class Abandon(OneMission):
     why: Query | None = None
 
 
-@verb("mission", effect="writes", reach="more", group="mission")
+@verb("mission", effect="writes", reach="more", group=MISSION_GROUP)
 def mission_abandon(call: Call, arguments: Abandon) -> Reply:
     """End a mission unfinished, and cancel its tasks."""
     seat = Seat(call, arguments)
@@ -91,7 +94,7 @@ def _cancel_tasks(seat: Seat, log: Writer, mission: str) -> list[str]:
     return [task.id for task in left]
 
 
-@verb(effect="reads", reach="more", group="mission")
+@verb(effect="reads", reach="more", group=MISSION_GROUP)
 def mission_list(call: Call, arguments: TeamArguments) -> Reply:
     """List the missions, active ones first."""
     seat = Seat(call, arguments)

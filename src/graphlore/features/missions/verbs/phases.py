@@ -9,6 +9,7 @@ from graphlore.errors import InvalidInput
 from graphlore.features.missions import cards, evidence, model, rules
 from graphlore.features.missions.context import Seat
 from graphlore.features.missions.evidence import FORMS, Evidence, Proofs, proofs_of
+from graphlore.features.missions.groups import PHASE_GROUP
 from graphlore.features.missions.model import Phase
 from graphlore.features.missions.queries import missions, tasks
 from graphlore.features.missions.transitions import move
@@ -18,7 +19,9 @@ from graphlore.log.event import Json
 from graphlore.projection import decisions
 from graphlore.projection.decisions import Draft
 from graphlore.projection.provenance import FORGOTTEN_TEXT
-from graphlore.runtime.verb import Call, Reply, verb
+from graphlore.reply import Reply
+from graphlore.runtime.call import Call
+from graphlore.runtime.verb import verb
 from graphlore.text.tokens import clip
 from graphlore.util.validation import Names, Query, decode_if_json
 
@@ -50,7 +53,7 @@ class Check(OneMission):
         return self.model_copy(update={"evidence": tuple(located)})
 
 
-@verb("evidence", effect="writes", reach="more", group="phase")
+@verb("evidence", effect="writes", reach="more", group=PHASE_GROUP)
 def phase_check(call: Call, arguments: Check) -> Reply:
     """Record evidence for items of the open phase's checklist."""
     if not arguments.evidence:
@@ -73,7 +76,7 @@ class Close(Check):
     summary: Query | None = Field(None, description="What it achieved, for the checkpoint")
 
 
-@verb(effect="writes", reach="more", group="phase")
+@verb(effect="writes", reach="more", group=PHASE_GROUP)
 def phase_close(call: Call, arguments: Close) -> Reply:
     """Close the open phase, which takes evidence for every item. It writes a checkpoint that
     `recall` finds."""

@@ -5,12 +5,15 @@ from sqlite3 import Connection
 from graphlore.features.missions import cards, rules
 from graphlore.features.missions.context import Seat, TeamArguments
 from graphlore.features.missions.evidence import proofs_of
+from graphlore.features.missions.groups import MISSION_GROUP
 from graphlore.features.missions.model import Phase
 from graphlore.features.missions.queries import missions, tasks
 from graphlore.log.event import Json
 from graphlore.projection.provenance import FORGOTTEN_TEXT
-from graphlore.recall.lines import as_data, fenced
-from graphlore.runtime.verb import Call, Reply, verb
+from graphlore.reply import Reply
+from graphlore.runtime.call import Call
+from graphlore.runtime.verb import verb
+from graphlore.text.fence import as_data, fenced
 from graphlore.util.validation import Name
 
 _MOST_TASKS = 100  # in each state
@@ -20,7 +23,7 @@ class ShowMission(TeamArguments):
     mission: Name
 
 
-@verb("mission", effect="reads", reach="more", group="mission")
+@verb("mission", effect="reads", reach="more", group=MISSION_GROUP)
 def mission_show(call: Call, arguments: ShowMission) -> Reply:
     """A mission in full: every phase with its evidence, and its tasks, finished or not."""
     seat = Seat(call, arguments)

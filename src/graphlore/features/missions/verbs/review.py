@@ -6,14 +6,17 @@ from pydantic import Field
 
 from graphlore.features.missions import cards, model
 from graphlore.features.missions.context import Seat, TeamArguments
+from graphlore.features.missions.groups import FINDING_GROUP
 from graphlore.features.missions.model import Finding, Verdict
 from graphlore.features.missions.promotion import promote, would_supersede
 from graphlore.features.missions.queries import findings
 from graphlore.features.missions.transitions import move
 from graphlore.index.journal import Writer
 from graphlore.log.event import Json
-from graphlore.recall.lines import as_data, fenced, to_json
-from graphlore.runtime.verb import Call, Reply, verb
+from graphlore.reply import Reply
+from graphlore.runtime.call import Call
+from graphlore.runtime.verb import verb
+from graphlore.text.fence import as_data, fenced, to_json
 from graphlore.text.tokens import clip, count_tokens
 from graphlore.util.validation import MAX_LIST_ENTRIES, Budget, Names
 
@@ -42,7 +45,7 @@ class Review(TeamArguments):
         ]
 
 
-@verb(effect="writes", reach="more", group="finding")
+@verb(effect="writes", reach="more", group=FINDING_GROUP)
 def finding_review(call: Call, arguments: Review) -> Reply:
     """Get every finding that waits for review, or answer many at once. If one verdict is refused,
     none is recorded."""

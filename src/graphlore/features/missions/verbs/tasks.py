@@ -8,14 +8,17 @@ from graphlore.errors import InvalidInput
 from graphlore.features.missions import cards, model, paths, rules
 from graphlore.features.missions.context import Ids, Seat, TeamArguments
 from graphlore.features.missions.events import MAX_PRIORITY
+from graphlore.features.missions.groups import TASK_GROUP
 from graphlore.features.missions.model import role_name
 from graphlore.features.missions.queries import missions, tasks
 from graphlore.features.missions.task_history import story, story_lines
 from graphlore.features.missions.transitions import move
 from graphlore.index.journal import Writer
 from graphlore.log.event import Event
-from graphlore.recall.lines import fenced
-from graphlore.runtime.verb import Call, Reply, verb
+from graphlore.reply import Reply
+from graphlore.runtime.call import Call
+from graphlore.runtime.verb import verb
+from graphlore.text.fence import fenced
 from graphlore.util.validation import Name, Names, Query
 
 _MOST_TRACES = 50
@@ -36,7 +39,7 @@ class AddTask(TeamArguments):
         return self.model_copy(update={"files": files})
 
 
-@verb("title", effect="writes", reach="more", group="task")
+@verb("title", effect="writes", reach="more", group=TASK_GROUP)
 def task_add(call: Call, arguments: AddTask) -> Reply:
     """Add a task for an agent to claim."""
     seat = Seat(call, arguments)
@@ -71,7 +74,7 @@ class Depend(OneTask):
     on: Ids = Field(min_length=1, description="Ids of tasks that must be done first")
 
 
-@verb("id", effect="writes", reach="more", group="task")
+@verb("id", effect="writes", reach="more", group=TASK_GROUP)
 def task_depend(call: Call, arguments: Depend) -> Reply:
     """Make a task wait for others. A cycle is refused."""
     seat = Seat(call, arguments)
@@ -83,7 +86,7 @@ class Note(OneTask):
     note: Query
 
 
-@verb("id", "note", effect="writes", reach="more", group="task")
+@verb("id", "note", effect="writes", reach="more", group=TASK_GROUP)
 def task_note(call: Call, arguments: Note) -> Reply:
     """Record progress on a task, for whoever holds it next."""
     seat = Seat(call, arguments)
@@ -95,7 +98,7 @@ class Explained(OneTask):
     note: Query | None = Field(None, description="Why")
 
 
-@verb("id", effect="writes", reach="more", group="task")
+@verb("id", effect="writes", reach="more", group=TASK_GROUP)
 def task_retry(call: Call, arguments: Explained) -> Reply:
     """Offer a parked task again."""
     seat = Seat(call, arguments)
@@ -103,7 +106,7 @@ def task_retry(call: Call, arguments: Explained) -> Reply:
     return _changed(seat, arguments.id)
 
 
-@verb("id", effect="writes", reach="more", group="task")
+@verb("id", effect="writes", reach="more", group=TASK_GROUP)
 def task_cancel(call: Call, arguments: Explained) -> Reply:
     """Drop a task for good, even one that is held."""
     seat = Seat(call, arguments)
@@ -124,7 +127,7 @@ class ListTasks(TeamArguments):
     limit: int = Field(50, ge=1, le=10_000)
 
 
-@verb(effect="reads", reach="more", group="task")
+@verb(effect="reads", reach="more", group=TASK_GROUP)
 def task_list(call: Call, arguments: ListTasks) -> Reply:
     """List tasks and who holds them. By default, the unfinished ones."""
     seat, state, limit = Seat(call, arguments), arguments.state, arguments.limit
@@ -138,7 +141,7 @@ def task_list(call: Call, arguments: ListTasks) -> Reply:
     return Reply(data, cards.listing(listed, cards.task_line, total, noun))
 
 
-@verb("id", effect="reads", reach="more", group="task")
+@verb("id", effect="reads", reach="more", group=TASK_GROUP)
 def task_show(call: Call, arguments: OneTask) -> Reply:
     """One task in full, with what its holders did and learned."""
     told = story(Seat(call, arguments), arguments.id, _MOST_TRACES)

@@ -13,8 +13,8 @@ from graphlore.features.sessions.blobs import Blobs
 from graphlore.features.sharing import file_format
 from graphlore.log.chain import Chain
 from graphlore.log.erasure import events_with
+from graphlore.runtime.call import Call
 from graphlore.runtime.hook_dispatch import desk_of
-from graphlore.runtime.verb import Call
 
 _MOST_NAMED = 20
 # These hold no one's words, only digests and the shape of the code, and are never erased.

@@ -9,25 +9,31 @@ from graphlore.features.privacy.masking.redact import is_masked
 from graphlore.features.privacy.masking.retries import unmasked_twin
 from graphlore.features.sync.receive import receive
 from graphlore.projection.provenance import Provenance
-from graphlore.runtime.verb import Call, Proceed, Reply, Verb
+from graphlore.reply import Reply
+from graphlore.runtime.call import Call
+from graphlore.runtime.extension import Proceed
+from graphlore.runtime.verb import Verb
 
 
-def mask_secrets(verb: Verb[Any], call: Call, proceed: Proceed, arguments: Any) -> Reply:
-    # A read keeps only a digest of its words, and `receive` masks each parcel as it opens it.
-    if verb.effect == "reads" or verb is receive or not call.workspace.settings.redact:
+def is_masked_write(verb: Verb[Any]) -> bool:
+    """A read keeps only a digest of its words, and `receive` masks each parcel as it opens it."""
+    return verb.effect != "reads" and verb is not receive
+
+
+def mask_secrets(call: Call, proceed: Proceed, arguments: Any) -> Reply:
+    if not call.workspace.settings.redact:
         return proceed(arguments)
     hidden = masked(arguments)
-    if verb is remember and (twin := _kept_unmasked(call, hidden, arguments)):
+    if isinstance(arguments, Remember) and (twin := _kept_unmasked(call, hidden, arguments)):
         return remember.run(replace(call, provenance=Provenance(twin)), hidden)
     reply = proceed(hidden)
     if hidden is arguments:
         return reply
-    text = f"{reply.text}\nWhat looked like a secret was masked."
-    return Reply(reply.data | {"redacted": True}, text, reply.ok)
+    return reply.plus({"redacted": True}, "What looked like a secret was masked.")
 
 
 def _kept_unmasked(call: Call, hidden: Remember, given: Remember) -> str | None:
-    if not hidden.ref or call.workspace.server or call.provenance.id_is_promised:
+    if not hidden.ref or not call.has_log or call.provenance.id_is_promised:
         return None
     if hidden is given and not is_masked(str(vars(hidden))):  # much cheaper than its draft
         return None

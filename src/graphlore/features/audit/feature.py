@@ -1,0 +1,12 @@
+"""What the audit feature adds to Graphlore."""
+
+from graphlore.features.audit.history import diff, log
+from graphlore.features.audit.replay import replay
+from graphlore.features.audit.report import audit
+from graphlore.runtime.feature import Feature
+
+FEATURE = Feature(
+    name="audit",
+    requires=["admin", "sessions"],
+    verbs=[log, diff, replay, audit],
+)

@@ -1,0 +1,72 @@
+"""What the learning feature adds to Graphlore."""
+
+from functools import partial
+from typing import Any
+
+from graphlore.features.admin.status import status
+from graphlore.features.learning import events, gate, notices, ranking
+from graphlore.features.learning.calibration import knows, report_calibration
+from graphlore.features.learning.causes import know_causes, why
+from graphlore.features.learning.consolidation.verb import consolidate
+from graphlore.features.learning.feedback import credit_outcomes, feedback, merge, show_salience
+from graphlore.features.learning.impact import impact, tell_of_withdrawal
+from graphlore.features.learning.merge import merge_lesson
+from graphlore.features.learning.questions import answer_by_finding, questions
+from graphlore.features.learning.tables import Marks
+from graphlore.features.memory.brief import brief
+from graphlore.features.memory.link import link
+from graphlore.features.memory.recall import recall
+from graphlore.features.memory.remember import remember
+from graphlore.features.memory.show import show
+from graphlore.features.missions.groups import FINDING_GROUP, TASK_GROUP
+from graphlore.features.missions.verbs.claims import task_done, task_fail
+from graphlore.index.journal import Writer
+from graphlore.runtime.extension import Extension, every_verb
+from graphlore.runtime.feature import Feature
+from graphlore.runtime.verb import Verb
+
+
+def _carries_notices(verb: Verb[Any]) -> bool:
+    everyday = (recall, remember, brief, show, link, knows, why, feedback)
+    return verb in everyday or verb.group is TASK_GROUP
+
+
+def _may_withdraw(verb: Verb[Any]) -> bool:
+    return verb.effect == "writes"
+
+
+def _is_finding_verb(verb: Verb[Any]) -> bool:
+    return verb.group is FINDING_GROUP
+
+
+def _merge(log: Writer, caller: Any, type: str, *rest: Any) -> None:  # TRANSITION
+    (merge if type == events.FEEDBACK else merge_lesson)(log, caller, type, *rest)
+
+
+FEATURE = Feature(
+    name="learning",
+    requires=["admin", "erasure", "memory", "missions", "sessions"],
+    verbs=[feedback, knows, questions, impact, why, consolidate, notices.hook_withdrawn],
+    event_types=events.TYPES,
+    merge=_merge,
+    reducers=[Marks()],
+    extends={
+        every_verb: Extension(
+            "both",
+            around=ranking.note_cues,
+            rank=ranking.rank,
+            flag=ranking.flag,
+            select=ranking.worth_telling,
+        ),
+        _carries_notices: Extension(section=ranking.add_notices),
+        _may_withdraw: Extension(section=tell_of_withdrawal),
+        remember: Extension("both", around=gate.gate, annotate=gate.annotate),
+        _is_finding_verb: Extension(annotate=answer_by_finding),
+        task_done: Extension(section=partial(credit_outcomes, passed=True)),
+        task_fail: Extension(section=partial(credit_outcomes, passed=False)),
+        show: Extension(section=show_salience),
+        status: Extension(section=report_calibration),
+        link: Extension(section=know_causes),
+    },
+    hooks=notices.HOOK_STEPS,
+)

@@ -1,0 +1,15 @@
+"""What the llm feature adds to Graphlore."""
+
+from graphlore.features.llm.answers import llm_keep
+from graphlore.features.llm.material import llm_material
+from graphlore.features.llm.subjects import EXAMINED, Examined
+from graphlore.features.llm.verbs import llm_facts, llm_judge, llm_summarise
+from graphlore.runtime.feature import Feature
+
+FEATURE = Feature(
+    name="llm",
+    requires=["learning", "privacy"],
+    verbs=[llm_facts, llm_judge, llm_summarise, llm_material, llm_keep],
+    event_types=frozenset({EXAMINED}),
+    reducers=[Examined()],
+)

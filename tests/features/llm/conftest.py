@@ -1,0 +1,1 @@
+from tests.features.learning.conftest import lore, other  # noqa: F401

@@ -1,0 +1,1 @@
+from tests.features.importer.conftest import local, repository  # noqa: F401

@@ -1,0 +1,1 @@
+from tests.features.bundles.conftest import authority, person  # noqa: F401

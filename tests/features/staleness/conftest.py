@@ -1,0 +1,1 @@
+from tests.features.code.conftest import local, repo  # noqa: F401

@@ -1,0 +1,1 @@
+from tests.adapters.conftest import knowing, upstream  # noqa: F401

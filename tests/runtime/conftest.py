@@ -1,0 +1,1 @@
+from tests.remote.conftest import server  # noqa: F401
