@@ -23,7 +23,7 @@ from graphlore.features.importer.readers.format import (
     Surroundings,
     locate,
 )
-from graphlore.features.importer.readers.table import BUILT_IN, JSON_LINES
+from graphlore.features.importer.readers.table import JSON_LINES, in_order
 from graphlore.features.importer.records import Problem
 from graphlore.features.importer.revisions import Edition
 from graphlore.features.privacy.pause import pauses
@@ -40,7 +40,7 @@ _PASSED_OVER_SHOWN = 50
 
 class ImportRun:
     def __init__(self, call: Call, read_as: str | None) -> None:
-        self._known: Sequence[Format] = [*call.workspace.catalog.provided(Format), *BUILT_IN]
+        self._known = in_order(call.workspace.catalog.provided(Format))
         self._formats = [format for format in self._known if read_as in (None, format.name)]
         if not self._formats:
             names = ", ".join(format.name for format in self._known)

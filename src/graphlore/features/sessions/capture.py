@@ -6,7 +6,6 @@ from pathlib import PurePosixPath
 from typing import Any, get_args
 
 from graphlore.errors import InvalidInput, NotFound
-from graphlore.features.importer.readers.conversation import is_paused
 from graphlore.features.memory.remember import remember
 from graphlore.features.memory.retract import retract
 from graphlore.features.privacy.pause import pauses
@@ -15,6 +14,7 @@ from graphlore.features.sessions.authors import SPEAKERS, by_author
 from graphlore.features.sessions.blobs import Blobs
 from graphlore.features.sessions.captured_turns import TURN_CHARS, hook_ref
 from graphlore.features.sessions.screen import is_graphlore, screened
+from graphlore.features.sessions.transcripts.conversation import is_paused
 from graphlore.features.sessions.work import Work
 from graphlore.hooks.event import HookEvent, Moment
 from graphlore.projection.provenance import Provenance

@@ -7,6 +7,7 @@ from graphlore.features.sessions.capture import CAPTURE
 from graphlore.features.sessions.lookup import hook_files, hook_recall
 from graphlore.features.sessions.output import output
 from graphlore.features.sessions.session_list import sessions
+from graphlore.features.sessions.transcripts import claude_code, codex
 from graphlore.features.sessions.upkeep import UPKEEP, take_in_first
 from graphlore.runtime.extension import Extension, every_verb
 from graphlore.runtime.feature import Feature
@@ -26,4 +27,5 @@ FEATURE = Feature(
         injection.GOTCHAS,
         injection.FIXES,
     ],
+    provides=[claude_code.FORMAT, codex.FORMAT],
 )

@@ -9,9 +9,9 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from graphlore.features.importer.readers.claude_code import ClaudeCodeTranscript
 from graphlore.features.importer.readers.lines import Line
-from graphlore.features.importer.readers.transcript import Entry
+from graphlore.features.sessions.transcripts.claude_code import ClaudeCodeTranscript
+from graphlore.features.sessions.transcripts.transcript import Entry
 from graphlore.hooks.event import HookEvent
 
 _MOST_BYTES = 16_000_000  # a resumed session may bring a long past

@@ -1,10 +1,8 @@
 """The formats in the order in which they are tried."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from graphlore.features.importer.readers import (
-    claude_code,
-    codex,
     decision_records,
     documents,
     eventloom,
@@ -31,9 +29,12 @@ def _read_memories(file: File) -> Iterator[Item]:
 # Also for what nothing recognises: it says what is wrong with each line.
 JSON_LINES = Format("json-lines", _holds_memories, _read_memories, is_cited=False)
 
-BUILT_IN = [
-    *(documents.PDF, documents.WORD, documents.IMAGE),
-    *(claude_code.FORMAT, codex.FORMAT, eventloom.FORMAT, mcp_memory.FORMAT),
-    JSON_LINES,
-    *(decision_records.FORMAT, prose.MARKDOWN, prose.TEXT),
-]
+
+def in_order(provided: Iterable[Format]) -> list[Format]:
+    """All formats. Those that other features provide come after the binary ones."""
+    return [
+        *(documents.PDF, documents.WORD, documents.IMAGE),
+        *provided,
+        *(eventloom.FORMAT, mcp_memory.FORMAT, JSON_LINES),
+        *(decision_records.FORMAT, prose.MARKDOWN, prose.TEXT),
+    ]

@@ -9,10 +9,10 @@ from datetime import datetime
 
 from graphlore.features.importer.readers.format import File
 from graphlore.features.importer.readers.lines import can_name_an_entity
-from graphlore.features.importer.readers.transcript import Entry
 from graphlore.features.importer.records import Problem, Record
 from graphlore.features.sessions.authors import SPEAKERS
 from graphlore.features.sessions.screen import is_graphlore, without_paths
+from graphlore.features.sessions.transcripts.transcript import Entry
 from graphlore.hooks.event import HookEvent
 from graphlore.hooks.outcome import COLOUR
 from graphlore.util.validation import MAX_LIST_ENTRIES

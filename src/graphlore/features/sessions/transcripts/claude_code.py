@@ -3,11 +3,11 @@
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from graphlore.features.importer.readers.conversation import turns
 from graphlore.features.importer.readers.format import File, Format
 from graphlore.features.importer.readers.lines import Line, as_text, json_objects
-from graphlore.features.importer.readers.transcript import Entry, Transcript
 from graphlore.features.importer.records import Problem, Record
+from graphlore.features.sessions.transcripts.conversation import turns
+from graphlore.features.sessions.transcripts.transcript import Entry, Transcript
 from graphlore.hooks.event import Author, fingerprint
 from graphlore.hooks.fields import Json, as_list, as_object
 from graphlore.hooks.tools import ACTIONS, Result

@@ -1,0 +1,1 @@
+"""Readers of the transcripts that agent clients keep of their sessions."""
