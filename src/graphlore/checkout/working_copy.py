@@ -12,8 +12,6 @@ from graphlore.checkout.ignore_rules import Ignored, repository_root
 from graphlore.checkout.repository import Repository
 from graphlore.checkout.source import Source, Stamp, digest_of, read_source, stamp_of
 from graphlore.checkout.symbols import Symbol, symbols_in
-from graphlore.errors import InvalidInput
-from graphlore.runtime.call import Call
 
 # A file written again within one tick of its clock may keep its stamp, and FAT's tick is this long.
 _TICK_NS = 2_000_000_000
@@ -111,18 +109,10 @@ class Checkout:
         return None
 
 
-def checkout_of(call: Call) -> Checkout:
-    assert call.is_beside_the_agent, "a server's own folder is not its callers'"
-    home, folder = call.workspace.settings.home, call.workspace.folder
+def open_checkout(home: Path, folder: Path) -> Checkout:
+    """The working copy that holds `folder`. The same object is reused, with what it has cached."""
     checkout = _checkout(home, folder, True)
     return checkout if stamp_of(f"{checkout.root}/.git") else _checkout(home, folder, False)
-
-
-def repository_of(call: Call) -> Checkout:
-    checkout = checkout_of(call)
-    if not checkout.is_in_git:
-        raise InvalidInput(f"{checkout.root} is not in a git repository; run this inside one")
-    return checkout
 
 
 @lru_cache(maxsize=8)

@@ -1,10 +1,10 @@
 """The code's part in hooks: indexing what an agent edits, and sparing it a second read."""
 
 from graphlore.checkout.languages import language_of
-from graphlore.checkout.working_copy import checkout_of
 from graphlore.features.code.index import index_files, is_indexed
 from graphlore.features.code.outline import outline
 from graphlore.runtime.call import Call
+from graphlore.runtime.checkouts import checkout_of
 from graphlore.runtime.hook_step import Advice, Hook, HookStep
 
 _READ = "files read"

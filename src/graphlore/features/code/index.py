@@ -7,7 +7,7 @@ from typing import Any
 from pydantic import Field
 
 from graphlore.checkout.languages import language_of
-from graphlore.checkout.working_copy import Checkout, repository_of
+from graphlore.checkout.working_copy import Checkout
 from graphlore.features.code import projection
 from graphlore.features.code.import_resolver import Resolver
 from graphlore.features.code.imports import imports_in
@@ -17,6 +17,7 @@ from graphlore.features.sync.sender import batches
 from graphlore.index.journal import Writer
 from graphlore.reply import Reply
 from graphlore.runtime.call import Call
+from graphlore.runtime.checkouts import repository_of
 from graphlore.runtime.verb import Arguments, verb
 from graphlore.text.counts import counted
 from graphlore.text.entities import named

@@ -10,7 +10,7 @@ from graphlore.checkout.languages import language_of
 from graphlore.checkout.renames import former_names
 from graphlore.checkout.source import Source
 from graphlore.checkout.symbols import Symbol
-from graphlore.checkout.working_copy import Checkout, checkout_of
+from graphlore.checkout.working_copy import Checkout
 from graphlore.errors import InvalidInput, NotFound, StoreUnavailable
 from graphlore.index import lexicon
 from graphlore.index.memory import entity_id
@@ -20,6 +20,7 @@ from graphlore.recall.lines import hit_line
 from graphlore.recall.receipts import leave_receipt
 from graphlore.reply import Reply
 from graphlore.runtime.call import Call
+from graphlore.runtime.checkouts import checkout_of
 from graphlore.runtime.verb import Arguments, verb
 from graphlore.store.contract import View
 from graphlore.text.entities import entity_key

@@ -9,7 +9,6 @@ from typing import Any
 from graphlore.checkout.git import ask_git
 from graphlore.checkout.ignore_rules import Ignored
 from graphlore.checkout.languages import language_of
-from graphlore.checkout.working_copy import repository_of
 from graphlore.errors import GraphloreError
 from graphlore.features.code.index import index, is_indexed
 from graphlore.features.importer.verbs import import_, import_decision_records
@@ -17,6 +16,7 @@ from graphlore.features.memory.brief import brief
 from graphlore.features.memory.recall import recall
 from graphlore.reply import Reply
 from graphlore.runtime.call import Call
+from graphlore.runtime.checkouts import repository_of
 
 SOURCES = ("the git history", "decision records", "the code")
 

@@ -1,9 +1,9 @@
 """The setting in which a memory is made or asked for: mission, phase, branch and tool."""
 
-from graphlore.checkout.working_copy import checkout_of
 from graphlore.features.missions.queries import tasks
 from graphlore.log.event import Json
 from graphlore.runtime.call import Call
+from graphlore.runtime.checkouts import checkout_of
 from graphlore.util.validation import MAX_NAME_CHARS
 
 _BRANCH = "branch cue"

@@ -10,7 +10,6 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from graphlore.checkout.working_copy import checkout_of
 from graphlore.errors import GraphloreError, InvalidInput
 from graphlore.features.privacy.masking.arguments import masked
 from graphlore.features.sharing.branch import Branch, Reading
@@ -19,6 +18,7 @@ from graphlore.features.sharing.snapshot import Snapshot, take_in
 from graphlore.log.project_folders import project_folder
 from graphlore.reply import Reply
 from graphlore.runtime.call import Call
+from graphlore.runtime.checkouts import checkout_of
 from graphlore.runtime.extension import Proceed
 from graphlore.runtime.verb import Verb, parse
 from graphlore.util.files import make_private_folder, replace_file

@@ -9,7 +9,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from graphlore.checkout.working_copy import Checkout, checkout_of
+from graphlore.checkout.working_copy import Checkout
 from graphlore.features.memory.recall import Recall
 from graphlore.features.memory.remember import Remember
 from graphlore.features.memory.show import Show
@@ -24,6 +24,7 @@ from graphlore.index.memory import is_turn
 from graphlore.recall.hits import Hit
 from graphlore.reply import Reply
 from graphlore.runtime.call import Call
+from graphlore.runtime.checkouts import checkout_of
 from graphlore.runtime.extension import Proceed
 from graphlore.runtime.verb import Verb
 from graphlore.text.fence import as_data

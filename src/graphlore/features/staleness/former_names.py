@@ -8,7 +8,7 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict, Field
 
 from graphlore.checkout.renames import former_names, recent_renames
-from graphlore.checkout.working_copy import Checkout, checkout_of
+from graphlore.checkout.working_copy import Checkout
 from graphlore.features.memory.brief import Brief
 from graphlore.features.memory.recall import Recall
 from graphlore.features.memory.show import Show
@@ -16,6 +16,7 @@ from graphlore.features.staleness.places import file_called
 from graphlore.index import lexicon
 from graphlore.index.memory import entity_id
 from graphlore.runtime.call import Call
+from graphlore.runtime.checkouts import checkout_of
 from graphlore.text.entities import entity_key, extract
 from graphlore.util.validation import MAX_LIST_ENTRIES, EntityNames, Name
 

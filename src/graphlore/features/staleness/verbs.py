@@ -5,7 +5,7 @@ from typing import Any
 
 from pydantic import Field
 
-from graphlore.checkout.working_copy import Checkout, repository_of
+from graphlore.checkout.working_copy import Checkout
 from graphlore.errors import InvalidInput
 from graphlore.features.staleness import events
 from graphlore.features.staleness.anchor import Anchor
@@ -21,6 +21,7 @@ from graphlore.recall.hits import read_hit
 from graphlore.recall.lines import hit_line
 from graphlore.reply import Reply
 from graphlore.runtime.call import Call
+from graphlore.runtime.checkouts import repository_of
 from graphlore.runtime.verb import Arguments, verb
 from graphlore.text.fence import as_data, fenced
 from graphlore.util.validation import EntityNames, Name
