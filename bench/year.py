@@ -30,8 +30,8 @@ from graphlore.recall.reply import text_reply
 from graphlore.remote.caller import Caller
 from graphlore.runtime.call import Call
 from graphlore.store.contract import View
-from graphlore.text.moments import parse_moment, stamp
 from graphlore.text.sentences import sentences
+from graphlore.text.times.moments import parse_moment, stamp
 from graphlore.text.tokens import count_tokens
 from graphlore.util.progress import silent
 

@@ -19,8 +19,8 @@ import graphlore
 from conftest import require
 from graphlore.features.history.commits import History
 from graphlore.store.neo4j.library import library
-from graphlore.text.entities import extract, named
-from graphlore.text.moments import parse_moment
+from graphlore.text.names.entities import extract, named
+from graphlore.text.times.moments import parse_moment
 from tests.features.code.repo import AUTH, Repo
 
 ROOT = Path(__file__).parent.parent

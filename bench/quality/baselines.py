@@ -10,9 +10,9 @@ from bench.common import VECTORS
 from bench.quality.scoring import hits_wanted, ranking
 from graphlore.embed.embedder import Embedder
 from graphlore.settings import DEFAULT_EMBEDDER
-from graphlore.text.moments import parse_moment
 from graphlore.text.passages import passages
 from graphlore.text.stopwords import STOP_WORDS
+from graphlore.text.times.moments import parse_moment
 
 
 @cache

@@ -8,7 +8,7 @@ from datetime import UTC, datetime, timedelta
 
 from bench.common import read_json_lines
 from graphlore.features.history.commits import History
-from graphlore.text.moments import parse_moment
+from graphlore.text.times.moments import parse_moment
 
 LOCOMO_TYPES = {1: "multi-hop", 2: "temporal", 3: "open-domain", 4: "single-hop"}
 

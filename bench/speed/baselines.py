@@ -15,7 +15,7 @@ from bench.speed.bare_model import BareModel
 from bench.speed.corpus import chunks
 from graphlore.store.neo4j.driver import open_driver
 from graphlore.store.neo4j.schema import WORDS_INDEX, vector_index
-from graphlore.text.entities import candidates, named
+from graphlore.text.names.entities import candidates, named
 from graphlore.text.stopwords import STOP_WORDS
 from graphlore.text.terms import query_terms
 

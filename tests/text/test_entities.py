@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from graphlore.text.entities import Entity, candidates, entity_key, extract, named
+from graphlore.text.names.entities import Entity, candidates, entity_key, extract, named
 
 quick = settings(derandomize=True, deadline=None, max_examples=200)
 fragments = ["`", "./", "()", " ", "\n$ ", "a", "B", "_", ".py", "\\", ":1", "x://", "ab://", "@"]

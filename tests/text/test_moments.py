@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from graphlore.text.moments import parse_duration, parse_moment, stamp
+from graphlore.text.times.moments import parse_duration, parse_moment, stamp
 
 quick = settings(derandomize=True, deadline=None, max_examples=200)
 moments = st.datetimes(timezones=st.just(UTC)).filter(lambda moment: moment.year < 9999)

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from graphlore.text.revisions import MAX_CHARS, revises
+from graphlore.text.statements.revisions import MAX_CHARS, revises
 
 LINES = Path(__file__).with_name("revisions.txt").read_text(encoding="utf-8").splitlines()
 PAIRS = [line.split(" | ") for line in LINES if line and not line.startswith("#")]

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from graphlore.text.question_shape import bounding_event, parts_of, shape_of
-from graphlore.text.spans import MONTHS, named_span
+from graphlore.text.times.spans import MONTHS, named_span
 
 NOW = datetime(2024, 6, 19, 12, tzinfo=UTC)  # a Wednesday
 

@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from graphlore.text.normal import nfkc
 from graphlore.text.terms import STOP_TERMS, query_terms, terms
+from graphlore.text.unicode import nfkc
 
 quick = settings(derandomize=True, deadline=None, max_examples=200)
 texts = st.text() | st.text("aB1_-'+#n't .\"é\u0301\u200d\u093f连★\ud83d\0")

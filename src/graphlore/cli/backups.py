@@ -8,8 +8,8 @@ from graphlore.cli.commands import json_option
 from graphlore.cli.own_home import own_home
 from graphlore.errors import InvalidInput, LogError
 from graphlore.runtime import backup as backups
-from graphlore.text.counts import counted
 from graphlore.text.fence import to_json
+from graphlore.text.plurals import counted
 
 
 @click.command()

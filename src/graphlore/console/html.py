@@ -12,7 +12,7 @@ from markupsafe import Markup
 from starlette.responses import HTMLResponse
 
 from graphlore.console import glossary
-from graphlore.text.counts import counted
+from graphlore.text.plurals import counted
 
 _RECENTLY = ((7 * 86_400, 86_400, "day"), (86_400, 3600, "hour"), (3600, 60, "minute"))
 _SHORTEST_MARKED = 3

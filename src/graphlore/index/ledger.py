@@ -19,8 +19,8 @@ from graphlore.index.memory import (
 from graphlore.index.shape import check_shape
 from graphlore.log.event import Event
 from graphlore.log.repair_record import Repair
-from graphlore.text.moments import stamp
-from graphlore.text.spellings import key_form, plain_kind
+from graphlore.text.names.spellings import key_form, plain_kind
+from graphlore.text.times.moments import stamp
 
 _STANDING = (
     "SELECT id, seq, valid_from, valid_to, superseded_by, retraction, tombstone, owner, position"

@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 from graphlore.index.memory import LINKED, Memory, owner_of
 from graphlore.log.event import Event
-from graphlore.text.entities import entity_key
+from graphlore.text.names.entities import entity_key
 
 
 class Totals(NamedTuple):

@@ -8,9 +8,9 @@ from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from graphlore.log.event import Event, Json
-from graphlore.text.entities import MAX_NAME_CHARS, Entity, extract, named
+from graphlore.text.names.entities import MAX_NAME_CHARS, Entity, extract, named
+from graphlore.text.names.spellings import plain_kind
 from graphlore.text.passages import passages
-from graphlore.text.spellings import plain_kind
 from graphlore.text.terms import terms
 
 RECORDED = "memory.recorded"

@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from graphlore.log.event import BODY_MARK, DamagedLine, NewerFormat, read_header, unseal
 from graphlore.log.keys import Keys
-from graphlore.text.bits import one_bit_away
+from graphlore.text.bit_flips import one_bit_away
 
 # Every bit is tried, and each try hashes what follows it. At these sizes that takes seconds.
 _LONGEST_HEADER = 4 * 1024

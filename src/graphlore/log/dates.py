@@ -19,7 +19,7 @@ from typing import NamedTuple
 from graphlore.log.chain import CLOCK_SLACK, REDATED, Chain
 from graphlore.log.event import Event, Json
 from graphlore.log.segments import START, Position
-from graphlore.text.moments import stamp
+from graphlore.text.times.moments import stamp
 
 _MARK = f'"type":"{REDATED}"'.encode()
 _NEVER = datetime.min.replace(tzinfo=UTC)

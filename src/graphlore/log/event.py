@@ -13,7 +13,7 @@ import rfc8785
 
 from graphlore.errors import LogError
 from graphlore.log.keys import Keys
-from graphlore.text.moments import stamp
+from graphlore.text.times.moments import stamp
 
 FORMAT_VERSION = 1
 NO_HASH = "0" * 64

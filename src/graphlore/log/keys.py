@@ -14,7 +14,7 @@ from cryptography.hazmat.primitives.hashes import SHA256
 from cryptography.hazmat.primitives.kdf.hkdf import HKDF
 
 from graphlore.errors import LogError
-from graphlore.text.bits import one_bit_away
+from graphlore.text.bit_flips import one_bit_away
 from graphlore.util.files import Lock, make_private_folder, replace_file
 
 SECRET_FILE, SPARE_FILE = "secret", "secret.spare"

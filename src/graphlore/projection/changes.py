@@ -39,7 +39,7 @@ from graphlore.store.changes import (
     day,
 )
 from graphlore.store.passage import Features
-from graphlore.text.entities import named
+from graphlore.text.names.entities import named
 from graphlore.text.traits import traits
 
 VERSION = 3  # raise it when an event would project differently, and stores rebuild themselves

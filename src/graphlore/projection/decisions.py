@@ -27,8 +27,8 @@ from graphlore.log.event import Event, Json, cite
 from graphlore.log.keys import Keys
 from graphlore.projection.provenance import HERE, Provenance
 from graphlore.store.changes import FOREVER
-from graphlore.text.entities import entity_key
-from graphlore.text.moments import stamp
+from graphlore.text.names.entities import entity_key
+from graphlore.text.times.moments import stamp
 
 ADAPTER = "adapter"  # in place of a client's name, for what a wrapper or the proxy captured
 

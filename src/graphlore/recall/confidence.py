@@ -12,9 +12,9 @@ from graphlore.recall.candidates import Candidates
 from graphlore.recall.lanes import LANE_WIDTH
 from graphlore.recall.question import Question
 from graphlore.recall.ranking import Ranked
-from graphlore.text.entities import extract
-from graphlore.text.spans import MONTHS, WEEKDAYS
+from graphlore.text.names.entities import extract
 from graphlore.text.terms import STOP_TERMS, terms
+from graphlore.text.times.spans import MONTHS, WEEKDAYS
 
 _PROPER_NAME = re.compile(r"(?<=[\w,] )['\"]?([A-Z][a-z]+)")  # capitalised inside a sentence
 _FAR_COSINE, _NEAR_COSINE = 0.25, 0.33

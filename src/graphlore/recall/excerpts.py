@@ -9,10 +9,10 @@ from graphlore.recall import weights
 from graphlore.recall.budget import clipped
 from graphlore.recall.hits import Hit
 from graphlore.recall.question import Question
-from graphlore.text import sameness
-from graphlore.text.revisions import revises
+from graphlore.text.names.spellings import key_form
 from graphlore.text.sentences import sentences
-from graphlore.text.spellings import key_form
+from graphlore.text.statements import duplicates
+from graphlore.text.statements.revisions import revises
 from graphlore.text.terms import STOP_TERMS, terms
 from graphlore.text.tokens import clip
 from graphlore.text.traits import Trait, traits
@@ -77,8 +77,8 @@ def without_repeats(hits: list[Hit]) -> list[Hit]:
     alike: defaultdict[tuple[object, ...], list[str]] = defaultdict(list)
     for hit in hits:
         teller = hit.memory.body.get("speaker"), hit.project, hit.is_current
-        said = alike[*teller, sameness.gist(hit.text)]
-        if not any(sameness.repeats(hit.text, text) for text in said):
+        said = alike[*teller, duplicates.gist(hit.text)]
+        if not any(duplicates.repeats(hit.text, text) for text in said):
             said.append(hit.text)
             kept.append(hit)
     return kept

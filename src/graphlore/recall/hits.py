@@ -8,7 +8,7 @@ from graphlore.index import ledger
 from graphlore.index.memory import Memory
 from graphlore.recall.matched_sentence import Matcher
 from graphlore.runtime.project import Project
-from graphlore.text.moments import stamp
+from graphlore.text.times.moments import stamp
 
 _CITED = ("format", "path", "line", "page", "commit")
 

@@ -6,7 +6,7 @@ from typing import Any
 from graphlore.index.source_location import SHARED
 from graphlore.recall.hits import Hit
 from graphlore.text.fence import as_data
-from graphlore.text.zones import asker_zone, in_zone
+from graphlore.text.times.zones import asker_zone, in_zone
 
 _OLD_DAYS = 60
 

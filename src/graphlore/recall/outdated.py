@@ -5,7 +5,7 @@ from datetime import datetime
 from itertools import combinations
 
 from graphlore.recall.hits import Hit
-from graphlore.text.revisions import revises
+from graphlore.text.statements.revisions import revises
 
 COMPARED = 12  # of the best hits
 

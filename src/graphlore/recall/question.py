@@ -11,8 +11,9 @@ from sqlite3 import Connection
 from graphlore.index import lexicon
 from graphlore.index.memory import entity_id
 from graphlore.store.contract import View
-from graphlore.text.entities import candidates, extract, named
-from graphlore.text.globs import usual_patterns
+from graphlore.text.names.entities import candidates, extract, named
+from graphlore.text.names.globs import usual_patterns
+from graphlore.text.names.shapes import kind_of
 from graphlore.text.question_shape import (
     MAX_QUESTION_CHARS,
     Shape,
@@ -20,10 +21,9 @@ from graphlore.text.question_shape import (
     without_change_words,
     without_habits,
 )
-from graphlore.text.shapes import kind_of
-from graphlore.text.spans import EARLIEST, Span, named_span, without_relative_times
 from graphlore.text.terms import query_terms
-from graphlore.text.zones import asker_zone, in_zone
+from graphlore.text.times.spans import EARLIEST, Span, named_span, without_relative_times
+from graphlore.text.times.zones import asker_zone, in_zone
 
 MAX_TERMS = 64  # the rarest: Lucene allows 1,024 clauses, and common terms cost the most
 MAX_ENTITIES = 32

@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 
 from graphlore.recall.hits import Hit
 from graphlore.runtime.project import Project
-from graphlore.text.moments import stamp
+from graphlore.text.times.moments import stamp
 
 
 def leave_receipt(

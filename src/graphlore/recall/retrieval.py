@@ -12,10 +12,10 @@ from graphlore.recall.question import Question, read_question
 from graphlore.recall.ranking import Ranked, rank
 from graphlore.runtime.project import Project
 from graphlore.store.contract import View
-from graphlore.text.entities import entity_key
-from graphlore.text.globs import is_glob, matches
+from graphlore.text.names.entities import entity_key
+from graphlore.text.names.globs import is_glob, matches
 from graphlore.text.question_shape import Event, bounding_event, parts_of
-from graphlore.text.spans import Span, bounded_by, named_span
+from graphlore.text.times.spans import Span, bounded_by, named_span
 from graphlore.util.threads import in_background
 
 _PLACE_OF_PARTS = 3  # each part's best is at most this far down, after those before it

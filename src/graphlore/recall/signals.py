@@ -9,9 +9,9 @@ import numpy as np
 
 from graphlore.recall.candidates import DAY, Candidates, Column, best_of
 from graphlore.recall.question import entity_rarity, rarity
-from graphlore.text.entities import entity_key
+from graphlore.text.names.entities import entity_key
+from graphlore.text.times.zones import asker_zone, in_zone
 from graphlore.text.traits import Trait
-from graphlore.text.zones import asker_zone, in_zone
 
 Signal = Callable[[Candidates], Column | float]
 SIGNALS: dict[str, Signal] = {}

@@ -15,7 +15,7 @@ from pydantic import BaseModel
 from graphlore.errors import LogError, NotFound
 from graphlore.remote import tokens
 from graphlore.remote.caller import Caller, Right
-from graphlore.text.bits import one_bit_away
+from graphlore.text.bit_flips import one_bit_away
 from graphlore.util.files import Lock, make_private_folder, replace_file
 
 KEY_FILE = "keys.json"

@@ -11,7 +11,7 @@ from graphlore.reply import Reply
 from graphlore.runtime.call import Call
 from graphlore.runtime.extension import Proceed
 from graphlore.text.fence import as_data
-from graphlore.text.spellings import key_form, nearest_name
+from graphlore.text.names.spellings import key_form, nearest_name
 
 if TYPE_CHECKING:
     from graphlore.runtime.verb import Verb

@@ -18,8 +18,8 @@ from graphlore.runtime.call import Call
 from graphlore.runtime.extension import wrapped
 from graphlore.runtime.project_names import check_project_name
 from graphlore.runtime.workspace import Workspace
-from graphlore.text import zones
-from graphlore.text.moments import zone_of
+from graphlore.text.times import zones
+from graphlore.text.times.moments import zone_of
 from graphlore.util.database import healing
 from graphlore.util.progress import Progress, silent
 from graphlore.util.validation import Name, describe, normalised

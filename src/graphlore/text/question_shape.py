@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from graphlore.text.spans import WEEKDAYS
+from graphlore.text.times.spans import WEEKDAYS
 
 MAX_QUESTION_CHARS = 300  # anything longer is a document or a trace, and has no such shape
 

@@ -13,8 +13,8 @@ from itertools import groupby, pairwise
 
 import Stemmer
 
-from graphlore.text.normal import nfkc
 from graphlore.text.stopwords import STOP_WORDS
+from graphlore.text.unicode import nfkc
 
 MAX_TERM_CHARS = 64
 

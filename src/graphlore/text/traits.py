@@ -3,7 +3,7 @@
 import re
 from enum import IntFlag
 
-from graphlore.text.spans import MONTHS, NUMBERS, WEEKDAYS
+from graphlore.text.times.spans import MONTHS, NUMBERS, WEEKDAYS
 
 _CALENDAR_WORDS = "|".join(word for word in (*MONTHS, *WEEKDAYS) if word != "may")
 _TIME = re.compile(

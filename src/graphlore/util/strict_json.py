@@ -13,7 +13,7 @@ import rfc8785
 from pydantic import AfterValidator, ConfigDict, Field, TypeAdapter, ValidationError
 
 from graphlore.errors import InvalidInput
-from graphlore.text.moments import parse_moment, stamp
+from graphlore.text.times.moments import parse_moment, stamp
 from graphlore.util.validation import describe
 
 T = TypeVar("T")

@@ -18,11 +18,11 @@ from pydantic import (
 )
 from pydantic.fields import FieldInfo
 
-from graphlore.text import spellings
-from graphlore.text.entities import named
-from graphlore.text.moments import is_duration, parse_duration, parse_moment
-from graphlore.text.relative import relative_moment
-from graphlore.text.zones import asker_zone, in_zone
+from graphlore.text.names import spellings
+from graphlore.text.names.entities import named
+from graphlore.text.times.moments import is_duration, parse_duration, parse_moment
+from graphlore.text.times.relative import relative_moment
+from graphlore.text.times.zones import asker_zone, in_zone
 
 KIB = 1024
 MAX_NAME_CHARS = 512  # an entity's is shorter

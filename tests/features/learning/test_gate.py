@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import graphlore
-from graphlore.text.sameness import agrees, repeats
+from graphlore.text.statements.duplicates import agrees, repeats
 from tests.features.learning.helpers import ids
 
 CHANGES = ("negation", "number", "name", "version", "order")

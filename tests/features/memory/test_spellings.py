@@ -12,7 +12,7 @@ from graphlore.features.memory.remember import Remember
 from graphlore.log.projects import project_names
 from graphlore.projection import decisions
 from graphlore.runtime.verb import parse_stored
-from graphlore.text import globs, spellings
+from graphlore.text.names import globs, spellings
 from tests.processes import git
 from tests.remote.team_server import Server, files_holding, texts
 

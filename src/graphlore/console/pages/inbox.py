@@ -4,7 +4,7 @@ from starlette.responses import Response
 
 from graphlore.console.request import REVIEWER, Visit
 from graphlore.errors import InvalidInput
-from graphlore.text.counts import counted
+from graphlore.text.plurals import counted
 
 # Each button: the steps that it takes, and what is said afterwards.
 _VERDICTS = {

@@ -21,7 +21,7 @@ from graphlore.reply import Reply
 from graphlore.runtime.call import Call
 from graphlore.runtime.project import Project
 from graphlore.runtime.verb import Arguments, verb
-from graphlore.text.moments import stamp
+from graphlore.text.times.moments import stamp
 from graphlore.util.database import healing
 from graphlore.util.files import is_unwritable, unless_unwritable
 from graphlore.util.validation import Name

@@ -19,7 +19,7 @@ from graphlore.runtime.call import Call
 from graphlore.runtime.project import Project
 from graphlore.runtime.verb import verb
 from graphlore.text.fence import as_data, fenced
-from graphlore.text.moments import stamp
+from graphlore.text.times.moments import stamp
 from graphlore.text.tokens import clip
 from graphlore.util.validation import Kind, Moment, Name
 

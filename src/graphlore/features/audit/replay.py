@@ -22,8 +22,8 @@ from graphlore.projection import decisions
 from graphlore.reply import Reply
 from graphlore.runtime.call import Call
 from graphlore.runtime.verb import verb
-from graphlore.text.counts import counted
 from graphlore.text.fence import fenced
+from graphlore.text.plurals import counted
 from graphlore.util.validation import Name
 
 MAX_STEPS = 1000

@@ -15,7 +15,7 @@ from graphlore.reply import Reply
 from graphlore.runtime.call import Call
 from graphlore.runtime.verb import verb
 from graphlore.text.fence import defused, to_json
-from graphlore.text.moments import stamp
+from graphlore.text.times.moments import stamp
 from graphlore.util.output_files import require_new, write_lines
 
 MAX_HTML_STEPS = 20_000  # more would stall a browser

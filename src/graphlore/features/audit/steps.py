@@ -9,7 +9,7 @@ from graphlore.features.sessions.activity import TOOL_CALLED
 from graphlore.index.memory import FORGOTTEN, LINKED, RECORDED, RETRACTED, recorded_at
 from graphlore.log.event import Event, Json
 from graphlore.text.fence import as_data
-from graphlore.text.moments import stamp
+from graphlore.text.times.moments import stamp
 from graphlore.text.tokens import clip
 
 FIELDS = (

@@ -13,7 +13,7 @@ from graphlore.log.erasure import ERASES
 from graphlore.log.event import NO_HASH, DamagedLine, Event, NewerFormat, Tip, blanked, unseal
 from graphlore.log.segments import START, Position
 from graphlore.log.verify import break_between
-from graphlore.text.moments import stamp
+from graphlore.text.times.moments import stamp
 
 _AT = re.compile(rb'"at":"([^"]*)"')
 

@@ -15,7 +15,7 @@ from typing_extensions import TypedDict
 from graphlore.errors import InvalidInput
 from graphlore.features.bundles import merkle
 from graphlore.features.bundles.signers.keys import PrivateKey, PublicKey, Signatures, fingerprint
-from graphlore.text.moments import stamp
+from graphlore.text.times.moments import stamp
 from graphlore.util.output_files import write_lines
 from graphlore.util.strict_json import (
     EXACT,

@@ -28,7 +28,7 @@ from graphlore.features.bundles.bundle import (
     sign_entries,
 )
 from graphlore.features.bundles.signers.keys import PrivateKey, PublicKey, encrypt, fingerprint
-from graphlore.text.moments import stamp
+from graphlore.text.times.moments import stamp
 from graphlore.util.strict_json import canonical, from_base64, load, to_base64
 
 _FOR_EVER = "~"  # sorts after any time

@@ -22,7 +22,7 @@ from graphlore.remote.protocol import EventId
 from graphlore.reply import Reply
 from graphlore.runtime.call import Call
 from graphlore.runtime.verb import Arguments, verb
-from graphlore.text.moments import stamp
+from graphlore.text.times.moments import stamp
 from graphlore.util.strict_json import Hex32, conform
 from graphlore.util.validation import MAX_NAME_CHARS
 

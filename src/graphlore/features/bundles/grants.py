@@ -15,7 +15,7 @@ from graphlore.reply import Reply
 from graphlore.runtime.call import Call
 from graphlore.runtime.verb import Arguments, verb
 from graphlore.settings import Place
-from graphlore.text.counts import counted
+from graphlore.text.plurals import counted
 from graphlore.util.validation import Moment, Name
 
 _OTHER_COPIES = "Copies of the file that were made before are as they were."

@@ -15,7 +15,7 @@ from graphlore.features.memory.retract import Retract
 from graphlore.features.sync.receive import Parcel
 from graphlore.log.event import Json
 from graphlore.runtime.verb import Arguments, parse_stored
-from graphlore.text.moments import stamp
+from graphlore.text.times.moments import stamp
 from graphlore.util.strict_json import conform, lines_of, load
 
 FORMAT = "graphlore-export/2"

@@ -15,7 +15,7 @@ from graphlore.log.event import Event, Json
 from graphlore.reply import Reply
 from graphlore.runtime.call import Call
 from graphlore.runtime.verb import verb
-from graphlore.text.moments import stamp
+from graphlore.text.times.moments import stamp
 
 _PAGE_EVENTS = 1000
 _PAGE_CHARS = 1_000_000

@@ -16,8 +16,8 @@ from graphlore.features.sync.sender import Sender
 from graphlore.reply import Reply
 from graphlore.runtime.call import Call
 from graphlore.runtime.extension import Proceed
-from graphlore.text.counts import counted
 from graphlore.text.fence import as_data
+from graphlore.text.plurals import counted
 from graphlore.util.strict_json import load_first_line
 
 _PROBLEMS_SHOWN = 50

@@ -9,8 +9,8 @@ from graphlore.features.bundles.bundle import Flat
 from graphlore.log.event import Json
 from graphlore.remote.protocol import EventId
 from graphlore.runtime.verb import Arguments
-from graphlore.text.moments import stamp
-from graphlore.text.spellings import plain_kind
+from graphlore.text.names.spellings import plain_kind
+from graphlore.text.times.moments import stamp
 from graphlore.util.validation import Moment, Name, Names
 
 LINK_MEMBERS = ("source", "relation", "target")

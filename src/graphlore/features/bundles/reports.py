@@ -11,8 +11,8 @@ from graphlore.features.bundles.verifier import NotIntact, read_bundle
 from graphlore.features.timestamps.tokens import BadToken, Timestamp, check_token
 from graphlore.log.event import Json
 from graphlore.runtime.call import Call
-from graphlore.text.counts import counted
 from graphlore.text.fence import as_data
+from graphlore.text.plurals import counted
 from graphlore.util.strict_json import from_base64
 
 

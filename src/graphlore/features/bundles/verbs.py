@@ -21,8 +21,8 @@ from graphlore.reply import Reply
 from graphlore.runtime.call import Call
 from graphlore.runtime.verb import Arguments, verb
 from graphlore.settings import Place
-from graphlore.text.counts import counted
 from graphlore.text.fence import as_data, fenced
+from graphlore.text.plurals import counted
 from graphlore.util.output_files import require_new, write_lines
 from graphlore.util.validation import Moment, Names, Query, decode_if_json
 

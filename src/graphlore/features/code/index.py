@@ -19,8 +19,8 @@ from graphlore.reply import Reply
 from graphlore.runtime.call import Call
 from graphlore.runtime.checkouts import repository_of
 from graphlore.runtime.verb import Arguments, verb
-from graphlore.text.counts import counted
-from graphlore.text.entities import named
+from graphlore.text.names.entities import named
+from graphlore.text.plurals import counted
 from graphlore.util.validation import EntityName
 
 _PAGE = 5000

@@ -23,10 +23,10 @@ from graphlore.runtime.call import Call
 from graphlore.runtime.checkouts import checkout_of
 from graphlore.runtime.verb import Arguments, verb
 from graphlore.store.contract import View
-from graphlore.text.entities import entity_key
 from graphlore.text.fence import as_data, fenced, to_json
-from graphlore.text.globs import usual_patterns
-from graphlore.text.shapes import kind_of
+from graphlore.text.names.entities import entity_key
+from graphlore.text.names.globs import usual_patterns
+from graphlore.text.names.shapes import kind_of
 from graphlore.text.tokens import clip, count_tokens
 from graphlore.util.validation import MAX_LIST_ENTRIES, Budget, Name, Names
 

@@ -15,7 +15,7 @@ from graphlore.index.journal import Journal, Writer
 from graphlore.index.memory import entity_id
 from graphlore.log.event import Event, Json
 from graphlore.store.changes import ENTITY, FILE, SYMBOL, Change, Edge, Node, Prune, Ref, Remove
-from graphlore.text.entities import entity_key
+from graphlore.text.names.entities import entity_key
 from graphlore.util.validation import EntityName
 
 INDEXED, REMOVED = "code.indexed", "code.removed"

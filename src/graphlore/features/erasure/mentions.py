@@ -9,8 +9,8 @@ from typing import Any
 from urllib.parse import unquote
 
 from graphlore.log.event import Event
-from graphlore.text.entities import entity_key
-from graphlore.text.normal import nfkc
+from graphlore.text.names.entities import entity_key
+from graphlore.text.unicode import nfkc
 
 # A letter or digit of a script that puts spaces between words. Thai, CJK and Hangul are not.
 _LETTER = r"[^\W_\u0e00-\u0eff\u2e80-\ud7ff]"

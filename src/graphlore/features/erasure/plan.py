@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 
 from graphlore.log.event import Json
-from graphlore.text.counts import counted
+from graphlore.text.plurals import counted
 
 
 @dataclass

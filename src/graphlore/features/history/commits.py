@@ -8,7 +8,7 @@ from pathlib import Path
 from graphlore.checkout.git import GitTimedOut, ask_git, run_git
 from graphlore.errors import InvalidInput
 from graphlore.features.importer.records import Record
-from graphlore.text.entities import MAX_NAME_CHARS
+from graphlore.text.names.entities import MAX_NAME_CHARS
 from graphlore.util.validation import MAX_LIST_ENTRIES
 
 _COMMITS_AT_ONCE = 500

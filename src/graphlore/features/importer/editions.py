@@ -16,7 +16,7 @@ from graphlore.log.event import Event, Json, new_id
 from graphlore.projection import decisions
 from graphlore.projection.decisions import Draft
 from graphlore.projection.provenance import Provenance
-from graphlore.text.likeness import COMPARED_CHARS, likeness
+from graphlore.text.edit_similarity import COMPARED_CHARS, likeness
 
 REMOVED = "It is no longer in its source."  # unlike a user's retraction, this one can be undone
 

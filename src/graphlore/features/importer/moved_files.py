@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import pairwise, takewhile
 from typing import NamedTuple
 
-from graphlore.text.likeness import likeness
+from graphlore.text.edit_similarity import likeness
 
 _ALIKE, _ALIKE_NAMESAKES = 1 / 2, 1 / 3
 _MOST_COMPARED = 20  # for each new file

@@ -30,8 +30,8 @@ from graphlore.features.privacy.pause import pauses
 from graphlore.index.source_location import FoundIn
 from graphlore.reply import Reply
 from graphlore.runtime.call import Call
-from graphlore.text.counts import counted
 from graphlore.text.fence import as_data
+from graphlore.text.plurals import counted
 from graphlore.util.validation import describe
 
 _DOCUMENTS = (prose.MARKDOWN, prose.TEXT, documents.PDF, documents.WORD)

@@ -20,8 +20,8 @@ from graphlore.runtime.call import Call
 from graphlore.runtime.project import Project
 from graphlore.runtime.verb import Arguments, verb
 from graphlore.store.contract import Probe, View
-from graphlore.text.moments import stamp
 from graphlore.text.terms import query_terms
+from graphlore.text.times.moments import stamp
 from graphlore.util.validation import Meta, Query
 
 _AT_ONCE = 1000

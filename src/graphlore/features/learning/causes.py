@@ -18,8 +18,8 @@ from graphlore.runtime.call import Call
 from graphlore.runtime.verb import Arguments, verb
 from graphlore.store.changes import ENTITY, MEMORY, Ref
 from graphlore.store.contract import Neighbour, View
-from graphlore.text.entities import named
 from graphlore.text.fence import as_data, fenced
+from graphlore.text.names.entities import named
 from graphlore.text.tokens import clip
 from graphlore.util.validation import EntityName
 

@@ -19,7 +19,7 @@ from graphlore.runtime.call import Call
 from graphlore.runtime.project import Project
 from graphlore.runtime.verb import Arguments, verb
 from graphlore.text.fence import to_json
-from graphlore.text.moments import stamp
+from graphlore.text.times.moments import stamp
 from graphlore.util.validation import Name, Query
 
 _CREDITED_EACH = 3  # the first hits of a reply; the rest were merely shown

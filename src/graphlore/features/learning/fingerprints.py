@@ -5,9 +5,9 @@ import json
 
 from graphlore.index.memory import FOREIGN, MODEL
 from graphlore.log.event import Json
-from graphlore.text import sameness
-from graphlore.text.entities import entity_key
-from graphlore.text.spellings import key_form, plain_kind
+from graphlore.text.names.entities import entity_key
+from graphlore.text.names.spellings import key_form, plain_kind
+from graphlore.text.statements import duplicates
 
 _PART_OF_A_CLAIM = ("speaker", "pin", "importance")
 _as_json = json.JSONEncoder(sort_keys=True).encode
@@ -17,7 +17,7 @@ def of_claim(owner: str | None, links: Json, body: Json) -> int:
     """Equal for two memories that claim the same, of the same things, to the same audience."""
     anchor = body.get("anchor")
     return _fingerprint(
-        sameness.gist(body["text"]),
+        duplicates.gist(body["text"]),
         sorted(map(entity_key, body.get("about", ()))),
         plain_kind(body["kind"]),
         key_form(body.get("key", "")),

@@ -14,8 +14,8 @@ from graphlore.reply import Reply
 from graphlore.runtime.call import Call
 from graphlore.runtime.extension import Proceed
 from graphlore.runtime.project import Project
-from graphlore.text import sameness
-from graphlore.text.moments import stamp
+from graphlore.text.statements import duplicates
+from graphlore.text.times.moments import stamp
 
 _LEAST_TURN_WORDS = 6  # what "yes, do that" means depends on the turn before it
 _MOST_COMPARED = 20  # a key that is renewed every minute has thousands of versions
@@ -86,7 +86,7 @@ def twin_link(project: Project, log: Writer, agent: str, links: Json, body: Json
     for (id,) in rows.fetchall():
         is_all_it_does = not replaced or id in replaced
         twin = Memory.of(project.journal.event(id, log.db)) if is_all_it_does else None
-        if twin and sameness.repeats(body["text"], twin.text):
+        if twin and duplicates.repeats(body["text"], twin.text):
             return {"twin": id}
     return {}
 
@@ -95,10 +95,12 @@ def _reinforce(call: Call, id: str, said: Remember, similar: list[Json]) -> Json
     """Best effort, like the search for similar memories that it rests on."""
     project, owner = call.project, call.agent if said.private else None
     # The reply has a short memory's whole text, which spares reading it from the log again.
-    likely = (s for s in similar if s["text"][-1:] == "…" or sameness.agrees(said.text, s["text"]))
+    likely = (
+        s for s in similar if s["text"][-1:] == "…" or duplicates.agrees(said.text, s["text"])
+    )
     for twin in filter(None, (project.memory(each["id"]) for each in likely)):
         is_a_peer = owner_of(twin.event) == owner and twin.kind != "question"
-        if is_a_peer and sameness.agrees(said.text, twin.text) and call.worth_telling([twin.id]):
+        if is_a_peer and duplicates.agrees(said.text, twin.text) and call.worth_telling([twin.id]):
             links = {"memory": id, "twin": twin.id} | ({"private": True} if owner else {})
             with suppress(GraphloreError):
                 project.write(partial(_log_reinforcement, call.agent, links))

@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 
 from graphlore.features.learning import salience, tables
 from graphlore.runtime.project import Project
-from graphlore.text.claims import claims
-from graphlore.text.revisions import MAX_CHARS, revises
+from graphlore.text.statements.claims import claims
+from graphlore.text.statements.revisions import MAX_CHARS, revises
 
 LAST_WITHDRAWAL = "SELECT seq FROM withdrawals ORDER BY rowid DESC LIMIT 1"
 

@@ -10,7 +10,7 @@ from graphlore.log.event import Json
 from graphlore.projection import decisions
 from graphlore.projection.provenance import Provenance
 from graphlore.remote.caller import Caller
-from graphlore.text.moments import stamp
+from graphlore.text.times.moments import stamp
 from graphlore.util.validation import Name, describe
 
 _MOST_IDS = 10_000

@@ -12,7 +12,7 @@ from graphlore.features.missions.model import FINDING_REPORTED, Actor
 from graphlore.features.missions.transitions import move
 from graphlore.index import ledger
 from graphlore.index.journal import Writer
-from graphlore.text.moments import stamp
+from graphlore.text.times.moments import stamp
 from graphlore.util.validation import MAX_LIST_ENTRIES
 
 Sort = Literal["summary", "merge", "contradiction", "procedure", "fact"]

@@ -19,9 +19,9 @@ from graphlore.runtime.call import Call
 from graphlore.runtime.project import Project
 from graphlore.runtime.verb import Arguments, verb
 from graphlore.text.fence import fenced
-from graphlore.text.moments import stamp
 from graphlore.text.sentences import sentences
 from graphlore.text.terms import STOP_TERMS, terms
+from graphlore.text.times.moments import stamp
 
 _MOST_WATCHED, _MOST_LOOKED_AT = 50, 200  # open questions, and all
 _MOST_CHARS = 2000

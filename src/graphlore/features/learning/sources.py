@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from graphlore.features.learning import tables
 from graphlore.index.memory import Memory
 from graphlore.runtime.project import Project
-from graphlore.text.moments import stamp
+from graphlore.text.times.moments import stamp
 
 _MOST_MEMORIES = 20_000
 

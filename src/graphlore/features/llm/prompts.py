@@ -10,8 +10,8 @@ from pydantic import BaseModel, ConfigDict, Field
 from graphlore.features.llm.chat import Llm, Prompt, UnusableReply
 from graphlore.features.llm.subjects import Claim, Said
 from graphlore.text.sentences import sentences
-from graphlore.text.spans import named_span
 from graphlore.text.terms import STOP_TERMS, terms
+from graphlore.text.times.spans import named_span
 
 PART_CHARS = 6000  # it fits the 4,096 tokens that local servers tend to allow by default
 MOST_PARTS = 12

@@ -9,7 +9,7 @@ from graphlore.runtime.call import Call
 from graphlore.runtime.extension import Proceed
 from graphlore.runtime.verb import Verb
 from graphlore.text.fence import as_data
-from graphlore.text.spellings import KINDS, nearest_name
+from graphlore.text.names.spellings import KINDS, nearest_name
 
 _EVERY_KIND = ("all", "any", "*")
 

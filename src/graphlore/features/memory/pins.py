@@ -20,7 +20,7 @@ from graphlore.runtime.call import Call
 from graphlore.runtime.project import Project
 from graphlore.runtime.verb import Arguments, verb
 from graphlore.store.changes import MEMORY, Change, Ref, Update
-from graphlore.text.moments import stamp
+from graphlore.text.times.moments import stamp
 from graphlore.util.validation import Name
 
 PINNED, UNPINNED = "memory.pinned", "memory.unpinned"

@@ -17,9 +17,9 @@ from graphlore.runtime.project import Project
 from graphlore.runtime.verb import Arguments, verb
 from graphlore.store.changes import ENTITY, MEMORY, Ref
 from graphlore.store.contract import Neighbour, View
-from graphlore.text.entities import named
 from graphlore.text.fence import as_data, to_json
-from graphlore.text.moments import parse_moment
+from graphlore.text.names.entities import named
+from graphlore.text.times.moments import parse_moment
 from graphlore.util.validation import EntityName
 
 _MOST = 30  # versions, and neighbours

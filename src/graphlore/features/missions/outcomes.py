@@ -13,7 +13,7 @@ from graphlore.features.missions.model import Actor
 from graphlore.features.sessions.activity import TOOL_CALLED
 from graphlore.log.event import Event
 from graphlore.runtime.project import Project
-from graphlore.text.moments import stamp
+from graphlore.text.times.moments import stamp
 
 _MOST_RECORDS = 20_000  # the activity chain has no index, so this is how far back we look
 _MARK = TOOL_CALLED.encode()

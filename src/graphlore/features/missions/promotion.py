@@ -14,8 +14,8 @@ from graphlore.index.memory import RECORDED, Memory
 from graphlore.log.event import Event, Json
 from graphlore.projection import decisions
 from graphlore.projection.decisions import Draft, Written
-from graphlore.text.entities import MAX_NAME_CHARS
-from graphlore.text.moments import parse_moment, stamp
+from graphlore.text.names.entities import MAX_NAME_CHARS
+from graphlore.text.times.moments import parse_moment, stamp
 
 _NOT_COPIED = ("salt", "ref", "session")
 

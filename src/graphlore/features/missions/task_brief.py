@@ -17,8 +17,8 @@ from graphlore.recall.receipts import leave_receipt
 from graphlore.recall.search import search
 from graphlore.reply import Reply
 from graphlore.store.contract import View
-from graphlore.text.entities import MAX_NAME_CHARS
 from graphlore.text.fence import as_data, fenced
+from graphlore.text.names.entities import MAX_NAME_CHARS
 from graphlore.text.tokens import clip
 
 _MOST_MEMORIES = 5

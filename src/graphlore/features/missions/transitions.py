@@ -11,7 +11,7 @@ from graphlore.index import ledger
 from graphlore.index.journal import Writer
 from graphlore.log.event import Event, Json
 from graphlore.projection.provenance import HERE, Provenance
-from graphlore.text.moments import stamp
+from graphlore.text.times.moments import stamp
 
 _STEPS = {
     model.TASK_BLOCKED: "depend",

@@ -14,7 +14,7 @@ from graphlore.runtime.call import Call
 from graphlore.runtime.extension import Extension, Proceed
 from graphlore.runtime.verb import Arguments, verb
 from graphlore.store.changes import FOREVER
-from graphlore.text.moments import stamp
+from graphlore.text.times.moments import stamp
 from graphlore.util.files import Lock, make_private_folder, replace_file
 
 _PAST = "pauses"

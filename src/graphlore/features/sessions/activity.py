@@ -18,7 +18,7 @@ from graphlore.runtime.call import Call
 from graphlore.runtime.hook_step import Hook
 from graphlore.runtime.verb import Arguments, verb
 from graphlore.runtime.workspace import Workspace
-from graphlore.text.moments import stamp
+from graphlore.text.times.moments import stamp
 from graphlore.util.validation import Moment, Name
 
 TOOL_CALLED = "tool.called"

@@ -20,7 +20,7 @@ from graphlore.hooks.event import HookEvent, Moment
 from graphlore.projection.provenance import Provenance
 from graphlore.runtime import hook_notes
 from graphlore.runtime.hook_step import Hook, HookStep
-from graphlore.text.entities import MAX_NAME_CHARS
+from graphlore.text.names.entities import MAX_NAME_CHARS
 
 _MOST_STATEMENTS = 5
 _MOST_ABOUT = 20

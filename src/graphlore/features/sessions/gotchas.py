@@ -6,8 +6,8 @@ from weakref import WeakKeyDictionary
 
 from graphlore.index import ledger
 from graphlore.runtime.project import Project
-from graphlore.text import globs
-from graphlore.text.entities import entity_key
+from graphlore.text.names import globs
+from graphlore.text.names.entities import entity_key
 
 _known: WeakKeyDictionary[Project, dict[str, list[str]]] = WeakKeyDictionary()
 

@@ -24,7 +24,7 @@ from graphlore.runtime.call import Call
 from graphlore.runtime.verb import Arguments, verb
 from graphlore.store.contract import View
 from graphlore.text.fence import fenced
-from graphlore.text.moments import stamp
+from graphlore.text.times.moments import stamp
 from graphlore.util.validation import Budget, Moment, Name, Names, Query
 
 _SEARCHED = 20

@@ -10,7 +10,7 @@ from graphlore.features.sessions import failures
 from graphlore.hooks.event import HookEvent
 from graphlore.hooks.mailbox import Desk, digest
 from graphlore.runtime import hook_notes
-from graphlore.text.commands import INSTALL
+from graphlore.text.names.commands import INSTALL
 
 _NAME = "work"
 _MOST_FILES, _MOST_FAILURES, _MOST_STEPS, _MOST_TAKEN = 50, 10, 8, 200

@@ -10,7 +10,7 @@ from graphlore.reply import Reply
 from graphlore.runtime.call import Call
 from graphlore.runtime.verb import Arguments, Group, verb
 from graphlore.settings import Place
-from graphlore.text.counts import counted
+from graphlore.text.plurals import counted
 from graphlore.util.validation import Query
 
 SKILL_GROUP = Group("skill", "Scan a skill, and notice when it changes.", "Audit")

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
 
 from graphlore.checkout.repository import COMMIT
-from graphlore.text.entities import named
+from graphlore.text.names.entities import named
 
 MAX_PLACES = 32
 MAX_MARKS = 24

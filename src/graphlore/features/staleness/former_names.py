@@ -17,7 +17,7 @@ from graphlore.index import lexicon
 from graphlore.index.memory import entity_id
 from graphlore.runtime.call import Call
 from graphlore.runtime.checkouts import checkout_of
-from graphlore.text.entities import entity_key, extract
+from graphlore.text.names.entities import entity_key, extract
 from graphlore.util.validation import MAX_LIST_ENTRIES, EntityNames, Name
 
 _MOST_FILES = 8

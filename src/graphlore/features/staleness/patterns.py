@@ -5,7 +5,7 @@ from itertools import islice
 
 from graphlore.checkout.working_copy import Checkout
 from graphlore.features.staleness.anchor import MAX_PLACES
-from graphlore.text import globs
+from graphlore.text.names import globs
 from graphlore.util.validation import MAX_LIST_ENTRIES
 
 _LISTING = "ls-files", "-z", "--cached", "--others", "--exclude-standard"

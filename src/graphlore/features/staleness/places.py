@@ -12,8 +12,8 @@ from graphlore.checkout.languages import language_of
 from graphlore.checkout.source import digest_of
 from graphlore.checkout.working_copy import Checkout
 from graphlore.features.staleness.anchor import MAX_PLACES, Place
-from graphlore.text.entities import extract
-from graphlore.text.shapes import is_identifier, kind_of, without_location
+from graphlore.text.names.entities import extract
+from graphlore.text.names.shapes import is_identifier, kind_of, without_location
 
 _TEXT_CHARS = 4000
 _MOST_PARSED = 30  # files, in looking for one name

@@ -9,7 +9,7 @@ from graphlore.features.sync.receive import MAX_PARCELS, Outcome, Parcel, receiv
 from graphlore.projection.decisions import Draft
 from graphlore.runtime.verb import M, Verb
 from graphlore.runtime.workspace import Workspace
-from graphlore.text.moments import stamp
+from graphlore.text.times.moments import stamp
 
 _BATCH_BYTES = 1_000_000  # with one item more, still within a request's limit
 

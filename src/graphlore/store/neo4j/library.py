@@ -12,8 +12,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from graphlore.errors import InvalidInput
-from graphlore.text.entities import entity_key
-from graphlore.text.moments import parse_moment
+from graphlore.text.names.entities import entity_key
+from graphlore.text.times.moments import parse_moment
 
 _IN_WHEEL = Path(__file__).parent / "cypher"
 _IN_CHECKOUT = Path(__file__).parent / "../../../../cypher"

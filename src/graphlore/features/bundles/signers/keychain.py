@@ -19,7 +19,7 @@ from graphlore.features.bundles.signers.keys import (
 )
 from graphlore.log.keys import load_secret
 from graphlore.runtime.backup import SIGNERS
-from graphlore.text.moments import stamp
+from graphlore.text.times.moments import stamp
 from graphlore.util.files import Lock, make_private_folder, replace_file
 from graphlore.util.strict_json import EXACT, Stamp, canonical, conform, load, load_first_line
 

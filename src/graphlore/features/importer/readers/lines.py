@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from graphlore.features.importer.readers.format import File
 from graphlore.features.importer.readers.json_lines import numbered_lines, parse_object
 from graphlore.features.importer.records import Problem
-from graphlore.text.entities import MAX_NAME_CHARS
+from graphlore.text.names.entities import MAX_NAME_CHARS
 
 
 class Line(NamedTuple):

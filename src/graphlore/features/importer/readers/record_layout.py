@@ -10,7 +10,7 @@ from typing import Any
 from graphlore.errors import InvalidInput
 from graphlore.features.importer.readers import prose
 from graphlore.features.importer.readers.format import File
-from graphlore.text.moments import parse_moment
+from graphlore.text.times.moments import parse_moment
 
 _DATED = re.compile(r"(?:adr[-_ ]?)?((?:19|20)\d\d)([-_.]?)([01]\d)\2([0-3]\d)(?:[-_ .]+|$)", re.I)
 _NUMBERED = re.compile(r"(?:[a-z]{1,2}dr[-_ ]?)?(\d{1,8})(?:[-_ .]|$)", re.IGNORECASE)

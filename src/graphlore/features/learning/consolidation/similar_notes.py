@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 
 from graphlore.features.learning.proposals import Proposal
 from graphlore.index.memory import Memory
-from graphlore.text import sameness
-from graphlore.text.revisions import MAX_CHARS, revises
+from graphlore.text.statements import duplicates
+from graphlore.text.statements.revisions import MAX_CHARS, revises
 from graphlore.text.terms import STOP_TERMS, terms
 
 _RAREST = 4  # two notes are compared if they share one of this many of their rarest terms
@@ -23,7 +23,7 @@ def merges(notes: Sequence[Memory]) -> Iterator[Proposal]:
     taken: set[str] = set()
     for short, full in _pairs(sorted(free, key=lambda memory: -len(memory.text)), _NEAR, flip=True):
         is_free = short.id not in taken and full.id not in taken and short.id not in groups
-        if is_free and _are_peers(short, full) and sameness.agrees(short.text, full.text):
+        if is_free and _are_peers(short, full) and duplicates.agrees(short.text, full.text):
             group = groups[full.id] = groups[full.id] or [full]
             if len(group) < _MOST_MERGED:
                 group.append(short)
@@ -70,7 +70,7 @@ def _pairs(
     notes: Sequence[Memory], least_shared: float, flip: bool = False
 ) -> Iterator[tuple[Memory, Memory]]:
     """Each with the earlier in the list first, unless flipped."""
-    held = [set(terms(note.text[: sameness.MAX_CHARS])) - STOP_TERMS for note in notes]
+    held = [set(terms(note.text[: duplicates.MAX_CHARS])) - STOP_TERMS for note in notes]
     counts = Counter(term for each in held for term in each)
     holders: defaultdict[str, list[int]] = defaultdict(list)
     for number, own in enumerate(held):

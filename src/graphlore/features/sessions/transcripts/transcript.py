@@ -11,7 +11,7 @@ from graphlore.features.sessions.authors import by_author
 from graphlore.hooks.event import Author, HookEvent, Moment, event_id, fingerprint
 from graphlore.hooks.fields import Json, encodable
 from graphlore.hooks.tools import Result, with_call, with_result
-from graphlore.text.moments import parse_moment
+from graphlore.text.times.moments import parse_moment
 
 
 class Entry(NamedTuple):

@@ -9,8 +9,8 @@ import unicodedata
 from collections.abc import Iterable
 from functools import lru_cache
 
-from graphlore.text import wording as en
-from graphlore.text.revisions import revises
+from graphlore.text.statements import vocabulary as en
+from graphlore.text.statements.revisions import revises
 from graphlore.text.terms import terms
 
 MAX_CHARS = 4000  # of a longer text, only the spacing is taken out

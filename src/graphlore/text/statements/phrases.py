@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Iterator
 from itertools import takewhile
 
-from graphlore.text import wording as en
-from graphlore.text.wording import Word
+from graphlore.text.statements import vocabulary as en
+from graphlore.text.statements.vocabulary import Word
 
 
 def quantities(words: list[Word]) -> Iterator[Word]:

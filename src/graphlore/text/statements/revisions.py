@@ -3,8 +3,8 @@
 A false alarm is worse than a miss.
 """
 
-from graphlore.text import wording as en
-from graphlore.text.claims import Claim, claims
+from graphlore.text.statements import vocabulary as en
+from graphlore.text.statements.claims import Claim, claims
 
 MAX_CHARS = 600
 

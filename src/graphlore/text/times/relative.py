@@ -3,8 +3,8 @@
 import re
 from datetime import UTC, datetime, timedelta
 
-from graphlore.text.moments import MAX_CHARS, is_duration, parse_duration
-from graphlore.text.spans import whole_span
+from graphlore.text.times.moments import MAX_CHARS, is_duration, parse_duration
+from graphlore.text.times.spans import whole_span
 
 _DAY = timedelta(days=1)
 _DISTANCE = re.compile(r"(?P<back>.+) ago|in (?P<ahead>.+)", re.IGNORECASE)

@@ -10,10 +10,10 @@ from dataclasses import dataclass
 from functools import lru_cache
 from itertools import chain
 
-from graphlore.text.commands import INSTALL, installed, is_command
-from graphlore.text.normal import nfkc
-from graphlore.text.shapes import is_identifier, is_standard, kind_of, without_location
+from graphlore.text.names.commands import INSTALL, installed, is_command
+from graphlore.text.names.shapes import is_identifier, is_standard, kind_of, without_location
 from graphlore.text.stopwords import STOP_WORDS
+from graphlore.text.unicode import nfkc
 
 MAX_ENTITIES = 64
 MAX_NAME_CHARS = 256

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from dateutil.relativedelta import relativedelta
 
-from graphlore.text.zones import in_zone
+from graphlore.text.times.zones import in_zone
 
 EARLIEST = datetime(1, 2, 1, tzinfo=UTC)
 LATEST = datetime(9998, 1, 1, tzinfo=UTC)

@@ -7,8 +7,8 @@ import re
 from collections.abc import Iterable
 from difflib import get_close_matches
 
-from graphlore.text.normal import nfkc
-from graphlore.text.shapes import kind_of, without_location
+from graphlore.text.names.shapes import kind_of, without_location
+from graphlore.text.unicode import nfkc
 
 _NEAR = 0.75  # how alike a mistyped name and the one that was meant are
 

@@ -9,9 +9,15 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
-from graphlore.text import wording as en
-from graphlore.text.phrases import choice_in, first_phrase, keys_of, quantities, without_phrase
-from graphlore.text.wording import Word, read_words
+from graphlore.text.statements import vocabulary as en
+from graphlore.text.statements.phrases import (
+    choice_in,
+    first_phrase,
+    keys_of,
+    quantities,
+    without_phrase,
+)
+from graphlore.text.statements.vocabulary import Word, read_words
 
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|\n\s*(?=[-*\nA-Z])")
 _CLAUSE_END = re.compile(r";|,? but |, and | [-–—]+ |—")

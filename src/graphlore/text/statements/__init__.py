@@ -1,0 +1,1 @@
+"""Compare English statements: does one repeat another, or give it a new value?"""
