@@ -74,7 +74,7 @@ REFUSALS = {
     "as_of:": ("recall", "x", "--as-of", "banana"),
     "limit:": ("recall", "x", "--limit", "201"),
     "max_tokens:": ("recall", "x", "--max-tokens", "many"),
-    "project: is empty": ("status", "--project", " "),
+    "project:": ("status", "--project", "x" * 1000),
     "id: no memory": ("forget", "nosuchid"),
     "path: cannot read": ("import", "no-such-file.jsonl"),
 }

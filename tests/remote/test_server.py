@@ -218,7 +218,7 @@ def test_a_client_is_only_a_client(server):
     assert "and not on GRAPHLORE_SERVER" in command("key", "list", server=server.url).stderr
     script = "import graphlore, sys; graphlore.open().status(); print('fastmcp' in sys.modules)"
     loaded = subprocess.check_output(
-        [sys.executable, "-c", script], env=environment(server=server.url)
+        [sys.executable, "-c", script], env=environment(**server.settings(server.first_token()))
     )
     assert loaded.strip() == b"False"
 

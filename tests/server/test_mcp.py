@@ -20,7 +20,7 @@ import os, sys, threading, time
 from graphlore.cli import main
 
 def chatter():
-    while "graphlore.server" not in sys.modules:
+    while "fastmcp" not in sys.modules:
         time.sleep(0.001)
     for _ in range(1000):
         os.write(1, b"noise ")

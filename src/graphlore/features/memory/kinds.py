@@ -40,8 +40,8 @@ def check_new_kind(call: Call, proceed: Proceed, arguments: Any) -> Reply:
     return reply
 
 
-def _kinds_if_unknown(call: Call, kind: str | None) -> list[str] | None:
-    if kind is None or kind in KINDS:
+def _kinds_if_unknown(call: Call, kind: object) -> list[str] | None:
+    if not isinstance(kind, str) or kind in KINDS:
         return None
     call.project.journal.refresh()
     with call.project.journal.reading() as db:

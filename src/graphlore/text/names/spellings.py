@@ -18,7 +18,7 @@ KINDS = (
 )
 _SINGULAR = {f"{kind}s": kind for kind in KINDS} | {"fixes": "fix", "summaries": "summary"}
 
-_PLACEHOLDERS = {"", "null", "none", "nil", "undefined", "nan", "n/a", "unset", "unspecified"}
+_PLACEHOLDERS = {"", "null", "none", "nil", "undefined", "n/a", "unset", "unspecified"}
 _PLACEHOLDERS |= {"not applicable", "not set", "not specified", "not provided"}
 _QUOTES = "\"'`“”‘’"
 _WRAPPING = f"{_QUOTES}<>()[]{{}} \t\r\n"
