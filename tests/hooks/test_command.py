@@ -65,7 +65,7 @@ def test_a_store_that_never_answers_costs_no_event(lore, agent, home):
 def test_a_server_that_is_frozen_or_dead_costs_no_event(lore, agent, home, tmp_path_factory):
     lore.remember("Background jobs go through the Celery queue.")
     address = tmp_path_factory.mktemp("s") / "s"
-    notice = agent.desk.servers / f"{agent.desk.settings_digest}-1"
+    notice = agent.mailbox.servers / f"{agent.mailbox.settings_digest}-1"
     write_private(notice, bytes(address))
     with socket.socket(socket.AF_UNIX) as frozen:
         frozen.bind(str(address))
@@ -87,15 +87,15 @@ def test_a_routine_event_loads_only_the_standard_library(lore, agent):
     names = [line.rpartition("|")[2].strip() for line in done.stderr.splitlines()]
     loaded = {name.partition(".")[0] for name in names[names.index("graphlore") :]}
     assert loaded - sys.stdlib_module_names - {"org"} == {"graphlore"}
-    assert len(agent.desk.waiting()) == 1
+    assert len(agent.mailbox.waiting()) == 1
 
 
 def test_a_new_gotcha_ends_the_shortcut(lore, agent):
     agent.start()
     event = agent.post("PreToolUse", tool_name="Read", tool_input={"file_path": "a.py"})
-    assert not interests.load(agent.desk).may_want(agent.desk, event)
+    assert not interests.load(agent.mailbox).may_want(agent.mailbox, event)
     lore.remember("Mind the gap.", kind="gotcha", about="a.py")
-    assert interests.load(agent.desk).may_want(agent.desk, event)
+    assert interests.load(agent.mailbox).may_want(agent.mailbox, event)
 
 
 def test_hooks_can_be_switched_off(agent, home):
@@ -142,7 +142,7 @@ def test_the_skill_gate_denies_from_the_moment_that_it_is_on(agent, home):
     (home / "config.toml").write_text("skill_gate = true\nrate_limit = 'banana'")
     assert decision() == "deny"
     settings.in_file.cache_clear()
-    assert Agent(agent.folder).desk.settings_digest != agent.desk.settings_digest
+    assert Agent(agent.folder).mailbox.settings_digest != agent.mailbox.settings_digest
     (home / "config.toml").write_text("skill_gate = true")
     assert decision() == ""
 

@@ -5,17 +5,17 @@ import sys
 import threading
 import time
 from contextlib import suppress
-from pathlib import Path
 from typing import NoReturn
 
 from graphlore.errors import InvalidInput
 from graphlore.features.sessions import inbox
 from graphlore.hooks import clients, interests, pause, settings, socket_client
 from graphlore.hooks.event import Advice, HookEvent
-from graphlore.hooks.mailbox import Desk, find_root
+from graphlore.hooks.fields import Json
+from graphlore.hooks.mailbox import Mailbox
 from graphlore.metrics.timings import time_hook
 
-USAGE = f"graphlore hook {'|'.join(clients.CLIENTS)} [--home FOLDER], with the event on stdin"
+USAGE = f"graphlore hook {'|'.join(clients.NAMES)} [--home FOLDER], with the event on stdin"
 
 _TRY_AGAIN = "; try again."
 _MOST_WAITING = 100  # events, before a hook with no server stops to take them in
@@ -47,65 +47,67 @@ def main(arguments: list[str]) -> NoReturn:
 class _Run:
     def __init__(self, arguments: list[str]) -> None:
         self.started = time.time()
-        self.client = _read_arguments(arguments)
+        self.client = clients.load(_read_arguments(arguments))
         self.home = settings.find_home()
         self.deadline = self.started + settings.timeout(self.home)
-        self._payload: clients.Json = {}
+        self._payload: Json = {}
         self._advice = Advice()
 
     def reply(self) -> str:
-        return clients.reply(self._payload, self._advice) if any(self._advice) else ""
+        return self.client.reply(self._payload, self._advice) if any(self._advice) else ""
 
     def work(self) -> None:
         try:
             data = sys.stdin.buffer.read()
             if settings.is_on(self.home, "hooks"):
-                self._handle(clients.parse(data))
+                self._handle(self.client.parse(data))
         except Exception as error:  # noqa: BLE001 - no fault of ours may reach the agent
             _complain(error)
             if self._advice.deny.endswith(_TRY_AGAIN):  # which would not help
                 self._advice = Advice(deny=self._advice.deny.replace(_TRY_AGAIN, f": {error}"))
 
-    def _handle(self, payload: clients.Json) -> None:
+    def _handle(self, payload: Json) -> None:
         self._payload = payload
-        if clients.is_before_a_command(payload) and settings.is_gating_skills(self.home):
+        if self.client.is_before_a_command(payload) and settings.is_gating_skills(self.home):
             self._advice = _unfinished(settings.SKILL_CHECK)  # until an answer takes its place
-        cwd = clients.string(payload, "cwd") or Path.cwd()
-        root = find_root(cwd, os.environ.get("CLAUDE_PROJECT_DIR"))
-        event = clients.normalise(self.client, payload, root)
+        root = self.client.root_of(payload)
+        event = self.client.event_of(payload, root)
         if event is None:
             return
         if event.moment == "end":
             self.deadline = self.started + _AT_THE_END * settings.timeout(self.home)
-        desk = Desk(self.home, root, settings.environment())
-        known = interests.load(desk)
+        mailbox = Mailbox(self.home, root, settings.environment())
+        known = interests.load(mailbox)
         if known and (guard := known.guard_of(event)):
             self._advice = _unfinished(guard)
-        if event.moment != "before_tool" and not is_off_the_record(desk):
+        if event.moment != "before_tool" and not is_off_the_record(mailbox):
             try:
-                inbox.post(desk, event)
+                inbox.post(mailbox, event)
             except (OSError, InvalidInput) as error:  # the agent may still be answered
                 _complain(f"the event is not kept: {error}")
         must_ask = self._advice.deny or event.moment == "start"
-        if must_ask or known is None or known.may_want(desk, event):
-            advice = socket_client.ask(desk, event, self.deadline)
+        if must_ask or known is None or known.may_want(mailbox, event):
+            advice = socket_client.ask(mailbox, event, self.deadline)
             if advice is None:
-                self._work_alone(desk, event)
+                self._work_alone(mailbox, event)
             else:
                 self._advice = advice
         elif event.moment == "end":  # the server is about to be stopped
-            if len(desk.waiting()) > 1 and socket_client.ask(desk, event, self.deadline) is None:
-                self._work_alone(desk, event)
+            if (
+                len(mailbox.waiting()) > 1
+                and socket_client.ask(mailbox, event, self.deadline) is None
+            ):
+                self._work_alone(mailbox, event)
         elif event.moment != "before_tool":
-            is_piling_up = len(desk.waiting()) >= _MOST_WAITING
-            if not socket_client.nudge(desk) and is_piling_up:
-                self._work_alone(desk, event)
+            is_piling_up = len(mailbox.waiting()) >= _MOST_WAITING
+            if not socket_client.nudge(mailbox) and is_piling_up:
+                self._work_alone(mailbox, event)
 
-    def _work_alone(self, desk: Desk, event: HookEvent) -> None:
+    def _work_alone(self, mailbox: Mailbox, event: HookEvent) -> None:
         from graphlore.catalog import CATALOG
-        from graphlore.runtime.hook_dispatch import alone  # late: this is the slow way
+        from graphlore.runtime.hook_dispatch import own_dispatcher  # late: this is the slow way
 
-        with alone(desk, CATALOG) as dispatcher:
+        with own_dispatcher(mailbox, CATALOG) as dispatcher:
             self._advice = dispatcher.answer(event, self.deadline)
             dispatcher.finish()
 
@@ -114,27 +116,29 @@ def _unfinished(guard: str) -> Advice:
     return Advice(deny=f"Graphlore's {guard} did not finish{_TRY_AGAIN}")
 
 
-def is_off_the_record(desk: Desk) -> bool:
+def is_off_the_record(mailbox: Mailbox) -> bool:
     """Decided as the event happens, since the pause may be over when it is taken in."""
-    if not pause.is_any_paused(desk.home):
+    if not pause.is_any_paused(mailbox.home):
         return False
     from graphlore.checkout.identity.choice import project_of  # late: it runs git
 
-    project = settings.setting(desk.home, "project").strip() or project_of(desk.root, desk.home)
-    return pause.is_paused(desk.home, project)
+    project = settings.setting(mailbox.home, "project").strip() or project_of(
+        mailbox.root, mailbox.home
+    )
+    return pause.is_paused(mailbox.home, project)
 
 
 def _read_arguments(arguments: list[str]) -> str:
     """The client. A wrong argument is complained of, but costs no event."""
     client, rest = None, iter(arguments)
     for argument in rest:
-        if argument in clients.CLIENTS:
+        if argument in clients.NAMES:
             client = argument
         elif argument == "--home" and (home := next(rest, None)):
             os.environ["GRAPHLORE_HOME"] = home
         else:
             _complain(f"{argument!r} is passed over; usage: {USAGE}")
-    return client or clients.CLIENTS[0]
+    return client or clients.DEFAULT
 
 
 def _complain(problem: object) -> None:

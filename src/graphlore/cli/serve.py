@@ -15,7 +15,7 @@ from graphlore.cli.stdout_guard import reserve_stdout
 from graphlore.errors import GraphloreError, InvalidInput
 from graphlore.remote.keyring import Keyring
 from graphlore.runtime.workspace import Workspace
-from graphlore.server.hook_socket import Lender
+from graphlore.server.hook_socket import HookSocket
 from graphlore.settings import load_settings
 from graphlore.util.diagnostics import start_logging
 
@@ -89,14 +89,14 @@ def serve(
             with suppress(KeyboardInterrupt):
                 serve_http(server, workspace, listener, tls, needs_key=not no_key)
         else:
-            with closing(Lender(workspace)) as lender:
+            with closing(HookSocket(workspace)) as hook_socket:
                 for stop in (signal.SIGINT, signal.SIGTERM):
-                    signal.signal(stop, lambda *_: _leave_at_once(workspace, lender))
+                    signal.signal(stop, lambda *_: _leave_at_once(workspace, hook_socket))
                 server.run("stdio", show_banner=False, log_level="WARNING")
 
 
-def _leave_at_once(workspace: Workspace, lender: Lender) -> None:
+def _leave_at_once(workspace: Workspace, hook_socket: HookSocket) -> None:
     """An orderly exit would wait for the thread that is reading stdin."""
-    lender.close()
+    hook_socket.close()
     workspace.close()
     os._exit(0)

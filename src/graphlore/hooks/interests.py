@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from graphlore.hooks.event import HookEvent
-from graphlore.hooks.mailbox import Desk, digest, write_private
+from graphlore.hooks.mailbox import Mailbox, digest, write_private
 
 LONGEST_SECONDS = 3600  # for which a watch is fresh
 
@@ -35,35 +35,35 @@ class Watch(NamedTuple):
     stamp: str
     expires: float
 
-    def is_fresh(self, desk: Desk) -> bool:
+    def is_fresh(self, mailbox: Mailbox) -> bool:
         # One that lasts longer than any should was made under a clock that was ahead.
         is_in_date = 0 < self.expires - time.time() <= LONGEST_SECONDS
-        return is_in_date and self.stamp == stamp(desk, self.log_head)
+        return is_in_date and self.stamp == stamp(mailbox, self.log_head)
 
-    def may_want(self, desk: Desk, event: HookEvent) -> bool:
+    def may_want(self, mailbox: Mailbox, event: HookEvent) -> bool:
         about = [interest for interest in self.interests.values() if interest.is_about(event)]
-        return bool(about) and (any(i.wants(event) for i in about) or not self.is_fresh(desk))
+        return bool(about) and (any(i.wants(event) for i in about) or not self.is_fresh(mailbox))
 
     def guard_of(self, event: HookEvent) -> str | None:
         guards = (name for name, i in self.interests.items() if i.guards and i.wants(event))
         return next(guards, None)
 
-    def save(self, desk: Desk) -> None:
-        write_private(_path(desk), json.dumps(self).encode())
+    def save(self, mailbox: Mailbox) -> None:
+        write_private(_path(mailbox), json.dumps(self).encode())
 
 
-def load(desk: Desk) -> Watch | None:
+def load(mailbox: Mailbox) -> Watch | None:
     with suppress(OSError, ValueError, TypeError, AttributeError):
-        interests, *rest = json.loads(_path(desk).read_bytes())
+        interests, *rest = json.loads(_path(mailbox).read_bytes())
         return Watch({name: Interest(*fields) for name, fields in interests.items()}, *rest)
     return None
 
 
-def stamp(desk: Desk, log_head: str | None) -> str:
+def stamp(mailbox: Mailbox, log_head: str | None) -> str:
     """Changes with all that a step's interest may rest on."""
     installed = Path(__file__).stat().st_mtime_ns  # an upgrade may bring other steps
-    config = _read(desk.home / "config.toml")
-    return digest([installed, config, log_head and _read(log_head), _git_index(desk.root)])
+    config = _read(mailbox.home / "config.toml")
+    return digest([installed, config, log_head and _read(log_head), _git_index(mailbox.root)])
 
 
 def _git_index(root: Path) -> tuple[int, int, int] | None:
@@ -77,8 +77,8 @@ def _git_index(root: Path) -> tuple[int, int, int] | None:
     return None
 
 
-def _path(desk: Desk) -> Path:
-    return desk.folder / f"{desk.settings_digest}.watch"
+def _path(mailbox: Mailbox) -> Path:
+    return mailbox.folder / f"{mailbox.settings_digest}.watch"
 
 
 def _read(path: str | Path) -> bytes | None:

@@ -27,7 +27,7 @@ def is_above_projects(folder: Path) -> bool:
     return Path(os.path.realpath(os.path.expanduser("~"))).is_relative_to(folder)  # noqa: PTH111
 
 
-class Desk:
+class Mailbox:
     def __init__(self, home: Path, root: Path, environment: Mapping[str, str]) -> None:
         self.home, self.root = home, root
         self.whose = {name: environment[name] for name in WHOSE if name in environment}

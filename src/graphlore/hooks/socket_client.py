@@ -8,14 +8,14 @@ from contextlib import suppress
 from pathlib import Path
 
 from graphlore.hooks.event import Advice, HookEvent
-from graphlore.hooks.mailbox import Desk
+from graphlore.hooks.mailbox import Mailbox
 
 _CONNECT_SECONDS = 0.2
 
 
-def ask(desk: Desk, event: HookEvent, deadline: float) -> Advice | None:
+def ask(mailbox: Mailbox, event: HookEvent, deadline: float) -> Advice | None:
     """None if no server answers. The caller keeps the deadline."""
-    if connection := _connect(desk):
+    if connection := _connect(mailbox):
         with connection, suppress(OSError, ValueError):
             connection.settimeout(None)
             connection.sendall(b"%f\n%s\n" % (deadline, event.encode()))
@@ -24,17 +24,17 @@ def ask(desk: Desk, event: HookEvent, deadline: float) -> Advice | None:
     return None
 
 
-def nudge(desk: Desk) -> bool:
+def nudge(mailbox: Mailbox) -> bool:
     """Have a server take in the inbox, without waiting for it. False if there is none."""
-    if connection := _connect(desk):
+    if connection := _connect(mailbox):
         connection.close()
     return connection is not None
 
 
-def _connect(desk: Desk) -> socket.socket | None:
+def _connect(mailbox: Mailbox) -> socket.socket | None:
     if sys.platform == "win32":  # there, Python has no such sockets
         return None
-    for notice in desk.servers.glob(f"{desk.settings_digest}-*"):
+    for notice in mailbox.servers.glob(f"{mailbox.settings_digest}-*"):
         connection = socket.socket(socket.AF_UNIX)
         try:
             address = Path(os.fsdecode(notice.read_bytes()))

@@ -16,15 +16,13 @@ ACTIONS: dict[str, Action] = {
     **dict.fromkeys(("Bash", "PowerShell"), "run"),
 }
 MAX_COMMAND_CHARS = 64_000
+HEADER_CHARS = 300  # a client says how a command ended before its output
 PATCHED = r"(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+?)\r?$"
 
 _MAX_ARGUMENT_CHARS = 2000
 _MAX_PATHS = 200
 _SCHEDULERS = ("CronCreate", "ScheduleWakeup")
-_VIEWING = r"(?:cat|nl|head|tail|sed -n)(?: -\w+| '?[\d,$]+p?'?)* ([\w./-]+)(?: \| sed -n \S+)?"
 _EXIT_CODE = r"(?im)^(?:Error: )?(?:Exit code:?|Process exited with code) (-?\d{1,10})\r?$"
-_HEADER_CHARS = 300  # a client tells how a command ended before its output
-_CODEX_HEADER = ("Exit code:", "Chunk ID:", "Wall time:", "Process ")
 _UNFINISHED = (
     r"(?im)^(?:Error: )?(?:Command (?:timed out|running in background|did not complete within"
     r"|was (?:manually backgrounded|aborted|interrupted))|Process running|aborted by user"
@@ -40,15 +38,20 @@ class Result(NamedTuple):
     is_interrupted: bool = False
 
 
+class Ending(NamedTuple):
+    """How a tool call ended, as a client reads it from a `Result`."""
+
+    text: str  # the output
+    header: str  # the start of the text, if the client may have written that itself
+    exit_code: int | None
+
+
 def with_call(event: HookEvent, tool: str, given: Json) -> HookEvent:
-    """Its paths are left as they were given."""
+    """Add a tool call to the event. Its paths are left as they were given."""
     action, command = ACTIONS.get(tool, "other"), command_of(given)
     paths = [string(given, "file_path", "notebook_path")]
     if tool == "apply_patch":
         paths = re.findall(PATCHED, command)
-    elif event.client == "codex" and (viewed := re.fullmatch(_VIEWING, command)):
-        action, paths = "read", [viewed[1]]  # it has no tool for reading
-        given = given if command.startswith("cat ") else given | {"limit": "some lines"}
     elif action == "run" and event.moment != "before_tool":
         paths = shell.written_by(command[:MAX_COMMAND_CHARS], event.cwd)
     return event._replace(
@@ -62,24 +65,13 @@ def with_call(event: HookEvent, tool: str, given: Json) -> HookEvent:
     )
 
 
-def with_result(event: HookEvent, result: Result) -> HookEvent:
-    """`event` has its call already. Its moment becomes `failure` if the call is known to fail."""
-    text, code = _output(result.response)
-    header = text[:_HEADER_CHARS]
-    if event.client == "codex":
-        header = header.partition("\nOutput:")[0] if header.startswith(_CODEX_HEADER) else ""
-    elif isinstance(result.response, dict):  # it holds only what the command itself printed
-        header = ""
-    if result.exit_code is not None:
-        code = result.exit_code
-    elif code is None and (result.is_error or event.client == "codex"):
-        code = int(told[1]) if (told := re.search(_EXIT_CODE, header)) else None
+def with_result(event: HookEvent, result: Result, ending: Ending) -> HookEvent:
+    """Add the result of the event's call. The moment becomes `failure` if it is known to fail."""
+    text, header, code = ending
     outcome: Outcome
     if _is_unfinished(event, result, header):
         code, outcome = None, "unknown"
     elif event.action == "run":
-        if code is None and event.client != "codex" and not result.is_error:
-            code = 0  # Claude Code reports any other as an error
         outcome = _outcome_of_run(event, result, text, code)
     else:
         outcome = "failed" if result.is_error or code else "passed"
@@ -99,6 +91,16 @@ def command_of(given: Json) -> str:
         case [*words]:
             return encodable(" ".join(map(str, words)))
     return string(given, "command", "cmd")
+
+
+def output_of(result: Result) -> tuple[str, int | None]:
+    """The text of a result, and its exit code if a field gives one."""
+    text, code = _output(result.response)
+    return text, code if result.exit_code is None else result.exit_code
+
+
+def exit_code_in_header(header: str) -> int | None:
+    return int(found[1]) if (found := re.search(_EXIT_CODE, header)) else None
 
 
 def exit_code_in(response: Json) -> int | None:

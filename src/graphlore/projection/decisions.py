@@ -8,7 +8,7 @@ from sqlite3 import Connection
 from typing import NamedTuple
 
 from graphlore.errors import InvalidInput, NotFound
-from graphlore.hooks.clients import CLIENTS
+from graphlore.hooks import clients
 from graphlore.index import ledger, tables
 from graphlore.index.journal import Writer
 from graphlore.index.ledger import Standing
@@ -97,7 +97,7 @@ def record(
         links["origin"] = MODEL
     elif imported:
         links["origin"] = "imported"
-    elif body.get("meta", {}).get("captured") in (*CLIENTS, ADAPTER):
+    elif body.get("meta", {}).get("captured") in (*clients.NAMES, ADAPTER):
         links["origin"] = "captured"  # said in `meta`, it outlasts a spool or a push
     links |= _source_links(log.keys, owner, body)
 

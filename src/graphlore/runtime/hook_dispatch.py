@@ -15,7 +15,7 @@ from graphlore.errors import GraphloreError, LogError, StoreUnavailable, TooMany
 from graphlore.hooks import interests as watch
 from graphlore.hooks.event import Advice, HookEvent
 from graphlore.hooks.interests import Interest, Watch
-from graphlore.hooks.mailbox import WHOSE, Desk, find_root, write_private
+from graphlore.hooks.mailbox import WHOSE, Mailbox, find_root, write_private
 from graphlore.hooks.settings import environment, setting
 from graphlore.log.project_folders import project_folder
 from graphlore.remote.caller import Caller
@@ -35,12 +35,12 @@ _TEAM_WATCH_SECONDS = 10  # there, other people's writes cannot be seen coming
 _PASSING = (LogError, StoreUnavailable, TooManyCalls, BadToken, OSError)
 
 logger = logging.getLogger(__name__)
-at_work = threading.local()  # `busy` while this thread runs steps, whose verbs must not start more
+_thread = threading.local()
 
 
 class Dispatcher:
-    def __init__(self, workspace: Workspace, desk: Desk) -> None:
-        self.desk = desk
+    def __init__(self, workspace: Workspace, mailbox: Mailbox) -> None:
+        self.mailbox = mailbox
         self._workspace = workspace
 
     def answer(self, event: HookEvent, deadline: float) -> Advice:
@@ -55,12 +55,12 @@ class Dispatcher:
             ]
             if not steps and event.moment != "start":
                 return Advice()
-            with hook_notes.kept(self.desk, event.session, hook_notes.context_of(event)) as own:
+            with hook_notes.kept(self.mailbox, event.session, hook_notes.context_of(event)) as own:
                 if event.source in ("compact", "clear"):
                     own.clear()
                     own["since"] = event.at
                 before = deepcopy(own)
-                hook = Hook(event, self._call(), self.desk, own, deadline)
+                hook = Hook(event, self._call(), self.mailbox, own, deadline)
                 advice = _together([_run(step, hook) for step in steps])
                 if time.time() > deadline:  # nobody heard it, so it may be said again
                     own.clear()
@@ -75,11 +75,11 @@ class Dispatcher:
 
     def take_in(self, before: HookEvent | None = None, seconds: float = 10) -> None:
         """Empty the inbox in order. What cannot be written now waits for the next attempt."""
-        if not self.desk.waiting():
+        if not self.mailbox.waiting():
             return
         try:
-            with _busy(), Lock(self.desk.folder / "inbox.lock").held(seconds):
-                for path in self.desk.waiting():
+            with _busy(), Lock(self.mailbox.folder / "inbox.lock").held(seconds):
+                for path in self.mailbox.waiting():
                     if before and before.id in path.name:
                         break
                     self._take(path)
@@ -93,7 +93,7 @@ class Dispatcher:
             logger.warning("%s is damaged, and is dropped", path)
             path.unlink()
             return
-        hook = Hook(event, self._call(), self.desk, {}, float("inf"))
+        hook = Hook(event, self._call(), self.mailbox, {}, float("inf"))
         for step in self._workspace.catalog.hooks:
             is_due = step.deferred and _interest(step, None).is_about(event)
             if is_due and _interest(step, hook.call).wants(event):
@@ -102,8 +102,12 @@ class Dispatcher:
 
     def _watch(self, afresh: bool = False) -> Watch:
         steps = [step for step in self._workspace.catalog.hooks if not step.deferred]
-        known = None if afresh else watch.load(self.desk)
-        if known and known.is_fresh(self.desk) and list(known.interests) == [s.name for s in steps]:
+        known = None if afresh else watch.load(self.mailbox)
+        if (
+            known
+            and known.is_fresh(self.mailbox)
+            and list(known.interests) == [s.name for s in steps]
+        ):
             return known
         workspace, call = self._workspace, self._call()
         if not workspace.server:
@@ -111,51 +115,51 @@ class Dispatcher:
                 call.project.journal.refresh()
         folder = project_folder(workspace.settings.home, workspace.default_project)
         head = None if workspace.server else str(folder / "log.head")
-        stamp = watch.stamp(self.desk, head)  # first, so that a write meanwhile makes it stale
+        stamp = watch.stamp(self.mailbox, head)  # first, so that a write meanwhile makes it stale
         interests = {step.name: _interest(step, call) for step in steps}
         lasts = _TEAM_WATCH_SECONDS if workspace.server else watch.LONGEST_SECONDS
         fresh = Watch(interests, head, stamp, time.time() + lasts)
         with suppress(OSError):
-            fresh.save(self.desk)
+            fresh.save(self.mailbox)
             if afresh or known is None:
                 self._sign()
         return fresh
 
     def _sign(self) -> None:
-        """Say whose desk this is, for whoever finds it abandoned."""
-        settings, root = self._workspace.settings, self.desk.root
+        """Say whose mailbox this is, for whoever finds it abandoned."""
+        settings, root = self._workspace.settings, self.mailbox.root
         owner = {
             "root": str(root),
-            "environment": self.desk.whose,
+            "environment": self.mailbox.whose,
             "project": self._workspace.default_project,
             "agent": settings.agent,
             "server": settings.server,
             "has_ignore_file": (root / IGNORE_FILE).exists(),
         }
-        write_private(self.desk.folder / OWNER_FILE, json.dumps(owner).encode())
+        write_private(self.mailbox.folder / OWNER_FILE, json.dumps(owner).encode())
 
     def _call(self) -> Call:
         return Call(self._workspace, None, Caller(self._workspace.settings.agent), silent)
 
 
 @contextmanager
-def alone(desk: Desk, catalog: Catalog) -> Iterator[Dispatcher]:
+def own_dispatcher(mailbox: Mailbox, catalog: Catalog) -> Iterator[Dispatcher]:
     """For a hook that finds no server."""
     metrics.recorder.door = "hook"
     with closing(
-        Workspace(load_settings(), catalog, folder=desk.root, writes_wait=False)
+        Workspace(load_settings(), catalog, folder=mailbox.root, writes_wait=False)
     ) as workspace:
-        yield Dispatcher(workspace, desk)
+        yield Dispatcher(workspace, mailbox)
 
 
-def desk_of(workspace: Workspace) -> Desk:
+def mailbox_of(workspace: Workspace) -> Mailbox:
     """That of the hooks whose events belong in this workspace's own project."""
     settings, given = workspace.settings, environment()
     for name in WHOSE:  # a keyword or a flag may have outranked the hooks' own setting
         theirs = setting(settings.home, name).strip() or Settings.model_fields[name].default
         if (ours := getattr(settings, name)) != theirs:
             given[name] = str(ours)
-    return Desk(settings.home, find_root(workspace.folder), given)
+    return Mailbox(settings.home, find_root(workspace.folder), given)
 
 
 def _run(step: HookStep, hook: Hook) -> Advice:
@@ -189,10 +193,15 @@ def _together(said: list[Advice]) -> Advice:
     return Advice(context.rstrip(), "\n".join(advice.deny for advice in said if advice.deny))
 
 
+def is_running_steps() -> bool:
+    """Whether this thread is running hook steps. The verbs that they call must not start more."""
+    return getattr(_thread, "busy", False)
+
+
 @contextmanager
 def _busy() -> Iterator[None]:
-    was, at_work.busy = getattr(at_work, "busy", False), True
+    was, _thread.busy = is_running_steps(), True
     try:
         yield
     finally:
-        at_work.busy = was
+        _thread.busy = was

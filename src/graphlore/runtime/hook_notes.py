@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from graphlore.hooks.event import HookEvent
-from graphlore.hooks.mailbox import Desk, digest, make_folder, write_private
+from graphlore.hooks.mailbox import Mailbox, digest, make_folder, write_private
 from graphlore.util.files import Lock
 
 RECEIVED = "received"
@@ -18,21 +18,21 @@ Notes = dict[str, Any]
 
 
 @contextmanager
-def kept(desk: Desk, session: str, name: str) -> Iterator[Notes]:
+def kept(mailbox: Mailbox, session: str, name: str) -> Iterator[Notes]:
     """Hooks run in parallel, so the notes are locked until they are saved."""
-    path = _path(desk, session, name)
+    path = _path(mailbox, session, name)
     make_folder(path.parent)
     with Lock(path.with_suffix(".lock")).held():
-        notes = read(desk, session, name)
+        notes = read(mailbox, session, name)
         before = json.dumps(notes)
         yield notes
         if (after := json.dumps(notes)) != before:
             write_private(path, after.encode())
 
 
-def read(desk: Desk, session: str, name: str) -> Notes:
+def read(mailbox: Mailbox, session: str, name: str) -> Notes:
     with suppress(FileNotFoundError, ValueError, TypeError):
-        return dict(json.loads(_path(desk, session, name).read_bytes()))
+        return dict(json.loads(_path(mailbox, session, name).read_bytes()))
     return {}
 
 
@@ -46,5 +46,5 @@ def add_shown(context: Notes, ids: list[str]) -> None:
         context["shown"] = list(dict.fromkeys([*context.get("shown", ()), *ids]))[-_MOST_SHOWN:]
 
 
-def _path(desk: Desk, session: str, name: str) -> Path:
-    return desk.folder / "sessions" / digest(session) / f"{name}.json"
+def _path(mailbox: Mailbox, session: str, name: str) -> Path:
+    return mailbox.folder / "sessions" / digest(session) / f"{name}.json"

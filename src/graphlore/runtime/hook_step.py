@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from graphlore.hooks.event import Action, Advice, HookEvent, Moment
-from graphlore.hooks.mailbox import Desk
+from graphlore.hooks.mailbox import Mailbox
 from graphlore.reply import Reply
 from graphlore.runtime.call import Call
 from graphlore.runtime.verb import Verb
@@ -20,7 +20,7 @@ class Hook:
 
     event: HookEvent
     call: Call
-    desk: Desk
+    mailbox: Mailbox
     # Kept as JSON between one agent's events, and emptied when its context is compacted or
     # cleared. Use a key of your own, and keep no user's text. A deferred step's are not kept.
     notes: dict[str, Any]
@@ -29,7 +29,7 @@ class Hook:
     @property
     def root(self) -> Path:
         """The checkout."""
-        return self.desk.root
+        return self.mailbox.root
 
     def ask(self, verb: Verb[Any], **arguments: Any) -> Reply:
         """Call a verb, here or on the team server."""

@@ -15,7 +15,7 @@ from pathlib import Path
 from graphlore.hooks.event import HookEvent
 from graphlore.hooks.mailbox import write_private
 from graphlore.hooks.socket_client import nudge
-from graphlore.runtime.hook_dispatch import Dispatcher, desk_of
+from graphlore.runtime.hook_dispatch import Dispatcher, mailbox_of
 from graphlore.runtime.workspace import Workspace
 from graphlore.util.threads import in_background
 
@@ -24,11 +24,11 @@ _REQUEST_SECONDS = 5
 logger = logging.getLogger(__name__)
 
 
-class Lender:
+class HookSocket:
     def __init__(self, workspace: Workspace) -> None:
-        settings, desk = workspace.settings, desk_of(workspace)
-        self._dispatcher = Dispatcher(workspace, desk)
-        self._notice = desk.servers / f"{desk.settings_digest}-{os.urandom(4).hex()}"
+        settings, mailbox = workspace.settings, mailbox_of(workspace)
+        self._dispatcher = Dispatcher(workspace, mailbox)
+        self._notice = mailbox.servers / f"{mailbox.settings_digest}-{os.urandom(4).hex()}"
         self._folder: str | None = None
         self._due = threading.Event()
         if settings.hooks and sys.platform != "win32":
@@ -44,7 +44,7 @@ class Lender:
             shutil.rmtree(self._folder, ignore_errors=True)
 
     def _listen(self) -> None:
-        nudge(self._dispatcher.desk)  # which clears away what killed servers have left
+        nudge(self._dispatcher.mailbox)  # which clears away what killed servers have left
         # Not in the home, whose path may be longer than the hundred bytes of an address.
         self._folder = tempfile.mkdtemp(prefix="graphlore-")
         address = Path(self._folder, "hooks")
@@ -54,7 +54,7 @@ class Lender:
         write_private(self._notice, os.fsencode(address))
         threading.Thread(target=self._accept, args=(listener,), daemon=True).start()
         threading.Thread(target=self._take_in, daemon=True).start()
-        if self._dispatcher.desk.waiting():
+        if self._dispatcher.mailbox.waiting():
             self._due.set()
 
     def _accept(self, listener: socket.socket) -> None:

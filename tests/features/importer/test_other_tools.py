@@ -10,9 +10,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import graphlore
+from graphlore.catalog import CATALOG
 from graphlore.checkout.ignore_rules import Ignored
-from graphlore.features.importer.readers.format import File, Item, Surroundings
-from graphlore.features.importer.readers.table import BUILT_IN
+from graphlore.features.importer.readers.format import File, Format, Item, Surroundings
+from graphlore.features.importer.readers.table import in_order
 from graphlore.settings import Settings
 from tests.features.importer.inputs import counts, current, json_lines, kept_texts
 
@@ -213,7 +214,7 @@ def test_no_shape_of_line_stops_a_reader(tmp_path_factory, type, one, other):
         json_lines(folder / "any.jsonl", *lines),
         Surroundings(Settings(), Ignored(folder, folder), []),
     )
-    for format in BUILT_IN:
+    for format in in_order(CATALOG.provided(Format)):
         if ".jsonl" in format.suffixes:
             format.recognises(file)
             assert all(isinstance(item, Item) for item in format.read(file))

@@ -43,7 +43,7 @@ def test_events_wait_masked_while_no_server_runs(repository, home):
     agent = Agent(repository)
     agent.start()
     run_hooks(agent)
-    assert len(agent.desk.waiting()) == 3 and files_holding(home, SECRET) == []
+    assert len(agent.mailbox.waiting()) == 3 and files_holding(home, SECRET) == []
 
 
 @pytest.mark.parametrize("trouble", ["revoked", "away"])
@@ -67,7 +67,7 @@ def test_what_an_ignored_file_holds_never_reaches_the_inbox(repository, home):
     for command, output in (("cat customers/a.csv", SECRET), ("rg z", f"customers/a.csv:{SECRET}")):
         given = {"tool_name": "Bash", "tool_input": {"command": command}}
         agent.post("PostToolUse", **given, tool_response={"stdout": output})
-    assert len(agent.desk.waiting()) == 1 and files_holding(home, SECRET) == []
+    assert len(agent.mailbox.waiting()) == 1 and files_holding(home, SECRET) == []
 
 
 def test_doctor_names_what_to_forget_and_no_secret(repository, home):
@@ -99,8 +99,8 @@ def test_doctor_finds_secrets_in_shared_files_and_in_a_stuck_inbox(repository):
     path.write_text(file_format.render({"id": "abc"}, SAID))
     agent = Agent(repository)
     payload = agent.payload("Stop", last_assistant_message=SAID)
-    agent.desk.post(clients.normalise("claude-code", payload, repository))  # as releases did
-    with Lock(agent.desk.folder / "inbox.lock").held(), graphlore.open() as memory:
+    agent.mailbox.post(clients.load("claude-code").event_of(payload, repository))  # as releases did
+    with Lock(agent.mailbox.folder / "inbox.lock").held(), graphlore.open() as memory:
         detail = secrets_check(memory)["detail"]
     assert "shared files of 'abc'" in detail and "1 waiting hook events" in detail
     assert SECRET not in detail

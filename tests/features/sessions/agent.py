@@ -8,8 +8,8 @@ from graphlore.catalog import CATALOG
 from graphlore.cli.hook import is_off_the_record
 from graphlore.features.sessions import inbox
 from graphlore.hooks import clients, settings
-from graphlore.hooks.mailbox import Desk, find_root
-from graphlore.runtime.hook_dispatch import alone
+from graphlore.hooks.mailbox import Mailbox, find_root
+from graphlore.runtime.hook_dispatch import own_dispatcher
 
 
 class Agent:
@@ -17,7 +17,7 @@ class Agent:
 
     def __init__(self, folder, session="first", client="claude-code"):
         self.folder, self.session, self.client = folder, session, client
-        self.desk = Desk(settings.find_home(), find_root(folder), settings.environment())
+        self.mailbox = Mailbox(settings.find_home(), find_root(folder), settings.environment())
 
     def payload(self, name, **fields):
         common = {"hook_event_name": name, "session_id": self.session, "cwd": str(self.folder)}
@@ -25,15 +25,15 @@ class Agent:
 
     def post(self, name, **fields):
         """Only as far as the inbox, as a hook does that has nothing to say."""
-        payload = clients.parse(json.dumps(self.payload(name, **fields)).encode())
-        event = clients.normalise(self.client, payload, self.desk.root)
-        if event.moment != "before_tool" and not is_off_the_record(self.desk):
-            inbox.post(self.desk, event)
+        payload = clients.load(self.client).parse(json.dumps(self.payload(name, **fields)).encode())
+        event = clients.load(self.client).event_of(payload, self.mailbox.root)
+        if event.moment != "before_tool" and not is_off_the_record(self.mailbox):
+            inbox.post(self.mailbox, event)
         return event
 
     def send(self, name, **fields):
         event = self.post(name, **fields)
-        with alone(self.desk, CATALOG) as dispatcher:
+        with own_dispatcher(self.mailbox, CATALOG) as dispatcher:
             advice = dispatcher.answer(event, time.time() + 60)
             dispatcher.finish()
         return advice

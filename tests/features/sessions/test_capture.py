@@ -12,7 +12,9 @@ from hypothesis import strategies as st
 import graphlore
 from graphlore.features.sessions import failures, speech
 from graphlore.hooks import clients
+from graphlore.hooks.client import Client
 from graphlore.hooks.event import HookEvent
+from graphlore.hooks.tools import ACTIONS
 from tests.features.sessions.agent import Agent, chain, memories
 from tests.processes import git
 from tests.remote.team_server import Server, files_holding
@@ -222,12 +224,12 @@ def test_a_pause_stops_capture_but_not_memory(lore, agent, home):
 
 def test_any_call_takes_in_what_waits_in_the_private_inbox(lore, agent, home):
     agent.post("Stop", last_assistant_message="The exporter streams now.")
-    (agent.desk.inbox / "0-damaged.json").write_text("{")
+    (agent.mailbox.inbox / "0-damaged.json").write_text("{")
     if os.name == "posix":
-        assert agent.desk.waiting()[-1].stat().st_mode & 0o077 == 0
-        assert agent.desk.inbox.stat().st_mode & 0o077 == 0
+        assert agent.mailbox.waiting()[-1].stat().st_mode & 0o077 == 0
+        assert agent.mailbox.inbox.stat().st_mode & 0o077 == 0
     assert lore.recall("exporter")["hits"][0]["flags"] == ["captured"]
-    assert not agent.desk.waiting()
+    assert not agent.mailbox.waiting()
 
 
 def test_an_event_waits_while_the_log_cannot_be_written(agent, home):
@@ -236,7 +238,7 @@ def test_an_event_waits_while_the_log_cannot_be_written(agent, home):
     log.rename(log.with_name("aside"))
     log.touch()
     agent.stop("The exporter streams now.")
-    assert len(agent.desk.waiting()) == 1
+    assert len(agent.mailbox.waiting()) == 1
     log.unlink()
     log.with_name("aside").rename(log)
     agent.start()
@@ -248,10 +250,10 @@ def test_another_checkouts_abandoned_events_are_taken_in(agent, tmp_path, home):
     killed = Agent(tmp_path / "gone")
     killed.start()
     killed.post("Stop", last_assistant_message="My last words.")
-    os.utime(killed.desk.inbox, (0, 0))
+    os.utime(killed.mailbox.inbox, (0, 0))
     (tmp_path / "gone").rename(tmp_path / "moved")
     agent.start()
-    assert not killed.desk.waiting() and memories(home)[0]["text"] == "My last words."
+    assert not killed.mailbox.waiting() and memories(home)[0]["text"] == "My last words."
 
 
 def test_long_output_is_kept_once_and_read_by_range_or_search(lore, agent, later, home):
@@ -294,14 +296,14 @@ def test_through_a_team_server(repository, tmp_path, home, monkeypatch):
         ada.fails("pytest", ERROR)
         ada.edit("settings.py")
         ada.passes("pytest")
-        assert not ada.desk.waiting()
+        assert not ada.mailbox.waiting()
         server.start()
         assert "Answer briefly." in ada.start().context
         ada.stop("It connects now.")
         with graphlore.open() as memory:
             path = transcript(tmp_path, ("assistant", "It connects now."))
             assert memory.import_(path)["skipped"] == 1
-        assert len(calls(server.home)) == 3 and not list(ada.desk.outbox.iterdir())
+        assert len(calls(server.home)) == 3 and not list(ada.mailbox.outbox.iterdir())
 
         monkeypatch.setenv("GRAPHLORE_TOKEN", server.key("bob", "read"))
         bob = Agent(repository, "second")
@@ -310,7 +312,7 @@ def test_through_a_team_server(repository, tmp_path, home, monkeypatch):
         assert "editing settings.py" in bob.fails("pytest", ERROR).context
         with graphlore.open() as memory:
             assert memory.calls()["calls"] == []
-        assert not bob.desk.waiting() and files_holding(server.home, "briefly") == []
+        assert not bob.mailbox.waiting() and files_holding(server.home, "briefly") == []
 
 
 SOME_TEXT = st.text(st.characters(), max_size=30) | st.sampled_from(
@@ -327,20 +329,20 @@ PARTS = ("cwd", "prompt", "error", "tool_input", "tool_response", "agent_id")
 
 @settings(max_examples=60)
 @given(
-    st.sampled_from(clients.CLIENTS),
-    st.sampled_from(list(clients.MOMENTS)),
-    st.sampled_from([*clients.ACTIONS, "mcp__x"]),
+    st.sampled_from(clients.NAMES),
+    st.sampled_from(list(Client.moments)),
+    st.sampled_from([*ACTIONS, "mcp__x"]),
     st.fixed_dictionaries(dict.fromkeys(PARTS, ANY_JSON)),
 )
 def test_any_event_is_read(client, name, tool, fields):
     payload = fields | {"hook_event_name": name, "session_id": "s", "tool_name": tool}
-    event = clients.normalise(client, payload, Path("/nowhere"))
+    event = clients.load(client).event_of(payload, Path("/nowhere"))
     assert HookEvent.decode(event.encode()) == event
     assert (event.text + event.command + "".join(event.paths)).encode() is not None
     assert len(failures.error_lines(event.text)) <= 3
     assert all(said in event.text for _, said in speech.statements(speech.own_words(event.text)))
     with suppress(ValueError):
-        assert clients.parse(event.text.encode())["session_id"]
+        assert clients.load(client).parse(event.text.encode())["session_id"]
 
 
 @pytest.mark.parametrize(

@@ -210,4 +210,4 @@ def test_a_step_can_be_switched_off(lore, agent, home):
     lore.remember(QUEUE)
     (home / "config.toml").write_text('hook_steps_off = "prompt, capture"')
     assert agent.prompt(ASKED).context == ""
-    assert lore.status()["memories"] == 1 and not agent.desk.waiting()
+    assert lore.status()["memories"] == 1 and not agent.mailbox.waiting()

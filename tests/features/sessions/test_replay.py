@@ -135,7 +135,7 @@ def test_every_sample_is_captured_without_the_clients_own_notices(repository, ho
     kept = [memory["text"] for memory in memories(home)]
     assert "Create a hello world function" in kept and "Hello Codex" in kept
     assert not [text for text in kept if "<local-command" in text or text.startswith("Caveat:")]
-    assert not caplog.records and not agent.desk.waiting()
+    assert not caplog.records and not agent.mailbox.waiting()
 
 
 def _is_indexed(server):

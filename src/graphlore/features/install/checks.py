@@ -16,13 +16,13 @@ from graphlore.features.install.launcher import Launcher
 from graphlore.features.install.parts import Hooks, Server
 from graphlore.features.memory.recall import recall
 from graphlore.features.memory.remember import remember
+from graphlore.hooks.clients import NAMES as CLIENTS_WITH_HOOKS
 from graphlore.hooks.mailbox import find_root
 from graphlore.runtime.call import Call
-from graphlore.runtime.hook_dispatch import desk_of
+from graphlore.runtime.hook_dispatch import mailbox_of
 from graphlore.runtime.workspace import Workspace
 from graphlore.settings import Settings
 
-_WITH_HOOKS: tuple[ClientName, ...] = ("claude-code", "codex")
 _SECONDS = 60
 _SHOWN, _CAPTURED = "The probe's lantern is green.", "Does the probe's anchor hold?"
 _HELLO = {
@@ -48,7 +48,7 @@ def check_agents(call: Call) -> str:
     connected = [name for name in CLIENTS if _is_connected(name, Place(launcher, root))]
     if not connected:
         return "none was set up here by `graphlore init`"
-    hooked = [name for name in connected if name in _WITH_HOOKS and settings.hooks]
+    hooked = [name for name in connected if name in CLIENTS_WITH_HOOKS and settings.hooks]
     with _scratch(call) as workspace:
         _try_server(launcher, workspace)
         if hooked:
@@ -59,10 +59,10 @@ def check_agents(call: Call) -> str:
 
 def check_inbox(call: Call) -> str | None:
     """Every call empties the inbox first, so what is still there is stuck."""
-    desk = desk_of(call.workspace)
-    if len(desk.waiting()) > 1:  # one may be arriving just now
+    mailbox = mailbox_of(call.workspace)
+    if len(mailbox.waiting()) > 1:  # one may be arriving just now
         raise GraphloreError(
-            f"{len(desk.waiting())} hook events wait in {desk.inbox}; "
+            f"{len(mailbox.waiting())} hook events wait in {mailbox.inbox}; "
             "with GRAPHLORE_LOG_LEVEL=info, `graphlore serve` says why"
         )
     return None
@@ -70,7 +70,7 @@ def check_inbox(call: Call) -> str | None:
 
 def _is_connected(name: ClientName, here: Place) -> bool:
     """Raises if it is set up in part, or for another installation."""
-    places = [here, here._replace(for_user=True)] if name in _WITH_HOOKS else [here]
+    places = [here, here._replace(for_user=True)] if name in CLIENTS_WITH_HOOKS else [here]
     for place in places:
         parts = [p for p in CLIENTS[name].parts(place) if isinstance(p, Server | Hooks)]
         faults = [(part, _fault(part, name, place)) for part in parts]

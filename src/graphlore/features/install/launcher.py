@@ -8,12 +8,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from graphlore.hooks.clients import MOMENTS
+from graphlore.hooks import clients
 from graphlore.hooks.settings import default_home
 from graphlore.hooks.tools import ACTIONS
 from graphlore.settings import Settings
 
-_OURS = re.compile(r"""(?:^|[\s/\\'"])graphlore(?:\.exe)?['"]? hook (?:claude-code|codex)\b""")
+_CLIENT = "|".join(clients.NAMES)
+_OURS = re.compile(rf"""(?:^|[\s/\\'"])graphlore(?:\.exe)?['"]? hook (?:{_CLIENT})\b""")
 _SLACK_SECONDS = 6  # a hook keeps its own time, and the client's limit is only a backstop
 _END_SECONDS = 3  # the most that Codex allows
 
@@ -46,11 +47,12 @@ class Launcher:
     def hooks(self, client: str) -> dict[str, dict[str, Any]]:
         """For each event that the client has, our group of hooks."""
         groups: dict[str, dict[str, Any]] = {}
-        for event, moment in MOMENTS.items():
+        protocol = clients.load(client)
+        for event, moment in protocol.moments.items():
             seconds = _END_SECONDS if moment == "end" else self.timeout
             handler = {"type": "command", "command": self.hook(client), "timeout": seconds}
             matcher = {"matcher": "|".join(ACTIONS)} if moment == "before_tool" else {}
-            if not (client == "codex" and moment == "failure"):
+            if moment not in protocol.unreported:
                 groups[event] = matcher | {"hooks": [handler]}
         return groups
 

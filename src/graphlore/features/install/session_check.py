@@ -10,24 +10,24 @@ from pathlib import Path
 from graphlore.features.install.clients import claude_home, codex_home
 from graphlore.runtime import hook_notes
 from graphlore.runtime.call import Call
-from graphlore.runtime.hook_dispatch import desk_of
+from graphlore.runtime.hook_dispatch import mailbox_of
 
 _DAYS = 7
 
 
 def check_sessions(call: Call) -> str | None:
     """The clients' transcripts show the sessions in which no hook ran at all."""
-    desk, since = desk_of(call.workspace), time.time() - _DAYS * 86_400
+    mailbox, since = mailbox_of(call.workspace), time.time() - _DAYS * 86_400
     seen = {}
-    for path in _recent(desk.folder, "sessions/*/work.json", since):
+    for path in _recent(mailbox.folder, "sessions/*/work.json", since):
         with suppress(ValueError, KeyError):
             work = json.loads(path.read_bytes())
             seen[work["session"]] = work["captured"]
-    missed = {*_of_claude(desk.root, since), *_of_codex(desk.root, since)} - seen.keys()
+    missed = {*_of_claude(mailbox.root, since), *_of_codex(mailbox.root, since)} - seen.keys()
     if not (seen or missed):
         return None
     captured = sum(map(bool, seen.values()))
-    received = sum(bool(hook_notes.read(desk, session, hook_notes.RECEIVED)) for session in seen)
+    received = sum(bool(hook_notes.read(mailbox, session, hook_notes.RECEIVED)) for session in seen)
     counts = f"{len(seen) + len(missed)} in the last {_DAYS} days"
     counts += f", {captured} captured, {received} received memory"
     why = f"; no hook ran in {len(missed)} (before `init`, paused, or hooks not trusted)"

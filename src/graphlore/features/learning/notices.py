@@ -17,7 +17,7 @@ from graphlore.log.event import Json
 from graphlore.remote.protocol import NOT_FOR_AGENTS
 from graphlore.reply import Reply
 from graphlore.runtime.call import Call
-from graphlore.runtime.hook_dispatch import at_work
+from graphlore.runtime.hook_dispatch import is_running_steps
 from graphlore.runtime.hook_step import Advice, Hook, HookStep
 from graphlore.runtime.project import Project
 from graphlore.runtime.verb import Arguments, verb
@@ -48,7 +48,7 @@ class Withdrawal(NamedTuple):
 
 def leave_to_hooks(call: Call) -> None:
     """No agent reads the replies that a hook gets."""
-    if getattr(at_work, "busy", False):
+    if is_running_steps():
         call.enclosed[NOT_FOR_AGENTS] = True
 
 

@@ -18,7 +18,7 @@ from graphlore.features.sessions import activity
 from graphlore.index import ledger
 from graphlore.projection.provenance import FORGOTTEN_TEXT
 from graphlore.runtime.call import Call
-from graphlore.runtime.hook_dispatch import desk_of
+from graphlore.runtime.hook_dispatch import mailbox_of
 
 FORMS = "file:PATH, commit:HASH, memory:ID, command:COMMAND (it passed) or failure:COMMAND"
 UNCHECKED = "unchecked"
@@ -78,7 +78,7 @@ def locate(call: Call, text: str) -> str:
             "check it, or cite it from the checkout that has it"
         )
     if call.workspace.server and kind != "memory":  # the run may still wait on this machine
-        activity.deliver(desk_of(call.workspace), call.workspace)
+        activity.deliver(mailbox_of(call.workspace), call.workspace)
     return text
 
 

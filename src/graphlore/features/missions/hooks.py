@@ -95,7 +95,7 @@ def _subagents_suffix(hook: Hook) -> str:
 
 
 def _hand_to_parent(hook: Hook) -> None:
-    event = screened(hook.event, hook.desk)
+    event = screened(hook.event, hook.mailbox)
     if event and event.text.strip() and hook.call.workspace.settings.messages:
         parent = _inbox(hook.call)["agent"]
         summary = clip(event.text, _SUMMARY_TOKENS)

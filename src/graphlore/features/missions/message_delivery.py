@@ -12,7 +12,7 @@ from graphlore.log.event import Json
 from graphlore.reply import Reply
 from graphlore.runtime.call import Call
 from graphlore.runtime.extension import Proceed
-from graphlore.runtime.hook_dispatch import at_work
+from graphlore.runtime.hook_dispatch import is_running_steps
 from graphlore.text.fence import fenced, to_json
 from graphlore.text.tokens import count_tokens
 
@@ -26,7 +26,7 @@ _FOR_A_HOOK = "for a hook"  # which tells of messages itself
 
 def deliver_messages(call: Call, proceed: Proceed, arguments: Any) -> Reply:
     """With no message waiting, it costs one look-up in an index."""
-    if getattr(at_work, "busy", False):
+    if is_running_steps():
         call.enclosed[_FOR_A_HOOK] = True
     if not (call.has_log and call.workspace.settings.messages) or _FOR_A_HOOK in call.enclosed:
         return proceed(arguments)

@@ -10,7 +10,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from graphlore.errors import Forbidden, GraphloreError, InvalidInput
 from graphlore.features.privacy.masking import redact_json
 from graphlore.hooks.event import Action, HookEvent, Outcome
-from graphlore.hooks.mailbox import Desk, write_private
+from graphlore.hooks.mailbox import Mailbox, write_private
 from graphlore.log.event import new_id
 from graphlore.remote.protocol import BadToken, EventId
 from graphlore.reply import Reply
@@ -95,14 +95,14 @@ def record(
     }
     if hook.call.workspace.server:
         name = f"{event.at:017.6f}-{call['id']}.json"
-        write_private(hook.desk.outbox / name, json.dumps(call).encode(), durably=True)
+        write_private(hook.mailbox.outbox / name, json.dumps(call).encode(), durably=True)
     else:
         hook.ask(hook_activity, calls=[call])
 
 
-def deliver(desk: Desk, workspace: Workspace) -> None:
+def deliver(mailbox: Mailbox, workspace: Workspace) -> None:
     """Send the outbox to the team server. While that is away, it waits."""
-    waiting = sorted(desk.outbox.glob("*.json"))
+    waiting = sorted(mailbox.outbox.glob("*.json"))
     with suppress(GraphloreError, FileNotFoundError):  # another process may be at it too
         for start in range(0, len(waiting), _AT_ONCE):
             batch = waiting[start : start + _AT_ONCE]

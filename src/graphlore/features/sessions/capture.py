@@ -28,23 +28,23 @@ _GOAL_WORDS = 3  # fewer are a greeting, or a command to the client
 
 
 def _capture(hook: Hook) -> None:
-    with work.changing(hook.desk, hook.event.session) as so_far:
+    with work.changing(hook.mailbox, hook.event.session) as so_far:
         if hook.event.id in so_far.taken:
             return
         if hook.event.moment in ("prompt", "stop", "end"):
             _keep_unreported(hook, so_far)
         if hook.event.moment in ("prompt", "stop"):
             _keep_message(hook, so_far)
-        elif hook.event.action and (event := screened(hook.event, hook.desk)):
+        elif hook.event.action and (event := screened(hook.event, hook.mailbox)):
             _keep_tool_call(hook, event, so_far)
         so_far.take(hook.event)
     if is_graphlore(hook.event):
         with hook_notes.kept(
-            hook.desk, hook.event.session, hook_notes.context_of(hook.event)
+            hook.mailbox, hook.event.session, hook_notes.context_of(hook.event)
         ) as context:
             hook_notes.add_shown(context, speech.ids_in(hook.event.text))
     if hook.call.workspace.server and not hook.event.action:
-        activity.deliver(hook.desk, hook.call.workspace)
+        activity.deliver(hook.mailbox, hook.call.workspace)
 
 
 CAPTURE = HookStep("capture", get_args(Moment), _capture, deferred=True, retried=True)
@@ -85,7 +85,7 @@ def _keep_unreported(hook: Hook, so_far: Work) -> None:
 
 def _keep_speech(hook: Hook, part: HookEvent) -> list[str]:
     """The ids of the memories made of one author's words. The last holds them all."""
-    event = screened(part, hook.desk) if part.author in SPEAKERS else None
+    event = screened(part, hook.mailbox) if part.author in SPEAKERS else None
     if not (event and event.text):
         return []
     speaker, text = event.author, event.text[:TURN_CHARS]

@@ -3,17 +3,17 @@
 from graphlore.checkout.ignore_rules import Ignored
 from graphlore.features.privacy.masking import redact, redact_json, redact_name
 from graphlore.hooks.event import HookEvent
-from graphlore.hooks.mailbox import Desk
+from graphlore.hooks.mailbox import Mailbox
 
 
-def post(desk: Desk, event: HookEvent) -> None:
+def post(mailbox: Mailbox, event: HookEvent) -> None:
     """A tool call on an ignored path is dropped, and so is each line of output that names one."""
-    if event.tool and (ignored := Ignored(desk.home, desk.root)).patterns:
+    if event.tool and (ignored := Ignored(mailbox.home, mailbox.root)).patterns:
         from graphlore.features.sessions import (
             screen,  # late: the agent waits, and few have patterns
         )
 
-        if screen.screened(event._replace(text=""), desk) is None:
+        if screen.screened(event._replace(text=""), mailbox) is None:
             return
         event = event._replace(text=screen.without_paths(event.text, ignored, whole_lines=True))
     masked = event._replace(
@@ -22,4 +22,4 @@ def post(desk: Desk, event: HookEvent) -> None:
         paths=tuple(map(redact_name, event.paths)),
         input=redact_json(event.input),
     )
-    desk.post(masked)
+    mailbox.post(masked)

@@ -56,7 +56,7 @@ def _preferences(hook: Hook) -> Advice | None:
 def _recovery(hook: Hook) -> Advice | None:
     if not hook.event.is_recovery:
         return None
-    work = work_of(hook.desk, hook.event.session)
+    work = work_of(hook.mailbox, hook.event.session)
     prompts = [id for id in (work.goal, work.latest_prompt) if id]
     shown = [id for id in hook.notes.get("shown", ()) if id not in prompts]  # as by the brief
     hits = _look_up(hook, "recovery", _RECOVERY_TOKENS, ids=prompts, shown=shown)
@@ -82,7 +82,7 @@ def _progress(work: Work) -> list[str]:
 
 
 def _for_prompt(hook: Hook) -> Advice | None:
-    event = screened(hook.event, hook.desk)  # the query may go to a team server
+    event = screened(hook.event, hook.mailbox)  # the query may go to a team server
     if not (event and event.text):
         return None
     since = hook.notes.get("since")
@@ -98,7 +98,7 @@ def _for_prompt(hook: Hook) -> Advice | None:
 
 
 def _for_file(hook: Hook) -> Advice | None:
-    event = screened(hook.event._replace(text=""), hook.desk) if hook.event.paths else None
+    event = screened(hook.event._replace(text=""), hook.mailbox) if hook.event.paths else None
     if not (event and event.paths):
         return None
     paths = with_former_paths(hook.call, event.paths)
@@ -106,7 +106,7 @@ def _for_file(hook: Hook) -> Advice | None:
 
 
 def _for_failure(hook: Hook) -> Advice | None:
-    event = screened(hook.event, hook.desk)
+    event = screened(hook.event, hook.mailbox)
     if not (event and (error := failures.error_lines(event.text))):
         return None
     return _remind(hook, "failure", "this about the error", query="\n".join(error))
@@ -137,7 +137,7 @@ def _look_up(hook: Hook, occasion: Occasion, budget: int, **asked: Any) -> list[
 def _mark_as_shown(hook: Hook, hits: Sequence[dict[str, Any]]) -> None:
     hook_notes.add_shown(hook.notes, [hit["id"] for hit in hits])
     if hits and time.time() < hook.deadline:
-        with hook_notes.kept(hook.desk, hook.event.session, hook_notes.RECEIVED) as received:
+        with hook_notes.kept(hook.mailbox, hook.event.session, hook_notes.RECEIVED) as received:
             received["memories"] = received.get("memories", 0) + len(hits)
 
 

@@ -7,7 +7,7 @@ from graphlore.checkout.ignore_rules import Ignored
 from graphlore.features.privacy.masking import redact, redact_json, redact_name
 from graphlore.features.sessions import speech
 from graphlore.hooks.event import HookEvent
-from graphlore.hooks.mailbox import Desk
+from graphlore.hooks.mailbox import Mailbox
 
 _PATH = re.compile(r"[\w~./\\-]+")
 _LONGEST_PATH = 1000
@@ -17,16 +17,16 @@ _OWN_NAME = re.compile(r"\bgraphlore\b", re.IGNORECASE)
 _FORGET = re.compile(r"[\s'\"]forget['\"]?[\s,]|\.forget\(")
 
 
-def screened(event: HookEvent, desk: Desk) -> HookEvent | None:
+def screened(event: HookEvent, mailbox: Mailbox) -> HookEvent | None:
     """Redacted, and with no ignored path. None if the tool worked on one."""
-    ignored = Ignored(desk.home, desk.root)
+    ignored = Ignored(mailbox.home, mailbox.root)
     given = [value for value in (event.input or {}).values() if isinstance(value, str)]
     paths = ignored.without(event.paths)
     if event.action == "edit" and event.paths:  # one patch may change several files
         if not paths:
             return None
     elif ignored.patterns:
-        views = [ignored, Ignored(desk.home, event.cwd)]  # a command's paths start from there
+        views = [ignored, Ignored(mailbox.home, event.cwd)]  # a command's paths start from there
         is_named = any(v.is_named_in(text) for v in views for text in [event.command, *given])
         if is_named or len(paths) < len(event.paths):
             return None

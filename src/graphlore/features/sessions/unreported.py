@@ -21,7 +21,7 @@ def prompts_since(event: HookEvent, offset: int) -> tuple[list[HookEvent], int]:
     """The prompts after `offset` in the event's transcript, and the offset to go on from."""
     data = b""
     with suppress(OSError, ValueError):
-        if event.client == ClaudeCodeTranscript.client and Path(event.transcript).is_file():
+        if event.client == ClaudeCodeTranscript.client.name and Path(event.transcript).is_file():
             with Path(event.transcript).open("rb") as file:
                 size = file.seek(0, os.SEEK_END)
                 offset = file.seek(max(offset if offset <= size else 0, size - _MOST_BYTES))

@@ -9,27 +9,27 @@ from typing import Any
 from weakref import WeakKeyDictionary
 
 from graphlore.features.sessions import blobs
-from graphlore.hooks.mailbox import Desk
+from graphlore.hooks.mailbox import Mailbox
 from graphlore.reply import Reply
 from graphlore.runtime.call import Call
 from graphlore.runtime.extension import Proceed
-from graphlore.runtime.hook_dispatch import OWNER_FILE, Dispatcher, at_work, desk_of
+from graphlore.runtime.hook_dispatch import OWNER_FILE, Dispatcher, is_running_steps, mailbox_of
 from graphlore.runtime.hook_step import Hook, HookStep
 from graphlore.runtime.workspace import Workspace
 
 _ABANDONED_SECONDS = 600
 _NOTES_SECONDS = 30 * 86_400
 
-_desks: WeakKeyDictionary[Workspace, Desk] = WeakKeyDictionary()
+_mailboxes: WeakKeyDictionary[Workspace, Mailbox] = WeakKeyDictionary()
 
 
 def take_in_first(call: Call, proceed: Proceed, arguments: Any) -> Reply:
     """Let every call see what hooks have captured, though no server runs."""
     workspace = call.workspace
-    if not getattr(at_work, "busy", False):
-        if workspace not in _desks:
-            _desks[workspace] = desk_of(workspace)
-        Dispatcher(workspace, _desks[workspace]).take_in(seconds=1)
+    if not is_running_steps():
+        if workspace not in _mailboxes:
+            _mailboxes[workspace] = mailbox_of(workspace)
+        Dispatcher(workspace, _mailboxes[workspace]).take_in(seconds=1)
     return proceed(arguments)
 
 
@@ -44,7 +44,7 @@ def _tidy(hook: Hook) -> None:
             if _age(draft) > _ABANDONED_SECONDS:
                 draft.unlink(missing_ok=True)
     for inbox in settings.home.glob("hooks/*/inbox"):
-        is_left = inbox != hook.desk.inbox and _age(inbox) > _ABANDONED_SECONDS
+        is_left = inbox != hook.mailbox.inbox and _age(inbox) > _ABANDONED_SECONDS
         if is_left and any(inbox.iterdir()):
             with suppress(FileNotFoundError):
                 _adopt(hook.call.workspace, json.loads(inbox.with_name(OWNER_FILE).read_bytes()))
@@ -56,13 +56,15 @@ UPKEEP = HookStep("upkeep", ["start"], _tidy, deferred=True)
 def _adopt(ours: Workspace, owner: dict[str, Any]) -> None:
     """Take in the events of an agent that was killed in some other checkout."""
     settings, catalog = ours.settings, ours.catalog
-    desk = Desk(settings.home, Path(owner["root"]), owner["environment"])
-    if owner["has_ignore_file"] and not desk.root.is_dir():  # nobody can say what may be kept
-        shutil.rmtree(desk.inbox)
+    mailbox = Mailbox(settings.home, Path(owner["root"]), owner["environment"])
+    if owner["has_ignore_file"] and not mailbox.root.is_dir():  # nobody can say what may be kept
+        shutil.rmtree(mailbox.inbox)
     elif owner["server"] == settings.server:
         theirs = settings.model_copy(update={name: owner[name] for name in ("project", "agent")})
-        with closing(Workspace(theirs, catalog, folder=desk.root, writes_wait=False)) as workspace:
-            Dispatcher(workspace, desk).take_in(seconds=0)
+        with closing(
+            Workspace(theirs, catalog, folder=mailbox.root, writes_wait=False)
+        ) as workspace:
+            Dispatcher(workspace, mailbox).take_in(seconds=0)
 
 
 def _age(path: Path) -> float:

@@ -8,7 +8,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 
 from graphlore.features.sessions import failures
 from graphlore.hooks.event import HookEvent
-from graphlore.hooks.mailbox import Desk, digest
+from graphlore.hooks.mailbox import Mailbox, digest
 from graphlore.runtime import hook_notes
 from graphlore.text.names.commands import INSTALL
 
@@ -144,15 +144,15 @@ class Work(BaseModel):
 
 
 @contextmanager
-def changing(desk: Desk, session: str) -> Iterator[Work]:
-    with hook_notes.kept(desk, session, _NAME) as kept:
+def changing(mailbox: Mailbox, session: str) -> Iterator[Work]:
+    with hook_notes.kept(mailbox, session, _NAME) as kept:
         work = _parsed(kept)
         yield work
         kept.update(work.model_dump())
 
 
-def work_of(desk: Desk, session: str) -> Work:
-    return _parsed(hook_notes.read(desk, session, _NAME))
+def work_of(mailbox: Mailbox, session: str) -> Work:
+    return _parsed(hook_notes.read(mailbox, session, _NAME))
 
 
 def _parsed(kept: hook_notes.Notes) -> Work:

@@ -14,7 +14,7 @@ from graphlore.features.sharing import file_format
 from graphlore.log.chain import Chain
 from graphlore.log.erasure import events_with
 from graphlore.runtime.call import Call
-from graphlore.runtime.hook_dispatch import desk_of
+from graphlore.runtime.hook_dispatch import mailbox_of
 
 _MOST_NAMED = 20
 # These hold no one's words, only digests and the shape of the code, and are never erased.
@@ -35,7 +35,7 @@ def check_secrets(call: Call) -> str:
             "again, but git's history keeps the old one"
         )
     if count := sum(1 for _ in _waiting(call)):
-        folder = desk_of(call.workspace).folder
+        folder = mailbox_of(call.workspace).folder
         faults.append(f"unmasked in {count} waiting hook events; delete {folder} to drop them")
     if faults:
         raise GraphloreError(f"{'. Also '.join(faults)}. Change those secrets too")
@@ -74,7 +74,7 @@ def _shared(call: Call) -> Iterator[str]:
 
 
 def _waiting(call: Call) -> Iterator[None]:
-    for path in desk_of(call.workspace).folder.glob("*box/*.json"):
+    for path in mailbox_of(call.workspace).folder.glob("*box/*.json"):
         with suppress(OSError, ValueError):  # it has just been taken in, or is damaged
             if _holds_one(json.loads(path.read_bytes())):
                 yield None

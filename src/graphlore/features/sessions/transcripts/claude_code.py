@@ -8,6 +8,7 @@ from graphlore.features.importer.readers.lines import Line, as_text, json_object
 from graphlore.features.importer.records import Problem, Record
 from graphlore.features.sessions.transcripts.conversation import turns
 from graphlore.features.sessions.transcripts.transcript import Entry, Transcript
+from graphlore.hooks.clients.claude_code import CLIENT
 from graphlore.hooks.event import Author, fingerprint
 from graphlore.hooks.fields import Json, as_list, as_object
 from graphlore.hooks.tools import ACTIONS, Result
@@ -20,7 +21,7 @@ _NOTE_TO_THE_MODEL = "\n\nNote: The user's next message"
 
 
 class ClaudeCodeTranscript(Transcript):
-    client = "claude-code"
+    client = CLIENT
 
     def __init__(self, session: str) -> None:
         super().__init__(session)

@@ -11,6 +11,7 @@ from graphlore.features.importer.readers.lines import Line, as_text, json_object
 from graphlore.features.importer.records import Problem, Record
 from graphlore.features.sessions.transcripts.conversation import turns
 from graphlore.features.sessions.transcripts.transcript import Entry, Transcript
+from graphlore.hooks.clients.codex import CLIENT
 from graphlore.hooks.event import Author
 from graphlore.hooks.fields import Json, as_list, as_object
 from graphlore.hooks.tools import PATCHED, Result, command_of, exit_code_in
@@ -29,7 +30,7 @@ _CHANGES = {"add": "Add", "delete": "Delete"}
 class CodexTranscript(Transcript):
     """A rollout has two streams: what the model was sent, and what the user was shown."""
 
-    client = "codex"
+    client = CLIENT
 
     def __init__(self, session: str) -> None:
         super().__init__(session)

@@ -8,9 +8,10 @@ from typing import NamedTuple
 from graphlore.features.importer.readers.lines import Line
 from graphlore.features.importer.records import Problem
 from graphlore.features.sessions.authors import by_author
+from graphlore.hooks.client import Client
 from graphlore.hooks.event import Author, HookEvent, Moment, event_id, fingerprint
 from graphlore.hooks.fields import Json, encodable
-from graphlore.hooks.tools import Result, with_call, with_result
+from graphlore.hooks.tools import Result
 from graphlore.text.times.moments import parse_moment
 
 
@@ -25,7 +26,7 @@ class Entry(NamedTuple):
 class Transcript(ABC):
     """A subclass knows one client's lines, and reports what they hold through the other methods."""
 
-    client: str
+    client: Client
 
     def __init__(self, session: str) -> None:
         self.session, self.cwd = session, ""
@@ -64,7 +65,7 @@ class Transcript(ABC):
         return (Entry(line, part) for part in by_author(event))
 
     def called(self, line: Line, call: str, tool: str, given: Json) -> Entry:
-        event = with_call(self._event(line, "before_tool", call), tool, given)
+        event = self.client.with_call(self._event(line, "before_tool", call), tool, given)
         self._calls[call] = tool, given, event.at
         return Entry(line, event)
 
@@ -72,7 +73,8 @@ class Transcript(ABC):
         if call in self._calls:
             tool, given, called_at = self._calls.pop(call)
             event = self._event(line, "failure" if result.is_error else "after_tool", call)
-            yield Entry(line, with_result(with_call(event, tool, given), result), called_at)
+            event = self.client.with_call(event, tool, given)
+            yield Entry(line, self.client.with_result(event, result), called_at)
 
     def tool_of(self, call: str) -> str:
         """Empty unless the call is waiting for its result."""
@@ -88,7 +90,7 @@ class Transcript(ABC):
         with suppress(ValueError):
             at = parse_moment(line.value.get("timestamp", "")).timestamp()
         id = event_id(self.session, f"{moment} {name}")
-        return HookEvent(id, at, self.client, moment, self.session, self.cwd)
+        return HookEvent(id, at, self.client.name, moment, self.session, self.cwd)
 
 
 def _as_stop(remark: Entry) -> Entry:
