@@ -91,5 +91,5 @@ def metrics():
 @contextmanager
 def recorder_restored():
     """An `Exposition` takes over the process's recorder."""
-    with patch.multiple(recorder, door=recorder.door, export=recorder.export):
+    with patch.multiple(recorder, entry_point=recorder.entry_point, export=recorder.export):
         yield

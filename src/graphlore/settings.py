@@ -1,6 +1,5 @@
 """Settings: keyword arguments, then GRAPHLORE_* variables, then config.toml in the home."""
 
-import tomllib
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -10,7 +9,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, SecretStr, Validati
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from graphlore.errors import InvalidInput
-from graphlore.hooks.settings import DEFAULT_TIMEOUT, MAX_TIMEOUT, environment
+from graphlore.hooks.settings import DEFAULT_TIMEOUT, MAX_TIMEOUT, environment, parse_config
 from graphlore.util.validation import Name, describe
 
 DEFAULT_AGENT = "agent"
@@ -191,8 +190,8 @@ def load_settings(**overrides: Any) -> Settings:
     try:
         if not path.is_file():
             return settings
-        in_file = tomllib.loads(path.read_text(encoding="utf-8-sig"))
-        in_file = {name.lower(): value for name, value in in_file.items() if value != ""}
+        parsed = parse_config(path.read_bytes())
+        in_file: dict[str, Any] = {name: value for name, value in parsed.items() if value != ""}
         if unknown := sorted(in_file.keys() - (Settings.model_fields.keys() - {"home"})):
             meant = _meant(unknown[0])
             guess = f" (did you mean {meant}?)" if meant else ""

@@ -11,6 +11,7 @@ from graphlore.metrics import timings
 from graphlore.metrics.intake import take_new_samples
 from graphlore.metrics.lag import LagClock, Position
 from graphlore.metrics.timings import Sample, time_hook
+from tests.processes import run
 
 
 def counts(status):
@@ -54,7 +55,7 @@ def test_they_can_be_turned_off(home, monkeypatch, switch):
         (home / "config.toml").write_text("timings = false")
     with graphlore.open() as memory:
         memory.remember("Nothing is timed")
-        time_hook(home, 0.01)
+        assert run("hook", "codex", input=b"{}").returncode == 0
         assert memory.status()["timings"] == []
     assert not (home / "timings").exists()
 

@@ -40,5 +40,5 @@ def _load(arguments: list[str]) -> Callable[..., object]:
     from graphlore import metrics
     from graphlore.cli.app import app
 
-    metrics.recorder.door = "cli"
+    metrics.recorder.entry_point = "cli"
     return app

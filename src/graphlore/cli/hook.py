@@ -38,7 +38,8 @@ def main(arguments: list[str]) -> NoReturn:
         os.write(answers, run.reply().encode())
         if worker.is_alive():
             _complain("out of time; `graphlore doctor` may say why")
-        time_hook(run.home, time.time() - run.started)
+        if settings.is_on(run.home, "timings"):
+            time_hook(run.home, time.time() - run.started)
     except Exception as error:  # noqa: BLE001 - no fault of ours may reach the agent
         _complain(error)
     os._exit(0)  # an orderly exit would wait for what is stuck

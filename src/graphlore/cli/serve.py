@@ -63,7 +63,7 @@ def serve(
     if first_key and no_key:
         raise InvalidInput("--first-key makes a key and --no-key does without; choose one")
     start_logging(settings.log_level)
-    metrics.recorder.door = "http" if http else "stdio"
+    metrics.recorder.entry_point = "http" if http else "stdio"
     folder = Path(folder or os.environ.get("CLAUDE_PROJECT_DIR") or Path.cwd()).absolute()
     with closing(Workspace(settings, CATALOG, serving=True, folder=folder)) as workspace:
         with suppress(GraphloreError):  # a call will report it, where the agent can see it

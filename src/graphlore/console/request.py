@@ -21,10 +21,6 @@ from graphlore.runtime.workspace import Workspace
 REVIEWER = "console"
 
 
-# A withdrawal is told once, and it is the agent who must hear of it.
-_NO_AGENT_READS_THIS = {NOT_FOR_AGENTS: True}
-
-
 @dataclass
 class Visit:
     request: Request
@@ -65,7 +61,7 @@ class Visit:
     def reply(self, verb: str, /, **arguments: Any) -> Reply:
         given = {"project": self.project, "format": "json"} | arguments
         return self.workspace.catalog.all_verbs[verb].call(
-            self.workspace, given, caller=self.caller, enclosed=_NO_AGENT_READS_THIS
+            self.workspace, given, caller=self.caller, enclosed=NOT_FOR_AGENTS
         )
 
     def ask(self, verb: str, /, **arguments: Any) -> dict[str, Any]:

@@ -14,7 +14,7 @@ from graphlore.console.request import Visit, address_of, within_console
 from graphlore.console.sign_in import SESSION_SECONDS, Entrance, Notice, Session, is_same
 from graphlore.errors import Forbidden, GraphloreError, InvalidInput, LogError, TooManyCalls
 from graphlore.remote.protocol import MAX_BODY_BYTES, status_of
-from graphlore.remote.rate_limit import Allowance
+from graphlore.remote.rate_limit import RateLimiter
 from graphlore.runtime.workspace import Workspace
 
 Page = Callable[[Visit], Response]
@@ -29,14 +29,14 @@ class Door:
     def __init__(self, workspace: Workspace, entrance: Entrance) -> None:
         self._workspace = workspace
         self._entrance = entrance
-        self._allowance = Allowance(workspace.settings.rate_limit)
+        self._rate_limiter = RateLimiter(workspace.settings.rate_limit)
 
     async def serve(self, page: Page, request: Request) -> Response:
         resumed = self._entrance.resume(request.cookies.get(_cookie_name(request), ""))
         if resumed is None:
             return self._sign_in_page(address_of(request) if request.method == "GET" else "/")
         session, key = resumed
-        if key and (seconds := self._allowance.spend(key.sha256)):
+        if key and (seconds := self._rate_limiter.spend(key.sha256)):
             raise TooManyCalls("this key is over its rate limit; wait a moment", seconds)
         form = {}
         if request.method == "POST":

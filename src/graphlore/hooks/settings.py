@@ -56,19 +56,24 @@ def setting(home: Path, name: str) -> str:
     return environment().get(name) or str(in_file(home).get(name, ""))
 
 
+def parse_config(content: bytes) -> dict[str, object]:
+    """The settings in a config.toml, by their names in lower case. Raises ValueError."""
+    import tomllib  # late: most homes have no such file
+
+    parsed = tomllib.loads(content.decode("utf-8-sig"))
+    return {name.lower(): value for name, value in parsed.items()}
+
+
 @cache
 def in_file(home: Path) -> dict[str, object]:
     try:
         content = (home / "config.toml").read_bytes()
     except OSError:
         return {}
-    import tomllib  # late: most homes have no such file
-
     # A slip anywhere in the file must not open the gate.
     found: dict[str, object] = {"skill_gate": True} if _asks_for_the_gate(content) else {}
     with suppress(ValueError):
-        parsed = tomllib.loads(content.decode("utf-8-sig"))
-        found |= {name.lower(): value for name, value in parsed.items()}
+        found |= parse_config(content)
     return found
 
 

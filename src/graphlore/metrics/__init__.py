@@ -14,7 +14,7 @@ from typing import Literal
 from graphlore.metrics import timings
 from graphlore.metrics.timings import Measure, Sample
 
-Door = Literal["http", "stdio", "cli", "python", "hook"]
+EntryPoint = Literal["http", "stdio", "cli", "python", "hook"]
 Objective = Literal["upsert", "hybrid", "context"]
 
 OBJECTIVES: dict[Objective, float] = {"upsert": 0.1, "hybrid": 0.2, "context": 0.3}
@@ -37,14 +37,14 @@ class Recorder:
     """One for the whole process, since a lane or a retry does not know whose call it serves."""
 
     def __init__(self) -> None:
-        self.door: Door = "python"
+        self.entry_point: EntryPoint = "python"  # the label `door`
         self.home: Path | None = None  # that of the latest call, unless timings are off
         self.export: Callable[[Sample], None] | None = None
         # An exporting process keeps its latest here for `status`, and never writes them.
         self.unwritten: deque[Sample] = deque(maxlen=10_000)
 
     def add(self, measure: Measure, label: str, value: float = 1) -> None:
-        sample = Sample(int(time.time()), self.door, measure, label, value)
+        sample = Sample(int(time.time()), self.entry_point, measure, label, value)
         self.unwritten.append(sample)
         if self.export:
             self.export(sample)

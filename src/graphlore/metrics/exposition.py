@@ -16,7 +16,7 @@ from prometheus_client import (
     generate_latest,
 )
 
-from graphlore.metrics import ERROR_KINDS, LANES, OBJECTIVES, Door, recorder
+from graphlore.metrics import ERROR_KINDS, LANES, OBJECTIVES, EntryPoint, recorder
 from graphlore.metrics.intake import take_new_samples
 from graphlore.metrics.lag import LagClock, Position
 from graphlore.metrics.timings import Measure, Sample
@@ -27,7 +27,7 @@ CONTENT_TYPE = "text/plain; version=0.0.4; charset=utf-8"
 _BUCKETS = sorted(
     {0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.5, 1, 2, 5, 10, 60, *OBJECTIVES.values()}
 )
-_DOORS = get_args(Door)
+_ENTRY_POINTS = get_args(EntryPoint)
 
 
 class _Family(NamedTuple):
@@ -61,7 +61,7 @@ class Exposition:
             for label in (label for label in family.labels if label not in rare_verbs):
                 self._series("http", measure, label)
                 self._series("stdio", measure, label)
-        recorder.door, recorder.export = "http", self._count
+        recorder.entry_point, recorder.export = "http", self._count
 
     def scrape(self) -> bytes:
         with self._scraping:
@@ -73,14 +73,16 @@ class Exposition:
             return generate_latest(self._registry)
 
     def _count(self, sample: Sample) -> None:
-        _, door, measure, label, value = sample
-        if door in _DOORS:
+        _, entry_point, measure, label, value = sample
+        if entry_point in _ENTRY_POINTS:
             known = label in self._families[measure].labels
-            self._series(door, measure, label if known else "other")(value)
+            self._series(entry_point, measure, label if known else "other")(value)
 
-    def _make_series(self, door: str, measure: Measure, label: str) -> Callable[[float], None]:
+    def _make_series(
+        self, entry_point: str, measure: Measure, label: str
+    ) -> Callable[[float], None]:
         family = self._families[measure]
-        series = family.metric.labels(door, label, *family.fixed)
+        series = family.metric.labels(entry_point, label, *family.fixed)
         return series.observe if isinstance(series, Histogram) else series.inc
 
     def _gauge(self, unit: str, help: str) -> Gauge:

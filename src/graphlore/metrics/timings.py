@@ -24,21 +24,18 @@ _LINE = (  # as `append` writes it; a pattern reads these faster than a JSON par
     r"(\d+(?:\.\d+)?(?:e[+-]\d+)?)\]\r?$"
 )
 _APPENDING = os.O_WRONLY | os.O_APPEND | os.O_CREAT | getattr(os, "O_BINARY", 0)
-_OFF = ("0", "off", "f", "false", "n", "no")  # as the settings read them
 
 
 class Sample(NamedTuple):
     at: int  # Unix seconds
-    door: str
+    entry_point: str
     measure: Measure
     label: str
     value: float
 
 
 def time_hook(home: Path, seconds: float) -> None:
-    """All that a hook needs to call. It heeds the `timings` setting by itself."""
-    if _is_on(home):
-        append(home, [Sample(int(time.time()), "hook", "verb", "hook", seconds)])
+    append(home, [Sample(int(time.time()), "hook", "verb", "hook", seconds)])
 
 
 def append(home: Path, samples: Iterable[Sample]) -> None:
@@ -70,17 +67,8 @@ def files(home: Path) -> list[Path]:
 
 def parse(lines: bytes) -> Iterator[Sample]:
     """Whatever is not a sample is passed over."""
-    for at, door, measure, label, digits in re.findall(_LINE, lines.decode("ascii", "replace")):
+    for at, entry_point, measure, label, digits in re.findall(
+        _LINE, lines.decode("ascii", "replace")
+    ):
         if (value := float(digits)) < 1e12:
-            yield Sample(int(at), door, measure, label, value)
-
-
-def _is_on(home: Path) -> bool:
-    setting = os.environ.get("GRAPHLORE_TIMINGS")
-    if not setting:
-        with suppress(OSError, ValueError):
-            text = (home / "config.toml").read_text(encoding="utf-8-sig")
-            import tomllib  # late: most homes have no such file
-
-            setting = {name.lower(): v for name, v in tomllib.loads(text).items()}.get("timings")
-    return str(setting).lower() not in _OFF
+            yield Sample(int(at), entry_point, measure, label, value)

@@ -4,8 +4,11 @@ import hashlib
 import hmac
 import json
 import time
+from collections.abc import Callable, Mapping
+from copy import deepcopy
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
-from typing import Any
+from typing import Any, Literal
 
 from tenacity import RetryCallState, Retrying, retry_if_exception_type, stop_after_attempt
 
@@ -20,7 +23,7 @@ from graphlore.errors import (
 from graphlore.log.event import Json, new_id
 from graphlore.remote import tokens
 from graphlore.remote.protocol import BadToken, Message, ServerFault, Unreachable
-from graphlore.remote.spool import Letter, Spool
+from graphlore.remote.spool import Spool, SpooledWrite
 from graphlore.remote.transport import Transport
 from graphlore.reply import Reply
 from graphlore.settings import Settings
@@ -28,6 +31,18 @@ from graphlore.settings import Settings
 _SLOW_SECONDS = 3600
 _READ_PATIENCE = 4  # times a write's: a read has no spool to fall back on
 _AWAY = (StoreUnavailable, LogError)  # unreachable, or unable to write just now
+
+# What a reply says of the spool: nothing; the writes that are stuck there; or those and its size.
+SpoolReport = Literal["none", "problems", "full"]
+
+
+@dataclass(frozen=True)
+class Spooling:
+    """How a write waits in the spool while the server is away. It must be safe to send twice."""
+
+    when: Callable[[Any], bool] = lambda arguments: True  # whether this call may wait
+    reply_fields: Mapping[str, Any] = field(default_factory=dict)  # besides `id` and `seq`
+    erases: bool = False  # the memory that its `id` names is first erased from the spool
 
 
 class TeamServer:
@@ -41,12 +56,21 @@ class TeamServer:
         owner = f"{self.url} {tokens.user_of(self._transport.token)}"
         self.spool = Spool(settings.home / "spool" / tokens.digest(owner)[:16])
 
-    def write(self, verb: str, arguments: Json, enclosed: Json) -> Reply:
+    def write(self, verb: str, arguments: Json, enclosed: Json, spooling: Spooling) -> Reply:
         """Send a write, or keep it in the spool while the server is away."""
         id = self._id_for(arguments)
-        return self._write(Message(verb=verb, arguments=arguments, enclosed=enclosed, id=id))
+        message = Message(verb=verb, arguments=arguments, enclosed=enclosed, id=id)
+        return self._write(message, spooling)
 
-    def call(self, verb: str, arguments: Json, enclosed: Json, *, is_slow: bool = False) -> Reply:
+    def call(
+        self,
+        verb: str,
+        arguments: Json,
+        enclosed: Json,
+        *,
+        is_slow: bool = False,
+        report: SpoolReport = "none",
+    ) -> Reply:
         """Send a call that needs an answer now, after the writes that wait."""
         message = Message(verb=verb, arguments=arguments, enclosed=enclosed)
         notices: list[str] = []
@@ -58,9 +82,9 @@ class TeamServer:
             notices.append(f"{error}; {self._backlog()}")
         seconds = _SLOW_SECONDS if is_slow else _READ_PATIENCE * self._seconds
         answer = self._transport.post(message, self._agent, seconds)
-        if verb in ("brief", "status") and not notices:
+        if report != "none" and not notices:
             notices = self._reminders()
-        return _noted(self._with_state(answer) if verb == "status" else answer, notices)
+        return _noted(self._with_state(answer) if report == "full" else answer, notices)
 
     def call_in_bulk(self, verb: str, arguments: Json, enclosed: Json) -> Reply:
         """For bulk work, which would rather wait for the rate limit than fail."""
@@ -106,35 +130,32 @@ class TeamServer:
         except TimeoutError:
             raise StoreUnavailable("earlier writes are still being delivered") from None
 
-    def _write(self, message: Message) -> Reply:
+    def _write(self, message: Message, spooling: Spooling) -> Reply:
         made_at, notices = datetime.now(UTC), list[str]()
-        verb, arguments = message.verb, message.arguments
-        target = arguments.get("id")
+        target = message.arguments.get("id")
 
         def erase() -> bool:
-            return verb == "forget" and self.spool.erase(arguments["id"])
+            return spooling.erases and self.spool.erase(str(target))
 
         was_refused = erase()
         try:
             self.deliver(notices, self._seconds)
         except (*_AWAY, TooManyCalls) as error:
-            return _noted(self._keep(message, made_at, error), notices)
+            return _noted(self._keep(message, spooling, made_at, error), notices)
         try:
             answer = self._transport.post(message, self._agent)
         except _AWAY as error:
-            answer = self._keep(message, made_at, error)
+            answer = self._keep(message, spooling, made_at, error)
         except (Forbidden, NotFound):
             if not (was_refused or erase()):  # it may have been refused just now
                 raise
             answer = Reply({"id": target, "seq": None}, f"Erased {target} from the spool.")
         return _noted(answer, notices)
 
-    def _keep(self, message: Message, at: datetime, cause: Exception) -> Reply:
-        self.spool.add(Letter(**dict(message) | {"at": at}, agent=self._agent, key=self.key))
+    def _keep(self, message: Message, spooling: Spooling, at: datetime, cause: Exception) -> Reply:
+        self.spool.add(SpooledWrite(**dict(message) | {"at": at}, agent=self._agent, key=self.key))
         id = message.arguments.get("id", message.id)
-        data = {"id": id, "seq": None}
-        if message.verb == "remember":
-            data |= {"cite": None, "superseded": [], "similar": []}
+        data = {"id": id, "seq": None, **deepcopy(spooling.reply_fields)}
         waits = f"{cause}; the write is kept on this machine, and a later call delivers it"
         return _noted(Reply(data, f"Spooled: {message.verb} {id}."), [waits])
 
@@ -164,7 +185,7 @@ class TeamServer:
         waiting = len(self.spool.waiting()) + len(self.spool.strays(self.key))
         state = {"server": self.url, "spooled": waiting, "refused": len(self.spool.refused())}
         lines = [f"{name}: {value}" for name, value in state.items()]
-        return Reply(state | status.data, "\n".join([*lines, status.text]), status.ok)
+        return replace(status, data=state | status.data, body="\n".join([*lines, status.body]))
 
 
 def _noted(answer: Reply, notices: list[str]) -> Reply:

@@ -17,7 +17,8 @@ from graphlore.errors import (
 
 PATH = "/api"
 AGENT_HEADER = "Graphlore-Agent"
-NOT_FOR_AGENTS = "told by a hook"  # enclosed: a hook or the console reads the reply
+# Enclosed when a hook or the console reads the reply. Servers of release 0.1.0 look for both keys.
+NOT_FOR_AGENTS = {"told by a hook": True, "for a hook": True}
 NAMES_PROJECT = "names_project"  # enclosed: whether the project is another than the client's own
 OWN_PROJECT = "own_project"  # enclosed: the name of the client's own
 ZONE = "zone"  # enclosed: the time zone of the asker

@@ -5,7 +5,7 @@ import time
 _BURST_SECONDS = 2
 
 
-class Allowance:
+class RateLimiter:
     """A token bucket for each key. For one thread: the server's event loop."""
 
     def __init__(self, calls_per_second: float) -> None:

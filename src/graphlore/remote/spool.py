@@ -14,7 +14,7 @@ from graphlore.util.files import Lock, make_private_folder, replace_file, sync_f
 _OUTLIVES_TEXT = ("project", "key", "supersedes", "at", "private")
 
 
-class Letter(Message):
+class SpooledWrite(Message):
     agent: str
     key: str  # the id of the key that it was written with
     refusal: str | None = None
@@ -36,7 +36,7 @@ class Spool:
     def refused(self) -> list[Path]:
         return sorted(self.folder.glob("*.refused"))
 
-    def add(self, letter: Letter) -> None:
+    def add(self, letter: SpooledWrite) -> None:
         make_private_folder(self.folder)
         with self._editing.held():
             if not any(self.folder.glob(f"*-{letter.id}.json")):
@@ -44,10 +44,10 @@ class Spool:
                 number = int(last.partition("-")[0]) + 1
                 _write(self.folder / f"{number:012d}-{letter.id}.json", letter)
 
-    def read(self, path: Path) -> Letter | None:
+    def read(self, path: Path) -> SpooledWrite | None:
         """None if the file is damaged, or gone."""
         try:
-            return Letter.model_validate_json(path.read_bytes())
+            return SpooledWrite.model_validate_json(path.read_bytes())
         except (FileNotFoundError, ValidationError):
             return None
 
@@ -110,11 +110,11 @@ class Spool:
         return was_refused
 
 
-def _blank(letter: Letter) -> Letter:
+def _blank(letter: SpooledWrite) -> SpooledWrite:
     kept = {name: letter.arguments[name] for name in _OUTLIVES_TEXT if name in letter.arguments}
     blank = {"verb": "remember", "arguments": kept | {"text": FORGOTTEN_TEXT}, "enclosed": {}}
     return letter.model_copy(update=blank)
 
 
-def _write(path: Path, letter: Letter) -> None:
+def _write(path: Path, letter: SpooledWrite) -> None:
     replace_file(path, letter.model_dump_json(exclude_none=True).encode())

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from contextvars import ContextVar
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from graphlore.errors import NotFound
 from graphlore.projection.provenance import HERE, Provenance
+from graphlore.remote.protocol import NOT_FOR_AGENTS
 from graphlore.util.progress import Progress, silent
 
 if TYPE_CHECKING:
@@ -23,6 +25,8 @@ if TYPE_CHECKING:
     from graphlore.runtime.workspace import Workspace
 
 T = TypeVar("T")
+
+in_hook_step = ContextVar("in_hook_step", default=False)  # true while hook steps run
 
 
 @dataclass(frozen=True)
@@ -48,6 +52,11 @@ class Call:
     def has_log(self) -> bool:
         """Whether the log is in this process's home. It is not for a team server's client."""
         return self.workspace.server is None
+
+    @property
+    def is_read_by_agent(self) -> bool:
+        """False if a hook or the console reads the reply, so what is said only once must wait."""
+        return self.enclosed.keys().isdisjoint(NOT_FOR_AGENTS)
 
     @cached_property
     def project(self) -> Project:

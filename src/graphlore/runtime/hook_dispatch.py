@@ -2,7 +2,6 @@
 
 import json
 import logging
-import threading
 import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
@@ -21,7 +20,7 @@ from graphlore.log.project_folders import project_folder
 from graphlore.remote.caller import Caller
 from graphlore.remote.protocol import BadToken
 from graphlore.runtime import hook_notes
-from graphlore.runtime.call import Call
+from graphlore.runtime.call import Call, in_hook_step
 from graphlore.runtime.feature import Catalog
 from graphlore.runtime.hook_step import Hook, HookStep
 from graphlore.runtime.workspace import Workspace
@@ -35,7 +34,6 @@ _TEAM_WATCH_SECONDS = 10  # there, other people's writes cannot be seen coming
 _PASSING = (LogError, StoreUnavailable, TooManyCalls, BadToken, OSError)
 
 logger = logging.getLogger(__name__)
-_thread = threading.local()
 
 
 class Dispatcher:
@@ -46,7 +44,7 @@ class Dispatcher:
     def answer(self, event: HookEvent, deadline: float) -> Advice:
         """Earlier events are taken in first. This one waits, or a prompt would find itself."""
         self.take_in(before=event if event.moment != "end" else None, seconds=0.5)
-        with _busy():
+        with _running_steps():
             interests = self._watch(afresh=event.moment == "start").interests
             steps = [
                 s
@@ -70,15 +68,15 @@ class Dispatcher:
     def finish(self) -> None:
         """What the agent need not wait for."""
         self.take_in()
-        with _busy():
+        with _running_steps():
             self._watch()
 
     def take_in(self, before: HookEvent | None = None, seconds: float = 10) -> None:
         """Empty the inbox in order. What cannot be written now waits for the next attempt."""
-        if not self.mailbox.waiting():
+        if in_hook_step.get() or not self.mailbox.waiting():  # a step's verbs start no more steps
             return
         try:
-            with _busy(), Lock(self.mailbox.folder / "inbox.lock").held(seconds):
+            with _running_steps(), Lock(self.mailbox.folder / "inbox.lock").held(seconds):
                 for path in self.mailbox.waiting():
                     if before and before.id in path.name:
                         break
@@ -145,7 +143,7 @@ class Dispatcher:
 @contextmanager
 def own_dispatcher(mailbox: Mailbox, catalog: Catalog) -> Iterator[Dispatcher]:
     """For a hook that finds no server."""
-    metrics.recorder.door = "hook"
+    metrics.recorder.entry_point = "hook"
     with closing(
         Workspace(load_settings(), catalog, folder=mailbox.root, writes_wait=False)
     ) as workspace:
@@ -193,15 +191,10 @@ def _together(said: list[Advice]) -> Advice:
     return Advice(context.rstrip(), "\n".join(advice.deny for advice in said if advice.deny))
 
 
-def is_running_steps() -> bool:
-    """Whether this thread is running hook steps. The verbs that they call must not start more."""
-    return getattr(_thread, "busy", False)
-
-
 @contextmanager
-def _busy() -> Iterator[None]:
-    was, _thread.busy = is_running_steps(), True
+def _running_steps() -> Iterator[None]:
+    token = in_hook_step.set(True)
     try:
         yield
     finally:
-        _thread.busy = was
+        in_hook_step.reset(token)

@@ -12,9 +12,10 @@ from graphlore.errors import InvalidInput, LogError
 from graphlore.metrics.calls import measured
 from graphlore.projection.provenance import HERE, Provenance
 from graphlore.remote.caller import Caller, Right
-from graphlore.remote.protocol import NAMES_PROJECT, ZONE
+from graphlore.remote.client import Spooling, SpoolReport
+from graphlore.remote.protocol import NAMES_PROJECT, NOT_FOR_AGENTS, ZONE
 from graphlore.reply import Reply
-from graphlore.runtime.call import Call
+from graphlore.runtime.call import Call, in_hook_step
 from graphlore.runtime.extension import wrapped
 from graphlore.runtime.project_names import check_project_name
 from graphlore.runtime.workspace import Workspace
@@ -66,7 +67,10 @@ class Verb(Generic[A]):
     section: str  # of `graphlore --help`
     examples: Sequence[str]  # for its own --help: what follows the command's name
     synonyms: Sequence[str]  # other tools' names for it, at which the command line suggests it
-    spooled: bool | Callable[[A], bool]  # safe to send twice, so it can wait for a team server
+    more_help: str  # for a listed tool: what `more` says of the arguments that are not listed
+    spooled: Spooling | None  # for a write that can wait while a team server is away
+    spool_report: SpoolReport
+    sees_all_projects: bool  # so it needs an admin key for all of them
     is_slow: bool  # it may read the whole log, so a team server gets an hour to answer
     needs_history: bool  # a write that cannot be a project's first
 
@@ -134,7 +138,7 @@ class Verb(Generic[A]):
             is_beside_the_agent,
             self.name,
             is_sent=self.is_served and workspace.server is not None,
-            enclosed=dict(enclosed),
+            enclosed={**enclosed, **(NOT_FOR_AGENTS if in_hook_step.get() else {})},
         )
         call.extensions.extend(e for e in workspace.catalog.extensions_of(self) if e.runs_in(call))
         run = wrapped(partial(self._run_or_send, call), call, call.extensions)
@@ -156,11 +160,13 @@ class Verb(Generic[A]):
         sent = arguments.model_dump(mode="json", exclude_defaults=True)
         sent["project"] = call.project_name or call.workspace.default_project
         enclosed = call.enclosed | {ZONE: zones.as_json(zones.asker_zone())}
-        if self.spooled(arguments) if callable(self.spooled) else self.spooled:
-            return server.write(self.name, sent, enclosed)
+        if self.spooled and self.spooled.when(arguments):
+            return server.write(self.name, sent, enclosed, self.spooled)
         if self.is_slow and self.reach == "service":
             return server.call_in_bulk(self.name, sent, enclosed)
-        return server.call(self.name, sent, enclosed, is_slow=self.is_slow)
+        return server.call(
+            self.name, sent, enclosed, is_slow=self.is_slow, report=self.spool_report
+        )
 
 
 def verb(
@@ -173,7 +179,10 @@ def verb(
     section: str = "Other",
     examples: Sequence[str] = (),
     synonyms: Sequence[str] = (),
-    spooled: bool | Callable[[Any], bool] = False,
+    more_help: str = "",
+    spooled: Spooling | bool = False,
+    spool_report: SpoolReport = "none",
+    sees_all_projects: bool = False,
     is_slow: bool = False,
     needs_history: bool = False,
 ) -> Callable[[Callable[[Call, A], Reply]], Verb[A]]:
@@ -196,7 +205,10 @@ def verb(
             section=group.section if group else section,
             examples=examples,
             synonyms=synonyms,
-            spooled=spooled,
+            more_help=more_help,
+            spooled=Spooling() if spooled is True else spooled or None,
+            spool_report=spool_report,
+            sees_all_projects=sees_all_projects,
             is_slow=is_slow,
             needs_history=needs_history,
         )

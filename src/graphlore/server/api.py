@@ -73,6 +73,9 @@ def _admitted(caller: Caller, body: bytes) -> Message:
         raise InvalidInput(
             f"verb: this server may be older than its client; it has only {', '.join(_SERVED)}"
         )
-    if message.verb == "cypher" and not (caller.has("admin") and caller.projects is None):
-        raise Forbidden("cypher sees every project, so it needs an admin key for all projects")
+    has_all_projects = caller.has("admin") and caller.projects is None
+    if _SERVED[message.verb].sees_all_projects and not has_all_projects:
+        raise Forbidden(
+            f"{message.verb} sees every project, so it needs an admin key for all projects"
+        )
     return message

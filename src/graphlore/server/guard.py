@@ -14,7 +14,7 @@ from graphlore.remote import tokens
 from graphlore.remote.caller import Caller
 from graphlore.remote.keyring import Keyring
 from graphlore.remote.protocol import AGENT_HEADER, MAX_BODY_BYTES, BadToken, failure, status_of
-from graphlore.remote.rate_limit import Allowance
+from graphlore.remote.rate_limit import RateLimiter
 from graphlore.settings import Settings
 
 CALLER = "graphlore.caller"  # where in a request's scope the caller is left
@@ -28,7 +28,7 @@ class Guard:
     def __init__(self, app: ASGIApp, settings: Settings, needs_key: bool) -> None:
         self._app = app
         self._keyring = Keyring(settings.home)
-        self._allowance = Allowance(settings.rate_limit)
+        self._rate_limiter = RateLimiter(settings.rate_limit)
         self._local = Caller(settings.agent)
         # It never turns back, so losing the key file opens no door.
         self._needs_key = needs_key or self._keyring.has_requested_key()
@@ -63,8 +63,8 @@ class Guard:
         key = keys.get(tokens.digest(token.strip()))
         if key is None or key.revoked_at:
             raise BadToken("this key is unknown or revoked; ask the server's admin for another")
-        if seconds := self._allowance.spend(key.sha256):
-            rate = f"{self._allowance.rate:g} calls a second (the server's GRAPHLORE_RATE_LIMIT)"
+        if seconds := self._rate_limiter.spend(key.sha256):
+            rate = f"{self._rate_limiter.rate:g} calls a second (the server's GRAPHLORE_RATE_LIMIT)"
             raise TooManyCalls(f"this key is over its rate limit of {rate}", seconds)
         return key.caller()
 

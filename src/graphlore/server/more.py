@@ -27,7 +27,8 @@ _TYPES = {
 
 def overview() -> str:
     lines = [f"{verb.name}: {verb.summary}" for verb in UNLISTED.values()]
-    return "\n".join([*lines, "forget: Also by session, source or entity, with a preview."])
+    lines += [f"{verb.name}: {verb.more_help}" for verb in OFFERED.values() if verb.more_help]
+    return "\n".join(lines)
 
 
 def tools_called(argument: str, name: object) -> list[Verb[Any]]:

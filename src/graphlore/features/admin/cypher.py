@@ -42,6 +42,7 @@ class Cypher(Arguments):
     runs="log",
     section="Upkeep",
     is_slow=True,
+    sees_all_projects=True,
     examples=["", '"MATCH (m:Memory {scope: \\$scope}) RETURN count(m)"'],
 )
 def cypher(call: Call, arguments: Cypher) -> Reply:

@@ -9,7 +9,7 @@ from graphlore.runtime.verb import Arguments, verb
 from graphlore.store.contract import Cursor
 
 
-@verb(effect="reads", reach="more", section="Upkeep")
+@verb(effect="reads", reach="more", section="Upkeep", spool_report="full")
 def status(call: Call, arguments: Arguments) -> Reply:
     """The store in use, how many memories and events there are, and how far the store lags."""
     project = call.project

@@ -21,6 +21,7 @@ from graphlore.features.importer.readers.format import locate
 from graphlore.features.sessions.blobs import Blobs, is_blob_id
 from graphlore.index.source_location import source_name
 from graphlore.log.event import Tip
+from graphlore.remote.client import Spooling
 from graphlore.reply import Reply
 from graphlore.runtime.call import Call
 from graphlore.runtime.extension import Proceed
@@ -36,7 +37,8 @@ def _can_wait(asked: Forget) -> bool:
 @verb(
     "id",
     effect="destroys",
-    spooled=_can_wait,
+    spooled=Spooling(when=_can_wait, erases=True),
+    more_help="Also by session, source or entity, with a preview.",
     section="Write",
     is_slow=True,
     synonyms=["delete", "erase", "remove", "rm"],

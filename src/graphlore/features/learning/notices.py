@@ -14,10 +14,8 @@ from graphlore.features.learning import events, receipts
 from graphlore.features.learning.lessons import LAST_WITHDRAWAL
 from graphlore.features.memory.remember import Remember
 from graphlore.log.event import Json
-from graphlore.remote.protocol import NOT_FOR_AGENTS
 from graphlore.reply import Reply
 from graphlore.runtime.call import Call
-from graphlore.runtime.hook_dispatch import is_running_steps
 from graphlore.runtime.hook_step import Advice, Hook, HookStep
 from graphlore.runtime.project import Project
 from graphlore.runtime.verb import Arguments, verb
@@ -46,15 +44,9 @@ class Withdrawal(NamedTuple):
     at: float
 
 
-def leave_to_hooks(call: Call) -> None:
-    """No agent reads the replies that a hook gets."""
-    if is_running_steps():
-        call.enclosed[NOT_FOR_AGENTS] = True
-
-
 def added_to(reply: Reply, call: Call, arguments: Any, last: int | None) -> Reply:
     """`last` is the seq of the last withdrawal, if the call has looked it up."""
-    if not call.workspace.settings.notices or NOT_FOR_AGENTS in call.enclosed or call.provenance.at:
+    if not call.workspace.settings.notices or not call.is_read_by_agent or call.provenance.at:
         return reply
     if isinstance(arguments, Remember) and arguments.kind in _WRITTEN_BY_PROGRAMS:
         return reply

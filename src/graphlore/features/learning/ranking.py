@@ -33,7 +33,6 @@ def note_cues(call: Call, proceed: Proceed, arguments: Any) -> Reply:
     """Keep the branch and the given cues for the ranking."""
     with_branch(call)
     call.state(_asked).cues = getattr(arguments, "cues", None)
-    notices.leave_to_hooks(call)
     return proceed(arguments)
 
 

@@ -36,6 +36,7 @@ class Brief(Arguments):
     "focus",
     effect="reads",
     section="Read",
+    spool_report="problems",
     examples=["", '"the billing migration" --max-tokens 300'],
 )
 def brief(call: Call, arguments: Brief) -> Reply:

@@ -13,6 +13,7 @@ from graphlore.recall.budget import clipped
 from graphlore.recall.hits import Hit, iso
 from graphlore.recall.lines import hit_line
 from graphlore.recall.similar import similar_memories
+from graphlore.remote.client import Spooling
 from graphlore.reply import Reply
 from graphlore.runtime.call import Call
 from graphlore.runtime.verb import Arguments, verb
@@ -64,7 +65,7 @@ class Remember(Arguments):
     "text",
     effect="writes",
     section="Start here",
-    spooled=True,
+    spooled=Spooling(reply_fields={"cite": None, "superseded": [], "similar": []}),
     synonyms=["add", "note", "save", "store"],
     examples=[
         '"Jobs go through Celery." --kind decision --key job-queue',

@@ -12,7 +12,6 @@ from graphlore.log.event import Json
 from graphlore.reply import Reply
 from graphlore.runtime.call import Call
 from graphlore.runtime.extension import Proceed
-from graphlore.runtime.hook_dispatch import is_running_steps
 from graphlore.text.fence import fenced, to_json
 from graphlore.text.tokens import count_tokens
 
@@ -21,14 +20,11 @@ _LEAST_TOKENS = 20  # for the bare count
 _LEAST_BUDGET = 40  # that a verb takes
 # Messages, and tokens for each one's text. The first that fits is taken.
 _SIZES = ((3, 150), (3, 30), (2, 30), (1, 60), (1, 25), (1, 10), (0, 0))
-_FOR_A_HOOK = "for a hook"  # which tells of messages itself
 
 
 def deliver_messages(call: Call, proceed: Proceed, arguments: Any) -> Reply:
     """With no message waiting, it costs one look-up in an index."""
-    if is_running_steps():
-        call.enclosed[_FOR_A_HOOK] = True
-    if not (call.has_log and call.workspace.settings.messages) or _FOR_A_HOOK in call.enclosed:
+    if not (call.has_log and call.workspace.settings.messages and call.is_read_by_agent):
         return proceed(arguments)
     room = MOST_TOKENS
     if budget := getattr(arguments, "max_tokens", None):  # then room must be made beforehand

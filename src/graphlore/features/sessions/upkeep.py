@@ -13,7 +13,7 @@ from graphlore.hooks.mailbox import Mailbox
 from graphlore.reply import Reply
 from graphlore.runtime.call import Call
 from graphlore.runtime.extension import Proceed
-from graphlore.runtime.hook_dispatch import OWNER_FILE, Dispatcher, is_running_steps, mailbox_of
+from graphlore.runtime.hook_dispatch import OWNER_FILE, Dispatcher, mailbox_of
 from graphlore.runtime.hook_step import Hook, HookStep
 from graphlore.runtime.workspace import Workspace
 
@@ -26,10 +26,9 @@ _mailboxes: WeakKeyDictionary[Workspace, Mailbox] = WeakKeyDictionary()
 def take_in_first(call: Call, proceed: Proceed, arguments: Any) -> Reply:
     """Let every call see what hooks have captured, though no server runs."""
     workspace = call.workspace
-    if not is_running_steps():
-        if workspace not in _mailboxes:
-            _mailboxes[workspace] = mailbox_of(workspace)
-        Dispatcher(workspace, _mailboxes[workspace]).take_in(seconds=1)
+    if workspace not in _mailboxes:
+        _mailboxes[workspace] = mailbox_of(workspace)
+    Dispatcher(workspace, _mailboxes[workspace]).take_in(seconds=1)
     return proceed(arguments)
 
 
