@@ -9,8 +9,8 @@ import sys
 from pathlib import Path
 from typing import NamedTuple
 
+from graphlore.features.privacy.detection.scanner import secrets_in
 from graphlore.features.privacy.masking import redact
-from graphlore.features.privacy.masking.scanner import secrets_in
 
 
 class Score(NamedTuple):

@@ -15,8 +15,8 @@ from graphlore.features.importer.records import Problem, Record
 from graphlore.features.importer.revisions import Edition, revise
 from graphlore.features.importer.tally import Tally
 from graphlore.features.memory.remember import Remember
-from graphlore.features.privacy.masking.arguments import masked
-from graphlore.features.privacy.masking.retries import unmasked_twin
+from graphlore.features.privacy.arguments import masked
+from graphlore.features.privacy.retries import unmasked_twin
 from graphlore.features.sessions.captured_turns import Captured
 from graphlore.features.sync.receive import Parcel
 from graphlore.features.sync.sender import Sender, parcel_of

@@ -9,9 +9,10 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from graphlore.errors import NotFound
+from graphlore.errors import GraphloreError, NotFound
 from graphlore.hooks.mailbox import write_private
 from graphlore.log.project_folders import project_folder
+from graphlore.runtime.call import Call
 from graphlore.settings import Settings
 
 _ID = re.compile(r"out-[0-9a-f]{16}")
@@ -73,6 +74,14 @@ class Blobs:
         with suppress(FileNotFoundError, ValueError, TypeError):
             return dict(json.loads((self.folder / f"{id}.json").read_bytes()))
         return {}
+
+
+def texts(call: Call) -> Iterator[tuple[str, dict[str, str]]]:
+    """Each blob's id and fields, for `doctor`'s search for unmasked secrets."""
+    blobs = Blobs(call.workspace.settings, call.project_name or call.workspace.default_project)
+    for blob in blobs.latest():
+        with suppress(GraphloreError):  # it has just been pruned, or was altered
+            yield blob.id, {"source_command": blob.source, "text": blobs.text(blob.id)}
 
 
 def is_blob_id(id: str) -> bool:

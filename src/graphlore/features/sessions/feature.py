@@ -1,6 +1,7 @@
 """What the sessions feature adds to Graphlore."""
 
-from graphlore.features.sessions import injection
+from graphlore.features.privacy.checks import StoredTexts
+from graphlore.features.sessions import blobs, injection
 from graphlore.features.sessions.activity import hook_activity
 from graphlore.features.sessions.calls import calls
 from graphlore.features.sessions.capture import CAPTURE
@@ -27,5 +28,5 @@ FEATURE = Feature(
         injection.GOTCHAS,
         injection.FIXES,
     ],
-    provides=[claude_code.FORMAT, codex.FORMAT],
+    provides=[StoredTexts(blobs.texts), claude_code.FORMAT, codex.FORMAT],
 )

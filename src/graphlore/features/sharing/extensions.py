@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from graphlore.errors import GraphloreError, InvalidInput
-from graphlore.features.privacy.masking.arguments import masked
+from graphlore.features.privacy.arguments import masked
 from graphlore.features.sharing.branch import Branch, Reading
 from graphlore.features.sharing.file_format import FOLDER
 from graphlore.features.sharing.snapshot import Snapshot, take_in

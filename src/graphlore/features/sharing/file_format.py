@@ -5,9 +5,9 @@ from typing import Any
 
 from graphlore.errors import InvalidInput
 from graphlore.features.importer.readers.prose import front_matter_fields, split_front_matter
+from graphlore.features.privacy.detection.names import SURELY, sureness
+from graphlore.features.privacy.detection.values import reads_as_words
 from graphlore.features.privacy.masking import MASK
-from graphlore.features.privacy.masking.names import SURELY, sureness
-from graphlore.features.privacy.masking.values import reads_as_words
 
 FOLDER = ".graphlore/memories"
 MAX_FILE_BYTES = 64 * 1024

@@ -14,8 +14,8 @@ from graphlore.features.history.versions import commit_provenance
 from graphlore.features.memory.link import Link
 from graphlore.features.memory.remember import Remember
 from graphlore.features.memory.retract import Retract
-from graphlore.features.privacy.masking.arguments import A, masked, masked_value
-from graphlore.features.privacy.masking.retries import unmasked_twin
+from graphlore.features.privacy.arguments import A, SelfMasked, masked, masked_value
+from graphlore.features.privacy.retries import unmasked_twin
 from graphlore.features.sessions.captured_turns import Captured
 from graphlore.index import ledger, tables
 from graphlore.index.journal import Writer
@@ -27,7 +27,7 @@ from graphlore.projection.provenance import HERE, Provenance
 from graphlore.remote.protocol import EventId
 from graphlore.reply import Reply
 from graphlore.runtime.call import Call
-from graphlore.runtime.verb import Arguments, parse, parse_stored, verb
+from graphlore.runtime.verb import parse, parse_stored, verb
 from graphlore.util.validation import Name, Query
 
 MAX_PARCELS = 500
@@ -72,7 +72,7 @@ class Parcel(BaseModel):
         return self.model_copy(update={"arguments": arguments} | others)
 
 
-class Receive(Arguments):
+class Receive(SelfMasked):
     parcels: list[Parcel] = Field([], max_length=MAX_PARCELS)
     finish: Literal["no", "graph", "vectors"] = "no"
 

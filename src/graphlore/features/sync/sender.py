@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from graphlore.features.memory.remember import Remember
-from graphlore.features.privacy.masking.arguments import masked_value
+from graphlore.features.privacy.arguments import masked_value
 from graphlore.features.sync.receive import MAX_PARCELS, Outcome, Parcel, receive
 from graphlore.projection.decisions import Draft
 from graphlore.runtime.verb import M, Verb

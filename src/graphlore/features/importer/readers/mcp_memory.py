@@ -14,7 +14,7 @@ from graphlore.features.importer.readers.lines import (
 from graphlore.features.importer.records import Problem
 from graphlore.features.memory.link import Link
 from graphlore.features.memory.remember import Remember
-from graphlore.features.privacy.masking.arguments import A, masked
+from graphlore.features.privacy.arguments import A, masked
 from graphlore.runtime.verb import parse
 
 _ENDS = {"source": "from", "relation": "relationType", "target": "to"}

@@ -7,8 +7,8 @@ from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import Any, NamedTuple
 
-from graphlore.features.privacy.masking.values import is_placeholder, is_secret
-from graphlore.features.privacy.masking.view import Span
+from graphlore.features.privacy.detection.values import is_placeholder, is_secret
+from graphlore.features.privacy.detection.view import Span
 
 _NAME_CHARS = b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.-"
 

@@ -5,8 +5,8 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-from graphlore.features.privacy.masking.names import SURELY, sureness
-from graphlore.features.privacy.masking.values import is_secret
+from graphlore.features.privacy.detection.names import SURELY, sureness
+from graphlore.features.privacy.detection.values import is_secret
 
 MASK = "[REDACTED]"
 
@@ -68,7 +68,7 @@ def _field(name: str, value: Any) -> Any:
 def _replace_secrets(text: str, mask: Callable[[str], str]) -> str:
     if not _COULD_HOLD_ONE.search(text):
         return text
-    from graphlore.features.privacy.masking.scanner import secrets_in
+    from graphlore.features.privacy.detection.scanner import secrets_in
 
     for _ in range(_MOST_PASSES):  # a mask changes how the rest of its line reads
         parts, done = [], 0

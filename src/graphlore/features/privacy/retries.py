@@ -3,8 +3,8 @@
 from dataclasses import replace
 from sqlite3 import Connection
 
-from graphlore.features.privacy.masking.arguments import masked_value
-from graphlore.features.privacy.masking.redact import is_masked
+from graphlore.features.privacy.arguments import masked_value
+from graphlore.features.privacy.masking import is_masked
 from graphlore.index import ledger
 from graphlore.index.journal import Journal
 from graphlore.projection import decisions

@@ -1,7 +1,7 @@
 """Secrets that are known by where they stand, or by a prefix. Gitleaks passes over these."""
 
-from graphlore.features.privacy.masking.names import POSSIBLY, PROBABLY, SURELY
-from graphlore.features.privacy.masking.rule import Rule
+from graphlore.features.privacy.detection.names import POSSIBLY, PROBABLY, SURELY
+from graphlore.features.privacy.detection.rule import Rule
 
 _QUOTED = r"""(?:"([^"\n]+)"|'([^'\n]+)')"""
 _ANY_ARGUMENT = r"""(?:"[^"\n]*"|'[^'\n]*'|[\w.]+)"""

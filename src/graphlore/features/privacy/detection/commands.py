@@ -1,7 +1,7 @@
 """Programs that take a secret as an argument whose name does not say so, such as `mysql -p`."""
 
-from graphlore.features.privacy.masking.names import PROBABLY, SURELY
-from graphlore.features.privacy.masking.rule import Rule
+from graphlore.features.privacy.detection.names import PROBABLY, SURELY
+from graphlore.features.privacy.detection.rule import Rule
 
 _VALUE = r"""(?:"([^"\n]+)"|'([^'\n]+)'|([^\s"'`<>|;-](?:[^\s"'`]*[^\s"'`,;)])?))"""
 _ARGUMENTS = r"""(?:[ \t]+(?:[^\s|;&"'`]|"[^"\n]*"|'[^'\n]*')+)*?[ \t]+"""

@@ -7,10 +7,10 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from graphlore.features.privacy.masking import names, syntax, values
-from graphlore.features.privacy.masking.names import NO, POSSIBLY, PROBABLY, SURELY
-from graphlore.features.privacy.masking.values import JUDGED_CHARS
-from graphlore.features.privacy.masking.view import Span
+from graphlore.features.privacy.detection import names, syntax, values
+from graphlore.features.privacy.detection.names import NO, POSSIBLY, PROBABLY, SURELY
+from graphlore.features.privacy.detection.values import JUDGED_CHARS
+from graphlore.features.privacy.detection.view import Span
 
 _NAME_CHARS = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.-"
 _LONGEST_NAME = 80

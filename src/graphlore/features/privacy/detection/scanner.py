@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 
-from graphlore.features.privacy.masking import assignments, commands, lists, names, places
-from graphlore.features.privacy.masking.rule import Rule
-from graphlore.features.privacy.masking.view import INNER_QUOTE, INNERMOST_QUOTE, Span, View
+from graphlore.features.privacy.detection import assignments, commands, lists, names, places
+from graphlore.features.privacy.detection.rule import Rule
+from graphlore.features.privacy.detection.view import INNER_QUOTE, INNERMOST_QUOTE, Span, View
 
 
 def secrets_in(text: str) -> list[Span]:

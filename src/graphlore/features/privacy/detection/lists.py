@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterator
 
-from graphlore.features.privacy.masking import names
-from graphlore.features.privacy.masking.names import POSSIBLY, PROBABLY, SURELY
-from graphlore.features.privacy.masking.values import is_expression, is_secret
-from graphlore.features.privacy.masking.view import Span
+from graphlore.features.privacy.detection import names
+from graphlore.features.privacy.detection.names import POSSIBLY, PROBABLY, SURELY
+from graphlore.features.privacy.detection.values import is_expression, is_secret
+from graphlore.features.privacy.detection.view import Span
 
 _COOKIES = r"""(?i)(?:cookie["'\]]{0,2} ?[:=, ] ?|(?<=\s)-b )["']?(?=[\w.-]{1,80}=)([^\r\n"'`]*)"""
 _COOKIE = r"(?<![\w.-])([\w.-]+)=([^\s;]+)"

@@ -2,8 +2,8 @@
 
 import re
 
-from graphlore.features.privacy.masking import names
-from graphlore.features.privacy.masking.names import PROBABLY, SURELY, word_set, words_of
+from graphlore.features.privacy.detection import names
+from graphlore.features.privacy.detection.names import PROBABLY, SURELY, word_set, words_of
 
 JUDGED_CHARS = 300  # no more of a value is looked at
 

@@ -4,10 +4,9 @@ from dataclasses import replace
 from typing import Any
 
 from graphlore.features.memory.remember import Remember, remember
-from graphlore.features.privacy.masking.arguments import masked
-from graphlore.features.privacy.masking.redact import is_masked
-from graphlore.features.privacy.masking.retries import unmasked_twin
-from graphlore.features.sync.receive import receive
+from graphlore.features.privacy.arguments import SelfMasked, masked
+from graphlore.features.privacy.masking import is_masked
+from graphlore.features.privacy.retries import unmasked_twin
 from graphlore.projection.provenance import Provenance
 from graphlore.reply import Reply
 from graphlore.runtime.call import Call
@@ -16,8 +15,8 @@ from graphlore.runtime.verb import Verb
 
 
 def is_masked_write(verb: Verb[Any]) -> bool:
-    """A read keeps only a digest of its words, and `receive` masks each parcel as it opens it."""
-    return verb.effect != "reads" and verb is not receive
+    """Whether the extension masks this verb. A read stores only a digest of its words."""
+    return verb.effect != "reads" and not issubclass(verb.arguments, SelfMasked)
 
 
 def mask_secrets(call: Call, proceed: Proceed, arguments: Any) -> Reply:

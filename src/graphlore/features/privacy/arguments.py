@@ -4,7 +4,7 @@ from typing import Any, TypeVar
 
 from pydantic import BaseModel
 
-from graphlore.features.privacy.masking.redact import redact, redact_json, redact_name
+from graphlore.features.privacy.masking import redact, redact_json, redact_name
 from graphlore.runtime.verb import Arguments, parse
 
 A = TypeVar("A", bound=Arguments)
@@ -14,6 +14,10 @@ _NAMES = {"key", "ref", "session", "speaker", "about", "source", "relation", "ta
 _NOT_SAID = {"project", "format", "entity"}  # `forget` keeps no entity, and it may be a secret
 # Our own structures. In any other object, a field called `password` is taken to hold one.
 _OURS = {"arguments", "anchor"}
+
+
+class SelfMasked(Arguments):
+    """Arguments that their verb masks itself, so the masking extension leaves them alone."""
 
 
 def masked(arguments: A) -> A:

@@ -1,0 +1,1 @@
+"""Finds the secrets in a text. Start at `scanner.py`."""
