@@ -8,6 +8,7 @@ from graphlore.log.event import Json
 from graphlore.util.validation import Name
 
 SHARED = "shared"  # the format of what a repository says through `share`
+SHARED_FOLDER = ".graphlore/memories"  # where a repository keeps those files
 
 Commit = Annotated[str, Field(pattern="^[0-9a-f]{40,64}$")]
 Location = Annotated[str, Field(max_length=8192)]

@@ -11,10 +11,10 @@ from itertools import chain
 from pydantic import Field
 
 from graphlore.features.bundles.encryption import Opened
-from graphlore.features.bundles.lossless import checked_parcel, lifetime
+from graphlore.features.bundles.lossless import checked_operation, lifetime
 from graphlore.features.bundles.records import Envelope
 from graphlore.features.importer.records import Problem
-from graphlore.features.sync.receive import Parcel
+from graphlore.features.sync.operations import Operation
 from graphlore.index import ledger
 from graphlore.log.event import Json, new_id
 from graphlore.projection import decisions
@@ -53,9 +53,9 @@ def foreign_ids(call: Call, arguments: Ids) -> Reply:
     return Reply({"ids": dict(zip(ids, here, strict=True))}, "")
 
 
-def foreign_parcels(
+def foreign_operations(
     call: Call, opened: Sequence[Opened], origin: Json
-) -> Iterator[tuple[str, Parcel | None] | Problem]:
+) -> Iterator[tuple[str, Operation | None] | Problem]:
     """None stands for a memory that came from this very log."""
     records: list[tuple[int, Envelope]] = []
     for each in opened:
@@ -79,12 +79,14 @@ def foreign_parcels(
         arguments = _arguments(record, origin | {"index": index})
         arguments["ttl"] = lifetime(record, present)
         try:
-            yield from [(where, checked_parcel(each)) for each in _parcels(record, arguments, here)]
+            yield from [
+                (where, checked_operation(each)) for each in _operations(record, arguments, here)
+            ]
         except ValueError as error:
             yield Problem(where, str(error))
 
 
-def _parcels(record: Envelope, arguments: Json, here: dict[str, str]) -> Iterator[Json]:
+def _operations(record: Envelope, arguments: Json, here: dict[str, str]) -> Iterator[Json]:
     yield {
         "verb": "remember",
         "arguments": arguments,

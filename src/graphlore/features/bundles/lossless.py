@@ -12,7 +12,7 @@ from graphlore.features.importer.records import Problem
 from graphlore.features.memory.link import Link
 from graphlore.features.memory.remember import Remember
 from graphlore.features.memory.retract import Retract
-from graphlore.features.sync.receive import Parcel
+from graphlore.features.sync.operations import Operation
 from graphlore.log.event import Json
 from graphlore.runtime.verb import Arguments, parse_stored
 from graphlore.text.times.moments import stamp
@@ -30,11 +30,11 @@ def lines(project: str, records: Iterable[Json]) -> Iterator[bytes]:
     yield from map(_line, records)
 
 
-def read_parcels(path: Path) -> Iterator[tuple[str, Parcel] | Problem]:
+def read_operations(path: Path) -> Iterator[tuple[str, Operation] | Problem]:
     """Two passes, since what a record means depends on which others came along."""
     present = {item[1].id for item in _records(path) if not isinstance(item, Problem)}
     # A retraction waits for its time, since what happened before it may have relied on the memory.
-    retractions: list[tuple[datetime, str, Parcel]] = []
+    retractions: list[tuple[datetime, str, Operation]] = []
     for item in _records(path):
         if isinstance(item, Problem):
             yield item
@@ -44,28 +44,28 @@ def read_parcels(path: Path) -> Iterator[tuple[str, Parcel] | Problem]:
             yield heapq.heappop(retractions)[1:]
         try:
             if isinstance(record, EventRecord):
-                parcels = list(map(checked_parcel, _event_parcels(record, present)))
+                operations = list(map(checked_operation, _event_operations(record, present)))
             else:
-                parcels = list(map(checked_parcel, _parcels(record, present)))
+                operations = list(map(checked_operation, _operations(record, present)))
         except ValueError as error:
             yield Problem(where, str(error))
             continue
-        for parcel in parcels:
-            if parcel.verb == "retract" and parcel.at:
-                heapq.heappush(retractions, (parcel.at, where, parcel))
+        for operation in operations:
+            if operation.verb == "retract" and operation.at:
+                heapq.heappush(retractions, (operation.at, where, operation))
             else:
-                yield where, parcel
+                yield where, operation
     yield from (retraction[1:] for retraction in sorted(retractions))
 
 
-def checked_parcel(fields: Json) -> Parcel:
+def checked_operation(fields: Json) -> Operation:
     """Raises ValueError. A record that cannot even be sent would take its whole batch with it."""
-    parcel = conform(Parcel, fields)
-    if parcel.verb == "event":
-        parcel.model_dump_json()
+    operation = conform(Operation, fields)
+    if operation.verb == "event":
+        operation.model_dump_json()
     else:
-        parse_stored(_ARGUMENTS[parcel.verb], parcel.arguments)
-    return parcel
+        parse_stored(_ARGUMENTS[operation.verb], operation.arguments)
+    return operation
 
 
 def lifetime(record: Envelope, present: Collection[str]) -> float | None:
@@ -87,7 +87,7 @@ def _records(path: Path) -> Iterator[tuple[str, Envelope | EventRecord] | Proble
             yield Problem(f"{path}:{number}", str(error))
 
 
-def _parcels(record: Envelope, present: Collection[str]) -> Iterator[Json]:
+def _operations(record: Envelope, present: Collection[str]) -> Iterator[Json]:
     said = record.said
     origin: Json = {"id": record.id, "at": record.recorded_at, "agent": record.agent}
     origin |= {"found_in": record.found_in} if record.found_in else {}
@@ -109,7 +109,7 @@ def _parcels(record: Envelope, present: Collection[str]) -> Iterator[Json]:
         yield {"verb": "retract", "arguments": arguments, **when}
 
 
-def _event_parcels(record: EventRecord, present: Collection[str]) -> Iterator[Json]:
+def _event_operations(record: EventRecord, present: Collection[str]) -> Iterator[Json]:
     """A finding stands even if a memory that it cited has been forgotten."""
     links = dict(record.links)
     for name in ("cites", "replaces"):

@@ -8,7 +8,7 @@ from pydantic import Field
 
 from graphlore.errors import NotFound
 from graphlore.features.bundles.records import Selection
-from graphlore.features.sync.push import parcel_of_event
+from graphlore.features.sync.operations import operation_of_event
 from graphlore.index import ledger, tables
 from graphlore.index.memory import Memory, owner_of, recorded_at
 from graphlore.log.event import Event, Json
@@ -113,22 +113,22 @@ def _origin(event: Event) -> Json:
 def _record(call: Call, db: Connection, memory: Memory) -> Json | None:
     journal = call.project.journal
     event, standing = memory.event, ledger.standing(db, memory.id)
-    parcel = parcel_of_event(journal, event, call.workspace.catalog)
-    if parcel is None or standing is None or standing.tombstone:
+    operation = operation_of_event(journal, event, call.workspace.catalog)
+    if operation is None or standing is None or standing.tombstone:
         return None
     record = _origin(event)
-    said = parcel.model_dump(mode="json")["arguments"]
+    said = operation.model_dump(mode="json")["arguments"]
     record |= {"kind": memory.kind, "text": memory.text} | said
     record |= {
         "ttl": None,
         "expires_at": event.links.get("expires_at"),
         "private": standing.owner is not None,
-        "replaces": list(parcel.replaces),
-        "repeats": parcel.repeats,
-        "answers": list(parcel.answers or ()),
+        "replaces": list(operation.replaces),
+        "repeats": operation.repeats,
+        "answers": list(operation.answers or ()),
         "valid_to": standing.valid_to,
         "superseded_by": standing.superseded_by,
-        "occurrence": parcel.occurrence,
+        "occurrence": operation.occurrence,
         "found_in": memory.body.get("found_in"),
     }
     if standing.retraction:

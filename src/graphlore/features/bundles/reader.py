@@ -8,10 +8,10 @@ from typing import Any
 
 from graphlore.errors import InvalidInput
 from graphlore.features.bundles import lossless
-from graphlore.features.bundles.foreign import foreign_parcels
+from graphlore.features.bundles.foreign import foreign_operations
 from graphlore.features.bundles.reports import inspect, open_contents
 from graphlore.features.importer.records import Problem
-from graphlore.features.sync.receive import Parcel
+from graphlore.features.sync.operations import Operation
 from graphlore.features.sync.sender import Sender
 from graphlore.reply import Reply
 from graphlore.runtime.call import Call
@@ -22,7 +22,7 @@ from graphlore.util.strict_json import load_first_line
 
 _PROBLEMS_SHOWN = 50
 
-Item = tuple[str, Parcel | None] | Problem
+Item = tuple[str, Operation | None] | Problem
 
 
 def import_exports(call: Call, proceed: Proceed, arguments: Any) -> Reply:
@@ -32,7 +32,7 @@ def import_exports(call: Call, proceed: Proceed, arguments: Any) -> Reply:
             case {"manifest": _} | {"signatures": _} | {"leaf": _}:
                 return _import_bundle(call, path, arguments.wait)
             case {"format": str(format)} if format in lossless.READABLE:
-                return _take(call, lossless.read_parcels(path), arguments.wait)
+                return _take(call, lossless.read_operations(path), arguments.wait)
             case {"format": str(format)} if format.startswith("graphlore-export/"):
                 raise InvalidInput(f"{path} is an export of a later release; upgrade Graphlore")
     return proceed(arguments)
@@ -56,7 +56,7 @@ def _import_bundle(call: Call, path: Path, wait: bool) -> Reply:
         "root": manifest["root"],
         "project": manifest["project"],
     }
-    reply = _take(call, foreign_parcels(call, contents.opened, origin), wait)
+    reply = _take(call, foreign_operations(call, contents.opened, origin), wait)
     closed = len(report.bundle.entries) - len(contents.opened)
     lines = [*report.lines(), reply.text]
     lines += ["What was imported is marked as foreign."] if reply.data["imported"] else []
@@ -74,7 +74,7 @@ def _take(call: Call, items: Iterable[Item], wait: bool) -> Reply:
     problems: list[Problem] = []
     places: deque[str] = deque()
 
-    def parcels() -> Iterator[Parcel]:
+    def operations() -> Iterator[Operation]:
         nonlocal skipped
         for item in items:
             if isinstance(item, Problem):
@@ -86,15 +86,15 @@ def _take(call: Call, items: Iterable[Item], wait: bool) -> Reply:
                 yield item[1]
 
     sender = Sender(call.workspace, call.project_name or call.workspace.default_project)
-    for parcel, outcome in sender.send(parcels()):
+    for operation, outcome in sender.send(operations()):
         where = places.popleft()
         if "refusal" in outcome and not outcome["is_moot"]:
             problems.append(Problem(where, outcome["refusal"]))
         elif "left_out" in outcome:
             left_out.append(as_data(f"{where} was left out: {outcome['left_out']}"))
-        elif parcel.verb == "event":
+        elif operation.verb == "event":
             events += outcome["is_new"]
-        elif parcel.verb in ("remember", "link"):
+        elif operation.verb in ("remember", "link"):
             imported += bool(outcome.get("is_new"))
             skipped += not outcome.get("is_new")
         call.progress("Reading", imported + skipped, None)

@@ -1,26 +1,40 @@
 """What a verified bundle means to this user: whose it is, how old, and what they can open."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Protocol
 
 from graphlore.errors import Forbidden
 from graphlore.features.bundles.bundle import Bundle
 from graphlore.features.bundles.encryption import Contents, contents
 from graphlore.features.bundles.signers.verbs import keychain_of
-from graphlore.features.bundles.verifier import NotIntact, read_bundle
-from graphlore.features.timestamps.tokens import BadToken, Timestamp, check_token
+from graphlore.features.bundles.verifier import read_bundle
 from graphlore.log.event import Json
 from graphlore.runtime.call import Call
 from graphlore.text.fence import as_data
 from graphlore.text.plurals import counted
-from graphlore.util.strict_json import from_base64
+
+
+class Timestamp(Protocol):
+    """A token that has been checked. `str` gives its line in the report."""
+
+    def as_json(self) -> Json: ...
+
+
+@dataclass(frozen=True)
+class TimestampChecker:
+    """Checks the RFC 3161 tokens of a bundle. A feature lists one in `provides`."""
+
+    # Given the bundle, its path and an authority's root certificate. It raises NotIntact.
+    check: Callable[[Bundle, Path, Path | None], Sequence[Timestamp]]
 
 
 @dataclass(frozen=True)
 class Report:
     bundle: Bundle
     pinned_as: str | None
-    anchors: list[Timestamp]
+    timestamps: list[Timestamp]
 
     @property
     def is_complete(self) -> bool:
@@ -45,7 +59,7 @@ class Report:
                 {"recipient": grant["recipient"], "expires_at": grant.get("expires_at")}
                 for grant in self.bundle.header.get("grants", ())
             ],
-            "timestamps": [anchor.as_json() for anchor in self.anchors],
+            "timestamps": [each.as_json() for each in self.timestamps],
         }
 
     def lines(self) -> list[str]:
@@ -63,18 +77,14 @@ class Report:
         else:
             lines.append(f"Signed by a pinned key: {self.pinned_as} ({self.bundle.signer}).")
         lines += [f"The keys of {self.destroyed} were destroyed."] if self.destroyed else []
-        return [as_data(line) for line in (*lines, *map(str, self.anchors))]
+        return [as_data(line) for line in (*lines, *map(str, self.timestamps))]
 
 
 def inspect(call: Call, path: Path, ca: Path | None = None) -> Report:
     """It reads the home's keys if there are any, and needs nothing else of it."""
-    bundle, anchors = read_bundle(path), []
-    for token in bundle.header.get("anchors", ()):
-        try:
-            anchors.append(check_token(from_base64(token), bundle.signed_message, ca))
-        except BadToken as error:
-            raise NotIntact(path, f"its anchor {error}") from None
-    return Report(bundle, keychain_of(call).name_of(bundle.signer), anchors)
+    bundle, checkers = read_bundle(path), call.workspace.catalog.provided(TimestampChecker)
+    timestamps = [each for checker in checkers for each in checker.check(bundle, path, ca)]
+    return Report(bundle, keychain_of(call).name_of(bundle.signer), timestamps)
 
 
 def open_contents(call: Call, bundle: Bundle) -> Contents:

@@ -1,48 +1,63 @@
-"""A repository's history: a memory for each commit, about the files that it touched."""
+"""Reads a repository's history as one memory for each commit, about the files that it changed."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
 from graphlore.checkout.git import GitTimedOut, ask_git, run_git
+from graphlore.checkout.ignore_rules import Ignored
 from graphlore.errors import InvalidInput
 from graphlore.features.importer.records import Record
 from graphlore.text.names.entities import MAX_NAME_CHARS
+from graphlore.text.plurals import counted
 from graphlore.util.validation import MAX_LIST_ENTRIES
 
 _COMMITS_AT_ONCE = 500
 # Neither a message nor a path can hold a NUL or be empty, so an empty field starts a commit.
 _FORMAT = "--format=%x00%H %at%n%B"
-_PLAINLY = ("--no-show-signature", "--no-notes", "--no-renames", "--encoding=UTF-8", "--root")
+_PLAIN_OUTPUT = ("--no-show-signature", "--no-notes", "--no-renames", "--encoding=UTF-8", "--root")
 _TREES = ("--format=%H %T %P", "--no-show-signature")
 
 
+def read_history(folder: Path, ignored: Ignored, note: Callable[[str], None]) -> Iterator[Record]:
+    """Yield a record for each commit, leaving out the names of ignored files."""
+    history = History(folder)
+    for record in history:
+        about = ignored.without(record.arguments["about"])
+        yield record._replace(arguments=record.arguments | {"about": about})
+    if history.without_files:
+        note(
+            f"This clone cannot show the files of {counted(history.without_files, 'commit')}. "
+            "Import again once it has the whole history, or from a full clone."
+        )
+
+
 class History:
-    """A shallow or partial clone cannot show some commits' files. Those commits come without."""
+    """The commits of HEAD. Those whose files a shallow or partial clone lacks list no files."""
 
     def __init__(self, repository: Path) -> None:
         self._repository = repository
         self.without_files = 0  # of the commits read so far
 
     def __iter__(self) -> Iterator[Record]:
-        """Oldest first. Merges are left out: their files and reasons are in what they join."""
+        """Yield commits, oldest first. Merges are skipped: the merged commits say the same."""
         self._git("rev-parse", "--git-dir")
         if ask_git(self._repository, "rev-parse", "--verify", "--quiet", "HEAD") is None:
             return
-        cut_off = self._cut_off()
+        boundary = self._shallow_boundary()
         listed = self._git("rev-list", "--reverse", "--no-merges", "HEAD", "--").split()
-        commits = [commit for commit in listed if cut_off.get(commit, 0) < 2]
+        commits = [commit for commit in listed if boundary.get(commit, 0) < 2]
         for start in range(0, len(commits), _COMMITS_AT_ONCE):
             batch = commits[start : start + _COMMITS_AT_ONCE]
-            records = self._with_files([commit for commit in batch if not cut_off.get(commit)])
+            records = self._with_files([commit for commit in batch if not boundary.get(commit)])
             unknown = self._log([commit for commit in batch if commit not in records])
             self.without_files += len(unknown)
             records |= unknown
             yield from filter(None, map(records.get, batch))
 
     def _with_files(self, commits: list[str]) -> dict[str, Record]:
-        """Those of the commits whose files git can show."""
+        """Read the commits whose files git can list, halving the batch to isolate the rest."""
         try:
             return self._log(commits, "--name-only", "--no-relative")
         except GitTimedOut:
@@ -61,11 +76,11 @@ class History:
     def _log(self, commits: list[str], *options: str) -> dict[str, Record]:
         if not commits:
             return {}
-        log = "log", "--no-walk=unsorted", "-z", _FORMAT, *_PLAINLY, *options
+        log = "log", "--no-walk=unsorted", "-z", _FORMAT, *_PLAIN_OUTPUT, *options
         records = parse_log(self._git(*log, *commits, "--"))
         return {record.arguments["ref"]: record for record in records}
 
-    def _cut_off(self) -> dict[str, int]:
+    def _shallow_boundary(self) -> dict[str, int]:
         """The commits at a shallow clone's boundary, with how many parents each really has."""
         listing = self._repository / self._git("rev-parse", "--git-path", "shallow").strip()
         parents = {}

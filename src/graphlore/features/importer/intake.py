@@ -9,7 +9,6 @@ from functools import partial
 from typing import NamedTuple
 
 from graphlore.errors import InvalidInput, NotFound
-from graphlore.features.history.versions import commit_provenance
 from graphlore.features.importer.readers.format import Item
 from graphlore.features.importer.records import Problem, Record
 from graphlore.features.importer.revisions import Edition, revise
@@ -17,9 +16,9 @@ from graphlore.features.importer.tally import Tally
 from graphlore.features.memory.remember import Remember
 from graphlore.features.privacy.arguments import masked
 from graphlore.features.privacy.retries import unmasked_twin
-from graphlore.features.sessions.captured_turns import Captured
-from graphlore.features.sync.receive import Parcel
-from graphlore.features.sync.sender import Sender, parcel_of
+from graphlore.features.sync.matching import start_matching
+from graphlore.features.sync.operations import Operation, operation_of
+from graphlore.features.sync.sender import Sender
 from graphlore.index.journal import Writer
 from graphlore.index.source_location import FoundIn
 from graphlore.log.event import Json
@@ -37,7 +36,7 @@ _TEXTS_AT_ONCE = 100
 
 class _Waiting(NamedTuple):
     where: str
-    write: Draft | Parcel
+    write: Draft | Operation
     unmasked: Draft | None = None
 
 
@@ -52,12 +51,12 @@ class Intake:
         self._indexing: Future[int] | None = None
 
     def take(self, items: Iterable[Item], file: Json) -> None:
-        """All the records, problems and parcels of one file."""
+        """All the records, problems and operations of one file."""
         seen: Counter[int] = Counter()
         for item in items:
             if isinstance(item, Problem):
                 self.tally.refuse(item)
-            elif isinstance(item, Parcel):
+            elif isinstance(item, Operation):
                 self._add(_Waiting(f"{file['path']}: {item.id or item.verb}", item))
             elif isinstance(item, Record):
                 try:
@@ -100,7 +99,7 @@ class Intake:
     def _prepare(self, record: Record, file: Json, seen: Counter[int]) -> _Waiting:
         found_in = file | {"line": record.line} if record.line else file
         if record.verb == "link":
-            link = Parcel(verb="link", arguments=record.arguments, found_in=FoundIn(**found_in))
+            link = Operation(verb="link", arguments=record.arguments, found_in=FoundIn(**found_in))
             return _Waiting(record.where, link)
         given = parse(Remember, record.arguments)
         if given.project not in (None, self._project):
@@ -109,7 +108,7 @@ class Intake:
         draft = _counted(arguments, seen)
         draft = replace(draft, body=draft.body | {"found_in": found_in})
         if record.retracted:
-            return _Waiting(record.where, parcel_of(draft, retracted=record.retracted))
+            return _Waiting(record.where, operation_of(draft, retracted=record.retracted))
         earlier = _as_once_read(record, given) if arguments is given else given
         return _Waiting(record.where, draft, _counted(earlier, seen) if earlier else None)
 
@@ -124,7 +123,7 @@ class Intake:
         batch, self._batch, self._batch_chars = self._batch, [], 0
         if not batch:
             return
-        if self._call.workspace.server or any(isinstance(each.write, Parcel) for each in batch):
+        if self._call.workspace.server or any(isinstance(each.write, Operation) for each in batch):
             outcomes = self._send(batch)
         else:
             outcomes = self._call.project.journal.write(partial(self._record, batch))
@@ -139,7 +138,7 @@ class Intake:
 
     def _send(self, batch: list[_Waiting]) -> list[bool | Problem]:
         writes = (each.write for each in batch)
-        sent = self._sender.send(w if isinstance(w, Parcel) else parcel_of(w) for w in writes)
+        sent = self._sender.send(w if isinstance(w, Operation) else operation_of(w) for w in writes)
         return [
             Problem(each.where, outcome["refusal"]) if "refusal" in outcome else outcome["is_new"]
             for each, (_, outcome) in zip(batch, sent, strict=True)
@@ -149,14 +148,12 @@ class Intake:
         """For each draft, whether it was new."""
         journal, agent = self._call.project.journal, self._call.agent
         outcomes: list[bool | Problem] = []
-        captured = Captured(log)
+        match = start_matching(self._call, log)
         for where, draft, unmasked in batch:
             assert isinstance(draft, Draft)
             try:
-                is_known = captured.twin_of(agent, draft) or (
-                    unmasked and unmasked_twin(journal, log.db, agent, draft, unmasked)
-                )
-                provenance = commit_provenance(journal, log, draft)
+                is_known = unmasked and unmasked_twin(journal, log.db, agent, draft, unmasked)
+                provenance = match(agent, draft)
                 outcomes.append(
                     not is_known and decisions.record(log, agent, draft, provenance).is_new
                 )

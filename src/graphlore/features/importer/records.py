@@ -1,6 +1,11 @@
 """What a reader of some source yields."""
 
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, Literal, NamedTuple
+
+from graphlore.checkout.ignore_rules import Ignored
 
 
 class Record(NamedTuple):
@@ -17,3 +22,11 @@ class Problem(NamedTuple):
 
     def __str__(self) -> str:
         return f"{self.where}: {self.reason}"
+
+
+@dataclass(frozen=True)
+class HistoryReader:
+    """Reads the repository that a folder is in. A feature lists one in `provides`."""
+
+    # Given the folder, what to ignore, and a function that adds a line to the reply.
+    read: Callable[[Path, Ignored, Callable[[str], None]], Iterable[Record]]

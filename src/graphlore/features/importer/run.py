@@ -10,7 +10,6 @@ from pydantic import ValidationError
 from graphlore.checkout.git import ask_git, run_git
 from graphlore.checkout.ignore_rules import Ignored, repository_root
 from graphlore.errors import InvalidInput
-from graphlore.features.history.commits import History
 from graphlore.features.importer.edition_queue import EditionQueue
 from graphlore.features.importer.intake import Intake
 from graphlore.features.importer.readers import decision_records, documents, prose
@@ -24,7 +23,7 @@ from graphlore.features.importer.readers.format import (
     locate,
 )
 from graphlore.features.importer.readers.table import JSON_LINES, in_order
-from graphlore.features.importer.records import Problem
+from graphlore.features.importer.records import HistoryReader, Problem
 from graphlore.features.importer.revisions import Edition
 from graphlore.features.privacy.pause import pauses
 from graphlore.index.source_location import FoundIn
@@ -50,6 +49,7 @@ class ImportRun:
         home, project = workspace.settings.home, call.project_name or workspace.default_project
         ignored = Ignored(home, repository_root(workspace.folder.resolve()))
         self._around = Surroundings(workspace.settings, ignored, pauses(home, project))
+        self._history_readers = workspace.catalog.provided(HistoryReader)
         self._intake = Intake(call)
         self._read: Counter[str] = Counter()
         self._notes: list[str] = []
@@ -58,7 +58,7 @@ class ImportRun:
     def read(self, path: Path, *, files: bool) -> None:
         if not path.is_dir():
             self._file(path)
-        elif files or self._is_forced:
+        elif files or self._is_forced or not self._history_readers:
             self._folder(path, self._formats)
         elif _is_in_git(path):
             self._history(path)
@@ -139,20 +139,9 @@ class ImportRun:
     def _history(self, folder: Path) -> None:
         root = repository_root(folder.resolve())
         ignored = Ignored(self._around.settings.home, root)
-
-        history = History(folder)
-
-        def commits() -> Iterator[Item]:
-            for record in history:
-                about = ignored.without(record.arguments["about"])
-                yield record._replace(arguments=record.arguments | {"about": about})
-
-        self._intake.take(commits(), self._locate(root).fields())
-        if history.without_files:
-            self._notes.append(
-                f"This clone cannot show the files of {counted(history.without_files, 'commit')}. "
-                "Import again once it has the whole history, or from a full clone."
-            )
+        for reader in self._history_readers:
+            commits = reader.read(folder, ignored, self._notes.append)
+            self._intake.take(commits, self._locate(root).fields())
         if folder.resolve() == root:
             return
         if any(decision_records.could_be_record(path) for path in folder.iterdir()):

@@ -6,7 +6,6 @@ from pydantic import Field
 
 from graphlore.checkout.ignore_rules import repository_root
 from graphlore.errors import InvalidInput
-from graphlore.features.importer.tally import Tally as Tally  # the first release had it here
 from graphlore.reply import Reply
 from graphlore.runtime.call import Call
 from graphlore.runtime.verb import Arguments, verb

@@ -2,11 +2,13 @@
 
 from graphlore.features.privacy.masking import redact
 from graphlore.features.sessions import speech
+from graphlore.features.sync.matching import Match, Matcher
 from graphlore.hooks.mailbox import digest
 from graphlore.index import ledger
-from graphlore.index.journal import Writer
+from graphlore.index.journal import Journal, Writer
 from graphlore.projection import decisions
 from graphlore.projection.decisions import Draft
+from graphlore.projection.provenance import Provenance
 
 TURN_CHARS = 20_000  # the whole of a longer one is in a blob
 
@@ -41,3 +43,11 @@ class Captured:
             key = decisions.digest(self._log.keys, owner, "session", session)
             self._sessions[owner, session] = ledger.refs_in_session(self._log.db, key)
         return self._sessions[owner, session]
+
+
+def _start_matching(journal: Journal, log: Writer) -> Match:
+    captured = Captured(log)
+    return lambda agent, draft: Provenance(captured.twin_of(agent, draft))
+
+
+TURN_MATCHER = Matcher(_start_matching)

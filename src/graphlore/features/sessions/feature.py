@@ -5,6 +5,7 @@ from graphlore.features.sessions import blobs, injection
 from graphlore.features.sessions.activity import hook_activity
 from graphlore.features.sessions.calls import calls
 from graphlore.features.sessions.capture import CAPTURE
+from graphlore.features.sessions.captured_turns import TURN_MATCHER
 from graphlore.features.sessions.lookup import hook_files, hook_recall
 from graphlore.features.sessions.output import output
 from graphlore.features.sessions.session_list import sessions
@@ -15,7 +16,7 @@ from graphlore.runtime.feature import Feature
 
 FEATURE = Feature(
     name="sessions",
-    requires=["erasure", "importer", "memory", "privacy", "staleness"],
+    requires=["erasure", "importer", "memory", "privacy", "staleness", "sync"],
     verbs=[sessions, output, calls, hook_recall, hook_files, hook_activity],
     extends={every_verb: Extension("agent", around=take_in_first)},
     hooks=[
@@ -28,5 +29,5 @@ FEATURE = Feature(
         injection.GOTCHAS,
         injection.FIXES,
     ],
-    provides=[StoredTexts(blobs.texts), claude_code.FORMAT, codex.FORMAT],
+    provides=[StoredTexts(blobs.texts), TURN_MATCHER, claude_code.FORMAT, codex.FORMAT],
 )

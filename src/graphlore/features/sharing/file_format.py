@@ -8,8 +8,9 @@ from graphlore.features.importer.readers.prose import front_matter_fields, split
 from graphlore.features.privacy.detection.names import SURELY, sureness
 from graphlore.features.privacy.detection.values import reads_as_words
 from graphlore.features.privacy.masking import MASK
+from graphlore.index.source_location import SHARED_FOLDER
 
-FOLDER = ".graphlore/memories"
+FOLDER = SHARED_FOLDER
 MAX_FILE_BYTES = 64 * 1024
 MAX_FILES = 5000
 MAX_FOLDER_BYTES = 4 * 1024 * 1024

@@ -1,22 +1,20 @@
 """What a repository says at one commit, and the service half of taking it in."""
 
-from sqlite3 import Connection
-
 from pydantic import BaseModel, ConfigDict, Field
 
 from graphlore.features.importer.editions import Editor
 from graphlore.features.importer.revisions import Edition, Folder, Passage
 from graphlore.features.privacy.masking import redact
+from graphlore.features.sharing.events import RepositoryFollowed
 from graphlore.features.sharing.file_format import FOLDER, MAX_FILES
+from graphlore.features.sharing.tables import is_past, latest_commit
 from graphlore.index import ledger
 from graphlore.index.journal import Journal, Writer
 from graphlore.index.memory import Memory
 from graphlore.index.source_location import SHARED, Commit, FoundIn
-from graphlore.log.event import Event
 from graphlore.runtime.verb import Arguments
 from graphlore.util.validation import Name
 
-FOLLOWED = "repository.followed"
 MAX_FOLLOWS = 50
 
 
@@ -37,35 +35,14 @@ class Snapshot(Arguments):
     files: list[SharedFile] = Field(max_length=MAX_FILES)
 
 
-class Followed:
-    """The reducer: each repository's latest commit, and those that are behind it."""
-
-    schema = """
-    CREATE TABLE followed (repository TEXT PRIMARY KEY, latest TEXT, time);
-    CREATE TABLE followed_past (repository TEXT, past TEXT, PRIMARY KEY (repository, past))
-    """
-
-    def apply(self, db: Connection, event: Event) -> None:
-        if event.type == FOLLOWED:
-            links, repository = event.links, event.links["repository"]
-            row = repository, links["commit"], links["time"]
-            db.execute("REPLACE INTO followed VALUES (?, ?, ?)", row)
-            past = [(repository, commit) for commit in (links["commit"], *links["follows"])]
-            db.executemany("INSERT OR IGNORE INTO followed_past VALUES (?, ?)", past)
-
-    def erase(self, db: Connection, event: Event) -> None:
-        """It holds no text."""
-
-
 def take_in(journal: Journal, agent: str, snapshot: Snapshot, log: Writer) -> None:
     """Only forwards: clones and worktrees that share a log are seldom at the same commit."""
     repository = log.keys.digest("repository", snapshot.repository)
-    query = "SELECT latest, time FROM followed WHERE repository = ?"
-    latest, time = log.db.execute(query, (repository,)).fetchone() or (None, 0)
-    if latest not in snapshot.follows:
-        query = "SELECT 1 FROM followed_past WHERE repository = ? AND past = ?"
-        if snapshot.time < time or log.db.execute(query, (repository, snapshot.commit)).fetchone():
-            return
+    latest, time = latest_commit(log.db, repository)
+    if latest not in snapshot.follows and (
+        snapshot.time < time or is_past(log.db, repository, snapshot.commit)
+    ):
+        return
     before, editor = log.tip, Editor(journal, log, agent)
     place = FoundIn(path=FOLDER, repository=snapshot.repository, format=SHARED)
     present = {file.path for file in snapshot.files}
@@ -79,8 +56,8 @@ def take_in(journal: Journal, agent: str, snapshot: Snapshot, log: Writer) -> No
             Edition(file=where, passages=passages).hand_to(editor)
     # To a shallow clone every commit seems to change the folder.
     if log.tip != before or latest in (None, *snapshot.follows):
-        told = snapshot.model_dump(include={"commit", "time", "follows"})
-        log.append(FOLLOWED, agent, told | {"repository": repository}, {})
+        position = snapshot.model_dump(include={"commit", "time", "follows"})
+        RepositoryFollowed(repository=repository, **position).append(log, agent)
 
 
 def _began_here(editor: Editor, id: str | None, passage: Passage) -> bool:

@@ -7,7 +7,7 @@ from sqlite3 import Connection
 from graphlore.features.staleness.anchor import Anchor
 from graphlore.index.journal import Journal, Writer
 from graphlore.index.memory import RECORDED, anchored_files
-from graphlore.log.event import Event
+from graphlore.log.event import Event, Json
 from graphlore.projection import decisions
 from graphlore.store.changes import ENTITY, MEMORY, Change, Edge, Node, Ref
 
@@ -43,6 +43,12 @@ def anchors_of(journal: Journal, ids: Sequence[str]) -> dict[str, Anchor]:
             if anchor:
                 found[memory] = anchor
     return found
+
+
+def latest_anchor_field(journal: Journal, id: str) -> Json:
+    """A memory's `anchor` as it was last confirmed, in the form that its body holds."""
+    anchor = anchors_of(journal, [id]).get(id)
+    return {"anchor": anchor.as_json()} if anchor else {}
 
 
 def anchored_after(db: Connection, id: str, limit: int) -> list[str]:

@@ -1,7 +1,10 @@
 """What the timestamps feature adds to Graphlore."""
 
 from graphlore.features.admin.verify import verify
-from graphlore.features.timestamps.heads import ANCHORED, anchor_head, anchor_keep, check_anchors
+from graphlore.features.bundles.reports import TimestampChecker
+from graphlore.features.timestamps.bundle_tokens import check_bundle_tokens
+from graphlore.features.timestamps.events import LogTimestamped
+from graphlore.features.timestamps.heads import anchor_head, anchor_keep, check_anchors
 from graphlore.features.timestamps.verbs import anchor
 from graphlore.runtime.extension import Extension
 from graphlore.runtime.feature import Feature
@@ -10,6 +13,7 @@ FEATURE = Feature(
     name="timestamps",
     requires=["admin", "bundles"],
     verbs=[anchor, anchor_head, anchor_keep],
-    event_types=frozenset({ANCHORED}),
+    events=[LogTimestamped],
     extends={verify: Extension(section=check_anchors)},
+    provides=[TimestampChecker(check_bundle_tokens)],
 )

@@ -6,6 +6,7 @@ from pydantic import Field, with_config
 from typing_extensions import TypedDict
 
 from graphlore.errors import InvalidInput
+from graphlore.features.timestamps.events import LogTimestamped
 from graphlore.features.timestamps.tokens import BadToken, Timestamp, check_token
 from graphlore.index import tables
 from graphlore.log import verify as chains
@@ -16,8 +17,6 @@ from graphlore.runtime.call import Call
 from graphlore.runtime.project import Project
 from graphlore.runtime.verb import Arguments, verb
 from graphlore.util.strict_json import EXACT, Base64, Hex16, Hex32, from_base64
-
-ANCHORED = "log.anchored"
 
 FORMAT: Literal["graphlore-anchor/1"] = "graphlore-anchor/1"
 
@@ -68,8 +67,8 @@ def anchor_keep(call: Call, arguments: Keep) -> Reply:
         check_token(from_base64(arguments.token), message_of(head), project.settings.anchor_ca)
     except BadToken as error:
         raise InvalidInput(f"nothing was anchored: the token {error}") from None
-    links, body = {"seq": head["seq"], "hash": head["hash"]}, {"token": arguments.token}
-    event = project.write(lambda log: log.append(ANCHORED, call.agent, links, body))
+    covered = LogTimestamped(seq=head["seq"], hash=head["hash"])
+    event = project.write(lambda log: covered.append(log, call.agent, {"token": arguments.token}))
     return Reply({"cite": event.cite}, "")
 
 
@@ -79,11 +78,11 @@ def check_anchors(call: Call, arguments: Any, reply: Reply) -> Reply:
         return reply
     anchors: list[dict[str, Any]] = []
     latest = None
-    for event in _events_of(call.project, ANCHORED):
+    for event in _events_of(call.project, LogTimestamped.TYPE):
         if loss := _loss_up_to(call.project, event.seq if event.body is None else _covered(event)):
             warning = f"the anchor at event {event.seq} no longer holds: {loss}"
-            data = reply.data | {"warnings": [*reply.data["warnings"], warning]}
-            reply = Reply(data, f"{reply.text}\nwarning: {warning}")
+            warnings = [*reply.data["warnings"], warning]
+            reply = reply.plus({"warnings": warnings}, f"warning: {warning}")
             continue
         try:
             latest = _check(call.project, event)
@@ -94,8 +93,7 @@ def check_anchors(call: Call, arguments: Any, reply: Reply) -> Reply:
         anchors.append({"seq": event.links["seq"], **latest.as_json()})
     if latest is None:
         return reply
-    text = f"{reply.text}\nUp to event {anchors[-1]['seq']}: {latest}"
-    return Reply(reply.data | {"timestamps": anchors}, text)
+    return reply.plus({"timestamps": anchors}, f"Up to event {anchors[-1]['seq']}: {latest}")
 
 
 def _covered(anchor: Event) -> int:

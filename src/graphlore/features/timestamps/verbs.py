@@ -7,8 +7,7 @@ from pydantic import Field, with_config
 from typing_extensions import TypedDict
 
 from graphlore.errors import InvalidInput, LogError
-from graphlore.features.bundles.bundle import MAX_ANCHORS
-from graphlore.features.bundles.verifier import read_bundle
+from graphlore.features.timestamps.bundle_tokens import timestamp_bundle
 from graphlore.features.timestamps.heads import FORMAT, Head, anchor_head, anchor_keep, message_of
 from graphlore.features.timestamps.tokens import BadToken, check_token, request_token
 from graphlore.reply import Reply
@@ -64,20 +63,8 @@ def anchor(call: Call, arguments: Anchor) -> Reply:
         return _check_log(call, arguments.check, ca)
     assert url
     if arguments.file:
-        return _anchor_bundle(arguments.file, url, ca)
+        return timestamp_bundle(arguments.file, url, ca)
     return _anchor_log(call, url, ca, arguments.save)
-
-
-def _anchor_bundle(path: Path, url: str, ca: Path) -> Reply:
-    bundle = read_bundle(path)
-    anchors = bundle.header.setdefault("anchors", [])
-    if len(anchors) == MAX_ANCHORS:
-        raise InvalidInput(f"a bundle holds up to {MAX_ANCHORS} anchors; export it anew")
-    token = request_token(url, bundle.signed_message, ca)
-    anchors.append(to_base64(token))
-    bundle.save(path)
-    stamp = check_token(token, bundle.signed_message, ca)
-    return Reply({"root": bundle.manifest["root"], **stamp.as_json()}, f"{path}: {stamp}")
 
 
 def _anchor_log(call: Call, url: str, ca: Path, save: Path | None) -> Reply:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from graphlore.checkout.git import ask_git
 from graphlore.features.importer.readers.format import Surroundings
-from graphlore.features.sharing.file_format import FOLDER as SHARED_FOLDER
+from graphlore.index.source_location import SHARED_FOLDER
 
 _NOT_THE_USERS = ("node_modules", "site-packages", "__pycache__", "vendor")
 

@@ -16,7 +16,7 @@ from graphlore.checkout.ignore_rules import Ignored, repository_root
 from graphlore.errors import InvalidInput
 from graphlore.features.importer.records import Problem, Record
 from graphlore.features.privacy.masking import redact_keeping_lines, redact_name
-from graphlore.features.sync.receive import Parcel
+from graphlore.features.sync.operations import Operation
 from graphlore.index.source_location import FoundIn
 from graphlore.settings import Settings
 from graphlore.util.validation import KIB
@@ -38,7 +38,7 @@ class Document(NamedTuple):
     is_partial: bool = False  # some of it could not be read
 
 
-Item = Record | Problem | Document | Parcel
+Item = Record | Problem | Document | Operation
 
 
 @dataclass

@@ -1,4 +1,4 @@
-"""One memory for a commit, though clones differ in how much of it they can show."""
+"""Index of imported commits. It keeps one memory for a commit, whichever clone it is read from."""
 
 from sqlite3 import Connection
 
@@ -11,8 +11,8 @@ from graphlore.projection.decisions import Draft
 from graphlore.projection.provenance import HERE, Provenance
 
 
-class Commits:
-    """The reducer: the latest memory of each imported commit, by the digest of its ref."""
+class ImportedCommits:
+    """Table of the latest memory of each imported commit, by the digest of its ref."""
 
     schema = "CREATE TABLE imported_commits (ref TEXT PRIMARY KEY, id TEXT) WITHOUT ROWID"
 
@@ -23,11 +23,15 @@ class Commits:
             db.execute("REPLACE INTO imported_commits VALUES (?, ?)", row)
 
     def erase(self, db: Connection, event: Event) -> None:
-        """It holds no text."""
+        """Nothing to erase: the table holds no text."""
 
 
-def commit_provenance(journal: Journal, log: Writer, draft: Draft) -> Provenance:
-    """An imported commit replaces its earlier memory if it names files, and else is that memory."""
+def match_commit(journal: Journal, log: Writer, agent: str, draft: Draft) -> Provenance:
+    """Match a commit with the memory that an earlier import made of it.
+
+    A shallow clone may not know a commit's files. So a draft that names files replaces the earlier
+    memory, and one that names none counts as that memory.
+    """
     if draft.body["kind"] != "commit" or "ref" not in draft.body or draft.private:
         return HERE
     ref = decisions.digest(log.keys, None, "ref", draft.body["ref"])
