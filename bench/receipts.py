@@ -12,7 +12,7 @@ from pathlib import Path
 
 from bench.common import DATA, print_table, write_json_lines
 from bench.quality import product, sets
-from graphlore.features.learning.events import SHOWN
+from graphlore.recall.receipts import SHOWN
 
 MEMORIES, ROUNDS, BATCH = 2000, 200, 10_000
 

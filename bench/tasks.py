@@ -14,8 +14,8 @@ from pathlib import Path
 
 from graphlore.catalog import CATALOG
 from graphlore.errors import InvalidInput
-from graphlore.features.missions import model
-from graphlore.features.missions.transitions import move
+from graphlore.features.missions.events import TaskAdded, TaskClaimed, TaskDone, TaskLapsed
+from graphlore.features.missions.records import Actor
 from graphlore.runtime.workspace import Workspace
 from graphlore.settings import load_settings
 
@@ -93,11 +93,11 @@ def drain(home, workers, tasks, killed, ttl=5):
         seconds = time.monotonic() - started
         journal = lead.project().journal
         events, _ = journal.events_after(0, journal.refresh().tip.seq, 10**9)
-        done = Counter(e.links["task"] for e in events if e.type == model.TASK_DONE)
+        done = Counter(e.links["task"] for e in events if e.type == TaskDone.TYPE)
         told = Counter(id for path in home.glob("*.done") for id in path.read_text().split())
         return {
             "completed once": sum(done[id] == 1 and told[id] <= 1 for id in ids),
-            "lapses": sum(event.type == model.TASK_LAPSED for event in events),
+            "lapses": sum(event.type == TaskLapsed.TYPE for event in events),
             "crashed": sum(worker.exitcode != 0 for worker in team[killed:]),
             "log verifies": call(lead, "verify")["ok"],
             "seconds": round(seconds, 1),
@@ -107,12 +107,12 @@ def drain(home, workers, tasks, killed, ttl=5):
 def add_finished(project, count):
     def add(log, number):
         for _ in range(number):
-            task = move(log, actor, model.TASK_ADDED, {"priority": 0}, {"title": "Old"}).id
+            task = TaskAdded(priority=0).write(log, actor, {"title": "Old"}).id
             claim = {"task": task, "seconds": 60, "renewal": "never"}
-            lease = move(log, actor, model.TASK_CLAIMED, claim).id
-            move(log, actor, model.TASK_DONE, {"task": task, "lease": lease})
+            lease = TaskClaimed.checked(claim).write(log, actor).id
+            TaskDone(task=task, lease=lease).write(log, actor)
 
-    actor = model.Actor("worker")
+    actor = Actor("worker")
     for start in range(0, count, _AT_ONCE):
         project.journal.write(lambda log, left=count - start: add(log, min(left, _AT_ONCE)))
 

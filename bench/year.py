@@ -20,7 +20,7 @@ import numpy as np
 
 from bench.common import DATA, print_table
 from bench.quality import product, scoring, sets
-from graphlore.features.learning import events, feedback, gate, ranking
+from graphlore.features.learning import events, gate, ranking
 from graphlore.features.learning.lessons import Lessons
 from graphlore.features.memory.recall import Recall, recall
 from graphlore.projection import decisions
@@ -161,10 +161,10 @@ class Life:
                 verdict = "helpful" if right[id] else "irrelevant"
                 if luck.random() < MISTAKEN:
                     verdict = "wrong" if right[id] else "helpful"
-                feedback.record(log, AGENT, id, verdict, provenance=then)
+                events.FeedbackGiven(part_of=id, verdict=verdict).write(log, AGENT, provenance=then)
             passed = any(right.values()) != (luck.random() < MISTAKEN)
             outcome = {"memories": first, "passed": passed, "recorded_at": stamp(then.at)}
-            log.append(events.CREDITED, AGENT, outcome, {})
+            log.append(events.Credited.TYPE, AGENT, outcome, {})
 
         self.project.journal.write(record)
 

@@ -7,6 +7,8 @@ from graphlore.recall.hits import Hit
 from graphlore.runtime.project import Project
 from graphlore.text.times.moments import stamp
 
+SHOWN = "memory.shown"  # the type of a receipt in the activity chain
+
 
 def leave_receipt(
     project: Project,
@@ -25,4 +27,4 @@ def leave_receipt(
         if query:
             links["query"] = project.journal.chain.keys.digest("query", query)
         now = {"happened_at": stamp(datetime.now(UTC))}  # the event's own time is its batch's
-        project.activity.record("memory.shown", agent, links, now)
+        project.activity.record(SHOWN, agent, links, now)

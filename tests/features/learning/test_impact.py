@@ -1,7 +1,7 @@
 import shutil
 
 import graphlore
-from graphlore.features.learning import receipts
+from graphlore.recall import activity_search
 from tests.features.learning.helpers import flags
 from tests.features.sessions.agent import Agent
 from tests.processes import git
@@ -125,7 +125,7 @@ def test_a_session_is_told_once_in_its_next_hook(tmp_path, monkeypatch, lore):
 
 
 def test_receipts_are_found_across_blocks(lore, monkeypatch):
-    monkeypatch.setattr(receipts, "_BLOCK", 300)  # less than a line
+    monkeypatch.setattr(activity_search, "_BLOCK", 300)  # less than a line
     id = lore.remember("Jobs go through Celery.")["id"]
     for _ in range(7):
         lore.show(id)

@@ -1,7 +1,7 @@
 """The team's events in other logs: pushed, restored, rebuilt and erased."""
 
 import graphlore
-from graphlore.features.missions.events import LINKS
+from graphlore.features.missions.events import BY_TYPE
 from graphlore.index.memory import FORGOTTEN
 from graphlore.runtime.backup import back_up, restore
 from tests.features.missions.helpers import AT_ONCE, events, held, project_of, promoted, states
@@ -34,7 +34,7 @@ def make_history(team):
     team.message_send("Unread", type="escalate")
     team.handoff("Over to you.")
     claim = team.task_claim(b)
-    assert {event.type for event in events(team)} >= LINKS.keys()
+    assert {event.type for event in events(team)} >= BY_TYPE.keys()
     return claim
 
 
@@ -61,7 +61,7 @@ def test_a_rebuild_gives_the_same_graph_even_with_every_body_erased(memory, stor
     memory.rebuild()
     assert (picture(memory), graph(memory, store)) == before
 
-    erases = [event.id for event in events(memory) if event.type in LINKS]
+    erases = [event.id for event in events(memory) if event.type in BY_TYPE]
     project_of(memory).write(lambda log: log.append(FORGOTTEN, "agent", {"erases": erases}, {}))
     before = picture(memory), graph(memory, store)
     assert "Ship" not in str(before[1])

@@ -4,8 +4,8 @@ import json
 import time
 
 import graphlore
-from graphlore.features.missions.model import Actor
 from graphlore.features.missions.queries import agents
+from graphlore.features.missions.records import Actor
 from graphlore.text.tokens import count_tokens
 from tests.features.missions.helpers import held, project_of, promoted, refused, steps, with_key
 

@@ -5,10 +5,11 @@ import struct
 import pytest
 
 from bench.tasks import add_finished, call, opened
-from graphlore.features.missions import lease_renewal, model
+from graphlore.features.missions import lease_renewal
+from graphlore.features.missions.events import TaskClaimed, TaskDone
 from graphlore.features.missions.leases import Clocks, silence
 from graphlore.features.missions.queries import tasks
-from graphlore.features.missions.transitions import move
+from graphlore.features.missions.records import Actor, Task
 from graphlore.features.missions.verbs.claims import task_claim
 from graphlore.remote.caller import Caller
 from tests.features.missions.helpers import (
@@ -117,7 +118,7 @@ def test_a_claim_lasts_for_its_ttl_and_renewing_it_adds_no_event(team):
     ],
 )
 def test_silence_is_measured_whatever_happens_to_the_clock(renewal, now, seconds):
-    task = model.Task(*[None] * 14, renewal=renewal, since=10_000)
+    task = Task(*[None] * 14, renewal=renewal, since=10_000)
     assert silence(task, Clocks(500, 10_000), now) == seconds
 
 
@@ -138,8 +139,8 @@ def test_a_claim_takes_the_same_steps_however_many_tasks_are_done(team):
     def claim(log):
         tasks.held(log.db)
         links = {"task": tasks.best_ready(log.db, "any").id, "seconds": 60, "renewal": "never"}
-        lease = move(log, model.Actor("ada"), model.TASK_CLAIMED, links).id
-        move(log, model.Actor("ada"), model.TASK_DONE, links | {"lease": lease})
+        lease = TaskClaimed.checked(links).write(log, Actor("ada")).id
+        TaskDone.checked(links | {"lease": lease}).write(log, Actor("ada"))
 
     counts = []
     for finished in (3, 150):

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from graphlore.features.erasure.mentions import Mention, said_in
 from graphlore.features.erasure.plan import Plan
 from graphlore.features.erasure.search import Kept, Search
-from graphlore.features.learning.events import FEEDBACK
+from graphlore.features.learning.events import FeedbackGiven
 from graphlore.features.sessions.activity import TOOL_CALLED
 from graphlore.features.sessions.blobs import is_blob_id
 from graphlore.index import ledger, tables
@@ -129,7 +129,9 @@ def _events(call: Call, project: Project, clue: re.Pattern[bytes]) -> Iterator[E
 
 def _whole(event: Event) -> str:
     """An anchor goes only with its memory. Feedback is another's remark, and goes alone."""
-    return event.id if event.type == FEEDBACK else str(event.links.get("part_of", event.id))
+    return (
+        event.id if event.type == FeedbackGiven.TYPE else str(event.links.get("part_of", event.id))
+    )
 
 
 def _is_erasable(call: Call, event: Event) -> bool:

@@ -6,13 +6,15 @@ from itertools import islice
 from typing import Any
 
 from graphlore.errors import StoreUnavailable
-from graphlore.features.learning import events, receipts
+from graphlore.features.learning import events
 from graphlore.log.event import Json
+from graphlore.recall import activity_search
 from graphlore.recall.candidates import Candidates
 from graphlore.recall.confidence import Confidence, confidence
 from graphlore.recall.lanes import LANE_WIDTH, gather, mention_counts
 from graphlore.recall.question import read_question
 from graphlore.recall.ranking import rank
+from graphlore.recall.receipts import SHOWN
 from graphlore.reply import Reply
 from graphlore.runtime.call import Call
 from graphlore.runtime.project import Project
@@ -77,13 +79,13 @@ def _predict(
 def prediction_for(project: Project, agent: str, memory: str) -> Json:
     """The links by which feedback on a memory scores the agent's prediction that led to it."""
     moment = project.journal.present() - _SCORED_WITHIN
-    predictions = receipts.since(project, moment, events.PREDICTED, agent)
+    predictions = activity_search.since(project, moment, events.PREDICTED, agent)
     recent = islice(predictions, _MOST_RECEIPTS)
     own = [each for each in recent if (each.type, each.agent) == (events.PREDICTED, agent)]
     if not own:
         return {}
-    shown = islice(receipts.since(project, moment, memory, agent), _MOST_RECEIPTS)
-    asked = {r.links.get("query") for r in shown if r.agent == agent and r.type == events.SHOWN}
+    shown = islice(activity_search.since(project, moment, memory, agent), _MOST_RECEIPTS)
+    asked = {r.links.get("query") for r in shown if r.agent == agent and r.type == SHOWN}
     fitting = [each for each in own if each.links["query"] in asked]
     fitting += [each for each in own if memory in each.links["expected"]]
     if not fitting:

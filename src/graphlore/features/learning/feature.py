@@ -8,9 +8,8 @@ from graphlore.features.learning import events, gate, notices, ranking
 from graphlore.features.learning.calibration import knows, report_calibration
 from graphlore.features.learning.causes import know_causes, why
 from graphlore.features.learning.consolidation.verb import consolidate
-from graphlore.features.learning.feedback import credit_outcomes, feedback, merge, show_salience
+from graphlore.features.learning.feedback import credit_outcomes, feedback, show_salience
 from graphlore.features.learning.impact import impact, tell_of_withdrawal
-from graphlore.features.learning.merge import merge_lesson
 from graphlore.features.learning.questions import answer_by_finding, questions
 from graphlore.features.learning.tables import Marks
 from graphlore.features.memory.brief import brief
@@ -18,9 +17,8 @@ from graphlore.features.memory.link import link
 from graphlore.features.memory.recall import recall
 from graphlore.features.memory.remember import remember
 from graphlore.features.memory.show import show
-from graphlore.features.missions.groups import FINDING_GROUP, TASK_GROUP
 from graphlore.features.missions.verbs.claims import task_done, task_fail
-from graphlore.index.journal import Writer
+from graphlore.features.missions.verbs.groups import FINDING_GROUP, TASK_GROUP
 from graphlore.runtime.extension import Extension, every_verb
 from graphlore.runtime.feature import Feature
 from graphlore.runtime.verb import Verb
@@ -39,16 +37,11 @@ def _is_finding_verb(verb: Verb[Any]) -> bool:
     return verb.group is FINDING_GROUP
 
 
-def _merge(log: Writer, caller: Any, type: str, *rest: Any) -> None:  # TRANSITION
-    (merge if type == events.FEEDBACK else merge_lesson)(log, caller, type, *rest)
-
-
 FEATURE = Feature(
     name="learning",
     requires=["admin", "erasure", "memory", "missions", "sessions"],
     verbs=[feedback, knows, questions, impact, why, consolidate, notices.hook_withdrawn],
-    event_types=events.TYPES,
-    merge=_merge,
+    events=[events.FeedbackGiven, events.Reinforced, events.Credited, events.ProcedureTried],
     reducers=[Marks()],
     extends={
         every_verb: Extension(

@@ -9,7 +9,7 @@ from graphlore.features.learning.cues import setting_of
 from graphlore.features.memory.remember import Remember
 from graphlore.index.journal import Writer
 from graphlore.index.memory import Memory, is_turn, owner_of
-from graphlore.log.event import Event, Json
+from graphlore.log.event import Json
 from graphlore.reply import Reply
 from graphlore.runtime.call import Call
 from graphlore.runtime.extension import Proceed
@@ -101,15 +101,11 @@ def _reinforce(call: Call, id: str, said: Remember, similar: list[Json]) -> Json
     for twin in filter(None, (project.memory(each["id"]) for each in likely)):
         is_a_peer = owner_of(twin.event) == owner and twin.kind != "question"
         if is_a_peer and duplicates.agrees(said.text, twin.text) and call.worth_telling([twin.id]):
-            links = {"memory": id, "twin": twin.id} | ({"private": True} if owner else {})
+            event = events.Reinforced(memory=id, twin=twin.id)
             with suppress(GraphloreError):
-                project.write(partial(_log_reinforcement, call.agent, links))
+                project.write(partial(event.write, agent=call.agent))
                 return {"novelty": "reinforcing", "twin": twin.id}
     return {}
-
-
-def _log_reinforcement(agent: str, links: Json, log: Writer) -> Event:
-    return log.append(events.REINFORCED, agent, links, {})
 
 
 def _told(reply: Reply, verdict: Json) -> Reply:

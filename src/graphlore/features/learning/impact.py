@@ -10,12 +10,14 @@ from typing import Any
 from pydantic import Field
 
 from graphlore.errors import GraphloreError
-from graphlore.features.learning import doubts, events, receipts, tables
+from graphlore.features.learning import doubts, tables
 from graphlore.features.memory.retract import Retract
 from graphlore.index import ledger
 from graphlore.log.event import Event, Json
 from graphlore.projection import decisions
+from graphlore.recall import activity_search
 from graphlore.recall.hits import iso, read_hit
+from graphlore.recall.receipts import SHOWN
 from graphlore.reply import Reply
 from graphlore.runtime.call import Call
 from graphlore.runtime.verb import Arguments, verb
@@ -42,7 +44,7 @@ def impact(call: Call, arguments: Impact) -> Reply:
     call.project.journal.refresh()
     with call.project.journal.reading() as db:
         decisions.existing(db, arguments.id, call.agent)
-    naming = partial(receipts.naming, call.project)
+    naming = partial(activity_search.naming, call.project)
     found = _reliance(call, arguments.id, naming, _MOST_RECEIPTS, arguments.limit)
     lines = _lines(found)
     if found["shown"] >= _MOST_RECEIPTS:
@@ -63,7 +65,7 @@ def _list_impact(call: Call, arguments: Any, reply: Reply) -> Reply:
 
     def lately(id: str) -> Iterable[Event]:
         recorded = call.project.journal.event(id)
-        return receipts.since(call.project, recorded.at, id) if recorded else ()
+        return activity_search.since(call.project, recorded.at, id) if recorded else ()
 
     found = []
     with suppress(GraphloreError, OSError):  # the write stands
@@ -101,8 +103,8 @@ def _reliance(
     with call.project.journal.reading() as db:
         versions = doubts.versions(db, id)
     read = (r for each in versions for r in naming(each) if each in r.links.get("shown", ()))
-    records = {r.id: r for r in islice(read, most_read) if r.type == events.SHOWN}
-    shown = sorted(records.values(), key=receipts.moment_of, reverse=True)
+    records = {r.id: r for r in islice(read, most_read) if r.type == SHOWN}
+    shown = sorted(records.values(), key=activity_search.moment_of, reverse=True)
     with call.project.journal.reading() as db:
         stated = {other: how for each in versions for other, how in _derived(db, each).items()}
         written = (m for m in _written_after(db, id, shown) if not (m in stated or m in versions))
@@ -140,7 +142,7 @@ def _derived(db: Connection, id: str) -> dict[str, str]:
 def _written_after(db: Connection, id: str, shown: list[Event]) -> list[str]:
     found, covered = [], dict[str, float]()
     for receipt in shown:  # the latest first
-        at = receipts.moment_of(receipt)
+        at = activity_search.moment_of(receipt)
         until = min(at + _SOON_SECONDS, covered.get(receipt.agent, float("inf")))
         covered[receipt.agent] = at
         rows = db.execute(
@@ -162,7 +164,7 @@ def _tasks(db: Connection, shown: list[Event]) -> list[str]:
         if "task" in receipt.links:
             found.append(receipt.links["task"])
         else:
-            held = db.execute(query, (receipt.agent, receipts.moment_of(receipt)))
+            held = db.execute(query, (receipt.agent, activity_search.moment_of(receipt)))
             found += [task for (task,) in held]
     return list(dict.fromkeys(found))
 

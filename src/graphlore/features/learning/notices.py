@@ -10,10 +10,11 @@ from weakref import WeakKeyDictionary
 from pydantic import Field
 
 from graphlore.errors import GraphloreError
-from graphlore.features.learning import events, receipts
 from graphlore.features.learning.lessons import LAST_WITHDRAWAL
 from graphlore.features.memory.remember import Remember
 from graphlore.log.event import Json
+from graphlore.recall import activity_search
+from graphlore.recall.receipts import SHOWN
 from graphlore.reply import Reply
 from graphlore.runtime.call import Call
 from graphlore.runtime.hook_step import Advice, Hook, HookStep
@@ -89,11 +90,11 @@ def _was_shown(call: Call, withdrawal: Withdrawal) -> bool:
         return False
     start = max(recorded.at, datetime.fromtimestamp(withdrawal.at - _AT_WORK_SECONDS, UTC))
     return any(
-        receipt.type == events.SHOWN
+        receipt.type == SHOWN
         and receipt.agent == call.agent
         and "session" not in receipt.links
-        and receipts.moment_of(receipt) <= withdrawal.at
-        for receipt in receipts.since(call.project, start, withdrawal.memory, call.agent)
+        and activity_search.moment_of(receipt) <= withdrawal.at
+        for receipt in activity_search.since(call.project, start, withdrawal.memory, call.agent)
     )
 
 

@@ -8,8 +8,8 @@ from typing import Literal
 
 from graphlore.features.learning import fingerprints
 from graphlore.features.learning.events import PROPOSER
-from graphlore.features.missions.model import FINDING_REPORTED, Actor
-from graphlore.features.missions.transitions import move
+from graphlore.features.missions.events import FindingReported
+from graphlore.features.missions.records import Actor
 from graphlore.index import ledger
 from graphlore.index.journal import Writer
 from graphlore.text.times.moments import stamp
@@ -49,7 +49,7 @@ def propose(log: Writer, proposal: Proposal) -> str | None:
         "evidence": evidence[:MAX_LIST_ENTRIES],
     }
     links = {"cites": list(proposal.sources), "replaces": list(proposal.replaces)}
-    return move(log, Actor(PROPOSER), FINDING_REPORTED, links, body).id
+    return FindingReported.checked(links).write(log, Actor(PROPOSER), body).id
 
 
 def earlier_finding(db: Connection, proposal: Proposal) -> str | None:

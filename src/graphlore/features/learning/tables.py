@@ -4,7 +4,7 @@ import json
 from sqlite3 import Connection
 
 from graphlore.features.learning import doubts, events, fingerprints, salience
-from graphlore.features.missions import model as team
+from graphlore.features.missions import events as missions
 from graphlore.index import ledger
 from graphlore.index.memory import LINKED, RECORDED, RETRACTED, owner_of, recorded_at, valid_from
 from graphlore.log.event import Event
@@ -20,7 +20,12 @@ PROMOTED = "promoted"  # its finding
 
 _MOST_KIN = 50
 _DERIVING = ("derivedfrom", "basedon")
-_ENDS_OF_A_CLAIM = (team.TASK_DONE, team.TASK_FAILED, team.TASK_RELEASED, team.TASK_LAPSED)
+_ENDS_OF_A_CLAIM = (
+    missions.TaskDone.TYPE,
+    missions.TaskFailed.TYPE,
+    missions.TaskReleased.TYPE,
+    missions.TaskLapsed.TYPE,
+)
 
 
 class Marks:
@@ -262,12 +267,12 @@ _BY_TYPE = {
     RECORDED: _recorded,
     LINKED: _linked,
     RETRACTED: _retracted,
-    events.FEEDBACK: _feedback,
-    events.REINFORCED: _reinforced,
-    events.CREDITED: _credited,
-    events.TRIED: _tried,
-    team.TASK_CLAIMED: _claimed,
-    **dict.fromkeys((*_ENDS_OF_A_CLAIM, team.TASK_CANCELLED), _let_go),
-    team.FINDING_REPORTED: _reported,
-    team.FINDING_PROMOTED: _promoted,
+    events.FeedbackGiven.TYPE: _feedback,
+    events.Reinforced.TYPE: _reinforced,
+    events.Credited.TYPE: _credited,
+    events.ProcedureTried.TYPE: _tried,
+    missions.TaskClaimed.TYPE: _claimed,
+    **dict.fromkeys((*_ENDS_OF_A_CLAIM, missions.TaskCancelled.TYPE), _let_go),
+    missions.FindingReported.TYPE: _reported,
+    missions.FindingPromoted.TYPE: _promoted,
 }

@@ -4,7 +4,9 @@ from pydantic import Field
 
 from graphlore.errors import InvalidInput
 from graphlore.features.learning.proposals import Proposal, is_usable, propose
-from graphlore.features.llm.subjects import EXAMINED, Claim, Subject, is_examined
+from graphlore.features.llm.events import Examined
+from graphlore.features.llm.subjects import Claim, Subject
+from graphlore.features.llm.tables import is_examined
 from graphlore.index import ledger
 from graphlore.index.journal import Writer
 from graphlore.index.memory import WRITTEN_BY, Memory
@@ -32,8 +34,8 @@ def llm_keep(call: Call, arguments: Answered) -> Reply:
         raise InvalidInput("subject: a verdict is on two memories")
 
     def write(log: Writer) -> list[Json]:
-        mark = subject.mark(log.keys, arguments.model)
-        if is_examined(log.db, mark) or not all(is_usable(log.db, id) for id in subject.sources):
+        digest = subject.digest(log.keys, arguments.model)
+        if is_examined(log.db, digest) or not all(is_usable(log.db, id) for id in subject.sources):
             return []
         proposals = [_proposal(project, log, arguments, claim) for claim in arguments.claims]
         cards: list[Json] = [
@@ -41,9 +43,9 @@ def llm_keep(call: Call, arguments: Answered) -> Reply:
             for each in filter(None, proposals)
             if (id := propose(log, each))
         ]
-        links = {"task": subject.task, "subject": mark, "sources": list(subject.sources)}
-        findings = {"findings": [card["id"] for card in cards]}
-        log.append(EXAMINED, call.agent, links | findings, {"model": arguments.model})
+        ids = [card["id"] for card in cards]
+        event = Examined(task=subject.task, subject=digest, sources=subject.sources, findings=ids)
+        event.append(log, call.agent, {"model": arguments.model})
         return cards
 
     return Reply({"proposals": project.write(write)}, "")

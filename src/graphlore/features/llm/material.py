@@ -9,7 +9,8 @@ from pydantic import Field
 
 from graphlore.errors import NotFound, StoreUnavailable
 from graphlore.features.learning import sources
-from graphlore.features.llm.subjects import Said, Subject, Task, is_examined
+from graphlore.features.llm.subjects import Said, Subject, Task
+from graphlore.features.llm.tables import is_examined
 from graphlore.features.privacy.masking import redact_name
 from graphlore.index.memory import Memory, is_turn
 from graphlore.log.event import Json
@@ -47,7 +48,7 @@ def llm_material(call: Call, arguments: Wanted) -> Reply:
 
     def is_new(subject: Subject) -> bool:
         with project.journal.reading() as db:
-            return not is_examined(db, subject.mark(project.journal.chain.keys, arguments.model))
+            return not is_examined(db, subject.digest(project.journal.chain.keys, arguments.model))
 
     memories = _memories(project, arguments.session)
     subjects = {

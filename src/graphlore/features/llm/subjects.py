@@ -1,16 +1,12 @@
 """What passes between the model's side and the log's, and the record of what a model has seen."""
 
 import json
-from sqlite3 import Connection
 from typing import Literal
 
 from pydantic import AwareDatetime, BaseModel, ConfigDict, Field
 
-from graphlore.log.event import Event
 from graphlore.log.keys import Keys
 from graphlore.util.validation import EntityName, EntityNames, Name, Names, Query
-
-EXAMINED = "llm.examined"  # links: task, subject, sources, findings; the body names the model
 
 Task = Literal["facts", "verdict", "session", "file"]
 
@@ -36,7 +32,7 @@ class Subject(_Part):
     content: Name | None = None  # the file's digest
     said: list[Said] = Field([], exclude=True)
 
-    def mark(self, keys: Keys, model: str) -> str:
+    def digest(self, keys: Keys, model: str) -> str:
         parts = [model, self.task, self.sources, self.path, self.content]
         return keys.digest("examined", json.dumps(parts))
 
@@ -45,20 +41,3 @@ class Claim(_Part):
     text: Query
     about: EntityNames = ()
     at: AwareDatetime | None = None
-
-
-class Examined:
-    """The reducer, by which no model is asked the same thing twice."""
-
-    schema = "CREATE TABLE examined (subject TEXT PRIMARY KEY) WITHOUT ROWID"
-
-    def apply(self, db: Connection, event: Event) -> None:
-        if event.type == EXAMINED:
-            db.execute("INSERT OR IGNORE INTO examined VALUES (?)", (event.links["subject"],))
-
-    def erase(self, db: Connection, event: Event) -> None:
-        """No body has added anything."""
-
-
-def is_examined(db: Connection, mark: str) -> bool:
-    return bool(db.execute("SELECT 1 FROM examined WHERE subject = ?", (mark,)).fetchone())

@@ -2,9 +2,9 @@
 
 from collections.abc import Callable, Iterable, Sequence
 
-from graphlore.features.missions import model
+from graphlore.features.missions import events
 from graphlore.features.missions.context import Seat
-from graphlore.features.missions.model import Finding, Task, Trace
+from graphlore.features.missions.records import Finding, Task, Trace
 from graphlore.index.memory import RECORDED, recorded_at
 from graphlore.log.event import Json
 from graphlore.projection.provenance import FORGOTTEN_TEXT
@@ -13,7 +13,11 @@ from graphlore.text.fence import as_data, fenced
 from graphlore.text.tokens import clip
 
 LINE_TOKENS = 80
-_DEEDS = {RECORDED: "learned", model.FINDING_REPORTED: "reported", model.TASK_DONE: "finished"}
+_DEEDS = {
+    RECORDED: "learned",
+    events.FindingReported.TYPE: "reported",
+    events.TaskDone.TYPE: "finished",
+}
 
 
 def task_card(seat: Seat, task: Task) -> Json:

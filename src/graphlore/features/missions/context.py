@@ -8,10 +8,10 @@ from typing import Annotated, Any, Self, TypeVar
 from pydantic import AfterValidator, Field
 
 from graphlore.errors import GraphloreError
+from graphlore.features.missions.events import BoardEvent
 from graphlore.features.missions.leases import Leases
-from graphlore.features.missions.model import Actor
 from graphlore.features.missions.queries import tasks
-from graphlore.features.missions.transitions import move
+from graphlore.features.missions.records import Actor
 from graphlore.index.journal import Writer
 from graphlore.log.event import Event, Json
 from graphlore.reply import Reply
@@ -78,8 +78,9 @@ class Seat:
     def write(self, decide: Callable[[Writer], T]) -> T:
         return self.project.write(decide)
 
-    def move(self, type: str, links: Json, body: Json | None = None) -> Event:
-        return self.write(lambda log: move(log, self.actor, type, links, body))
+    def record(self, event: BoardEvent, body: Json | None = None) -> Event:
+        """Write one event, in a transaction of its own."""
+        return self.write(lambda log: event.write(log, self.actor, body))
 
     def renew_by_calling(self) -> None:
         with suppress(GraphloreError, OSError), self.reading() as db:  # the call itself stands

@@ -11,9 +11,9 @@ from graphlore.checkout.git import ask_git
 from graphlore.errors import InvalidInput
 from graphlore.features.missions import paths
 from graphlore.features.missions.context import Seat
-from graphlore.features.missions.model import Phase
-from graphlore.features.missions.outcomes import latest_run
 from graphlore.features.missions.queries import missions
+from graphlore.features.missions.records import Phase
+from graphlore.features.missions.tool_calls import latest_run
 from graphlore.features.sessions import activity
 from graphlore.index import ledger
 from graphlore.projection.provenance import FORGOTTEN_TEXT

@@ -4,7 +4,6 @@ from typing import Any
 
 from graphlore.features.missions import events, hooks
 from graphlore.features.missions.context import is_team_verb, prepare_arguments
-from graphlore.features.missions.merge import merge
 from graphlore.features.missions.message_delivery import deliver_messages
 from graphlore.features.missions.projection import changes_of
 from graphlore.features.missions.tables import Board
@@ -20,7 +19,7 @@ from graphlore.features.missions.verbs import (
     tasks,
 )
 from graphlore.features.missions.verbs.inbox import inbox
-from graphlore.features.missions.verbs.plan import mission_show
+from graphlore.features.missions.verbs.mission_show import mission_show
 from graphlore.features.privacy.pause import REFUSED_WHILE_PAUSED
 from graphlore.runtime.extension import Extension, every_verb
 from graphlore.runtime.feature import Feature
@@ -47,8 +46,7 @@ FEATURE = Feature(
         *(messages.message_send, messages.message_list, messages.message_ack),
         *(agents.agent_join, agents.agent_ledger, handoff.handoff),
     ],
-    event_types=frozenset(events.LINKS),
-    merge=merge,
+    events=list(events.BY_TYPE.values()),
     reducers=[Board()],
     project=changes_of,
     extends={

@@ -12,9 +12,9 @@ from sqlite3 import Connection
 from typing import NamedTuple
 
 from graphlore.errors import LogError
-from graphlore.features.missions.model import TASK_LAPSED, Actor, Task
+from graphlore.features.missions import events
 from graphlore.features.missions.queries import tasks
-from graphlore.features.missions.transitions import move
+from graphlore.features.missions.records import Actor, Task
 from graphlore.index.journal import Writer
 from graphlore.log.chain import SYSTEM_AGENT
 from graphlore.runtime.project import Project
@@ -89,7 +89,7 @@ class Leases:
     def _record_lapses(self, log: Writer) -> None:
         self._allow_for_a_rebuild(log.db)
         for task in filter(self._has_lapsed, tasks.held(log.db)):
-            move(log, Actor(SYSTEM_AGENT), TASK_LAPSED, {"task": task.id, "lease": task.lease})
+            events.TaskLapsed(task=task.id, lease=str(task.lease)).write(log, Actor(SYSTEM_AGENT))
         self._keep_only({task.lease for task in tasks.held(log.db)})
 
     def _has_lapsed(self, task: Task) -> bool:

@@ -6,8 +6,8 @@ from sqlite3 import Connection
 from graphlore.features.missions import cards, rules
 from graphlore.features.missions.context import Seat
 from graphlore.features.missions.evidence import proofs_of
-from graphlore.features.missions.model import Finding, Mission
 from graphlore.features.missions.queries import agents, findings, missions, tasks
+from graphlore.features.missions.records import Finding, Mission
 from graphlore.log.event import Json
 from graphlore.projection.provenance import FORGOTTEN_TEXT
 from graphlore.recall.hits import read_hit

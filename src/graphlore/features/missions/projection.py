@@ -5,7 +5,7 @@ An event's text goes only on the node that has the event's id, where its tombsto
 
 from collections.abc import Iterator
 
-from graphlore.features.missions import events, model
+from graphlore.features.missions import events
 from graphlore.index.memory import recorded_at
 from graphlore.log.event import Event
 from graphlore.store.changes import (
@@ -28,44 +28,44 @@ from graphlore.store.changes import (
 
 # By the event that makes it: a node's label, and what it takes from the links and from the body.
 _NODES = {
-    model.MISSION_STARTED: (MISSION, "", "objective"),
-    model.PHASE_ADDED: (PHASE, "number items", "title checklist"),
-    model.TASK_ADDED: (TASK, "priority role", "title details files"),
-    model.FINDING_REPORTED: (FINDING, "", "text key value evidence"),
-    model.FINDING_REVIEWED: (REVIEW, "verdict", "why"),
-    model.MESSAGE_SENT: (MESSAGE, "kind to", "text"),
+    events.MissionStarted.TYPE: (MISSION, "", "objective"),
+    events.PhaseAdded.TYPE: (PHASE, "number items", "title checklist"),
+    events.TaskAdded.TYPE: (TASK, "priority role", "title details files"),
+    events.FindingReported.TYPE: (FINDING, "", "text key value evidence"),
+    events.FindingReviewed.TYPE: (REVIEW, "verdict", "why"),
+    events.MessageSent.TYPE: (MESSAGE, "kind to", "text"),
 }
 # What an event's agent did to its subject.
 _DEEDS = {
-    model.MISSION_STARTED: "STARTED",
-    model.TASK_ADDED: "ADDED",
-    model.TASK_CLAIMED: "CLAIMED",
-    model.FINDING_REPORTED: "REPORTED",
-    model.FINDING_REVIEWED: "GAVE",
-    model.MESSAGE_SENT: "SENT",
-    model.MESSAGE_ACKNOWLEDGED: "ACKNOWLEDGED",
+    events.MissionStarted.TYPE: "STARTED",
+    events.TaskAdded.TYPE: "ADDED",
+    events.TaskClaimed.TYPE: "CLAIMED",
+    events.FindingReported.TYPE: "REPORTED",
+    events.FindingReviewed.TYPE: "GAVE",
+    events.MessageSent.TYPE: "SENT",
+    events.MessageAcknowledged.TYPE: "ACKNOWLEDGED",
 }
 # The edges from its subject: the link that holds their far ends, their type, and those ends' label.
 _EDGES = {
-    model.HANDED_OFF: [("memory", "HANDOFF", MEMORY)],
-    model.PHASE_ADDED: [("mission", "PART_OF", MISSION)],
-    model.PHASE_CHECKED: [("cites", "CITES", MEMORY)],
-    model.PHASE_CLOSED: [("memory", "CHECKPOINT", MEMORY)],
-    model.TASK_ADDED: [("phase", "PART_OF", PHASE), ("needs", "DEPENDS_ON", TASK)],
-    model.TASK_BLOCKED: [("needs", "DEPENDS_ON", TASK)],
-    model.FINDING_REPORTED: [
+    events.HandedOff.TYPE: [("memory", "HANDOFF", MEMORY)],
+    events.PhaseAdded.TYPE: [("mission", "PART_OF", MISSION)],
+    events.PhaseChecked.TYPE: [("cites", "CITES", MEMORY)],
+    events.PhaseClosed.TYPE: [("memory", "CHECKPOINT", MEMORY)],
+    events.TaskAdded.TYPE: [("phase", "PART_OF", PHASE), ("needs", "DEPENDS_ON", TASK)],
+    events.TaskBlocked.TYPE: [("needs", "DEPENDS_ON", TASK)],
+    events.FindingReported.TYPE: [
         *(("mission", "PART_OF", MISSION), ("task", "CONCERNS", TASK)),
         ("cites", "CITES", MEMORY),
     ],
-    model.FINDING_REVIEWED: [("finding", "REVIEWS", FINDING)],
-    model.MESSAGE_SENT: [("task", "CONCERNS", TASK)],
+    events.FindingReviewed.TYPE: [("finding", "REVIEWS", FINDING)],
+    events.MessageSent.TYPE: [("task", "CONCERNS", TASK)],
 }
 
 
 def changes_of(event: Event, project: str) -> Iterator[Change]:
-    if event.type == model.AGENT_JOINED:
+    if event.type == events.AgentJoined.TYPE:
         yield from _agent(event, project)
-    elif event.type in events.LINKS:
+    elif event.type in events.BY_TYPE:
         subject = _subject(event)
         if event.type in _NODES:
             yield Node(subject, _properties(event) | {"project": project})
@@ -102,16 +102,16 @@ def _properties(event: Event) -> Properties:
 def _consequences(event: Event, subject: Ref) -> Iterator[Change]:
     links = event.links
     match event.type:
-        case model.MISSION_STARTED:
+        case events.MissionStarted.TYPE:
             yield Update(subject, {"state": "active"})
-        case model.MISSION_ABANDONED:
+        case events.MissionAbandoned.TYPE:
             yield Update(subject, {"state": "abandoned"})
-        case model.PHASE_CHECKED:
+        case events.PhaseChecked.TYPE:
             yield Update(subject, {"checked": links.get("checked")})
-        case model.PHASE_CLOSED:
+        case events.PhaseClosed.TYPE:
             yield Update(subject, {"closed_at": recorded_at(event)})
             yield Update(Ref(MISSION, links["mission"]), {"state": links["state"]})
-        case model.TASK_CLAIMED:
+        case events.TaskClaimed.TYPE:
             yield Update(subject, {"state": "held", "holder": event.agent})
         case _ if subject.label == TASK:
             has_holder = links["state"] in ("held", "done")
@@ -120,7 +120,7 @@ def _consequences(event: Event, subject: Ref) -> Iterator[Change]:
             )
         case _ if "state" in links:
             yield Update(Ref(FINDING, links.get("finding", event.id)), {"state": links["state"]})
-    if event.type == model.FINDING_PROMOTED:
+    if event.type == events.FindingPromoted.TYPE:
         cited = [Ref(MEMORY, id) for id in links.get("cites", ())]
         for source in (subject, Ref(REVIEW, links["review"]), *cited):
             yield Edge(Ref(MEMORY, links["memory"]), "DERIVED_FROM", source)

@@ -3,11 +3,10 @@
 from sqlite3 import Connection
 
 from graphlore.errors import LogError
-from graphlore.features.missions import model, rules
+from graphlore.features.missions import events, rules
 from graphlore.features.missions.context import Seat
 from graphlore.features.missions.evidence import Evidence
 from graphlore.features.missions.queries import findings
-from graphlore.features.missions.transitions import move
 from graphlore.index import ledger
 from graphlore.index.journal import Writer
 from graphlore.index.memory import RECORDED, Memory
@@ -30,8 +29,8 @@ def promote(seat: Seat, log: Writer, id: str) -> Written:
     at = parse_moment(reported.body["at"]) if "at" in reported.body else None  # of a proposal
     draft = Draft(_as_memory(reported, reported.body, finding.review), at, supersedes=replaced)
     written = decisions.record(log, seat.actor.agent, draft, annotators=seat.call.annotators)
-    links = {"finding": id, "memory": written.id, "cites": reported.links.get("cites")}
-    move(log, seat.actor, model.FINDING_PROMOTED, links)
+    cites = reported.links.get("cites", ())
+    events.FindingPromoted(finding=id, memory=written.id, cites=cites).write(log, seat.actor)
     return written
 
 
@@ -65,8 +64,10 @@ def roll_back(seat: Seat, log: Writer, id: str, why: str | None) -> tuple[str, l
             memory = Memory.of(journal.event(older, log.db))
             if memory and (draft := _copy(log, memory)):
                 copies[older] = decisions.record(log, seat.actor.agent, draft).id
-    links = {"finding": id, "originals": list(copies), "copies": list(copies.values())}
-    move(log, seat.actor, model.FINDING_ROLLED_BACK, links)
+    event = events.FindingRolledBack(
+        finding=id, originals=tuple(copies), copies=tuple(copies.values())
+    )
+    event.write(log, seat.actor)
     return finding.memory, list(copies.values())
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 
 from graphlore.errors import InvalidInput
-from graphlore.features.missions.model import Actor, Finding, Mission, Phase, Task
+from graphlore.features.missions.records import Actor, Finding, Mission, Phase, Task
 from graphlore.text.fence import as_data
 
 MOST_FAILURES = 3

@@ -3,7 +3,8 @@
 from math import inf
 from sqlite3 import Connection
 
-from graphlore.features.missions import events, model
+from graphlore.features.missions import events
+from graphlore.features.missions.records import EVERYONE, ROLE_PREFIX
 from graphlore.index import ledger
 from graphlore.index.memory import RECORDED, owner_of, recorded_at
 from graphlore.log.event import Event
@@ -48,10 +49,10 @@ class Board:
     """
 
     def apply(self, db: Connection, event: Event) -> None:
-        if event.type in events.LINKS:
-            events.given_links(event.type, event.links)
-            events.given_body(event.type, event.body or {})
-            if event.type not in (model.TASK_LAPSED, model.MESSAGE_SENT):
+        if model := events.BY_TYPE.get(event.type):
+            model.checked(event.links)
+            model.checked_body(event.body or {})
+            if event.type not in (events.TaskLapsed.TYPE, events.MessageSent.TYPE):
                 db.execute("INSERT OR IGNORE INTO agents (name) VALUES (?)", (event.agent,))
             _BY_SUBJECT[event.type.partition(".")[0]](db, event)
         elif event.type == RECORDED and not owner_of(event) and "origin" not in event.links:
@@ -66,9 +67,9 @@ class Board:
 
 def _mission(db: Connection, event: Event) -> None:
     links = event.links
-    if event.type == model.MISSION_STARTED:
+    if event.type == events.MissionStarted.TYPE:
         db.execute("INSERT INTO missions VALUES (?, ?, 'active')", (event.id, event.seq))
-    elif event.type == model.MISSION_ABANDONED:
+    elif event.type == events.MissionAbandoned.TYPE:
         db.execute("UPDATE missions SET state = 'abandoned' WHERE id = ?", (links["mission"],))
     else:
         row = (event.seq, links.get("mission"), links["memory"])
@@ -77,10 +78,10 @@ def _mission(db: Connection, event: Event) -> None:
 
 def _phase(db: Connection, event: Event) -> None:
     links = event.links
-    if event.type == model.PHASE_ADDED:
+    if event.type == events.PhaseAdded.TYPE:
         row = (event.id, links["mission"], links["number"], links["items"])
         db.execute("INSERT INTO phases VALUES (?, ?, ?, ?, NULL)", row)
-    elif event.type == model.PHASE_CHECKED:
+    elif event.type == events.PhaseChecked.TYPE:
         row = (links["phase"], links["item"], event.id, next(iter(links.get("cites", ())), None))
         db.execute("INSERT INTO checks VALUES (?, ?, ?, ?)", row)
     else:
@@ -91,19 +92,19 @@ def _phase(db: Connection, event: Event) -> None:
 
 def _task(db: Connection, event: Event) -> None:
     links, id = event.links, event.links.get("task", event.id)
-    if event.type == model.TASK_ADDED:
+    if event.type == events.TaskAdded.TYPE:
         db.execute(
             "INSERT INTO tasks (id, seq, priority, role, mission, phase) VALUES (?, ?, ?, ?, ?, ?)",
             (id, event.seq, links["priority"], links.get("role", ""), *map(links.get, _PLACE)),
         )
-    elif event.type == model.TASK_CLAIMED:
+    elif event.type == events.TaskClaimed.TYPE:
         claim = (event.agent, links.get("user"), event.id, links["seconds"], links["renewal"])
         db.execute(
             "UPDATE tasks SET (holder, user, lease, seconds, renewal, since) = (?, ?, ?, ?, ?, ?)"
             " WHERE id = ?",
             (*claim, recorded_at(event).timestamp(), id),
         )
-    elif event.type == model.TASK_DONE:
+    elif event.type == events.TaskDone.TYPE:
         _unblock(db, id)
     for needed in links.get("waits_for", ()):
         if db.execute("INSERT OR IGNORE INTO needs VALUES (?, ?)", (id, needed)).rowcount:
@@ -112,13 +113,13 @@ def _task(db: Connection, event: Event) -> None:
         db.execute("INSERT OR IGNORE INTO needs VALUES (?, ?)", (id, needed))
     counting = _COUNTING.get(event.type, "")
     db.execute(f"UPDATE tasks SET state = ? {counting} WHERE id = ?", (links["state"], id))
-    if event.type not in (model.TASK_ADDED, model.TASK_BLOCKED, model.TASK_CLAIMED):
+    if event.type not in (events.TaskAdded.TYPE, events.TaskBlocked.TYPE, events.TaskClaimed.TYPE):
         _add_to_trail(db, id, event)
 
 
 def _finding(db: Connection, event: Event) -> None:
     links, id = event.links, event.links.get("finding", event.id)
-    if event.type == model.FINDING_REPORTED:
+    if event.type == events.FindingReported.TYPE:
         db.execute(
             "INSERT INTO findings VALUES (?, ?, NULL, ?, ?, ?, ?, ?, NULL, NULL)",
             (id, event.seq, event.agent, *map(links.get, ("user", "mission", "key", "value"))),
@@ -127,9 +128,9 @@ def _finding(db: Connection, event: Event) -> None:
             _add_to_trail(db, links["task"], event)
         else:
             _add_to_held_tasks(db, event)
-    elif event.type == model.FINDING_REVIEWED:
+    elif event.type == events.FindingReviewed.TYPE:
         db.execute("UPDATE findings SET review = ? WHERE id = ?", (event.id, id))
-    elif event.type == model.FINDING_PROMOTED:
+    elif event.type == events.FindingPromoted.TYPE:
         db.execute("UPDATE findings SET memory = ? WHERE id = ?", (links["memory"], id))
         ledger.add_parts(db, links["memory"], [id, links["review"]])
     for original, copy in zip(links.get("originals", ()), links.get("copies", ()), strict=True):
@@ -141,7 +142,7 @@ def _finding(db: Connection, event: Event) -> None:
 
 def _message(db: Connection, event: Event) -> None:
     links = event.links
-    if event.type == model.MESSAGE_SENT:
+    if event.type == events.MessageSent.TYPE:
         sent, wait = recorded_at(event).timestamp(), links.get("climb_seconds", 0)
         message = (event.id, event.seq, event.agent, links["kind"])
         db.executemany(
@@ -168,12 +169,12 @@ def _narrow_to_present_readers(db: Connection, message: str, now: float) -> None
         db.execute(
             f"""INSERT INTO deliveries SELECT name, message, seq, sender, kind, due, until
             FROM deliveries d, agents WHERE d.rowid = ? AND name <> sender AND recipient IN (
-                '{model.EVERYONE}', '{model.ROLE_PREFIX}' || role,
+                '{EVERYONE}', '{ROLE_PREFIX}' || role,
                 substr(name, instr(name, '/') + 1)
             )""",
             (row,),
         )
-        if group.startswith(model.ROLE_PREFIX):
+        if group.startswith(ROLE_PREFIX):
             db.execute("DELETE FROM deliveries WHERE rowid = ?", (row,))
         else:
             lingering = (now + _LINGER_SECONDS, row)
@@ -206,9 +207,9 @@ def _add_to_held_tasks(db: Connection, event: Event) -> None:
 
 _PLACE = ("mission", "phase")
 _COUNTING = {
-    model.TASK_FAILED: ", failures = failures + 1",
-    model.TASK_LAPSED: ", lapses = lapses + 1",
-    model.TASK_RETRIED: ", failures = 0, lapses = 0",
+    events.TaskFailed.TYPE: ", failures = failures + 1",
+    events.TaskLapsed.TYPE: ", lapses = lapses + 1",
+    events.TaskRetried.TYPE: ", failures = 0, lapses = 0",
 }
 _BY_SUBJECT = {
     "mission": _mission,

@@ -5,7 +5,7 @@ from functools import partial
 from graphlore.errors import GraphloreError
 from graphlore.features.missions import cards
 from graphlore.features.missions.context import Seat
-from graphlore.features.missions.model import Renewal
+from graphlore.features.missions.records import Renewal
 from graphlore.features.missions.task_history import story, story_lines
 from graphlore.index import lexicon
 from graphlore.log.event import Event, Json

@@ -1,21 +1,24 @@
 """A task with its past."""
 
-from graphlore.features.missions import cards, model, outcomes
+from graphlore.features.missions import cards, events, tool_calls
 from graphlore.features.missions.context import Seat
-from graphlore.features.missions.model import Trace
 from graphlore.features.missions.queries import tasks
+from graphlore.features.missions.records import Trace
 from graphlore.log.event import Json
 from graphlore.text.fence import as_data
 from graphlore.text.tokens import clip
 
-_GIVEN_UP = (model.TASK_FAILED, model.TASK_RELEASED, model.TASK_LAPSED)
+_GIVEN_UP = (events.TaskFailed.TYPE, events.TaskReleased.TYPE, events.TaskLapsed.TYPE)
 
 
 def story(seat: Seat, id: str, most_traces: int) -> Json:
     """A task, the results of those that it depends on, and what has happened to it."""
     with seat.reading() as db:
         task, trail = tasks.get(db, id), tasks.trail(db, id, most_traces)
-        needed = [(each, tasks.completion(db, each.id)) for each in tasks.needed_by(db, id)]
+        needed = [
+            (each, tasks.last_event(db, each.id, events.TaskDone.TYPE))
+            for each in tasks.needed_by(db, id)
+        ]
     return cards.task_card(seat, task) | {
         "details": seat.said(id).get("details"),
         "depends_on": [
@@ -34,8 +37,8 @@ def _last_attempt(seat: Seat, trail: list[Trace]) -> Json:
     claim = end and journal.event(end.links["lease"])
     if not (end and claim):
         return {"edited": [], "ran": []}
-    edited, runs = outcomes.attempt(seat.project, seat.actor, claim, end)
-    ran = [f"{clip(outcomes.command_of(run), 30)} ({run.links['outcome']})" for run in runs[:5]]
+    edited, runs = tool_calls.attempt(seat.project, seat.actor, claim, end)
+    ran = [f"{clip(tool_calls.command_of(run), 30)} ({run.links['outcome']})" for run in runs[:5]]
     return {"edited": edited[:20], "ran": ran[::-1]}
 
 

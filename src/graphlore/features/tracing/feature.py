@@ -7,7 +7,7 @@ from graphlore.runtime.feature import Feature
 
 FEATURE = Feature(
     name="tracing",
-    requires=["learning", "privacy", "sessions"],
+    requires=["privacy", "sessions"],
     verbs=[trace],
     extends={every_verb: Extension("both", around=trace_calls)},
 )

@@ -7,7 +7,6 @@ from itertools import islice
 from pydantic import Field
 
 from graphlore.errors import InvalidInput, NotFound
-from graphlore.features.learning import receipts
 from graphlore.features.privacy.masking import redact_name
 from graphlore.features.sessions.activity import TOOL_CALLED
 from graphlore.features.tracing import conventions as names
@@ -16,6 +15,7 @@ from graphlore.index import ledger
 from graphlore.index.memory import link_time, recorded_at
 from graphlore.log.event import Event
 from graphlore.projection import decisions
+from graphlore.recall import activity_search
 from graphlore.reply import Reply
 from graphlore.runtime.call import Call
 from graphlore.runtime.verb import Arguments, verb
@@ -83,7 +83,7 @@ def _memories(call: Call, session: str) -> Iterator[Span]:
 
 def _activity(call: Call, session: str) -> Iterator[Span]:
     """On a team server, only the caller's own. The chain has no index, so all of it is read."""
-    for event in reversed(list(receipts.naming(call.project, session))):
+    for event in reversed(list(activity_search.naming(call.project, session))):
         if event.body is None or event.links.get("session") != session:
             continue
         if not (call.is_beside_the_agent or event.agent == call.agent):
@@ -94,7 +94,7 @@ def _activity(call: Call, session: str) -> Iterator[Span]:
             shown = _still_known(call, event.links["shown"])
             attributes = {names.OPERATION: names.SEARCH, names.RECORD_COUNT: len(shown)}
             attributes |= {names.AGENT: event.agent, "graphlore.shown": shown}
-            at = datetime.fromtimestamp(receipts.moment_of(event), UTC)
+            at = datetime.fromtimestamp(activity_search.moment_of(event), UTC)
             yield Span(event.id, names.SEARCH, at, attributes)
 
 

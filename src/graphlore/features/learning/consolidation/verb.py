@@ -7,7 +7,7 @@ from typing import Annotated, Literal, get_args
 
 from pydantic import AfterValidator, Field
 
-from graphlore.features.learning import events, receipts, sources
+from graphlore.features.learning import events, sources
 from graphlore.features.learning.consolidation.procedures import Procedure, procedures
 from graphlore.features.learning.consolidation.similar_notes import contradictions, merges
 from graphlore.features.learning.consolidation.summaries import summaries
@@ -15,6 +15,7 @@ from graphlore.features.learning.proposals import Proposal, earlier_finding, pro
 from graphlore.features.sessions.activity import TOOL_CALLED
 from graphlore.index.journal import Writer
 from graphlore.log.event import Json
+from graphlore.recall import activity_search
 from graphlore.reply import Reply
 from graphlore.runtime.call import Call
 from graphlore.runtime.verb import Arguments, verb
@@ -24,7 +25,6 @@ from graphlore.util.validation import Duration, Names
 
 Mined = Literal["contradiction", "merge", "procedure", "summary"]
 
-_MOST_CALLS = 20_000
 _LINE_TOKENS = 60
 
 
@@ -77,7 +77,7 @@ def consolidate(call: Call, arguments: Consolidate) -> Reply:
 
 def _procedures(call: Call) -> Iterator[Procedure]:
     """On a team server, only from the caller's own commands: the others' are not theirs to see."""
-    calls = islice(receipts.naming(call.project, TOOL_CALLED), _MOST_CALLS)
+    calls = islice(activity_search.naming(call.project, TOOL_CALLED), events.MOST_TOOL_CALLS)
     own = [
         each
         for each in calls
@@ -92,8 +92,8 @@ def _keep_record(log: Writer, procedure: Procedure) -> None:
         known = {run for (run,) in rows}
         if new := [run for run in procedure.runs if run.id not in known]:
             passed, failed = ([r.id for r in new if r.passed is end] for end in (True, False))
-            links = {"finding": finding, "passed": passed, "failed": failed}
-            log.append(events.TRIED, events.PROPOSER, links, {})
+            event = events.ProcedureTried(finding=finding, passed=passed, failed=failed)
+            event.append(log, events.PROPOSER)
 
 
 def _card(id: str, proposal: Proposal) -> Json:

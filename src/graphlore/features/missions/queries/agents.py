@@ -2,7 +2,7 @@
 
 from sqlite3 import Connection
 
-from graphlore.features.missions.model import EVERYONE, ROLE_PREFIX, Actor, Agent
+from graphlore.features.missions.records import EVERYONE, ROLE_PREFIX, Actor, Agent
 
 _MOST_LEADS = 20
 # On a team server `alice/worker` also reads what was sent to `worker`.

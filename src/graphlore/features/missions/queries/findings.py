@@ -7,7 +7,7 @@ from sqlite3 import Connection
 from typing import Any
 
 from graphlore.errors import NotFound
-from graphlore.features.missions.model import Finding
+from graphlore.features.missions.records import Finding
 
 UNDECIDED = ("pending", "deferred")
 ACCEPTED = ("accepted", "promoted")

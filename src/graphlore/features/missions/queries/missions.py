@@ -3,7 +3,7 @@
 from sqlite3 import Connection
 
 from graphlore.errors import InvalidInput, NotFound
-from graphlore.features.missions.model import Mission, Phase
+from graphlore.features.missions.records import Mission, Phase
 
 
 def get(db: Connection, id: str) -> Mission:

@@ -5,7 +5,7 @@ from sqlite3 import Connection
 from typing import Any
 
 from graphlore.errors import NotFound
-from graphlore.features.missions.model import TASK_DONE, Actor, Mission, Task, Trace
+from graphlore.features.missions.records import Actor, Mission, Task, Trace
 
 _IN_TURN = "ORDER BY priority DESC, seq"
 _STANDINGS = {
@@ -72,7 +72,7 @@ def dependants(db: Connection, id: str) -> list[str]:
     return [task.id for task in waiting if task.state != "cancelled"]
 
 
-def way(db: Connection, start: str, end: str) -> list[str] | None:
+def dependency_path(db: Connection, start: str, end: str) -> list[str] | None:
     """The shortest chain of dependencies from one task to another, with both."""
     came_from, frontier = {start: start}, deque([start])
     while frontier and end not in came_from:
@@ -99,9 +99,10 @@ def trail(db: Connection, id: str, limit: int) -> list[Trace]:
     return [Trace(*row) for row in db.execute(query, (id, limit))]
 
 
-def completion(db: Connection, id: str) -> str | None:
-    """The event that finished it."""
-    rows = db.execute("SELECT event FROM trail WHERE task = ? AND type = ?", (id, TASK_DONE))
+def last_event(db: Connection, id: str, type: str) -> str | None:
+    """The id of the task's latest event of that type."""
+    query = "SELECT event FROM trail WHERE task = ? AND type = ? ORDER BY seq DESC LIMIT 1"
+    rows = db.execute(query, (id, type))
     return next((event for (event,) in rows), None)
 
 

@@ -6,12 +6,11 @@ from sqlite3 import Connection
 from pydantic import Field
 
 from graphlore.errors import NotFound
-from graphlore.features.missions import cards, model
+from graphlore.features.missions import cards, events
 from graphlore.features.missions.context import Seat, TeamArguments
-from graphlore.features.missions.groups import AGENT_GROUP
-from graphlore.features.missions.model import Agent, role_name
 from graphlore.features.missions.queries import agents, findings, tasks
-from graphlore.features.missions.transitions import move
+from graphlore.features.missions.records import Agent, role_name
+from graphlore.features.missions.verbs.groups import AGENT_GROUP
 from graphlore.index.journal import Writer
 from graphlore.log.event import Event, Json
 from graphlore.reply import Reply
@@ -21,7 +20,11 @@ from graphlore.text.fence import as_data, fenced
 from graphlore.util.validation import Name
 
 _NONE = "none"
-_COUNTED = {"done": model.TASK_DONE, "failed": model.TASK_FAILED, "lapsed": model.TASK_LAPSED}
+_COUNTED = {
+    "done": events.TaskDone.TYPE,
+    "failed": events.TaskFailed.TYPE,
+    "lapsed": events.TaskLapsed.TYPE,
+}
 
 
 class Join(TeamArguments):
@@ -39,7 +42,7 @@ def agent_join(call: Call, arguments: Join) -> Reply:
         was = agents.get(log.db, name) or Agent(name)
         given = {"role": role_name(arguments.role) or was.role, "lead": arguments.lead or was.lead}
         links = {link: value for link, value in given.items() if value != _NONE}
-        return move(log, seat.actor, model.AGENT_JOINED, links)
+        return events.AgentJoined.checked(links).write(log, seat.actor)
 
     links = seat.write(join).links
     data = Agent(name, links.get("role"), links.get("lead"))._asdict()

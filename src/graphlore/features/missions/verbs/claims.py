@@ -7,14 +7,13 @@ from typing import Any, get_args
 
 from pydantic import Field
 
-from graphlore.features.missions import lease_renewal, model, rules
+from graphlore.features.missions import events, lease_renewal, rules
 from graphlore.features.missions.context import Seat, TeamArguments
-from graphlore.features.missions.groups import TASK_GROUP
 from graphlore.features.missions.leases import Leases
-from graphlore.features.missions.model import Renewal, role_name
 from graphlore.features.missions.queries import agents, tasks
+from graphlore.features.missions.records import Renewal, role_name
 from graphlore.features.missions.task_brief import briefing, duration
-from graphlore.features.missions.transitions import move
+from graphlore.features.missions.verbs.groups import TASK_GROUP
 from graphlore.features.missions.verbs.tasks import OneTask
 from graphlore.index.journal import Writer
 from graphlore.log.event import Event, Json
@@ -53,7 +52,7 @@ def task_claim(call: Call, arguments: Claim) -> Reply:
         if task is None:
             return None
         links = {"task": task.id, "seconds": seconds, "renewal": renewal}
-        claimed = move(log, seat.actor, model.TASK_CLAIMED, links)
+        claimed = events.TaskClaimed.checked(links).write(log, seat.actor)
         seat.leases.begin(log, claimed.id)
         return claimed
 
@@ -96,24 +95,24 @@ class Finish(Held):
 @verb("id", effect="writes", reach="more", group=TASK_GROUP)
 def task_done(call: Call, arguments: Finish) -> Reply:
     """Complete a task that you hold."""
-    return _finish(call, arguments, model.TASK_DONE)
+    return _finish(call, arguments, events.TaskDone)
 
 
 @verb("id", effect="writes", reach="more", group=TASK_GROUP)
 def task_fail(call: Call, arguments: Finish) -> Reply:
     """Give up a task that went wrong. The third failure parks it."""
-    return _finish(call, arguments, model.TASK_FAILED)
+    return _finish(call, arguments, events.TaskFailed)
 
 
 @verb("id", effect="writes", reach="more", group=TASK_GROUP)
 def task_release(call: Call, arguments: Finish) -> Reply:
     """Give a task back unfinished, with no failure counted."""
-    return _finish(call, arguments, model.TASK_RELEASED)
+    return _finish(call, arguments, events.TaskReleased)
 
 
-def _finish(call: Call, arguments: Finish, type: str) -> Reply:
+def _finish(call: Call, arguments: Finish, ending: type[events.LeaseEnded]) -> Reply:
     seat, id = Seat(call, arguments), arguments.id
-    event = seat.move(type, {"task": id, "lease": arguments.lease}, {"note": arguments.note})
+    event = seat.record(ending(task=id, lease=arguments.lease), {"note": arguments.note})
     seat.leases.drop(arguments.lease)
     state = "ready" if event.links["state"] == "open" else event.links["state"]
     next = "; task_retry offers it again" if state == "parked" else ""

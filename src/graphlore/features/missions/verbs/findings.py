@@ -4,12 +4,12 @@ from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
-from graphlore.features.missions import cards, evidence, model, rules
+from graphlore.features.missions import cards, events, evidence, rules
 from graphlore.features.missions.context import Ids, Seat, TeamArguments
-from graphlore.features.missions.groups import FINDING_GROUP
-from graphlore.features.missions.model import Verdict
 from graphlore.features.missions.promotion import promote, roll_back
 from graphlore.features.missions.queries import findings
+from graphlore.features.missions.records import Verdict
+from graphlore.features.missions.verbs.groups import FINDING_GROUP
 from graphlore.features.privacy.masking import redact_json
 from graphlore.reply import Reply
 from graphlore.runtime.call import Call
@@ -52,7 +52,8 @@ def finding_report(call: Call, arguments: Report) -> Reply:
     cited = [id for each in checked for id in each.memories]
     links = {"task": arguments.task, "replaces": arguments.supersedes, "cites": cited}
     body = arguments.model_dump(include={"text", "kind", "key", "value"})
-    id = seat.move(model.FINDING_REPORTED, links, body | {"evidence": list(map(str, checked))}).id
+    body["evidence"] = list(map(str, checked))
+    id = seat.record(events.FindingReported.checked(links), body).id
     text = f"Reported finding {id}, for another agent to review."
     if unchecked := sum(each.kind == evidence.UNCHECKED for each in checked):
         text += f" Of its evidence, {unchecked} could not be found, and is marked unchecked."
@@ -87,8 +88,7 @@ def finding_defer(call: Call, arguments: Judge) -> Reply:
 
 def _judge(call: Call, arguments: Judge, verdict: Verdict) -> Reply:
     seat, id = Seat(call, arguments), arguments.id
-    links = {"finding": id, "verdict": verdict}
-    event = seat.move(model.FINDING_REVIEWED, links, {"why": arguments.why})
+    event = seat.record(events.FindingReviewed(finding=id, verdict=verdict), {"why": arguments.why})
     return _changed(seat, id, f"Finding {id} is {event.links['state']}.")
 
 

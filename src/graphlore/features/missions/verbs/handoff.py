@@ -2,12 +2,12 @@
 
 from pydantic import Field
 
-from graphlore.features.missions import model
+from graphlore.features.missions import events
 from graphlore.features.missions.context import Seat
-from graphlore.features.missions.groups import MISSION_GROUP
 from graphlore.features.missions.overview import overview
 from graphlore.features.missions.queries import agents, missions, tasks
-from graphlore.features.missions.transitions import move
+from graphlore.features.missions.records import Agent
+from graphlore.features.missions.verbs.groups import MISSION_GROUP
 from graphlore.features.missions.verbs.messages import send
 from graphlore.features.missions.verbs.missions import OneMission
 from graphlore.index.journal import Writer
@@ -59,11 +59,11 @@ def handoff(call: Call, arguments: Handoff) -> Reply:
         id = mission.id if mission else None
         for task in tasks.held(log.db) if arguments.release else ():
             if (task.holder, task.user) == seat.actor:
-                links = {"task": task.id, "lease": task.lease}
-                move(log, seat.actor, model.TASK_RELEASED, links, {"note": arguments.summary})
+                released = events.TaskReleased(task=task.id, lease=str(task.lease))
+                released.write(log, seat.actor, {"note": arguments.summary})
         memory = decisions.record(log, me, Draft({"text": text, "kind": "handoff"})).id
-        move(log, seat.actor, model.HANDED_OFF, {"mission": id, "memory": memory})
-        if to := arguments.to or (agents.get(log.db, me) or model.Agent(me)).lead:
+        events.HandedOff(mission=id, memory=memory).write(log, seat.actor)
+        if to := arguments.to or (agents.get(log.db, me) or Agent(me)).lead:
             send(seat, log, "status", to, f"I have handed off; `show` {memory} has the summary.")
         return memory, id
 

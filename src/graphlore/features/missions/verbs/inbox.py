@@ -4,9 +4,9 @@ from pydantic import Field
 
 from graphlore.features.missions import cards, rules
 from graphlore.features.missions.context import Seat, TeamArguments
-from graphlore.features.missions.model import Finding
 from graphlore.features.missions.promotion import would_supersede
 from graphlore.features.missions.queries import findings
+from graphlore.features.missions.records import Finding
 from graphlore.index.memory import recorded_at
 from graphlore.log.event import Json
 from graphlore.projection.provenance import FORGOTTEN_TEXT

@@ -7,12 +7,11 @@ from typing import get_args
 from pydantic import Field
 
 from graphlore.errors import InvalidInput
-from graphlore.features.missions import cards, model
+from graphlore.features.missions import cards, events
 from graphlore.features.missions.context import Ids, Seat, TeamArguments
-from graphlore.features.missions.groups import MESSAGE_GROUP
-from graphlore.features.missions.model import EVERYONE, MessageKind
 from graphlore.features.missions.queries import agents
-from graphlore.features.missions.transitions import move
+from graphlore.features.missions.records import EVERYONE, MessageKind
+from graphlore.features.missions.verbs.groups import MESSAGE_GROUP
 from graphlore.index.journal import Writer
 from graphlore.log.event import Event, Json
 from graphlore.reply import Reply
@@ -65,7 +64,7 @@ def send(
     if kind == "escalate" and (seconds := seat.project.settings.escalation_seconds):
         chain = agents.chain_from(log.db, to, seat.actor.user)
         links |= {"to": chain, "climb_seconds": seconds}
-    return move(log, seat.actor, model.MESSAGE_SENT, links, {"text": text})
+    return events.MessageSent.checked(links).write(log, seat.actor, {"text": text})
 
 
 def _doubt(db: Connection, to: str) -> str:
@@ -121,4 +120,4 @@ def message_ack(call: Call, arguments: Acknowledge) -> Reply:
 
 def _acknowledge(seat: Seat, log: Writer, id: str) -> None:
     if not agents.has_acknowledged(log.db, seat.actor.agent, id):
-        move(log, seat.actor, model.MESSAGE_ACKNOWLEDGED, {"message": id})
+        events.MessageAcknowledged(message=id).write(log, seat.actor)

@@ -6,12 +6,11 @@ from typing import Self
 from pydantic import Field
 
 from graphlore.errors import InvalidInput
-from graphlore.features.missions import cards, model, rules
+from graphlore.features.missions import cards, events, rules
 from graphlore.features.missions.context import Seat, TeamArguments
-from graphlore.features.missions.groups import MISSION_GROUP
 from graphlore.features.missions.plans import Phases, read_template
 from graphlore.features.missions.queries import missions, tasks
-from graphlore.features.missions.transitions import move
+from graphlore.features.missions.verbs.groups import MISSION_GROUP
 from graphlore.index.journal import Writer
 from graphlore.log.event import Json
 from graphlore.projection.provenance import FORGOTTEN_TEXT
@@ -48,11 +47,11 @@ def mission_start(call: Call, arguments: Start) -> Reply:
     seat = Seat(call, arguments)
 
     def start(log: Writer) -> str:
-        id = move(log, seat.actor, model.MISSION_STARTED, {}, {"objective": objective}).id
+        id = events.MissionStarted().write(log, seat.actor, {"objective": objective}).id
         for phase in phases:
-            links = {"mission": id, "items": len(phase["checklist"])}
+            added = events.PhaseAdded(mission=id, items=len(phase["checklist"]))
             body = {"title": phase["name"], "checklist": phase["checklist"]}
-            move(log, seat.actor, model.PHASE_ADDED, links, body)
+            added.write(log, seat.actor, body)
         return id
 
     id = seat.write(start)
@@ -75,7 +74,7 @@ def mission_abandon(call: Call, arguments: Abandon) -> Reply:
 
     def abandon(log: Writer) -> Json:
         id = missions.named_or_only(log.db, arguments.mission).id
-        move(log, seat.actor, model.MISSION_ABANDONED, {"mission": id}, {"why": arguments.why})
+        events.MissionAbandoned(mission=id).write(log, seat.actor, {"why": arguments.why})
         return {"id": id, "state": "abandoned", "kept": _cancel_tasks(seat, log, id)}
 
     data = seat.write(abandon)
@@ -89,7 +88,7 @@ def _cancel_tasks(seat: Seat, log: Writer, mission: str) -> list[str]:
     while left != before:  # a task can go once all that depend on it have
         for task in reversed(left):
             with suppress(rules.Refused):
-                move(log, seat.actor, model.TASK_CANCELLED, {"task": task.id})
+                events.TaskCancelled(task=task.id).write(log, seat.actor)
         left, before = tasks.unfinished_of(log.db, mission), left
     return [task.id for task in left]
 

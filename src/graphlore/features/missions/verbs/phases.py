@@ -6,13 +6,12 @@ from typing import Annotated, Any, Self
 from pydantic import BeforeValidator, Field
 
 from graphlore.errors import InvalidInput
-from graphlore.features.missions import cards, evidence, model, rules
+from graphlore.features.missions import cards, events, evidence, rules
 from graphlore.features.missions.context import Seat
 from graphlore.features.missions.evidence import FORMS, Evidence, Proofs, proofs_of
-from graphlore.features.missions.groups import PHASE_GROUP
-from graphlore.features.missions.model import Phase
 from graphlore.features.missions.queries import missions, tasks
-from graphlore.features.missions.transitions import move
+from graphlore.features.missions.records import Phase
+from graphlore.features.missions.verbs.groups import PHASE_GROUP
 from graphlore.features.missions.verbs.missions import OneMission
 from graphlore.index.journal import Writer
 from graphlore.log.event import Json
@@ -89,7 +88,7 @@ def phase_close(call: Call, arguments: Close) -> Reply:
         memory = decisions.record(
             log, seat.actor.agent, Draft({"text": text, "kind": "checkpoint"})
         )
-        closed = move(log, seat.actor, model.PHASE_CLOSED, {"phase": phase.id, "memory": memory.id})
+        closed = events.PhaseClosed(phase=phase.id, memory=memory.id).write(log, seat.actor)
         left = [t.id for t in tasks.unfinished_of(log.db, phase.mission) if t.phase == phase.id]
         told = {"mission": phase.mission, "phase": phase.number, "checkpoint": memory.id}
         return told | {"state": closed.links["state"], "unfinished": left}
@@ -130,8 +129,8 @@ def _record(
     for item, given in sorted(checked, key=lambda entry: entry[0] is None):
         item = next(iter(rules.unchecked(phase, proofs)), phase.items) if item is None else item
         rules.check_item(phase, item)
-        links = {"phase": phase.id, "item": item, "cites": given.memories}
-        move(log, seat.actor, model.PHASE_CHECKED, links, {"evidence": [str(given)]})
+        event = events.PhaseChecked(phase=phase.id, item=item, cites=tuple(given.memories))
+        event.write(log, seat.actor, {"evidence": [str(given)]})
         proofs.setdefault(item, []).append(str(given))
     return proofs
 

@@ -4,13 +4,12 @@ from collections.abc import Sequence
 
 from pydantic import Field
 
-from graphlore.features.missions import cards, model
+from graphlore.features.missions import cards, events
 from graphlore.features.missions.context import Seat, TeamArguments
-from graphlore.features.missions.groups import FINDING_GROUP
-from graphlore.features.missions.model import Finding, Verdict
 from graphlore.features.missions.promotion import promote, would_supersede
 from graphlore.features.missions.queries import findings
-from graphlore.features.missions.transitions import move
+from graphlore.features.missions.records import Finding, Verdict
+from graphlore.features.missions.verbs.groups import FINDING_GROUP
 from graphlore.index.journal import Writer
 from graphlore.log.event import Json
 from graphlore.reply import Reply
@@ -53,8 +52,8 @@ def finding_review(call: Call, arguments: Review) -> Reply:
 
     def answer(log: Writer) -> dict[str, str]:
         for verdict, id, why in verdicts:
-            links = {"finding": id, "verdict": verdict}
-            move(log, seat.actor, model.FINDING_REVIEWED, links, {"why": why})
+            reviewed = events.FindingReviewed(finding=id, verdict=verdict)
+            reviewed.write(log, seat.actor, {"why": why})
         accepted = [id for verdict, id, _ in verdicts if verdict == "accept" and arguments.promote]
         return {id: promote(seat, log, id).id for id in accepted}
 

@@ -5,14 +5,13 @@ from typing import Literal, Self
 from pydantic import Field
 
 from graphlore.errors import InvalidInput
-from graphlore.features.missions import cards, model, paths, rules
+from graphlore.features.missions import cards, events, paths, rules
 from graphlore.features.missions.context import Ids, Seat, TeamArguments
 from graphlore.features.missions.events import MAX_PRIORITY
-from graphlore.features.missions.groups import TASK_GROUP
-from graphlore.features.missions.model import role_name
 from graphlore.features.missions.queries import missions, tasks
+from graphlore.features.missions.records import role_name
 from graphlore.features.missions.task_history import story, story_lines
-from graphlore.features.missions.transitions import move
+from graphlore.features.missions.verbs.groups import TASK_GROUP
 from graphlore.index.journal import Writer
 from graphlore.log.event import Event
 from graphlore.reply import Reply
@@ -48,7 +47,7 @@ def task_add(call: Call, arguments: AddTask) -> Reply:
         place = {"role": role_name(arguments.role), "phase": _phase_of(log, arguments)}
         links = {"priority": arguments.priority, "needs": arguments.depends_on, **place}
         body = arguments.model_dump(include={"title", "details", "files"})
-        return move(log, seat.actor, model.TASK_ADDED, links, body)
+        return events.TaskAdded.checked(links).write(log, seat.actor, body)
 
     return _changed(seat, seat.write(add).id, "Added task {id}, which is {state}.")
 
@@ -78,7 +77,7 @@ class Depend(OneTask):
 def task_depend(call: Call, arguments: Depend) -> Reply:
     """Make a task wait for others. A cycle is refused."""
     seat = Seat(call, arguments)
-    seat.move(model.TASK_BLOCKED, {"task": arguments.id, "needs": arguments.on})
+    seat.record(events.TaskBlocked.checked({"task": arguments.id, "needs": arguments.on}))
     return _changed(seat, arguments.id)
 
 
@@ -90,7 +89,7 @@ class Note(OneTask):
 def task_note(call: Call, arguments: Note) -> Reply:
     """Record progress on a task, for whoever holds it next."""
     seat = Seat(call, arguments)
-    seat.move(model.TASK_NOTED, {"task": arguments.id}, {"note": arguments.note})
+    seat.record(events.TaskNoted(task=arguments.id), {"note": arguments.note})
     return _changed(seat, arguments.id, "Noted on task {id}.")
 
 
@@ -102,7 +101,7 @@ class Explained(OneTask):
 def task_retry(call: Call, arguments: Explained) -> Reply:
     """Offer a parked task again."""
     seat = Seat(call, arguments)
-    seat.move(model.TASK_RETRIED, {"task": arguments.id}, {"note": arguments.note})
+    seat.record(events.TaskRetried(task=arguments.id), {"note": arguments.note})
     return _changed(seat, arguments.id)
 
 
@@ -110,7 +109,7 @@ def task_retry(call: Call, arguments: Explained) -> Reply:
 def task_cancel(call: Call, arguments: Explained) -> Reply:
     """Drop a task for good, even one that is held."""
     seat = Seat(call, arguments)
-    seat.move(model.TASK_CANCELLED, {"task": arguments.id}, {"note": arguments.note})
+    seat.record(events.TaskCancelled(task=arguments.id), {"note": arguments.note})
     return _changed(seat, arguments.id)
 
 

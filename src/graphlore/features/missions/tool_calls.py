@@ -9,7 +9,7 @@ from itertools import islice, takewhile
 from pathlib import PureWindowsPath
 from typing import NamedTuple
 
-from graphlore.features.missions.model import Actor
+from graphlore.features.missions.records import Actor
 from graphlore.features.sessions.activity import TOOL_CALLED
 from graphlore.log.event import Event
 from graphlore.runtime.project import Project

@@ -2,18 +2,6 @@
 
 from typing import Literal, NamedTuple
 
-MISSION_STARTED, MISSION_ABANDONED = "mission.started", "mission.abandoned"
-HANDED_OFF = "mission.handed_off"
-PHASE_ADDED, PHASE_CHECKED, PHASE_CLOSED = "phase.added", "phase.checked", "phase.closed"
-TASK_ADDED, TASK_BLOCKED, TASK_NOTED = "task.added", "task.blocked", "task.noted"
-TASK_CLAIMED, TASK_DONE, TASK_FAILED = "task.claimed", "task.done", "task.failed"
-TASK_RELEASED, TASK_LAPSED = "task.released", "task.lapsed"
-TASK_RETRIED, TASK_CANCELLED = "task.retried", "task.cancelled"
-FINDING_REPORTED, FINDING_REVIEWED = "finding.reported", "finding.reviewed"
-FINDING_PROMOTED, FINDING_ROLLED_BACK = "finding.promoted", "finding.rolled_back"
-MESSAGE_SENT, MESSAGE_ACKNOWLEDGED = "message.sent", "message.acknowledged"
-AGENT_JOINED = "agent.joined"
-
 EVERYONE = "all"
 ROLE_PREFIX = "role:"
 

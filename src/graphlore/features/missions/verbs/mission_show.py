@@ -5,9 +5,9 @@ from sqlite3 import Connection
 from graphlore.features.missions import cards, rules
 from graphlore.features.missions.context import Seat, TeamArguments
 from graphlore.features.missions.evidence import proofs_of
-from graphlore.features.missions.groups import MISSION_GROUP
-from graphlore.features.missions.model import Phase
 from graphlore.features.missions.queries import missions, tasks
+from graphlore.features.missions.records import Phase
+from graphlore.features.missions.verbs.groups import MISSION_GROUP
 from graphlore.log.event import Json
 from graphlore.projection.provenance import FORGOTTEN_TEXT
 from graphlore.reply import Reply
