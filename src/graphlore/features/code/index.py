@@ -8,10 +8,10 @@ from pydantic import Field
 
 from graphlore.checkout.languages import language_of
 from graphlore.checkout.working_copy import Checkout
-from graphlore.features.code import projection
+from graphlore.features.code import tables
+from graphlore.features.code.events import MAX_LISTED, CodeFile
 from graphlore.features.code.import_resolver import Resolver
 from graphlore.features.code.imports import imports_in
-from graphlore.features.code.projection import MAX_LISTED, CodeFile
 from graphlore.features.privacy.masking import redact
 from graphlore.features.sync.sender import batches
 from graphlore.index.journal import Writer
@@ -84,7 +84,7 @@ def code_state(call: Call, arguments: CodeState) -> Reply:
     """A page of the indexed paths, each with its fingerprint."""
     call.project.journal.refresh()
     with call.project.journal.reading() as db:
-        return Reply({"files": projection.fingerprints(db, arguments.after, arguments.limit)}, "")
+        return Reply({"files": tables.fingerprints(db, arguments.after, arguments.limit)}, "")
 
 
 class CodeUpdate(Arguments):
@@ -96,13 +96,13 @@ class CodeUpdate(Arguments):
 @verb(effect="writes", reach="service", is_slow=True)
 def code_update(call: Call, arguments: CodeUpdate) -> Reply:
     """The service half of `index`."""
-    news = dict.fromkeys(arguments.gone) | {file.path: file for file in arguments.files}
+    changes = dict.fromkeys(arguments.gone) | {file.path: file for file in arguments.files}
 
     def append(log: Writer) -> None:
-        for path, file in news.items():
-            projection.record(call.project.journal, log, call.agent, path, file)
+        for path, file in changes.items():
+            tables.record(call.project.journal, log, call.agent, path, file)
 
-    if news:
+    if changes:
         call.project.write(append)
     lacks = (
         call.project.finish_indexing(call.progress, wait_for_vectors=False)

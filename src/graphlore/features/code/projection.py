@@ -1,101 +1,27 @@
-"""The code's events, and what they make of the graph.
+"""How indexed files appear in the graph.
 
 (:File)-[:DEFINES]->(:Symbol)-[:NAMED]->(:Entity)<-[:MENTIONS]-(:Memory)
 (:File)-[:NAMED]->(:Entity)<-[:IMPORTS]-(:File)
 """
 
 from collections.abc import Iterator
-from sqlite3 import Connection
-from typing import Annotated
 
-from pydantic import BaseModel, ConfigDict, Field
-
-from graphlore.checkout.source import digest_of
-from graphlore.index.journal import Journal, Writer
+from graphlore.features.code.events import CodeFile, Contents, FileIndexed, FileRemoved
 from graphlore.index.memory import entity_id
-from graphlore.log.event import Event, Json
+from graphlore.log.event import Event
 from graphlore.store.changes import ENTITY, FILE, SYMBOL, Change, Edge, Node, Prune, Ref, Remove
 from graphlore.text.names.entities import entity_key
-from graphlore.util.validation import EntityName
-
-INDEXED, REMOVED = "code.indexed", "code.removed"
-MAX_LISTED = 2000  # of one file's symbols, or of its imports
-
-Line = Annotated[int, Field(ge=0, lt=2**31)]
-Word = Annotated[str, Field(pattern=r"^[a-z]{1,20}$")]
-
-
-class Contents(BaseModel):
-    model_config = ConfigDict(frozen=True, defer_build=True)
-
-    symbols: list[tuple[EntityName, Word, Line, Line]] = Field([], max_length=MAX_LISTED)
-    imports: list[EntityName] = Field([], max_length=MAX_LISTED)
-    packages: list[EntityName] = Field([], max_length=MAX_LISTED)
-
-
-class CodeFile(Contents):
-    path: EntityName
-    language: Word
-    lines: Line
-
-    @property
-    def fingerprint(self) -> str:
-        return digest_of(self.model_dump_json().encode())
-
-
-class CodeFiles:
-    """The reducer: each indexed file's latest event. `forget` does not concern paths of code."""
-
-    schema = "CREATE TABLE code_files (path TEXT PRIMARY KEY, fingerprint, event) WITHOUT ROWID"
-
-    def apply(self, db: Connection, event: Event) -> None:
-        if event.type in (INDEXED, REMOVED) and event.body:
-            Contents.model_validate(event.body["dropped"])
-            if event.type == REMOVED:
-                db.execute("DELETE FROM code_files WHERE path = ?", (event.body["path"],))
-            else:
-                file = CodeFile.model_validate(event.body)
-                row = file.path, file.fingerprint, event.id
-                db.execute("REPLACE INTO code_files VALUES (?, ?, ?)", row)
-
-    def erase(self, db: Connection, event: Event) -> None:
-        """These events are never forgotten."""
-
-
-def fingerprints(db: Connection, after: str, limit: int) -> dict[str, str]:
-    query = "SELECT path, fingerprint FROM code_files WHERE path > ? ORDER BY path LIMIT ?"
-    return dict(db.execute(query, (after, limit)))
-
-
-def record(journal: Journal, log: Writer, agent: str, path: str, file: CodeFile | None) -> bool:
-    """Whether that is news. The event says what it drops, since a projection cannot look back."""
-    query = "SELECT fingerprint, event FROM code_files WHERE path = ?"
-    fingerprint, id = log.db.execute(query, (path,)).fetchone() or (None, None)
-    if fingerprint == (file and file.fingerprint):
-        return False
-    earlier = journal.event(id, log.db) if id else None
-    before, now = Contents.model_validate((earlier and earlier.body) or {}), file or Contents()
-    kept = {name for name, *_ in now.symbols}
-    dropped = Contents(
-        symbols=[symbol for symbol in before.symbols if symbol[0] not in kept],
-        imports=sorted({*before.imports} - {*now.imports}),
-        packages=sorted({*before.packages} - {*now.packages}),
-    )
-    body: Json = file.model_dump(mode="json") if file else {"path": path}
-    body["dropped"] = dropped.model_dump(mode="json", exclude_defaults=True)
-    log.append(INDEXED if file else REMOVED, agent, {}, body)
-    return True
 
 
 def changes_of(event: Event, project: str) -> Iterator[Change]:
-    if event.type not in (INDEXED, REMOVED) or event.body is None:
+    if event.type not in (FileIndexed.TYPE, FileRemoved.TYPE) or event.body is None:
         return
     path, dropped = event.body["path"], Contents.model_validate(event.body["dropped"])
     yield Remove(Ref(FILE, path))
     yield from (Remove(_symbol(path, name)) for name, *_ in dropped.symbols)
     unnamed = [*dropped.imports, *dropped.packages]
     unnamed += [each for name, *_ in dropped.symbols for each in _names(name)]
-    if event.type == INDEXED:
+    if event.type == FileIndexed.TYPE:
         yield from _file(CodeFile.model_validate(event.body), project)
     else:
         unnamed.append(path)

@@ -1,19 +1,15 @@
-"""Items: memories that a framework files under a namespace and a name."""
+"""The table of items: memories that a framework files under a namespace and a name."""
 
 import hashlib
 import json
 from collections.abc import Sequence
 from sqlite3 import Connection
-from typing import Any
 
+from graphlore.index import ledger
 from graphlore.index.memory import FOREIGN, RECORDED
 from graphlore.log.event import Event, Json
 
 KIND = "item"
-
-_CURRENT = """FROM item_places p CROSS JOIN memories m USING (seq)
-    WHERE m.owner IS $owner AND m.retraction IS NULL AND m.tombstone IS NULL
-    AND m.valid_to IS NULL AND ifnull(m.expires_at > $now, true)"""
 
 
 def key_of(namespace: Sequence[str], name: str) -> str:
@@ -31,8 +27,8 @@ def item_in(event: Event | None) -> Json | None:
     return None
 
 
-class Places:
-    """The reducer: for each item, a digest of every prefix of its namespace."""
+class ItemReducer:
+    """Stores, for each item, a digest of every prefix of its namespace."""
 
     schema = """
     CREATE TABLE item_places (prefix TEXT, seq, namespace, PRIMARY KEY (prefix, seq)) WITHOUT ROWID
@@ -48,37 +44,20 @@ class Places:
 
 
 def under(db: Connection, prefix: Sequence[str], owner: str | None, now: str) -> list[str]:
-    """The ids of the current items, the latest first."""
-    query = f"SELECT m.id {_CURRENT} AND prefix = $prefix ORDER BY p.seq DESC"
-    return _ids(db, query, prefix=_digest(prefix), owner=owner, now=now)
+    """The ids of the current items whose namespace starts with `prefix`, the latest first."""
+    return list(ledger.current_among(db, list(_namespaces(db, prefix)), owner, now).values())
 
 
 def one_of_each_namespace(db: Connection, owner: str | None, now: str) -> list[str]:
-    query = f"SELECT m.id {_CURRENT} AND prefix = $prefix GROUP BY namespace"
-    return _ids(db, query, prefix=_digest([]), owner=owner, now=now)
+    namespaces = _namespaces(db, [])
+    current = ledger.current_among(db, list(namespaces), owner, now)
+    return list({namespaces[seq]: id for seq, id in current.items()}.values())
 
 
-def versions(db: Connection, key_digest: str) -> list[str]:
-    """Those that are not forgotten, the latest first."""
-    query = "SELECT id FROM memories WHERE key = $key AND tombstone IS NULL ORDER BY seq DESC"
-    return _ids(db, query, key=key_digest)
-
-
-def created(db: Connection, id: str) -> str:
-    """When the item was first put, since it was last deleted."""
-    (at,) = db.execute(
-        """WITH RECURSIVE run(id, at) AS (
-            SELECT id, valid_from FROM memories WHERE id = ?
-            UNION SELECT m.id, m.valid_from FROM run JOIN memories m ON m.superseded_by = run.id
-            WHERE m.retraction IS NULL AND m.tombstone IS NULL
-        ) SELECT min(at) FROM run""",
-        (id,),
-    ).fetchone()
-    return str(at)
-
-
-def _ids(db: Connection, query: str, **values: Any) -> list[str]:
-    return [id for (id,) in db.execute(query, values)]
+def _namespaces(db: Connection, prefix: Sequence[str]) -> dict[int, str]:
+    """The digest of each item's namespace, by the number of its event."""
+    query = "SELECT seq, namespace FROM item_places WHERE prefix = ?"
+    return dict(db.execute(query, (_digest(prefix),)))
 
 
 def _rows(event: Event) -> list[tuple[str, int, str]]:

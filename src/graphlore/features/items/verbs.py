@@ -1,4 +1,4 @@
-"""Reading items, wherever the log is. They are written with `remember`."""
+"""The services that read items. Items are written with `remember`."""
 
 import math
 from collections import Counter
@@ -10,6 +10,7 @@ from pydantic import AfterValidator, Field
 
 from graphlore.errors import ModelUnavailable, StoreUnavailable
 from graphlore.features.items import filters, tables
+from graphlore.index import ledger
 from graphlore.index.memory import Memory
 from graphlore.log.event import Json
 from graphlore.projection import decisions
@@ -27,19 +28,19 @@ from graphlore.util.validation import Meta, Query
 _AT_ONCE = 1000
 
 
-class Shelf(Arguments):
+class Scope(Arguments):
     private: bool = False
 
     def owner(self, call: Call) -> str | None:
         return call.agent if self.private else None
 
 
-class Get(Shelf):
+class Get(Scope):
     namespace: list[str]
     name: str
 
 
-class Search(Shelf):
+class Search(Scope):
     prefix: list[str]
     query: Query | None = None
     filter: Annotated[Meta, AfterValidator(filters.checked)] = Field({})
@@ -59,7 +60,7 @@ def item_get(call: Call, arguments: Get) -> Reply:
     project.journal.refresh()
     digest = decisions.digest(project.journal.chain.keys, arguments.owner(call), "key", key)
     with project.journal.reading() as db:
-        versions = tables.versions(db, digest)
+        versions = ledger.with_key(db, digest)
     hit = read_hit(project, versions[0], project.journal.present()) if versions else None
     found = _read(project, versions[:1] if hit and hit.is_current else [])
     return Reply(
@@ -90,7 +91,7 @@ def item_search(call: Call, arguments: Search) -> Reply:
 
 
 @verb(effect="reads", reach="service")
-def item_namespaces(call: Call, arguments: Shelf) -> Reply:
+def item_namespaces(call: Call, arguments: Scope) -> Reply:
     """Every namespace that holds an item."""
     project = call.project
     project.journal.refresh()
@@ -113,13 +114,13 @@ def _shown(call: Call, page: list[Found], scores: dict[str, float]) -> list[Json
         return [
             item
             | {"id": memory.id, "score": scores.get(memory.id), "updated_at": iso(memory.at)}
-            | {"created_at": tables.created(db, memory.id)}
+            | {"created_at": ledger.first_valid_from(db, memory.id)}
             for memory, item in page
         ]
 
 
 def _scores(project: Project, query: str, memories: list[Memory]) -> dict[str, float]:
-    """From 0 to 1. Every candidate is scored, so no other namespace can crowd one out."""
+    """Score each memory from 0 to 1. Every one is scored, so no other namespace can crowd one out."""
     asked = set(query_terms(query))
     held = {m.id: asked.intersection(t for p in m.pieces for t in p.terms) for m in memories}
     counts = Counter(term for shared in held.values() for term in shared)
@@ -132,7 +133,7 @@ def _scores(project: Project, query: str, memories: list[Memory]) -> dict[str, f
 
 
 def _cosines(project: Project, query: str, memories: list[Memory]) -> dict[str, float]:
-    """None without the model or the store: the words then decide alone."""
+    """Each memory's similarity to the query. It is empty if the model or the store is missing."""
     if (embedder := project.embedder) is None or not project.prepare_read().store:
         return {}
     ids, best = [piece.id for memory in memories for piece in memory.pieces], dict[str, float]()

@@ -2,6 +2,7 @@
 
 from graphlore.features.memory import pins
 from graphlore.features.memory.brief import brief
+from graphlore.features.memory.events import Pinned, Unpinned
 from graphlore.features.memory.graph import entities, graph
 from graphlore.features.memory.kinds import check_asked_kind, check_new_kind, filters_by_kind
 from graphlore.features.memory.link import link
@@ -17,8 +18,7 @@ from graphlore.runtime.feature import Feature
 FEATURE = Feature(
     name="memory",
     verbs=[recall, remember, brief, show, link, retract, pin, unpin, prefer, graph, entities],
-    event_types=pins.TYPES,
-    merge=pins.merge,
+    events=[Pinned, Unpinned],
     reducers=[pins.PinReducer()],
     project=pins.changes_of,
     extends={

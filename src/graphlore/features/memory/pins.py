@@ -1,4 +1,4 @@
-"""Pinning a memory after it was written, and unpinning it."""
+"""`pin` and `unpin`, and how a later pin changes a memory's rank and flags."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
@@ -6,15 +6,15 @@ from functools import cache
 from sqlite3 import Connection
 
 from graphlore.errors import InvalidInput
+from graphlore.features.memory.events import PinEvent, Pinned, Unpinned, pin_event_of
+from graphlore.index import ledger
 from graphlore.index.journal import Writer
-from graphlore.log.event import Event, Json
+from graphlore.log.event import Event
 from graphlore.projection import decisions
-from graphlore.projection.provenance import Provenance
 from graphlore.recall.hits import Hit
 from graphlore.recall.ranking import Ranked
 from graphlore.recall.retrieval import Retrieved
 from graphlore.recall.weights import WEIGHTS
-from graphlore.remote.caller import Caller
 from graphlore.reply import Reply
 from graphlore.runtime.call import Call
 from graphlore.runtime.project import Project
@@ -22,9 +22,6 @@ from graphlore.runtime.verb import Arguments, verb
 from graphlore.store.changes import MEMORY, Change, Ref, Update
 from graphlore.text.times.moments import stamp
 from graphlore.util.validation import Name
-
-PINNED, UNPINNED = "memory.pinned", "memory.unpinned"
-TYPES = frozenset({PINNED, UNPINNED})
 
 
 class OneMemory(Arguments):
@@ -34,68 +31,54 @@ class OneMemory(Arguments):
 @verb("id", effect="writes", reach="more", section="Write")
 def pin(call: Call, arguments: OneMemory) -> Reply:
     """Put a memory first in every brief."""
-    return _set(call, arguments.id, PINNED, "Pinned")
+    return _set(call, arguments.id, Pinned, "Pinned")
 
 
 @verb("id", effect="writes", reach="more", section="Write")
 def unpin(call: Call, arguments: OneMemory) -> Reply:
     """Take a memory's pin away."""
-    return _set(call, arguments.id, UNPINNED, "Unpinned")
+    return _set(call, arguments.id, Unpinned, "Unpinned")
 
 
-def _set(call: Call, id: str, type: str, done: str) -> Reply:
+def _set(call: Call, id: str, event: type[PinEvent], done: str) -> Reply:
     def decide(log: Writer) -> int:
         memory = decisions.existing(log.db, id, call.agent)
         has_ended = memory.valid_to and memory.valid_to <= stamp(log.next_time())
-        if type == PINNED and (memory.retraction or has_ended):
+        if event.IS_PINNED and (memory.retraction or has_ended):
             raise InvalidInput(f"id: {id} no longer holds; pin the memory that does")
-        if (id in _pinned(log.db)) == (type == PINNED):
+        if (id in ledger.pinned(log.db)) == event.IS_PINNED:
             return log.tip.seq
-        return _append(log, call.agent, type, id, call.provenance).seq
+        return event.record(log, call.agent, id, call.provenance).seq
 
     seq = call.project.write(decide)
-    return Reply({"id": id, "seq": seq, "pin": type == PINNED}, f"{done} {id}.")
-
-
-def _append(log: Writer, agent: str, type: str, id: str, provenance: Provenance) -> Event:
-    is_private = decisions.existing(log.db, id, agent).owner is not None
-    links: Json = {"part_of": id} | ({"private": True} if is_private else {})
-    if provenance.at and provenance.at < log.next_time():
-        links["recorded_at"] = stamp(provenance.at)
-    return log.append(type, agent, links, {}, id=provenance.id)
-
-
-def merge(
-    log: Writer, caller: Caller, type: str, links: Json, body: Json, provenance: Provenance
-) -> None:
-    if not isinstance(id := links.get("part_of"), str):
-        raise InvalidInput(f"{type}: it names no memory")
-    _append(log, caller.agent, type, id, provenance)
+    return Reply({"id": id, "seq": seq, "pin": event.IS_PINNED}, f"{done} {id}.")
 
 
 def changes_of(event: Event, project: str) -> Iterator[Change]:
-    if event.type in TYPES:
-        yield Update(Ref(MEMORY, event.links["part_of"]), {"pinned": event.type == PINNED or None})
+    if change := pin_event_of(event):
+        yield Update(Ref(MEMORY, change.part_of), {"pinned": change.IS_PINNED or None})
 
 
 class PinReducer:
-    schema = ""  # the ledger has the column
+    """Keeps the ledger's `pinned` column up to date. It has no table of its own."""
+
+    schema = ""
 
     def apply(self, db: Connection, event: Event) -> None:
-        if event.type in TYPES:
-            row = event.type == PINNED, event.links["part_of"]
-            db.execute("UPDATE memories SET pinned = ? WHERE id = ? AND tombstone IS NULL", row)
+        if change := pin_event_of(event):
+            ledger.set_pinned(db, change.part_of, change.IS_PINNED)
 
     def erase(self, db: Connection, event: Event) -> None:
         """A pin has no body."""
 
 
 def _pins(call: Call) -> Callable[[Project], set[str]]:
-    """A hit's flag and rank come from its own event, which a later pin overrules."""
+    """Look up each project's pinned ids, once for the call."""
     return cache(_pins_of)
 
 
 def rank(call: Call, project: Project, found: Retrieved) -> list[Ranked]:
+    """Correct the `pin` signal of memories that were pinned or unpinned since it was stored."""
     pinned = call.state(_pins)(project)
     is_as_written = all((r.passage.memory in pinned) == r.passage.pinned for r in found.ranked)
     if is_as_written or "pin" in project.settings.signals_off:
@@ -115,6 +98,7 @@ def _with_pin(ranked: Ranked, is_pinned: bool) -> Ranked:
 
 
 def flag(call: Call, hits: list[Hit]) -> list[Hit]:
+    """Correct the `pinned` flag, which a hit takes from the event that recorded its memory."""
     pins = call.state(_pins)
 
     def flagged(hit: Hit) -> Hit:
@@ -129,8 +113,4 @@ def flag(call: Call, hits: list[Hit]) -> list[Hit]:
 
 def _pins_of(project: Project) -> set[str]:
     with project.journal.reading() as db:
-        return _pinned(db)
-
-
-def _pinned(db: Connection) -> set[str]:
-    return {id for (id,) in db.execute("SELECT id FROM memories WHERE pinned")}
+        return ledger.pinned(db)

@@ -47,7 +47,7 @@ def preferences(workspace: Workspace, session: str | None = None) -> list[dict[s
     """The latest that fit a session's start, each with its `line`."""
     if not workspace.has_project(PERSONAL):
         return []
-    with _local(workspace) as local:
+    with _without_server(workspace) as local:
         project, agent = local.project(PERSONAL), local.settings.agent
         project.journal.refresh()
         now = project.journal.present()
@@ -64,14 +64,15 @@ def keep_personal(call: Call, proceed: Proceed, arguments: Any) -> Reply:
     """Keep this project from a team server, where it would be everybody's."""
     if call.project_name != PERSONAL or call.has_log:
         return proceed(arguments)
-    with _local(call.workspace) as local:
+    with _without_server(call.workspace) as local:
         verb = local.catalog.all_verbs[call.name]
         return verb.call(local, arguments.model_dump(mode="json", exclude_defaults=True))
 
 
 @contextmanager
-def _local(workspace: Workspace) -> Iterator[Workspace]:
-    if workspace.server is None:
+def _without_server(workspace: Workspace) -> Iterator[Workspace]:
+    """This machine's own workspace, even when a team server is set."""
+    if not workspace.settings.server:
         yield workspace
         return
     settings = workspace.settings.model_copy(update={"server": None})

@@ -1,19 +1,18 @@
-"""Anchoring what is remembered, and flagging what is recalled.
+"""Extensions that anchor a new memory to its code, and flag hits whose code has changed.
 
-Git is asked beside the agent, and the log where it is. With a team server those are two processes.
+Git is read beside the agent, and anchors where the log is. With a team server those are two
+processes.
 """
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from pydantic import ValidationError
-
 from graphlore.checkout.working_copy import Checkout
 from graphlore.features.memory.recall import Recall
 from graphlore.features.memory.remember import Remember
 from graphlore.features.memory.show import Show
-from graphlore.features.staleness import events, former_names
+from graphlore.features.staleness import former_names, tables
 from graphlore.features.staleness.anchor import Anchor
 from graphlore.features.staleness.inspection import Inspection
 from graphlore.features.staleness.new_anchor import anchor_at
@@ -28,15 +27,15 @@ from graphlore.runtime.checkouts import checkout_of
 from graphlore.runtime.extension import Proceed
 from graphlore.runtime.verb import Verb
 from graphlore.text.fence import as_data
-from graphlore.util.database import healing
 
 
 @dataclass
 class _Flags:
-    """What one read's functions share."""
+    """The state that the extensions of one read share."""
 
     anchors: dict[str, Anchor] = field(default_factory=dict)  # of the hits, by memory id
     verdict: Callable[[Anchor], str | None] | None = None  # None if nobody can check the code
+    inspection: Inspection | None = None  # None away from the agent's repository
 
 
 def _flags(call: Call) -> _Flags:
@@ -62,23 +61,32 @@ def flag(call: Call, hits: list[Hit]) -> list[Hit]:
     return [hit.flagged(said) if (said := verdicts.get(hit.memory.id)) else hit for hit in hits]
 
 
-def follow_git(call: Call, proceed: Proceed, arguments: Any) -> Reply:
-    """Prepare a read for `flag`, and let it find files under their former names."""
+def check_code(call: Call, proceed: Proceed, arguments: Any) -> Reply:
+    """Prepare a read so that `flag` can compare its hits' anchors with the code."""
     if not call.workspace.settings.follow_git:
         return proceed(arguments)
     if not call.is_beside_the_agent:
         return _read_for_a_client(call, proceed, arguments)
     if not (checkout := checkout_of(call)).is_in_git:
         return proceed(arguments)
-    if isinstance(arguments, Recall):
+    flags = call.state(_flags)
+    flags.inspection = inspection = Inspection(checkout)
+    if not call.has_log:
+        return _read_from_a_server(call, inspection, proceed, arguments)
+    flags.verdict = inspection.flag
+    return proceed(arguments)
+
+
+def widen_recall(call: Call, proceed: Proceed, arguments: Recall) -> Reply:
+    """Add to a question the files that its patterns match, and its files' former names."""
+    if call.is_beside_the_agent and (checkout := former_names.followed_checkout(call)):
         about = with_matching_files(checkout, arguments.about)
         arguments = arguments.model_copy(update={"about": about})
-    read = _read_here if call.has_log else _read_from_a_server
-    return read(call, checkout, proceed, arguments)
+    return former_names.FormerNames("query")(call, proceed, arguments)
 
 
 def _own_checkout(call: Call) -> Checkout | None:
-    """What is written to another project is not about the code here."""
+    """None for a write to another project, which is not about the code here."""
     checkout = checkout_of(call)
     if checkout.is_in_git and call.project_name in (None, call.workspace.default_project):
         return checkout
@@ -99,43 +107,28 @@ def _anchored(call: Call, arguments: Remember) -> Remember:
     return arguments.model_copy(update={"anchor": anchor.as_json()})
 
 
-def _read_here(call: Call, checkout: Checkout, proceed: Proceed, arguments: Any) -> Reply:
-    inspection, flags = Inspection(checkout), call.state(_flags)
-    flags.verdict = inspection.flag
-    if former_names.could_name_a_file(arguments) and _has_anchors(call):
-        renamed = former_names.renamed_among(call, checkout, former_names.names_asked(arguments))
-        arguments = (
-            former_names.with_former_names(call, arguments, renamed) if renamed else arguments
-        )
-    return _with_details(proceed(arguments), arguments, flags.anchors, inspection)
-
-
-def _read_from_a_server(call: Call, checkout: Checkout, proceed: Proceed, arguments: Any) -> Reply:
-    call.enclosed["renamed"] = former_names.renamed_among(
-        call, checkout, former_names.names_asked(arguments)
-    )
+def _read_from_a_server(
+    call: Call, inspection: Inspection, proceed: Proceed, arguments: Any
+) -> Reply:
+    """Check the anchors that the server sends, and put the verdicts in place of its marks."""
+    call.enclosed.setdefault("renamed", {})  # which tells the server that we can check the code
     reply = proceed(arguments)
     if not (sent := reply.data.pop("anchors", None)):
         return reply
-    inspection = Inspection(checkout)
     anchors = {id: anchor for id, each in sent.items() if (anchor := Anchor.read(each))}
+    call.state(_flags).anchors.update(anchors)
     verdicts = dict.fromkeys(sent) | {id: inspection.flag(each) for id, each in anchors.items()}
     reply = replace(reply, data=settled_json(reply.data, verdicts))
-    reply = reply.reworded(lambda text: settled_text(text, verdicts))
-    return _with_details(reply, arguments, anchors, inspection)
+    return reply.reworded(lambda text: settled_text(text, verdicts))
 
 
 def _read_for_a_client(call: Call, proceed: Proceed, arguments: Any) -> Reply:
-    """Only a client that can check the code encloses `renamed`."""
-    try:
-        renamed = former_names.Enclosure.model_validate(call.enclosed).renamed
-    except ValidationError:
+    """Mark the hits that have anchors, and send those anchors, if the client can check them."""
+    if former_names.sent_by_client(call) is None:
         return proceed(arguments)
     flags = call.state(_flags)
     flags.verdict = lambda anchor: PENDING
-    reply = proceed(
-        former_names.with_former_names(call, arguments, renamed) if renamed else arguments
-    )
+    reply = proceed(arguments)
     sent = {id: anchor.as_json() for id, anchor in flags.anchors.items()}
     return reply.plus({"anchors": sent}) if sent else reply
 
@@ -144,24 +137,15 @@ def _anchors_of(call: Call, hits: list[Hit]) -> dict[str, Anchor]:
     anchors: dict[str, Anchor] = {}
     for name in {hit.project for hit in hits}:
         journal = (call.open(name) if name else call.project).journal
-        anchors |= events.anchors_of(journal, [h.memory.id for h in hits if h.project == name])
+        anchors |= tables.anchors_of(journal, [h.memory.id for h in hits if h.project == name])
     return anchors
 
 
-def _has_anchors(call: Call) -> bool:
-    def look() -> bool:
-        call.project.journal.refresh()
-        with call.project.journal.reading() as db:
-            return bool(events.anchored_after(db, "", 1))
-
-    return healing(look)
-
-
-def _with_details(
-    reply: Reply, arguments: Any, anchors: dict[str, Anchor], inspection: Inspection
-) -> Reply:
-    anchor = anchors.get(arguments.id) if isinstance(arguments, Show) else None
-    if anchor is None or not inspection.is_ours(anchor):
+def add_anchor_details(call: Call, arguments: Show, reply: Reply) -> Reply:
+    """Add to `show` where the memory's code is, and what has happened to it."""
+    flags = call.state(_flags)
+    anchor, inspection = flags.anchors.get(arguments.id), flags.inspection
+    if anchor is None or inspection is None or not inspection.is_ours(anchor):
         return reply
     data, line = inspection.report(anchor)
     return reply.quoting({"anchor": data}, as_data(line))

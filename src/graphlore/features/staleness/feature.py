@@ -1,8 +1,21 @@
 """What the staleness feature adds to Graphlore."""
 
+from graphlore.features.memory.brief import brief
+from graphlore.features.memory.recall import recall
 from graphlore.features.memory.remember import remember
-from graphlore.features.staleness.events import ANCHORED, Anchors, changes_of, latest_anchor_field
-from graphlore.features.staleness.extensions import anchor_memory, flag, follow_git, reads_the_log
+from graphlore.features.memory.show import show
+from graphlore.features.staleness.events import Anchored
+from graphlore.features.staleness.extensions import (
+    add_anchor_details,
+    anchor_memory,
+    check_code,
+    flag,
+    reads_the_log,
+    widen_recall,
+)
+from graphlore.features.staleness.former_names import FormerNames
+from graphlore.features.staleness.projection import changes_of
+from graphlore.features.staleness.tables import AnchorReducer, latest_anchor_field
 from graphlore.features.staleness.verbs import anchored, confirm, reanchor, stale
 from graphlore.runtime.amendment import Amendment
 from graphlore.runtime.extension import Extension
@@ -12,12 +25,17 @@ FEATURE = Feature(
     name="staleness",
     requires=["memory"],
     verbs=[stale, confirm, anchored, reanchor],
-    event_types=frozenset({ANCHORED}),
-    reducers=[Anchors()],
+    events=[Anchored],
+    reducers=[AnchorReducer()],
     project=changes_of,
     extends={
         remember: Extension("both", around=anchor_memory),
-        reads_the_log: Extension("both", around=follow_git, flag=flag),
+        recall: Extension("both", around=widen_recall),
+        brief: Extension("both", around=FormerNames("focus")),
+        show: Extension(
+            "both", around=FormerNames("id", takes_one_name=True), section=add_anchor_details
+        ),
+        reads_the_log: Extension("both", around=check_code, flag=flag),
     },
     provides=[Amendment(latest_anchor_field)],
 )

@@ -7,7 +7,7 @@ from pydantic import Field
 
 from graphlore.checkout.working_copy import Checkout
 from graphlore.errors import InvalidInput
-from graphlore.features.staleness import events
+from graphlore.features.staleness import tables
 from graphlore.features.staleness.anchor import Anchor
 from graphlore.features.staleness.inspection import CHANGED, GONE, UNMERGED, Inspection
 from graphlore.features.staleness.new_anchor import anchor_at
@@ -99,13 +99,13 @@ def confirm(call: Call, arguments: Confirm) -> Reply:
     return Reply(data | {"anchor": details}, f"Confirmed {arguments.id}, anchored to {where}.")
 
 
-class Anchored(Arguments):
+class AnchoredPage(Arguments):
     id: Name | None = None
     after: str = ""
 
 
 @verb(effect="reads", reach="service")
-def anchored(call: Call, arguments: Anchored) -> Reply:
+def anchored(call: Call, arguments: AnchoredPage) -> Reply:
     """One memory, or a page of the current ones that have anchors."""
     project = call.project
     project.journal.refresh()
@@ -113,9 +113,9 @@ def anchored(call: Call, arguments: Anchored) -> Reply:
         if arguments.id:
             page = [decisions.existing(db, arguments.id, call.agent).id]
         else:
-            page = events.anchored_after(db, arguments.after, _PAGE)
+            page = tables.anchored_after(db, arguments.after, _PAGE)
         ids = [id for id in page if ledger.standing_for(db, id, call.agent)]
-    anchors, now, entries = events.anchors_of(project.journal, ids), project.journal.present(), []
+    anchors, now, entries = tables.anchors_of(project.journal, ids), project.journal.present(), []
     for id in ids:
         hit = read_hit(project, id, now)
         if hit and hit.is_current:
@@ -139,7 +139,7 @@ def reanchor(call: Call, arguments: Reanchor) -> Reply:
     """The service half of `confirm`."""
     id, journal = arguments.id, call.project.journal
     seq = call.project.write(
-        lambda log: events.record(journal, log, call.agent, id, arguments.anchor)
+        lambda log: tables.record(journal, log, call.agent, id, arguments.anchor)
     )
     return Reply({"id": id, "seq": seq}, "")
 
