@@ -267,6 +267,46 @@ def current(
     return (id for (id,) in rows.fetchall())
 
 
+def pinned(db: Connection) -> set[str]:
+    return {id for (id,) in db.execute("SELECT id FROM memories WHERE pinned")}
+
+
+def set_pinned(db: Connection, id: str, is_pinned: bool) -> None:
+    db.execute("UPDATE memories SET pinned = ? WHERE id = ? AND tombstone IS NULL", (is_pinned, id))
+
+
+def with_key(db: Connection, key: str) -> list[str]:
+    """The ids of the memories with this key's digest that are not forgotten, the latest first."""
+    query = "SELECT id FROM memories WHERE key = ? AND tombstone IS NULL ORDER BY seq DESC"
+    return [id for (id,) in db.execute(query, (key,))]
+
+
+def current_among(
+    db: Connection, seqs: Sequence[int], owner: str | None, now: str
+) -> dict[int, str]:
+    """Of these events, the owner's memories that have not ended: ids by seq, the latest first."""
+    rows = db.execute(
+        """SELECT m.seq, m.id FROM json_each(?) CROSS JOIN memories m ON m.seq = value
+        WHERE m.owner IS ? AND m.retraction IS NULL AND m.tombstone IS NULL
+        AND m.valid_to IS NULL AND ifnull(m.expires_at > ?, true) ORDER BY m.seq DESC""",
+        (json.dumps(seqs), owner, now),
+    )
+    return dict(rows)
+
+
+def first_valid_from(db: Connection, id: str) -> str:
+    """When a memory's first version began, going back no further than a withdrawn one."""
+    (at,) = db.execute(
+        """WITH RECURSIVE run(id, at) AS (
+            SELECT id, valid_from FROM memories WHERE id = ?
+            UNION SELECT m.id, m.valid_from FROM run JOIN memories m ON m.superseded_by = run.id
+            WHERE m.retraction IS NULL AND m.tombstone IS NULL
+        ) SELECT min(at) FROM run""",
+        (id,),
+    ).fetchone()
+    return str(at)
+
+
 def add_parts(db: Connection, memory: str, events: Sequence[str]) -> None:
     """For earlier events that it quotes, which could not yet link to it."""
     db.executemany("INSERT OR IGNORE INTO parts VALUES (?, ?)", [(memory, id) for id in events])

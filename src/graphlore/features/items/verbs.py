@@ -133,7 +133,7 @@ def _scores(project: Project, query: str, memories: list[Memory]) -> dict[str, f
 
 
 def _cosines(project: Project, query: str, memories: list[Memory]) -> dict[str, float]:
-    """Each memory's similarity to the query. It is empty if the model or the store is missing."""
+    """Each memory's similarity to the query. Empty if the model or the store is missing."""
     if (embedder := project.embedder) is None or not project.prepare_read().store:
         return {}
     ids, best = [piece.id for memory in memories for piece in memory.pieces], dict[str, float]()
