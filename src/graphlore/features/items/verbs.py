@@ -120,7 +120,7 @@ def _shown(call: Call, page: list[Found], scores: dict[str, float]) -> list[Json
 
 
 def _scores(project: Project, query: str, memories: list[Memory]) -> dict[str, float]:
-    """Score each memory from 0 to 1. Every one is scored, so no other namespace can crowd one out."""
+    """Score each memory from 0 to 1. All are scored, so other namespaces crowd none out."""
     asked = set(query_terms(query))
     held = {m.id: asked.intersection(t for p in m.pieces for t in p.terms) for m in memories}
     counts = Counter(term for shared in held.values() for term in shared)
