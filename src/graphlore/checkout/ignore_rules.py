@@ -7,6 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from graphlore.errors import InvalidInput
+from graphlore.util.text_encoding import decode_text
 
 IGNORE_FILE = ".graphloreignore"
 
@@ -69,6 +70,5 @@ def _patterns(path: Path) -> list[str]:
         data = path.read_bytes()
     except (FileNotFoundError, NotADirectoryError):
         return []
-    encoding = "utf-16" if data.startswith((b"\xff\xfe", b"\xfe\xff")) else "utf-8-sig"
-    lines = data.decode(encoding, "replace").splitlines()
+    lines = decode_text(data, "replace").splitlines()
     return [line for line in lines if line.strip() and not line.startswith("#")]

@@ -2,9 +2,10 @@
 
 import hashlib
 import os
-from codecs import BOM_UTF8, BOM_UTF16_BE, BOM_UTF16_LE
 from pathlib import Path
 from typing import NamedTuple
+
+from graphlore.util.text_encoding import decode_text
 
 MAX_SOURCE_BYTES = 2 * 1024 * 1024
 
@@ -31,9 +32,7 @@ def read_source(file: Path, path: str) -> Source:
 
 
 def normalised(data: bytes) -> bytes:
-    if data.startswith((BOM_UTF16_LE, BOM_UTF16_BE)):
-        data = data.decode("utf-16", "replace").encode()
-    return data.removeprefix(BOM_UTF8).replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    return decode_text(data, "surrogateescape").encode(errors="surrogateescape")
 
 
 def digest_of(data: bytes) -> str:

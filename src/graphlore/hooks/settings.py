@@ -6,6 +6,8 @@ from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
+from graphlore.util.text_encoding import decode_text
+
 DEFAULT_TIMEOUT = 4.0
 MAX_TIMEOUT = 60.0
 SKILL_CHECK = "skill check"  # the step that `skill_gate` turns on
@@ -79,6 +81,6 @@ def in_file(home: Path) -> dict[str, object]:
 
 def _asks_for_the_gate(content: bytes) -> bool:
     """Whatever else is wrong with the file, even that it is in UTF-16."""
-    lines = (line.partition(b"#")[0] for line in content.replace(b"\0", b"").lower().splitlines())
-    said = (line.lstrip(b" \t\"'\xef\xbb\xbf\xfe\xff") for line in lines)
-    return any(each.startswith(b"skill_gate") and b"false" not in each for each in said)
+    lines = decode_text(content, "replace").replace("\0", "").lower().split("\n")
+    said = (line.partition("#")[0].lstrip(" \t\"'\ufeff") for line in lines)
+    return any(each.startswith("skill_gate") and "false" not in each for each in said)

@@ -3,6 +3,7 @@
 import base64
 import json
 import math
+from codecs import BOM_UTF8
 from collections.abc import Generator
 from functools import cache
 from itertools import count
@@ -100,7 +101,7 @@ def lines_of(path: Path, *, any_size: bool = False) -> Generator[tuple[int, byte
                     raise InvalidInput(f"{path}:{number}: the line is over the limit of 16 MiB")
                 if (size := size + len(line)) > most:  # a pipe has no size to ask for
                     raise too_large
-                if line.removeprefix(b"\xef\xbb\xbf").strip():
+                if line.removeprefix(BOM_UTF8).strip():
                     yield number, line
     except OSError as error:
         raise InvalidInput(f"cannot read {path}: {error.strerror}") from None

@@ -8,6 +8,7 @@ from graphlore.errors import GraphloreError
 from graphlore.features.privacy.checks import StoredTexts
 from graphlore.features.sharing import file_format
 from graphlore.runtime.call import Call
+from graphlore.util.text_encoding import decode_text
 
 
 def _texts(call: Call) -> Iterator[tuple[str, dict[str, str]]]:
@@ -15,7 +16,7 @@ def _texts(call: Call) -> Iterator[tuple[str, dict[str, str]]]:
     for path in sorted(folder.rglob("*.md")):
         with suppress(GraphloreError, OSError):  # `share` names a file that cannot be read
             if not path.is_symlink() and path.stat().st_size <= file_format.MAX_FILE_BYTES:
-                fields, text = file_format.parse(path.read_text("utf-8-sig", errors="replace"))
+                fields, text = file_format.parse(decode_text(path.read_bytes(), "replace"))
                 yield repr(str(fields.get("id", "no id"))[:20]), {"text": text}
 
 

@@ -88,7 +88,7 @@ def _roots(ca: Path) -> list["Certificate"]:
     from cryptography.x509 import load_pem_x509_certificates
 
     try:
-        return load_pem_x509_certificates(ca.read_bytes().removeprefix(b"\xef\xbb\xbf"))
+        return load_pem_x509_certificates(ca.read_text("utf-8-sig", "replace").encode())
     except OSError as error:
         raise InvalidInput(f"ca: cannot read {ca}: {error.strerror}") from None
     except ValueError:

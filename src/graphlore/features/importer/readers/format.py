@@ -2,7 +2,6 @@
 
 import json
 import os
-from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -19,6 +18,7 @@ from graphlore.features.privacy.masking import redact_keeping_lines, redact_name
 from graphlore.features.sync.operations import Operation
 from graphlore.index.source_location import FoundIn
 from graphlore.settings import Settings
+from graphlore.util.text_encoding import decode_text, is_utf_16
 from graphlore.util.validation import KIB
 
 MAX_DOCUMENT_BYTES = 4 * KIB * KIB  # of text, so that an edition fits in one request
@@ -76,6 +76,11 @@ class File:
             return file.read(_HEAD_BYTES) + file.readline(_FIRST_LINE_BYTES)
 
     @cached_property
+    def opening(self) -> str:
+        """The first characters after any leading white space, to tell JSON from prose."""
+        return decode_text(self.head, "replace").replace("\0", "").lstrip()[:100]
+
+    @cached_property
     def objects(self) -> list[dict[str, Any]]:
         """Those of its first lines that are JSON objects."""
         found = []
@@ -108,17 +113,17 @@ class Format:
 
 
 def decode(data: bytes) -> str:
-    is_utf_16 = data.startswith((BOM_UTF16_LE, BOM_UTF16_BE))
+    """Decode a document, or say why it is not text."""
     try:
-        text = data.decode("utf-16" if is_utf_16 else "utf-8-sig")
+        text = decode_text(data)
     except UnicodeDecodeError as error:
-        if b"\0" in data and not is_utf_16:
+        if b"\0" in data and not is_utf_16(data):
             raise InvalidInput(_NOT_TEXT) from None
         line = data.count(b"\n", 0, error.start) + 1
         raise InvalidInput(f"line {line} is not UTF-8; save the file as UTF-8") from None
     if "\0" in text:
         raise InvalidInput(_NOT_TEXT)
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+    return text
 
 
 def locate(path: Path, known: dict[Any, Any] | None = None) -> FoundIn:

@@ -3,15 +3,16 @@
 import json
 from collections import Counter
 from collections.abc import Iterator
+from io import TextIOWrapper
 from itertools import count
 from pathlib import Path
 from typing import Any
 
 from graphlore.errors import InvalidInput
 from graphlore.features.importer.records import Problem, Record
+from graphlore.util.text_encoding import is_utf_16
 
 MAX_LINE_CHARS = 8 * 1024 * 1024  # room for the longest text, even if all of it is escaped
-_UTF_16_MARKS = ("\udcff\udcfe", "\udcfe\udcff")  # as they look once read as UTF-8
 
 
 def read_json_lines(path: Path) -> Iterator[Record | Problem]:
@@ -22,13 +23,13 @@ def read_json_lines(path: Path) -> Iterator[Record | Problem]:
 def numbered_lines(path: Path) -> Iterator[tuple[int, str | Problem]]:
     """Those that are not blank."""
     # An undecodable byte becomes a lone surrogate, which is refused with its line.
-    with path.open(encoding="utf-8-sig", errors="surrogateescape") as file:
+    with path.open("rb") as raw, TextIOWrapper(raw, "utf-8-sig", "surrogateescape") as file:
+        if is_utf_16(raw.peek(2)):
+            raise InvalidInput(f"{path}: the file is in UTF-16; save it as UTF-8")
         for number in count(1):
             line = file.readline(MAX_LINE_CHARS + 1)
             if not line:
                 return
-            if number == 1 and line.startswith(_UTF_16_MARKS):
-                raise InvalidInput(f"{path}: the file is in UTF-16; save it as UTF-8")
             if len(line) > MAX_LINE_CHARS:
                 while line and not line.endswith("\n"):
                     line = file.readline(MAX_LINE_CHARS)

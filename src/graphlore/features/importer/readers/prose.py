@@ -105,8 +105,8 @@ def _is_text(file: File) -> bool:
     """Also LICENSE, or .env: any file that does not look meant as JSON Lines."""
     if file.suffix in TEXT_SUFFIXES:
         return True
-    opening = file.head[:100].translate(None, b"\xef\xbb\xbf\xff\xfe\0 \t\r\n")
-    is_json = file.suffix in _JSON_SUFFIXES or file.objects or opening.startswith((b"{", b"[{"))
+    opening = "".join(file.opening.split())
+    is_json = file.suffix in _JSON_SUFFIXES or file.objects or opening.startswith(("{", "[{"))
     return bool(opening) and not is_json
 
 

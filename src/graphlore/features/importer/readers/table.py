@@ -15,9 +15,7 @@ from graphlore.features.importer.readers.json_lines import read_json_lines
 
 def _holds_memories(file: File) -> bool:
     """Whatever it is called, unless it is prose that only quotes such a line."""
-    if file.suffix in prose.SUFFIXES and not file.head.lstrip(b"\xef\xbb\xbf \r\n").startswith(
-        b"{"
-    ):
+    if file.suffix in prose.SUFFIXES and not file.opening.startswith("{"):
         return False
     return any("text" in map(str.lower, map(str.strip, line)) for line in file.objects)
 
