@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from graphlore.checkout.ignore_rules import Ignored
 from graphlore.features.importer.readers import decision_records, prose
-from graphlore.features.importer.readers.format import File, Surroundings
+from graphlore.features.importer.readers.format import File, ImportContext
 from graphlore.settings import load_settings
 from tests.features.importer.inputs import current
 
@@ -25,7 +25,7 @@ def record(title, status, front=""):
 
 
 def read(folder, name, home):
-    around = Surroundings(load_settings(), Ignored(home, folder), [])
+    around = ImportContext(load_settings(), Ignored(home, folder), [])
     (document,) = decision_records.FORMAT.read(File(folder / name, around))
     return document
 

@@ -12,8 +12,8 @@ from hypothesis import strategies as st
 import graphlore
 from graphlore.catalog import CATALOG
 from graphlore.checkout.ignore_rules import Ignored
-from graphlore.features.importer.readers.format import File, Format, Item, Surroundings
-from graphlore.features.importer.readers.table import in_order
+from graphlore.features.importer.readers.built_in import in_order
+from graphlore.features.importer.readers.format import File, Format, ImportContext, Item
 from graphlore.settings import Settings
 from tests.features.importer.inputs import counts, current, json_lines, kept_texts
 
@@ -212,7 +212,7 @@ def test_no_shape_of_line_stops_a_reader(tmp_path_factory, type, one, other):
     lines = {"type": type, "message": {"content": one}, "payload": other}, one, other
     file = File(
         json_lines(folder / "any.jsonl", *lines),
-        Surroundings(Settings(), Ignored(folder, folder), []),
+        ImportContext(Settings(), Ignored(folder, folder), []),
     )
     for format in in_order(CATALOG.provided(Format)):
         if ".jsonl" in format.suffixes:

@@ -1,9 +1,9 @@
 """What the bundles feature adds to Graphlore."""
 
+from graphlore.features.bundles.extensions import import_exports
 from graphlore.features.bundles.foreign import foreign_ids
 from graphlore.features.bundles.grants import export_destroy, export_grant, export_revoke
 from graphlore.features.bundles.pages import export_page
-from graphlore.features.bundles.reader import import_exports
 from graphlore.features.bundles.signers.verbs import (
     signer_list,
     signer_pin,

@@ -7,10 +7,10 @@ from pathlib import Path
 from graphlore.checkout.ignore_rules import repository_root
 from graphlore.errors import InvalidInput
 from graphlore.features.importer import moved_files
-from graphlore.features.importer.intake import Intake
+from graphlore.features.importer.batch_writer import BatchWriter
 from graphlore.features.importer.moved_files import FolderMove
 from graphlore.features.importer.readers import mcp_memory
-from graphlore.features.importer.readers.format import Surroundings, locate
+from graphlore.features.importer.readers.format import ImportContext, locate
 from graphlore.features.importer.records import Problem
 from graphlore.features.importer.revisions import Edition
 from graphlore.features.privacy.masking import is_masked
@@ -20,11 +20,11 @@ from graphlore.index.source_location import SHARED, FoundIn
 class EditionQueue:
     """A file that is new waits for `finish`, since its neighbours may show where it came from."""
 
-    def __init__(self, intake: Intake, around: Surroundings, path: Path) -> None:
+    def __init__(self, writer: BatchWriter, context: ImportContext, path: Path) -> None:
         """`path` is the file or folder that is being imported."""
-        self._intake = intake
-        self._around = around
-        self._place = locate(path, around.notes)
+        self._writer = writer
+        self._context = context
+        self._place = locate(path, context.cache)
         self._root = repository_root(path.resolve())
         self._waiting: dict[str, Edition] = {}
 
@@ -41,7 +41,7 @@ class EditionQueue:
         if not self._waiting:
             return
         texts = {name: "\n".join(p.text for p in e.passages) for name, e in self._waiting.items()}
-        moved = moved_files.by_content(texts, self._missing, self._intake.texts_of)
+        moved = moved_files.by_content(texts, self._missing, self._writer.texts_of)
         seen = moved_files.folder_moves((old, new) for new, old in moved.items())
         whole = list(filter(self._is_whole, seen))
         left = self._missing - set(moved.values())
@@ -55,7 +55,7 @@ class EditionQueue:
             try:
                 self._send(edition, formerly, moved_from=old)
             except InvalidInput as error:
-                self._intake.tally.refuse(Problem(edition.file.path, str(error)))
+                self._writer.tally.refuse(Problem(edition.file.path, str(error)))
         for old in sorted(left):
             if any(self._is_deleted(move.after(old)) for move in whole):
                 self._take_back(self._known.pop(old))
@@ -69,7 +69,7 @@ class EditionQueue:
     @cached_property
     def _known(self) -> dict[str, FoundIn]:
         """The files of which some passage stands."""
-        return {file.name: file for file in self._intake.files() if file.format != SHARED}
+        return {file.name: file for file in self._writer.files() if file.format != SHARED}
 
     @cached_property
     def _missing(self) -> set[str]:
@@ -78,7 +78,7 @@ class EditionQueue:
             name
             for name in self._known
             if (path := self._path(name))
-            and not (os.access(path, os.F_OK) and locate(path, self._around.notes).name == name)
+            and not (os.access(path, os.F_OK) and locate(path, self._context.cache).name == name)
         }
 
     @cached_property
@@ -96,7 +96,7 @@ class EditionQueue:
         path, folder = name and self._path(name), self._path(self._place.name)
         if not (path and folder and path.is_relative_to(folder)):
             return False
-        return not os.access(path, os.F_OK) or self._around.is_ignored(path)
+        return not os.access(path, os.F_OK) or self._context.is_ignored(path)
 
     def _path(self, name: str) -> Path | None:
         """None if it is in another repository, or its name was masked."""
@@ -117,11 +117,11 @@ class EditionQueue:
             for name in (*(other.formerly or ()), other.name)
         ]
         known = {"file": file, "moved_from": moved_from, "copies": copies}
-        self._intake.revise(edition.model_copy(update=known))
+        self._writer.revise(edition.model_copy(update=known))
         self._known[file.name] = file
 
     def _take_back(self, file: FoundIn) -> None:
-        self._intake.revise(Edition(file=file, passages=[]))
+        self._writer.revise(Edition(file=file, passages=[]))
 
 
 def _names_before(name: str, moves: list[FolderMove]) -> tuple[str, ...]:

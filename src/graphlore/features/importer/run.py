@@ -1,4 +1,4 @@
-"""One import: each file goes to the reader of its format, and what that yields to the intake."""
+"""One import: each file goes to the reader of its format, and what that yields to the writer."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -10,19 +10,19 @@ from pydantic import ValidationError
 from graphlore.checkout.git import ask_git, run_git
 from graphlore.checkout.ignore_rules import Ignored, repository_root
 from graphlore.errors import InvalidInput
+from graphlore.features.importer.batch_writer import BatchWriter
 from graphlore.features.importer.edition_queue import EditionQueue
-from graphlore.features.importer.intake import Intake
 from graphlore.features.importer.readers import decision_records, documents, prose
+from graphlore.features.importer.readers.built_in import JSON_LINES, in_order
 from graphlore.features.importer.readers.folders import files_in
 from graphlore.features.importer.readers.format import (
     Document,
     File,
     Format,
+    ImportContext,
     Item,
-    Surroundings,
     locate,
 )
-from graphlore.features.importer.readers.table import JSON_LINES, in_order
 from graphlore.features.importer.records import HistoryReader, Problem
 from graphlore.features.importer.revisions import Edition
 from graphlore.features.privacy.pause import pauses
@@ -48,9 +48,9 @@ class ImportRun:
         workspace = call.workspace
         home, project = workspace.settings.home, call.project_name or workspace.default_project
         ignored = Ignored(home, repository_root(workspace.folder.resolve()))
-        self._around = Surroundings(workspace.settings, ignored, pauses(home, project))
+        self._context = ImportContext(workspace.settings, ignored, pauses(home, project))
         self._history_readers = workspace.catalog.provided(HistoryReader)
-        self._intake = Intake(call)
+        self._writer = BatchWriter(call)
         self._read: Counter[str] = Counter()
         self._notes: list[str] = []
         self._passed_over: list[str] = []  # files that lie among decision records
@@ -66,7 +66,7 @@ class ImportRun:
             _refuse_folder(path)
 
     def reply(self, *, wait_for_vectors: bool) -> Reply:
-        lacks, tally = self._intake.finish(wait_for_vectors=wait_for_vectors), self._intake.tally
+        lacks, tally = self._writer.finish(wait_for_vectors=wait_for_vectors), self._writer.tally
         lines = [f"Imported {counted(tally.imported, 'memory')}; already there: {tally.skipped:,}."]
         if self._read:
             lines.append(f"Read: {', '.join(f'{n} {name}' for name, n in self._read.items())}.")
@@ -90,13 +90,13 @@ class ImportRun:
 
     def _file(self, path: Path) -> None:
         path.stat()
-        if self._around.is_ignored(path):
+        if self._context.is_ignored(path):
             raise InvalidInput(
                 f"path: {path} is kept out by a .graphloreignore; take it out of there"
             )
-        file = File(path, self._around)
+        file = File(path, self._context)
         format = self._formats[0] if self._is_forced else self._recognise(file) or JSON_LINES
-        editions = EditionQueue(self._intake, self._around, path)
+        editions = EditionQueue(self._writer, self._context, path)
         try:
             self._take(file, format, editions)
             editions.finish()
@@ -108,14 +108,14 @@ class ImportRun:
         only_records = formats == [decision_records.FORMAT]
         looked_for = _DOCUMENTS if only_records else formats
         suffixes = {suffix for format in looked_for for suffix in format.suffixes}
-        editions = EditionQueue(self._intake, self._around, folder)
+        editions = EditionQueue(self._writer, self._context, folder)
         others, record_folders = [], set()
-        for path in files_in(folder, suffixes, self._around):
+        for path in files_in(folder, suffixes, self._context):
             if only_records and not decision_records.could_be_record(path):
                 others.append(path)
                 continue
             try:
-                file = File(path, self._around)
+                file = File(path, self._context)
                 format = self._recognise(file)
                 if format and format in formats and file.suffix in format.suffixes:
                     self._take(file, format, editions)
@@ -124,7 +124,7 @@ class ImportRun:
                     others.append(path)
             except (InvalidInput, OSError) as error:
                 reason = getattr(error, "strerror", None) or str(error)
-                self._intake.tally.refuse(Problem(str(path), reason))
+                self._writer.tally.refuse(Problem(str(path), reason))
         if only_records:
             self._passed_over += [
                 path.relative_to(folder).as_posix()
@@ -134,14 +134,14 @@ class ImportRun:
             ]
         editions.finish()
         editions.take_back_deleted({format.name for format in formats})
-        return bool(self._read or self._intake.tally.removed or self._intake.tally.refused)
+        return bool(self._read or self._writer.tally.removed or self._writer.tally.refused)
 
     def _history(self, folder: Path) -> None:
         root = repository_root(folder.resolve())
-        ignored = Ignored(self._around.settings.home, root)
+        ignored = Ignored(self._context.settings.home, root)
         for reader in self._history_readers:
             commits = reader.read(folder, ignored, self._notes.append)
-            self._intake.take(commits, self._locate(root).fields())
+            self._writer.take(commits, self._locate(root).fields())
         if folder.resolve() == root:
             return
         if any(decision_records.could_be_record(path) for path in folder.iterdir()):
@@ -164,7 +164,7 @@ class ImportRun:
                 else:
                     yield item
 
-        self._intake.take(all_but_documents(), place.fields())
+        self._writer.take(all_but_documents(), place.fields())
         if format.is_cited:
             self._read[format.name] += 1
 
@@ -184,7 +184,7 @@ class ImportRun:
             raise InvalidInput(describe(error)) from None
 
     def _locate(self, path: Path) -> FoundIn:
-        return locate(path, self._around.notes)
+        return locate(path, self._context.cache)
 
 
 def _is_in_git(folder: Path) -> bool:

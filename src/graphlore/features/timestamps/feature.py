@@ -4,7 +4,7 @@ from graphlore.features.admin.verify import verify
 from graphlore.features.bundles.reports import TimestampChecker
 from graphlore.features.timestamps.bundle_tokens import check_bundle_tokens
 from graphlore.features.timestamps.events import LogTimestamped
-from graphlore.features.timestamps.heads import anchor_head, anchor_keep, check_anchors
+from graphlore.features.timestamps.log_tokens import anchor_head, anchor_keep, check_anchors
 from graphlore.features.timestamps.verbs import anchor
 from graphlore.runtime.extension import Extension
 from graphlore.runtime.feature import Feature

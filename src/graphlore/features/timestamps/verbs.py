@@ -8,7 +8,13 @@ from typing_extensions import TypedDict
 
 from graphlore.errors import InvalidInput, LogError
 from graphlore.features.timestamps.bundle_tokens import timestamp_bundle
-from graphlore.features.timestamps.heads import FORMAT, Head, anchor_head, anchor_keep, message_of
+from graphlore.features.timestamps.log_tokens import (
+    FORMAT,
+    Head,
+    anchor_head,
+    anchor_keep,
+    message_of,
+)
 from graphlore.features.timestamps.tokens import BadToken, check_token, request_token
 from graphlore.reply import Reply
 from graphlore.runtime.call import Call

@@ -137,7 +137,7 @@ class _Folder:
         self._by_number: dict[int | None, list[Path]] = {}
         for path in sorted(filter(could_be_record, file.path.resolve().parent.iterdir())):
             with suppress(InvalidInput, OSError):  # it is reported when it is imported
-                if _is_a_record(path, record := parse(File(path, file.around))):
+                if _is_a_record(path, record := parse(File(path, file.context))):
                     self.records[path] = record
                     self._by_name |= {path.name.lower(): path, path.stem.lower(): path}
                     self._by_number.setdefault(number_in(path.stem), []).append(path)
@@ -180,9 +180,9 @@ def _order(path: Path) -> tuple[int, str]:
 
 def _folder(file: File) -> _Folder:
     key = _Folder, file.path.resolve().parent
-    if key not in file.around.notes:
-        file.around.notes[key] = _Folder(file)
-    folder: _Folder = file.around.notes[key]
+    if key not in file.context.cache:
+        file.context.cache[key] = _Folder(file)
+    folder: _Folder = file.context.cache[key]
     return folder
 
 

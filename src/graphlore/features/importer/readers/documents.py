@@ -117,7 +117,7 @@ def _ocr(file: File, image: "Image") -> str:
     """Tesseract gets only pixels: given a file that is no image, it opens the paths in it."""
     pixels = io.BytesIO()
     image.convert("L").save(pixels, "PNG", compress_level=1)
-    command = ["tesseract", "stdin", "stdout", "-l", file.around.settings.ocr_languages]
+    command = ["tesseract", "stdin", "stdout", "-l", file.context.settings.ocr_languages]
     try:
         done = subprocess.run(
             command, input=pixels.getvalue(), capture_output=True, timeout=_OCR_SECONDS

@@ -5,17 +5,17 @@ from collections.abc import Collection, Iterator
 from pathlib import Path
 
 from graphlore.checkout.git import ask_git
-from graphlore.features.importer.readers.format import Surroundings
+from graphlore.features.importer.readers.format import ImportContext
 from graphlore.index.source_location import SHARED_FOLDER
 
 _NOT_THE_USERS = ("node_modules", "site-packages", "__pycache__", "vendor")
 
 
-def files_in(folder: Path, suffixes: Collection[str], around: Surroundings) -> list[Path]:
+def files_in(folder: Path, suffixes: Collection[str], context: ImportContext) -> list[Path]:
     """Not links, which could lead anywhere, nor what git or a .graphloreignore leaves out."""
     listed = ask_git(folder, "ls-files", "-z", "--cached", "--others", "--exclude-standard")
     found = {folder / name for name in listed.split("\0")} if listed else _walk(folder)
-    home = around.settings.home.resolve()
+    home = context.settings.home.resolve()
     return sorted(
         path
         for path in found
@@ -25,7 +25,7 @@ def files_in(folder: Path, suffixes: Collection[str], around: Surroundings) -> l
         and not any(name in _NOT_THE_USERS for name in path.relative_to(folder).parts)
         and f"/{SHARED_FOLDER}/" not in path.absolute().as_posix()
         and not path.resolve().is_relative_to(home)
-        and not around.is_ignored(path)
+        and not context.is_ignored(path)
     )
 
 

@@ -42,13 +42,13 @@ Item = Record | Problem | Document | Operation
 
 
 @dataclass
-class Surroundings:
+class ImportContext:
     """What all the files of one import have in common."""
 
     settings: Settings
     ignored: Ignored
     pauses: list[tuple[datetime, datetime]]
-    notes: dict[Any, Any] = field(default_factory=dict)  # what readers work out once an import
+    cache: dict[Any, Any] = field(default_factory=dict)  # what readers work out once an import
 
     def is_ignored(self, path: Path) -> bool:
         """By this repository's patterns, or by those of the one that it is in."""
@@ -61,7 +61,7 @@ class Surroundings:
 @dataclass(frozen=True)
 class File:
     path: Path
-    around: Surroundings
+    context: ImportContext
 
     @property
     def suffix(self) -> str:
@@ -100,7 +100,7 @@ class File:
 
     def masked(self, text: str) -> str:
         """Before it is cut into passages, since a cut could hide a secret from the rules."""
-        return redact_keeping_lines(text) if self.around.settings.redact else text
+        return redact_keeping_lines(text) if self.context.settings.redact else text
 
 
 @dataclass(frozen=True)

@@ -68,7 +68,7 @@ def _facts(file: File, line: Line) -> Iterator[dict[str, Any]]:
 
 def _checked(file: File, model: type[A], arguments: dict[str, Any]) -> A:
     given = parse(model, arguments)
-    return masked(given) if file.around.settings.redact else given
+    return masked(given) if file.context.settings.redact else given
 
 
 FORMAT = Format("mcp-memory", _recognises, _read, (".jsonl", ".json"))

@@ -23,7 +23,7 @@ _HEADER = re.compile(r"(?s)\A(?:Exit code:|Chunk ID:|Wall time:).{0,300}?\nOutpu
 
 
 def turns(file: File, entries: Iterable[Entry | Problem]) -> Iterator[Record | Problem]:
-    ignored, folder = file.around.ignored, ""
+    ignored, folder = file.context.ignored, ""
     edited: dict[str, None] = {}
     for entry in entries:
         if isinstance(entry, Problem):
@@ -31,7 +31,7 @@ def turns(file: File, entries: Iterable[Entry | Problem]) -> Iterator[Record | P
             continue
         event = entry.event
         folder = folder or event.cwd  # the first is the project's top; later ones follow each `cd`
-        if is_paused(file.around.pauses, event.at, entry.called_at):
+        if is_paused(file.context.pauses, event.at, entry.called_at):
             continue
         if event.author == "assistant":  # it reports on its edits
             about = filter(can_name_an_entity, ignored.without(edited))
@@ -63,7 +63,7 @@ def _turn(entry: Entry, text: str, about: list[str]) -> Record:
 
 def _failure(file: File, event: HookEvent) -> str:
     output = re.sub(COLOUR, "", _HEADER.sub("", event.text))
-    output = file.masked(without_paths(output, file.around.ignored, whole_lines=True)).strip()
+    output = file.masked(without_paths(output, file.context.ignored, whole_lines=True)).strip()
     if len(output) > 2 * _OUTPUT_CHARS:
         output = f"{output[:_OUTPUT_CHARS]} … {output[-_OUTPUT_CHARS:]}"
     return f"`{file.masked(event.command.strip())[:_COMMAND_CHARS]}` failed: {output}"

@@ -40,7 +40,7 @@ class _Waiting(NamedTuple):
     unmasked: Draft | None = None
 
 
-class Intake:
+class BatchWriter:
     def __init__(self, call: Call) -> None:
         self.tally = Tally()
         self._call = call
