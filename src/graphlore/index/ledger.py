@@ -323,6 +323,37 @@ def parts(db: Connection, memory: str) -> list[str]:
     return [id for (id,) in rows]
 
 
+def later_parts(db: Connection, memory: str) -> list[str]:
+    """Its parts that were written after it. An earlier part is something that it was made from."""
+    query = """SELECT id FROM parts JOIN events USING (id)
+        WHERE memory = ?1 AND seq > (SELECT seq FROM events WHERE id = ?1)"""
+    return [id for (id,) in db.execute(query, (memory,))]
+
+
+def has_private_of_others(db: Connection, agent: str) -> bool:
+    return _one(db, "owner <> ? AND tombstone IS NULL", agent) is not None
+
+
+def key_and_successor(db: Connection, id: str) -> tuple[str | None, str | None]:
+    row = db.execute("SELECT key, superseded_by FROM memories WHERE id = ?", (id,)).fetchone()
+    return row or (None, None)
+
+
+def superseded_or_with_key(db: Connection, successor: str, key: str | None) -> list[str]:
+    """The memories that `successor` superseded, and those with this key."""
+    query = "SELECT id FROM memories WHERE superseded_by = ? OR key = ?"
+    return [id for (id,) in db.execute(query, (successor, key))]
+
+
+def first_ids(db: Connection, limit: int) -> list[str]:
+    return [id for (id,) in db.execute("SELECT id FROM memories ORDER BY seq LIMIT ?", (limit,))]
+
+
+def forks(db: Connection) -> list[str]:
+    """Each scope in Neo4j that this log has moved to."""
+    return [scope for (scope,) in db.execute("SELECT scope FROM forks")]
+
+
 def latest_fork(db: Connection) -> str | None:
     row = db.execute("SELECT scope FROM forks ORDER BY seq DESC").fetchone()
     return row[0] if row else None

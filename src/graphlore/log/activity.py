@@ -11,6 +11,8 @@ from graphlore.log.chain import Chain
 from graphlore.log.event import Json
 from graphlore.log.restores import RestoreMark
 
+TOOL_CALLED = "tool.called"
+
 _BATCH_SECONDS = 1.0
 _MAX_WAITING = 100_000
 

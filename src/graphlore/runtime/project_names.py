@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from graphlore.errors import InvalidInput
 from graphlore.remote.protocol import NAMES_PROJECT, OWN_PROJECT
@@ -17,6 +17,12 @@ if TYPE_CHECKING:
     from graphlore.runtime.verb import Verb
 
 _DIGEST = re.compile(r"-[0-9a-f]{8,}\Z")  # which follows a folder's name in its project's
+
+
+class InternalProject(NamedTuple):
+    """A project in which a feature keeps its own records. `whoami` does not list it."""
+
+    name: str
 
 
 def check_project_name(verb: Verb[Any], call: Call, proceed: Proceed, arguments: Any) -> Reply:

@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 
 import graphlore
-from graphlore.features.admin.table_output import as_csv
+from graphlore.text.tables import as_csv
 
 ROOT = Path(__file__).parents[3]
 

@@ -10,7 +10,8 @@ import pytest
 
 import graphlore
 from graphlore import Forbidden, NotFound, StoreUnavailable
-from graphlore.features.erasure.places import PLACES, WITHOUT_CONTENT
+from graphlore.catalog import CATALOG
+from graphlore.features.erasure.places import WITHOUT_CONTENT, all_places
 from graphlore.remote.keyring import Keyring
 from graphlore.runtime.backup import back_up, restore
 from tests import disk
@@ -19,6 +20,7 @@ from tests.features.erasure.test_forget import CANARY
 from tests.features.erasure.test_forget_all import traces, work
 from tests.features.sessions.agent import Agent
 
+PLACES = all_places(CATALOG)
 ONLY_DIGESTS = {"the log's index", "the vector cache"}  # test_forget.py looks for those
 
 

@@ -6,10 +6,10 @@ import re
 import pytest
 
 import graphlore
-from graphlore.features.sessions.activity import TOOL_CALLED
 from graphlore.features.sessions.blobs import Blobs
 from graphlore.features.sharing import file_format
 from graphlore.hooks import clients
+from graphlore.log.activity import TOOL_CALLED
 from graphlore.log.chain import Chain
 from graphlore.log.keys import load_secret
 from graphlore.remote.keyring import Keyring

@@ -6,12 +6,12 @@ from typing import Any
 from pydantic import Field
 
 from graphlore.errors import InvalidInput, StoreUnavailable
-from graphlore.features.admin.table_output import as_csv, as_table
 from graphlore.reply import Reply
 from graphlore.runtime.call import Call
 from graphlore.runtime.verb import Arguments, verb
 from graphlore.store.neo4j.library import library, named_query
 from graphlore.text.fence import as_data
+from graphlore.text.tables import as_csv, as_table
 from graphlore.util.validation import Meta, Names, Query
 
 _USUAL_ROWS = 200

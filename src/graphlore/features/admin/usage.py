@@ -7,12 +7,12 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from graphlore.features.skills.decisions import PROJECT as SKILLS_PROJECT
 from graphlore.log.event import Json
 from graphlore.metrics import OBJECTIVES, recorder, timings
 from graphlore.metrics.timings import Sample
 from graphlore.reply import Reply
 from graphlore.runtime.call import Call
+from graphlore.runtime.project_names import InternalProject
 from graphlore.runtime.verb import Arguments, verb
 
 _WINDOW_SECONDS = 24 * 3600
@@ -66,9 +66,8 @@ def _samples(home: Path) -> Iterator[Sample]:
 def whoami(call: Call, arguments: Arguments) -> Reply:
     """Your name, your key's right, and the projects that you may read."""
     caller, here = call.caller, call.project_name or call.workspace.default_project
-    projects = sorted(
-        {here, *call.readable_projects(), *(caller.projects or ())} - {SKILLS_PROJECT}
-    )
+    internal = {each.name for each in call.workspace.catalog.provided(InternalProject)}
+    projects = sorted({here, *call.readable_projects(), *(caller.projects or ())} - internal)
     data = {"agent": caller.agent, "user": caller.user, "right": caller.right, "project": here}
     lines = [f"{name}: {value}" for name, value in data.items() if value]
     return Reply(

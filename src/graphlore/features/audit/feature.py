@@ -7,6 +7,5 @@ from graphlore.runtime.feature import Feature
 
 FEATURE = Feature(
     name="audit",
-    requires=["admin", "sessions"],
     verbs=[log, diff, replay, audit],
 )

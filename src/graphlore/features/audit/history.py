@@ -6,13 +6,13 @@ from itertools import islice
 from pydantic import Field
 
 from graphlore.features.audit.audience import Audience, is_by
-from graphlore.features.audit.event_text import words_of
 from graphlore.features.audit.replay import MAX_CHECKED, MAX_STEPS
 from graphlore.features.audit.steps import MAX_TEXT_CHARS
 from graphlore.features.audit.times import Span, seq_at
 from graphlore.index import tables
 from graphlore.index.memory import FORGOTTEN, LINKED, RECORDED, RETRACTED
 from graphlore.log.event import Json
+from graphlore.log.event_text import words_of
 from graphlore.projection.provenance import FORGOTTEN_TEXT
 from graphlore.reply import Reply
 from graphlore.runtime.call import Call

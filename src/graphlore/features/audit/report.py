@@ -7,7 +7,6 @@ from importlib.resources import files
 from pathlib import Path
 
 from graphlore.errors import InvalidInput
-from graphlore.features.admin.table_output import as_csv
 from graphlore.features.audit.replay import MAX_STEPS, Period, replay, summary
 from graphlore.features.audit.steps import FIELDS
 from graphlore.log.event import Json
@@ -15,6 +14,7 @@ from graphlore.reply import Reply
 from graphlore.runtime.call import Call
 from graphlore.runtime.verb import verb
 from graphlore.text.fence import defused, to_json
+from graphlore.text.tables import as_csv
 from graphlore.text.times.moments import stamp
 from graphlore.util.output_files import require_new, write_lines
 

@@ -3,11 +3,11 @@
 from collections.abc import Callable
 from datetime import datetime
 
-from graphlore.features.audit.event_text import words_of
 from graphlore.features.audit.walk import Fault
-from graphlore.features.sessions.activity import TOOL_CALLED
 from graphlore.index.memory import FORGOTTEN, LINKED, RECORDED, RETRACTED, recorded_at
+from graphlore.log.activity import TOOL_CALLED
 from graphlore.log.event import Event, Json
+from graphlore.log.event_text import words_of
 from graphlore.text.fence import as_data
 from graphlore.text.times.moments import stamp
 from graphlore.text.tokens import clip

@@ -3,8 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from graphlore.features.erasure.derived import add_derived, remarks_and_quotes
-from graphlore.features.erasure.learned import shown_as_one
+from graphlore.features.erasure.derived import add_derived, with_duplicates, with_quotes
 from graphlore.features.erasure.plan import Plan
 from graphlore.features.erasure.search import Kept, Search
 from graphlore.features.erasure.selection import chosen, tool_calls
@@ -14,8 +13,6 @@ from graphlore.log.chain import Chain
 from graphlore.log.erasure import events_with
 from graphlore.log.event import Event
 from graphlore.runtime.project import Project
-
-_PRIVATE = "SELECT 1 FROM memories WHERE owner <> ? AND tombstone IS NULL LIMIT 1"
 
 
 def find_in(search: Search, project: Project) -> None:
@@ -29,11 +26,11 @@ def find_in(search: Search, project: Project) -> None:
         if tombstone := tombstone_of(project, asked.id):  # asked again: the same receipt
             took = Plan.of(tombstone.links.get("took", {}))
         else:
-            plan.events |= _own(search, project, shown_as_one(journal, asked.id))
+            plan.events |= _own(search, project, with_duplicates(call, journal, asked.id))
     versions = versions_of(journal, plan.events, call.agent)
     if asked.all_versions:
         for id in _own(search, project, versions):
-            plan.events |= _own(search, project, shown_as_one(journal, id))
+            plan.events |= _own(search, project, with_duplicates(call, journal, id))
     else:
         search.keep(Kept.VERSION, *versions)
     add_derived(call, project, plan)
@@ -41,9 +38,9 @@ def find_in(search: Search, project: Project) -> None:
     with journal.reading() as db:  # whatever led to it, another's private memory stays
         memories = filter(None, (ledger.standing(db, id) for id in list(plan.events)))
         plan.events -= {memory.id for memory in memories if not memory.is_open_to(call.agent)}
-        search.is_partial |= bool(db.execute(_PRIVATE, (call.agent,)).fetchone())
+        search.is_partial |= ledger.has_private_of_others(db, call.agent)
     if (own := _own(search, project, plan.events)) != plan.events:
-        plan.events &= remarks_and_quotes(journal, own)
+        plan.events &= with_quotes(call, journal, own)
     search.is_partial |= not call.caller.has("admin")  # other agents' tool calls
     search.plan.add(plan)
 

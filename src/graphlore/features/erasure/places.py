@@ -1,6 +1,7 @@
 """Every place where content can rest. `forget` walks this list, and so does its test.
 
-A new kind of file in the home belongs in `PLACES`, or else in `WITHOUT_CONTENT`.
+A feature that keeps text in files of its own lists a `Place` in its `provides`. Any other new kind
+of file in the home belongs in `WITHOUT_CONTENT`.
 """
 
 from collections.abc import Callable
@@ -13,6 +14,7 @@ from graphlore.features.erasure import chains, damage, leftovers, set_aside, sto
 from graphlore.features.erasure.order import Order
 from graphlore.features.erasure.search import Search
 from graphlore.features.erasure.tombstones import erase_from_chains
+from graphlore.runtime.feature import Catalog
 from graphlore.runtime.project import Project
 from graphlore.runtime.workspace import Workspace
 from graphlore.store import delete_unused_store, scrub_embedded_store
@@ -42,8 +44,16 @@ class Erasure:
         plan = self.order.plan
         return bool(plan.damaged_lines) or any(name.endswith(".damaged") for name in plan.files)
 
+    def delete_files(self, folder: str) -> None:
+        """Delete the plan's files under one folder at the top of the home."""
+        for name in self.order.plan.files:
+            if name.startswith(f"{folder}/"):
+                (self.workspace.settings.home / name).unlink(missing_ok=True)
+
 
 class Place(NamedTuple):
+    """A kind of file that can hold content, with how to search it and how to erase from it."""
+
     name: str
     patterns: tuple[str, ...]  # of its files, from the top of the home
     find: Callable[[Search], None] | None  # None if it holds only copies of what the log holds
@@ -84,20 +94,9 @@ def _drop_lines_set_aside(erasure: Erasure) -> None:
             chain.drop_torn_lines()
 
 
-def _delete_files(erasure: Erasure, folder: str) -> None:
-    for name in erasure.order.plan.files:
-        if name.startswith(f"{folder}/"):
-            (erasure.workspace.settings.home / name).unlink(missing_ok=True)
-
-
-def _erase_outputs(erasure: Erasure) -> None:
-    leftovers.erase_outputs(erasure.workspace.settings, erasure.order.project, erasure.order.plan)
-    _delete_files(erasure, "blobs")
-
-
 def _erase_hook_files(erasure: Erasure) -> None:
     leftovers.erase_watches(erasure.workspace.settings.home, erasure.order.project)
-    _delete_files(erasure, "hooks")
+    erasure.delete_files("hooks")
 
 
 def _scrub_vector_cache(erasure: Erasure) -> None:
@@ -115,9 +114,13 @@ def _erase_from_store(erasure: Erasure) -> None:
         scrub_embedded_store(project.folder)
 
 
-# In this order: what is found in one place may lead to more in a later one, and those that need
-# room or a server come last.
-PLACES = (
+def all_places(catalog: Catalog) -> list[Place]:
+    """In order: what is found in one place may lead to more in a later one, and those that need
+    disk space or a server come last."""
+    return [*_LOGS, *catalog.provided(Place), *_QUEUES_AND_STORES]
+
+
+_LOGS = (
     Place(
         "the log and the activity chain",
         ("projects/*/log/????????.jsonl", "projects/*/activity/????????.jsonl"),
@@ -142,13 +145,8 @@ PLACES = (
         leftovers.find_lines_set_aside,
         _drop_lines_set_aside,
     ),
-    Place(
-        "kept output",
-        ("blobs/*/*",),
-        leftovers.find_outputs,
-        _erase_outputs,
-        is_beside_the_agent=True,
-    ),
+)
+_QUEUES_AND_STORES = (
     Place(
         "hooks' inboxes, outboxes, notes and watches",
         ("hooks/*/*box/*", "hooks/*/sessions/*/*", "hooks/*/*.watch"),
@@ -159,8 +157,8 @@ PLACES = (
     Place(
         "spools",
         ("spool/*/*",),
-        leftovers.find_letters,
-        lambda erasure: _delete_files(erasure, "spool"),
+        leftovers.find_spooled,
+        lambda erasure: erasure.delete_files("spool"),
         is_beside_the_agent=True,
     ),
     Place(

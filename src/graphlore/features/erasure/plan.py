@@ -1,4 +1,4 @@
-"""What an erasure takes. It holds ids and none of the words, so it can be written down."""
+"""The list of what an erasure removes. It holds ids and no text, so it is safe to save."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
@@ -27,6 +27,9 @@ class Plan:
         for name, ids in vars(other).items():
             getattr(self, name).update(ids)
 
+    def __sub__(self, other: "Plan") -> "Plan":
+        return Plan(**{name: ids - getattr(other, name) for name, ids in vars(self).items()})
+
     def __len__(self) -> int:
         return sum(map(len, vars(self).values()))
 
@@ -35,10 +38,11 @@ class Plan:
         return ", ".join(counted(number, noun) for number, noun in counts if number)
 
 
-def reached(start: Iterable[str], takes: Callable[[str], set[str]]) -> set[str]:
+def reached(start: Iterable[str], neighbours: Callable[[str], set[str]]) -> set[str]:
+    """The ids in `start`, their neighbours, the neighbours of those, and so on."""
     found, waiting = set(start), list(start)
     while waiting:
-        new = takes(waiting.pop()) - found
+        new = neighbours(waiting.pop()) - found
         found |= new
         waiting += new
     return found

@@ -1,11 +1,11 @@
 """The preview of an erasure, and its receipt."""
 
-from graphlore.features.audit.event_text import words_of
 from graphlore.features.erasure.places import NEO4J_FILES, OUTSIDE_THE_HOME
 from graphlore.features.erasure.plan import Plan
 from graphlore.features.erasure.search import Kept, Search
 from graphlore.index.memory import Memory
 from graphlore.log.event import Event, Json, Tip, cite
+from graphlore.log.event_text import words_of
 from graphlore.reply import Reply
 from graphlore.text.fence import as_data, fenced
 from graphlore.text.tokens import clip

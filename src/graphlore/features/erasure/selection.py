@@ -5,13 +5,12 @@ from collections.abc import Iterator
 
 from graphlore.features.erasure.mentions import Mention, said_in
 from graphlore.features.erasure.plan import Plan
+from graphlore.features.erasure.rules import rules_of
 from graphlore.features.erasure.search import Kept, Search
-from graphlore.features.learning.events import FeedbackGiven
-from graphlore.features.sessions.activity import TOOL_CALLED
-from graphlore.features.sessions.blobs import is_blob_id
 from graphlore.index import ledger, tables
 from graphlore.index.memory import owner_of
 from graphlore.index.source_location import is_found_in, source_name
+from graphlore.log.activity import TOOL_CALLED
 from graphlore.log.erasure import events_with
 from graphlore.log.event import Event, Json
 from graphlore.projection import decisions
@@ -21,11 +20,8 @@ from graphlore.runtime.project import Project
 # Enclosed beside the agent: what its files say that the source is called.
 LOCATED = "source located"
 
-# The others hold no one's words: the log's own, timestamps, skills' digests, the code's shape, and
-# the ids of a procedure's runs and of what a model has seen.
-_ERASABLE = ("memory", "link", "task", "finding", "mission", "phase", "message")
+_FAMILIES = ("memory", "link")  # of event types. Features add others that hold someone's words
 _HAS_SOURCE = re.compile(b'"(?:found_in|foreign)":')
-_OUTPUT = '"output":"{}"'
 
 
 def chosen(search: Search, project: Project) -> Plan:
@@ -51,10 +47,9 @@ def tool_calls(call: Call, project: Project, clue: str | re.Pattern[bytes]) -> I
 
 
 def _by_id(call: Call, project: Project, id: str) -> Plan:
-    if is_blob_id(id):
-        calls = (e for e in tool_calls(call, project, id) if e.links.get("blob") == id)
-        speakers = _events(call, project, re.compile(_OUTPUT.format(id).encode()))
-        return Plan({event.id for event in speakers}, {each.id for each in calls}, {id})
+    for rules in rules_of(call):
+        if rules.by_id and (plan := rules.by_id(call, project, id)):
+            return plan
     with project.journal.reading() as db:
         if ledger.standing_for(db, id, call.agent):  # even if its line is damaged
             return Plan({id})
@@ -64,7 +59,7 @@ def _by_id(call: Call, project: Project, id: str) -> Plan:
         return Plan(tool_calls={each.id for each in calls})
     event = project.journal.event(id)
     if event and _is_erasable(call, event):
-        return Plan({_whole(event)})
+        return Plan({_whole(call, event)})
     return Plan()
 
 
@@ -78,11 +73,11 @@ def _by_entity(search: Search, project: Project, mention: Mention) -> Plan:
             search.keep(Kept.AS_AGENT, event.agent)
         if mention.is_in(said := said_in(event)):
             if _is_erasable(call, event):
-                plan.events.add(_whole(event))
+                plan.events.add(_whole(call, event))
             else:
                 search.keep(Kept.NOT_ERASABLE, event.type)
         elif _is_erasable(call, event) and mention.is_hidden_in(said):
-            search.keep(Kept.HIDDEN, _whole(event))
+            search.keep(Kept.HIDDEN, _whole(call, event))
     for each in tool_calls(call, project, mention.clue):
         if mention.is_in(said := said_in(each)):
             plan.tool_calls.add(each.id)
@@ -105,7 +100,7 @@ def _by_source(call: Call, project: Project, given: str) -> Plan:
     """A file, all files under a folder, a bundle, or all bundles of one signer."""
     located = [str(name) for name in call.enclosed.get(LOCATED, ())]
     plan = Plan()
-    for event in _events(call, project, _HAS_SOURCE):
+    for event in erasable_events(call, project, _HAS_SOURCE):
         body: Json = event.body or {}
         if isinstance(foreign := body.get("foreign"), dict):
             if any(foreign.get(name) in (given, *located) for name in ("bundle", "signer")):
@@ -123,16 +118,18 @@ def _is_within(path: str, place: str) -> bool:
     return path == place or path.startswith(f"{place.rstrip('/')}/")
 
 
-def _events(call: Call, project: Project, clue: re.Pattern[bytes]) -> Iterator[Event]:
+def erasable_events(call: Call, project: Project, clue: re.Pattern[bytes]) -> Iterator[Event]:
     return (e for e in events_with(project.journal.chain, clue) if _is_erasable(call, e))
 
 
-def _whole(event: Event) -> str:
-    """An anchor goes only with its memory. Feedback is another's remark, and goes alone."""
-    return (
-        event.id if event.type == FeedbackGiven.TYPE else str(event.links.get("part_of", event.id))
-    )
+def _whole(call: Call, event: Event) -> str:
+    """The id to erase for this event. A part, such as an anchor, is erased only with its memory."""
+    is_alone = any(event.type in rules.erased_alone for rules in rules_of(call))
+    return event.id if is_alone else str(event.links.get("part_of", event.id))
 
 
 def _is_erasable(call: Call, event: Event) -> bool:
-    return owner_of(event) in (None, call.agent) and event.type.partition(".")[0] in _ERASABLE
+    family = event.type.partition(".")[0]
+    return owner_of(event) in (None, call.agent) and (
+        family in _FAMILIES or any(family in rules.event_families for rules in rules_of(call))
+    )

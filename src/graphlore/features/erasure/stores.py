@@ -3,7 +3,7 @@
 from contextlib import nullcontext
 
 from graphlore.embed.cache import erase_cached
-from graphlore.index import tables
+from graphlore.index import ledger, tables
 from graphlore.log.event import NO_HASH, cite
 from graphlore.projection.changes import VERSION
 from graphlore.runtime.project import Project
@@ -36,9 +36,9 @@ def empty_abandoned_scopes(project: Project, ids: set[str]) -> None:
 
     project.projector.cursor()  # a restored log takes its new scope now
     with project.journal.reading() as db:
-        forks = [scope for (scope,) in db.execute("SELECT scope FROM forks")]
-        first = db.execute("SELECT id FROM memories ORDER BY seq LIMIT ?", (_FIRST_MEMORIES,))
-        entries = {id: tables.entry(db, id) for id in ids.union(id for (id,) in first.fetchall())}
+        forks = ledger.forks(db)
+        first = ledger.first_ids(db, _FIRST_MEMORIES)
+        entries = {id: tables.entry(db, id) for id in ids.union(first)}
     cites = {id: cite(entry.tip) for id, entry in entries.items() if entry}
     if isinstance(store := project.store, Neo4jStore):
         known = [project.journal.chain.keys.log_id, *forks]

@@ -11,15 +11,13 @@ from graphlore.features.erasure.chains import tombstone_of
 from graphlore.features.erasure.copies import note_other_projects, searches_for_copies
 from graphlore.features.erasure.mentions import Mention
 from graphlore.features.erasure.order import Order
-from graphlore.features.erasure.places import PLACES
+from graphlore.features.erasure.places import all_places
 from graphlore.features.erasure.plan import Plan
 from graphlore.features.erasure.request import Forget
+from graphlore.features.erasure.rules import rules_of
 from graphlore.features.erasure.search import Kept, Search
 from graphlore.features.erasure.selection import LOCATED
 from graphlore.features.erasure.walk import carry_out, finish, finish_earlier, on_this_machine, turn
-from graphlore.features.importer.readers.format import locate
-from graphlore.features.sessions.blobs import Blobs, is_blob_id
-from graphlore.index.source_location import source_name
 from graphlore.log.event import Tip
 from graphlore.remote.client import Spooling
 from graphlore.reply import Reply
@@ -54,7 +52,7 @@ def erase_beside_the_agent(call: Call, proceed: Proceed, asked: Forget) -> Reply
     """Find the file that `source` names, and with a team server erase this machine's copies."""
     if asked.source:
         path = call.workspace.folder / Path(asked.source).expanduser()
-        call.enclosed[LOCATED] = _names_of(path)
+        call.enclosed[LOCATED] = _names_of(call, path)
     return proceed(asked) if call.has_log else _erase_there_and_here(call, proceed, asked)
 
 
@@ -78,7 +76,7 @@ def _erase_there_and_here(call: Call, proceed: Proceed, asked: Forget) -> Reply:
         failure, reply = error, Reply({"id": asked.id, "seq": None}, "")
     there = Plan.of(reply.data.get("receipt") or reply.data.get("preview") or {})
     if asked.id:
-        (there.outputs if is_blob_id(asked.id) else there.events).add(asked.id)
+        there.events.add(asked.id)
     with on_this_machine(call.workspace) as local:
         here = _erase(Search(replace(call, workspace=local), asked, there), must_exist=False)
     both = replies.with_copies(reply, "On this machine", here)
@@ -121,7 +119,7 @@ def _find(search: Search, must_exist: bool) -> list[Search]:
 
 def _look_everywhere(search: Search) -> None:
     is_admin = search.call.caller.has("admin")
-    for place in PLACES:
+    for place in all_places(search.call.workspace.catalog):
         if place.find and (is_admin if place.is_beside_the_agent else search.has_log):
             place.find(search)
 
@@ -136,8 +134,9 @@ def _check_id(search: Search, id: str) -> None:
         if not search.asked.preview:  # it may be in a scope that a restore abandoned
             _carried_out(search, _saved_order(search))
         raise NotFound(f"id: no memory has the id {id!r}; `recall` shows ids")
-    if is_blob_id(id) and len(search.plan) == 1 and search.call.is_beside_the_agent:
-        Blobs(search.settings, search.name).text(id)  # which refuses one that is not kept
+    for rules in rules_of(search.call):
+        if rules.check_id:
+            rules.check_id(search, id)
 
 
 def _saved_order(search: Search) -> Order:
@@ -180,9 +179,9 @@ def _where(search: Search) -> str:
     return f"In the project {search.name}"
 
 
-def _names_of(path: Path) -> list[str]:
+def _names_of(call: Call, path: Path) -> list[str]:
     """The file need not exist any more. A bundle's memories know it by its id."""
     with suppress(ValueError, OSError, LookupError, TypeError):
         if path.is_file():
             return [load_first_line(dict[str, Any], path)["manifest"]["id"]]
-    return [source_name(locate(path).fields())]
+    return [rules.source_name(path) for rules in rules_of(call) if rules.source_name]

@@ -11,14 +11,12 @@ def versions_of(journal: Journal, ids: set[str], agent: str) -> set[str]:
     with journal.reading() as db:
 
         def next_to(id: str) -> set[str]:
-            row = db.execute("SELECT key, superseded_by FROM memories WHERE id = ?", (id,))
-            key, successor = row.fetchone() or (None, None)
-            query = "SELECT id FROM memories WHERE superseded_by = ? OR key = ?"
-            rows = db.execute(query, (id, None if key in seen_keys else key)).fetchall()
+            key, successor = ledger.key_and_successor(db, id)
+            others = ledger.superseded_or_with_key(db, id, None if key in seen_keys else key)
             seen_keys.add(key)
             event = journal.event(id, db)  # the ledger keeps only one successor of each
             older = event.links.get("supersedes", ()) if event else ()
-            return set(filter(None, [successor, *older, *(other for (other,) in rows)]))
+            return set(filter(None, [successor, *older, *others]))
 
         family = (ledger.standing_for(db, id, agent) for id in reached(ids, next_to) - ids)
         return {memory.id for memory in family if memory and not memory.tombstone}

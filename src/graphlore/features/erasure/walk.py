@@ -10,7 +10,7 @@ from pathlib import Path
 
 from graphlore.errors import CannotWrite, GraphloreError, StoreUnavailable
 from graphlore.features.erasure.order import FOLDER, Order
-from graphlore.features.erasure.places import PLACES, Erasure
+from graphlore.features.erasure.places import Erasure, all_places
 from graphlore.log.erasure import project_erasure_lock
 from graphlore.log.project_folders import project_folder
 from graphlore.runtime.workspace import Workspace
@@ -42,7 +42,11 @@ def on_this_machine(workspace: Workspace) -> Iterator[Workspace]:
 def carry_out(workspace: Workspace, order: Order, progress: Progress = silent) -> list[str]:
     """Returns what is still to be done. The caller has the project's `turn`."""
     home, erasure = workspace.settings.home, Erasure(workspace, order, progress)
-    places = [p for p in PLACES if (order.has_files if p.is_beside_the_agent else order.has_log)]
+    places = [
+        place
+        for place in all_places(workspace.catalog)
+        if (order.has_files if place.is_beside_the_agent else order.has_log)
+    ]
     try:
         # Deleting files needs no room, and makes some. An empty plan leaves the home alone.
         for place in sorted(places, key=lambda place: not place.is_beside_the_agent):

@@ -8,6 +8,7 @@ from graphlore.features.learning import events, gate, notices, ranking
 from graphlore.features.learning.calibration import knows, report_calibration
 from graphlore.features.learning.causes import know_causes, why
 from graphlore.features.learning.consolidation.verb import consolidate
+from graphlore.features.learning.erasure import ERASURE_RULES
 from graphlore.features.learning.feedback import credit_outcomes, feedback, show_salience
 from graphlore.features.learning.impact import impact, tell_of_withdrawal
 from graphlore.features.learning.questions import answer_by_finding, questions
@@ -62,4 +63,5 @@ FEATURE = Feature(
         link: Extension(section=know_causes),
     },
     hooks=notices.HOOK_STEPS,
+    provides=[ERASURE_RULES],
 )

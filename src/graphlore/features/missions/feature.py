@@ -4,6 +4,7 @@ from typing import Any
 
 from graphlore.features.missions import events, hooks
 from graphlore.features.missions.context import is_team_verb, prepare_arguments
+from graphlore.features.missions.erasure import ERASURE_RULES
 from graphlore.features.missions.message_delivery import deliver_messages
 from graphlore.features.missions.projection import changes_of
 from graphlore.features.missions.tables import Board
@@ -33,7 +34,7 @@ def _carries_messages(verb: Verb[Any]) -> bool:
 
 FEATURE = Feature(
     name="missions",
-    requires=["privacy", "sessions"],
+    requires=["erasure", "privacy", "sessions"],
     verbs=[
         *(missions.mission_start, handoff.mission_status, missions.mission_list, mission_show),
         *(missions.mission_abandon, phases.phase_check, phases.phase_close),
@@ -60,4 +61,5 @@ FEATURE = Feature(
         _carries_messages: Extension("both", around=deliver_messages),
     },
     hooks=hooks.STEPS,
+    provides=[ERASURE_RULES],
 )

@@ -10,7 +10,7 @@ from pathlib import PureWindowsPath
 from typing import NamedTuple
 
 from graphlore.features.missions.records import Actor
-from graphlore.features.sessions.activity import TOOL_CALLED
+from graphlore.log.activity import TOOL_CALLED
 from graphlore.log.event import Event
 from graphlore.runtime.project import Project
 from graphlore.text.times.moments import stamp

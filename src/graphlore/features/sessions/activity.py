@@ -11,6 +11,7 @@ from graphlore.errors import Forbidden, GraphloreError, InvalidInput
 from graphlore.features.privacy.masking import redact_json
 from graphlore.hooks.event import Action, HookEvent, Outcome
 from graphlore.hooks.mailbox import Mailbox, write_private
+from graphlore.log.activity import TOOL_CALLED
 from graphlore.log.event import new_id
 from graphlore.remote.protocol import BadToken, EventId
 from graphlore.reply import Reply
@@ -21,7 +22,6 @@ from graphlore.runtime.workspace import Workspace
 from graphlore.text.times.moments import stamp
 from graphlore.util.validation import Moment, Name
 
-TOOL_CALLED = "tool.called"
 WHOLE_OUTPUT_CHARS = 1000  # longer output goes to a blob, and only its head stays here
 
 _HEAD_CHARS = 400

@@ -7,7 +7,7 @@ from typing import Any
 from pydantic import Field
 
 from graphlore.errors import NotFound
-from graphlore.features.sessions.activity import TOOL_CALLED
+from graphlore.log.activity import TOOL_CALLED
 from graphlore.reply import Reply
 from graphlore.runtime.call import Call
 from graphlore.runtime.verb import Arguments, verb

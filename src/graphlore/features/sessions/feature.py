@@ -6,6 +6,7 @@ from graphlore.features.sessions.activity import hook_activity
 from graphlore.features.sessions.calls import calls
 from graphlore.features.sessions.capture import CAPTURE
 from graphlore.features.sessions.captured_turns import TURN_MATCHER
+from graphlore.features.sessions.erasure import ERASURE_RULES, KEPT_OUTPUT
 from graphlore.features.sessions.lookup import hook_files, hook_recall
 from graphlore.features.sessions.output import output
 from graphlore.features.sessions.session_list import sessions
@@ -29,5 +30,12 @@ FEATURE = Feature(
         injection.GOTCHAS,
         injection.FIXES,
     ],
-    provides=[StoredTexts(blobs.texts), TURN_MATCHER, claude_code.FORMAT, codex.FORMAT],
+    provides=[
+        ERASURE_RULES,
+        KEPT_OUTPUT,
+        StoredTexts(blobs.texts),
+        TURN_MATCHER,
+        claude_code.FORMAT,
+        codex.FORMAT,
+    ],
 )

@@ -8,11 +8,11 @@ from pydantic import Field
 
 from graphlore.errors import InvalidInput, NotFound
 from graphlore.features.privacy.masking import redact_name
-from graphlore.features.sessions.activity import TOOL_CALLED
 from graphlore.features.tracing import conventions as names
 from graphlore.features.tracing.otlp import Span, document
 from graphlore.index import ledger
 from graphlore.index.memory import link_time, recorded_at
+from graphlore.log.activity import TOOL_CALLED
 from graphlore.log.event import Event
 from graphlore.projection import decisions
 from graphlore.recall import activity_search

@@ -12,8 +12,8 @@ from graphlore.features.learning.consolidation.procedures import Procedure, proc
 from graphlore.features.learning.consolidation.similar_notes import contradictions, merges
 from graphlore.features.learning.consolidation.summaries import summaries
 from graphlore.features.learning.proposals import Proposal, earlier_finding, propose
-from graphlore.features.sessions.activity import TOOL_CALLED
 from graphlore.index.journal import Writer
+from graphlore.log.activity import TOOL_CALLED
 from graphlore.log.event import Json
 from graphlore.recall import activity_search
 from graphlore.reply import Reply

@@ -1,10 +1,12 @@
-"""The copies that learning makes or hides: repeats, merges and procedures."""
+"""What `forget` erases of what learning makes or hides: repeats, merges and procedures."""
 
 from collections.abc import Iterator
 
-from graphlore.features.erasure.plan import reached
+from graphlore.features.erasure.plan import Plan, reached
+from graphlore.features.erasure.rules import ErasureRules
 from graphlore.features.erasure.selection import tool_calls
 from graphlore.features.learning import tables
+from graphlore.features.learning.events import FeedbackGiven
 from graphlore.features.sessions.failures import essence
 from graphlore.index import ledger
 from graphlore.index.journal import Journal
@@ -12,7 +14,7 @@ from graphlore.runtime.call import Call
 from graphlore.runtime.project import Project
 
 
-def shown_as_one(journal: Journal, id: str) -> set[str]:
+def _duplicates(journal: Journal, id: str) -> set[str]:
     """Recall shows one memory for all of these, and would show the next once that was gone."""
     with journal.reading() as db:
 
@@ -36,7 +38,7 @@ def shown_as_one(journal: Journal, id: str) -> set[str]:
         return reached([id], lambda id: same_words(id) | marked(tables.MERGED, id))
 
 
-def procedures_quoting(call: Call, project: Project, calls: set[str]) -> Iterator[str]:
+def _procedures_quoting(call: Call, project: Project, calls: set[str]) -> Iterator[str]:
     """The proposals that quote one of these commands, and were mined from its session."""
     with project.journal.reading() as db:
         runs = db.execute("SELECT finding, run FROM tries WHERE passed").fetchall()
@@ -52,3 +54,13 @@ def procedures_quoting(call: Call, project: Project, calls: set[str]) -> Iterato
         event = project.journal.event(finding) if quoted else None
         if event and any(step in (event.body or {}).get("text", "") for step in quoted):
             yield finding
+
+
+def _derived(call: Call, project: Project, erased: Plan) -> Plan:
+    calls = erased.tool_calls
+    return Plan(set(_procedures_quoting(call, project, calls))) if calls else Plan()
+
+
+ERASURE_RULES = ErasureRules(
+    erased_alone=[FeedbackGiven.TYPE], derived=_derived, duplicates=_duplicates
+)
