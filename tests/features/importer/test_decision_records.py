@@ -25,8 +25,8 @@ def record(title, status, front=""):
 
 
 def read(folder, name, home):
-    around = ImportContext(load_settings(), Ignored(home, folder), [])
-    (document,) = decision_records.FORMAT.read(File(folder / name, around))
+    context = ImportContext(load_settings(), Ignored(home, folder), [])
+    (document,) = decision_records.FORMAT.read(File(folder / name, context))
     return document
 
 

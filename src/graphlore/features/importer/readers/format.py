@@ -53,9 +53,9 @@ class ImportContext:
     def is_ignored(self, path: Path) -> bool:
         """By this repository's patterns, or by those of the one that it is in."""
         root = repository_root(path.absolute().parent)
-        if (Ignored, root) not in self.notes:
-            self.notes[Ignored, root] = Ignored(self.settings.home, root)
-        return self.ignored.has(path.absolute()) or self.notes[Ignored, root].has(path.absolute())
+        if (Ignored, root) not in self.cache:
+            self.cache[Ignored, root] = Ignored(self.settings.home, root)
+        return self.ignored.has(path.absolute()) or self.cache[Ignored, root].has(path.absolute())
 
 
 @dataclass(frozen=True)
