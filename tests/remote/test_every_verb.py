@@ -116,8 +116,9 @@ def test_none_shows_or_changes_what_the_key_may_not(server, secrets, right):
 
     assert events(server, "other") == before["other"]
     added = events(server, "test")[len(before["test"]) :]
-    writers = {event.agent.partition("/")[0] for event in added}
-    assert writers == (set() if right == "read" else {"alice"})
+    # What `consolidate` proposes has an author of its own, so that its caller may review it.
+    writers = {e.agent.partition("/")[0] for e in added if e.agent != "graphlore/consolidation"}
+    assert not added if right == "read" else writers == {"alice"}
     with graphlore.open(agent="bob") as bob:
         private = bob.show(secrets["test"])
     assert SECRET in private["text"] and not (private["retraction"] or private["valid_to"])
