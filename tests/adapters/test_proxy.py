@@ -9,8 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from graphlore import InvalidInput
-from graphlore.adapters import dialects
-from graphlore.adapters.conversation import TURN_CHARS, Companion
+from graphlore.adapters import chat_formats
+from graphlore.adapters.conversation import TURN_CHARS, ConversationMemory
 from graphlore.adapters.proxy import Proxy, endpoint, listen
 from tests.adapters.model_server import ANSWER, ModelServer
 from tests.adapters.talk import ASKED, QUESTION, example, turns
@@ -24,7 +24,7 @@ def proxied(memory, url):
     """On leaving, every turn has been recorded."""
     target = endpoint(url)
     with listen(0, target) as listener:
-        server = Proxy(target, Companion(memory)).server()
+        server = Proxy(target, ConversationMemory(memory)).server()
         base_url = f"http://127.0.0.1:{listener.getsockname()[1]}"
         serving = threading.Thread(target=server.run, args=([listener],))
         serving.start()
@@ -90,8 +90,8 @@ def test_turns_are_bounded_and_hold_no_key(knowing, upstream, home):
 
 
 def test_an_injected_memory_is_not_recorded_again(knowing, upstream, home):
-    context = Companion(knowing).context(QUESTION, "s")
-    chat = dialects.read_chat(CHAT, json.dumps({"messages": ASKED}).encode())
+    context = ConversationMemory(knowing).context(QUESTION, "s")
+    chat = chat_formats.read_chat(CHAT, json.dumps({"messages": ASKED}).encode())
     with proxied(knowing, upstream.url) as client:
         client.post(CHAT, content=chat.with_context(context))
     assert turns(knowing) == [QUESTION, ANSWER]
@@ -146,11 +146,11 @@ VALUES = st.recursive(
 
 @given(VALUES)
 def test_any_json_is_read_or_passed_over(value):
-    chat = dialects.read_chat(CHAT, json.dumps({"messages": [value, *ASKED]}).encode())
+    chat = chat_formats.read_chat(CHAT, json.dumps({"messages": [value, *ASKED]}).encode())
     assert chat.prompt == QUESTION
     assert json.loads(chat.with_context("context"))["messages"][0] == value
-    assert isinstance(dialects.whole_answer(json.dumps(value).encode()), str)
-    assert not dialects.streamed_answer([json.dumps(value), "[DONE]"])[1]
+    assert isinstance(chat_formats.whole_answer(json.dumps(value).encode()), str)
+    assert not chat_formats.streamed_answer([json.dumps(value), "[DONE]"])[1]
 
 
 @pytest.mark.slow

@@ -11,7 +11,7 @@ import uvicorn
 
 from graphlore.catalog import CATALOG
 from graphlore.console.app import build_console
-from graphlore.console.sign_in import Entrance
+from graphlore.console.sign_in import Authenticator
 from graphlore.remote.keyring import Keyring
 from graphlore.runtime.workspace import Workspace
 from graphlore.settings import load_settings
@@ -20,15 +20,15 @@ MARKUP = """<img src=x onerror="window.ran=1"></textarea></title><script>window.
 
 
 class Site:
-    def __init__(self, url, entrance, keyring):
-        self.url, self.entrance, self.keyring = url, entrance, keyring
+    def __init__(self, url, authenticator, keyring):
+        self.url, self.authenticator, self.keyring = url, authenticator, keyring
 
     def stranger(self):
         return Visitor(self.url)
 
     def by_link(self):
         visitor = self.stranger()
-        assert visitor.get(self.entrance.link).status_code == 200
+        assert visitor.get(self.authenticator.link).status_code == 200
         return visitor
 
     def by_key(self, user, right="write", projects=("test",)):
@@ -69,18 +69,20 @@ def words(response):
 def serving(folder, **settings):
     settings = load_settings(**settings)
     keyring = Keyring(settings.home)
-    entrance = Entrance(keyring, needs_key=False, announce=lambda link: None)
+    authenticator = Authenticator(keyring, needs_key=False, announce=lambda link: None)
     with (
         closing(Workspace(settings, CATALOG, serving=True, folder=folder)) as workspace,
         socket.create_server(("127.0.0.1", 0)) as listener,
     ):
         listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         url = f"http://127.0.0.1:{listener.getsockname()[1]}"
-        server = uvicorn.Server(uvicorn.Config(build_console(workspace, entrance), log_config=None))
+        server = uvicorn.Server(
+            uvicorn.Config(build_console(workspace, authenticator), log_config=None)
+        )
         thread = threading.Thread(target=server.run, args=[[listener]])
         thread.start()
         try:
-            yield Site(url, entrance, keyring)
+            yield Site(url, authenticator, keyring)
         finally:
             server.should_exit = True
             thread.join()

@@ -23,12 +23,12 @@ def test_no_page_or_change_is_open_to_a_stranger(agent, site):
 
 
 def test_a_link_works_once_and_ends_with_the_first_key(site):
-    link, visitor = site.entrance.link, site.by_link()
+    link, visitor = site.authenticator.link, site.by_link()
     assert "has been used" in words(site.stranger().get(link))
     assert visitor.get(link).status_code == 200  # a reload does no harm
     site.keyring.create("alice", "read", None)
     assert visitor.get("/").status_code == 401
-    assert site.stranger().get(site.entrance.link).status_code == 401
+    assert site.stranger().get(site.authenticator.link).status_code == 401
 
 
 def test_another_site_can_change_and_read_nothing(agent, site, visitor):

@@ -39,7 +39,7 @@ def page(browser, site):
         page.on("pageerror", lambda error: trouble.append(error))
         page.on("console", lambda said: said.type == "error" and trouble.append(said.text))
         page.on("request", lambda sent: sent.url.startswith(site.url) or trouble.append(sent.url))
-        page.goto(site.entrance.link)
+        page.goto(site.authenticator.link)
         yield page
         assert trouble == []
 

@@ -8,7 +8,7 @@ from contextlib import closing
 import pytest
 
 import graphlore
-from graphlore.checkout.cache import Memo
+from graphlore.checkout.cache import Cache
 from graphlore.features.learning import tables
 from graphlore.features.missions import tables as board
 from graphlore.index.journal import Journal
@@ -127,11 +127,11 @@ def test_doctor_finds_nothing_to_mend_after_every_kind_of_event(tmp_path):
 
 
 def test_a_damaged_answer_about_a_checkout_is_worked_out_again(tmp_path):
-    path = tmp_path / "memo.sqlite"
-    Memo(path).keep(("moved",), "stamp", "walrus.py")
+    path = tmp_path / "cache.sqlite"
+    Cache(path).put(("moved",), "stamp", "walrus.py")
     with closing(sqlite3.connect(path)) as db, db:
         db.execute("UPDATE answers SET answer = replace(answer, 'w', 'v')")
-    assert Memo(path).answer(("moved",), "stamp", lambda: "walrus.py") == "walrus.py"
+    assert Cache(path).get(("moved",), "stamp", lambda: "walrus.py") == "walrus.py"
 
 
 @pytest.mark.parametrize("bug", ["1 / 0", "db.execute('SELECT absent FROM memories')"])

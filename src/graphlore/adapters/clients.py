@@ -11,8 +11,8 @@ from typing import Any, TypeVar
 import httpx2
 
 from graphlore.adapters.asynchronous import AsyncGraphlore
-from graphlore.adapters.conversation import DEFAULT_TOKENS, Companion
-from graphlore.adapters.dialects import Chat, is_chat, read_chat
+from graphlore.adapters.chat_formats import Chat, is_chat, read_chat
+from graphlore.adapters.conversation import DEFAULT_TOKENS, ConversationMemory
 from graphlore.adapters.recorder import record_when_read
 from graphlore.client import Graphlore
 from graphlore.errors import InvalidInput
@@ -34,11 +34,11 @@ def with_memory(
     inner = getattr(sdk, "_client", None)
     if isinstance(inner, _Client | _AsyncClient):  # the new options replace the old
         inner = inner.inner
-    helper = _Helper(Companion(memory, session, max_tokens), inject, record)
+    interceptor = _Interceptor(ConversationMemory(memory, session, max_tokens), inject, record)
     if isinstance(inner, httpx2.Client):
-        wrapped: C = sdk.with_options(http_client=_Client(inner, helper))
+        wrapped: C = sdk.with_options(http_client=_Client(inner, interceptor))
     elif isinstance(inner, httpx2.AsyncClient):
-        wrapped = sdk.with_options(http_client=_AsyncClient(inner, helper))
+        wrapped = sdk.with_options(http_client=_AsyncClient(inner, interceptor))
     else:
         raise InvalidInput(
             "client: should be an OpenAI or Anthropic client that uses httpx2, as those of "
@@ -48,8 +48,8 @@ def with_memory(
 
 
 @dataclass(frozen=True)
-class _Helper:
-    companion: Companion
+class _Interceptor:
+    conversation: ConversationMemory
     injects: bool
     records: bool
 
@@ -58,8 +58,8 @@ class _Helper:
         is_signed = request.headers.get("authorization", "").startswith("AWS4")
         if chat is None or not self.injects or is_signed:  # a signature covers the body
             return request, chat
-        session = self.companion.session_of(chat.opening)
-        if context := self.companion.context(chat.prompt, session, chat.said()):
+        session = self.conversation.session_of(chat.opening)
+        if context := self.conversation.context(chat.prompt, session, chat.said()):
             headers = request.headers.copy()
             headers.pop("content-length", None)
             request = httpx2.Request(
@@ -73,15 +73,15 @@ class _Helper:
 
     def after(self, chat: Chat | None, response: httpx2.Response) -> None:
         if chat and self.records:
-            record_when_read(self.companion, chat, response)
+            record_when_read(self.conversation, chat, response)
 
 
 class _Client(httpx2.Client):
     """The caller's own client still does the sending, with its proxies, hooks and certificates."""
 
-    def __init__(self, inner: httpx2.Client, helper: _Helper) -> None:
+    def __init__(self, inner: httpx2.Client, interceptor: _Interceptor) -> None:
         super().__init__(transport=httpx2.BaseTransport(), timeout=inner.timeout)
-        self.inner, self._helper = inner, helper
+        self.inner, self._interceptor = inner, interceptor
 
     def build_request(self, *positional: Any, **options: Any) -> httpx2.Request:
         return self.inner.build_request(*positional, **options)
@@ -92,9 +92,9 @@ class _Client(httpx2.Client):
         if not is_chat(request.method, request.url.path):
             return self.inner.send(request, stream=stream, **options)
         request.read()
-        request, chat = self._helper.before(request)
+        request, chat = self._interceptor.before(request)
         response = self.inner.send(request, stream=True, **options)
-        self._helper.after(chat, response)
+        self._interceptor.after(chat, response)
         if not stream:
             try:
                 response.read()
@@ -111,9 +111,9 @@ class _Client(httpx2.Client):
 
 
 class _AsyncClient(httpx2.AsyncClient):
-    def __init__(self, inner: httpx2.AsyncClient, helper: _Helper) -> None:
+    def __init__(self, inner: httpx2.AsyncClient, interceptor: _Interceptor) -> None:
         super().__init__(transport=httpx2.AsyncBaseTransport(), timeout=inner.timeout)
-        self.inner, self._helper = inner, helper
+        self.inner, self._interceptor = inner, interceptor
 
     def build_request(self, *positional: Any, **options: Any) -> httpx2.Request:
         return self.inner.build_request(*positional, **options)
@@ -124,9 +124,9 @@ class _AsyncClient(httpx2.AsyncClient):
         if not is_chat(request.method, request.url.path):
             return await self.inner.send(request, stream=stream, **options)
         await request.aread()
-        request, chat = await asyncio.to_thread(self._helper.before, request)
+        request, chat = await asyncio.to_thread(self._interceptor.before, request)
         response = await self.inner.send(request, stream=True, **options)
-        self._helper.after(chat, response)
+        self._interceptor.after(chat, response)
         if not stream:
             try:
                 await response.aread()

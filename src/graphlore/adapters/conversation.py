@@ -27,7 +27,7 @@ DEFAULT_TOKENS = 600
 TURN_CHARS = 20_000
 
 _QUERY_CHARS = 4000
-_PATIENCE_SECONDS = 3600  # unlike a hook's client, this caller waits for the answer
+_TIME_LIMIT_SECONDS = 3600  # unlike a hook's client, this caller waits for the answer
 _MOST_KNOWN = 2000
 
 logger = logging.getLogger(__name__)
@@ -38,7 +38,7 @@ class _Options(BaseModel):
     max_tokens: Budget
 
 
-class Companion:
+class ConversationMemory:
     def __init__(
         self,
         memory: Graphlore | AsyncGraphlore,
@@ -60,7 +60,7 @@ class Companion:
             return None
         shown = {self._recorded.get(_digest(text)) for text in in_view} - {None}
         asked: Json = {"occasion": "prompt", "query": query, "session": session, "shown": [*shown]}
-        asked |= {"max_tokens": self._options.max_tokens, "within": _PATIENCE_SECONDS}
+        asked |= {"max_tokens": self._options.max_tokens, "within": _TIME_LIMIT_SECONDS}
         try:
             told = hook_recall.call(self._memory.workspace, asked | {"since": datetime.now(UTC)})
         except GraphloreError as error:

@@ -10,7 +10,7 @@ from crewai import Task
 from crewai.tools import BaseTool, tool
 
 from graphlore.adapters.asynchronous import AsyncGraphlore, blocking
-from graphlore.adapters.conversation import DEFAULT_TOKENS, Companion
+from graphlore.adapters.conversation import DEFAULT_TOKENS, ConversationMemory
 from graphlore.client import Graphlore
 from graphlore.errors import GraphloreError
 from graphlore.hooks.pause import is_paused
@@ -25,24 +25,26 @@ class CrewMemory:
         max_tokens: int = DEFAULT_TOKENS,
     ) -> None:
         self._memory = blocking(memory)
-        self._companion = Companion(memory, session, max_tokens)
-        self.session = self._companion.session_of("")
+        self._conversation = ConversationMemory(memory, session, max_tokens)
+        self.session = self._conversation.session_of("")
 
     def task(self, **fields: Any) -> Task:
         """A `Task` whose prompt brings the memories that bear on its description."""
-        companion, session = self._companion, self.session
+        conversation, session = self._conversation, self.session
 
         class RecallingTask(Task):  # a crew copies its tasks by their class and fields
             def prompt(self) -> str:
-                context = companion.context(self.description, session)
+                context = conversation.context(self.description, session)
                 return "\n\n".join(filter(None, [super().prompt(), context]))
 
         return RecallingTask(**fields)
 
     def record(self, output: Any) -> None:
         """A crew's `task_callback` or a task's `callback`. It keeps the task and its result."""
-        self._companion.record("user", output.description, self.session)
-        self._companion.record(output.agent.strip()[:100] or "assistant", output.raw, self.session)
+        self._conversation.record("user", output.description, self.session)
+        self._conversation.record(
+            output.agent.strip()[:100] or "assistant", output.raw, self.session
+        )
 
     def tools(self) -> list[BaseTool]:
         """`recall` and `remember`, for an agent to call by itself."""

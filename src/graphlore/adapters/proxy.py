@@ -11,15 +11,15 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse, Response, StreamingResponse
 from starlette.types import Receive, Scope, Send
 
-from graphlore.adapters.conversation import Companion
-from graphlore.adapters.dialects import is_chat, read_chat
+from graphlore.adapters.chat_formats import is_chat, read_chat
+from graphlore.adapters.conversation import ConversationMemory
 from graphlore.adapters.recorder import Copy, record_when_read
 from graphlore.errors import InvalidInput
 from graphlore.util.endpoint import network_errors, proxy_variables_checked
 from graphlore.util.network import KEEP_ALIVE_SECONDS, is_loopback
 
 # They describe one connection, and not the message (RFC 9110, 7.6.1).
-_OF_THE_HOP = {
+_HOP_BY_HOP = {
     *(b"connection", b"keep-alive", b"proxy-authenticate", b"proxy-authorization"),
     *(b"proxy-connection", b"te", b"trailer", b"transfer-encoding", b"upgrade", b"host", b"expect"),
 }
@@ -54,8 +54,8 @@ def listen(port: int, upstream: httpx2.URL) -> socket.socket:
 class Proxy:
     """An ASGI application."""
 
-    def __init__(self, upstream: httpx2.URL, companion: Companion) -> None:
-        self._upstream, self._companion = upstream, companion
+    def __init__(self, upstream: httpx2.URL, conversation: ConversationMemory) -> None:
+        self._upstream, self._conversation = upstream, conversation
         with proxy_variables_checked():
             self._client = httpx2.AsyncClient(
                 timeout=_TIMEOUT,
@@ -92,7 +92,7 @@ class Proxy:
         try:
             path = answer.request.url.path
             if is_chat(request.method, path) and (chat := read_chat(path, bytes(sent))):
-                record_when_read(self._companion, chat, answer)
+                record_when_read(self._conversation, chat, answer)
             response = StreamingResponse(answer.aiter_raw(), answer.status_code)
             response.raw_headers = _end_to_end(answer.headers.raw)
             # If the endpoint breaks off, so does the connection: the client must see it too.
@@ -137,5 +137,5 @@ def _error(status: int, message: str) -> Response:
 
 def _end_to_end(headers: list[tuple[bytes, bytes]]) -> list[tuple[bytes, bytes]]:
     named = b",".join(value for name, value in headers if name.lower() == b"connection")
-    dropped = _OF_THE_HOP | {name.strip() for name in named.lower().split(b",")}
+    dropped = _HOP_BY_HOP | {name.strip() for name in named.lower().split(b",")}
     return [(name.lower(), value) for name, value in headers if name.lower() not in dropped]

@@ -7,9 +7,9 @@ from contextlib import suppress
 import anyio
 import httpx2
 
-from graphlore.adapters import dialects
-from graphlore.adapters.conversation import Companion
-from graphlore.adapters.dialects import Chat
+from graphlore.adapters import chat_formats
+from graphlore.adapters.chat_formats import Chat
+from graphlore.adapters.conversation import ConversationMemory
 
 MAX_COPY_BYTES = 16 * 1024 * 1024
 
@@ -29,7 +29,7 @@ class Copy(bytearray):
         return chunk
 
 
-class Tap(httpx2.SyncByteStream, httpx2.AsyncByteStream):
+class CopiedStream(httpx2.SyncByteStream, httpx2.AsyncByteStream):
     """Stands in for a response's stream, and hands over its copy when that is closed."""
 
     def __init__(self, response: httpx2.Response, use: Callable[[Copy], None]) -> None:
@@ -56,16 +56,18 @@ class Tap(httpx2.SyncByteStream, httpx2.AsyncByteStream):
             await asyncio.to_thread(self._use, self._copy)
 
 
-def record_when_read(companion: Companion, chat: Chat, response: httpx2.Response) -> None:
+def record_when_read(
+    conversation: ConversationMemory, chat: Chat, response: httpx2.Response
+) -> None:
     """A refused request leaves nothing, and an answer that broke off leaves only its prompt."""
 
     def record(copy: Copy) -> None:
-        session, keys = companion.session_of(chat.opening), _keys_in(response.request)
-        companion.record("user", chat.prompt, session, keys)
-        companion.record("assistant", _answer(response.headers, copy), session, keys)
+        session, keys = conversation.session_of(chat.opening), _keys_in(response.request)
+        conversation.record("user", chat.prompt, session, keys)
+        conversation.record("assistant", _answer(response.headers, copy), session, keys)
 
     if response.is_success:
-        response.stream = Tap(response, record)
+        response.stream = CopiedStream(response, record)
 
 
 def _answer(headers: httpx2.Headers, copy: Copy) -> str:
@@ -73,9 +75,9 @@ def _answer(headers: httpx2.Headers, copy: Copy) -> str:
     replay.request = httpx2.Request("POST", "/")
     if "text/event-stream" not in headers.get("content-type", "").lower():
         with suppress(httpx2.HTTPError):
-            return dialects.whole_answer(replay.read())
+            return chat_formats.whole_answer(replay.read())
         return ""
-    text, has_ended = dialects.streamed_answer(_events(replay))
+    text, has_ended = chat_formats.streamed_answer(_events(replay))
     return text if has_ended or copy.is_cut else ""
 
 

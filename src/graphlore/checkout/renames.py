@@ -36,7 +36,7 @@ def _last_rename(repository: Repository, path: str, since: str | None) -> str | 
         return None
     has_start = since is not None and repository.has(since)
     removal = "log", "-1", "--format=%H", "--no-renames", "--diff-filter=D", "--no-patch"
-    commit = repository.sure(
+    commit = repository.git_or_raise(
         *removal, f"{since}..HEAD" if has_start else "HEAD", "--", path
     ).strip()
     if not commit:
@@ -44,7 +44,9 @@ def _last_rename(repository: Repository, path: str, since: str | None) -> str | 
             raise Unknown
         return None
     for likeness in (_IDENTICAL, _SIMILAR):
-        shown = repository.sure("diff-tree", "-r", "--no-commit-id", likeness, *_RENAMES, commit)
+        shown = repository.git_or_raise(
+            "diff-tree", "-r", "--no-commit-id", likeness, *_RENAMES, commit
+        )
         if new := dict(_pairs(split_fields(shown))).get(path):
             return new
     return None
@@ -62,14 +64,14 @@ def former_names(checkout: Checkout, path: str) -> list[str]:
                 names.append(old)
         return list(dict.fromkeys(names))[1 : 1 + _MOST_FORMER_NAMES]
 
-    found = checkout.memo.answer(("former names", path), stamp, trace)
+    found = checkout.cache.get(("former names", path), stamp, trace)
     return [name for name in found if not stamp_of(f"{checkout.root}/{name}")]
 
 
 def recent_renames(checkout: Checkout) -> list[Rename]:
     """The oldest first, as of the last change to HEAD or the index."""
     stamp = checkout.repository.state()
-    return list(checkout.memo.answer(("recent renames",), stamp, lambda: _renames(checkout)))
+    return list(checkout.cache.get(("recent renames",), stamp, lambda: _renames(checkout)))
 
 
 def _renames(checkout: Checkout) -> list[Rename]:
@@ -82,11 +84,11 @@ def _committed(checkout: Checkout, since: str | None) -> list[Rename]:
     if head is None:
         return []
     since = since if since and repository.has(since) else None
-    question, objects = ("renames", since), str(repository.objects_stamp())
+    key, objects = ("renames", since), str(repository.objects_stamp())
 
     def read() -> list[Rename]:
         start, earlier = since, list[Rename]()
-        if last := checkout.memo.last(question):
+        if last := checkout.cache.last(key):
             read_to, _, objects_then = last.stamp.partition(" ")
             if objects_then == objects and repository.is_ancestor(read_to, head):
                 start, earlier = read_to, last.answer
@@ -97,7 +99,7 @@ def _committed(checkout: Checkout, since: str | None) -> list[Rename]:
             found = repository.git(*log, _IDENTICAL, span, "--")
         return earlier + _pairs(split_fields(found or ""))
 
-    return list(checkout.memo.answer(question, f"{head} {objects}", read))
+    return list(checkout.cache.get(key, f"{head} {objects}", read))
 
 
 def _uncommitted(checkout: Checkout) -> list[Rename]:

@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
-from graphlore.checkout.cache import Memo
+from graphlore.checkout.cache import Cache
 from graphlore.checkout.git import run_git
 from graphlore.checkout.identity.repository import repository_name
 from graphlore.checkout.source import stamp_of
@@ -43,9 +43,9 @@ class _Listing(NamedTuple):
 
 
 class Repository:
-    def __init__(self, root: Path, memo: Memo) -> None:
+    def __init__(self, root: Path, cache: Cache) -> None:
         self._root = root
-        self._memo = memo
+        self._cache = cache
         own = root / ".git"
         if pointer := _text(str(own)):  # a worktree or a submodule
             own = root / pointer.removeprefix("gitdir:").strip()
@@ -60,7 +60,7 @@ class Repository:
         except InvalidInput:
             return None
 
-    def sure(self, *arguments: str) -> str:
+    def git_or_raise(self, *arguments: str) -> str:
         """For a question to which git's failure does not mean "nothing". Raises Unknown."""
         if (output := self.git(*arguments)) is None:
             raise Unknown
@@ -76,7 +76,7 @@ class Repository:
     @property
     def name(self) -> str:
         stamp = stamp_of(f"{self._common}/config")
-        return str(self._memo.answer(("name",), stamp, lambda: repository_name(self._root)))
+        return str(self._cache.get(("name",), stamp, lambda: repository_name(self._root)))
 
     def head(self) -> Head:
         said = _text(f"{self._own}/HEAD")
@@ -86,7 +86,7 @@ class Repository:
         if _COMMIT.fullmatch(commit := _text(f"{self._common}/{ref}")):
             return Head(commit, ref.removeprefix("refs/heads/"))
         stamp = said, self.refs_stamp(), stamp_of(f"{self._own}/reftable/tables.list")
-        return Head(*self._memo.answer(("head",), stamp, self._ask_head))
+        return Head(*self._cache.get(("head",), stamp, self._ask_head))
 
     def index_stamp(self) -> object:
         return stamp_of(f"{self._own}/index")
@@ -97,7 +97,7 @@ class Repository:
 
     def objects_stamp(self) -> object:
         """Changes when a shallow or partial clone gets more of its history."""
-        is_partial = self._memo.answer(
+        is_partial = self._cache.get(
             ("is partial",),
             stamp_of(f"{self._common}/config"),
             lambda: bool(self.line("config", "--get-regexp", _PROMISOR)),
@@ -124,11 +124,11 @@ class Repository:
             rows = (row.split(" ", 1) for row in listed.splitlines())
             return sorted({commit for commit, ref in rows if ref.endswith(f"/{branch}")})
 
-        return list(self._memo.answer(("tips", branch), self.refs_stamp(branch), ask))
+        return list(self._cache.get(("tips", branch), self.refs_stamp(branch), ask))
 
     def trunk(self) -> str | None:
         """The branch that work lands on."""
-        trunk: str | None = self._memo.answer(("trunk",), self.refs_stamp(), self._ask_trunk)
+        trunk: str | None = self._cache.get(("trunk",), self.refs_stamp(), self._ask_trunk)
         return trunk
 
     def departures(self) -> list[tuple[str, str]]:
@@ -141,7 +141,7 @@ class Repository:
             return self.git("cat-file", "-e", f"{commit}^{{commit}}") is not None
 
         stamp = self.refs_stamp(), self.objects_stamp()
-        return bool(self._memo.answer(("has", commit), stamp, ask))
+        return bool(self._cache.get(("has", commit), stamp, ask))
 
     def is_ancestor(self, commit: str, of: str) -> bool:
         return commit == of or self.git("merge-base", "--is-ancestor", commit, of) is not None

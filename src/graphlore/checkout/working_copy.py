@@ -7,7 +7,7 @@ from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 
-from graphlore.checkout.cache import Memo
+from graphlore.checkout.cache import Cache
 from graphlore.checkout.ignore_rules import Ignored, repository_root
 from graphlore.checkout.repository import Repository
 from graphlore.checkout.source import Source, Stamp, digest_of, read_source, stamp_of
@@ -21,8 +21,8 @@ _PARSER_VERSION = 1  # raise it when a file would parse differently
 class Checkout:
     def __init__(self, home: Path, root: Path, is_in_git: bool) -> None:
         self.root = root
-        self.memo = Memo(home / "checkouts" / f"{digest_of(os.fsencode(root))}.sqlite")
-        self.repository = Repository(root, self.memo)
+        self.cache = Cache(home / "checkouts" / f"{digest_of(os.fsencode(root))}.sqlite")
+        self.repository = Repository(root, self.cache)
         self.is_in_git = is_in_git
         self._home = home
         self._digests: dict[str, tuple[Stamp, str]] = {}
@@ -90,7 +90,7 @@ class Checkout:
             source = self.source(path)
             return symbols_in(source) if source else []
 
-        rows = self.memo.answer(("symbols", path), self.version_of(path), parse)
+        rows = self.cache.get(("symbols", path), self.version_of(path), parse)
         return [Symbol(*row) for row in rows]
 
     def version_of(self, path: str) -> str:

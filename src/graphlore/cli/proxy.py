@@ -19,12 +19,12 @@ def proxy(
     url: str, port: int, session: str | None, project: str | None, allow_plaintext: bool
 ) -> None:
     """Record the turns that pass to a model's endpoint."""
-    from graphlore.adapters.conversation import Companion
+    from graphlore.adapters.conversation import ConversationMemory
     from graphlore.adapters.proxy import Proxy, endpoint, listen
 
     upstream = endpoint(url, allow_plaintext=allow_plaintext)
     with graphlore.open(project) as memory, listen(port, upstream) as listener:
-        server = Proxy(upstream, Companion(memory, session)).server()
+        server = Proxy(upstream, ConversationMemory(memory, session)).server()
         signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))  # uvicorn passes it on when done
         click.echo(f"Use http://127.0.0.1:{listener.getsockname()[1]} for {upstream}", err=True)
         with suppress(KeyboardInterrupt):

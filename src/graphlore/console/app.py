@@ -12,9 +12,9 @@ from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from graphlore.console.pages import CHANGES, PAGES
-from graphlore.console.routing import Door, error_page
-from graphlore.console.security_headers import Shield
-from graphlore.console.sign_in import Entrance
+from graphlore.console.routing import Dispatcher, error_page
+from graphlore.console.security_headers import SecurityMiddleware
+from graphlore.console.sign_in import Authenticator
 from graphlore.errors import GraphloreError
 from graphlore.remote.keyring import Keyring
 from graphlore.runtime.workspace import Workspace
@@ -22,19 +22,22 @@ from graphlore.runtime.workspace import Workspace
 _STATIC = Path(__file__).with_name("static")
 
 
-def build_console(workspace: Workspace, entrance: Entrance) -> ASGIApp:
-    door = Door(workspace, entrance)
-    changes = CHANGES | {"/sign-out": door.sign_out}
+def build_console(workspace: Workspace, authenticator: Authenticator) -> ASGIApp:
+    dispatcher = Dispatcher(workspace, authenticator)
+    changes = CHANGES | {"/sign-out": dispatcher.sign_out}
     routes = [
-        *(Route(path, partial(door.serve, page)) for path, page in PAGES.items()),
-        *(Route(path, partial(door.serve, do), methods=["POST"]) for path, do in changes.items()),
-        Route("/enter", door.enter),
-        Route("/sign-in", door.sign_in, methods=["POST"]),
+        *(Route(path, partial(dispatcher.serve, page)) for path, page in PAGES.items()),
+        *(
+            Route(path, partial(dispatcher.serve, do), methods=["POST"])
+            for path, do in changes.items()
+        ),
+        Route("/enter", dispatcher.enter),
+        Route("/sign-in", dispatcher.sign_in, methods=["POST"]),
         Mount("/static", StaticFiles(directory=_STATIC)),
     ]
     handlers = dict.fromkeys((GraphloreError, HTTPException, Exception), error_page)
     app = Starlette(routes=routes, exception_handlers=handlers)
-    return Shield(app, workspace.settings.allowed_hosts)
+    return SecurityMiddleware(app, workspace.settings.allowed_hosts)
 
 
 def with_console(
@@ -48,9 +51,11 @@ def with_console(
     """The service keeps its own paths and its own guard. The console gets all the others."""
     host, port = listener.getsockname()[:2]
     origin = f"{'https' if has_tls else 'http'}://{f'[{host}]' if ':' in host else host}:{port}"
-    entrance = Entrance(Keyring(workspace.settings.home), needs_key, partial(tell, origin))
-    tell(origin, "/" if entrance.needs_key else entrance.link)
-    console = build_console(workspace, entrance)
+    authenticator = Authenticator(
+        Keyring(workspace.settings.home), needs_key, partial(print_link, origin)
+    )
+    print_link(origin, "/" if authenticator.needs_key else authenticator.link)
+    console = build_console(workspace, authenticator)
     taken = {_first_part(getattr(route, "path", "")) for route in service.routes}
 
     async def either(scope: Scope, receive: Receive, send: Send) -> None:
@@ -60,7 +65,7 @@ def with_console(
     return either
 
 
-def tell(origin: str, path: str) -> None:
+def print_link(origin: str, path: str) -> None:
     note = "" if path == "/" else " (works once)"
     print(f"Console: {origin}{path}{note}", file=sys.stderr, flush=True)
 

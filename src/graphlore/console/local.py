@@ -6,9 +6,9 @@ from contextlib import closing
 import uvicorn
 
 from graphlore.catalog import CATALOG
-from graphlore.console.app import build_console, tell
+from graphlore.console.app import build_console, print_link
 from graphlore.console.browser import Browser
-from graphlore.console.sign_in import Entrance
+from graphlore.console.sign_in import Authenticator
 from graphlore.errors import InvalidInput
 from graphlore.runtime.workspace import Workspace
 from graphlore.settings import Settings
@@ -35,12 +35,12 @@ def serve_console(settings: Settings, port: int, *, open_browser: bool) -> None:
 
         def announce_next(link: str) -> None:
             browser.close()
-            tell(origin, link)
+            print_link(origin, link)
 
-        entrance = Entrance(None, needs_key=False, announce=announce_next)
-        tell(origin, entrance.link)
+        authenticator = Authenticator(None, needs_key=False, announce=announce_next)
+        print_link(origin, authenticator.link)
         if open_browser:
-            browser.open(origin + entrance.link)
-        app = build_console(opened, entrance)
+            browser.open(origin + authenticator.link)
+        app = build_console(opened, authenticator)
         config = uvicorn.Config(app, workers=1, log_config=None, timeout_graceful_shutdown=2)
         uvicorn.Server(config).run([listener])

@@ -44,17 +44,17 @@ class Visit:
     @cached_property
     def project(self) -> str:
         """Only one that is listed, since a writer's first call would create any other."""
-        name = self.asked("project") or self.me["project"]
+        name = self.parameter("project") or self.me["project"]
         if name not in self.me["projects"]:
             raise NotFound(f"there is no project {name!r} that you may read")
         return str(name)
 
-    def asked(self, name: str) -> str | None:
+    def parameter(self, name: str) -> str | None:
         """A part of the address. A blank one was not given."""
         given = self.request.path_params.get(name) or self.request.query_params.get(name, "")
         return given.strip() or None
 
-    def said(self, name: str) -> str | None:
+    def field(self, name: str) -> str | None:
         """A field of the form. A browser sends each line's end as CRLF."""
         return self.form.get(name, "").replace("\r\n", "\n").strip() or None
 
@@ -69,7 +69,7 @@ class Visit:
 
     def url(self, path: str, **query: object) -> str:
         """The project is in the address, so that two tabs can show two."""
-        given = {"project": self.asked("project")} | query
+        given = {"project": self.parameter("project")} | query
         encoded = urlencode({name: value for name, value in given.items() if value})
         return f"{path}?{encoded}" if encoded else path
 

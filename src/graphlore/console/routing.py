@@ -11,7 +11,7 @@ from starlette.responses import RedirectResponse, Response
 
 from graphlore.console.html import render
 from graphlore.console.request import Visit, address_of, within_console
-from graphlore.console.sign_in import SESSION_SECONDS, Entrance, Notice, Session, is_same
+from graphlore.console.sign_in import SESSION_SECONDS, Authenticator, Notice, Session, is_same
 from graphlore.errors import Forbidden, GraphloreError, InvalidInput, LogError, TooManyCalls
 from graphlore.remote.protocol import MAX_BODY_BYTES, status_of
 from graphlore.remote.rate_limit import RateLimiter
@@ -25,14 +25,14 @@ _MOST_FIELDS = 50
 logger = logging.getLogger(__name__)
 
 
-class Door:
-    def __init__(self, workspace: Workspace, entrance: Entrance) -> None:
+class Dispatcher:
+    def __init__(self, workspace: Workspace, authenticator: Authenticator) -> None:
         self._workspace = workspace
-        self._entrance = entrance
+        self._authenticator = authenticator
         self._rate_limiter = RateLimiter(workspace.settings.rate_limit)
 
     async def serve(self, page: Page, request: Request) -> Response:
-        resumed = self._entrance.resume(request.cookies.get(_cookie_name(request), ""))
+        resumed = self._authenticator.resume(request.cookies.get(_cookie_name(request), ""))
         if resumed is None:
             return self._sign_in_page(address_of(request) if request.method == "GET" else "/")
         session, key = resumed
@@ -47,27 +47,27 @@ class Door:
         return await run_in_threadpool(_answer, page, visit)
 
     async def enter(self, request: Request) -> Response:
-        if session := self._entrance.by_link(request.query_params.get("code", "")):
+        if session := self._authenticator.by_link(request.query_params.get("code", "")):
             return _signed_in(request, session, "/")
-        if self._entrance.resume(request.cookies.get(_cookie_name(request), "")):
+        if self._authenticator.resume(request.cookies.get(_cookie_name(request), "")):
             return RedirectResponse("/", 303)
         return self._sign_in_page("/", "That link has been used, or is from an earlier start.")
 
     async def sign_in(self, request: Request) -> Response:
         form = await _read_form(request, _SIGN_IN_BYTES)
         back = within_console(form.get("back"))
-        if session := self._entrance.by_key(form.get("key", "")):
+        if session := self._authenticator.by_key(form.get("key", "")):
             return _signed_in(request, session, back)
         return self._sign_in_page(back, "That key is unknown or revoked.")
 
     def sign_out(self, visit: Visit) -> Response:
-        self._entrance.end(visit.session)
+        self._authenticator.end(visit.session)
         response = RedirectResponse("/", 303)
         response.delete_cookie(_cookie_name(visit.request))
         return response
 
     def _sign_in_page(self, back: str, problem: str | None = None) -> Response:
-        needs_key = self._entrance.needs_key
+        needs_key = self._authenticator.needs_key
         return render("sign_in.html", 401, needs_key=needs_key, back=back, problem=problem)
 
 

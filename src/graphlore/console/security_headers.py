@@ -22,7 +22,7 @@ _HEADERS = {
 }
 
 
-class Shield:
+class SecurityMiddleware:
     def __init__(self, app: ASGIApp, allowed_hosts: Sequence[str]) -> None:
         self._app = app
         self._allowed_hosts = [_name_in(host) or host for host in allowed_hosts]

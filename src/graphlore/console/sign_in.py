@@ -28,7 +28,7 @@ class Session:
     notice: Notice | None = None  # for the next page
 
 
-class Entrance:
+class Authenticator:
     def __init__(
         self, keyring: Keyring | None, needs_key: bool, announce: Callable[[str], None]
     ) -> None:

@@ -33,15 +33,15 @@ def confidence(candidates: Candidates, ranked: list[Ranked]) -> Confidence:
     clues = _clues(candidates, ranked, unknown)
     model = weights.CONFIDENCE if candidates.has_vectors else weights.CONFIDENCE_WITHOUT_VECTORS
     chance = 1 / (1 + math.exp(-sum(model[name] * value for name, value in clues.items())))
-    if culprit := _missing_subject(candidates, clues, unknown):
+    if unknown_name := _missing_subject(candidates, clues, unknown):
         chance = min(chance, weights.UNLIKELY / 2)
     if chance >= weights.LIKELY:
         return Confidence("likely", chance, clues)
     words = {term for each in ranked[:10] for term in each.passage.terms.split()}
     shares_a_word = clues["coverage"] or not words.isdisjoint(candidates.question.terms)
     least = weights.UNLIKELY if shares_a_word else weights.UNLIKELY_WITH_NO_WORD
-    is_possible = chance >= least or _has_a_lead(candidates.question, ranked[0], clues)
-    return Confidence("possible" if is_possible else "unlikely", chance, clues, culprit)
+    is_possible = chance >= least or _is_strong_match(candidates.question, ranked[0], clues)
+    return Confidence("possible" if is_possible else "unlikely", chance, clues, unknown_name)
 
 
 def _clues(
@@ -92,7 +92,7 @@ def _unknown_names(question: Question, *, doubtful: bool = False) -> dict[str, s
     return {term: name for name in names for term in terms(name) if term in unseen}
 
 
-def _has_a_lead(question: Question, first: Ranked, clues: dict[str, float]) -> bool:
+def _is_strong_match(question: Question, first: Ranked, clues: dict[str, float]) -> bool:
     """Worth showing whatever the odds: all that was asked for, or a rare word of a long trace."""
     if clues["coverage"] > 0.99 or question.about.intersection(first.passage.entities):
         return True

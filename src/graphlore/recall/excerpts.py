@@ -29,26 +29,28 @@ _NAME = re.compile(r"(?<=[a-z,] )[\"']?[A-Z]\w|[\"`]\w")
 
 def worth_showing(hits: list[Hit]) -> list[Hit]:
     """Without those that stand no chance beside the best."""
-    least, owed = _LINE_CHARS * _bar(hits), _owed(hits)
+    least, required = _LINE_CHARS * _threshold(hits), _always_shown(hits)
     pairs = zip(hits, _hit_chances(hits), strict=True)
-    return [hit for hit, chance in pairs if chance >= 2 * least or hit.memory.id in owed]
+    return [hit for hit, chance in pairs if chance >= 2 * least or hit.memory.id in required]
 
 
 def trimmed(hits: list[Hit], question: Question) -> list[Hit]:
     """Each sentence whose chance of answering pays for its length, and always the one that
     matched."""
-    kept, bar, owed = [], _bar(hits), _owed(hits)
+    kept, threshold, required = [], _threshold(hits), _always_shown(hits)
     for hit, chance in zip(hits, _hit_chances(hits), strict=True):
-        is_owed = hit is hits[0] or hit.memory.id in owed
-        if chance < bar * _LINE_CHARS and not is_owed:
+        must_stay = hit is hits[0] or hit.memory.id in required
+        if chance < threshold * _LINE_CHARS and not must_stay:
             continue
         is_whole = len(hit.text) <= _WHOLE_NOTE_CHARS and not hit.signals.get("turn")
         parts = [hit.text] if is_whole else sentences(hit.text)
         values = [chance * share for share in _sentence_chances(parts, hit, question)]
         room = _TURN_CHARS if hit.signals.get("turn") else _NOTE_CHARS
-        chosen = [n for n in _likeliest(parts, values, room) if values[n] >= bar * len(parts[n])]
+        chosen = [
+            n for n in _likeliest(parts, values, room) if values[n] >= threshold * len(parts[n])
+        ]
         cost = _LINE_CHARS + sum(len(parts[n]) for n in chosen)
-        if is_owed or sum(values[n] for n in chosen) >= bar * cost:
+        if must_stay or sum(values[n] for n in chosen) >= threshold * cost:
             chosen = chosen or [values.index(max(values))]
             matched = _matched(hit, parts) if len(chosen) < len(parts) else []
             kept.append(_excerpt(hit, parts, {*chosen, *matched}))
@@ -76,8 +78,8 @@ def without_repeats(hits: list[Hit]) -> list[Hit]:
     kept: list[Hit] = []
     alike: defaultdict[tuple[object, ...], list[str]] = defaultdict(list)
     for hit in hits:
-        teller = hit.memory.body.get("speaker"), hit.project, hit.is_current
-        said = alike[*teller, duplicates.gist(hit.text)]
+        source = hit.memory.body.get("speaker"), hit.project, hit.is_current
+        said = alike[*source, duplicates.gist(hit.text)]
         if not any(duplicates.repeats(hit.text, text) for text in said):
             said.append(hit.text)
             kept.append(hit)
@@ -99,14 +101,14 @@ def _likeliest(parts: list[str], chances: list[float], room: int) -> list[int]:
     return chosen
 
 
-def _bar(hits: list[Hit]) -> float:
+def _threshold(hits: list[Hit]) -> float:
     """Whoever asks for more than ten hits wants the long shots too."""
     return weights.CHANCE_A_CHARACTER * min(1, 10 / len(hits)) ** 2
 
 
-def _owed(hits: list[Hit]) -> set[str]:
+def _always_shown(hits: list[Hit]) -> set[str]:
     """These are there for what they say of the likely hits, which no score measures."""
-    least = 2 * _LINE_CHARS * _bar(hits)
+    least = 2 * _LINE_CHARS * _threshold(hits)
     likely = [hit for hit, chance in zip(hits, _hit_chances(hits), strict=True) if chance >= least]
     return {
         hit.memory.id

@@ -6,7 +6,7 @@ from typing import Any
 
 from graphlore.index import ledger
 from graphlore.index.memory import Memory
-from graphlore.recall.matched_sentence import Matcher
+from graphlore.recall.matched_sentence import SentenceMatcher
 from graphlore.runtime.project import Project
 from graphlore.text.times.moments import stamp
 
@@ -21,7 +21,7 @@ class Hit:
     score: float = 0.0
     signals: dict[str, float] = field(default_factory=dict)
     project: str | None = None  # named only when several were searched
-    matcher: Matcher | None = field(default=None, compare=False)  # if a question found it
+    matcher: SentenceMatcher | None = field(default=None, compare=False)  # if a question found it
 
     @property
     def is_current(self) -> bool:
@@ -50,13 +50,13 @@ class Hit:
             "score": round(self.score, 4),
             "cite": memory.event.cite,
             "flags": list(self.flags),
-        } | self._whence()
+        } | self._origin()
 
-    def _whence(self) -> dict[str, Any]:
-        whence: dict[str, Any] = {"project": self.project} if self.project else {}
+    def _origin(self) -> dict[str, Any]:
+        origin: dict[str, Any] = {"project": self.project} if self.project else {}
         if place := self.memory.cited_place:
-            whence["source"] = {name: place[name] for name in _CITED if name in place}
-        return whence
+            origin["source"] = {name: place[name] for name in _CITED if name in place}
+        return origin
 
 
 def read_hit(project: Project, id: str, now: datetime) -> Hit | None:

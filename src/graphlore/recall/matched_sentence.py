@@ -12,7 +12,7 @@ _DECISIVE_SHARE = 0.6  # of the question's weight
 _MOST_EMBEDDED = 32  # sentences for one answer, since each takes a few milliseconds
 
 
-class Matcher:
+class SentenceMatcher:
     """One serves one answer. It embeds only when asked, and keeps the vectors nowhere."""
 
     def __init__(self, question: Question, embedder: Embedder | None, probe: Probe | None) -> None:

@@ -12,7 +12,7 @@ from graphlore.errors import ModelUnavailable, StoreUnavailable
 from graphlore.index import ledger
 from graphlore.recall.confidence import Confidence
 from graphlore.recall.hits import Hit, read_hit
-from graphlore.recall.matched_sentence import Matcher
+from graphlore.recall.matched_sentence import SentenceMatcher
 from graphlore.recall.outdated import COMPARED, newer_values_first
 from graphlore.recall.ranking import Ranked, check_signal_names
 from graphlore.recall.reranker import RERANKED, reranked
@@ -116,7 +116,7 @@ def _best_hits(project: Project, found: Retrieved, limit: int, degraded: list[st
 
 def _hits(project: Project, found: Retrieved, degraded: list[str]) -> Iterator[Hit]:
     view = found.question.view
-    matcher = Matcher(found.question, project.embedder, found.gathered.probe)
+    matcher = SentenceMatcher(found.question, project.embedder, found.gathered.probe)
     for place, ranked in enumerate(found.ranked):
         id = ranked.passage.memory
         hit = read_hit(project, id, view.now)

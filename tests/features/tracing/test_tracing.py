@@ -12,7 +12,7 @@ from opentelemetry.sdk.trace.export import SimpleSpanProcessor
 from opentelemetry.sdk.trace.export.in_memory_span_exporter import InMemorySpanExporter
 
 import graphlore
-from graphlore.adapters.conversation import Companion
+from graphlore.adapters.conversation import ConversationMemory
 from graphlore.features.sessions.activity import hook_activity
 from tests.adapters.talk import FACT, QUESTION, example
 from tests.remote.team_server import Server, command
@@ -64,7 +64,7 @@ def test_a_session_is_exported_without_words(knowing):
     call = {"id": "a" * 12, "session": "sé", "client": "codex", "action": "run", "tool": "Bash"}
     call |= {"happened_at": "2024-01-01", "outcome": "failed", "command": "echo canary"}
     hook_activity.call(knowing.workspace, {"calls": [call]})
-    assert FACT in Companion(knowing).context(QUESTION, "sé")
+    assert FACT in ConversationMemory(knowing).context(QUESTION, "sé")
     document = knowing.trace("sé")
     root, *spans = spans_of(document)
     assert [s["name"] for s in spans] == ["execute_tool Bash", "create_memory", "search_memory"]
@@ -83,10 +83,10 @@ def test_a_session_is_exported_without_words(knowing):
 def test_a_trace_names_no_forgotten_or_private_memory(knowing):
     with graphlore.open(agent="bo") as bo:
         secret = bo.remember("The staging database is called heron.", private=True)["id"]
-        assert secret in Companion(bo).context("What is the staging database called?", "s")
+        assert secret in ConversationMemory(bo).context("What is the staging database called?", "s")
         assert secret in json.dumps(bo.trace("s"))
     (fact,) = (hit["id"] for hit in knowing.recall(QUESTION)["hits"])
-    assert fact in Companion(knowing).context(QUESTION, "s")
+    assert fact in ConversationMemory(knowing).context(QUESTION, "s")
     knowing.forget(fact)
     assert not any(id in json.dumps(knowing.trace("s")) for id in (secret, fact))
 

@@ -7,10 +7,10 @@ from graphlore.errors import NotFound
 
 
 def explore(visit: Visit) -> Response:
-    name = visit.asked("id")
+    name = visit.parameter("id")
     if name:
         try:
-            found = visit.ask("graph", id=name, limit=visit.asked("limit"))
+            found = visit.ask("graph", id=name, limit=visit.parameter("limit"))
         except NotFound:
             pass
         else:
@@ -20,4 +20,6 @@ def explore(visit: Visit) -> Response:
 
 def around(visit: Visit) -> Response:
     """For the drawing, which grows by a node's neighbours at a time."""
-    return JSONResponse(visit.ask("graph", id=visit.asked("id"), limit=visit.asked("limit")))
+    return JSONResponse(
+        visit.ask("graph", id=visit.parameter("id"), limit=visit.parameter("limit"))
+    )

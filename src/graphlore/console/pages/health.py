@@ -9,6 +9,6 @@ _VERIFIED_UNASKED = 2000  # events; verifying reads them all
 
 def health(visit: Visit) -> Response:
     status = visit.ask("status")
-    is_wanted = visit.asked("verify") or status["events"] <= _VERIFIED_UNASKED
+    is_wanted = visit.parameter("verify") or status["events"] <= _VERIFIED_UNASKED
     chain = visit.ask("verify") if is_wanted else None
     return visit.page("health.html", status=status, chain=chain, usage=visit.ask("usage"))

@@ -20,7 +20,7 @@ def waiting(visit: Visit) -> Response:
     inbox = visit.ask("inbox", agent=REVIEWER)
     stale, unchecked = {"hits": [], "elided": 0}, None
     # `stale` reads every anchored memory, so beyond one page of them it waits to be asked.
-    is_put_off = visit.is_local and not visit.asked("stale") and visit.ask("anchored")["next"]
+    is_put_off = visit.is_local and not visit.parameter("stale") and visit.ask("anchored")["next"]
     try:
         stale = stale if is_put_off else visit.ask("stale")
     except InvalidInput as error:  # there is no code here to compare with
@@ -31,12 +31,12 @@ def waiting(visit: Visit) -> Response:
 
 
 def settle(visit: Visit) -> Response:
-    if (verdict := visit.said("verdict")) not in _VERDICTS:
+    if (verdict := visit.field("verdict")) not in _VERDICTS:
         raise InvalidInput(f"the verdict should be one of {', '.join(_VERDICTS)}")
     steps, notice = _VERDICTS[verdict]
     for step in steps:
-        why = None if step == "promote" else visit.said("why")
-        visit.ask(f"finding_{step}", id=visit.asked("id"), agent=REVIEWER, why=why)
+        why = None if step == "promote" else visit.field("why")
+        visit.ask(f"finding_{step}", id=visit.parameter("id"), agent=REVIEWER, why=why)
     return visit.done(notice)
 
 

@@ -14,7 +14,7 @@ _LISTED = 8  # of each sort that relied on it
 
 
 def show(visit: Visit) -> Response:
-    impact = visit.ask("impact", id=visit.asked("id"), limit=_LISTED)  # before our own receipt
+    impact = visit.ask("impact", id=visit.parameter("id"), limit=_LISTED)  # before our own receipt
     memory = _memory(visit)
     holds = _ENDED.isdisjoint(memory["flags"])
     anchor = memory.get("anchor")
@@ -24,22 +24,22 @@ def show(visit: Visit) -> Response:
 
 
 def pin(visit: Visit) -> Response:
-    visit.ask("pin", id=visit.asked("id"))
+    visit.ask("pin", id=visit.parameter("id"))
     return visit.done("Pinned. It comes first in every brief.")
 
 
 def unpin(visit: Visit) -> Response:
-    visit.ask("unpin", id=visit.asked("id"))
+    visit.ask("unpin", id=visit.parameter("id"))
     return visit.done("Unpinned.")
 
 
 def confirm(visit: Visit) -> Response:
-    visit.ask("confirm", id=visit.asked("id"))
+    visit.ask("confirm", id=visit.parameter("id"))
     return visit.done("Confirmed for the code as it is now.")
 
 
 def retract(visit: Visit) -> Response:
-    visit.ask("retract", id=visit.asked("id"), why=visit.said("why"))
+    visit.ask("retract", id=visit.parameter("id"), why=visit.field("why"))
     return visit.done("Retracted. It leaves answers, and stays in history.")
 
 
@@ -49,7 +49,7 @@ def correction(visit: Visit) -> Response:
 
 
 def correct(visit: Visit) -> Response:
-    old, text = _memory(visit), visit.said("text") or ""
+    old, text = _memory(visit), visit.field("text") or ""
     try:
         new = visit.ask("remember", text=text, supersedes=[old["id"]], **_inherited(old, text))
     except InvalidInput as error:  # what was typed is not lost
@@ -67,16 +67,16 @@ def preview(visit: Visit) -> Response:
 
 
 def forget(visit: Visit) -> Response:
-    id, all_versions = visit.asked("id"), not visit.said("only_this_version")
-    reply = visit.reply("forget", id=id, why=visit.said("why"), all_versions=all_versions)
+    id, all_versions = visit.parameter("id"), not visit.field("only_this_version")
+    reply = visit.reply("forget", id=id, why=visit.field("why"), all_versions=all_versions)
     notice = Notice(reply.text, "bad" if reply.data.get("degraded") else "good")
     return visit.done(notice, visit.url("/"))
 
 
 def _memory(visit: Visit) -> dict[str, Any]:
-    shown = visit.ask("show", id=visit.asked("id"))
+    shown = visit.ask("show", id=visit.parameter("id"))
     if "cite" not in shown:  # an entity
-        raise NotFound(f"no memory has the id {visit.asked('id')!r}")
+        raise NotFound(f"no memory has the id {visit.parameter('id')!r}")
     return shown
 
 

@@ -17,20 +17,20 @@ def listing(visit: Visit) -> Response:
 
 
 def mission(visit: Visit) -> Response:
-    plan = visit.ask("mission_show", mission=visit.asked("id"))
+    plan = visit.ask("mission_show", mission=visit.parameter("id"))
     status = visit.ask("mission_status", mission=plan["id"], max_tokens=_ROOM_FOR_ALL)
     return visit.page("mission.html", mission=plan, status=status)
 
 
 def task(visit: Visit) -> Response:
-    return visit.page("task.html", task=visit.ask("task_show", id=visit.asked("id")))
+    return visit.page("task.html", task=visit.ask("task_show", id=visit.parameter("id")))
 
 
 def retry(visit: Visit) -> Response:
-    visit.ask("task_retry", id=visit.asked("id"), agent=REVIEWER)
+    visit.ask("task_retry", id=visit.parameter("id"), agent=REVIEWER)
     return visit.done("The task is on offer again.")
 
 
 def cancel(visit: Visit) -> Response:
-    visit.ask("task_cancel", id=visit.asked("id"), agent=REVIEWER, note=visit.said("why"))
+    visit.ask("task_cancel", id=visit.parameter("id"), agent=REVIEWER, note=visit.field("why"))
     return visit.done("The task is cancelled.")

@@ -13,7 +13,7 @@ _HITS, _LATEST = 20, 12
 
 
 def search(visit: Visit) -> Response:
-    asked = {name: visit.asked(name) for name in _FIELDS}
+    asked = {name: visit.parameter(name) for name in _FIELDS}
     if not asked["q"]:
         latest = visit.ask("kept", kind=asked["kind"], limit=_LATEST)["memories"]
         return visit.page("home.html", asked=asked, latest=latest)

@@ -6,10 +6,12 @@ from graphlore.console.request import Visit
 
 
 def listing(visit: Visit) -> Response:
-    return visit.page("sessions.html", found=visit.ask("sessions", before=visit.asked("before")))
+    return visit.page(
+        "sessions.html", found=visit.ask("sessions", before=visit.parameter("before"))
+    )
 
 
 def replay(visit: Visit) -> Response:
-    session = visit.asked("session")
-    played = visit.ask("replay", session=session, after=visit.asked("after"))
+    session = visit.parameter("session")
+    played = visit.ask("replay", session=session, after=visit.parameter("after"))
     return visit.page("replay.html", session=session, replay=played)

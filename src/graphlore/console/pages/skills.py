@@ -21,13 +21,13 @@ def scan(visit: Visit) -> Response:
 
 
 def allow(visit: Visit) -> Response:
-    return _decide(visit, "skill_allow", finding=visit.said("finding"), why=visit.said("why"))
+    return _decide(visit, "skill_allow", finding=visit.field("finding"), why=visit.field("why"))
 
 
 def _decide(visit: Visit, verb: str, **arguments: str | None) -> Response:
     if not visit.is_local:
         raise Forbidden("skills are admitted on the machine that runs them, not through a server")
-    skill = visit.ask(verb, folder=visit.said("folder"), **arguments)
+    skill = visit.ask(verb, folder=visit.field("folder"), **arguments)
     if skill["ok"]:
         return visit.done("The skill is admitted.")
     return visit.done(Notice(f"Quarantined. Open findings: {len(skill['findings'])}.", "bad"))

@@ -18,7 +18,7 @@ def _index_edited(hook: Hook) -> None:
         index_files(hook.call, only=paths)
 
 
-def _spare_reread(hook: Hook) -> Advice | None:
+def _outline_instead_of_reread(hook: Hook) -> Advice | None:
     """A refusal takes the note away, so the second try always goes through."""
     given = {name for name, value in (hook.event.input or {}).items() if value}
     if len(hook.event.paths) != 1 or given & _OF_A_PART:
@@ -53,6 +53,8 @@ def _outlines(call: Call) -> bool:
 
 CODE_HOOKS = (
     HookStep("reindexing", ["after_tool"], _index_edited, ["edit"], _reindexes, deferred=True),
-    HookStep("outline of a reread", ["before_tool"], _spare_reread, ["read"], _outlines),
+    HookStep(
+        "outline of a reread", ["before_tool"], _outline_instead_of_reread, ["read"], _outlines
+    ),
     HookStep("forgetting of reads", ["start"], _forget_reads, watches=_outlines),
 )

@@ -124,7 +124,7 @@ def _known(call: Call) -> dict[str, str]:
 def _describe(checkout: Checkout, resolver: Resolver, path: str) -> CodeFile | None:
     """Imports are resolved every time, since another file's arrival can change what one means."""
     language = language_of(path)
-    read = checkout.memo.answer(
+    read = checkout.cache.get(
         ("imports", path), checkout.version_of(path), partial(_read, checkout, path)
     )
     if not (language and read and _can_be_a_name(path)):

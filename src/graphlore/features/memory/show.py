@@ -23,7 +23,7 @@ from graphlore.text.times.moments import parse_moment
 from graphlore.util.validation import EntityName
 
 _MOST = 30  # versions, and neighbours
-_GLIMPSE_TOKENS = 50
+_SHORT_TOKENS = 50
 _EDGES = ("RELATES", "MENTIONS", "NEXT", "DERIVED_FROM")
 _GIVEN = ("key", "speaker", "importance")
 
@@ -56,7 +56,7 @@ def _show_memory(call: Call, id: str) -> Reply:
             f"the event of {id} (number {standing.seq}) is damaged; run `graphlore verify`"
         )
     (hit,) = call.flagged([hit])
-    history = [glimpse for v in versions if (glimpse := _glimpse(project, v.id))]
+    history = [short for v in versions if (short := _short_hit(project, v.id))]
     retraction = project.journal.event(standing.retraction) if standing.retraction else None
     try:
         neighbours, lacks = project.in_time(lambda: _around_memory(call, id))
@@ -139,16 +139,16 @@ def _describe(call: Call, step: Neighbour) -> _Described | None:
     arrow = as_data(f"-{relation}->" if step.outgoing else f"<-{relation}-")
     if step.ref.label != MEMORY:
         return data | {"name": step.name}, f"{arrow} {as_data(step.name or '')}"
-    hit = _glimpse(call.project, step.ref.id)
+    hit = _short_hit(call.project, step.ref.id)
     if hit is None or hit.memory.kind == "link":  # its edge is shown already
         return None
     (hit,) = call.flagged([hit])
     return data | _summary(hit), f"{arrow} {hit_line(hit)}"
 
 
-def _glimpse(project: Project, id: str) -> Hit | None:
+def _short_hit(project: Project, id: str) -> Hit | None:
     hit = read_hit(project, id, project.journal.present())
-    return hit and clipped(hit, _GLIMPSE_TOKENS)
+    return hit and clipped(hit, _SHORT_TOKENS)
 
 
 def _summary(hit: Hit) -> dict[str, Any]:

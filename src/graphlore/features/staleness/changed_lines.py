@@ -44,7 +44,7 @@ def share_landed(repository: Repository, marks: Marks, base: str, target: str) -
     if not (wanted := flattened(marks)):
         return 0
     log = "log", f"-{_MOST_COMMITS}", "--format=", *_PATCH, f"{base}..{target}", "--", *marks
-    return len(wanted.intersection(marks_in(repository.sure(*log)))) / len(wanted)
+    return len(wanted.intersection(marks_in(repository.git_or_raise(*log)))) / len(wanted)
 
 
 def marks_in(patch: str) -> Iterator[Mark]:

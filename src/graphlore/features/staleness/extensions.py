@@ -17,7 +17,11 @@ from graphlore.features.staleness.anchor import Anchor
 from graphlore.features.staleness.inspection import Inspection
 from graphlore.features.staleness.new_anchor import anchor_at
 from graphlore.features.staleness.patterns import with_matching_files
-from graphlore.features.staleness.pending_flags import PENDING, settled_json, settled_text
+from graphlore.features.staleness.pending_flags import (
+    PENDING,
+    json_with_verdicts,
+    text_with_verdicts,
+)
 from graphlore.features.staleness.places import places_of
 from graphlore.index.memory import is_turn
 from graphlore.recall.hits import Hit
@@ -118,8 +122,8 @@ def _read_from_a_server(
     anchors = {id: anchor for id, each in sent.items() if (anchor := Anchor.read(each))}
     call.state(_flags).anchors.update(anchors)
     verdicts = dict.fromkeys(sent) | {id: inspection.flag(each) for id, each in anchors.items()}
-    reply = replace(reply, data=settled_json(reply.data, verdicts))
-    return reply.reworded(lambda text: settled_text(text, verdicts))
+    reply = replace(reply, data=json_with_verdicts(reply.data, verdicts))
+    return reply.reworded(lambda text: text_with_verdicts(text, verdicts))
 
 
 def _read_for_a_client(call: Call, proceed: Proceed, arguments: Any) -> Reply:

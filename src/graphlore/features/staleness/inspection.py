@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from graphlore.checkout.repository import Head
 from graphlore.checkout.working_copy import Checkout
 from graphlore.features.staleness.anchor import Anchor, Place
-from graphlore.features.staleness.moved_code import Whereabouts, whereabouts
+from graphlore.features.staleness.moved_code import Location, locate
 from graphlore.features.staleness.places import hash_at
 from graphlore.features.staleness.unmerged import has_landed
 
@@ -84,7 +84,7 @@ class Inspection:
         return self._checkout.repository.head()
 
     @cached_property
-    def _moment(self) -> object:
+    def _git_state(self) -> object:
         return [(prefix, each.state()) for prefix, each in self._checkout.repositories()]
 
     def _find(self, place: Place, commit: str | None) -> Finding:
@@ -99,15 +99,15 @@ class Inspection:
             now = path and hash_at(self._checkout, path, place.symbol)
         return Finding(place, path, None if now == place.hash else CHANGED if now else GONE)
 
-    def _elsewhere(self, place: Place, commit: str | None) -> Whereabouts:
-        checkout, question = self._checkout, ("moved to", commit, str(place), place.hash)
-        stamp = str((self._moment, checkout.digest(place.path)))
-        if last := checkout.memo.last(question):
-            found = Whereabouts(*last.answer)
+    def _elsewhere(self, place: Place, commit: str | None) -> Location:
+        checkout, key = self._checkout, ("moved to", commit, str(place), place.hash)
+        stamp = str((self._git_state, checkout.digest(place.path)))
+        if last := checkout.cache.last(key):
+            found = Location(*last.answer)
             if found.path and hash_at(checkout, found.path, place.symbol):
                 return found
             if found.path is None and last.stamp == stamp and not self._afresh:
                 return found
-        found = whereabouts(checkout, place, commit)
-        checkout.memo.keep(question, stamp, found)
+        found = locate(checkout, place, commit)
+        checkout.cache.put(key, stamp, found)
         return found

@@ -14,7 +14,7 @@ def anchor_at(checkout: Checkout, places: Sequence[Place]) -> Anchor | None:
     trunk = repository.trunk()
     if commit and trunk and branch != trunk:
         ends = repository.tips(trunk)
-        base, committed = checkout.memo.answer(
+        base, committed = checkout.cache.get(
             ("branch's work",), (commit, ends), lambda: _committed_work(checkout, commit, ends)
         )
         if base and (branch or base != commit):

@@ -12,7 +12,7 @@ _IN_A_LINE = re.compile(rf"(\[([a-z0-9]{{12}}) \d{{4}}-.*?) {re.escape(PENDING)}
 Verdicts = Mapping[str, str | None]  # by memory id
 
 
-def settled_text(text: str, verdicts: Verdicts) -> str:
+def text_with_verdicts(text: str, verdicts: Verdicts) -> str:
     def settle(match: re.Match[str]) -> str:
         if match[2] not in verdicts:
             return match[0]
@@ -21,12 +21,14 @@ def settled_text(text: str, verdicts: Verdicts) -> str:
     return _IN_A_LINE.sub(settle, text)
 
 
-def settled_json(value: Any, verdicts: Verdicts) -> Any:
+def json_with_verdicts(value: Any, verdicts: Verdicts) -> Any:
     if isinstance(value, list):
-        return [settled_json(item, verdicts) for item in value]
+        return [json_with_verdicts(item, verdicts) for item in value]
     if not isinstance(value, dict):
         return value
-    value = {name: v if name == "meta" else settled_json(v, verdicts) for name, v in value.items()}
+    value = {
+        name: v if name == "meta" else json_with_verdicts(v, verdicts) for name, v in value.items()
+    }
     if PENDING in (flags := value.get("flags") or ()):
         verdict = verdicts.get(value.get("id", ""))
         value["flags"] = list(filter(None, (verdict if f == PENDING else f for f in flags)))

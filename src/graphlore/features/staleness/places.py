@@ -74,7 +74,7 @@ def hash_at(checkout: Checkout, path: str, symbol: str | None) -> str | None:
         digests = [each.digest for each in named if each.kind != "impl"]
         return digest_of(" ".join(digests).encode()) if digests else None
 
-    found: str | None = checkout.memo.answer(("hash", path, symbol), digest, of_definitions)
+    found: str | None = checkout.cache.get(("hash", path, symbol), digest, of_definitions)
     return found
 
 
@@ -146,8 +146,8 @@ class _Names:
         if kind_of(word) == "symbol":
             return search()
         # Most likely a topic, which comes up again and again.
-        question, stamp = ("defines", digest_of(word.encode())), checkout.repository.index_stamp()
-        return search() if checkout.memo.answer(question, stamp, lambda: bool(search())) else []
+        key, stamp = ("defines", digest_of(word.encode())), checkout.repository.index_stamp()
+        return search() if checkout.cache.get(key, stamp, lambda: bool(search())) else []
 
 
 def _defined_in(checkout: Checkout, paths: Sequence[str], name: str) -> Iterator[tuple[str, str]]:

@@ -5,22 +5,22 @@ from graphlore.checkout.working_copy import Checkout
 from graphlore.features.staleness import changed_lines
 from graphlore.features.staleness.anchor import Anchor
 
-_FOR_GOOD = "on the trunk"
+_PERMANENT = "on the trunk"
 # Some of what a branch had changed when the memory was made is reworked before it lands.
 _ENOUGH_OF_A_DRAFT, _ENOUGH_OF_A_TIP = 0.5, 0.75
 
 
 def has_landed(checkout: Checkout, anchor: Anchor, head: Head) -> bool | None:
     """On the trunk, or in this checkout. None if this clone lacks the history to tell."""
-    base, repository, memo = anchor.base, checkout.repository, checkout.memo
+    base, repository, cache = anchor.base, checkout.repository, checkout.cache
     if base is None or anchor.commit is None or (anchor.branch and anchor.branch == head.branch):
         return True
-    question = "landed", anchor.commit, anchor.branch, str(anchor.marks)
+    key = "landed", anchor.commit, anchor.branch, str(anchor.marks)
     stamp = str((head.commit, repository.refs_stamp(anchor.branch), repository.objects_stamp()))
-    if (last := memo.last(question)) and last.stamp in (stamp, _FOR_GOOD):
+    if (last := cache.last(key)) and last.stamp in (stamp, _PERMANENT):
         return None if last.answer is None else bool(last.answer)
     if not repository.has(base):
-        memo.keep(question, stamp, None)
+        cache.put(key, stamp, None)
         return None
 
     trunk, tips = repository.trunk(), _later_tips(checkout, anchor, anchor.commit, base)
@@ -29,11 +29,11 @@ def has_landed(checkout: Checkout, anchor: Anchor, head: Head) -> bool | None:
     for target in dict.fromkeys(filter(None, [*ends, head.commit])):
         try:
             if _is_in(repository, anchor, base, tips, target):
-                memo.keep(question, _FOR_GOOD if target in ends and tips else stamp, True)
+                cache.put(key, _PERMANENT if target in ends and tips else stamp, True)
                 return True
         except Unknown:
             verdict = None
-    memo.keep(question, stamp, verdict)
+    cache.put(key, stamp, verdict)
     return verdict
 
 
@@ -41,11 +41,11 @@ def _later_tips(checkout: Checkout, anchor: Anchor, commit: str, base: str) -> l
     """Where the branch has gone since, or where it was last seen if it has been deleted."""
     if anchor.branch is None:
         return []
-    repository, question = checkout.repository, ("last tips", anchor.branch)
+    repository, key = checkout.repository, ("last tips", anchor.branch)
     if tips := repository.tips(anchor.branch):
-        checkout.memo.keep(question, "", tips)
+        checkout.cache.put(key, "", tips)
     else:
-        seen = checkout.memo.last(question)
+        seen = checkout.cache.last(key)
         left_at = [tip for branch, tip in repository.departures() if branch == anchor.branch]
         tips = [*left_at[-1:], *(seen.answer if seen else [])]
     earlier = commit if repository.has(commit) else base

@@ -12,7 +12,11 @@ from graphlore.features.staleness.anchor import Anchor
 from graphlore.features.staleness.inspection import CHANGED, GONE, UNMERGED, Inspection
 from graphlore.features.staleness.new_anchor import anchor_at
 from graphlore.features.staleness.patterns import with_matching_files
-from graphlore.features.staleness.pending_flags import PENDING, settled_json, settled_text
+from graphlore.features.staleness.pending_flags import (
+    PENDING,
+    json_with_verdicts,
+    text_with_verdicts,
+)
 from graphlore.features.staleness.places import place_at, places_of
 from graphlore.index import ledger
 from graphlore.projection import decisions
@@ -52,8 +56,8 @@ def stale(call: Call, arguments: Stale) -> Reply:
     hits, lines = [], []
     for flag, entry, anchor in found[: arguments.limit]:
         verdict, (details, told) = {entry["hit"]["id"]: flag}, inspection.report(anchor)
-        hits.append(settled_json(entry["hit"], verdict) | {"anchor": details})
-        lines += [settled_text(entry["line"], verdict), f"  {as_data(told)}"]
+        hits.append(json_with_verdicts(entry["hit"], verdict) | {"anchor": details})
+        lines += [text_with_verdicts(entry["line"], verdict), f"  {as_data(told)}"]
     elided = len(found) - len(hits)
     closing = "`confirm` each that still holds; replace or retract the rest."
     closing += f" {elided} more: raise limit." if elided else ""
