@@ -14,6 +14,7 @@ from bench.speed.timing import BadAnswer
 from graphlore.catalog import CATALOG
 from graphlore.embed.embedder import Embedder
 from graphlore.projection.changes import changes_of
+from graphlore.projection.features import FeatureProjections
 from graphlore.runtime.workspace import Workspace
 from graphlore.settings import DEFAULT_EMBEDDER
 from graphlore.store.changes import MEMORY, PASSAGE, Changes
@@ -103,11 +104,12 @@ def _bare_merge(settings, transactions):
 
 def _transactions(project):
     """The product's nodes, edges and vectors as rows for plain statements, made off the clock."""
+    features = FeatureProjections(CATALOG.projections)
     seq, last = 0, project.journal.refresh().tip.seq
     while seq < last:
         events, tip = project.journal.events_after(seq, _TRANSACTION, 10**9)
         changes = Changes.of(
-            c for event in events for c in changes_of(event, project.name, CATALOG.changes_of)
+            c for event in events for c in changes_of(event, project.name, features.changes_of)
         )
         statements, seq = defaultdict(list), tip.seq
         for (label, id), properties, also in changes.nodes.values():

@@ -9,7 +9,6 @@ from datetime import UTC, datetime, timedelta
 import numpy as np
 import pytest
 
-from graphlore.catalog import CATALOG
 from graphlore.embed.model import unit
 from graphlore.log.event import Event
 from graphlore.projection.changes import changes_of
@@ -17,12 +16,11 @@ from graphlore.settings import load_settings
 from graphlore.store import store_opener
 from graphlore.store.changes import (
     AGENT,
+    CORE_LABELS,
     ENTITY,
-    LABELS,
     MEMORY,
     PASSAGE,
     SESSION,
-    TASK,
     Changes,
     Edge,
     Node,
@@ -36,6 +34,8 @@ from graphlore.store.contract import Cursor, Probe, View
 from graphlore.text.passages import passages
 from graphlore.text.terms import terms
 
+TASK = "Task"  # as a feature would declare it
+LABELS = (*CORE_LABELS, TASK)
 EMPTY = Cursor(0, "0", 1, "writer")
 LONG = " ".join(f"Walrus paragraph number {n} says little." for n in range(80)) + " Narwhal."
 
@@ -70,12 +70,14 @@ def tombstone(*ids):
     return event("t", type="memory.forgotten", links={"erases": list(ids)})
 
 
+def no_features(event, project):
+    return ()
+
+
 def project(graph, *events):
     before = graph.cursor()
     numbered = [replace(e, seq=before.seq + n) for n, e in enumerate(events, 1)]
-    changes = Changes.of(
-        change for e in numbered for change in changes_of(e, "test", CATALOG.changes_of)
-    )
+    changes = Changes.of(change for e in numbered for change in changes_of(e, "test", no_features))
     assert graph.apply(changes, before, replace(before, seq=numbered[-1].seq, hash="h"))
 
 
@@ -91,7 +93,7 @@ def new_graph(store, tmp_path):
 
     def new():
         scope = secrets.token_hex(16)
-        opened.append(open_store(tmp_path / scope, scope))
+        opened.append(open_store(tmp_path / scope, scope, [TASK]))
         return opened[-1]
 
     yield new
@@ -118,14 +120,14 @@ def test_a_new_store_has_no_cursor_and_takes_nothing(new_graph):
 
 @pytest.mark.parametrize("stale", [{"seq": 7}, {"hash": "other"}, {"version": 2}], ids=str)
 def test_a_stale_cursor_changes_nothing(graph, stale):
-    changes = Changes.of(changes_of(event("a"), "test", CATALOG.changes_of))
+    changes = Changes.of(changes_of(event("a"), "test", no_features))
     assert not graph.apply(changes, replace(EMPTY, **stale), replace(EMPTY, seq=9))
     assert (graph.cursor(), graph.count(MEMORY)) == (EMPTY, 0)
 
 
 def test_one_of_several_projectors_wins(graph):
     def attempt(id):
-        changes = Changes.of(changes_of(event(id), "test", CATALOG.changes_of))
+        changes = Changes.of(changes_of(event(id), "test", no_features))
         return graph.apply(changes, EMPTY, replace(EMPTY, seq=1, hash=id))
 
     with ThreadPoolExecutor(4) as pool:
@@ -455,3 +457,12 @@ def test_a_batch_leaves_what_its_changes_would_one_at_a_time(graph):
         change(graph, *batch)
         nodes = [{"name": names[ref], "kind": None} if ref in names else None for ref in refs]
         assert picture(graph, refs) == (nodes, sorted(edges)), batch
+
+
+def test_an_edge_of_any_type_keeps_its_properties(graph):
+    a, b, c = refs = [Ref(TASK, id) for id in "abc"]
+    named = Edge(a, "NEEDS", b, properties={"name": "badly"})
+    unnamed = Edge(a, "NEEDS", c, properties={"since": day(1)})
+    change(graph, *(Node(ref, {"name": ref.id}) for ref in refs), named, unnamed)
+    found = graph.expand([a], ["NEEDS"], NOW, 5)
+    assert {each.ref: each.relation for each in found} == {b: "badly", c: None}

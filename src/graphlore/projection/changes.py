@@ -68,7 +68,7 @@ def changes_of(event: Event, project: str, of_features: Projection) -> Iterator[
 
 def _memory(memory: Memory, project: str) -> Iterator[Change]:
     event, body, me = memory.event, memory.body, Ref(MEMORY, memory.id)
-    standing = _standing(memory)
+    standing = view_properties(memory)
     whole = standing | _present(
         session=body.get("session"),
         speaker=body.get("speaker"),
@@ -111,8 +111,8 @@ def _memory(memory: Memory, project: str) -> Iterator[Change]:
         yield Edge(source, "RELATES", target, memory.id, named_edge)
 
 
-def _standing(memory: Memory) -> Properties:
-    """All that a search can filter on."""
+def view_properties(memory: Memory) -> Properties:
+    """The memory's VIEW_PROPERTIES. A node or an edge that has them is filtered like it."""
     return {
         "kind": memory.kind,
         "audience": audience(owner_of(memory.event)),

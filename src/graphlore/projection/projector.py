@@ -6,7 +6,7 @@ import secrets
 import threading
 import time
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -19,8 +19,9 @@ from graphlore.index.journal import Journal, Writer
 from graphlore.index.memory import FORKED
 from graphlore.log.chain import SYSTEM_AGENT
 from graphlore.log.event import NO_HASH, Event, Tip
-from graphlore.projection.changes import VERSION, Projection, changes_of
+from graphlore.projection.changes import VERSION, changes_of
 from graphlore.projection.deadline import Patience
+from graphlore.projection.features import FeatureProjection, FeatureProjections
 from graphlore.store.changes import MEMORY, Changes, Ref
 from graphlore.store.contract import Cursor, Store
 from graphlore.util.progress import Progress, silent
@@ -34,6 +35,7 @@ _FEW_EVENTS = 10
 class _Batch(NamedTuple):
     version: int
     changes: Changes
+    failed: Mapping[str, int]  # as in a Cursor
     tip: Tip | None
 
 
@@ -42,10 +44,10 @@ class Projector:
         self,
         journal: Journal,
         project: str,
-        open_store: Callable[[str], Store],
-        of_features: Projection,
+        open_store: Callable[[str, Sequence[str]], Store],
+        features: Sequence[FeatureProjection],
     ) -> None:
-        self._of_features = of_features
+        self._features = features
         self._journal = journal
         self._project = project
         self._open_store = open_store
@@ -58,6 +60,7 @@ class Projector:
         self._searchable = 0  # as far as the store's indexes are known to reach
         self.seq = 0  # as far as this process has seen the store to hold
         self.refused: tuple[int, ...] = ()  # the events up to there that it would not take
+        self.failed: Mapping[str, int] = {}  # by feature, the first event it failed to project
         self.resets = 0  # how often this process has found that it must fill the store anew
 
     @property
@@ -65,7 +68,8 @@ class Projector:
         with self._journal.reading() as db:
             scope = ledger.latest_fork(db) or self._journal.chain.keys.log_id
         if scope not in self._stores:
-            self._stores[scope] = self._open_store(scope)
+            labels = [label for feature in self._features for label in feature.labels]
+            self._stores[scope] = self._open_store(scope, labels)
         return self._stores[scope]
 
     @property
@@ -130,7 +134,7 @@ class Projector:
                 return
             seq = tip.seq
             taken = [each.without_body() if each.seq in to.refused else each for each in events]
-            yield seq, self._changes(taken)
+            yield seq, self._batch(taken).changes
 
     def close(self) -> None:
         for store in self._stores.values():
@@ -177,18 +181,18 @@ class Projector:
         events, tip = self._journal.events_after(seq, _BATCH_EVENTS, _BATCH_CHARS)
         if version != self._version:  # redated meanwhile
             return self._batch_after(seq)
-        return _Batch(version, self._changes(events), tip)
+        return self._batch(events, tip)._replace(version=version)
 
     def _project_batch(self, cursor: Cursor, target: int, batches: ReadAhead[_Batch]) -> Cursor:
-        version, changes, tip = batches.take(cursor.seq)
-        if version != cursor.version:
+        batch = batches.take(cursor.seq)
+        if batch.version != cursor.version:
             return self.cursor()
-        if tip is None:
+        if (tip := batch.tip) is None:
             return cursor
         if tip.seq < target:
             batches.prepare(tip.seq)
         try:
-            return self._apply(changes, cursor, self._position(tip, cursor))
+            return self._apply(batch, cursor, self._position(tip, cursor))
         except ChangesRefused:
             events, _ = self._journal.events_after(cursor.seq, tip.seq - cursor.seq, _BATCH_CHARS)
             return self._project_around_refusals(events, cursor)
@@ -197,19 +201,22 @@ class Projector:
         """Halve the batch until an event that the store refuses stands alone, and pass over it."""
         to = self._position(events[-1].tip, cursor)
         with suppress(ChangesRefused):
-            return self._apply(self._changes(events), cursor, to)
+            return self._apply(self._batch(events), cursor, to)
         if half := events[: len(events) // 2]:
             return self._project_around_refusals(half, cursor)
         to = replace(to, refused=(*to.refused, to.seq))
-        return self._apply(self._changes([events[0].without_body()]), cursor, to)
+        return self._apply(self._batch([events[0].without_body()]), cursor, to)
 
-    def _changes(self, events: list[Event]) -> Changes:
-        return Changes.of(
-            c for event in events for c in changes_of(event, self._project, self._of_features)
+    def _batch(self, events: list[Event], tip: Tip | None = None) -> _Batch:
+        features = FeatureProjections(self._features)
+        changes = Changes.of(
+            c for event in events for c in changes_of(event, self._project, features.changes_of)
         )
+        return _Batch(self._version, changes, features.failed, tip)
 
-    def _apply(self, changes: Changes, cursor: Cursor, to: Cursor) -> Cursor:
-        if not self.store.apply(changes, cursor, to):
+    def _apply(self, batch: _Batch, cursor: Cursor, to: Cursor) -> Cursor:
+        to = replace(to, failed={**batch.failed, **cursor.failed})
+        if not self.store.apply(batch.changes, cursor, to):
             return self.cursor()
         self._searchable = to.seq
         self._reached(to)
@@ -221,7 +228,8 @@ class Projector:
 
     def _reached(self, cursor: Cursor) -> None:
         self._searchable = min(self._searchable, cursor.seq)
-        self._seen, self.seq, self.refused = cursor, cursor.seq, cursor.refused
+        self._seen, self.seq = cursor, cursor.seq
+        self.refused, self.failed = cursor.refused, cursor.failed
         for _ in range(len(self._timed)):
             try:
                 written, started = self._timed.popleft()

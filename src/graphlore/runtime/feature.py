@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from importlib import import_module
@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 if TYPE_CHECKING:
     from graphlore.index.journal import Reducer
     from graphlore.log.event import Event
+    from graphlore.projection.features import FeatureProjection
     from graphlore.runtime.call import Call
     from graphlore.runtime.event_model import EventModel, Merge
     from graphlore.runtime.extension import Extension
@@ -35,6 +36,7 @@ class Feature:
     # These two see every event of the log, after the core has.
     reducers: Sequence[Reducer] = ()  # keep tables in the log's index
     project: Callable[[Event, str], Iterable[Change]] | None = None  # changes the graph; pure
+    labels: Sequence[str] = ()  # of the nodes that `project` makes, besides the core's
     extends: Mapping[Verbs, Extension] = field(default_factory=dict)
     hooks: Sequence[HookStep] = ()
     # What `doctor` runs, by name. A check returns a line or None, or raises GraphloreError.
@@ -109,10 +111,11 @@ class Catalog:
         """All of one kind that the features provide."""
         return [item for each in self.features for item in each.provides if isinstance(item, kind)]
 
-    def changes_of(self, event: Event, project: str) -> Iterator[Change]:
-        for feature in self.features:
-            if feature.project:
-                yield from feature.project(event, project)
+    @cached_property
+    def projections(self) -> list[FeatureProjection]:
+        from graphlore.projection.features import FeatureProjection
+
+        return [FeatureProjection(f.name, f.labels, f.project) for f in self.features if f.project]
 
     def extensions_of(self, verb: Verb[Any]) -> list[Extension]:
         if verb not in self._extensions:

@@ -7,7 +7,6 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 from math import inf
-from pathlib import Path
 from typing import TypeVar
 
 from graphlore.embed.embedder import Embedder
@@ -27,6 +26,7 @@ from graphlore.projection.model_choice import ModelChoice
 from graphlore.projection.projector import Projector
 from graphlore.runtime.feature import Catalog
 from graphlore.settings import Settings
+from graphlore.store import OpenStore
 from graphlore.store.contract import Store
 from graphlore.util.database import healing
 from graphlore.util.progress import Progress, silent
@@ -55,7 +55,7 @@ class Project:
         settings: Settings,
         catalog: Catalog,
         secret: bytes,
-        open_store: Callable[[Path, str], Store],
+        open_store: OpenStore,
         models: Models,
         wake_follower: Callable[[], None] | None,
     ) -> None:
@@ -76,7 +76,7 @@ class Project:
         )
         self.activity = Activity(self.folder / "activity", secret, name)
         self.projector = Projector(
-            self.journal, name, partial(open_store, self.folder), catalog.changes_of
+            self.journal, name, partial(open_store, self.folder), catalog.projections
         )
         self.vectors: ModelChoice | None = None
         if default := models.configured:
@@ -207,6 +207,11 @@ class Project:
             f"a bug in {reducer} left its part of these events out: {_some(events)}; "
             "`graphlore rebuild` tries them again"
             for reducer, events in failures.items()
+        ]
+        found += [
+            f"a bug in the projection of {feature} left its part of event {seq}, and perhaps of "
+            "later ones, out of the graph; `graphlore rebuild` tries them again"
+            for feature, seq in self.projector.failed.items()
         ]
         if refused := self.projector.refused:
             found.append(

@@ -1,6 +1,6 @@
 """The graph's two homes. Nothing outside this package knows which one is in use."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from graphlore.settings import Settings
@@ -9,19 +9,22 @@ from graphlore.util.database import Database, scrub_file
 
 _EMBEDDED_FILE = "store.sqlite"
 
+# Given a project's folder, its scope, and the node labels that features declare.
+OpenStore = Callable[[Path, str, Sequence[str]], Store]
 
-def store_opener(settings: Settings) -> tuple[Callable[[Path, str], Store], Callable[[], None]]:
-    """A function that opens a project's store by its folder and scope, and one to hang up."""
+
+def store_opener(settings: Settings) -> tuple[OpenStore, Callable[[], None]]:
+    """A function that opens a project's store, and one that closes the shared connection."""
     if settings.neo4j_uri is None:
         from graphlore.store.embedded.store import EmbeddedStore
 
-        return (lambda folder, scope: EmbeddedStore(folder / _EMBEDDED_FILE)), lambda: None
+        return (lambda folder, scope, labels: EmbeddedStore(folder / _EMBEDDED_FILE)), lambda: None
 
     from graphlore.store.neo4j.connection import Connection
     from graphlore.store.neo4j.store import Neo4jStore
 
     connection = Connection(settings)
-    return (lambda folder, scope: Neo4jStore(connection, scope)), connection.close
+    return (lambda folder, scope, labels: Neo4jStore(connection, scope, labels)), connection.close
 
 
 def scrub_embedded_store(folder: Path) -> None:

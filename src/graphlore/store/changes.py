@@ -11,13 +11,12 @@ from typing import Any, NamedTuple
 FOREVER = datetime(9999, 1, 1, tzinfo=UTC)  # an interval's open end: an index cannot filter on null
 
 MEMORY, PASSAGE, ENTITY, SESSION, AGENT = "Memory", "Passage", "Entity", "Session", "Agent"
-MISSION, PHASE, TASK = "Mission", "Phase", "Task"
-FINDING, REVIEW, MESSAGE = "Finding", "Review", "Message"
-FILE, SYMBOL = "File", "Symbol"
-LABELS = (
-    *(MEMORY, PASSAGE, ENTITY, SESSION, AGENT),
-    *(MISSION, PHASE, TASK, FINDING, REVIEW, MESSAGE),
-    *(FILE, SYMBOL),
+CORE_LABELS = (MEMORY, PASSAGE, ENTITY, SESSION, AGENT)  # a feature declares its own
+
+# What a View filters on. A node or an edge has all of these, or else no `valid_from`.
+VIEW_PROPERTIES = (
+    *("kind", "audience", "status", "origin", "tier"),
+    *("valid_from", "valid_to", "recorded_at", "retracted_at", "expires_at"),
 )
 
 Properties = dict[str, Any]
@@ -47,7 +46,10 @@ class Node(NamedTuple):
 
 
 class Edge(NamedTuple):
-    """Made if both ends exist. An edge with an id is part of the memory with that id."""
+    """Create an edge if both ends exist. An existing edge keeps its properties.
+
+    Only a RELATES edge may have an id. It is then part of the memory with that id.
+    """
 
     source: Ref
     type: str
@@ -72,7 +74,10 @@ class Amend(NamedTuple):
 
 
 class Erase(NamedTuple):
-    """Remove a memory, its parts, and each neighbour that existed for it alone."""
+    """Remove a memory, its parts, and each node it pointed to that is left with no edge.
+
+    Other memories stay.
+    """
 
     memory: str
 

@@ -25,6 +25,8 @@ class Cursor:
     writer: str = field(default="", compare=False)  # the copy of the log that last advanced it
     embedded: Mapping[str, int] = field(default_factory=dict, compare=False)  # seq by model tag
     refused: tuple[int, ...] = field(default=(), compare=False)  # events that it would not take
+    # By feature, the first event on which its projection raised an exception.
+    failed: Mapping[str, int] = field(default_factory=dict, compare=False)
 
 
 @dataclass(frozen=True)

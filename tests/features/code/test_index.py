@@ -3,7 +3,8 @@
 import pytest
 
 import graphlore
-from graphlore.store.changes import ENTITY, FILE, SYMBOL, Ref
+from graphlore.features.code.projection import FILE, SYMBOL
+from graphlore.store.changes import ENTITY, Ref
 from graphlore.store.contract import View
 from graphlore.text.fence import to_json
 from graphlore.text.tokens import count_tokens

@@ -9,8 +9,10 @@ from collections.abc import Iterator
 from graphlore.features.code.events import CodeFile, Contents, FileIndexed, FileRemoved
 from graphlore.index.memory import entity_id
 from graphlore.log.event import Event
-from graphlore.store.changes import ENTITY, FILE, SYMBOL, Change, Edge, Node, Prune, Ref, Remove
+from graphlore.store.changes import ENTITY, Change, Edge, Node, Prune, Ref, Remove
 from graphlore.text.names.entities import entity_key
+
+LABELS = FILE, SYMBOL = "File", "Symbol"
 
 
 def changes_of(event: Event, project: str) -> Iterator[Change]:

@@ -6,7 +6,7 @@ from graphlore.features.missions import events, hooks
 from graphlore.features.missions.context import is_team_verb, prepare_arguments
 from graphlore.features.missions.erasure import ERASURE_RULES
 from graphlore.features.missions.message_delivery import deliver_messages
-from graphlore.features.missions.projection import changes_of
+from graphlore.features.missions.projection import LABELS, changes_of
 from graphlore.features.missions.tables import Board
 from graphlore.features.missions.verbs import (
     agents,
@@ -50,6 +50,7 @@ FEATURE = Feature(
     events=list(events.BY_TYPE.values()),
     reducers=[Board()],
     project=changes_of,
+    labels=LABELS,
     extends={
         (findings.finding_report, handoff.handoff): REFUSED_WHILE_PAUSED,
         is_team_verb: Extension("both", around=prepare_arguments),

@@ -10,13 +10,7 @@ from graphlore.index.memory import recorded_at
 from graphlore.log.event import Event
 from graphlore.store.changes import (
     AGENT,
-    FINDING,
     MEMORY,
-    MESSAGE,
-    MISSION,
-    PHASE,
-    REVIEW,
-    TASK,
     Change,
     Edge,
     Node,
@@ -25,6 +19,9 @@ from graphlore.store.changes import (
     Unlink,
     Update,
 )
+
+LABELS = ("Mission", "Phase", "Task", "Finding", "Review", "Message")
+MISSION, PHASE, TASK, FINDING, REVIEW, MESSAGE = LABELS
 
 # By the event that makes it: a node's label, and what it takes from the links and from the body.
 _NODES = {

@@ -188,7 +188,7 @@ class EmbeddedStore:
             for near, far in (("source", "target"), ("target", "source")):
                 query = _NEIGHBOURS.format(near=near, far=far, visible=condition)
                 for type, label, id, node, edge, link in self._rows(query, values):
-                    name, relation = json.loads(node)["name"], edge and json.loads(edge)["name"]
+                    name, relation = json.loads(node)["name"], edge and json.loads(edge).get("name")
                     outgoing, other = near == "source", Ref(label, id)
                     around.append(
                         Neighbour(ref.id, type, outgoing, other, name, relation, link or None)
@@ -218,13 +218,15 @@ def _exact_cosines(blobs: list[bytes | None], probe: Probe | None) -> list[float
 
 
 def _cursor(db: Connection) -> Cursor | None:
-    row = db.execute("SELECT seq, hash, version, writer FROM cursor").fetchone()
+    row = db.execute("SELECT seq, hash, version, writer, failed FROM cursor").fetchone()
     if row is None:
         return None
-    seq, hash, version, writer = row
-    return Cursor(seq, hash, version, writer, dict(db.execute("SELECT * FROM embedded")))
+    seq, hash, version, writer, failed = row
+    pairs = db.execute("SELECT key, value FROM json_each(?)", (failed,))  # it detects damage
+    embedded = dict(db.execute("SELECT * FROM embedded"))
+    return Cursor(seq, hash, version, writer, embedded, failed=dict(pairs.fetchall()))
 
 
 def _set_cursor(db: Connection, to: Cursor) -> None:
-    row = (to.seq, to.hash, to.version, to.writer)
-    db.execute("REPLACE INTO cursor VALUES (1, ?, ?, ?, ?)", row)
+    row = (to.seq, to.hash, to.version, to.writer, to_json(to.failed))
+    db.execute("REPLACE INTO cursor VALUES (1, ?, ?, ?, ?, ?)", row)

@@ -4,12 +4,13 @@ import json
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
+from graphlore.store.changes import VIEW_PROPERTIES
 from graphlore.store.contract import View
 from graphlore.store.visibility import conditions, needs_timeline
 
 # `standing` has a row for whatever a View applies to. It is narrow, so that filtering is quick.
 SCHEMA = """
-CREATE TABLE cursor (one INTEGER PRIMARY KEY, seq, hash, version, writer);
+CREATE TABLE cursor (one INTEGER PRIMARY KEY, seq, hash, version, writer, failed);
 CREATE TABLE embedded (model TEXT PRIMARY KEY, seq);
 CREATE TABLE identity AS SELECT hex(randomblob(8)) AS token;
 CREATE TABLE nodes (
@@ -35,15 +36,11 @@ CREATE TABLE vectors (
     UNIQUE (n, model)
 )
 """
-STANDING = (
-    *("kind", "audience", "status", "origin", "tier"),
-    *("valid_from", "valid_to", "recorded_at", "retracted_at", "expires_at"),
-)
 NODE = "(SELECT n FROM nodes WHERE label = ? AND id = ?)"
 # All that the tables hold of the graph, without the numbers, which depend on how it was batched.
 CONTENTS = (
     "SELECT label, id, properties FROM nodes",
-    f"SELECT label, id, {', '.join(STANDING)}, ends FROM standing LEFT JOIN nodes USING (n)",
+    f"SELECT label, id, {', '.join(VIEW_PROPERTIES)}, ends FROM standing LEFT JOIN nodes USING (n)",
     "SELECT nodes.id, p.id, terms, features FROM passages p LEFT JOIN nodes USING (n)",
     """SELECT a.label, a.id, type, b.label, b.id, e.id, e.properties, source_from FROM edges e
     LEFT JOIN nodes a ON a.n = source LEFT JOIN nodes b ON b.n = target""",

@@ -2,12 +2,13 @@
 
 from sqlite3 import Connection
 
-from graphlore.store.changes import MEMORY, PASSAGE, Changes, Node
-from graphlore.store.embedded.tables import NODE, STANDING, cell, to_json
+from graphlore.store.changes import MEMORY, PASSAGE, VIEW_PROPERTIES, Changes, Node, Properties
+from graphlore.store.embedded.tables import NODE, cell, to_json
 
 _SUMMARY = ("name", "kind")  # all that is kept of a node, since no query here reads more
 _INSERT_STANDING = (
-    f"INSERT INTO standing (n, {', '.join(STANDING)}) VALUES (?{', ?' * len(STANDING)})"
+    f"INSERT INTO standing (n, {', '.join(VIEW_PROPERTIES)})"
+    f" VALUES (?{', ?' * len(VIEW_PROPERTIES)})"
 )
 
 
@@ -36,7 +37,7 @@ def _apply_round(db: Connection, changes: Changes) -> bool:
         "INSERT OR IGNORE INTO edges VALUES (?1, ?2, ?3, ?4, ?5,"
         " (SELECT valid_from FROM standing WHERE ?2 = 'MENTIONS' AND n = ?1))",
         [
-            (source, edge.type, target, edge.id, edge.properties and to_json(edge.properties))
+            (source, edge.type, target, edge.id, _packed(edge.properties))
             for edge in changes.edges
             if (source := numbers[edge.source]) and (target := numbers[edge.target])
         ],
@@ -54,7 +55,7 @@ def _apply_round(db: Connection, changes: Changes) -> bool:
             [(cell(ended_at), cell(known_at), n) for n in _parts(db, memory)],
         )
     for memory, properties in changes.amendments:
-        for name in properties.keys() & STANDING:
+        for name in properties.keys() & VIEW_PROPERTIES:
             rows = [(cell(properties[name]), n) for n in _parts(db, memory)]
             db.executemany(f"UPDATE standing SET {name} = ? WHERE n = ?", rows)
     erased = [memory for (memory,) in changes.erasures if _parts(db, memory)]
@@ -69,6 +70,10 @@ def _apply_round(db: Connection, changes: Changes) -> bool:
     return bool(erased)
 
 
+def _packed(properties: Properties | None) -> str | None:
+    return to_json(properties) if properties else None
+
+
 def _merge(db: Connection, node: Node) -> int:
     if existing := db.execute(f"SELECT {NODE}", node.ref).fetchone()[0]:
         return int(existing)
@@ -77,7 +82,7 @@ def _merge(db: Connection, node: Node) -> int:
     n = db.execute("INSERT INTO nodes VALUES (NULL, ?, ?, ?)", (*node.ref, summary)).lastrowid
     assert n is not None
     if "valid_from" in properties:
-        db.execute(_INSERT_STANDING, (n, *(cell(properties[name]) for name in STANDING)))
+        db.execute(_INSERT_STANDING, (n, *(cell(properties[name]) for name in VIEW_PROPERTIES)))
     if PASSAGE in (node.ref.label, node.also):
         terms = properties["terms"]
         row = (n, node.ref.id, terms, properties["features"])
@@ -99,7 +104,8 @@ def _erase(db: Connection, memory: str) -> None:
     db.execute("DELETE FROM edges WHERE id = ? AND id <> ''", (memory,))
     for n in _parts(db, memory):
         others = db.execute(
-            "SELECT target FROM edges WHERE source = ? AND type IN ('MENTIONS', 'IN', 'BY')", (n,)
+            "SELECT n FROM edges JOIN nodes ON n = target WHERE source = ? AND label <> ?",
+            (n, MEMORY),
         ).fetchall()
         db.execute(
             "INSERT INTO words (words, rowid, terms)"

@@ -1,6 +1,8 @@
 """Constraints and indexes. They are shared by every project in the database."""
 
-from graphlore.store.changes import LABELS
+from collections.abc import Sequence
+
+from graphlore.store.changes import CORE_LABELS
 from graphlore.store.neo4j.connection import Connection, QueryFailed
 
 WORDS_INDEX = "graphlore_terms"
@@ -12,11 +14,6 @@ _VECTOR_FILTERS = (
 )
 _DEFINITIONS = {
     "graphlore_cursor": "CONSTRAINT {} FOR (n:Cursor) REQUIRE n.scope IS UNIQUE",
-    **{
-        f"graphlore_{label.lower()}": f"CONSTRAINT {{}} FOR (n:{label}) "
-        "REQUIRE (n.scope, n.id) IS UNIQUE"
-        for label in LABELS
-    },
     "graphlore_relates": "INDEX {} FOR ()-[r:RELATES]-() ON r.id",
     "graphlore_mentions": "INDEX {} FOR ()-[r:MENTIONS]-() ON (r.entity, r.at, r.seq)",
     WORDS_INDEX: "FULLTEXT INDEX {} FOR (n:Passage) ON EACH [n.scope, n.day, n.tier, n.terms] "
@@ -32,8 +29,20 @@ def vector_index(model: str) -> str:
     return f"graphlore_vector_{model}"
 
 
-def ensure_schema(connection: Connection) -> None:
-    _ensure(connection, _DEFINITIONS)
+def ensure_schema(connection: Connection, labels: Sequence[str] = CORE_LABELS) -> None:
+    unique = "CONSTRAINT {{}} FOR (n:{}) REQUIRE (n.scope, n.id) IS UNIQUE"
+    constraints = {f"graphlore_{label.lower()}": unique.format(label) for label in labels}
+    _ensure(connection, constraints | _DEFINITIONS)
+
+
+def constrained_labels(connection: Connection) -> list[str]:
+    """The labels that any process has projected here, even with a feature that this one lacks."""
+    (labels,) = connection.row(
+        "SHOW CONSTRAINTS YIELD name, labelsOrTypes, properties "
+        "WHERE name = 'graphlore_' + toLower(labelsOrTypes[0]) AND properties = ['scope', 'id'] "
+        "AND name =~ '[a-z0-9_]+' RETURN collect(labelsOrTypes[0])"
+    )
+    return list(labels)
 
 
 def ensure_vector_index(connection: Connection, model: str, dimensions: int) -> None:

@@ -22,7 +22,7 @@ def empty_other_scopes(
     pairs = [list(pair) for pair in cites.items()]
     (scopes,) = store.connection.row(_HOLDING, scope=store.scope, known=[*known], memories=pairs)
     for scope in scopes:
-        other = Neo4jStore(store.connection, scope)
+        other = Neo4jStore(store.connection, scope, store.labels)
         cursor = other.cursor()
         if cursor is None or cursor.seq:
             other.reset(cursor, empty)

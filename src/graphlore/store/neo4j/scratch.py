@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 
 from graphlore.settings import Settings
-from graphlore.store.changes import LABELS
 from graphlore.store.neo4j.connection import Connection
+from graphlore.store.neo4j.schema import constrained_labels
 
 _SCHEMA = ("CONSTRAINT", "INDEX")  # in this order, as a constraint takes its index with it
 
@@ -18,7 +18,7 @@ def scratch_scope(settings: Settings, scope: str) -> Iterator[None]:
         try:
             yield
         finally:
-            for label in (*LABELS, "Cursor"):
+            for label in (*constrained_labels(connection), "Cursor"):
                 delete = f"MATCH (n:{label} {{scope: $scope}}) CALL (n) {{ DETACH DELETE n }}"
                 connection.row(f"{delete} IN TRANSACTIONS", scope=scope, bulk=True)
             if connection.row("MATCH (c:Cursor) RETURN count(c)") == [0]:

@@ -1,5 +1,6 @@
 """The store contract on Neo4j. Every node carries its log's id as `scope`."""
 
+import json
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -13,7 +14,7 @@ import numpy as np
 
 from graphlore.embed.model import Vector
 from graphlore.errors import ChangesRefused
-from graphlore.store.changes import LABELS, Changes, Properties, Ref, day
+from graphlore.store.changes import CORE_LABELS, Changes, Properties, Ref, day
 from graphlore.store.contract import Cursor, Neighbour, Probe, Scores, View
 from graphlore.store.neo4j import contents, reads, schema
 from graphlore.store.neo4j.connection import Connection, QueryFailed
@@ -37,9 +38,11 @@ class Neo4jStore:
     name = "neo4j"
     is_shared = True
 
-    def __init__(self, connection: Connection, scope: str) -> None:
+    def __init__(self, connection: Connection, scope: str, labels: Sequence[str]) -> None:
         self.connection = connection
         self.scope = scope
+        self.labels = list(dict.fromkeys([*CORE_LABELS, *labels]))
+        self._has_schema = False  # whether this process has checked it
         self._indexed_models: set[str] = set()
         self._crowded_until = 0.0
 
@@ -54,17 +57,19 @@ class Neo4jStore:
         held = row[0]
         embedded = {name[9:]: seq for name, seq in held.items() if name.startswith("embedded_")}
         refused = tuple(held.get("refused", ()))
-        return Cursor(held["seq"], held["hash"], held["version"], held["writer"], embedded, refused)
+        seq, hash, version, writer = (held[name] for name in ("seq", "hash", "version", "writer"))
+        failed = json.loads(held.get("failed", "{}"))
+        return Cursor(seq, hash, version, writer, embedded, refused, failed)
 
     def reset(self, unless: Cursor | None, to: Cursor) -> None:
-        schema.ensure_schema(self.connection)
+        self._ensure_schema()
         self._indexed_models.clear()
         self._row("MERGE (:Cursor {scope: $scope})")
         if unless:
             blank = f"{LOCK_CURSOR} WHERE {_IS_AT} SET c = {{scope: $scope}}"
             self._row(blank, after=_position(unless))
         # Each step holds the cursor, so it deletes nothing once another process has finished.
-        for label in LABELS:
+        for label in {*self.labels, *schema.constrained_labels(self.connection)}:
             delete = f"""{LOCK_CURSOR} WHERE {_RESETTING}
                 MATCH (n:{label} {{scope: $scope}}) WHERE n.id IS NOT NULL
                 WITH n LIMIT {_DELETED_AT_ONCE} DETACH DELETE n RETURN count(*)"""
@@ -73,6 +78,8 @@ class Neo4jStore:
         self._row(f"{LOCK_CURSOR} WHERE {_RESETTING} SET c += $to", to=_position(to))
 
     def apply(self, changes: Changes, after: Cursor, to: Cursor) -> bool:
+        if not self._has_schema and _has_feature_nodes(changes):  # its label may be a new one
+            self._ensure_schema()
         advance = f"{LOCK_CURSOR} WHERE {_IS_AT} SET c += $to"
         cursors: dict[str, Any] = {"after": _position(after), "to": _position(to)}
         is_bulk = to.seq - after.seq > _BULK_EVENTS
@@ -122,7 +129,7 @@ class Neo4jStore:
         return {id: np.array(values, np.float32) for id, values in pairs if values}
 
     def agrees_with(self, replica: Replica) -> bool:
-        return contents.agree(self.connection, self.scope, replica)
+        return contents.agree(self.connection, self.scope, self.labels, replica)
 
     def drop_vectors(self, model: str) -> None:
         # The index stays, for other projects. Each step holds the cursor, so it deletes nothing
@@ -147,7 +154,7 @@ class Neo4jStore:
             lucene += f" +day:[{day(view.since)} TO {day(view.until)}]^0"
         ids, scores = self._searching(
             lambda: self._row(reads.keyword(view), view, lucene=lucene, k=k),
-            lambda: schema.ensure_schema(self.connection),
+            self._ensure_schema,
         )
         return dict(zip(ids, scores, strict=True))
 
@@ -161,7 +168,7 @@ class Neo4jStore:
     def mentions(self, entities: Sequence[str], view: View, k: int) -> dict[str, list[str]]:
         (pairs,) = self._searching(
             lambda: self._row(reads.mentions(view), view, entities=list(entities), k=k),
-            lambda: schema.ensure_schema(self.connection),
+            self._ensure_schema,
         )
         return {entity: memories for entity, memories in pairs if memories}
 
@@ -186,7 +193,7 @@ class Neo4jStore:
             ids = [ref.id for ref in refs if ref.label == label]
             (rows,) = self._row(reads.expand(label, "|".join(types), view), view, ids=ids, k=k)
             for origin, type, outgoing, labels, id, name, relation, link in rows:
-                other = Ref(next(known for known in LABELS if known in labels), id)
+                other = Ref(next((each for each in self.labels if each in labels), labels[0]), id)
                 found.append(Neighbour(origin, type, outgoing, other, name, relation, link))
         return found
 
@@ -196,6 +203,10 @@ class Neo4jStore:
 
     def close(self) -> None:
         """The connection is shared between projects, and closed by whoever opened it."""
+
+    def _ensure_schema(self) -> None:
+        schema.ensure_schema(self.connection, self.labels)
+        self._has_schema = True
 
     def _nearest(self, probe: Probe, view: View, k: int) -> list[Any]:
         values: dict[str, Any] = {"vector": probe.vector.tolist(), "k": k}
@@ -234,4 +245,9 @@ class Neo4jStore:
 
 
 def _position(cursor: Cursor) -> Properties:
-    return {name: value for name, value in asdict(cursor).items() if name != "embedded"}
+    properties = {name: value for name, value in asdict(cursor).items() if name != "embedded"}
+    return properties | {"failed": json.dumps(cursor.failed)}  # a property cannot be a map
+
+
+def _has_feature_nodes(changes: Changes) -> bool:
+    return any(ref.label not in CORE_LABELS for each in changes.rounds() for ref in each.nodes)

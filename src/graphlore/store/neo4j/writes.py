@@ -35,7 +35,7 @@ UNWIND $rows AS id
 MATCH (m:Memory {scope: $scope, id: id})
 CALL (m) { MATCH (a)-[r:RELATES {id: m.id}]->() WHERE a.scope = m.scope DELETE r }
 CALL (m) { MATCH (p:Passage)-[:OF]->(m) DETACH DELETE p }
-WITH m, COLLECT { MATCH (m)-[:MENTIONS|IN|BY]->(other) RETURN other } AS others
+WITH m, COLLECT { MATCH (m)-->(other:!Memory) WHERE other.scope = m.scope RETURN other } AS others
 DETACH DELETE m
 WITH collect(others) AS groups
 UNWIND groups AS others
@@ -85,8 +85,10 @@ def _round(changes: Changes) -> Iterator[Statement]:
         plain, times = _apart_from_times(properties)
         merges[_merge_node(label, also, *times)].append([id, plain, *times.values()])
     for source, type, target, id, edge_properties in changes.edges:
-        own = [id, edge_properties] if id else []
-        merge = _merge_edge(source.label, type, target.label, has_id=bool(id))
+        own = [id, edge_properties or {}] if id or edge_properties else []
+        merge = _merge_edge(
+            source.label, type, target.label, has_id=bool(id), has_properties=bool(own)
+        )
         merges[merge].append([source.id, target.id, *own])
     for (label, id), properties in changes.updates.items():
         merges[
@@ -116,14 +118,16 @@ def _merge_node(label: str, also: str | None = None, *times: str) -> str:
 
 
 @cache
-def _merge_edge(source: str, type: str, target: str, *, has_id: bool = False) -> str:
+def _merge_edge(
+    source: str, type: str, target: str, *, has_id: bool = False, has_properties: bool = False
+) -> str:
     ends = _both_ends(source, target)
-    if has_id:
-        return f"{ends} MERGE (a)-[r:{type} {{id: row[2]}}]->(b) ON CREATE SET r += row[3]"
+    identity = " {id: row[2]}" if has_id else ""
+    values = ["r += row[3]"] if has_properties else []
     if type == "MENTIONS":  # indexed, so that a hub's latest mentions are read without the rest
-        order = "r.entity = $scope + b.id, r.at = a.valid_from, r.seq = a.seq"
-        return f"{ends} MERGE (a)-[r:{type}]->(b) ON CREATE SET {order}"
-    return f"{ends} MERGE (a)-[:{type}]->(b)"
+        values.append("r.entity = $scope + b.id, r.at = a.valid_from, r.seq = a.seq")
+    on_create = f" ON CREATE SET {', '.join(values)}" if values else ""
+    return f"{ends} MERGE (a)-[r:{type}{identity}]->(b){on_create}"
 
 
 def _both_ends(source: str, target: str) -> str:
