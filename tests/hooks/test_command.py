@@ -11,9 +11,9 @@ import platformdirs
 import pytest
 
 from graphlore.hooks import interests, settings
-from graphlore.hooks.mailbox import write_private
 from graphlore.runtime import hook_dispatch
 from graphlore.runtime.hook_step import Advice, HookStep
+from graphlore.util.files import replace_file
 from tests.features.sessions.agent import Agent, memories
 from tests.processes import GRAPHLORE, process, run
 
@@ -66,7 +66,7 @@ def test_a_server_that_is_frozen_or_dead_costs_no_event(lore, agent, home, tmp_p
     lore.remember("Background jobs go through the Celery queue.")
     address = tmp_path_factory.mktemp("s") / "s"
     notice = agent.mailbox.servers / f"{agent.mailbox.settings_digest}-1"
-    write_private(notice, bytes(address))
+    replace_file(notice, bytes(address), durably=False, parents=True)
     with socket.socket(socket.AF_UNIX) as frozen:
         frozen.bind(str(address))
         frozen.listen()

@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from graphlore.hooks.event import HookEvent
-from graphlore.hooks.mailbox import Mailbox, digest, write_private
+from graphlore.hooks.mailbox import Mailbox, digest
+from graphlore.util.files import replace_file
 
 LONGEST_SECONDS = 3600  # for which a watch is fresh
 
@@ -49,7 +50,7 @@ class Watch(NamedTuple):
         return next(guards, None)
 
     def save(self, mailbox: Mailbox) -> None:
-        write_private(_path(mailbox), json.dumps(self).encode())
+        replace_file(_path(mailbox), json.dumps(self).encode(), durably=False, parents=True)
 
 
 def load(mailbox: Mailbox) -> Watch | None:

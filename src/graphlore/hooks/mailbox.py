@@ -8,10 +8,10 @@ from pathlib import Path
 
 from graphlore.hooks.event import HookEvent
 from graphlore.hooks.settings import in_file
+from graphlore.util.files import replace_file
 
 WHOSE = ("project", "agent", "server")  # the settings that say where an event belongs
 _WITHOUT_BEARING = ("home", "timings", "log_level", "hook_timeout")
-_CREATING = os.O_WRONLY | os.O_CREAT | os.O_EXCL | getattr(os, "O_BINARY", 0)
 
 
 def find_root(*folders: str | Path | None) -> Path:
@@ -45,7 +45,9 @@ class Mailbox:
 
     def post(self, event: HookEvent) -> None:
         """Durable on return. The caller has masked it. It waits until some process takes it in."""
-        write_private(self.inbox / f"{time.time_ns():020d}-{event.id}.json", event.encode(), True)
+        replace_file(
+            self.inbox / f"{time.time_ns():020d}-{event.id}.json", event.encode(), parents=True
+        )
 
     def waiting(self) -> list[Path]:
         """Oldest first."""
@@ -58,25 +60,3 @@ class Mailbox:
 
 def digest(value: object) -> str:
     return hashlib.sha256(ascii(value).encode()).hexdigest()[:16]
-
-
-def write_private(path: Path, data: bytes, durably: bool = False) -> None:
-    """Whole or not at all, and for its owner alone."""
-    make_folder(path.parent)
-    draft = path.with_name(f"{os.urandom(8).hex()}.draft")
-    try:
-        with os.fdopen(os.open(draft, _CREATING, 0o600), "wb") as file:
-            file.write(data)
-            if durably:
-                file.flush()
-                os.fsync(file)
-        draft.replace(path)
-    except OSError:
-        draft.unlink(missing_ok=True)
-        raise
-
-
-def make_folder(folder: Path) -> None:
-    if not folder.is_dir():
-        make_folder(folder.parent)
-        folder.mkdir(mode=0o700, exist_ok=True)

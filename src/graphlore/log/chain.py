@@ -27,7 +27,8 @@ from graphlore.log.head import HeadRecord
 from graphlore.log.keys import Keys, fingerprint
 from graphlore.log.restores import RestoreMark
 from graphlore.log.segments import START, Position, Segments
-from graphlore.util.files import Lock, make_private_folder, replace_file, unless_unwritable
+from graphlore.util.files import make_private_folder, replace_file, unless_unwritable
+from graphlore.util.lock import Lock
 
 CREATED = "log.created"
 HEAD_LOST = "log.head_lost"

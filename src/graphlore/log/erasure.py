@@ -11,7 +11,6 @@ from graphlore.log.event import Event, bears, blanked
 from graphlore.log.fragments import damaged_in
 from graphlore.log.segments import Position, Segments
 from graphlore.util.files import (
-    Lock,
     make_private_folder,
     open_private,
     replace_file,
@@ -19,6 +18,7 @@ from graphlore.util.files import (
     sync_folder,
     write_at,
 )
+from graphlore.util.lock import Lock
 
 TOMBSTONE = "memory.forgotten"
 CHAINS = ("log", "activity")

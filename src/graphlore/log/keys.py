@@ -15,7 +15,8 @@ from cryptography.hazmat.primitives.kdf.hkdf import HKDF
 
 from graphlore.errors import LogError
 from graphlore.text.bit_flips import one_bit_away
-from graphlore.util.files import Lock, make_private_folder, replace_file
+from graphlore.util.files import make_private_folder, replace_file
+from graphlore.util.lock import Lock
 
 SECRET_FILE, SPARE_FILE = "secret", "secret.spare"
 

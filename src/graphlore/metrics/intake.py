@@ -6,7 +6,8 @@ from pathlib import Path
 
 from graphlore.metrics import timings
 from graphlore.metrics.timings import Sample
-from graphlore.util.files import Lock, replace_file
+from graphlore.util.files import replace_file
+from graphlore.util.lock import Lock
 
 _FRESH_SECONDS = 600  # older samples would show as a burst that never happened
 

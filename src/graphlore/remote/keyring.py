@@ -16,7 +16,8 @@ from graphlore.errors import LogError, NotFound
 from graphlore.remote import tokens
 from graphlore.remote.caller import Caller, Right
 from graphlore.text.bit_flips import one_bit_away
-from graphlore.util.files import Lock, make_private_folder, replace_file
+from graphlore.util.files import make_private_folder, replace_file
+from graphlore.util.lock import Lock
 
 KEY_FILE = "keys.json"
 

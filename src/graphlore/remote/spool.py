@@ -8,7 +8,8 @@ from pydantic import ValidationError
 
 from graphlore.projection.provenance import FORGOTTEN_TEXT
 from graphlore.remote.protocol import Message
-from graphlore.util.files import Lock, make_private_folder, replace_file, sync_folder
+from graphlore.util.files import make_private_folder, replace_file, sync_folder
+from graphlore.util.lock import Lock
 
 # What a forgotten memory still needs, so that the one it replaced stays replaced.
 _OUTLIVES_TEXT = ("project", "key", "supersedes", "at", "private")

@@ -26,14 +26,13 @@ from graphlore.log.segments import Segments
 from graphlore.log.verify import verify
 from graphlore.remote.keyring import KEY_FILE, Keyring
 from graphlore.util.files import (
-    Lock,
+    atomic_write,
     make_private_folder,
     move,
-    open_private,
     replace_file,
-    sync,
     sync_folder,
 )
+from graphlore.util.lock import Lock
 
 SIGNERS = "signers"  # the folder of signing keys and pinned keys
 SET_ASIDE, UNPACKING = "replaced-", ".restore-"  # how these folders' names begin
@@ -77,7 +76,7 @@ def save(home: Path, archive: Path) -> Saved:
             raise LogError(f"no backup was made, since none could be restored: {error}") from None
         secret, warnings = found, [f"the backup has the right secret, but {error}"]
     with tempfile.TemporaryDirectory(dir=archive.parent, prefix=".graphlore-") as scratch:
-        copy, draft = Path(scratch, "home"), Path(scratch, "draft")
+        copy = Path(scratch, "home")
         copy.mkdir()
         replace_file(copy / "secret", secret.hex().encode() + b"\n")
         with suppress(FileNotFoundError):
@@ -90,13 +89,12 @@ def save(home: Path, archive: Path) -> Saved:
                 warnings.append(f"{chain} is missing; run `graphlore verify` in that project")
         names = project_names(copy)
         (copy / _MANIFEST).write_text(json.dumps({"format": _FORMAT}), encoding="utf-8")
-        with open_private(draft) as file:
-            with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as packed:
-                for path in sorted(filter(Path.is_file, copy.rglob("*"))):
-                    packed.write(path, path.relative_to(copy))
-            sync(file)
-        draft.replace(archive)
-        sync_folder(archive.parent)
+        with (
+            atomic_write(archive) as file,
+            zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as packed,
+        ):
+            for path in sorted(filter(Path.is_file, copy.rglob("*"))):
+                packed.write(path, path.relative_to(copy))
         warnings += (found.replace(str(copy), str(home)) for found in _damage_in(copy, secret))
     return Saved(names, warnings)
 

@@ -14,7 +14,7 @@ from graphlore.errors import GraphloreError, LogError, StoreUnavailable, TooMany
 from graphlore.hooks import interests as watch
 from graphlore.hooks.event import Advice, HookEvent
 from graphlore.hooks.interests import Interest, Watch
-from graphlore.hooks.mailbox import WHOSE, Mailbox, find_root, write_private
+from graphlore.hooks.mailbox import WHOSE, Mailbox, find_root
 from graphlore.hooks.settings import environment, setting
 from graphlore.log.project_folders import project_folder
 from graphlore.remote.caller import Caller
@@ -25,7 +25,8 @@ from graphlore.runtime.feature import Catalog
 from graphlore.runtime.hook_step import Hook, HookStep
 from graphlore.runtime.workspace import Workspace
 from graphlore.settings import Settings, load_settings
-from graphlore.util.files import Lock
+from graphlore.util.files import replace_file
+from graphlore.util.lock import Lock
 from graphlore.util.progress import silent
 
 OWNER_FILE = "owner.json"
@@ -134,7 +135,12 @@ class Dispatcher:
             "server": settings.server,
             "has_ignore_file": (root / IGNORE_FILE).exists(),
         }
-        write_private(self.mailbox.folder / OWNER_FILE, json.dumps(owner).encode())
+        replace_file(
+            self.mailbox.folder / OWNER_FILE,
+            json.dumps(owner).encode(),
+            durably=False,
+            parents=True,
+        )
 
     def _call(self) -> Call:
         return Call(self._workspace, None, Caller(self._workspace.settings.agent), silent)

@@ -7,8 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from graphlore.hooks.event import HookEvent
-from graphlore.hooks.mailbox import Mailbox, digest, make_folder, write_private
-from graphlore.util.files import Lock
+from graphlore.hooks.mailbox import Mailbox, digest
+from graphlore.util.files import make_private_folder, replace_file
+from graphlore.util.lock import Lock
 
 RECEIVED = "received"
 
@@ -21,13 +22,13 @@ Notes = dict[str, Any]
 def kept(mailbox: Mailbox, session: str, name: str) -> Iterator[Notes]:
     """Hooks run in parallel, so the notes are locked until they are saved."""
     path = _path(mailbox, session, name)
-    make_folder(path.parent)
+    make_private_folder(path.parent)
     with Lock(path.with_suffix(".lock")).held():
         notes = read(mailbox, session, name)
         before = json.dumps(notes)
         yield notes
         if (after := json.dumps(notes)) != before:
-            write_private(path, after.encode())
+            replace_file(path, after.encode(), durably=False, parents=True)
 
 
 def read(mailbox: Mailbox, session: str, name: str) -> Notes:

@@ -13,10 +13,10 @@ from functools import partial
 from pathlib import Path
 
 from graphlore.hooks.event import HookEvent
-from graphlore.hooks.mailbox import write_private
 from graphlore.hooks.socket_client import nudge
 from graphlore.runtime.hook_dispatch import Dispatcher, mailbox_of
 from graphlore.runtime.workspace import Workspace
+from graphlore.util.files import replace_file
 from graphlore.util.threads import in_background
 
 _REQUEST_SECONDS = 5
@@ -51,7 +51,7 @@ class HookSocket:
         listener = socket.socket(socket.AF_UNIX)
         listener.bind(str(address))
         listener.listen(64)
-        write_private(self._notice, os.fsencode(address))
+        replace_file(self._notice, os.fsencode(address), durably=False, parents=True)
         threading.Thread(target=self._accept, args=(listener,), daemon=True).start()
         threading.Thread(target=self._take_in, daemon=True).start()
         if self._dispatcher.mailbox.waiting():

@@ -14,7 +14,8 @@ from typing import TypeVar
 from weakref import WeakSet
 
 from graphlore.errors import CannotWrite, IndexDamaged, StoreUnavailable
-from graphlore.util.files import Lock, is_unwritable, make_private_folder, open_private
+from graphlore.util.files import is_unwritable, make_private_folder, open_private
+from graphlore.util.lock import Lock
 from graphlore.util.threads import at_fork
 
 T = TypeVar("T")

@@ -1,18 +1,15 @@
-"""Private, durable files, and the lock that processes share."""
+"""Private, durable files. Hooks import this module, so it uses only the standard library."""
 
 import errno
 import os
 import sys
-import tempfile
-import threading
 import time
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
-import filelock
-
+_NEW_FILE = os.O_WRONLY | os.O_CREAT | os.O_EXCL | getattr(os, "O_BINARY", 0)
 _RENAME_SECONDS = 5.0
 _UNSUPPORTED = {errno.EINVAL, errno.ENOTSUP, errno.EOPNOTSUPP, errno.ENOTTY, errno.ENOSYS}
 
@@ -28,7 +25,7 @@ def is_unwritable(error: BaseException | None) -> bool:
 
 @contextmanager
 def unless_unwritable() -> Iterator[None]:
-    """For upkeep that a read can do without."""
+    """Ignore a read-only folder or a full disk, for work that a read can do without."""
     try:
         yield
     except Exception as error:
@@ -100,45 +97,31 @@ def move(source: Path, target: Path) -> None:
             time.sleep(0.01)
 
 
-def replace_file(path: Path, data: bytes) -> None:
-    """Write a private file whole or not at all."""
-    descriptor, draft = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.")
+@contextmanager
+def atomic_write(path: Path, *, durably: bool = True) -> Iterator[BinaryIO]:
+    """Write a private file whole or not at all. `durably` waits until it is on the disk.
+
+    A killed process can leave its draft beside `path`, under a name that matches `.*.draft`.
+    """
+    draft = path.with_name(f".graphlore-{os.urandom(8).hex()}.draft")
     try:
-        with os.fdopen(descriptor, "wb", buffering=0) as file:
-            write_at(file, 0, data)
-            sync(file)
-        move(Path(draft), path)
+        with os.fdopen(os.open(draft, _NEW_FILE, 0o600), "wb") as file:
+            yield file
+            if durably:
+                file.flush()
+                sync(file)
+        move(draft, path)
     except BaseException:
-        Path(draft).unlink(missing_ok=True)  # it may hold what `forget` would never find
+        with suppress(OSError):
+            draft.unlink()  # it may hold what `forget` would never find
         raise
-    sync_folder(path.parent)
+    if durably:
+        sync_folder(path.parent)
 
 
-class Lock:
-    """Re-entrant, and exclusive among threads and processes. It dies with its holder."""
-
-    def __init__(self, path: Path) -> None:
-        self._threads = threading.RLock()  # so that only processes poll
-        self._processes = filelock.FileLock(path, mode=0o600, thread_local=False)
-
-    @contextmanager
-    def held(self, seconds: float = 60) -> Iterator[None]:
-        """Raises TimeoutError when another holder keeps it for longer than `seconds`."""
-        if not self._threads.acquire(timeout=seconds):
-            raise filelock.Timeout(self._processes.lock_file)
-        try:
-            with self._processes.acquire(timeout=seconds, poll_interval=0.002):
-                yield
-        finally:
-            self._threads.release()
-
-    @contextmanager
-    def held_to_read(self, seconds: float = 60) -> Iterator[None]:
-        """As `held`, but where the lock's file cannot be written, only threads are kept out."""
-        if not self._threads.acquire(timeout=seconds):
-            raise filelock.Timeout(self._processes.lock_file)
-        with ExitStack() as stack:
-            stack.callback(self._threads.release)
-            with unless_unwritable():
-                stack.enter_context(self.held(seconds))
-            yield
+def replace_file(path: Path, data: bytes, *, durably: bool = True, parents: bool = False) -> None:
+    """`atomic_write` for bytes at hand. `parents` first creates the missing folders."""
+    if parents:
+        make_private_folder(path.parent)
+    with atomic_write(path, durably=durably) as file:
+        file.write(data)

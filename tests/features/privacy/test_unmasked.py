@@ -14,7 +14,7 @@ from graphlore.log.chain import Chain
 from graphlore.log.keys import load_secret
 from graphlore.remote.keyring import Keyring
 from graphlore.settings import load_settings
-from graphlore.util.files import Lock
+from graphlore.util.lock import Lock
 from tests.features.sessions.agent import Agent
 from tests.processes import run
 from tests.remote.team_server import Server, files_holding

@@ -7,7 +7,8 @@ from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
-from graphlore.util.files import Lock, make_private_folder, replace_file
+from graphlore.util.files import make_private_folder, replace_file
+from graphlore.util.lock import Lock
 
 PLACES_FILE = "places.json"
 

@@ -22,7 +22,8 @@ from graphlore.runtime.project import Project
 from graphlore.runtime.verb import Arguments, verb
 from graphlore.text.fence import as_data, fenced, to_json
 from graphlore.text.tokens import clip, count_tokens
-from graphlore.util.files import Lock, make_private_folder, replace_file
+from graphlore.util.files import make_private_folder, replace_file
+from graphlore.util.lock import Lock
 from graphlore.util.validation import Name
 
 _AT_WORK_SECONDS = 4 * 3600

@@ -15,7 +15,8 @@ from graphlore.runtime.extension import Extension, Proceed
 from graphlore.runtime.verb import Arguments, verb
 from graphlore.store.changes import FOREVER
 from graphlore.text.times.moments import stamp
-from graphlore.util.files import Lock, make_private_folder, replace_file
+from graphlore.util.files import make_private_folder, replace_file
+from graphlore.util.lock import Lock
 
 _PAST = "pauses"
 

@@ -10,7 +10,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from graphlore.errors import Forbidden, GraphloreError, InvalidInput
 from graphlore.features.privacy.masking import redact_json
 from graphlore.hooks.event import Action, HookEvent, Outcome
-from graphlore.hooks.mailbox import Mailbox, write_private
+from graphlore.hooks.mailbox import Mailbox
 from graphlore.log.activity import TOOL_CALLED
 from graphlore.log.event import new_id
 from graphlore.remote.protocol import BadToken, EventId
@@ -20,6 +20,7 @@ from graphlore.runtime.hook_step import Hook
 from graphlore.runtime.verb import Arguments, verb
 from graphlore.runtime.workspace import Workspace
 from graphlore.text.times.moments import stamp
+from graphlore.util.files import replace_file
 from graphlore.util.validation import Moment, Name
 
 WHOLE_OUTPUT_CHARS = 1000  # longer output goes to a blob, and only its head stays here
@@ -95,7 +96,7 @@ def record(
     }
     if hook.call.workspace.server:
         name = f"{event.at:017.6f}-{call['id']}.json"
-        write_private(hook.mailbox.outbox / name, json.dumps(call).encode(), durably=True)
+        replace_file(hook.mailbox.outbox / name, json.dumps(call).encode(), parents=True)
     else:
         hook.ask(hook_activity, calls=[call])
 

@@ -10,10 +10,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from graphlore.errors import GraphloreError, NotFound
-from graphlore.hooks.mailbox import write_private
 from graphlore.log.project_folders import project_folder
 from graphlore.runtime.call import Call
 from graphlore.settings import Settings
+from graphlore.util.files import replace_file
 
 _ID = re.compile(r"out-[0-9a-f]{16}")
 _SOURCE_CHARS = 200
@@ -40,8 +40,10 @@ class Blobs:
         id = _id_of(data)
         sessions = list(dict.fromkeys([*self._described(id).get("sessions", ()), session]))
         described = {"source": source[:_SOURCE_CHARS], "sessions": sessions}
-        write_private(self.folder / f"{id}.txt", data, durably=True)
-        write_private(self.folder / f"{id}.json", json.dumps(described).encode())
+        replace_file(self.folder / f"{id}.txt", data, parents=True)
+        replace_file(
+            self.folder / f"{id}.json", json.dumps(described).encode(), durably=False, parents=True
+        )
         prune(self._settings)
         return id
 

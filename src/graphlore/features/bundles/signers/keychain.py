@@ -20,7 +20,8 @@ from graphlore.features.bundles.signers.keys import (
 from graphlore.log.keys import load_secret
 from graphlore.runtime.backup import SIGNERS
 from graphlore.text.times.moments import stamp
-from graphlore.util.files import Lock, make_private_folder, replace_file
+from graphlore.util.files import make_private_folder, replace_file
+from graphlore.util.lock import Lock
 from graphlore.util.strict_json import EXACT, Stamp, canonical, conform, load, load_first_line
 
 T = TypeVar("T")
