@@ -12,7 +12,7 @@ from datetime import UTC, datetime
 import graphlore
 from graphlore.features.llm import prompts
 from graphlore.features.llm.chat import Llm
-from graphlore.features.llm.subjects import Said
+from graphlore.features.llm.subjects import Excerpt
 
 TURNS = [
     "Last Friday Priya moved the job queue from Celery to Dramatiq.",
@@ -40,7 +40,7 @@ FILE = "src/graphlore/util/network.py"
 
 
 def judge(llm: Llm, pair: tuple[str, str]) -> bool:
-    notes = (Said(text=text, speaker="note", at=datetime.now(UTC)) for text in pair)
+    notes = (Excerpt(text=text, speaker="note", at=datetime.now(UTC)) for text in pair)
     return bool(prompts.verdict(llm, *notes))
 
 

@@ -20,9 +20,9 @@ import numpy as np
 
 from bench.common import DATA, print_table
 from bench.quality import product, scoring, sets
-from graphlore.features.learning import events, gate, ranking
-from graphlore.features.learning.lessons import Lessons
-from graphlore.features.memory.recall import Recall, recall
+from graphlore.features.learning import events, novelty, ranking
+from graphlore.features.learning.marks import MemoryMarks
+from graphlore.features.memory.recall import Recall
 from graphlore.projection import decisions
 from graphlore.projection.provenance import Provenance
 from graphlore.recall import search
@@ -110,7 +110,7 @@ class Life:
 
     def capture(self, batch):
         """As `remember` does, but with one fsync for many."""
-        annotators = [partial(gate.twin_link, self.project)]
+        annotators = [partial(novelty.twin_link, self.project)]
 
         def record(log, each):
             draft, then = decisions.Draft(each.body), Provenance(at=each.at)
@@ -134,7 +134,8 @@ class Life:
         arguments = Recall(query=given["query"], cues=cues_of(given["query"]))
         for name, settings in variants.items():
             call = Call(self.memory._workspace, None, Caller(AGENT), silent)
-            ranking.use_lessons(recall, call, lambda _: None, arguments)
+            call.extensions.append(ranking.EXTENSION)
+            ranking.note_cues(call, lambda _: None, arguments)
             self.project.settings = self.project.settings.model_copy(update=settings)
             with patch.object(search, "retrieve", retrieve_once):
                 answer = search.search(
@@ -182,7 +183,7 @@ class Life:
 
     def check_replay(self, now):
         def saliences():
-            return Lessons(self.project, self.refs, now).saliences(list(self.refs))
+            return MemoryMarks(self.project, self.refs, now).saliences(list(self.refs))
 
         before = saliences()
         self.project.journal.reindex()

@@ -1,5 +1,8 @@
-"""Finding records in the activity chain. Its files are searched as bytes, newest first, and only
-the lines that match are parsed and checked. So there is no index for a recall to keep up."""
+"""Searches the activity chain for receipts and tool calls.
+
+Its files are scanned as bytes, newest first, and only the lines that match are parsed and checked.
+So a recall has no index to update.
+"""
 
 import json
 import os
@@ -32,7 +35,7 @@ def since(project: Project, moment: datetime, *words: str) -> Iterator[Event]:
 
 
 def moment_of(record: Event) -> float:
-    """When it happened, in Unix seconds. Its own time is that of its batch."""
+    """When it happened, in Unix seconds. The record's own time is when its batch was written."""
     said = (record.body or {}).get("happened_at")
     return (datetime.fromisoformat(said) if said else record.at).timestamp()
 
@@ -59,7 +62,7 @@ def _back_to(moment: datetime, chain: Chain) -> Iterator[bytes]:
 
 
 def _blocks(segments: Segments) -> Iterator[bytes]:
-    """Whole lines. The first blocks are small, since most searches end there."""
+    """Blocks of whole lines, newest first. The first are small, since most searches end there."""
     size = min(_FIRST_BLOCK, _BLOCK)
     for number in reversed(segments.numbers()):
         with segments.path(number).open("rb") as file:

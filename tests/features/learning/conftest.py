@@ -4,7 +4,7 @@ import graphlore
 
 
 @pytest.fixture
-def lore():
+def ann():
     with graphlore.open(agent="ann") as opened:
         yield opened
 

@@ -8,15 +8,15 @@ def ids(reply):
     return [hit["id"] for hit in reply["hits"]]
 
 
-def flags(lore, id):
-    return lore.show(id)["flags"]
+def flags(ann, id):
+    return ann.show(id)["flags"]
 
 
 def days_ago(days):
     return datetime.now(UTC) - timedelta(days=days)
 
 
-def back_then(lore, days, verb, **arguments):
+def back_then(ann, days, verb, **arguments):
     """As a spooled write does, it arrives with the time at which it was made."""
     then = Provenance(at=days_ago(days))
-    return CATALOG.verbs[verb].call(lore._workspace, arguments, provenance=then).data
+    return CATALOG.verbs[verb].call(ann._workspace, arguments, provenance=then).data

@@ -2,24 +2,22 @@ import pytest
 
 import graphlore
 from graphlore.errors import InvalidInput, NotFound
-from graphlore.features.learning.lessons import Lessons
+from graphlore.features.learning.marks import MemoryMarks
 from tests.features.learning.helpers import back_then, days_ago, flags, ids
 from tests.features.sessions.agent import Agent
 from tests.processes import git
 
 
 def test_feedback_reorders_what_is_alike_and_lifts_nothing_else():
-    with graphlore.open(rank_by="feedback") as lore:
-        older, newer = (
-            lore.remember(f"Deploys need the {n} script.")["id"] for n in ("red", "tan")
-        )
-        aside = lore.remember("Lunch is at noon, and a script orders it.")["id"]
-        before = lore.recall("Which script do deploys need?")
+    with graphlore.open(rank_by="feedback") as ann:
+        older, newer = (ann.remember(f"Deploys need the {n} script.")["id"] for n in ("red", "tan"))
+        aside = ann.remember("Lunch is at noon, and a script orders it.")["id"]
+        before = ann.recall("Which script do deploys need?")
         assert ids(before)[:2] == [newer, older]
         for _ in range(5):
-            lore.feedback(aside, verdict="helpful")
-        lore.feedback(older, verdict="helpful")
-        after = lore.recall("Which script do deploys need?", explain=True)
+            ann.feedback(aside, verdict="helpful")
+        ann.feedback(older, verdict="helpful")
+        after = ann.recall("Which script do deploys need?", explain=True)
         assert ids(after)[:2] == [older, newer]
         assert after["hits"][0]["why"]["salience"] > 0
         assert after["hits"][1]["score"] == before["hits"][0]["score"]
@@ -28,61 +26,61 @@ def test_feedback_reorders_what_is_alike_and_lifts_nothing_else():
 def test_a_wrong_memory_leaves_the_brief_and_hooks_but_not_recall(tmp_path, monkeypatch):
     git(tmp_path / "shop", "init", "--initial-branch=main")
     monkeypatch.chdir(tmp_path / "shop")
-    with graphlore.open() as lore:
-        id = lore.remember("Refund webhooks arrive twice from the bank.", kind="gotcha")["id"]
+    with graphlore.open() as ann:
+        id = ann.remember("Refund webhooks arrive twice from the bank.", kind="gotcha")["id"]
         prompt = "Why do refund webhooks arrive twice?"
         assert id in Agent(tmp_path / "shop", "one").prompt(prompt).context
-        assert lore.feedback(id, verdict="wrong")["salience"] < 0.15
+        assert ann.feedback(id, verdict="wrong")["salience"] < 0.15
         assert id not in Agent(tmp_path / "shop", "two").prompt(prompt).context
-        assert id not in ids(lore.brief())
-        assert id in ids(lore.recall("refund webhooks"))
-        assert "disputed" in flags(lore, id)
-    with graphlore.open(fade=False) as lore:
-        assert id in ids(lore.brief())
+        assert id not in ids(ann.brief())
+        assert id in ids(ann.recall("refund webhooks"))
+        assert "disputed" in flags(ann, id)
+    with graphlore.open(fade=False) as ann:
+        assert id in ids(ann.brief())
 
 
-def test_an_adjustment_halves_in_thirty_days_and_age_alone_fades_only_talk(lore):
-    decision = back_then(lore, 900, "remember", text="We chose Postgres.", kind="decision")["id"]
-    turn = back_then(lore, 90, "remember", text="Let us look at the logs.", kind="turn")["id"]
-    assert lore.show(decision)["salience"] == 1
-    assert lore.show(turn)["salience"] == pytest.approx(0.125, abs=0.001)
-    back_then(lore, 30, "feedback", id=decision, verdict="wrong")
-    assert lore.show(decision)["salience"] == pytest.approx(0.25, abs=0.001)
-    assert decision in ids(lore.brief())
-    assert turn in ids(lore.recall("logs"))
-    assert turn not in ids(lore.brief("look at the logs"))
-    assert lore.feedback(turn, verdict="helpful")["salience"] == pytest.approx(2)
+def test_an_adjustment_halves_in_thirty_days_and_age_alone_fades_only_talk(ann):
+    decision = back_then(ann, 900, "remember", text="We chose Postgres.", kind="decision")["id"]
+    turn = back_then(ann, 90, "remember", text="Let us look at the logs.", kind="turn")["id"]
+    assert ann.show(decision)["salience"] == 1
+    assert ann.show(turn)["salience"] == pytest.approx(0.125, abs=0.001)
+    back_then(ann, 30, "feedback", id=decision, verdict="wrong")
+    assert ann.show(decision)["salience"] == pytest.approx(0.25, abs=0.001)
+    assert decision in ids(ann.brief())
+    assert turn in ids(ann.recall("logs"))
+    assert turn not in ids(ann.brief("look at the logs"))
+    assert ann.feedback(turn, verdict="helpful")["salience"] == pytest.approx(2)
 
 
-def test_pins_and_promoted_findings_never_fade(lore, other):
-    pinned = lore.remember("Never push to main.", pin=True)["id"]
-    finding = lore.finding_report("The cache is cold on Mondays.")["id"]
+def test_pins_and_promoted_findings_never_fade(ann, other):
+    pinned = ann.remember("Never push to main.", pin=True)["id"]
+    finding = ann.finding_report("The cache is cold on Mondays.")["id"]
     promoted = other.finding_review(accept=finding, promote=True)["promoted"][finding]
     for id in (pinned, promoted):
-        assert lore.feedback(id, verdict="wrong")["salience"] == 1
-    assert set(ids(lore.brief())) == {pinned, promoted}
+        assert ann.feedback(id, verdict="wrong")["salience"] == 1
+    assert set(ids(ann.brief())) == {pinned, promoted}
 
 
 @pytest.mark.parametrize(("end", "salience"), [("task_done", 2**0.25), ("task_fail", 2**-0.25)])
-def test_a_task_reflects_on_what_its_holder_was_shown(lore, end, salience):
-    used = lore.remember("Invoices are numbered by the ledger service.")["id"]
-    unused = lore.remember("Lunch is at noon.")["id"]
-    lore.recall("lunch")
-    lore.task_add("Paint the shed")
-    claim = lore.task_claim()
-    lore.recall("invoices")
-    lore.call(end, id=claim["id"], lease=claim["lease"])
-    assert lore.show(used)["salience"] == pytest.approx(salience, abs=0.001)
-    assert lore.show(unused)["salience"] == 1
+def test_a_task_reflects_on_what_its_holder_was_shown(ann, end, salience):
+    used = ann.remember("Invoices are numbered by the ledger service.")["id"]
+    unused = ann.remember("Lunch is at noon.")["id"]
+    ann.recall("lunch")
+    ann.task_add("Paint the shed")
+    claim = ann.task_claim()
+    ann.recall("invoices")
+    ann.call(end, id=claim["id"], lease=claim["lease"])
+    assert ann.show(used)["salience"] == pytest.approx(salience, abs=0.001)
+    assert ann.show(unused)["salience"] == 1
 
 
-def test_cues_favour_a_like_setting(lore):
-    red = lore.remember("Deploys need the red script.", cues={"branch": "Red"})["id"]
-    tan = lore.remember("Deploys need the tan script.", cues={"branch": "tan"})["id"]
-    assert ids(lore.recall("deploys script")) == [tan, red]
-    assert ids(lore.recall("deploys script", cues='{"branch": "red"}')) == [red, tan]
+def test_cues_favour_a_like_setting(ann):
+    red = ann.remember("Deploys need the red script.", cues={"branch": "Red"})["id"]
+    tan = ann.remember("Deploys need the tan script.", cues={"branch": "tan"})["id"]
+    assert ids(ann.recall("deploys script")) == [tan, red]
+    assert ids(ann.recall("deploys script", cues='{"branch": "red"}')) == [red, tan]
     with pytest.raises(InvalidInput, match="cues"):
-        lore.recall("deploys", cues={"mood": "good"})
+        ann.recall("deploys", cues={"mood": "good"})
 
 
 def test_the_branch_can_be_a_cue_by_itself(tmp_path, monkeypatch):
@@ -90,56 +88,56 @@ def test_the_branch_can_be_a_cue_by_itself(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path / "shop")
     git(tmp_path / "shop", "commit", "--allow-empty", "-m", "Start")
     git(tmp_path / "shop", "branch", "main")
-    with graphlore.open(auto_cues=True) as lore:
-        red = lore.remember("Deploys need the red script.")["id"]
-        lore.remember("Deploys need the tan script.", cues={"branch": "tan"})
-        assert ids(lore.recall("deploys script"))[0] == red
+    with graphlore.open(auto_cues=True) as ann:
+        red = ann.remember("Deploys need the red script.")["id"]
+        ann.remember("Deploys need the tan script.", cues={"branch": "tan"})
+        assert ids(ann.recall("deploys script"))[0] == red
 
 
-def test_a_rebuild_gives_identical_salience(lore, other):
-    known = [lore.remember(f"Service {n % 4} is owned by team {n % 4}.")["id"] for n in range(8)]
-    known += [lore.remember("The queue is Celery.", key="queue")["id"] for _ in range(10)][-1:]
-    known += [lore.remember(f"Builds {so}need a cache.")["id"] for so in ("", "often ")]
-    known.append(back_then(lore, 40, "remember", text="Let us look.", kind="turn")["id"])
+def test_a_rebuild_gives_identical_salience(ann, other):
+    known = [ann.remember(f"Service {n % 4} is owned by team {n % 4}.")["id"] for n in range(8)]
+    known += [ann.remember("The queue is Celery.", key="queue")["id"] for _ in range(10)][-1:]
+    known += [ann.remember(f"Builds {so}need a cache.")["id"] for so in ("", "often ")]
+    known.append(back_then(ann, 40, "remember", text="Let us look.", kind="turn")["id"])
     for n, verdict in enumerate(["helpful", "wrong", "irrelevant"] * 4):
         back_then(other, 7 * n % 40, "feedback", id=known[n % 5], verdict=verdict, why="Seen so.")
-    lore.task_add("Paint the shed")
-    claim = lore.task_claim()
-    lore.recall("queue")
-    lore.task_done(claim["id"], lease=claim["lease"])
-    lore.finding_review(accept=lore.consolidate()["proposals"][0]["id"], promote=True)
-    links = [lore.link(known[n], "derived-from", known[2])["id"] for n in (0, 3)]
-    lore.retract(known[2])
-    lore.forget(links[0])
-    lore.forget(known[1])
+    ann.task_add("Paint the shed")
+    claim = ann.task_claim()
+    ann.recall("queue")
+    ann.task_done(claim["id"], lease=claim["lease"])
+    ann.finding_review(accept=ann.consolidate()["proposals"][0]["id"], promote=True)
+    links = [ann.link(known[n], "derived-from", known[2])["id"] for n in (0, 3)]
+    ann.retract(known[2])
+    ann.forget(links[0])
+    ann.forget(known[1])
     known = [id for n, id in enumerate(known) if n not in (1, 5)]
-    project = lore._workspace.project()
+    project = ann._workspace.project()
 
     def learned(now=days_ago(-3)):  # noqa: B008 - one moment for both
         with project.journal.reading() as db:
             marks = db.execute("SELECT * FROM marks ORDER BY 1, 2, 3, 5").fetchall()
-        return Lessons(project, known, now).saliences(known), marks
+        return MemoryMarks(project, known, now).saliences(known), marks
 
     before = learned()
     assert len(set(before[0].values())) > 6
     project.journal.reindex()
-    lore.rebuild()
+    ann.rebuild()
     assert learned() == before
 
 
-def test_feedback_respects_privacy_and_is_forgotten_with_its_memory(lore, other, home):
-    id = lore.remember("My own note.", private=True)["id"]
+def test_feedback_respects_privacy_and_is_forgotten_with_its_memory(ann, other, home):
+    id = ann.remember("My own note.", private=True)["id"]
     with pytest.raises(NotFound):
         other.feedback(id, verdict="wrong")
-    lore.feedback(id, verdict="wrong", why="It says canary.")
-    lore.forget(id)
+    ann.feedback(id, verdict="wrong", why="It says canary.")
+    ann.forget(id)
     assert not [p for p in home.rglob("*") if p.is_file() and b"canary" in p.read_bytes()]
 
 
-def test_push_carries_feedback(lore, tmp_path):
-    id = lore.remember("Jobs go through Celery.")["id"]
-    lore.feedback(id, verdict="helpful")
+def test_push_carries_feedback(ann, tmp_path):
+    id = ann.remember("Jobs go through Celery.")["id"]
+    ann.feedback(id, verdict="helpful")
     for _ in range(2):
-        assert lore.push(to=tmp_path / "there")["refused"] == 0
+        assert ann.push(to=tmp_path / "there")["refused"] == 0
     with graphlore.open(home=tmp_path / "there") as there:
         assert there.show(id)["feedback"]["helpful"] == 1

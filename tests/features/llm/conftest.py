@@ -1,1 +1,1 @@
-from tests.features.learning.conftest import lore, other  # noqa: F401
+from tests.features.learning.conftest import ann, other  # noqa: F401

@@ -12,7 +12,7 @@ def checkout(tmp_path, monkeypatch):
 
 
 @pytest.fixture
-def team(checkout):
+def board(checkout):
     """Tests name the acting agent with `agent=`."""
     with graphlore.open() as opened:
         yield opened

@@ -15,24 +15,24 @@ def held(claim):
     return {"id": claim["id"], "lease": claim["lease"]}
 
 
-def states(team):
-    return {task["title"]: task["state"] for task in team.task_list(state="all")["tasks"]}
+def states(board):
+    return {task["title"]: task["state"] for task in board.task_list(state="all")["tasks"]}
 
 
-def promoted(team, text, **more):
+def promoted(board, text, **more):
     """The finding's id, and its memory's."""
-    id = team.finding_report(text, agent="ada", **more)["id"]
-    return id, team.finding_review(accept=id, promote=True, agent="bo")["promoted"][id]
+    id = board.finding_report(text, agent="ada", **more)["id"]
+    return id, board.finding_review(accept=id, promote=True, agent="bo")["promoted"][id]
 
 
-def project_of(team):
-    return team._workspace.project()
+def project_of(board):
+    return board._workspace.project()
 
 
-def with_key(team, user, verb, **arguments):
+def with_key(board, user, verb, **arguments):
     """The call as a team server makes it for that user's key."""
     return CATALOG.all_verbs[verb].call(
-        team._workspace, arguments, caller=Caller(user, "write", user=user)
+        board._workspace, arguments, caller=Caller(user, "write", user=user)
     )
 
 
@@ -45,6 +45,6 @@ def steps(db, work):
     return len(taken)
 
 
-def events(team):
-    journal = project_of(team).journal
+def events(board):
+    journal = project_of(board).journal
     return journal.events_after(0, journal.refresh().tip.seq, 10**9)[0]

@@ -17,44 +17,44 @@ from tests.processes import git
 from tests.remote.team_server import texts
 
 
-def test_a_phase_closes_only_with_evidence_that_exists_for_every_item(team, checkout):
+def test_a_phase_closes_only_with_evidence_that_exists_for_every_item(board, checkout):
     git(checkout, "init")
     git(checkout, "commit", "--allow-empty", "-m", "Begin")
     (checkout / "plan.md").write_text("A plan")
-    team.mission_start("Tame the walrus", phases=["Plan: written; merged; agreed", "Do: done"])
-    team.task_add("later", phase=2)
+    board.mission_start("Tame the walrus", phases=["Plan: written; merged; agreed", "Do: done"])
+    board.task_add("later", phase=2)
     for missing in ("file:absent.md", "commit:abcdef1", "memory:nothing", "command:make", "hm"):
         with refused("evidence: "):
-            team.phase_close(evidence=[missing])
+            board.phase_close(evidence=[missing])
     with refused("lacks evidence for item 2, 3"):
-        team.phase_close(evidence="plan.md")
+        board.phase_close(evidence="plan.md")
     with refused("items 1 to 3, and no 4"):
-        team.phase_check("4=plan.md")
-    wrong = team.remember("We agreed.")["id"]
-    assert team.phase_check({"2": "commit:HEAD", "3": wrong})["missing"] == [1]
-    team.retract(wrong)
+        board.phase_check("4=plan.md")
+    wrong = board.remember("We agreed.")["id"]
+    assert board.phase_check({"2": "commit:HEAD", "3": wrong})["missing"] == [1]
+    board.retract(wrong)
     with refused("item 3"):
-        team.phase_close(evidence="1=file:plan.md:1")
-    assert states(team) == {"later": "blocked"}
+        board.phase_close(evidence="1=file:plan.md:1")
+    assert states(board) == {"later": "blocked"}
 
-    team.phase_close(evidence=["plan.md", team.remember("Yes.")["id"]], summary="Use herring.")
-    (checkpoint,) = texts(team, "walrus herring checkpoint")
+    board.phase_close(evidence=["plan.md", board.remember("Yes.")["id"]], summary="Use herring.")
+    (checkpoint,) = texts(board, "walrus herring checkpoint")
     assert f"merged: commit:{git(checkout, 'rev-parse', 'HEAD')[:12]}" in checkpoint
-    assert states(team) == {"later": "ready"}
+    assert states(board) == {"later": "ready"}
     with refused("phase 1 is closed. Allowed next: phase_check or phase_close of phase 2"):
-        team.phase_close(phase=1)
-    assert team.phase_close(evidence="plan.md")["state"] == "done"
+        board.phase_close(phase=1)
+    assert board.phase_close(evidence="plan.md")["state"] == "done"
     with refused("no mission is active"):
-        team.phase_close()
+        board.phase_close()
 
 
-def test_a_template_is_read_as_people_save_it(team, checkout):
+def test_a_template_is_read_as_people_save_it(board, checkout):
     text = (
         '\ufeffObjective = "Ship"\r\n\r\n[[Phases]]\r\nName = "One"\r\nchecklist = ["a", "b"]\r\n'
     )
     (checkout / "plan.toml").write_bytes(text.encode())
-    team.mission_start(template="plan.toml")
-    status = team.mission_status()
+    board.mission_start(template="plan.toml")
+    status = board.mission_status()
     assert (status["objective"], len(status["phase"]["checklist"])) == ("Ship", 2)
 
 
@@ -68,11 +68,11 @@ def test_a_template_is_read_as_people_save_it(team, checkout):
         (b'phases = ["a: b"]', "objective: is required"),
     ],
 )
-def test_a_bad_template_is_refused_by_name(team, checkout, content, why):
+def test_a_bad_template_is_refused_by_name(board, checkout, content, why):
     if content:
         (checkout / "plan.toml").write_bytes(content)
     with refused(why):
-        team.mission_start(template="plan.toml")
+        board.mission_start(template="plan.toml")
 
 
 @settings(max_examples=60)
@@ -84,36 +84,36 @@ def test_any_text_is_parsed_or_refused(text):
         assert all(p["name"] and p["checklist"] for p in parse(Template, {"phases": text}).phases)
 
 
-def test_abandoning_cancels_the_missions_tasks(team):
-    team.mission_start("Old")
-    a, b = (team.task_add(title)["id"] for title in "ab")
-    team.task_depend(a, on=b)
-    team.mission_abandon()
-    assert states(team) == {"a": "cancelled", "b": "cancelled"}
-    assert team.mission_list()["missions"][0]["state"] == "abandoned"
+def test_abandoning_cancels_the_missions_tasks(board):
+    board.mission_start("Old")
+    a, b = (board.task_add(title)["id"] for title in "ab")
+    board.task_depend(a, on=b)
+    board.mission_abandon()
+    assert states(board) == {"a": "cancelled", "b": "cancelled"}
+    assert board.mission_list()["missions"][0]["state"] == "abandoned"
 
 
-def test_the_status_tells_all_and_keeps_to_its_budget(team):
-    team.mission_start("Tame the walrus", phases=["Feed: buy herring; serve it", "Train: it sits"])
+def test_the_status_tells_all_and_keeps_to_its_budget(board):
+    board.mission_start("Tame the walrus", phases=["Feed: buy herring; serve it", "Train: it sits"])
     for number in range(25):
-        team.task_add(f"Task {number}: " + "carry the bucket, " * 10)
-    team.task_claim(agent="ada")
-    promoted(team, "It likes herring.")
-    promoted(team, "It may bite.", kind="risk")
+        board.task_add(f"Task {number}: " + "carry the bucket, " * 10)
+    board.task_claim(agent="ada")
+    promoted(board, "It likes herring.")
+    promoted(board, "It may bite.", kind="risk")
     for value in "12":
-        team.finding_report("Counted.", key="tusks", value=value)
-    team.agent_join(lead="chief")
-    handed = team.handoff("Half is bought.", next=["Call the fishmonger"])
-    assert texts(team, "fishmonger") == [handed["handoffs"][0]["text"]]
-    assert handed["id"] in team.message_list(agent="chief")["messages"][0]["text"]
+        board.finding_report("Counted.", key="tusks", value=value)
+    board.agent_join(lead="chief")
+    handed = board.handoff("Half is bought.", next=["Call the fishmonger"])
+    assert texts(board, "fishmonger") == [handed["handoffs"][0]["text"]]
+    assert handed["id"] in board.message_list(agent="chief")["messages"][0]["text"]
 
-    told = team.mission_status(format="text")
+    told = board.mission_status(format="text")
     for part in ("Tame the walrus", "2. [ ] serve it", "held by ada", "It likes herring."):
         assert part in told
     for part in ("tusks: 1 (", "It may bite.", "Half is bought.", "Next: finding_review (2 wai"):
         assert part in told
     for budget in (40, 200, 1000):
         for verb in ("mission_status", "finding_review"):
-            assert count_tokens(team.call(verb, max_tokens=budget, format="text")) <= budget
-            sent = json.dumps(team.call(verb, max_tokens=budget), separators=(",", ":"))
+            assert count_tokens(board.call(verb, max_tokens=budget, format="text")) <= budget
+            sent = json.dumps(board.call(verb, max_tokens=budget), separators=(",", ":"))
             assert count_tokens(sent) <= budget

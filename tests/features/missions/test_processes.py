@@ -17,7 +17,7 @@ from tests.remote.team_server import Server, environment
 ROOT = Path(__file__).parents[3]
 
 
-def test_row_30_of_16_processes_one_wins(home):
+def test_of_16_processes_one_wins(home):
     with bench.opened(home, "lead") as lead:
         id = bench.call(lead, "task_add", title="One")["id"]
     context = bench.processes()
@@ -42,7 +42,7 @@ def holds_until_killed(holder, other):
     return claim
 
 
-def test_row_30_a_holder_keeps_its_claim_until_it_is_killed(team):
+def test_a_holder_keeps_its_claim_until_it_is_killed(board):
     with stdio_server(GRAPHLORE_AGENT="ada") as holder:
 
         def more(**arguments):
@@ -56,14 +56,14 @@ def test_row_30_a_holder_keeps_its_claim_until_it_is_killed(team):
         assert more(help="task").count("Your name, if") == 1
         assert more(tool="task_done").startswith("id: is required; lease: is required\ntask_done: ")
         assert more(tool="task_take").endswith("task_renew")
-        claim = holds_until_killed(holder, team)
+        claim = holds_until_killed(holder, board)
     with refused("under another lease"):
-        team.task_done(**held(claim), agent="ada")
-    kinds = [event.type.removeprefix("task.") for event in events(team)[1:]]
+        board.task_done(**held(claim), agent="ada")
+    kinds = [event.type.removeprefix("task.") for event in events(board)[1:]]
     assert kinds == ["added", "claimed", "lapsed", "claimed"]
 
 
-def test_on_a_team_server_the_key_decides(team, checkout, tmp_path):
+def test_on_a_team_server_the_key_decides(board, checkout, tmp_path):
     with Server(tmp_path) as server:
         alice_key = server.key("alice")
         with server.open(alice_key) as alice, server.open(server.key("bob")) as bob:
@@ -88,8 +88,8 @@ def test_on_a_team_server_the_key_decides(team, checkout, tmp_path):
             assert "cannot see your files" in server.request("/api", direct, alice_key)[1]
             assert alice.phase_close(evidence="plan.md")["state"] == "done"
 
-            team.task_add("Pushed")
-            promoted(team, "Reviewed at home.")
+            board.task_add("Pushed")
+            promoted(board, "Reviewed at home.")
             assert "your own" in alice.push()["degraded"][0]
             assert [f["text"] for f in bob.finding_review()["findings"]] == ["Reviewed at home."]
 
@@ -97,12 +97,12 @@ def test_on_a_team_server_the_key_decides(team, checkout, tmp_path):
             assert (
                 '"renewal":"calls"' in server.request("/api", {"verb": "task_claim"}, alice_key)[1]
             )
-            (pulse,) = server.home.glob("projects/*/leases/*")
-            before = pulse.read_bytes()
+            (heartbeat,) = server.home.glob("projects/*/leases/*")
+            before = heartbeat.read_bytes()
             server.request("/api", {"verb": "brief"}, alice_key)
-            assert (renewed := pulse.read_bytes()) != before
+            assert (renewed := heartbeat.read_bytes()) != before
             server.request("/api", {"verb": "task_show", "arguments": {"id": "no"}}, alice_key)
-            assert pulse.read_bytes() != renewed
+            assert heartbeat.read_bytes() != renewed
             assert states(bob) == {"Short": "done", "Pushed": "held"}
 
 
@@ -125,10 +125,10 @@ def test_every_task_is_completed_once_though_workers_are_killed(home, workers, t
 
 
 def test_in_the_example_a_new_orchestrator_resumes_from_two_calls():
-    story = subprocess.check_output(
+    task_details = subprocess.check_output(
         [sys.executable, "-X", "utf8", ROOT / "examples/team.py"], encoding="utf-8", timeout=280
     )
-    told, after = re.split(r"Together: \d+ tokens", story.partition("two calls.")[2])
+    told, after = re.split(r"Together: \d+ tokens", task_details.partition("two calls.")[2])
     assert count_tokens(told) < 1500
     for part in ("to Dramatiq", "1. [x] Every job", "2. [ ] The retry", "held by cy"):
         assert part in told

@@ -43,28 +43,28 @@ class Finding:
 class Team(RuleBasedStateMachine):
     @initialize()
     def begin(self):
-        self.team = graphlore.open(uuid4().hex, similar=False)
+        self.board = graphlore.open(uuid4().hex, similar=False)
         self.tasks, self.findings, self.checked, self.phase = [], [], set(), 1
-        self.proof = self.team.remember("Proof.")["id"]
-        self.team.mission_start("Go", phases=["One: a; b", "Two: a; b"], agent="ada")
+        self.proof = self.board.remember("Proof.")["id"]
+        self.board.mission_start("Go", phases=["One: a; b", "Two: a; b"], agent="ada")
         for priority in (0, 1):
             self.add(priority)
         self.report("ada", "1")
 
     def attempt(self, is_legal, verb, **arguments):
-        before = project_of(self.team).position()[0]
+        before = project_of(self.board).position()[0]
         try:
-            reply = self.team.call(verb, **arguments)
+            reply = self.board.call(verb, **arguments)
         except graphlore.InvalidInput:
             assert not is_legal
-            assert project_of(self.team).position()[0] == before
+            assert project_of(self.board).position()[0] == before
             return None
         assert is_legal
         return reply
 
     @rule(priority=st.integers(0, 2))
     def add(self, priority):
-        self.tasks.append(Task(self.team.task_add("t", priority=priority)["id"], priority))
+        self.tasks.append(Task(self.board.task_add("t", priority=priority)["id"], priority))
 
     @rule(a=picks, b=picks)
     def depend(self, a, b):
@@ -77,7 +77,7 @@ class Team(RuleBasedStateMachine):
     def claim(self, agent, dies):
         ready = [task for task in self.tasks if task.standing() == "ready"]
         best = max(ready, key=lambda task: task.priority, default=None)
-        claim = self.team.task_claim(agent=agent, ttl=AT_ONCE if dies else "1h")
+        claim = self.board.task_claim(agent=agent, ttl=AT_ONCE if dies else "1h")
         assert claim["id"] == (best and best.id)
         if best:
             best.leases.append(claim["lease"])
@@ -95,7 +95,7 @@ class Team(RuleBasedStateMachine):
 
     @rule(agent=agents, value=st.sampled_from("112"))
     def report(self, agent, value):
-        id = self.team.finding_report("Walrus.", key="k", value=value, agent=agent)["id"]
+        id = self.board.finding_report("Walrus.", key="k", value=value, agent=agent)["id"]
         self.findings.append(Finding(id, agent, value))
 
     @rule(n=picks, agent=agents, step=st.sampled_from(["accept", "accept", "reject", "defer"]))
@@ -113,7 +113,7 @@ class Team(RuleBasedStateMachine):
         finding = pick(self.findings, n)
         claims = {f.value for f in self.findings if f.state not in ("rejected", "rolled_back")}
         if finding.state == "promoted":
-            self.team.finding_rollback(finding.id)
+            self.board.finding_rollback(finding.id)
             finding.state = "rolled_back"
         elif self.attempt(
             finding.state == "accepted" and len(claims) == 1, "finding_promote", id=finding.id
@@ -130,18 +130,18 @@ class Team(RuleBasedStateMachine):
 
     @invariant()
     def agrees(self):
-        listed = self.team.task_list(state="all")["tasks"]
+        listed = self.board.task_list(state="all")["tasks"]
         assert {t["id"]: t["state"] for t in listed} == {t.id: t.standing() for t in self.tasks}
-        listed = self.team.finding_list()["findings"]
+        listed = self.board.finding_list()["findings"]
         assert {f["id"]: f["state"] for f in listed} == {f.id: f.state for f in self.findings}
 
     def teardown(self):
-        with self.team:
-            is_known = bool(self.team.recall("walrus", kind="fact")["hits"])
+        with self.board:
+            is_known = bool(self.board.recall("walrus", kind="fact")["hits"])
             assert is_known == any(finding.state == "promoted" for finding in self.findings)
-            before = self.team.mission_status(), self.team.agent_ledger()
-            self.team.rebuild()
-            assert (self.team.mission_status(), self.team.agent_ledger()) == before
+            before = self.board.mission_status(), self.board.agent_ledger()
+            self.board.rebuild()
+            assert (self.board.mission_status(), self.board.agent_ledger()) == before
             self.agrees()
 
 

@@ -62,7 +62,7 @@ def knows(call: Call, arguments: Knows) -> Reply:
 def _predict(
     project: Project, agent: str, arguments: Knows, off: list[str]
 ) -> tuple[Confidence, list[str], list[str]]:
-    """One pass over the lanes. No memory is read from the log."""
+    """The confidence, the expected hits and what was unavailable, from one pass over the lanes."""
     now = project.journal.present()
     view = View(now, now, agent=agent)
     with project.journal.reading() as db:
@@ -77,7 +77,7 @@ def _predict(
 
 
 def prediction_for(project: Project, agent: str, memory: str) -> Json:
-    """The links by which feedback on a memory scores the agent's prediction that led to it."""
+    """The links that tie feedback on a memory to the agent's recent `knows` prediction, if any."""
     moment = project.journal.present() - _SCORED_WITHIN
     predictions = activity_search.since(project, moment, events.PREDICTED, agent)
     recent = islice(predictions, _MOST_RECEIPTS)

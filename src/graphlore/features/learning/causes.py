@@ -1,4 +1,4 @@
-"""Chains of cause and effect, along the links that state them."""
+"""`why`: follows links such as `caused` and `fixed` from a memory or an entity."""
 
 from collections.abc import Iterator
 from typing import Any, Literal, NamedTuple
@@ -91,8 +91,8 @@ def why(call: Call, arguments: Why) -> Reply:
     return Reply({"id": start.id, "chain": cards, "degraded": ready.lacks}, "\n".join(lines))
 
 
-def know_causes(call: Call, arguments: Any, reply: Reply) -> Reply:
-    """Let `link` say that it has understood a relation as causal."""
+def report_causal_link(call: Call, arguments: Any, reply: Reply) -> Reply:
+    """Add to the reply of `link` that `why` will follow the relation."""
     if (known := _RELATIONS.get(plain_relation(arguments.relation))) is None:
         return reply
     return reply.plus({"causal": known[0]}, "`why` follows it.")
@@ -109,7 +109,7 @@ def _start(call: Call, name: str) -> Ref:
 
 
 def _steps(call: Call, origin: Ref, view: View, forward: bool) -> Iterator[Step]:
-    """Stated ones first. Then those of a rare name in the memory, or of a memory with the name."""
+    """The causal links of `origin`, then those inferred through a rarely mentioned entity."""
     store = call.project.store
     with call.project.journal.reading() as db:
         ids = same_words(db, origin.id) if origin.label == MEMORY else [origin.id]

@@ -1,4 +1,4 @@
-"""The setting in which a memory is made or asked for: mission, phase, branch and tool."""
+"""Cues: the mission, phase, branch and tool in which a memory is written or recalled."""
 
 from graphlore.features.missions.queries import tasks
 from graphlore.log.event import Json
@@ -9,16 +9,16 @@ from graphlore.util.validation import MAX_NAME_CHARS
 _BRANCH = "branch cue"
 
 
-def with_branch(call: Call) -> None:
-    """The local half. The trunk is everybody's setting, so it is no cue."""
+def enclose_branch(call: Call) -> None:
+    """Beside the agent, note the current branch. The trunk is no cue, since everyone shares it."""
     if call.workspace.settings.auto_cues and call.is_beside_the_agent:
         checkout = checkout_of(call)
         branch = checkout.repository.head().branch if checkout.is_in_git else None
         call.enclosed[_BRANCH] = branch if branch and branch != checkout.repository.trunk() else ""
 
 
-def setting_of(call: Call, given: Json | None) -> Json:
-    """What the caller said, over its branch and the place of the task that it holds."""
+def cues_of_call(call: Call, given: Json | None) -> Json:
+    """The branch and the held task's mission and phase. Cues that the caller gave override them."""
     if _BRANCH not in call.enclosed:
         return given or {}
     found = {"branch": str(call.enclosed[_BRANCH])[:MAX_NAME_CHARS]}

@@ -4,13 +4,13 @@ from functools import partial
 from typing import Any
 
 from graphlore.features.admin.status import status
-from graphlore.features.learning import events, gate, notices, ranking
+from graphlore.features.learning import events, notices, novelty, ranking
 from graphlore.features.learning.calibration import knows, report_calibration
-from graphlore.features.learning.causes import know_causes, why
-from graphlore.features.learning.consolidation.verb import consolidate
+from graphlore.features.learning.causes import report_causal_link, why
+from graphlore.features.learning.consolidation.verbs import consolidate
 from graphlore.features.learning.erasure import ERASURE_RULES
 from graphlore.features.learning.feedback import credit_outcomes, feedback, show_salience
-from graphlore.features.learning.impact import impact, tell_of_withdrawal
+from graphlore.features.learning.impact import impact, report_withdrawal
 from graphlore.features.learning.questions import answer_by_finding, questions
 from graphlore.features.learning.tables import Marks
 from graphlore.features.memory.brief import brief
@@ -45,22 +45,16 @@ FEATURE = Feature(
     events=[events.FeedbackGiven, events.Reinforced, events.Credited, events.ProcedureTried],
     reducers=[Marks()],
     extends={
-        every_verb: Extension(
-            "both",
-            around=ranking.note_cues,
-            rank=ranking.rank,
-            flag=ranking.flag,
-            select=ranking.worth_telling,
-        ),
+        every_verb: ranking.EXTENSION,
         _carries_notices: Extension(section=ranking.add_notices),
-        _may_withdraw: Extension(section=tell_of_withdrawal),
-        remember: Extension("both", around=gate.gate, annotate=gate.annotate),
+        _may_withdraw: Extension(section=report_withdrawal),
+        remember: Extension("both", around=novelty.report_novelty, annotate=novelty.annotate),
         _is_finding_verb: Extension(annotate=answer_by_finding),
         task_done: Extension(section=partial(credit_outcomes, passed=True)),
         task_fail: Extension(section=partial(credit_outcomes, passed=False)),
         show: Extension(section=show_salience),
         status: Extension(section=report_calibration),
-        link: Extension(section=know_causes),
+        link: Extension(section=report_causal_link),
     },
     hooks=notices.HOOK_STEPS,
     provides=[ERASURE_RULES],

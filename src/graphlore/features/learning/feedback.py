@@ -1,4 +1,4 @@
-"""Verdicts on memories: given outright, or implied by how a task ended."""
+"""Feedback on memories: given with `feedback`, or implied by whether a task passed."""
 
 from contextlib import suppress
 from typing import Any
@@ -8,7 +8,7 @@ from pydantic import Field
 from graphlore.errors import GraphloreError
 from graphlore.features.learning import calibration, events, salience, tables
 from graphlore.features.learning.events import Verdict
-from graphlore.features.learning.lessons import Lessons
+from graphlore.features.learning.marks import MemoryMarks
 from graphlore.log.event import Json
 from graphlore.recall import activity_search
 from graphlore.recall.receipts import SHOWN
@@ -36,7 +36,7 @@ def feedback(call: Call, arguments: Feedback) -> Reply:
     scored = calibration.prediction_for(project, call.agent, id)
     given = events.FeedbackGiven(part_of=id, verdict=verdict, **scored)
     event = project.write(lambda log: given.write(log, call.agent, arguments.why, call.provenance))
-    now = _salience(Lessons(project, [id], project.journal.present()), id)
+    now = _salience(MemoryMarks(project, [id], project.journal.present()), id)
     has_faded = project.settings.fade and now < salience.FLOOR
     faded = " For now it is left out of the brief and of hooks." if has_faded else ""
     data = {"id": id, "seq": event.seq, "salience": now}
@@ -44,9 +44,9 @@ def feedback(call: Call, arguments: Feedback) -> Reply:
 
 
 def credit_outcomes(call: Call, arguments: Any, reply: Reply, *, passed: bool) -> Reply:
-    """A task's end reflects a little on what its holder was shown first meanwhile."""
+    """When a task ends, adjust the salience of the top hits that its holder was shown."""
     if call.workspace.settings.task_outcomes:
-        with suppress(GraphloreError, OSError):  # the task has ended all the same
+        with suppress(GraphloreError, OSError):  # must not fail the end of the task
             _credit(call.project, arguments.lease, passed=passed)
     return reply
 
@@ -68,7 +68,7 @@ def _credit(project: Project, lease: str, passed: bool) -> None:
 
 
 def show_salience(call: Call, arguments: Any, reply: Reply) -> Reply:
-    """Let `show` tell what was learned of a memory."""
+    """Add a memory's salience, feedback and marks to the reply of `show`."""
     if "cite" not in reply.data:
         return reply
     learned = _learned(call.project, reply.data["id"], reply.data["kind"])
@@ -77,9 +77,9 @@ def show_salience(call: Call, arguments: Any, reply: Reply) -> Reply:
 
 
 def _learned(project: Project, id: str, kind: str) -> Json:
-    lessons = Lessons(project, [id], project.journal.present())
-    learned: Json = {"salience": _salience(lessons, id)}
-    if sizes := [mark.size for mark in lessons.changes(id, ["feedback"])]:
+    marks = MemoryMarks(project, [id], project.journal.present())
+    learned: Json = {"salience": _salience(marks, id)}
+    if sizes := [mark.size for mark in marks.changes(id, ["feedback"])]:
         learned["feedback"] = {name: sizes.count(size) for name, size in salience.VERDICTS.items()}
     named = {
         "twin": tables.TWIN,
@@ -87,22 +87,22 @@ def _learned(project: Project, id: str, kind: str) -> Json:
         "answered_by": tables.ANSWERED,
         "rests_on_withdrawn": tables.DOUBTFUL,
     }
-    learned |= {name: mark.other for name, sort in named.items() for mark in lessons.of(id, sort)}
+    learned |= {name: mark.other for name, sort in named.items() for mark in marks.of(id, sort)}
     if kind == "procedure":
-        learned["record"] = _record_of(project, lessons, id)
+        learned["record"] = _record_of(project, marks, id)
     return learned
 
 
-def _record_of(project: Project, lessons: Lessons, id: str) -> Json:
-    """From the runs that `consolidate` saw, the tasks that it was shown for, and feedback."""
-    changes = lessons.changes(id, ["feedback", "outcomes"])
+def _record_of(project: Project, marks: MemoryMarks, id: str) -> Json:
+    """A procedure's successes and failures, from mined runs, task outcomes and feedback."""
+    changes = marks.changes(id, ["feedback", "outcomes"])
     ends = [mark.size > 0 for mark in changes if mark.size != salience.VERDICTS["irrelevant"]]
     with project.journal.reading() as db:
-        for finding in lessons.of(id, tables.PROMOTED):
+        for finding in marks.of(id, tables.PROMOTED):
             runs = db.execute("SELECT passed FROM tries WHERE finding = ?", (finding.other,))
             ends += [bool(passed) for (passed,) in runs]
     return {"successes": ends.count(True), "failures": ends.count(False)}
 
 
-def _salience(lessons: Lessons, id: str) -> float:
-    return round(lessons.saliences([id])[id], 3)
+def _salience(marks: MemoryMarks, id: str) -> float:
+    return round(marks.saliences([id])[id], 3)

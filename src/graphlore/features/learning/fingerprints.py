@@ -1,4 +1,4 @@
-"""Short digests, by which the log's index knows a claim, a cue or a proposal again."""
+"""Short hashes by which the index recognises a repeated claim, cue or proposal."""
 
 import hashlib
 import json
@@ -34,7 +34,7 @@ def of_cues(cues: Json) -> set[int]:
 
 
 def of_proposal(sort: str | None, sources: list[str], text: str | None) -> int:
-    """One turn may state several facts, so their words count too."""
+    """A hash of the sort and the sources. The text counts for facts, as one turn may state many."""
     return _fingerprint(sort, sorted(sources), text if sort == "fact" or not sources else None)
 
 

@@ -1,4 +1,4 @@
-"""Who and what relied on a memory."""
+"""`impact`: the sessions, tasks, findings and memories that relied on a memory."""
 
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
@@ -10,7 +10,7 @@ from typing import Any
 from pydantic import Field
 
 from graphlore.errors import GraphloreError
-from graphlore.features.learning import doubts, tables
+from graphlore.features.learning import derivations, tables
 from graphlore.features.memory.retract import Retract
 from graphlore.index import ledger
 from graphlore.log.event import Event, Json
@@ -25,8 +25,8 @@ from graphlore.text.fence import as_data, fenced
 from graphlore.text.tokens import clip
 from graphlore.util.validation import Name
 
-_MOST_RECEIPTS, _RECEIPTS_IN_PASSING = 5000, 100
-_LISTED_IN_PASSING = 5
+_MOST_RECEIPTS, _RECEIPTS_IN_A_REPLY = 5000, 100
+_LISTED_IN_A_REPLY = 5
 _MOST_REPLACED = 5
 _SOON_SECONDS = 1800  # what an agent writes this soon after a memory was shown may rest on it
 _LINE_TOKENS = 40
@@ -53,13 +53,13 @@ def impact(call: Call, arguments: Impact) -> Reply:
     return Reply(found, text)
 
 
-def tell_of_withdrawal(call: Call, arguments: Any, reply: Reply) -> Reply:
-    """Add to a write that withdrew memories what still stands, and who relied on them."""
-    return _list_impact(call, arguments, _tell_what_stands(call, arguments, reply))
+def report_withdrawal(call: Call, arguments: Any, reply: Reply) -> Reply:
+    """Add to a write that withdrew memories their remaining twins, and who relied on them."""
+    return _list_impact(call, arguments, _list_standing_twins(call, arguments, reply))
 
 
 def _list_impact(call: Call, arguments: Any, reply: Reply) -> Reply:
-    """The reply to a withdrawal says who had relied on the memory of late."""
+    """Add who recently relied on each withdrawn memory."""
     if not (withdrawn := _withdrawn_by(call, arguments, reply)):
         return reply
 
@@ -68,18 +68,18 @@ def _list_impact(call: Call, arguments: Any, reply: Reply) -> Reply:
         return activity_search.since(call.project, recorded.at, id) if recorded else ()
 
     found = []
-    with suppress(GraphloreError, OSError):  # the write stands
+    with suppress(GraphloreError, OSError):  # must not fail the write
         for id in withdrawn[:_MOST_REPLACED]:
             if id != reply.data.get("twin"):
-                found.append(_reliance(call, id, lately, _RECEIPTS_IN_PASSING, _LISTED_IN_PASSING))
+                found.append(_reliance(call, id, lately, _RECEIPTS_IN_A_REPLY, _LISTED_IN_A_REPLY))
     if not (found := [each for each in found if any(each[sort] for sort in _SORTS)]):
         return reply
     told = [f"These relied on {e['id']} (`impact` has all):\n{fenced(_lines(e))}" for e in found]
     return reply.plus({"impact": found}, *told)
 
 
-def _tell_what_stands(call: Call, arguments: Any, reply: Reply) -> Reply:
-    """Withdrawing a repeat leaves its twin, which may be another writer's."""
+def _list_standing_twins(call: Call, arguments: Any, reply: Reply) -> Reply:
+    """Add the twins that remain. Withdrawing a repeat leaves its twin, which may be another's."""
     if not (withdrawn := _withdrawn_by(call, arguments, reply)):
         return reply
     with call.project.journal.reading() as db:
@@ -101,7 +101,7 @@ def _reliance(
     call: Call, id: str, naming: Callable[[str], Iterable[Event]], most_read: int, limit: int
 ) -> Json:
     with call.project.journal.reading() as db:
-        versions = doubts.versions(db, id)
+        versions = derivations.versions(db, id)
     read = (r for each in versions for r in naming(each) if each in r.links.get("shown", ()))
     records = {r.id: r for r in islice(read, most_read) if r.type == SHOWN}
     shown = sorted(records.values(), key=activity_search.moment_of, reverse=True)

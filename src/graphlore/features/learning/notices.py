@@ -1,4 +1,4 @@
-"""Telling agents, once, that a memory which they were shown has been withdrawn."""
+"""Notices that tell an agent, once, that a memory which it was shown has been withdrawn."""
 
 import json
 from collections.abc import Collection, Iterator
@@ -10,7 +10,7 @@ from weakref import WeakKeyDictionary
 from pydantic import Field
 
 from graphlore.errors import GraphloreError
-from graphlore.features.learning.lessons import LAST_WITHDRAWAL
+from graphlore.features.learning.marks import LAST_WITHDRAWAL
 from graphlore.features.memory.remember import Remember
 from graphlore.log.event import Json
 from graphlore.recall import activity_search
@@ -26,15 +26,15 @@ from graphlore.util.files import make_private_folder, replace_file
 from graphlore.util.lock import Lock
 from graphlore.util.validation import Name
 
-_AT_WORK_SECONDS = 4 * 3600
-_MOST_LOOKED_AT, _MOST_TOLD = 50, 5
+_NOTICE_SECONDS = 4 * 3600
+_MOST_LOOKED_AT, _MOST_NOTICES = 50, 5
 _LINE_TOKENS = 30
 
 _HEADING = "Graphlore: these memories, shown to you earlier, no longer hold."
 
 _WRITTEN_BY_PROGRAMS = ("turn", "item")  # an adapter gets the reply, and would swallow a notice
 
-# For each agent, the last withdrawal as of which it is owed nothing. It spares most calls all work.
+# For each agent, the seq up to which no notice is due. With it, most calls have nothing to do.
 _settled: WeakKeyDictionary[Project, dict[str, int]] = WeakKeyDictionary()
 
 
@@ -47,7 +47,7 @@ class Withdrawal(NamedTuple):
 
 
 def added_to(reply: Reply, call: Call, arguments: Any, last: int | None) -> Reply:
-    """`last` is the seq of the last withdrawal, if the call has looked it up."""
+    """Add the notices that are due. `last` is the seq of the last withdrawal, if already known."""
     if not call.workspace.settings.notices or not call.is_read_by_agent or call.provenance.at:
         return reply
     if isinstance(arguments, Remember) and arguments.kind in _WRITTEN_BY_PROGRAMS:
@@ -59,37 +59,37 @@ def added_to(reply: Reply, call: Call, arguments: Any, last: int | None) -> Repl
         if last != before:
             recent, owes_more = _recent(call.project), False
             if news := [each for each in recent if each.seq > before and each.agent != call.agent]:
-                with _told(call, recent) as told:
-                    reply = _with_notices(call, arguments, reply, news, told)
-                    owes_more = any(each.memory not in told for each in news)
+                with _notified(call, recent) as notified:
+                    reply = _with_notices(call, arguments, reply, news, notified)
+                    owes_more = any(each.memory not in notified for each in news)
             settled[call.agent] = before if owes_more else last
     return reply
 
 
 def _with_notices(
-    call: Call, arguments: Any, reply: Reply, news: list[Withdrawal], told: dict[str, str]
+    call: Call, arguments: Any, reply: Reply, news: list[Withdrawal], notified: dict[str, str]
 ) -> Reply:
     due = []
     for each in news:
-        if each.memory not in told and _was_shown(call, each):
+        if each.memory not in notified and _was_shown(call, each):
             due.append(each)
         else:
-            told.setdefault(each.memory, "never shown")
-    if cards := _cards(call, due[:_MOST_TOLD]):
+            notified.setdefault(each.memory, "never shown")
+    if cards := _cards(call, due[:_MOST_NOTICES]):
         longer = reply.plus({"withdrawn": cards}, _text(cards))
         said = to_json(longer.data) if arguments.format == "json" else longer.text
         if (budget := getattr(arguments, "max_tokens", None)) and count_tokens(said) > budget:
             return reply  # they wait for a reply with room
         reply = longer
-    told |= {each.memory: "reply" for each in due[:_MOST_TOLD]}
+    notified |= {each.memory: "reply" for each in due[:_MOST_NOTICES]}
     return reply
 
 
 def _was_shown(call: Call, withdrawal: Withdrawal) -> bool:
-    """What a hook showed, a hook takes back."""
+    """Whether a reply showed the agent this memory. If a hook did, a hook gives the notice."""
     if (recorded := call.project.journal.event(withdrawal.memory)) is None:
         return False
-    start = max(recorded.at, datetime.fromtimestamp(withdrawal.at - _AT_WORK_SECONDS, UTC))
+    start = max(recorded.at, datetime.fromtimestamp(withdrawal.at - _NOTICE_SECONDS, UTC))
     return any(
         receipt.type == SHOWN
         and receipt.agent == call.agent
@@ -109,18 +109,20 @@ def hook_withdrawn(call: Call, arguments: Shown) -> Reply:
     call.project.journal.refresh()
     recent, cards = _recent(call.project), []
     if due := [each for each in recent if each.memory in arguments.shown]:
-        with _told(call, recent) as told:
-            cards = _cards(call, [e for e in due if told.get(e.memory) != "reply"][:_MOST_TOLD])
-            told |= {card["id"]: "hook" for card in cards}
+        with _notified(call, recent) as notified:
+            cards = _cards(
+                call, [e for e in due if notified.get(e.memory) != "reply"][:_MOST_NOTICES]
+            )
+            notified |= {card["id"]: "hook" for card in cards}
     return Reply({"withdrawn": cards, "any": bool(recent)}, _text(cards) if cards else "")
 
 
-def _tell(hook: Hook) -> Advice | None:
-    told = hook.notes.setdefault("told withdrawn", [])
-    if not (shown := [id for id in hook.notes.get("shown", []) if id not in told]):
+def _notify(hook: Hook) -> Advice | None:
+    notified = hook.notes.setdefault("told withdrawn", [])
+    if not (shown := [id for id in hook.notes.get("shown", []) if id not in notified]):
         return None
     reply = hook.ask(hook_withdrawn, shown=shown)
-    told += [card["id"] for card in reply.data["withdrawn"]]
+    notified += [card["id"] for card in reply.data["withdrawn"]]
     return Advice(reply.text)
 
 
@@ -138,14 +140,14 @@ def _recent(project: Project) -> list[Withdrawal]:
         rows = db.execute(
             "SELECT seq, memory, successor, agent, at FROM withdrawals WHERE at > ?"
             " ORDER BY at DESC LIMIT ?",
-            (datetime.now(UTC).timestamp() - _AT_WORK_SECONDS, _MOST_LOOKED_AT),
+            (datetime.now(UTC).timestamp() - _NOTICE_SECONDS, _MOST_LOOKED_AT),
         )
         return list({row[1]: Withdrawal(*row) for row in rows}.values())
 
 
 @contextmanager
-def _told(call: Call, recent: Collection[Withdrawal]) -> Iterator[dict[str, str]]:
-    """How the agent has heard of each. If the file is lost, it hears of them again."""
+def _notified(call: Call, recent: Collection[Withdrawal]) -> Iterator[dict[str, str]]:
+    """How the agent was notified of each withdrawal. If the file is lost, notices repeat."""
     folder = call.project.folder / "told"
     path = folder / call.project.journal.chain.keys.digest("told", call.agent)
     make_private_folder(folder)
@@ -153,15 +155,17 @@ def _told(call: Call, recent: Collection[Withdrawal]) -> Iterator[dict[str, str]
         before: dict[str, str] = {}
         with suppress(FileNotFoundError, ValueError, TypeError):
             before = dict(json.loads(path.read_bytes()))
-        told = dict(before)
-        yield told
-        if told != before:
-            kept = {each.memory: told[each.memory] for each in recent if each.memory in told}
+        notified = dict(before)
+        yield notified
+        if notified != before:
+            kept = {
+                each.memory: notified[each.memory] for each in recent if each.memory in notified
+            }
             replace_file(path, json.dumps(kept).encode())
 
 
 def _cards(call: Call, due: list[Withdrawal]) -> list[Json]:
-    def glimpse(id: str | None) -> str | None:
+    def excerpt(id: str | None) -> str | None:
         memory = call.project.memory(id) if id else None
         is_open = memory and (
             memory.event.agent == call.agent or "private" not in memory.event.links
@@ -170,9 +174,9 @@ def _cards(call: Call, due: list[Withdrawal]) -> list[Json]:
 
     return [
         {"id": each.memory, "text": text, "superseded_by": each.successor}
-        | {"now": glimpse(each.successor)}
+        | {"now": excerpt(each.successor)}
         for each in due
-        if (text := glimpse(each.memory))
+        if (text := excerpt(each.memory))
     ]
 
 
@@ -187,6 +191,6 @@ def _text(cards: list[Json]) -> str:
 
 
 HOOK_STEPS = [
-    HookStep("withdrawn", ["prompt", "failure"], _tell, (), _has_any),
-    HookStep("withdrawn after edits", ["after_tool"], _tell, ["edit"], _has_any),
+    HookStep("withdrawn", ["prompt", "failure"], _notify, (), _has_any),
+    HookStep("withdrawn after edits", ["after_tool"], _notify, ["edit"], _has_any),
 ]

@@ -20,8 +20,8 @@ Sort = Literal["summary", "merge", "contradiction", "procedure", "fact"]
 
 @dataclass(frozen=True)
 class Proposal:
-    """Once promoted, a merge takes its sources' place in answers, and a contradiction's verdict
-    counts as a repeat of its source."""
+    """A finding to report. Once promoted, a merge replaces its sources in answers, and a
+    contradiction's verdict counts as a repeat of its source."""
 
     sort: Sort
     text: str  # already redacted
@@ -53,7 +53,7 @@ def propose(log: Writer, proposal: Proposal) -> str | None:
 
 
 def earlier_finding(db: Connection, proposal: Proposal) -> str | None:
-    """One of the same sort from the same memories; or with none, in the same words."""
+    """The id of an earlier proposal of the same sort and sources, or with none, the same text."""
     named = [*proposal.sources, *proposal.replaces]
     mark = fingerprints.of_proposal(proposal.sort, named, proposal.text)
     row = db.execute("SELECT finding FROM proposals WHERE fingerprint = ?", (mark,)).fetchone()
@@ -61,6 +61,7 @@ def earlier_finding(db: Connection, proposal: Proposal) -> str | None:
 
 
 def is_usable(db: Connection, id: str) -> bool:
+    """Whether the memory is shared and still holds."""
     memory = ledger.standing(db, id)
     if memory is None:
         return False

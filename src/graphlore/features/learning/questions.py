@@ -43,7 +43,7 @@ _watched: WeakKeyDictionary[Project, dict[str, set[str]]] = WeakKeyDictionary()
 
 
 def answer_by_finding(call: Call, log: Writer, agent: str, links: Json, body: Json) -> Json:
-    """A promoted finding does not pass the gate, and may answer a question all the same."""
+    """Link a promoted finding to the questions that it answers, as `remember` does."""
     return answered_by(call.project, log, agent, links, body)
 
 
@@ -69,7 +69,7 @@ def answered_by(project: Project, log: Writer, agent: str, links: Json, body: Js
 
 
 def answers(text: str, question: str) -> bool:
-    """It states most of the question's words, says something more, and is sure of it."""
+    """Whether the text has most of the question's words, adds to them, and does not hedge."""
     wanted = _wanted(question)
     stated = " ".join(part for part in sentences(text) if not part.rstrip().endswith("?"))
     if _UNSURE.search(stated) or (_WHY.match(question) and not _REASON.search(stated)):
@@ -89,7 +89,7 @@ def _covers(said: set[str], wanted: set[str]) -> bool:
 def _open(
     db: Connection, now: datetime, owner: str | None, limit: int, shared: bool, among: int = -1
 ) -> list[str]:
-    """The owner's own and perhaps the `shared` ones, `among` so many of the latest questions."""
+    """The owner's open questions, and the shared ones if `shared`, from the latest `among`."""
     rows = db.execute(
         """SELECT id FROM (
             SELECT id, owner, retraction, valid_from, valid_to, expires_at FROM memories

@@ -1,114 +1,120 @@
-"""What was learned, put to use: in the order of hits, their flags, and what is told unasked."""
+"""Applies marks to a search: reorders hits, flags them, and hides faded memories from hooks."""
 
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 from graphlore.features.learning import fingerprints, notices, salience, tables
-from graphlore.features.learning.cues import setting_of, with_branch
-from graphlore.features.learning.lessons import Lessons
+from graphlore.features.learning.cues import cues_of_call, enclose_branch
+from graphlore.features.learning.marks import MemoryMarks
 from graphlore.log.event import Json
 from graphlore.recall.hits import Hit
 from graphlore.recall.ranking import Ranked
 from graphlore.recall.retrieval import Retrieved
 from graphlore.reply import Reply
 from graphlore.runtime.call import Call
-from graphlore.runtime.extension import Proceed
+from graphlore.runtime.extension import Extension, Proceed
 from graphlore.runtime.project import Project
 
 
 @dataclass
-class _Asked:
+class _CallState:
     """What one call's functions share."""
 
     cues: Json | None = None
-    lessons: dict[str, Lessons] = field(default_factory=dict)  # by project, from the ranking
+    marks: dict[str, MemoryMarks] = field(default_factory=dict)  # by project, from the ranking
     ranked: set[str] = field(default_factory=set)  # the memories that those are about
 
 
-def _asked(call: Call) -> _Asked:
-    return _Asked()
+def _call_state(call: Call) -> _CallState:
+    return _CallState()
 
 
 def note_cues(call: Call, proceed: Proceed, arguments: Any) -> Reply:
     """Keep the branch and the given cues for the ranking."""
-    with_branch(call)
-    call.state(_asked).cues = getattr(arguments, "cues", None)
+    enclose_branch(call)
+    call.state(_call_state).cues = getattr(arguments, "cues", None)
     return proceed(arguments)
 
 
 def add_notices(call: Call, arguments: Any, reply: Reply) -> Reply:
     """Tell the agent of memories that it was shown, and that have since been withdrawn."""
-    known = call.state(_asked).lessons
-    lessons = known.get(call.project.name) if known else None
-    last_withdrawal = None if lessons is None else lessons.last_withdrawal
+    known = call.state(_call_state).marks
+    marks = known.get(call.project.name) if known else None
+    last_withdrawal = None if marks is None else marks.last_withdrawal
     return notices.added_to(reply, call, arguments, last_withdrawal)
 
 
 def rank(call: Call, project: Project, found: Retrieved) -> list[Ranked]:
-    given, known = call.state(_asked).cues, call.state(_asked).lessons
+    given, known = call.state(_call_state).cues, call.state(_call_state).marks
     question, by_id = found.question, {each.passage.memory: each for each in found.ranked}
-    lessons = known[project.name] = Lessons(project, by_id, question.view.now)
-    call.state(_asked).ranked.update(by_id)
-    if not lessons:
+    marks = known[project.name] = MemoryMarks(project, by_id, question.view.now)
+    call.state(_call_state).ranked.update(by_id)
+    if not marks:
         return found.ranked
     if not (question.view.history or question.view.known_at):
-        _drop_repeats(lessons, by_id, is_dated=question.span is not None)
+        _drop_repeats(marks, by_id, is_dated=question.span is not None)
     rank_by = project.settings.rank_by
-    cues = fingerprints.of_cues(setting_of(call, given)) if "cues" in rank_by else set()
+    cues = fingerprints.of_cues(cues_of_call(call, given)) if "cues" in rank_by else set()
     if cues or any(sort in rank_by for sort in tables.STRENGTHS):
-        by_id |= {id: _favoured(by_id[id], lessons, rank_by, cues) for id in by_id if id in lessons}
+        by_id |= {id: _adjusted(by_id[id], marks, rank_by, cues) for id in by_id if id in marks}
     return sorted(by_id.values(), key=lambda each: -round(each.score, 4))
 
 
-def _drop_repeats(lessons: Lessons, by_id: dict[str, Ranked], is_dated: bool) -> None:
-    """Saying a thing again does not make it more recent, unless a time was asked about."""
-    for id, shown in lessons.spoken_for(list(by_id), prefer_first=is_dated).items():
+def _drop_repeats(marks: MemoryMarks, by_id: dict[str, Ranked], is_dated: bool) -> None:
+    """Keep one hit of each group of repeats: the original, or the best if the query is dated."""
+    for id, shown in marks.hidden(list(by_id), prefer_first=is_dated).items():
         dropped = by_id.pop(id)
-        if shown and lessons.of(id, tables.MERGED) and dropped.score > by_id[shown].score:
+        if shown and marks.of(id, tables.MERGED) and dropped.score > by_id[shown].score:
             by_id[shown] = replace(by_id[shown], score=dropped.score)
 
 
-def _favoured(ranked: Ranked, lessons: Lessons, rank_by: tuple[str, ...], cues: set[int]) -> Ranked:
+def _adjusted(
+    ranked: Ranked, marks: MemoryMarks, rank_by: tuple[str, ...], cues: set[int]
+) -> Ranked:
     id, shares = ranked.passage.memory, {}
-    if doublings := lessons.strength(id, rank_by):
+    if doublings := marks.strength(id, rank_by):
         if doublings > 0:
             shares["salience"] = salience.PER_DOUBLING * doublings * ranked.on_topic
-        elif not (ranked.passage.pinned or lessons.of(id, tables.PROMOTED)):
+        elif not (ranked.passage.pinned or marks.of(id, tables.PROMOTED)):
             shares["salience"] = salience.PER_DOUBLING * doublings
-    if cues and (alike := cues.intersection(mark.other for mark in lessons.of(id, tables.CUE))):
-        shares["cues"] = salience.ALIKE_SETTING * len(alike) / len(cues) * ranked.on_topic
+    if cues and (alike := cues.intersection(mark.other for mark in marks.of(id, tables.CUE))):
+        shares["cues"] = salience.MATCHING_CUES * len(alike) / len(cues) * ranked.on_topic
     return ranked.plus(shares) if shares else ranked
 
 
 def flag(call: Call, hits: list[Hit]) -> list[Hit]:
-    known = call.state(_asked).lessons
+    known = call.state(_call_state).marks
     for name in {hit.project for hit in hits}:
         project = call.open(name) if name else call.project
         ids = {hit.memory.id for hit in hits if hit.project == name}
-        lessons = known.get(project.name)
-        if lessons is None or not ids <= call.state(_asked).ranked:
-            lessons = Lessons(project, ids, project.journal.present())
-        if lessons:
-            hits = [_with_flags(hit, lessons) if hit.project == name else hit for hit in hits]
+        marks = known.get(project.name)
+        if marks is None or not ids <= call.state(_call_state).ranked:
+            marks = MemoryMarks(project, ids, project.journal.present())
+        if marks:
+            hits = [_with_flags(hit, marks) if hit.project == name else hit for hit in hits]
     return hits
 
 
-def _with_flags(hit: Hit, lessons: Lessons) -> Hit:
-    if (id := hit.memory.id) not in lessons:
+def _with_flags(hit: Hit, marks: MemoryMarks) -> Hit:
+    if (id := hit.memory.id) not in marks:
         return hit
-    for mark in lessons.of(id, tables.DOUBTFUL, tables.ANSWERED):
-        hit = hit.flagged(mark.sort) if mark.at <= lessons.now else hit
-    is_disputed = salience.salience(lessons.strength(id, ["feedback"])) < salience.FLOOR
+    for mark in marks.of(id, tables.DOUBTFUL, tables.ANSWERED):
+        hit = hit.flagged(mark.sort) if mark.at <= marks.now else hit
+    is_disputed = salience.salience(marks.strength(id, ["feedback"])) < salience.FLOOR
     return hit.flagged("disputed") if is_disputed else hit
 
 
-def worth_telling(call: Call, ids: list[str]) -> list[str]:
+def worth_showing(call: Call, ids: list[str]) -> list[str]:
+    """The ids that are not repeats, answered questions or faded."""
     project = call.project
-    lessons = Lessons(project, ids, project.journal.present())
-    if lessons:
-        hidden = lessons.spoken_for(ids)
-        ids = [id for id in ids if id not in hidden and not lessons.of(id, tables.ANSWERED)]
+    marks = MemoryMarks(project, ids, project.journal.present())
+    if marks:
+        hidden = marks.hidden(ids)
+        ids = [id for id in ids if id not in hidden and not marks.of(id, tables.ANSWERED)]
     if not (ids and project.settings.fade):
         return ids
-    saliences = lessons.saliences(ids)
+    saliences = marks.saliences(ids)
     return [id for id in ids if saliences.get(id, 1) >= salience.FLOOR]
+
+
+EXTENSION = Extension("both", around=note_cues, rank=rank, flag=flag, select=worth_showing)

@@ -1,6 +1,7 @@
-"""Every number that salience depends on, and its arithmetic. Nothing here reads a clock.
+"""The constants and arithmetic of salience.
 
-A strength is in doublings: each event adds to it, and what it added halves every 30 days.
+A memory's salience is 2 to the power of its strength. Each event adds to the strength, and what it
+added halves every 30 days.
 """
 
 from collections.abc import Iterable
@@ -14,21 +15,21 @@ OUTCOME = 0.25  # up for a task that was done, down for one that failed
 REPEATS = {"redundant": 0.5, "reinforcing": 0.25}
 REPEATS_COUNTED = 8  # the latest; so a loop can neither slow a recall nor outvote feedback
 
-# What is added to a hit's score: for each doubling, and for a setting that is wholly alike.
+# What is added to a hit's score: for each doubling, and for cues that all match.
 PER_DOUBLING = 0.5
-ALIKE_SETTING = 1.0
+MATCHING_CUES = 1.0
 
-PASSING_KINDS = ("turn", "output", "tool_output")  # these alone fade when unused
+FADING_KINDS = ("turn", "output", "tool_output")  # these alone fade when unused
 
 
 def strength(changes: Iterable[tuple[float, float]], now: float) -> float:
-    """From each change's time and size."""
+    """The sum of the changes, each a time and a size, after their decay."""
     total = sum(size * _left_after(now - at) for at, size in changes if at <= now)
     return min(max(total, LEAST), MOST)
 
 
 def salience(doublings: float, unused_for: float = 0) -> float:
-    """1 for a memory of which nothing was learned."""
+    """It is 1 for a memory with no feedback, outcomes or repeats."""
     return float(2**doublings * _left_after(max(unused_for, 0)))
 
 

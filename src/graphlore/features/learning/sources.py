@@ -11,7 +11,8 @@ _MOST_MEMORIES = 20_000
 
 
 def latest(project: Project, session: str | None = None) -> list[str]:
-    """Those that are shared and hold, and for which no other speaks. `session` is a digest."""
+    """The latest current, shared memories, without repeats and merged ones. `session` is a
+    digest."""
     now = stamp(project.journal.present())
     with project.journal.reading() as db:
         rows = db.execute(
@@ -27,10 +28,10 @@ def latest(project: Project, session: str | None = None) -> list[str]:
 
 
 def read(project: Project, ids: Iterable[str]) -> Iterator[Memory]:
-    """Without a model's: a proposal that quoted one would pass its words off as a user's."""
+    """Read them, except those that a model wrote: a proposal would pass those off as a user's."""
     return (memory for memory in map(project.memory, ids) if memory and not memory.is_by_a_model)
 
 
 def is_a_statement(memory: Memory) -> bool:
-    """Only these can agree or conflict."""
+    """Whether it is a note that can agree or conflict with another."""
     return memory.is_note and memory.kind not in ("question", "summary", "item")

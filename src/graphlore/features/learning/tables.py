@@ -1,9 +1,9 @@
-"""What the log says of each memory beyond its words, in the journal's index. It holds no text."""
+"""The tables of learning, in the log's index: marks, derivations and proposals. No text is kept."""
 
 import json
 from sqlite3 import Connection
 
-from graphlore.features.learning import doubts, events, fingerprints, salience
+from graphlore.features.learning import derivations, events, fingerprints, salience
 from graphlore.features.missions import events as missions
 from graphlore.index import ledger
 from graphlore.index.memory import LINKED, RECORDED, RETRACTED, owner_of, recorded_at, valid_from
@@ -13,12 +13,12 @@ from graphlore.log.event import Event
 STRENGTHS = ("feedback", "outcomes", "repeats")  # the event that changed the strength by `size`
 CUE = "cue"  # a fingerprint of the cue
 TWIN = "twin"  # the memory that it repeats
-MERGED = "merged"  # the memory that now speaks for it
-DOUBTFUL, RENEWED = doubts.DOUBTFUL, doubts.RENEWED
+MERGED = "merged"  # the memory that it was merged into
+DOUBTFUL, RENEWED = derivations.DOUBTFUL, derivations.RENEWED
 ANSWERED = "answered"  # the memory that answers it
 PROMOTED = "promoted"  # its finding
 
-_MOST_KIN = 50
+_MOST_REPEATS = 50
 _DERIVING = ("derivedfrom", "basedon")
 _ENDS_OF_A_CLAIM = (
     missions.TaskDone.TYPE,
@@ -53,8 +53,8 @@ class Marks:
     """
 
     def apply(self, db: Connection, event: Event) -> None:
-        if take_in := _BY_TYPE.get(event.type):
-            take_in(db, event)
+        if handle := _BY_TYPE.get(event.type):
+            handle(db, event)
         for erased in event.erases:
             _undo_effects(db, erased)
             db.execute("DELETE FROM marks WHERE memory = ?1 OR other = ?1", (erased,))
@@ -70,7 +70,7 @@ def plain_relation(relation: str) -> str:
 
 
 def shown_for(db: Connection, memory: str) -> str:
-    """The one that answers show for a repeat or a renewed version; else itself."""
+    """The memory that answers show in place of a repeat or a renewed version; else itself."""
     rows = db.execute(
         """WITH RECURSIVE line(id) AS (
             SELECT ?1 UNION
@@ -82,11 +82,11 @@ def shown_for(db: Connection, memory: str) -> str:
 
 
 def same_words(db: Connection, memory: str) -> list[str]:
-    """The ids under which its words are known. A writer links the one that it was given."""
+    """The ids of the memories with the same words. A link may name any of them."""
     shown = shown_for(db, memory)
     query = "SELECT memory FROM marks WHERE other = ? AND sort = ? ORDER BY at DESC LIMIT ?"
-    repeats = [id for (id,) in db.execute(query, (shown, TWIN, _MOST_KIN))]
-    return list(dict.fromkeys([memory, *doubts.versions(db, shown), *repeats]))
+    repeats = [id for (id,) in db.execute(query, (shown, TWIN, _MOST_REPEATS))]
+    return list(dict.fromkeys([memory, *derivations.versions(db, shown), *repeats]))
 
 
 def _original_of(db: Connection, memory: str) -> str:
@@ -129,7 +129,7 @@ def _recorded(db: Connection, event: Event) -> None:
         _mark(db, links["twin"], RENEWED, event, event.id)
     elif twin:
         _mark(db, event.id, TWIN, event, twin)
-        doubts.derive(db, twin, event.id, "repeats", event)
+        derivations.derive(db, twin, event.id, "repeats", event)
     if twin:
         _repeat(db, event.id if is_a_renewal else twin, event, event.id, "redundant")
     if body and isinstance(body.get("cues"), dict):
@@ -139,7 +139,7 @@ def _recorded(db: Connection, event: Event) -> None:
         _mark(db, question, ANSWERED, event, _original_of(db, event.id))
     for older in links.get("supersedes", ()):
         if older != twin and valid_from(event) <= event.at:
-            doubts.withdraw(db, older, event, successor=event.id)
+            derivations.withdraw(db, older, event, successor=event.id)
 
 
 def _linked(db: Connection, event: Event) -> None:
@@ -152,11 +152,11 @@ def _linked(db: Connection, event: Event) -> None:
     elif relation == "answeredby":
         _answered(db, event, source, target)
     elif relation in _DERIVING and _may_mark(db, event, source):
-        doubts.derive(db, target, source, event.id, event)
+        derivations.derive(db, target, source, event.id, event)
 
 
 def _answered(db: Connection, link: Event, question: str, answer: str) -> None:
-    """Only a question is closed: any other memory would leave the brief for it."""
+    """Mark a question as answered. No other kind is marked, or it would drop out of the brief."""
     question, answer = _original_of(db, question), _original_of(db, answer)
     is_fit = db.execute(
         """SELECT 1 FROM memories asked, memories said WHERE asked.id = ? AND said.id = ?
@@ -176,11 +176,11 @@ def _may_mark(db: Connection, link: Event, id: str) -> bool:
 
 def _retracted(db: Connection, event: Event) -> None:
     _undo_effects(db, event.links["target"])
-    doubts.withdraw(db, event.links["target"], event)
+    derivations.withdraw(db, event.links["target"], event)
 
 
 def _undo_effects(db: Connection, id: str) -> None:
-    """What a memory or a link did to others ends with it."""
+    """Remove the marks that a retracted or erased memory or link left on others."""
     query = "DELETE FROM marks WHERE other = ? AND sort IN (?, ?, 'repeats')"
     db.execute(query, (id, MERGED, ANSWERED))
     db.execute(
@@ -193,7 +193,7 @@ def _undo_effects(db: Connection, id: str) -> None:
     db.execute("DELETE FROM answer_links WHERE link = ?", (id,))
     link = ledger.standing(db, id)
     if link and db.execute("SELECT 1 FROM authors WHERE seq = ?", (link.seq,)).fetchone() is None:
-        doubts.unlink(db, id)
+        derivations.unlink(db, id)
 
 
 def _feedback(db: Connection, event: Event) -> None:
@@ -230,7 +230,7 @@ def _claimed(db: Connection, event: Event) -> None:
     db.execute("INSERT INTO holdings VALUES (?, ?, ?, ?, NULL)", row)
 
 
-def _let_go(db: Connection, event: Event) -> None:
+def _claim_ended(db: Connection, event: Event) -> None:
     row = (recorded_at(event).timestamp(), event.links["task"])
     db.execute("UPDATE holdings SET until = ? WHERE task = ? AND until IS NULL", row)
 
@@ -238,7 +238,7 @@ def _let_go(db: Connection, event: Event) -> None:
 def _reported(db: Connection, event: Event) -> None:
     cited, said = event.links.get("cites", []), event.body or {}
     for source in cited:
-        doubts.derive(db, source, event.id, "cites", event)
+        derivations.derive(db, source, event.id, "cites", event)
     if event.agent == events.PROPOSER:
         sort, sources = said.get("proposal"), [*cited, *event.links.get("replaces", ())]
         mark = fingerprints.of_proposal(sort, sources, said.get("text")) if said else None
@@ -252,7 +252,7 @@ def _promoted(db: Connection, event: Event) -> None:
     links, memory = event.links, event.links["memory"]
     _mark(db, memory, PROMOTED, event, links["finding"])
     for source in links.get("cites", ()):
-        doubts.derive(db, source, memory, "cites", event)
+        derivations.derive(db, source, memory, "cites", event)
     query = "SELECT sort, sources FROM proposals WHERE finding = ?"
     for sort, sources in db.execute(query, (links["finding"],)).fetchall():
         for source in json.loads(sources):
@@ -272,7 +272,7 @@ _BY_TYPE = {
     events.Credited.TYPE: _credited,
     events.ProcedureTried.TYPE: _tried,
     missions.TaskClaimed.TYPE: _claimed,
-    **dict.fromkeys((*_ENDS_OF_A_CLAIM, missions.TaskCancelled.TYPE), _let_go),
+    **dict.fromkeys((*_ENDS_OF_A_CLAIM, missions.TaskCancelled.TYPE), _claim_ended),
     missions.FindingReported.TYPE: _reported,
     missions.FindingPromoted.TYPE: _promoted,
 }

@@ -1,4 +1,4 @@
-"""Logging a model's answer: proposals for review, and that it has seen the subject."""
+"""Logs a model's answer: its proposals, and the fact that it has examined the subject."""
 
 from pydantic import Field
 
@@ -52,7 +52,7 @@ def llm_keep(call: Call, arguments: Answered) -> Reply:
 
 
 def _proposal(project: Project, log: Writer, answered: Answered, claim: Claim) -> Proposal | None:
-    """The model chooses no kind, and so can make no decision, preference or procedure."""
+    """The proposal for a claim. We set its kind, so a model cannot write a decision or a rule."""
     subject, evidence = answered.subject, [f"{WRITTEN_BY}{answered.model}"]
     if subject.task == "verdict":
         earlier, id = subject.sources

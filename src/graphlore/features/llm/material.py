@@ -1,4 +1,5 @@
-"""Choosing what a model has yet to see. Private and foreign memories are never among it."""
+"""Chooses the subjects that a model has yet to examine. Private and foreign memories are left
+out."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -9,7 +10,7 @@ from pydantic import Field
 
 from graphlore.errors import NotFound, StoreUnavailable
 from graphlore.features.learning import sources
-from graphlore.features.llm.subjects import Said, Subject, Task
+from graphlore.features.llm.subjects import Excerpt, Subject, Task
 from graphlore.features.llm.tables import is_examined
 from graphlore.features.privacy.masking import redact_name
 from graphlore.index.memory import Memory, is_turn
@@ -58,11 +59,11 @@ def llm_material(call: Call, arguments: Wanted) -> Reply:
         "file": iter(arguments.files),
     }[arguments.task]
     found = list(islice(filter(is_new, subjects), arguments.limit + 1))
-    listed = list(map(_with_words, found[: arguments.limit]))
+    listed = list(map(_with_excerpts, found[: arguments.limit]))
     return Reply({"subjects": listed, "more": len(found) > arguments.limit}, "")
 
 
-def _with_words(subject: Subject) -> Json:
+def _with_excerpts(subject: Subject) -> Json:
     said = [each.model_dump(mode="json") for each in subject.said]
     return subject.model_dump(mode="json") | {"said": said}
 
@@ -84,7 +85,7 @@ def _turns(memories: Iterator[Memory]) -> Iterator[Subject]:
 
 
 def _pairs(call: Call, memories: Iterator[Memory]) -> Iterator[Subject]:
-    """Notes that are alike in words or in meaning."""
+    """Pairs of notes that are alike in words or in meaning."""
     if not (ready := call.project.prepare_read(call.progress)).store:
         raise StoreUnavailable(f"similar notes were {ready.lacks[-1]}")
     seen, usable = set(), set(sources.latest(call.project))
@@ -120,7 +121,7 @@ def _sessions(project: Project, memories: Iterator[Memory], is_named: bool) -> I
 
 def _subject(task: Task, memories: Sequence[Memory], most_chars: int) -> Subject:
     said = [
-        Said(text=m.text[:most_chars], speaker=m.body.get("speaker", m.kind), at=m.at)
+        Excerpt(text=m.text[:most_chars], speaker=m.body.get("speaker", m.kind), at=m.at)
         for m in memories
     ]
     return Subject(task=task, sources=tuple(memory.id for memory in memories), said=said)

@@ -1,4 +1,4 @@
-"""What the model is asked, and what of each answer is believed enough to be reviewed."""
+"""The prompts, and the checks that an answer must pass before it is proposed."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -8,7 +8,7 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, ConfigDict, Field
 
 from graphlore.features.llm.chat import Llm, Prompt, UnusableReply
-from graphlore.features.llm.subjects import Claim, Said
+from graphlore.features.llm.subjects import Claim, Excerpt
 from graphlore.text.sentences import sentences
 from graphlore.text.terms import STOP_TERMS, terms
 from graphlore.text.times.spans import named_span
@@ -83,25 +83,25 @@ _SUMMARY = Prompt(
 )
 
 
-def facts(llm: Llm, turn: Said) -> list[Claim]:
+def facts(llm: Llm, turn: Excerpt) -> list[Claim]:
     claims = {}
     for part in list(_parts(turn.text))[:MOST_PARTS]:
         for found in llm.ask(_FACTS, {"speaker": turn.speaker, "text": part}, Facts).facts:
             text, source = _one_line(found.fact), f"{turn.speaker}: {part}"
-            if "?" not in text and _rests_on(text, source, _FACT_SHARE):
+            if "?" not in text and _is_supported(text, source, _FACT_SHARE):
                 names = (_one_line(name) for name in found.entities)
                 about = [n for n in dict.fromkeys(names) if n and _is_in(n, source)]
                 claims[text] = Claim(text=text, about=about, at=_date(found.when, part, turn.at))
     return list(claims.values())
 
 
-def verdict(llm: Llm, earlier: Said, later: Said) -> list[Claim]:
-    """The claim is the later note, in its writer's words."""
+def verdict(llm: Llm, earlier: Excerpt, later: Excerpt) -> list[Claim]:
+    """If the notes contradict each other, one claim: the later note, in its writer's words."""
     answer = llm.ask(_VERDICT, {"earlier": earlier.text, "later": later.text}, Verdict)
     return [Claim(text=later.text)] if answer.verdict == "contradictory" else []
 
 
-def session_summary(llm: Llm, said: Sequence[Said]) -> list[Claim]:
+def session_summary(llm: Llm, said: Sequence[Excerpt]) -> list[Claim]:
     room = min(1500, PART_CHARS * MOST_PARTS // 2 // len(said))
     text = "\n".join(f"{each.speaker}: {_one_line(each.text)[:room]}" for each in said)
     ended = max(each.at for each in said)
@@ -123,13 +123,13 @@ def _summary(llm: Llm, heading: dict[str, str], text: str) -> str:
             break
     said = dict.fromkeys(each.strip() for each in sentences(_one_line("".join(parts))))
     source = f"{heading['of']}\n{text}"
-    if not (kept := [each for each in said if _rests_on(each, source, _SUMMARY_SHARE)]):
+    if not (kept := [each for each in said if _is_supported(each, source, _SUMMARY_SHARE)]):
         raise UnusableReply("its summary does not rest on the text")
     return " ".join(kept)
 
 
 def _parts(text: str) -> Iterator[str]:
-    """Cut at the end of a line where there is one."""
+    """Split the text into parts that fit a prompt, at line ends where possible."""
     while len(text) > PART_CHARS:
         end = text.rfind("\n", PART_CHARS // 2, PART_CHARS) + 1 or PART_CHARS
         yield text[:end]
@@ -138,8 +138,8 @@ def _parts(text: str) -> Iterator[str]:
         yield text
 
 
-def _rests_on(text: str, source: str, share: float) -> bool:
-    """It has no number of its own, and enough of its words are the source's."""
+def _is_supported(text: str, source: str, share: float) -> bool:
+    """Whether the source has all the text's numbers, and at least `share` of its words."""
     own = set(terms(text)) - STOP_TERMS
     has_new_numbers = set(_NUMBER.findall(text)) - set(_NUMBER.findall(source))
     is_supported = len(own.intersection(terms(source))) >= share * len(own)
@@ -147,7 +147,8 @@ def _rests_on(text: str, source: str, share: float) -> bool:
 
 
 def _date(when: str, source: str, said_at: datetime) -> datetime:
-    """The model only points at the words, since it cannot be trusted with a calendar."""
+    """The date that `when` names. The model only quotes the words: it is poor at date
+    arithmetic."""
     span = named_span(when, said_at) if when.strip() and _is_in(when, source) else None
     return min(span.start, said_at) if span and span.start.year > 1 else said_at
 

@@ -1,4 +1,4 @@
-"""What passes between the model's side and the log's, and the record of what a model has seen."""
+"""The data that passes between the process that calls the model and the one that has the log."""
 
 import json
 from typing import Literal
@@ -15,7 +15,7 @@ class _Part(BaseModel):
     model_config = ConfigDict(frozen=True, defer_build=True)
 
 
-class Said(_Part):
+class Excerpt(_Part):
     """A memory, as the model is shown it."""
 
     text: str
@@ -30,7 +30,7 @@ class Subject(_Part):
     sources: Names = ()  # of a verdict, the earlier note and then the later
     path: EntityName | None = None
     content: Name | None = None  # the file's digest
-    said: list[Said] = Field([], exclude=True)
+    said: list[Excerpt] = Field([], exclude=True)
 
     def digest(self, keys: Keys, model: str) -> str:
         parts = [model, self.task, self.sources, self.path, self.content]

@@ -1,4 +1,4 @@
-"""The commands. The model is called here, beside the user, and never while the log is locked."""
+"""The `llm` commands. They call the model beside the user, and never while the log is locked."""
 
 from collections.abc import Callable, Sequence
 from contextlib import closing

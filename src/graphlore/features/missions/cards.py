@@ -1,10 +1,13 @@
-"""Records with their words, as JSON and as lines. The words come from the log."""
+"""Cards: the JSON form of a task, a finding or a message, and its line of text.
+
+The board holds only ids, so a card's text is read from the log.
+"""
 
 from collections.abc import Callable, Iterable, Sequence
 
 from graphlore.features.missions import events
-from graphlore.features.missions.context import Seat
-from graphlore.features.missions.records import Finding, Task, Trace
+from graphlore.features.missions.context import Context
+from graphlore.features.missions.records import Finding, HistoryEntry, Task
 from graphlore.index.memory import RECORDED, recorded_at
 from graphlore.log.event import Json
 from graphlore.projection.provenance import FORGOTTEN_TEXT
@@ -13,23 +16,23 @@ from graphlore.text.fence import as_data, fenced
 from graphlore.text.tokens import clip
 
 LINE_TOKENS = 80
-_DEEDS = {
+_ACTIONS = {
     RECORDED: "learned",
     events.FindingReported.TYPE: "reported",
     events.TaskDone.TYPE: "finished",
 }
 
 
-def task_card(seat: Seat, task: Task) -> Json:
-    said, is_held = seat.said(task.id), task.state == "held"
-    is_mine = is_held and (task.holder, task.user) == seat.actor
+def task_card(context: Context, task: Task) -> Json:
+    body, is_held = context.body_of(task.id), task.state == "held"
+    is_mine = is_held and (task.holder, task.user) == context.actor
     return {
         "id": task.id,
-        "title": said.get("title", FORGOTTEN_TEXT),
+        "title": body.get("title", FORGOTTEN_TEXT),
         "state": task.standing,
         "priority": task.priority,
         "role": task.role or None,
-        "files": said.get("files", []),
+        "files": body.get("files", []),
         "holder": task.holder if task.state in ("held", "done") else None,
         "lease": task.lease if is_mine else None,
         "failures": task.failures,
@@ -48,14 +51,14 @@ def task_line(card: Json) -> str:
     return line(card["id"], tags, card["title"] + files)
 
 
-def trace_card(seat: Seat, trace: Trace) -> Json:
-    said = seat.said(trace.event)
-    did = _DEEDS.get(trace.type) or trace.type.partition(".")[2]
-    text = said.get("text") or said.get("note")
-    return {"id": trace.event, "agent": trace.agent, "did": did, "text": text, "state": trace.state}
+def history_card(context: Context, entry: HistoryEntry) -> Json:
+    body = context.body_of(entry.event)
+    did = _ACTIONS.get(entry.type) or entry.type.partition(".")[2]
+    text = body.get("text") or body.get("note")
+    return {"id": entry.event, "agent": entry.agent, "did": did, "text": text, "state": entry.state}
 
 
-def trace_line(card: Json) -> str:
+def history_line(card: Json) -> str:
     if card["did"] == "lapsed":
         return as_data(f"{card['agent']} held it, until the lease lapsed")
     id = f" {card['id']}" if card["did"] in ("learned", "reported") else ""
@@ -64,16 +67,16 @@ def trace_line(card: Json) -> str:
     return as_data(f"{card['agent']} {card['did']}{id}{state}{text}")
 
 
-def finding_card(seat: Seat, finding: Finding) -> Json:
-    said = seat.said(finding.id)
+def finding_card(context: Context, finding: Finding) -> Json:
+    body = context.body_of(finding.id)
     return {
         "id": finding.id,
         "state": finding.state,
         "agent": finding.agent,
-        "text": said.get("text", FORGOTTEN_TEXT),
-        **{name: said.get(name) for name in ("kind", "key", "value")},
-        "evidence": said.get("evidence", []),
-        "why": seat.said(finding.review).get("why"),
+        "text": body.get("text", FORGOTTEN_TEXT),
+        **{name: body.get(name) for name in ("kind", "key", "value")},
+        "evidence": body.get("evidence", []),
+        "why": context.body_of(finding.review).get("why"),
         "memory": finding.memory if finding.state == "promoted" else None,
     }
 
@@ -88,7 +91,7 @@ def finding_line(card: Json) -> str:
     return line(card["id"], tags, card["text"] + claim)
 
 
-def message_cards(seat: Seat, ids: Iterable[str]) -> list[Json]:
+def message_cards(context: Context, ids: Iterable[str]) -> list[Json]:
     return [
         {
             "id": event.id,
@@ -99,7 +102,7 @@ def message_cards(seat: Seat, ids: Iterable[str]) -> list[Json]:
             "at": iso(recorded_at(event).replace(microsecond=0)),
             "text": (event.body or {}).get("text", FORGOTTEN_TEXT),
         }
-        for event in filter(None, map(seat.project.journal.event, ids))
+        for event in filter(None, map(context.project.journal.event, ids))
     ]
 
 
@@ -109,12 +112,12 @@ def message_line(card: Json) -> str:
 
 
 def line(id: str, tags: Iterable[object], text: str) -> str:
-    told = ", ".join(str(tag) for tag in tags if tag)
-    return as_data(f"[{id} {told}] {text}" if told else f"[{id}] {text}")
+    label = ", ".join(str(tag) for tag in tags if tag)
+    return as_data(f"[{id} {label}] {text}" if label else f"[{id}] {text}")
 
 
 def shortened(card: Json, tokens: int = LINE_TOKENS) -> Json:
-    """With its prose cut, and its ids whole."""
+    """The card with its text fields clipped. Ids stay whole."""
     prose = card.keys() & {"text", "title", "details", "why", "key", "value"}
     return card | {name: clip(card[name], tokens) for name in prose if card[name]}
 

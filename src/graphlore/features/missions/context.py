@@ -1,4 +1,4 @@
-"""What every verb of the team starts from: who is acting, and the board as it stands now."""
+"""What the verbs of missions share: their base arguments, and the context of a call."""
 
 from collections.abc import Callable
 from contextlib import AbstractContextManager, suppress
@@ -30,47 +30,49 @@ def _split_on_commas(ids: tuple[str, ...]) -> tuple[str, ...]:
 Ids = Annotated[Names, AfterValidator(_split_on_commas)]
 
 
-class TeamArguments(Arguments):
+class MissionArguments(Arguments):
     agent: Name | None = Field(None, description="Your name, if you share a process with others")
 
-    def located(self, call: Call) -> Self:
-        """The local half of a verb: whatever needs the agent's own files."""
+    def with_local_files(self, call: Call) -> Self:
+        """Resolve the arguments that name the agent's own files. This runs beside the agent."""
         return self
 
     def redacted(self) -> Self:
-        """Without the secrets that show only when two arguments are read together."""
+        """Mask the secrets that show only when two arguments are read together."""
         return self
 
 
-def is_team_verb(verb: Verb[Any]) -> bool:
-    return issubclass(verb.arguments, TeamArguments)
+def is_mission_verb(verb: Verb[Any]) -> bool:
+    return issubclass(verb.arguments, MissionArguments)
 
 
-def prepare_arguments(call: Call, proceed: Proceed, arguments: TeamArguments) -> Reply:
+def prepare_arguments(call: Call, proceed: Proceed, arguments: MissionArguments) -> Reply:
     """Complete the arguments before anything is masked, or sent to a team server."""
-    arguments = arguments.located(call) if call.is_beside_the_agent else arguments
+    arguments = arguments.with_local_files(call) if call.is_beside_the_agent else arguments
     return proceed(arguments.redacted() if call.workspace.settings.redact else arguments)
 
 
 def actor_of(call: Call, arguments: object) -> Actor:
-    name = arguments.agent if isinstance(arguments, TeamArguments) else None
+    name = arguments.agent if isinstance(arguments, MissionArguments) else None
     caller = call.caller.acting_as(name)
     return Actor(caller.agent, caller.user)
 
 
-class Seat:
-    def __init__(self, call: Call, arguments: object, *, settle: bool = True) -> None:
+class Context:
+    """The acting agent and its project. Making one first ends the leases that have lapsed."""
+
+    def __init__(self, call: Call, arguments: object, *, end_lapsed: bool = True) -> None:
         self.call = call
         self.project = call.project
         self.actor = actor_of(call, arguments)
         self.leases = Leases(self.project, over_http=not call.is_beside_the_agent)
-        if settle:
-            self.leases.settle()
+        if end_lapsed:
+            self.leases.end_lapsed()
 
     def reading(self) -> AbstractContextManager[Connection]:
         return self.project.journal.reading()
 
-    def said(self, event_id: str | None) -> Json:
+    def body_of(self, event_id: str | None) -> Json:
         """An event's body, which is empty if it was forgotten."""
         event = self.project.journal.event(event_id) if event_id else None
         return (event and event.body) or {}
@@ -83,6 +85,6 @@ class Seat:
         return self.write(lambda log: event.write(log, self.actor, body))
 
     def renew_by_calling(self) -> None:
-        with suppress(GraphloreError, OSError), self.reading() as db:  # the call itself stands
+        with suppress(GraphloreError, OSError), self.reading() as db:  # must not fail the call
             for lease in tasks.leases_renewed_by_calls(db, self.actor):
                 self.leases.renew(lease)

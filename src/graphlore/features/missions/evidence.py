@@ -10,7 +10,7 @@ from typing import NamedTuple
 from graphlore.checkout.git import ask_git
 from graphlore.errors import InvalidInput
 from graphlore.features.missions import paths
-from graphlore.features.missions.context import Seat
+from graphlore.features.missions.context import Context
 from graphlore.features.missions.queries import missions
 from graphlore.features.missions.records import Phase
 from graphlore.features.missions.tool_calls import latest_run
@@ -60,7 +60,7 @@ class Evidence(NamedTuple):
 
 
 def locate(call: Call, text: str) -> str:
-    """The local half. What names no kind is taken for a file or a commit if there is one."""
+    """Check a file or a commit, beside the agent. Text that names no kind is tried as both."""
     call.enclosed[_LOCATED] = True
     folder, (kind, what) = call.workspace.folder, Evidence.parse(text)
     path, lines = _without_lines(what)
@@ -77,19 +77,22 @@ def locate(call: Call, text: str) -> str:
             f"evidence: there is no {kind} {what!r} in {folder}; "
             "check it, or cite it from the checkout that has it"
         )
-    if call.workspace.server and kind != "memory":  # the run may still wait on this machine
+    if not call.has_log and kind != "memory":  # the run may still wait on this machine
         activity.deliver(mailbox_of(call.workspace), call.workspace)
     return text
 
 
-def check(seat: Seat, text: str, *, strictly: bool) -> Evidence:
-    """The service half. Unless `strictly`, what cannot be checked is kept, and marked so."""
+def check(context: Context, text: str, *, strictly: bool) -> Evidence:
+    """Check a memory or a command, where the log is.
+
+    Evidence that cannot be checked is refused if `strictly`, and is otherwise marked unchecked.
+    """
     kind, what = given = Evidence.parse(text)
-    if kind in ("file", "commit") and seat.call.enclosed.get(_LOCATED):
+    if kind in ("file", "commit") and context.call.enclosed.get(_LOCATED):
         return given
     if kind in ("memory", ""):
-        with seat.reading() as db:
-            memory = ledger.standing_for(db, what, seat.call.agent)
+        with context.reading() as db:
+            memory = ledger.standing_for(db, what, context.call.agent)
         if memory and not (memory.owner or memory.retraction or memory.tombstone):
             return Evidence("memory", what)
         if memory or kind:
@@ -98,7 +101,7 @@ def check(seat: Seat, text: str, *, strictly: bool) -> Evidence:
                 "`recall` shows ids"
             )
     if kind in ("command", "failure") or (not kind and strictly):
-        return _command(seat, given)
+        return _command(context, given)
     if strictly:
         raise InvalidInput(
             f"evidence: this server cannot see your {kind}s; give a memory, or run Graphlore "
@@ -107,19 +110,22 @@ def check(seat: Seat, text: str, *, strictly: bool) -> Evidence:
     return Evidence(UNCHECKED, str(given))
 
 
-def proofs_of(seat: Seat, db: Connection, phase: Phase) -> Proofs:
+def proofs_of(context: Context, db: Connection, phase: Phase) -> Proofs:
+    """The evidence given so far for each item of a phase's checklist."""
     return {
-        item: [text for id in events for text in seat.said(id).get("evidence", [FORGOTTEN_TEXT])]
+        item: [
+            text for id in events for text in context.body_of(id).get("evidence", [FORGOTTEN_TEXT])
+        ]
         for item, events in missions.checks(db, phase.id).items()
     }
 
 
-def _command(seat: Seat, given: Evidence) -> Evidence:
-    run = latest_run(seat.project, seat.actor, given.what)
+def _command(context: Context, given: Evidence) -> Evidence:
+    run = latest_run(context.project, context.actor, given.what)
     if run is None and not given.kind:
         raise InvalidInput(f"evidence: nothing is known by the name {given.what!r}; give {FORMS}")
     if run is None:
-        whose = ". A teammate's run is for them to cite" if seat.actor.user else ""
+        whose = ". A teammate's run is for them to cite" if context.actor.user else ""
         raise InvalidInput(
             f"evidence: no recent run of {given.what!r} is recorded. The hooks record the commands "
             f"that an agent runs; give it as it was run, or by its id from `calls`{whose}"

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from graphlore.features.missions import events, hooks
-from graphlore.features.missions.context import is_team_verb, prepare_arguments
+from graphlore.features.missions import events, hooks, lease_renewal
+from graphlore.features.missions.context import is_mission_verb, prepare_arguments
 from graphlore.features.missions.erasure import ERASURE_RULES
 from graphlore.features.missions.message_delivery import deliver_messages
 from graphlore.features.missions.projection import LABELS, changes_of
@@ -53,11 +53,13 @@ FEATURE = Feature(
     labels=LABELS,
     extends={
         (findings.finding_report, handoff.handoff): REFUSED_WHILE_PAUSED,
-        is_team_verb: Extension("both", around=prepare_arguments),
-        every_verb: Extension(around=claims.renew_by_calling),
-        (claims.task_claim, claims.task_renew): Extension("agent", around=claims.start_renewing),
+        is_mission_verb: Extension("both", around=prepare_arguments),
+        every_verb: Extension(around=lease_renewal.renew_by_calling),
+        (claims.task_claim, claims.task_renew): Extension(
+            "agent", around=lease_renewal.start_renewing
+        ),
         (claims.task_done, claims.task_fail, claims.task_release): Extension(
-            "agent", section=claims.stop_renewing
+            "agent", section=lease_renewal.stop_renewing
         ),
         _carries_messages: Extension("both", around=deliver_messages),
     },

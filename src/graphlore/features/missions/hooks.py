@@ -1,4 +1,4 @@
-"""The team's part in hooks."""
+"""Hook steps: warn of files that another agent's task holds, and show messages and open tasks."""
 
 import re
 
@@ -36,6 +36,7 @@ def _files_held_by_others(call: Call) -> bool | list[str]:
 
 
 def _deny_once(hook: Hook) -> Advice | None:
+    """Deny the first edit of a file that another agent's task will change."""
     warned, lines = hook.notes.setdefault("warned of tasks", []), []
     for task in _held_by_others(hook.call):
         for path in hook.event.paths:
@@ -64,15 +65,15 @@ def _has_messages(call: Call) -> bool:
     return bool(inbox["messages"] or inbox["climbing"])
 
 
-def _tell_messages(hook: Hook) -> Advice | None:
-    """After a tool only the new ones, or each call would repeat them."""
-    event, told = hook.event, hook.notes.setdefault("told messages", [])
+def _show_messages(hook: Hook) -> Advice | None:
+    """Show unread messages. After a tool call, show only new ones, or every call repeats them."""
+    event, seen = hook.event, hook.notes.setdefault("told messages", [])
     if is_graphlore(event):  # its reply has them
         return None
     inbox = _inbox(hook.call)["messages"]
     unread = [card for card in inbox if not _FROM_A_SUBAGENT.search(card["from"])]
-    due = [card for card in unread if not (event.tool and card["id"] in told)]
-    told[:] = [card["id"] for card in unread]
+    due = [card for card in unread if not (event.tool and card["id"] in seen)]
+    seen[:] = [card["id"] for card in unread]
     parts = [notice(due, len(unread), 2 * MOST_TOKENS)[1]] if due else []
     if summaries := [card for card in inbox if _is_for_this_parent(hook, card)][:_MOST_SUMMARIES]:
         lines = [cards.message_line(card) for card in summaries]
@@ -95,6 +96,7 @@ def _subagents_suffix(hook: Hook) -> str:
 
 
 def _hand_to_parent(hook: Hook) -> None:
+    """Send a subagent's closing summary to its parent, as a message."""
     event = screened(hook.event, hook.mailbox)
     if event and event.text.strip() and hook.call.workspace.settings.messages:
         parent = _inbox(hook.call)["agent"]
@@ -102,8 +104,8 @@ def _hand_to_parent(hook: Hook) -> None:
         hook.ask(message_send, text=summary, to=parent, agent=parent + _subagents_suffix(hook))
 
 
-def _tell_open_tasks(hook: Hook) -> Advice | None:
-    """A new session hears only of its agent's own; one that lost its context, of the others too."""
+def _show_open_tasks(hook: Hook) -> Advice | None:
+    """List the agent's own tasks. A session that lost its context also gets the others'."""
     listed = hook.ask(task_list, limit=_ALL).data
     if not listed["tasks"]:
         return None
@@ -117,9 +119,9 @@ def _tell_open_tasks(hook: Hook) -> Advice | None:
 
 STEPS = [
     HookStep("held files", ["before_tool"], _deny_once, ["edit"], _files_held_by_others),
-    HookStep("open tasks", ["start"], _tell_open_tasks),
+    HookStep("open tasks", ["start"], _show_open_tasks),
     HookStep(
-        "messages", ["start", "prompt", "after_tool", "failure"], _tell_messages, (), _has_messages
+        "messages", ["start", "prompt", "after_tool", "failure"], _show_messages, (), _has_messages
     ),
     HookStep("subagents", ["subagent_stop"], _hand_to_parent, deferred=True),
 ]

@@ -1,6 +1,6 @@
-"""Whether a holder is still there.
+"""Leases: detecting that a task's holder has gone, and returning its task.
 
-A claim and its lapse are events. The signs of life between them are not: each overwrites one small
+A claim and its lapse are events. The heartbeats between them are not: each overwrites one small
 file, so the log does not grow while an agent works. Losing a file can only end a lease early.
 """
 
@@ -25,7 +25,7 @@ _STARTED = time.monotonic()
 
 
 class Clocks(NamedTuple):
-    steady: float  # shared by the machine's processes, never set, and begun anew at each boot
+    steady: float  # shared by the machine's processes, never adjusted, and reset at each boot
     wall: float
 
     @classmethod
@@ -33,19 +33,19 @@ class Clocks(NamedTuple):
         return cls(time.monotonic(), time.time())
 
 
-def silence(task: Task, pulse: Clocks | None, now: Clocks) -> float:
-    """The seconds since the holder's last sign of life."""
-    if pulse is None:  # the claim was restored or pushed, and either clock may be the wrong one
+def seconds_silent(task: Task, heartbeat: Clocks | None, now: Clocks) -> float:
+    """The seconds since the holder's last heartbeat."""
+    if heartbeat is None:  # the claim was restored or pushed, and either clock may be the wrong one
         return abs(now.wall - task.since)
-    if now.steady < pulse.steady:  # the machine has restarted
-        return max(now.steady, now.wall - pulse.wall)
+    if now.steady < heartbeat.steady:  # the machine has restarted
+        return max(now.steady, now.wall - heartbeat.wall)
     if task.renewal == "never":  # its time also runs while the machine sleeps
-        return max(now.steady - pulse.steady, now.wall - pulse.wall)
-    return now.steady - pulse.steady
+        return max(now.steady - heartbeat.steady, now.wall - heartbeat.wall)
+    return now.steady - heartbeat.steady
 
 
-def _is_new(index: Connection) -> bool:
-    """The mark is in the file's header, where replaying the log cannot bring it back."""
+def _was_rebuilt(index: Connection) -> bool:
+    """Whether the index lacks our mark. That is in its header, which a replay does not restore."""
     return not index.execute("PRAGMA application_id").fetchone()[0]
 
 
@@ -56,7 +56,7 @@ class Leases:
         self._over_http = over_http
 
     def begin(self, log: Writer, lease: str) -> None:
-        self._allow_for_a_rebuild(log.db)
+        self._renew_after_rebuild(log.db)
         self.renew(lease)
 
     def renew(self, lease: str) -> None:
@@ -68,37 +68,38 @@ class Leases:
         with suppress(OSError):
             (self._folder / lease).unlink()
 
-    def settle(self) -> None:
-        """Return the tasks whose holders are gone. It takes the lock only if there are any."""
+    def end_lapsed(self) -> None:
+        """Return the tasks whose leases have lapsed. It takes the log's lock only if there are
+        any."""
         self._project.journal.refresh()
         with self._project.journal.reading() as db:
             held = tasks.held(db)
-            was_rebuilt = bool(held) and _is_new(db)
+            was_rebuilt = bool(held) and _was_rebuilt(db)
         if was_rebuilt or any(map(self._has_lapsed, held)):
-            with suppress(LogError):  # a read goes on, and a write meets the fault itself
+            with suppress(LogError):  # a read can go on, and a write will raise it again
                 self._project.write(self._record_lapses)
 
-    def _allow_for_a_rebuild(self, db: Connection) -> None:
-        """Renewals wait while the index is made anew, so that silence is not the holders'."""
-        if _is_new(db):
+    def _renew_after_rebuild(self, db: Connection) -> None:
+        """Renewals wait while the index is rebuilt, so that time must not count against holders."""
+        if _was_rebuilt(db):
             for task in tasks.held(db):
-                if task.renewal != "never" and self._pulse(task):
+                if task.renewal != "never" and self._heartbeat(task):
                     self.renew(str(task.lease))
             db.execute("PRAGMA application_id = 1")
 
     def _record_lapses(self, log: Writer) -> None:
-        self._allow_for_a_rebuild(log.db)
+        self._renew_after_rebuild(log.db)
         for task in filter(self._has_lapsed, tasks.held(log.db)):
             events.TaskLapsed(task=task.id, lease=str(task.lease)).write(log, Actor(SYSTEM_AGENT))
         self._keep_only({task.lease for task in tasks.held(log.db)})
 
     def _has_lapsed(self, task: Task) -> bool:
-        pulse, now = self._pulse(task), Clocks.now()
+        heartbeat, now = self._heartbeat(task), Clocks.now()
         if self._over_http and task.renewal != "never" and now.steady - _STARTED < task.seconds:
             return False  # nobody could renew while this server was away
-        return silence(task, pulse, now) > task.seconds
+        return seconds_silent(task, heartbeat, now) > task.seconds
 
-    def _pulse(self, task: Task) -> Clocks | None:
+    def _heartbeat(self, task: Task) -> Clocks | None:
         try:
             return Clocks(*_FORMAT.unpack((self._folder / str(task.lease)).read_bytes()))
         except (FileNotFoundError, struct.error):

@@ -6,7 +6,7 @@ from typing import Any
 
 from graphlore.errors import GraphloreError
 from graphlore.features.missions import cards
-from graphlore.features.missions.context import Seat, actor_of
+from graphlore.features.missions.context import Context, actor_of
 from graphlore.features.missions.queries import agents
 from graphlore.log.event import Json
 from graphlore.reply import Reply
@@ -23,7 +23,7 @@ _SIZES = ((3, 150), (3, 30), (2, 30), (1, 60), (1, 25), (1, 10), (0, 0))
 
 
 def deliver_messages(call: Call, proceed: Proceed, arguments: Any) -> Reply:
-    """With no message waiting, it costs one look-up in an index."""
+    """Add unread messages to a reply. With none waiting, it costs one look-up in the index."""
     if not (call.has_log and call.workspace.settings.messages and call.is_read_by_agent):
         return proceed(arguments)
     room = MOST_TOKENS
@@ -35,12 +35,15 @@ def deliver_messages(call: Call, proceed: Proceed, arguments: Any) -> Reply:
     reply = proceed(arguments)
     if not (call.has_opened_project and (unread := _unread(call, arguments))):
         return reply
-    latest = cards.message_cards(Seat(call, arguments, settle=False), unread[-_SIZES[0][0] :])
+    latest = cards.message_cards(
+        Context(call, arguments, end_lapsed=False), unread[-_SIZES[0][0] :]
+    )
     data, text = notice(latest, len(unread), room, as_json=arguments.format == "json")
     return reply.plus(data, text)
 
 
 def notice(latest: list[Json], unread: int, room: int, as_json: bool = False) -> tuple[Json, str]:
+    """The data and text that announce unread messages, in at most `room` tokens."""
     for most, tokens in _SIZES:
         shown = [cards.shortened(card, tokens) for card in latest[max(0, len(latest) - most) :]]
         is_whole = shown == latest and len(shown) == unread

@@ -1,10 +1,10 @@
-"""All that a new orchestrator needs to know, gathered from the board and then cut to a budget."""
+"""The reply of `mission_status`: the state of the board, cut to a token budget."""
 
 from collections.abc import Callable
 from sqlite3 import Connection
 
 from graphlore.features.missions import cards, rules
-from graphlore.features.missions.context import Seat
+from graphlore.features.missions.context import Context
 from graphlore.features.missions.evidence import proofs_of
 from graphlore.features.missions.queries import agents, findings, missions, tasks
 from graphlore.features.missions.records import Finding, Mission
@@ -18,7 +18,7 @@ from graphlore.text.tokens import clip, count_tokens
 _MOST = 50  # of each sort
 # Entries of each sort, and tokens for each entry's prose. The first that fits is taken.
 _SIZES = ((_MOST, 150), (20, 80), (12, 50), (8, 35), (5, 25), (3, 20), (2, 15), (1, 12), (0, 8))
-_LONGER = 3  # times, for the objective, the checklist and a handoff: nothing else tells them
+_LONGER = 3  # the objective, the checklist and handoffs get this many times the room
 
 # Each list, with its heading and its line.
 _SECTIONS: dict[str, tuple[str, Callable[[Json], str]]] = {
@@ -32,9 +32,9 @@ _SECTIONS: dict[str, tuple[str, Callable[[Json], str]]] = {
 }
 
 
-def overview(seat: Seat, mission_id: str | None, budget: int, as_json: bool) -> Reply:
-    with seat.reading() as db:
-        whole = _gather(seat, db, mission_id)
+def overview(context: Context, mission_id: str | None, budget: int, as_json: bool) -> Reply:
+    with context.reading() as db:
+        whole = _gather(context, db, mission_id)
     for most, tokens in _SIZES:
         data = _cut(whole, most, tokens)
         text = _as_text(data)
@@ -44,62 +44,64 @@ def overview(seat: Seat, mission_id: str | None, budget: int, as_json: bool) -> 
     return Reply(least, clip(f"Raise max_tokens. Next: {'; '.join(whole['next'])}.", budget))
 
 
-def _gather(seat: Seat, db: Connection, mission_id: str | None) -> Json:
+def _gather(context: Context, db: Connection, mission_id: str | None) -> Json:
     every = missions.every(db)
     mission = missions.get(db, mission_id) if mission_id else next(iter(every), None)
     id = mission.id if mission else None
     accepted = [
-        cards.finding_card(seat, finding) | {"evidence": None, "why": None}
+        cards.finding_card(context, finding) | {"evidence": None, "why": None}
         for finding in findings.latest(db, findings.ACCEPTED, _MOST, id)
     ]
     counts = {standing: tasks.count(db, standing, mission) for standing in tasks.STANDINGS}
     listed = {
-        standing: [cards.task_card(seat, t) for t in tasks.standing(db, standing, _MOST, mission)]
+        standing: [
+            cards.task_card(context, t) for t in tasks.standing(db, standing, _MOST, mission)
+        ]
         for standing in tasks.UNFINISHED
     }
-    told: Json = {
+    info: Json = {
         "id": id,
         "state": mission and mission.state,
-        "objective": mission and seat.said(id).get("objective", FORGOTTEN_TEXT),
-        "phase": mission and _phase(seat, db, mission),
+        "objective": mission and context.body_of(id).get("objective", FORGOTTEN_TEXT),
+        "phase": mission and _phase(context, db, mission),
         "counts": counts,
-        "handoffs": _handoffs(seat, db, id),
+        "handoffs": _handoffs(context, db, id),
         **{standing: listed[standing] for standing in ("held", "ready", "blocked")},
         "findings": [card for card in accepted if card["kind"] != "risk"],
-        "conflicts": [_conflict(seat, group) for group in findings.conflicts(db)[:_MOST]],
-        "risks": _risks(seat, db, listed, accepted),
+        "conflicts": [_conflict(context, group) for group in findings.conflicts(db)[:_MOST]],
+        "risks": _risks(context, db, listed, accepted),
         "to_review": findings.count(db, findings.UNDECIDED),
         "to_promote": findings.count(db, ["accepted"], id),
         "other_missions": [m.id for m in every if m.state == "active" and m != mission][:10],
     }
-    totals = {name: counts.get(name, len(told[name])) for name in _SECTIONS}
+    totals = {name: counts.get(name, len(info[name])) for name in _SECTIONS}
     totals["findings"] += findings.count(db, findings.ACCEPTED, id) - len(accepted)
-    return told | {"next": _next_steps(told), "totals": totals}
+    return info | {"next": _next_steps(info), "totals": totals}
 
 
-def _phase(seat: Seat, db: Connection, mission: Mission) -> Json | None:
+def _phase(context: Context, db: Connection, mission: Mission) -> Json | None:
     phases = missions.phases(db, mission.id)
     phase = rules.open_phase(phases)
     if phase is None or mission.state != "active":
         return None
-    said, proofs = seat.said(phase.id), proofs_of(seat, db, phase)
-    checklist = said.get("checklist") or [FORGOTTEN_TEXT] * phase.items
+    body, proofs = context.body_of(phase.id), proofs_of(context, db, phase)
+    checklist = body.get("checklist") or [FORGOTTEN_TEXT] * phase.items
     return {
         "number": phase.number,
         "of": len(phases),
-        "title": said.get("title", FORGOTTEN_TEXT),
+        "title": body.get("title", FORGOTTEN_TEXT),
         "checklist": [
             {"item": item, "text": text, "evidence": proofs.get(item, [])[-1:]}
             for item, text in enumerate(checklist, 1)
         ],
         "checkpoints": [earlier.checkpoint for earlier in phases if earlier.checkpoint][-3:],
-        "later": [seat.said(later.id).get("title", "") for later in phases[phase.number :]],
+        "later": [context.body_of(later.id).get("title", "") for later in phases[phase.number :]],
     }
 
 
-def _handoffs(seat: Seat, db: Connection, mission: str | None) -> list[Json]:
-    now = seat.project.journal.present()
-    hits = (read_hit(seat.project, id, now) for id in missions.handoffs(db, mission, 10))
+def _handoffs(context: Context, db: Connection, mission: str | None) -> list[Json]:
+    now = context.project.journal.present()
+    hits = (read_hit(context.project, id, now) for id in missions.handoffs(db, mission, 10))
     return [
         {"id": hit.memory.id, "agent": hit.memory.event.agent, "text": hit.text}
         for hit in hits
@@ -107,21 +109,23 @@ def _handoffs(seat: Seat, db: Connection, mission: str | None) -> list[Json]:
     ][:3]
 
 
-def _conflict(seat: Seat, group: list[Finding]) -> Json:
-    claims = [cards.finding_card(seat, finding) for finding in group[:5]]
+def _conflict(context: Context, group: list[Finding]) -> Json:
+    claims = [cards.finding_card(context, finding) for finding in group[:5]]
     sides = [f"{clip(c['value'] or '', 15)} ({c['id']}, {c['state']})" for c in claims]
     return {"key": claims[0]["key"], "ids": [c["id"] for c in claims], "text": " or ".join(sides)}
 
 
-def _risks(seat: Seat, db: Connection, listed: Json, accepted: list[Json]) -> list[Json]:
+def _risks(context: Context, db: Connection, listed: Json, accepted: list[Json]) -> list[Json]:
     def of_task(card: Json, risk: str) -> Json:
-        notes = (seat.said(trace.event).get("note") for trace in tasks.trail(db, card["id"], 3))
+        notes = (
+            context.body_of(entry.event).get("note") for entry in tasks.trail(db, card["id"], 3)
+        )
         text = ": ".join(filter(None, [card["title"], next(filter(None, notes), None)]))
         return {"id": card["id"], "risk": risk, "text": text}
 
     risks = [
         {"id": card["id"], "risk": f"escalated by {card['from']}", "text": card["text"]}
-        for card in cards.message_cards(seat, agents.open_escalations(db)[:_MOST])
+        for card in cards.message_cards(context, agents.open_escalations(db)[:_MOST])
     ]
     risks += [of_task(card, "parked") for card in listed["parked"]]
     risks += [
@@ -137,14 +141,14 @@ def _risks(seat: Seat, db: Connection, listed: Json, accepted: list[Json]) -> li
     return risks
 
 
-def _next_steps(told: Json) -> list[str]:
-    """In our own words alone, since they stand outside the fence."""
-    counts, phase = told["counts"], told["phase"]
+def _next_steps(info: Json) -> list[str]:
+    """What to do next. It quotes no stored text, since it is shown outside the fence."""
+    counts, phase = info["counts"], info["phase"]
     missing = [str(e["item"]) for e in phase["checklist"] if not e["evidence"]] if phase else []
     steps = [
-        told["to_review"] and f"finding_review ({told['to_review']} waiting)",
-        told["conflicts"] and "settle each conflict with finding_reject or finding_rollback",
-        told["to_promote"] and f"finding_promote ({told['to_promote']} accepted)",
+        info["to_review"] and f"finding_review ({info['to_review']} waiting)",
+        info["conflicts"] and "settle each conflict with finding_reject or finding_rollback",
+        info["to_promote"] and f"finding_promote ({info['to_promote']} accepted)",
         counts["parked"] and f"task_retry or task_cancel ({counts['parked']} parked)",
         counts["ready"] and f"task_claim ({counts['ready']} ready)",
         counts["held"] and f"wait for the {counts['held']} held",
@@ -158,7 +162,7 @@ def _cut(whole: Json, most: int, tokens: int) -> Json:
     data = {name: value for name, value in whole.items() if name != "totals"}
     for name in _SECTIONS:
         each = tokens * _LONGER if name in ("handoffs", "conflicts") else tokens
-        data[name] = [_terse(cards.shortened(card, each), most) for card in whole[name][:most]]
+        data[name] = [_compact(cards.shortened(card, each), most) for card in whole[name][:most]]
     data["objective"] = whole["objective"] and clip(whole["objective"], tokens * _LONGER)
     data["elided"] = {n: t - len(data[n]) for n, t in whole["totals"].items() if t > len(data[n])}
     if phase := whole["phase"]:
@@ -177,7 +181,7 @@ def _cut(whole: Json, most: int, tokens: int) -> Json:
     return data
 
 
-def _terse(card: Json, most: int) -> Json:
+def _compact(card: Json, most: int) -> Json:
     files = {"files": card["files"][:most]} if "files" in card else {}
     return {name: value for name, value in (card | files).items() if value}
 

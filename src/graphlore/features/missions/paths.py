@@ -1,4 +1,4 @@
-"""Paths as every checkout of a project spells them: from its root, with slashes."""
+"""Paths relative to the checkout's root, with forward slashes, so that all checkouts agree."""
 
 import os
 from collections.abc import Iterable
@@ -10,7 +10,7 @@ from graphlore.hooks.mailbox import find_root
 
 
 def from_root(folder: Path, given: str) -> str:
-    """`given` starts from `folder`, unless only the checkout's root has such a path."""
+    """Resolve `given` against `folder`, or against the root if it exists only there."""
     if not given.isprintable():
         raise InvalidInput(f"{given!r} is not a path")
     root = find_root(folder)
@@ -24,7 +24,7 @@ def is_file(folder: Path, path_from_root: str) -> bool:
 
 
 def covers(places: Iterable[str], path: str) -> bool:
-    """Each place is a file, a folder or a pattern. Letter case is ignored, as some systems do."""
+    """Whether any file, folder or pattern covers the path. Case is ignored, as on some systems."""
     path = path.casefold()
     return any(
         place in (".", path) or path.startswith(f"{place.rstrip('/')}/") or _matches(place, path)
@@ -33,5 +33,5 @@ def covers(places: Iterable[str], path: str) -> bool:
 
 
 def _matches(pattern: str, path: str) -> bool:
-    """A star crosses folders here, so `**/`, which may stand for none, needs no slash."""
+    """In fnmatch a star crosses folders. `**/` may also stand for no folder at all."""
     return fnmatchcase(path, pattern) or fnmatchcase(path, pattern.replace("**/", ""))

@@ -1,6 +1,6 @@
-"""The team's events as changes to the graph.
+"""Projects the events of missions into the graph.
 
-An event's text goes only on the node that has the event's id, where its tombstone can find it.
+An event's text goes only on the node that has the event's id, so that erasure can find it.
 """
 
 from collections.abc import Iterator
@@ -33,7 +33,7 @@ _NODES = {
     events.MessageSent.TYPE: (MESSAGE, "kind to", "text"),
 }
 # What an event's agent did to its subject.
-_DEEDS = {
+_ACTIONS = {
     events.MissionStarted.TYPE: "STARTED",
     events.TaskAdded.TYPE: "ADDED",
     events.TaskClaimed.TYPE: "CLAIMED",
@@ -66,17 +66,17 @@ def changes_of(event: Event, project: str) -> Iterator[Change]:
         subject = _subject(event)
         if event.type in _NODES:
             yield Node(subject, _properties(event) | {"project": project})
-        if event.type in _DEEDS:
+        if event.type in _ACTIONS:
             yield _agent_node(event.agent, project)
-            yield Edge(Ref(AGENT, event.agent), _DEEDS[event.type], subject)
+            yield Edge(Ref(AGENT, event.agent), _ACTIONS[event.type], subject)
         for link, type, label in _EDGES.get(event.type, ()):
             ends = event.links.get(link, [])
             for id in [ends] if isinstance(ends, str) else ends:
                 yield Edge(subject, type, Ref(label, id))
         yield from _consequences(event, subject)
     for erased in event.erases:
-        for label, _, said in _NODES.values():
-            yield Update(Ref(label, erased), dict.fromkeys(said.split()))
+        for label, _, from_body in _NODES.values():
+            yield Update(Ref(label, erased), dict.fromkeys(from_body.split()))
         yield Update(Ref(FINDING, erased), {"state": "forgotten"})
 
 
@@ -88,9 +88,9 @@ def _subject(event: Event) -> Ref:
 
 
 def _properties(event: Event) -> Properties:
-    label, linked, said = _NODES[event.type]
-    given = {name: event.links.get(name) for name in linked.split()}
-    given |= {name: (event.body or {}).get(name) for name in said.split()}
+    label, from_links, from_body = _NODES[event.type]
+    given = {name: event.links.get(name) for name in from_links.split()}
+    given |= {name: (event.body or {}).get(name) for name in from_body.split()}
     if label in (FINDING, REVIEW):  # which `show` lists beside a promoted memory
         given["name"] = f"{label.lower()} {event.id} by {event.agent}"
     return given | {"seq": event.seq, "cite": event.cite, "at": recorded_at(event)}

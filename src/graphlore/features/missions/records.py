@@ -1,4 +1,4 @@
-"""The team's events, and the records that they add up to. A record holds ids, never text."""
+"""The rows of the board: tasks, findings, missions, phases and agents. They hold ids, not text."""
 
 from typing import Literal, NamedTuple
 
@@ -17,10 +17,10 @@ def role_name(role: str | None) -> str | None:
 
 class Actor(NamedTuple):
     agent: str
-    user: str | None = None  # whose key was shown
+    user: str | None = None  # the owner of the key, on a team server
 
     def is_same_as(self, other: "Actor") -> bool:
-        """With a key, all the names that a user's agents give themselves are one."""
+        """On a team server, all the agents of one user count as the same actor."""
         return self.agent == other.agent or (self.user or self.agent) == (other.user or other.agent)
 
 
@@ -32,7 +32,7 @@ class Task(NamedTuple):
     role: str  # empty for any
     mission: str | None
     phase: str | None
-    waiting: int  # for so many tasks and phases
+    waiting: int  # the number of tasks and phases that it waits for
     failures: int
     lapses: int
     # Of the latest claim:
@@ -45,6 +45,7 @@ class Task(NamedTuple):
 
     @property
     def standing(self) -> str:
+        """The state as users see it, in which an open task is either ready or blocked."""
         if self.state == "open":
             return "blocked" if self.waiting else "ready"
         return self.state
@@ -87,8 +88,8 @@ class Agent(NamedTuple):
     lead: str | None = None
 
 
-class Trace(NamedTuple):
-    """An event that tells a task's next holder something."""
+class HistoryEntry(NamedTuple):
+    """An event in a task's history, which its next holder is shown."""
 
     event: str
     type: str

@@ -1,4 +1,4 @@
-"""Every rule of the team. They are pure: records go in, and a new state or a refusal comes out."""
+"""The rules of missions, as pure functions: each returns the next state or raises `Refused`."""
 
 from collections.abc import Collection, Sequence
 
@@ -7,7 +7,7 @@ from graphlore.features.missions.records import Actor, Finding, Mission, Phase, 
 from graphlore.text.fence import as_data
 
 MOST_FAILURES = 3
-MOST_LAPSES = 10  # a holder's death is seldom the task's fault
+MOST_LAPSES = 10  # higher, since a holder that dies is seldom the task's fault
 
 # From each state: the steps that are allowed, and where each leads.
 TASK_STEPS: dict[str, dict[str, str]] = {
@@ -67,10 +67,10 @@ def check_need(needed: Task) -> None:
         )
 
 
-def check_no_cycle(task: str, way_back: Sequence[str] | None) -> None:
+def check_no_cycle(task: str, path_back: Sequence[str] | None) -> None:
     """`way_back` leads from the new dependency to the task, if anything does."""
-    if way_back:
-        cycle = " → ".join([task, *way_back])
+    if path_back:
+        cycle = " → ".join([task, *path_back])
         raise Refused(f"that would be a cycle of dependencies: {cycle}; split one of these tasks")
 
 

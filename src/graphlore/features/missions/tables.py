@@ -1,4 +1,4 @@
-"""The team's state, in the journal's index. It is made from links alone, and so keeps no text."""
+"""The board: the state of missions, tasks, findings and messages, in the log's index."""
 
 from math import inf
 from sqlite3 import Connection
@@ -9,11 +9,11 @@ from graphlore.index import ledger
 from graphlore.index.memory import RECORDED, owner_of, recorded_at
 from graphlore.log.event import Event
 
-_LINGER_SECONDS = 24 * 3600  # for agents that have not taken part yet, and so are unknown
+_LINGER_SECONDS = 24 * 3600  # how long a read message still waits for agents not yet known
 
 
 class Board:
-    """The reducer. An event names the state that it leads to, so no rule is applied again here."""
+    """The reducer. Each event names the state that it leads to, so no rule is applied here."""
 
     schema = """
     CREATE TABLE missions (id TEXT PRIMARY KEY, seq, state);
@@ -148,8 +148,8 @@ def _message(db: Connection, event: Event) -> None:
         db.executemany(
             "INSERT INTO deliveries VALUES (?, ?, ?, ?, ?, ?, ?)",
             [
-                (to, *message, rung and sent + rung * wait, inf)
-                for rung, to in enumerate(links["to"])
+                (to, *message, level and sent + level * wait, inf)
+                for level, to in enumerate(links["to"])
             ],
         )
         return
@@ -162,7 +162,7 @@ def _message(db: Connection, event: Event) -> None:
 
 
 def _narrow_to_present_readers(db: Connection, message: str, now: float) -> None:
-    """A group's message has been read. Its members each get a copy, and those to come do not."""
+    """Once a group's message is read, copy it to each member, so later members don't get it."""
     query = """SELECT rowid, recipient FROM deliveries
         WHERE message = ? AND until = ? AND recipient NOT IN (SELECT name FROM agents)"""
     for row, group in db.execute(query, (message, inf)).fetchall():

@@ -1,12 +1,12 @@
-"""What a task's new holder is told."""
+"""The reply of `task_claim`: the task, its history, and the memories that bear on it."""
 
 from functools import partial
 
 from graphlore.errors import GraphloreError
 from graphlore.features.missions import cards
-from graphlore.features.missions.context import Seat
+from graphlore.features.missions.context import Context
 from graphlore.features.missions.records import Renewal
-from graphlore.features.missions.task_history import story, story_lines
+from graphlore.features.missions.task_history import detail_lines, task_details
 from graphlore.index import lexicon
 from graphlore.log.event import Event, Json
 from graphlore.recall.budget import clipped
@@ -22,7 +22,7 @@ from graphlore.text.names.entities import MAX_NAME_CHARS
 from graphlore.text.tokens import clip
 
 _MOST_MEMORIES = 5
-_MOST_TRACES = 10
+_MOST_HISTORY = 10
 _DETAILS_TOKENS = 400
 _LASTS: dict[Renewal, str] = {
     "process": "The lease renews itself while this session lives",
@@ -31,26 +31,28 @@ _LASTS: dict[Renewal, str] = {
 }
 
 
-def briefing(seat: Seat, claimed: Event) -> Reply:
+def briefing(context: Context, claimed: Event) -> Reply:
     id, seconds, renewal = (claimed.links[name] for name in ("task", "seconds", "renewal"))
-    told = story(seat, id, _MOST_TRACES)
-    hits, degraded = _memories(seat, told)
-    short = cards.shortened(told, _DETAILS_TOKENS) | {
+    info = task_details(context, id, _MOST_HISTORY)
+    hits, degraded = _memories(context, info)
+    short = cards.shortened(info, _DETAILS_TOKENS) | {
         "lease": None,
-        "history": list(map(cards.shortened, told["history"])),
-        "depends_on": list(map(cards.shortened, told["depends_on"][-_MOST_TRACES:])),
+        "history": list(map(cards.shortened, info["history"])),
+        "depends_on": list(map(cards.shortened, info["depends_on"][-_MOST_HISTORY:])),
     }
-    learned = {trace["id"] for trace in told["history"]}
+    learned = {entry["id"] for entry in info["history"]}
     remembered = [hit_line(hit) for hit in hits if hit.memory.id not in learned]
     lasts = _LASTS[renewal].format(ttl=duration(seconds))
     lines = [
         f"Claimed task {id} with lease {claimed.id}. {lasts}. End with task_done, task_fail or "
         "task_release.",
-        fenced(story_lines(short) + (["Memories:", *remembered] if remembered else [])),
+        fenced(detail_lines(short) + (["Memories:", *remembered] if remembered else [])),
         *(f"degraded: {as_data(reason)}" for reason in degraded),
     ]
-    leave_receipt(seat.project, seat.actor.agent, "task_claim", hits, task=id, lease=claimed.id)
-    data = told | {"lease": claimed.id, "ttl": seconds, "renewal": renewal, "degraded": degraded}
+    leave_receipt(
+        context.project, context.actor.agent, "task_claim", hits, task=id, lease=claimed.id
+    )
+    data = info | {"lease": claimed.id, "ttl": seconds, "renewal": renewal, "degraded": degraded}
     return Reply(data | {"memories": [hit.as_json() for hit in hits]}, "\n".join(lines))
 
 
@@ -59,13 +61,13 @@ def duration(seconds: float) -> str:
     return f"{seconds / size:g}{unit}"
 
 
-def _memories(seat: Seat, task: Json) -> tuple[list[Hit], list[str]]:
-    """Best effort: the claim stands whatever happens here."""
-    project, call = seat.project, seat.call
+def _memories(context: Context, task: Json) -> tuple[list[Hit], list[str]]:
+    """Search for memories about the task. A failure is reported, and does not undo the claim."""
+    project, call = context.project, context.call
     query = f"{task['title']}\n{clip(task['details'] or '', _DETAILS_TOKENS)}"
     about = [file for file in task["files"] if len(file) <= MAX_NAME_CHARS and file.isprintable()]
     try:
-        with seat.reading() as db:
+        with context.reading() as db:
             if not lexicon.totals(db).memories:
                 return [], []
         now = project.journal.present()

@@ -1,7 +1,7 @@
-"""What the hooks have recorded of agents' commands and edits, as far as a teammate may know it.
+"""The commands and edits that hooks have recorded, as evidence and for a task's history.
 
-On a team server, a user's commands are their own. Others learn only which of the project's files
-were edited under a lease.
+On a team server, a user's commands are private. Others learn only which of the project's files were
+edited under a lease.
 """
 
 from collections.abc import Iterator
@@ -20,16 +20,16 @@ _MARK = TOOL_CALLED.encode()
 
 
 class Attempt(NamedTuple):
-    """The latest first."""
+    """The files that a holder edited and the commands that it ran, latest first."""
 
     edited: list[str]
     runs: list[Event]
 
 
 def latest_run(project: Project, asker: Actor, command: str) -> Event | None:
-    """By the command as it was run, or by its activity id."""
+    """The latest run of a command, which is given as it was typed or by its activity id."""
     wanted = command.split()
-    runs = (call for call in _tool_calls(project) if _is_run(call) and _is_open(asker, call))
+    runs = (call for call in _tool_calls(project) if _is_run(call) and _may_see(asker, call))
     return next((run for run in runs if wanted in (command_of(run).split(), [run.id])), None)
 
 
@@ -46,9 +46,9 @@ def attempt(project: Project, asker: Actor, claim: Event, end: Event) -> Attempt
         for call in calls
         if call.links["action"] == "edit"
         for path in (call.body or {}).get("paths", ())
-        if _is_open(asker, call) or _is_in_the_checkout(path)
+        if _may_see(asker, call) or _is_in_the_checkout(path)
     )
-    runs = [call for call in calls if _is_run(call) and _is_open(asker, call)]
+    runs = [call for call in calls if _is_run(call) and _may_see(asker, call)]
     return Attempt(list(dict.fromkeys(edited)), runs)
 
 
@@ -60,12 +60,12 @@ def _is_run(call: Event) -> bool:
     return call.links["action"] == "run" and bool(command_of(call))
 
 
-def _is_open(asker: Actor, call: Event) -> bool:
+def _may_see(asker: Actor, call: Event) -> bool:
     return asker.user in (None, call.agent.partition("/")[0])
 
 
 def _is_in_the_checkout(path: str) -> bool:
-    """Hooks spell any other from a root or a drive, and Windows' rules know both."""
+    """Hooks record paths outside the checkout as absolute. Windows' rules detect both forms."""
     return not PureWindowsPath(path).anchor
 
 

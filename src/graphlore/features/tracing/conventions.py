@@ -1,4 +1,4 @@
-"""The names of OpenTelemetry's Gen-AI conventions. Those for content are never used."""
+"""Attribute names from OpenTelemetry's Gen-AI conventions. Those for content are never used."""
 
 OPERATION = "gen_ai.operation.name"
 STORE = "gen_ai.memory.store.id"

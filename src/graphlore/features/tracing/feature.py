@@ -1,7 +1,7 @@
 """What the tracing feature adds to Graphlore."""
 
 from graphlore.features.tracing.spans import trace_calls
-from graphlore.features.tracing.trace import trace
+from graphlore.features.tracing.verbs import trace
 from graphlore.runtime.extension import Extension, every_verb
 from graphlore.runtime.feature import Feature
 

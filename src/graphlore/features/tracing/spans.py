@@ -1,4 +1,4 @@
-"""A span for each verb and each lane. It holds names, ids and counts, and no memory's words."""
+"""A span for each verb and each lane. Spans hold names, ids and counts, never a memory's text."""
 
 import time
 from functools import cache, partial
@@ -32,7 +32,7 @@ def trace_calls(call: Call, proceed: Proceed, arguments: Any) -> Reply:
     from opentelemetry.trace.propagation.tracecontext import TraceContextTextMapPropagator
 
     tracer, carrier = _tracer(settings.traces_url), TraceContextTextMapPropagator()
-    attributes, parent = _asked(call, arguments), call.enclosed.get("traceparent")
+    attributes, parent = _call_attributes(call, arguments), call.enclosed.get("traceparent")
     with tracer.start_as_current_span(
         attributes.get(names.OPERATION, f"graphlore {call.name}"),
         carrier.extract({"traceparent": parent}) if isinstance(parent, str) else None,
@@ -52,11 +52,11 @@ def trace_calls(call: Call, proceed: Proceed, arguments: Any) -> Reply:
             raise
         finally:
             metrics.lane_watcher.reset(watching)
-        span.set_attributes(_answered(call, reply))
+        span.set_attributes(_reply_attributes(call, reply))
         return reply
 
 
-def _asked(call: Call, arguments: Any) -> dict[str, str]:
+def _call_attributes(call: Call, arguments: Any) -> dict[str, str]:
     session = getattr(arguments, "session", None)
     is_keyed = call.name == "remember" and arguments.key
     attributes = {
@@ -69,7 +69,7 @@ def _asked(call: Call, arguments: Any) -> dict[str, str]:
     return {name: value for name, value in attributes.items() if value}
 
 
-def _answered(call: Call, reply: Reply) -> dict[str, Any]:
+def _reply_attributes(call: Call, reply: Reply) -> dict[str, Any]:
     data = reply.data
     attributes: dict[str, Any] = {"graphlore.degraded": bool(data.get("degraded"))}
     if _OPERATIONS.get(call.name) in (names.CREATE, names.DELETE):
@@ -88,7 +88,7 @@ def _lane_span(tracer: "Tracer", lane: str, seconds: float) -> None:
 
 @cache
 def _tracer(url: str | None) -> "Tracer":
-    """The application's own, unless there is a collector to send to."""
+    """A tracer that sends to the collector at `url`. With no URL, the application's own tracer."""
     from opentelemetry import trace
 
     if url is None:

@@ -1,1 +1,1 @@
-"""What `consolidate` proposes. Nothing here writes a memory: a reviewer does."""
+"""`consolidate`, which finds proposals. They become memories only after a review."""

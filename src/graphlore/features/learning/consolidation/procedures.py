@@ -12,7 +12,7 @@ LEAST_SESSIONS = 3
 _LONGEST = 6
 _COMMAND_CHARS = 300
 _MOST_CITED = 10
-_ONLY_LOOKING = (
+_READ_ONLY = (
     *("ls", "cat", "cd", "pwd", "echo", "grep", "rg", "find", "head", "tail", "wc", "which"),
     *("sed -n", "git status", "git diff", "git log", "git show"),
 )
@@ -39,12 +39,12 @@ class Procedure(NamedTuple):
 
 
 def procedures(calls: Iterable[Event]) -> Iterator[Procedure]:
-    """`calls` are oldest first. One that is only ever part of a longer one is left out."""
+    """Find them in `calls`, oldest first. One that occurs only inside a longer one is left out."""
     runs: defaultdict[Steps, list[Run]] = defaultdict(list)
     behind: defaultdict[tuple[str, str], Steps] = defaultdict(tuple)  # what has just passed
     for call in calls:
         command, outcome = essence((call.body or {}).get("command", "")), call.links["outcome"]
-        if call.links["action"] != "run" or _only_looks(command):
+        if call.links["action"] != "run" or _is_read_only(command):
             continue
         session = (call.agent, call.links["session"])
         is_a_step = outcome != "unknown" and 0 < len(command) <= _COMMAND_CHARS
@@ -68,5 +68,5 @@ def procedures(calls: Iterable[Event]) -> Iterator[Procedure]:
         yield Procedure(steps, runs[steps] + early)
 
 
-def _only_looks(command: str) -> bool:
-    return any(command == each or command.startswith(f"{each} ") for each in _ONLY_LOOKING)
+def _is_read_only(command: str) -> bool:
+    return any(command == each or command.startswith(f"{each} ") for each in _READ_ONLY)

@@ -17,7 +17,7 @@ _LOST_IN_A_MERGE = {"key", "pin", "anchor"}
 
 
 def merges(notes: Sequence[Memory]) -> Iterator[Proposal]:
-    """The fullest of a group speaks for it, so no word is lost."""
+    """Propose to merge each group of agreeing notes into the longest, so that no word is lost."""
     free = [m for m in notes if not (_LOST_IN_A_MERGE & m.body.keys() or m.expires_at)]
     groups: defaultdict[str, list[Memory]] = defaultdict(list)
     taken: set[str] = set()
@@ -35,7 +35,7 @@ def merges(notes: Sequence[Memory]) -> Iterator[Proposal]:
 
 
 def contradictions(notes: Sequence[Memory]) -> Iterator[Proposal]:
-    """To accept one is to say that the latest note holds, and none of those that it revises."""
+    """Propose that the latest note supersedes the earlier ones that give another value."""
     latest = {older.id: newer for older, newer in _revisions(notes)}
     revised: defaultdict[str, list[str]] = defaultdict(list)
     for older, newer in latest.items():
@@ -48,7 +48,7 @@ def contradictions(notes: Sequence[Memory]) -> Iterator[Proposal]:
 
 
 def _revisions(notes: Sequence[Memory]) -> Iterator[tuple[Memory, Memory]]:
-    """Each note with one that gives another value, in the order of the later."""
+    """Pairs of an older note and a newer one that gives another value, ordered by the newer."""
     short = [m for m in notes if len(m.text) <= MAX_CHARS and not m.expires_at]
     for older, newer in _pairs(sorted(short, key=lambda m: (m.at, m.event.seq)), _RELATED):
         old, new = older.body, newer.body
@@ -69,7 +69,7 @@ def _are_peers(one: Memory, other: Memory) -> bool:
 def _pairs(
     notes: Sequence[Memory], least_shared: float, flip: bool = False
 ) -> Iterator[tuple[Memory, Memory]]:
-    """Each with the earlier in the list first, unless flipped."""
+    """Pairs of notes that share enough terms. The earlier in the list is first, unless `flip`."""
     held = [set(terms(note.text[: duplicates.MAX_CHARS])) - STOP_TERMS for note in notes]
     counts = Counter(term for each in held for term in each)
     holders: defaultdict[str, list[int]] = defaultdict(list)

@@ -1,4 +1,4 @@
-"""A finished session in its own words, each line citing the memory that it is from."""
+"""Summaries of finished sessions, made of quotations that each cite their memory."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -35,11 +35,11 @@ def _points(said: list[Memory]) -> list[tuple[str, Memory]]:
     talked = {turn.id for turn in turns}
     notes = [memory for memory in said if memory.id not in talked]
     notes = sorted(notes, key=lambda note: note.kind not in _FIRST_KINDS)[:_MOST_POINTS]
-    telling = [turn for turn in turns if len(turn.text.split()) >= _GOAL_WORDS]
+    substantial = [turn for turn in turns if len(turn.text.split()) >= _GOAL_WORDS]
     return [
-        *(("Began", turn) for turn in telling[:1]),
+        *(("Began", turn) for turn in substantial[:1]),
         *((note.kind.capitalize(), note) for note in sorted(notes, key=lambda n: n.event.seq)),
-        *(("Ended", turn) for turn in telling[1:][-1:]),
+        *(("Ended", turn) for turn in substantial[1:][-1:]),
     ]
 
 

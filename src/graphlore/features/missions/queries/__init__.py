@@ -1,1 +1,1 @@
-"""Questions to the board."""
+"""Queries on the board's tables."""

@@ -28,8 +28,8 @@ def has_role(db: Connection, role: str) -> bool:
     return db.execute("SELECT 1 FROM agents WHERE role = ?", (role,)).fetchone() is not None
 
 
-def is_read(db: Connection, address: str) -> bool:
-    """Whether an agent that has taken part would get what is sent there."""
+def has_reader(db: Connection, address: str) -> bool:
+    """Whether any known agent would receive a message sent to this address."""
     query = f"""SELECT 1 FROM agents WHERE ? IN (
         name, '{ROLE_PREFIX}' || role, substr(name, instr(name, '/') + 1)
     )"""
@@ -40,14 +40,14 @@ def of_user(db: Connection, user: str) -> list[str]:
     return [agent.name for agent in every(db) if agent.name.startswith(f"{user}/")]
 
 
-def meant(db: Connection, name: str, user: str | None) -> str:
-    """A user's agents know each other by the names that they gave themselves."""
+def full_name(db: Connection, name: str, user: str | None) -> str:
+    """On a team server, `worker` means `alice/worker` when one of alice's agents says it."""
     return f"{user}/{name}" if user and get(db, f"{user}/{name}") else name
 
 
 def address(db: Connection, to: str, user: str | None) -> str:
-    """An agent, `role:NAME` or `all`. A role's bare name will do, if no agent has it."""
-    name, folded = meant(db, to, user), to.casefold()
+    """The address that `to` means: an agent, `role:NAME` or `all`. A bare role name works too."""
+    name, folded = full_name(db, to, user), to.casefold()
     if folded == EVERYONE or folded.startswith(ROLE_PREFIX):
         return folded
     return ROLE_PREFIX + folded if not get(db, name) and has_role(db, folded) else name
@@ -63,19 +63,19 @@ def chain_from(db: Connection, lead: str | None, user: str | None) -> list[str]:
 
 
 def _lead_of(db: Connection, address: str) -> str | None:
-    """A role's is that of the latest agent to join in it with a lead."""
+    """The lead of an agent. For a role, that of the last agent to join it with a lead."""
     query = f"""SELECT lead FROM agents
         WHERE ? IN (name, '{ROLE_PREFIX}' || role) AND lead IS NOT NULL ORDER BY rowid DESC"""
     return next((lead for (lead,) in db.execute(query, (address,))), None)
 
 
 def unread(db: Connection, reader: Actor, now: float) -> list[str]:
-    """Oldest first."""
+    """The ids of the reader's unread messages, oldest first."""
     return _unread(db, reader, "due <= $now AND until > $now", now=now)
 
 
 def climbing(db: Connection, reader: Actor, now: float) -> list[str]:
-    """The escalations that have yet to climb this far."""
+    """The escalations that will reach this reader later, unless someone acknowledges them."""
     return _unread(db, reader, "due > $now AND until > $now", now=now)
 
 

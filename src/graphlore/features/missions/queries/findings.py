@@ -28,7 +28,7 @@ def get(db: Connection, id: str) -> Finding:
 
 
 def undecided(db: Connection, limit: int) -> list[Finding]:
-    """Oldest first, but deferred ones last, or they would crowd out the new."""
+    """The findings to review, oldest first. Deferred ones come last, not to crowd out the new."""
     order = "ORDER BY state = 'deferred', seq LIMIT ?"
     return _select(db, f"{_IN_STATES} {order}", json.dumps(UNDECIDED), limit)
 
@@ -36,7 +36,7 @@ def undecided(db: Connection, limit: int) -> list[Finding]:
 def latest(
     db: Connection, states: Sequence[str], limit: int, mission: str | None = None
 ) -> list[Finding]:
-    """With a mission, its own and those of none."""
+    """The latest findings in these states. With a mission: its own, and those of no mission."""
     order = "ORDER BY seq DESC LIMIT ?3"
     return _select(
         db, f"{_IN_STATES} AND {_OF_MISSION} {order}", json.dumps(states), mission, limit
@@ -53,7 +53,7 @@ def by(db: Connection, agent: str) -> list[Finding]:
 
 
 def rivals(db: Connection, finding: Finding) -> list[Finding]:
-    """Those that claim another value for its key."""
+    """The findings that claim another value for this finding's key."""
     condition = f"key = ? AND value <> ? AND {_IS_CLAIMED} ORDER BY seq"
     return _select(db, condition, finding.key, finding.value)
 

@@ -13,7 +13,7 @@ def get(db: Connection, id: str) -> Mission:
 
 
 def every(db: Connection) -> list[Mission]:
-    """The active ones first, and among equals the latest."""
+    """All missions: active ones first, and then the latest first."""
     rows = db.execute("SELECT * FROM missions ORDER BY state <> 'active', seq DESC")
     return [Mission(*row) for row in rows]
 
@@ -28,7 +28,7 @@ def named_or_latest(db: Connection, id: str | None) -> Mission | None:
 
 
 def named_or_only(db: Connection, id: str | None) -> Mission:
-    """For a step that must not fall on the wrong mission."""
+    """The named mission, or else the only active one. Raises if that is ambiguous."""
     if id:
         return get(db, id)
     candidates = active(db)
@@ -52,7 +52,7 @@ def phases(db: Connection, mission: str) -> list[Phase]:
 
 
 def checks(db: Connection, phase: str) -> dict[int, list[str]]:
-    """The events that give each item evidence. A memory that was taken back is none."""
+    """The ids of the events that give each item evidence. A withdrawn memory does not count."""
     rows = db.execute(
         """SELECT item, event FROM checks LEFT JOIN memories m ON m.id = memory
         WHERE phase = ? AND coalesce(m.retraction, m.tombstone) IS NULL ORDER BY checks.rowid""",
@@ -65,6 +65,6 @@ def checks(db: Connection, phase: str) -> dict[int, list[str]]:
 
 
 def handoffs(db: Connection, mission: str | None, limit: int) -> list[str]:
-    """The memories of the latest ones."""
+    """The memory ids of a mission's latest handoffs."""
     query = "SELECT memory FROM handoffs WHERE mission IS ? ORDER BY seq DESC LIMIT ?"
     return [memory for (memory,) in db.execute(query, (mission, limit))]

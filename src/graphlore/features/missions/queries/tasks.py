@@ -1,13 +1,13 @@
-"""Tasks. A claim reads only index ranges of unfinished ones, however many are done."""
+"""Queries on tasks. A claim reads only unfinished ones, so finished ones never slow it."""
 
 from collections import Counter, deque
 from sqlite3 import Connection
 from typing import Any
 
 from graphlore.errors import NotFound
-from graphlore.features.missions.records import Actor, Mission, Task, Trace
+from graphlore.features.missions.records import Actor, HistoryEntry, Mission, Task
 
-_IN_TURN = "ORDER BY priority DESC, seq"
+_CLAIM_ORDER = "ORDER BY priority DESC, seq"
 _STANDINGS = {
     "held": "state = 'held'",
     "ready": "state = 'open' AND waiting = 0",
@@ -30,7 +30,9 @@ def best_ready(db: Connection, role: str | None) -> Task | None:
     firsts = [
         task
         for wanted in {"", role or ""}
-        for task in _select(db, f"{_STANDINGS['ready']} AND role = ? {_IN_TURN} LIMIT 1", wanted)
+        for task in _select(
+            db, f"{_STANDINGS['ready']} AND role = ? {_CLAIM_ORDER} LIMIT 1", wanted
+        )
     ]
     return min(firsts, key=lambda task: (-task.priority, task.seq), default=None)
 
@@ -46,8 +48,8 @@ def leases_renewed_by_calls(db: Connection, holder: Actor) -> list[str]:
 
 
 def standing(db: Connection, standing: str, limit: int, of: Mission | None = None) -> list[Task]:
-    """Unfinished ones in their turn, and finished ones from the latest."""
-    order = _IN_TURN if standing in UNFINISHED else "ORDER BY seq DESC"
+    """The tasks in a state: unfinished ones in the order of claims, finished ones latest first."""
+    order = _CLAIM_ORDER if standing in UNFINISHED else "ORDER BY seq DESC"
     within, values = _within(of, standing)
     return _select(db, f"{_STANDINGS[standing]} {within} {order} LIMIT {limit:d}", *values)
 
@@ -64,6 +66,7 @@ def unfinished_of(db: Connection, mission: str) -> list[Task]:
 
 
 def needed_by(db: Connection, id: str) -> list[Task]:
+    """The tasks that this one depends on."""
     return _select(db, "id IN (SELECT needed FROM needs WHERE task = ?) ORDER BY seq", id)
 
 
@@ -89,14 +92,14 @@ def dependency_path(db: Connection, start: str, end: str) -> list[str] | None:
     return chain[::-1]
 
 
-def trail(db: Connection, id: str, limit: int) -> list[Trace]:
-    """The latest first, without chatter and what was taken back."""
+def trail(db: Connection, id: str, limit: int) -> list[HistoryEntry]:
+    """A task's history, latest first, without turns and withdrawn memories."""
     query = """SELECT event, type, trail.agent, f.state FROM trail
         LEFT JOIN memories m ON m.id = event LEFT JOIN findings f ON f.id = event
         WHERE task = ? AND m.kind IS NOT 'turn'
         AND coalesce(m.retraction, m.tombstone, m.superseded_by) IS NULL
         ORDER BY trail.seq DESC LIMIT ?"""
-    return [Trace(*row) for row in db.execute(query, (id, limit))]
+    return [HistoryEntry(*row) for row in db.execute(query, (id, limit))]
 
 
 def last_event(db: Connection, id: str, type: str) -> str | None:
@@ -117,7 +120,7 @@ def done_by(db: Connection, agent: str, limit: int) -> list[Task]:
 
 
 def _within(mission: Mission | None, standing: str) -> tuple[str, tuple[Any, ...]]:
-    """A task of no mission concerns every mission, unless it is an old and finished one."""
+    """The SQL filter for a mission. Tasks of no mission count, except older finished ones."""
     if mission is None:
         return "", ()
     since = 0 if standing in UNFINISHED else mission.seq

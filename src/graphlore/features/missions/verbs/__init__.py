@@ -1,1 +1,1 @@
-"""The team's verbs."""
+"""The verbs of missions, by what they act on."""

@@ -5,7 +5,7 @@ from typing import Literal, Self
 from pydantic import Field, model_validator
 
 from graphlore.features.missions import cards, events, evidence, rules
-from graphlore.features.missions.context import Ids, Seat, TeamArguments
+from graphlore.features.missions.context import Context, Ids, MissionArguments
 from graphlore.features.missions.promotion import promote, roll_back
 from graphlore.features.missions.queries import findings
 from graphlore.features.missions.records import Verdict
@@ -19,7 +19,7 @@ from graphlore.util.validation import Kind, Name, Names, Query
 State = Literal["pending", "deferred", "accepted", "rejected", "promoted", "rolled_back"]
 
 
-class Report(TeamArguments):
+class Report(MissionArguments):
     text: Query
     evidence: Names = Field((), description=evidence.FORMS)
     key: Name | None = Field(None, description="What it claims a value for")
@@ -34,7 +34,7 @@ class Report(TeamArguments):
             raise ValueError("key and value go together")
         return self
 
-    def located(self, call: Call) -> Self:
+    def with_local_files(self, call: Call) -> Self:
         located = tuple(evidence.locate(call, text) for text in self.evidence)
         return self.model_copy(update={"evidence": located})
 
@@ -47,20 +47,20 @@ class Report(TeamArguments):
 def finding_report(call: Call, arguments: Report) -> Reply:
     """Report something that you found, for another agent to review. Until it is promoted, nobody
     recalls it."""
-    seat = Seat(call, arguments)
-    checked = [evidence.check(seat, text, strictly=False) for text in arguments.evidence]
+    context = Context(call, arguments)
+    checked = [evidence.check(context, text, strictly=False) for text in arguments.evidence]
     cited = [id for each in checked for id in each.memories]
     links = {"task": arguments.task, "replaces": arguments.supersedes, "cites": cited}
     body = arguments.model_dump(include={"text", "kind", "key", "value"})
     body["evidence"] = list(map(str, checked))
-    id = seat.record(events.FindingReported.checked(links), body).id
+    id = context.record(events.FindingReported.checked(links), body).id
     text = f"Reported finding {id}, for another agent to review."
     if unchecked := sum(each.kind == evidence.UNCHECKED for each in checked):
         text += f" Of its evidence, {unchecked} could not be found, and is marked unchecked."
-    return _changed(seat, id, text)
+    return _changed(context, id, text)
 
 
-class OneFinding(TeamArguments):
+class OneFinding(MissionArguments):
     id: Name
 
 
@@ -87,13 +87,15 @@ def finding_defer(call: Call, arguments: Judge) -> Reply:
 
 
 def _judge(call: Call, arguments: Judge, verdict: Verdict) -> Reply:
-    seat, id = Seat(call, arguments), arguments.id
-    event = seat.record(events.FindingReviewed(finding=id, verdict=verdict), {"why": arguments.why})
-    return _changed(seat, id, f"Finding {id} is {event.links['state']}.")
+    context, id = Context(call, arguments), arguments.id
+    event = context.record(
+        events.FindingReviewed(finding=id, verdict=verdict), {"why": arguments.why}
+    )
+    return _changed(context, id, f"Finding {id} is {event.links['state']}.")
 
 
-def _changed(seat: Seat, id: str, text: str) -> Reply:
-    with seat.reading() as db:
+def _changed(context: Context, id: str, text: str) -> Reply:
+    with context.reading() as db:
         finding = findings.get(db, id)
         rivals = [r.id for r in findings.rivals(db, finding) if finding.state != "rejected"]
     if rivals:
@@ -104,8 +106,8 @@ def _changed(seat: Seat, id: str, text: str) -> Reply:
 @verb("id", effect="writes", reach="more", group=FINDING_GROUP)
 def finding_promote(call: Call, arguments: OneFinding) -> Reply:
     """Make an accepted finding a shared memory. It cites its evidence and its review."""
-    seat, id = Seat(call, arguments), arguments.id
-    written = seat.write(lambda log: promote(seat, log, id))
+    context, id = Context(call, arguments), arguments.id
+    written = context.write(lambda log: promote(context, log, id))
     data = {"id": id, "state": "promoted", "memory": written.id, "superseded": written.superseded}
     replaced = f" It supersedes {', '.join(written.superseded)}." if written.superseded else ""
     return Reply(data, f"Promoted finding {id} to the memory {written.id}.{replaced}")
@@ -114,14 +116,14 @@ def finding_promote(call: Call, arguments: OneFinding) -> Reply:
 @verb("id", effect="writes", reach="more", group=FINDING_GROUP)
 def finding_rollback(call: Call, arguments: Judge) -> Reply:
     """Undo a promotion. The memory is retracted, and what it replaced holds again."""
-    seat, id = Seat(call, arguments), arguments.id
-    memory, restored = seat.write(lambda log: roll_back(seat, log, id, arguments.why))
+    context, id = Context(call, arguments), arguments.id
+    memory, restored = context.write(lambda log: roll_back(context, log, id, arguments.why))
     again = f" What it replaced holds again, as {', '.join(restored)}." if restored else ""
     data = {"id": id, "state": "rolled_back", "retracted": memory, "restored": restored}
     return Reply(data, f"Rolled back finding {id}, and retracted the memory {memory}.{again}")
 
 
-class ListFindings(TeamArguments):
+class ListFindings(MissionArguments):
     state: State | None = Field(None, description="Such as pending, accepted or promoted")
     limit: int = Field(50, ge=1, le=10_000)
 
@@ -129,13 +131,13 @@ class ListFindings(TeamArguments):
 @verb(effect="reads", reach="more", group=FINDING_GROUP)
 def finding_list(call: Call, arguments: ListFindings) -> Reply:
     """List findings, the latest first."""
-    seat = Seat(call, arguments)
+    context = Context(call, arguments)
     every = [state for state in rules.FINDING_STEPS if state != "forgotten"]
     states: list[str] = [arguments.state] if arguments.state else every
-    with seat.reading() as db:
+    with context.reading() as db:
         found, total = findings.latest(db, states, arguments.limit), findings.count(db, states)
         conflicts = [[finding.id for finding in group] for group in findings.conflicts(db)]
-    listed = [cards.finding_card(seat, finding) for finding in found]
+    listed = [cards.finding_card(context, finding) for finding in found]
     lines = [cards.listing(listed, cards.finding_line, total, "such findings")]
     lines += [f"In conflict: {', '.join(ids)}" for ids in conflicts[: arguments.limit]]
     data = {"findings": listed, "conflicts": conflicts, "elided": total - len(listed)}

@@ -3,7 +3,7 @@
 from pydantic import Field
 
 from graphlore.features.missions import cards, rules
-from graphlore.features.missions.context import Seat, TeamArguments
+from graphlore.features.missions.context import Context, MissionArguments
 from graphlore.features.missions.promotion import would_supersede
 from graphlore.features.missions.queries import findings
 from graphlore.features.missions.records import Finding
@@ -21,7 +21,7 @@ _WAITING = ("pending", "accepted", "deferred")
 _MOST_QUOTED = 10
 
 
-class Inbox(TeamArguments):
+class Inbox(MissionArguments):
     limit: int = Field(50, ge=0, le=1000, description="0 only counts them")
 
 
@@ -29,14 +29,14 @@ class Inbox(TeamArguments):
 def inbox(call: Call, arguments: Inbox) -> Reply:
     """What waits for a verdict: conflicts, agents' findings and Graphlore's own proposals."""
     call.project.journal.refresh()
-    seat, limit = Seat(call, arguments, settle=False), arguments.limit
-    with seat.reading() as db:
+    context, limit = Context(call, arguments, end_lapsed=False), arguments.limit
+    with context.reading() as db:
         counts = {state: findings.count(db, [state]) for state in _WAITING}
         groups = findings.conflicts(db) if limit else []
         latest = [each for state in _WAITING for each in findings.latest(db, [state], limit)]
     disputed = {finding.id for group in groups for finding in group}
-    alone = [_card(seat, each) for each in latest if each.id not in disputed][:limit]
-    conflicts = [[_card(seat, each) for each in group[:limit]] for group in groups[:limit]]
+    alone = [_card(context, each) for each in latest if each.id not in disputed][:limit]
+    conflicts = [[_card(context, each) for each in group[:limit]] for group in groups[:limit]]
     listed = [*(card for group in conflicts for card in group), *alone]
     data = {
         "counts": counts,
@@ -50,21 +50,23 @@ def inbox(call: Call, arguments: Inbox) -> Reply:
     return Reply(data, f"{fenced(lines)}\n{closing}" if lines else closing)
 
 
-def _card(seat: Seat, finding: Finding) -> Json:
-    event = seat.project.journal.event(finding.id)
+def _card(context: Context, finding: Finding) -> Json:
+    event = context.project.journal.event(finding.id)
     is_open = event and finding.state != "promoted"
-    return cards.finding_card(seat, finding) | {
+    return cards.finding_card(context, finding) | {
         "at": event and iso(recorded_at(event)),
-        "proposal": seat.said(finding.id).get("proposal"),
-        "is_yours": seat.actor.is_same_as(finding.author),
+        "proposal": context.body_of(finding.id).get("proposal"),
+        "is_yours": context.actor.is_same_as(finding.author),
         "steps": list(rules.FINDING_STEPS[finding.state]),
-        "cites": _quoted(seat, event.links.get("cites", []) if event else []),
-        "supersedes": _quoted(seat, would_supersede(seat, event) if event and is_open else []),
+        "cites": _quoted(context, event.links.get("cites", []) if event else []),
+        "supersedes": _quoted(
+            context, would_supersede(context, event) if event and is_open else []
+        ),
     }
 
 
-def _quoted(seat: Seat, ids: list[str]) -> list[Json]:
+def _quoted(context: Context, ids: list[str]) -> list[Json]:
     return [
-        {"id": id, "text": clip(seat.said(id).get("text", FORGOTTEN_TEXT), cards.LINE_TOKENS)}
+        {"id": id, "text": clip(context.body_of(id).get("text", FORGOTTEN_TEXT), cards.LINE_TOKENS)}
         for id in ids[:_MOST_QUOTED]
     ]

@@ -7,7 +7,7 @@ from pydantic import Field
 
 from graphlore.errors import InvalidInput
 from graphlore.features.missions import cards, events, rules
-from graphlore.features.missions.context import Seat, TeamArguments
+from graphlore.features.missions.context import Context, MissionArguments
 from graphlore.features.missions.plans import Phases, read_template
 from graphlore.features.missions.queries import missions, tasks
 from graphlore.features.missions.verbs.groups import MISSION_GROUP
@@ -21,12 +21,12 @@ from graphlore.text.tokens import clip
 from graphlore.util.validation import MAX_NAME_CHARS, Name, Query
 
 
-class Start(TeamArguments):
+class Start(MissionArguments):
     objective: Query | None = None
     phases: Phases = Field((), description="In order, each as 'Name: checklist item; another'")
     template: Name | None = Field(None, description="A TOML file with objective and phases")
 
-    def located(self, call: Call) -> Self:
+    def with_local_files(self, call: Call) -> Self:
         if self.template is None:
             return self
         if self.phases:
@@ -44,22 +44,22 @@ def mission_start(call: Call, arguments: Start) -> Reply:
     if (objective := arguments.objective) is None:
         raise InvalidInput("objective: is required, unless the template has one")
     phases = arguments.phases or ({"name": "Work", "checklist": [objective[:MAX_NAME_CHARS]]},)
-    seat = Seat(call, arguments)
+    context = Context(call, arguments)
 
     def start(log: Writer) -> str:
-        id = events.MissionStarted().write(log, seat.actor, {"objective": objective}).id
+        id = events.MissionStarted().write(log, context.actor, {"objective": objective}).id
         for phase in phases:
             added = events.PhaseAdded(mission=id, items=len(phase["checklist"]))
             body = {"title": phase["name"], "checklist": phase["checklist"]}
-            added.write(log, seat.actor, body)
+            added.write(log, context.actor, body)
         return id
 
-    id = seat.write(start)
+    id = context.write(start)
     text = f"Started mission {id}. Phase 1 of {len(phases)} is open, and task_add adds to it."
     return Reply({"id": id, "phases": len(phases)}, text)
 
 
-class OneMission(TeamArguments):
+class OneMission(MissionArguments):
     mission: Name | None = Field(None, description="Its id, if several are active")
 
 
@@ -70,37 +70,41 @@ class Abandon(OneMission):
 @verb("mission", effect="writes", reach="more", group=MISSION_GROUP)
 def mission_abandon(call: Call, arguments: Abandon) -> Reply:
     """End a mission unfinished, and cancel its tasks."""
-    seat = Seat(call, arguments)
+    context = Context(call, arguments)
 
     def abandon(log: Writer) -> Json:
         id = missions.named_or_only(log.db, arguments.mission).id
-        events.MissionAbandoned(mission=id).write(log, seat.actor, {"why": arguments.why})
-        return {"id": id, "state": "abandoned", "kept": _cancel_tasks(seat, log, id)}
+        events.MissionAbandoned(mission=id).write(log, context.actor, {"why": arguments.why})
+        return {"id": id, "state": "abandoned", "kept": _cancel_tasks(context, log, id)}
 
-    data = seat.write(abandon)
+    data = context.write(abandon)
     kept = f" Other tasks need {', '.join(data['kept'])}, which stay." if data["kept"] else ""
     return Reply(data, f"Abandoned mission {data['id']}, and cancelled its tasks.{kept}")
 
 
-def _cancel_tasks(seat: Seat, log: Writer, mission: str) -> list[str]:
+def _cancel_tasks(context: Context, log: Writer, mission: str) -> list[str]:
     """Returns those that tasks outside the mission depend on."""
     left, before = tasks.unfinished_of(log.db, mission), None
     while left != before:  # a task can go once all that depend on it have
         for task in reversed(left):
             with suppress(rules.Refused):
-                events.TaskCancelled(task=task.id).write(log, seat.actor)
+                events.TaskCancelled(task=task.id).write(log, context.actor)
         left, before = tasks.unfinished_of(log.db, mission), left
     return [task.id for task in left]
 
 
 @verb(effect="reads", reach="more", group=MISSION_GROUP)
-def mission_list(call: Call, arguments: TeamArguments) -> Reply:
+def mission_list(call: Call, arguments: MissionArguments) -> Reply:
     """List the missions, active ones first."""
-    seat = Seat(call, arguments)
-    with seat.reading() as db:
+    context = Context(call, arguments)
+    with context.reading() as db:
         every = missions.every(db)
     listed = [
-        {"id": id, "state": state, "objective": seat.said(id).get("objective", FORGOTTEN_TEXT)}
+        {
+            "id": id,
+            "state": state,
+            "objective": context.body_of(id).get("objective", FORGOTTEN_TEXT),
+        }
         for id, _, state in every
     ]
     return Reply({"missions": listed}, cards.listing(listed, _line, len(listed), "missions"))

@@ -7,7 +7,7 @@ from pydantic import BeforeValidator, Field
 
 from graphlore.errors import InvalidInput
 from graphlore.features.missions import cards, events, evidence, rules
-from graphlore.features.missions.context import Seat
+from graphlore.features.missions.context import Context
 from graphlore.features.missions.evidence import FORMS, Evidence, Proofs, proofs_of
 from graphlore.features.missions.queries import missions, tasks
 from graphlore.features.missions.records import Phase
@@ -44,7 +44,7 @@ class Check(OneMission):
     )
     phase: int | None = Field(None, ge=1, description="Its number, to be sure that it is open")
 
-    def located(self, call: Call) -> Self:
+    def with_local_files(self, call: Call) -> Self:
         located = [
             ("" if item is None else f"{item}=") + evidence.locate(call, text)
             for item, text in map(_split, self.evidence)
@@ -57,15 +57,15 @@ def phase_check(call: Call, arguments: Check) -> Reply:
     """Record evidence for items of the open phase's checklist."""
     if not arguments.evidence:
         raise InvalidInput(f"evidence: is required, as ITEM_NUMBER={FORMS}")
-    seat = Seat(call, arguments)
-    checked = _checked(seat, arguments)
+    context = Context(call, arguments)
+    checked = _checked(context, arguments)
 
     def check(log: Writer) -> Json:
         phase = _phase(log, arguments)
-        missing = rules.unchecked(phase, _record(seat, log, phase, checked))
+        missing = rules.unchecked(phase, _record(context, log, phase, checked))
         return {"mission": phase.mission, "phase": phase.number, "missing": missing}
 
-    data = seat.write(check)
+    data = context.write(check)
     missing = ", ".join(map(str, data["missing"]))
     state = f"lacks evidence for item {missing}" if missing else "is ready for phase_close"
     return Reply(data, f"Recorded. Phase {data['phase']} {state}.")
@@ -79,21 +79,21 @@ class Close(Check):
 def phase_close(call: Call, arguments: Close) -> Reply:
     """Close the open phase, which takes evidence for every item. It writes a checkpoint that
     `recall` finds."""
-    seat = Seat(call, arguments)
-    checked = _checked(seat, arguments)
+    context = Context(call, arguments)
+    checked = _checked(context, arguments)
 
     def close(log: Writer) -> Json:
         phase = _phase(log, arguments)
-        text = _checkpoint(seat, phase, _record(seat, log, phase, checked), arguments.summary)
+        text = _checkpoint(context, phase, _record(context, log, phase, checked), arguments.summary)
         memory = decisions.record(
-            log, seat.actor.agent, Draft({"text": text, "kind": "checkpoint"})
+            log, context.actor.agent, Draft({"text": text, "kind": "checkpoint"})
         )
-        closed = events.PhaseClosed(phase=phase.id, memory=memory.id).write(log, seat.actor)
+        closed = events.PhaseClosed(phase=phase.id, memory=memory.id).write(log, context.actor)
         left = [t.id for t in tasks.unfinished_of(log.db, phase.mission) if t.phase == phase.id]
-        told = {"mission": phase.mission, "phase": phase.number, "checkpoint": memory.id}
-        return told | {"state": closed.links["state"], "unfinished": left}
+        info = {"mission": phase.mission, "phase": phase.number, "checkpoint": memory.id}
+        return info | {"state": closed.links["state"], "unfinished": left}
 
-    data = seat.write(close)
+    data = context.write(close)
     lines = [
         f"Closed phase {data['phase']}, with the checkpoint {data['checkpoint']}.",
         "The mission is done."
@@ -104,9 +104,9 @@ def phase_close(call: Call, arguments: Close) -> Reply:
     return Reply(data, " ".join(filter(None, lines)))
 
 
-def _checked(seat: Seat, arguments: Check) -> list[tuple[int | None, Evidence]]:
+def _checked(context: Context, arguments: Check) -> list[tuple[int | None, Evidence]]:
     entries = map(_split, arguments.evidence)
-    return [(item, evidence.check(seat, text, strictly=True)) for item, text in entries]
+    return [(item, evidence.check(context, text, strictly=True)) for item, text in entries]
 
 
 def _phase(log: Writer, arguments: Check) -> Phase:
@@ -122,26 +122,26 @@ def _phase(log: Writer, arguments: Check) -> Phase:
 
 
 def _record(
-    seat: Seat, log: Writer, phase: Phase, checked: list[tuple[int | None, Evidence]]
+    context: Context, log: Writer, phase: Phase, checked: list[tuple[int | None, Evidence]]
 ) -> Proofs:
-    """What has no number goes to the next item that lacks evidence."""
-    proofs = proofs_of(seat, log.db, phase)
+    """Append the evidence. Any without an item's number goes to the next item that has none."""
+    proofs = proofs_of(context, log.db, phase)
     for item, given in sorted(checked, key=lambda entry: entry[0] is None):
         item = next(iter(rules.unchecked(phase, proofs)), phase.items) if item is None else item
         rules.check_item(phase, item)
         event = events.PhaseChecked(phase=phase.id, item=item, cites=tuple(given.memories))
-        event.write(log, seat.actor, {"evidence": [str(given)]})
+        event.write(log, context.actor, {"evidence": [str(given)]})
         proofs.setdefault(item, []).append(str(given))
     return proofs
 
 
-def _checkpoint(seat: Seat, phase: Phase, proofs: Proofs, summary: str | None) -> str:
-    objective = seat.said(phase.mission).get("objective", FORGOTTEN_TEXT)
-    said = seat.said(phase.id)
-    heading = f"Checkpoint: phase {phase.number}, {said.get('title', FORGOTTEN_TEXT)}, is closed."
+def _checkpoint(context: Context, phase: Phase, proofs: Proofs, summary: str | None) -> str:
+    objective = context.body_of(phase.mission).get("objective", FORGOTTEN_TEXT)
+    body = context.body_of(phase.id)
+    heading = f"Checkpoint: phase {phase.number}, {body.get('title', FORGOTTEN_TEXT)}, is closed."
     items = [
         f"- {item}: {'; '.join(proofs.get(number, ()))}"
-        for number, item in enumerate(said.get("checklist", ()), 1)
+        for number, item in enumerate(body.get("checklist", ()), 1)
     ]
     mission = f"Mission: {clip(objective, cards.LINE_TOKENS)}"
     return "\n".join(filter(None, [heading, summary, mission, *items]))

@@ -6,11 +6,11 @@ from pydantic import Field
 
 from graphlore.errors import InvalidInput
 from graphlore.features.missions import cards, events, paths, rules
-from graphlore.features.missions.context import Ids, Seat, TeamArguments
+from graphlore.features.missions.context import Context, Ids, MissionArguments
 from graphlore.features.missions.events import MAX_PRIORITY
 from graphlore.features.missions.queries import missions, tasks
 from graphlore.features.missions.records import role_name
-from graphlore.features.missions.task_history import story, story_lines
+from graphlore.features.missions.task_history import detail_lines, task_details
 from graphlore.features.missions.verbs.groups import TASK_GROUP
 from graphlore.index.journal import Writer
 from graphlore.log.event import Event
@@ -20,10 +20,10 @@ from graphlore.runtime.verb import verb
 from graphlore.text.fence import fenced
 from graphlore.util.validation import Name, Names, Query
 
-_MOST_TRACES = 50
+_MOST_HISTORY = 50
 
 
-class AddTask(TeamArguments):
+class AddTask(MissionArguments):
     title: Name
     details: Query | None = None
     priority: int = Field(0, ge=-MAX_PRIORITY, le=MAX_PRIORITY, description="Higher goes first")
@@ -33,7 +33,7 @@ class AddTask(TeamArguments):
     mission: Name | None = Field(None, description="By default the latest active one")
     phase: int | None = Field(None, ge=1, description="Its number; by default the open one")
 
-    def located(self, call: Call) -> Self:
+    def with_local_files(self, call: Call) -> Self:
         files = tuple(paths.from_root(call.workspace.folder, file) for file in self.files)
         return self.model_copy(update={"files": files})
 
@@ -41,15 +41,15 @@ class AddTask(TeamArguments):
 @verb("title", effect="writes", reach="more", group=TASK_GROUP)
 def task_add(call: Call, arguments: AddTask) -> Reply:
     """Add a task for an agent to claim."""
-    seat = Seat(call, arguments)
+    context = Context(call, arguments)
 
     def add(log: Writer) -> Event:
         place = {"role": role_name(arguments.role), "phase": _phase_of(log, arguments)}
         links = {"priority": arguments.priority, "needs": arguments.depends_on, **place}
         body = arguments.model_dump(include={"title", "details", "files"})
-        return events.TaskAdded.checked(links).write(log, seat.actor, body)
+        return events.TaskAdded.checked(links).write(log, context.actor, body)
 
-    return _changed(seat, seat.write(add).id, "Added task {id}, which is {state}.")
+    return _changed(context, context.write(add).id, "Added task {id}, which is {state}.")
 
 
 def _phase_of(log: Writer, arguments: AddTask) -> str | None:
@@ -65,7 +65,7 @@ def _phase_of(log: Writer, arguments: AddTask) -> str | None:
     return phase.id if phase else None
 
 
-class OneTask(TeamArguments):
+class OneTask(MissionArguments):
     id: Name
 
 
@@ -76,9 +76,9 @@ class Depend(OneTask):
 @verb("id", effect="writes", reach="more", group=TASK_GROUP)
 def task_depend(call: Call, arguments: Depend) -> Reply:
     """Make a task wait for others. A cycle is refused."""
-    seat = Seat(call, arguments)
-    seat.record(events.TaskBlocked.checked({"task": arguments.id, "needs": arguments.on}))
-    return _changed(seat, arguments.id)
+    context = Context(call, arguments)
+    context.record(events.TaskBlocked.checked({"task": arguments.id, "needs": arguments.on}))
+    return _changed(context, arguments.id)
 
 
 class Note(OneTask):
@@ -88,9 +88,9 @@ class Note(OneTask):
 @verb("id", "note", effect="writes", reach="more", group=TASK_GROUP)
 def task_note(call: Call, arguments: Note) -> Reply:
     """Record progress on a task, for whoever holds it next."""
-    seat = Seat(call, arguments)
-    seat.record(events.TaskNoted(task=arguments.id), {"note": arguments.note})
-    return _changed(seat, arguments.id, "Noted on task {id}.")
+    context = Context(call, arguments)
+    context.record(events.TaskNoted(task=arguments.id), {"note": arguments.note})
+    return _changed(context, arguments.id, "Noted on task {id}.")
 
 
 class Explained(OneTask):
@@ -100,26 +100,26 @@ class Explained(OneTask):
 @verb("id", effect="writes", reach="more", group=TASK_GROUP)
 def task_retry(call: Call, arguments: Explained) -> Reply:
     """Offer a parked task again."""
-    seat = Seat(call, arguments)
-    seat.record(events.TaskRetried(task=arguments.id), {"note": arguments.note})
-    return _changed(seat, arguments.id)
+    context = Context(call, arguments)
+    context.record(events.TaskRetried(task=arguments.id), {"note": arguments.note})
+    return _changed(context, arguments.id)
 
 
 @verb("id", effect="writes", reach="more", group=TASK_GROUP)
 def task_cancel(call: Call, arguments: Explained) -> Reply:
     """Drop a task for good, even one that is held."""
-    seat = Seat(call, arguments)
-    seat.record(events.TaskCancelled(task=arguments.id), {"note": arguments.note})
-    return _changed(seat, arguments.id)
+    context = Context(call, arguments)
+    context.record(events.TaskCancelled(task=arguments.id), {"note": arguments.note})
+    return _changed(context, arguments.id)
 
 
-def _changed(seat: Seat, id: str, text: str = "Task {id} is {state}.") -> Reply:
-    with seat.reading() as db:
+def _changed(context: Context, id: str, text: str = "Task {id} is {state}.") -> Reply:
+    with context.reading() as db:
         data = {"id": id, "state": tasks.get(db, id).standing}
     return Reply(data, text.format(**data))
 
 
-class ListTasks(TeamArguments):
+class ListTasks(MissionArguments):
     state: Literal["held", "ready", "blocked", "parked", "done", "cancelled", "all"] | None = Field(
         None, description="held, ready, blocked, parked, done, cancelled or all"
     )
@@ -129,12 +129,12 @@ class ListTasks(TeamArguments):
 @verb(effect="reads", reach="more", group=TASK_GROUP)
 def task_list(call: Call, arguments: ListTasks) -> Reply:
     """List tasks and who holds them. By default, the unfinished ones."""
-    seat, state, limit = Seat(call, arguments), arguments.state, arguments.limit
+    context, state, limit = Context(call, arguments), arguments.state, arguments.limit
     wanted = tasks.STANDINGS if state == "all" else (state,) if state else tasks.UNFINISHED
-    with seat.reading() as db:
+    with context.reading() as db:
         found = [task for standing in wanted for task in tasks.standing(db, standing, limit)]
         counts = {standing: tasks.count(db, standing) for standing in wanted}
-    listed, total = [cards.task_card(seat, task) for task in found[:limit]], sum(counts.values())
+    listed, total = [cards.task_card(context, task) for task in found[:limit]], sum(counts.values())
     noun = "tasks" if state == "all" else f"{state or 'unfinished'} tasks"
     data = {"tasks": listed, "counts": counts, "elided": max(0, total - len(listed))}
     return Reply(data, cards.listing(listed, cards.task_line, total, noun))
@@ -143,5 +143,5 @@ def task_list(call: Call, arguments: ListTasks) -> Reply:
 @verb("id", effect="reads", reach="more", group=TASK_GROUP)
 def task_show(call: Call, arguments: OneTask) -> Reply:
     """One task in full, with what its holders did and learned."""
-    told = story(Seat(call, arguments), arguments.id, _MOST_TRACES)
-    return Reply(told, fenced(story_lines(told)))
+    info = task_details(Context(call, arguments), arguments.id, _MOST_HISTORY)
+    return Reply(info, fenced(detail_lines(info)))

@@ -1,4 +1,4 @@
-"""The reducer's record of what rests on what, and of the doubt that a withdrawal casts on it."""
+"""Which memories were derived from which. Withdrawing one marks those derived from it doubtful."""
 
 from sqlite3 import Connection
 
@@ -6,7 +6,7 @@ from graphlore.index.memory import recorded_at
 from graphlore.log.event import Event
 
 DOUBTFUL = "doubtful"  # a sort of mark, whose `other` is a withdrawn memory that it rests on
-RENEWED = "renewed"  # another, whose `other` took the memory's place in the same words
+RENEWED = "renewed"  # another, whose `other` superseded the memory in the same words
 
 _RECENT_VERSIONS = 5  # a key that is renewed every minute has thousands
 _EARLIER = """WITH RECURSIVE earlier(id, age) AS (
@@ -22,15 +22,15 @@ _RESTING = """WITH RECURSIVE resting(id) AS (
 
 
 def withdraw(db: Connection, memory: str, event: Event, successor: str | None = None) -> None:
-    """Who relied on the same words under an earlier id has lost them too."""
+    """Record the withdrawal of a memory, and of its earlier versions in the same words."""
     for id in versions(db, memory):
         row = (event.seq, id, successor, event.agent, recorded_at(event).timestamp())
         db.execute("INSERT INTO withdrawals VALUES (?, ?, ?, ?, ?)", row)
-        _cast(db, id, event)
+        _mark_doubtful(db, id, event)
 
 
 def versions(db: Connection, memory: str) -> list[str]:
-    """Itself, the latest that it renewed, and any older one from which something was derived."""
+    """The memory, its latest versions in the same words, and older ones that have derivations."""
     rows = db.execute(
         f"""{_EARLIER} SELECT id FROM earlier
         WHERE age < ?3 OR EXISTS (SELECT 1 FROM derived WHERE source = earlier.id)""",
@@ -40,14 +40,14 @@ def versions(db: Connection, memory: str) -> list[str]:
 
 
 def derive(db: Connection, source: str, id: str, how: str, event: Event) -> None:
-    """`how` is a word, or the id of the link that says so."""
+    """Record that `id` was derived from `source`. `how` is a word, or the id of a link."""
     db.execute("INSERT OR IGNORE INTO derived VALUES (?, ?, ?)", (source, id, how))
     for withdrawn in _withdrawn_under(db, source):
-        _cast(db, withdrawn, event)
+        _mark_doubtful(db, withdrawn, event)
 
 
 def unlink(db: Connection, link: str) -> None:
-    """The doubt that passed along a link ends with it."""
+    """Remove a link's derivation, and the doubtful marks that came only through it."""
     for (id,) in db.execute("SELECT id FROM derived WHERE how = ?", (link,)).fetchall():
         db.execute("DELETE FROM derived WHERE how = ?", (link,))
         for withdrawn in _withdrawn_under(db, id):
@@ -59,13 +59,13 @@ def unlink(db: Connection, link: str) -> None:
 
 
 def _withdrawn_under(db: Connection, memory: str) -> list[str]:
-    """Itself if it is withdrawn, and the withdrawn memories that it rests on."""
+    """The withdrawn memories that this one was derived from, and itself if it is withdrawn."""
     query = """SELECT memory FROM withdrawals WHERE memory = ?1
         UNION SELECT other FROM marks WHERE memory = ?1 AND sort = ?2"""
     return [id for (id,) in db.execute(query, (memory, DOUBTFUL)).fetchall()]
 
 
-def _cast(db: Connection, withdrawn: str, event: Event) -> None:
+def _mark_doubtful(db: Connection, withdrawn: str, event: Event) -> None:
     db.execute(
         f"""{_RESTING} INSERT INTO marks SELECT id, ?2, ?3, 0, ?1 FROM resting WHERE id <> ?1
         AND id NOT IN (SELECT memory FROM marks WHERE other = ?1 AND sort = ?2)""",

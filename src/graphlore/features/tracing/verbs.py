@@ -1,4 +1,4 @@
-"""A session or a mission as a trace: who did what and when, and none of the words."""
+"""`trace`: exports a session or a mission as a trace of who did what and when, without any text."""
 
 from collections.abc import Iterator
 from datetime import UTC, datetime
@@ -82,7 +82,10 @@ def _memories(call: Call, session: str) -> Iterator[Span]:
 
 
 def _activity(call: Call, session: str) -> Iterator[Span]:
-    """On a team server, only the caller's own. The chain has no index, so all of it is read."""
+    """Spans for a session's tool calls and injections; on a team server, only the caller's own.
+
+    The activity chain has no index, so all of it is read.
+    """
     for event in reversed(list(activity_search.naming(call.project, session))):
         if event.body is None or event.links.get("session") != session:
             continue
@@ -99,7 +102,7 @@ def _activity(call: Call, session: str) -> Iterator[Span]:
 
 
 def _still_known(call: Call, ids: list[str]) -> list[str]:
-    """Without what was forgotten, and without others' private memories."""
+    """The ids that are neither forgotten nor another agent's private memories."""
     with call.project.journal.reading() as db:
         known = (ledger.standing_for(db, id, call.agent) for id in ids)
         return [memory.id for memory in known if memory and not memory.tombstone]
@@ -120,7 +123,7 @@ def _tool_call(event: Event) -> Span:
 
 
 def _mission(call: Call, id: str, limit: int) -> Span:
-    """Phases hold tasks, and each of them holds what happened to it."""
+    """A tree of spans: the mission, its phases, their tasks, and the events of each."""
     journal = call.project.journal
     start = journal.event(id)
     if start is None or start.type != "mission.started":

@@ -69,56 +69,56 @@ def test_a_repeat_strengthens_its_twin_and_takes_no_second_place(memory):
     assert memory.remember("Jobs go through Celery.", kind="decision")["novelty"] == "novel"
 
 
-def test_a_rewording_reinforces_and_both_are_answers(lore):
-    first = lore.remember("We use Celery for background jobs.")["id"]
+def test_a_rewording_reinforces_and_both_are_answers(ann):
+    first = ann.remember("We use Celery for background jobs.")["id"]
     said = "We are using Celery for our background jobs."
-    assert lore.remember(said, ref="r")["novelty"] == "reinforcing"
-    lore.rebuild()
-    assert lore.remember(said, ref="r")["twin"] == first
-    assert len(ids(lore.recall("Celery"))) == 2
-    assert lore.remember("We do not use Celery for background jobs.")["novelty"] == "novel"
+    assert ann.remember(said, ref="r")["novelty"] == "reinforcing"
+    ann.rebuild()
+    assert ann.remember(said, ref="r")["twin"] == first
+    assert len(ids(ann.recall("Celery"))) == 2
+    assert ann.remember("We do not use Celery for background jobs.")["novelty"] == "novel"
 
 
 @pytest.mark.parametrize(
     "differently", [{"about": "b.py"}, {"kind": "gotcha"}, {"private": True}, {"ttl": "1d"}]
 )
-def test_the_same_words_can_be_another_claim(lore, differently):
-    lore.remember("This file is generated.")
-    assert lore.remember("This file is generated.", **differently)["novelty"] != "redundant"
+def test_the_same_words_can_be_another_claim(ann, differently):
+    ann.remember("This file is generated.")
+    assert ann.remember("This file is generated.", **differently)["novelty"] != "redundant"
 
 
-def test_a_value_that_comes_back_is_the_latest(lore):
-    *_, last = (lore.remember(f"Tokens expire after {n} minutes.")["id"] for n in (15, 60, 15))
-    assert ids(lore.recall("When do tokens expire?"))[0] == last
+def test_a_value_that_comes_back_is_the_latest(ann):
+    *_, last = (ann.remember(f"Tokens expire after {n} minutes.")["id"] for n in (15, 60, 15))
+    assert ids(ann.recall("When do tokens expire?"))[0] == last
 
 
-def test_renewing_a_key_keeps_its_strength(lore):
-    first = lore.remember("The queue is Celery.", key="queue")["id"]
-    lore.feedback(first, verdict="helpful")
-    again = lore.remember("The queue is Celery.", key="queue")
+def test_renewing_a_key_keeps_its_strength(ann):
+    first = ann.remember("The queue is Celery.", key="queue")["id"]
+    ann.feedback(first, verdict="helpful")
+    again = ann.remember("The queue is Celery.", key="queue")
     assert again["novelty"] == "redundant"
-    assert ids(lore.recall("queue")) == [again["id"]]
-    assert lore.show(again["id"])["salience"] > 2
+    assert ids(ann.recall("queue")) == [again["id"]]
+    assert ann.show(again["id"])["salience"] > 2
 
 
-def test_a_loop_of_repeats_cannot_outvote_feedback(lore):
-    first, *_ = (lore.remember("Jobs go through Celery.")["id"] for _ in range(20))
-    assert lore.feedback(first, verdict="wrong")["salience"] == pytest.approx(1, abs=0.01)
+def test_a_loop_of_repeats_cannot_outvote_feedback(ann):
+    first, *_ = (ann.remember("Jobs go through Celery.")["id"] for _ in range(20))
+    assert ann.feedback(first, verdict="wrong")["salience"] == pytest.approx(1, abs=0.01)
 
 
-def test_a_correction_of_a_name_is_an_answer_of_its_own(lore):
-    lore.remember("call getuser before saving")
-    assert lore.remember("call getUser before saving")["novelty"] == "novel"
-    assert len(ids(lore.recall("before saving"))) == 2
+def test_a_correction_of_a_name_is_an_answer_of_its_own(ann):
+    ann.remember("call getuser before saving")
+    assert ann.remember("call getUser before saving")["novelty"] == "novel"
+    assert len(ids(ann.recall("before saving"))) == 2
 
 
-def test_forgetting_takes_the_copies(lore):
-    first, copy = (lore.remember("The door code is zebra.")["id"] for _ in range(2))
-    assert lore.forget(first)["receipt"]["events"] == sorted([first, copy])
-    assert ids(lore.recall("door code")) == []
+def test_forgetting_takes_the_copies(ann):
+    first, copy = (ann.remember("The door code is zebra.")["id"] for _ in range(2))
+    assert ann.forget(first)["receipt"]["events"] == sorted([first, copy])
+    assert ids(ann.recall("door code")) == []
 
 
-def test_the_gate_can_be_turned_off():
-    with graphlore.open(novelty=False) as lore:
-        assert [lore.remember("Jobs go through Celery.")["novelty"] for _ in "12"] == [None, None]
-        assert len(ids(lore.recall("jobs"))) == 2
+def test_the_novelty_check_can_be_turned_off():
+    with graphlore.open(novelty=False) as ann:
+        assert [ann.remember("Jobs go through Celery.")["novelty"] for _ in "12"] == [None, None]
+        assert len(ids(ann.recall("jobs"))) == 2

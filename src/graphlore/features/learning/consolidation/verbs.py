@@ -1,4 +1,4 @@
-"""Looking over a project for what could be said better, and proposing it for review."""
+"""`consolidate`: propose summaries, merges, contradictions and procedures for review."""
 
 from collections.abc import Iterator
 from datetime import timedelta
@@ -67,7 +67,7 @@ def consolidate(call: Call, arguments: Consolidate) -> Reply:
         made = ((propose(log, proposal), proposal) for proposal in found)
         cards = list(islice((_card(id, proposal) for id, proposal in made if id), arguments.limit))
         for procedure in mined:
-            _keep_record(log, procedure)
+            _record_runs(log, procedure)
         return cards
 
     cards = project.write(write) if found or mined else []
@@ -76,7 +76,7 @@ def consolidate(call: Call, arguments: Consolidate) -> Reply:
 
 
 def _procedures(call: Call) -> Iterator[Procedure]:
-    """On a team server, only from the caller's own commands: the others' are not theirs to see."""
+    """Mine the recorded commands. On a team server, only the caller's own are visible."""
     calls = islice(activity_search.naming(call.project, TOOL_CALLED), events.MOST_TOOL_CALLS)
     own = [
         each
@@ -86,7 +86,7 @@ def _procedures(call: Call) -> Iterator[Procedure]:
     return procedures(reversed(own))
 
 
-def _keep_record(log: Writer, procedure: Procedure) -> None:
+def _record_runs(log: Writer, procedure: Procedure) -> None:
     if finding := earlier_finding(log.db, procedure.proposal()):
         rows = log.db.execute("SELECT run FROM tries WHERE finding = ?", (finding,))
         known = {run for (run,) in rows}

@@ -1,4 +1,4 @@
-"""What has been learned of some memories, read in one look-up if nothing has."""
+"""Reads the marks of some memories: their feedback, repeats, merges and cues."""
 
 import json
 from collections import defaultdict
@@ -27,13 +27,15 @@ class Mark(NamedTuple):
     other: Any
 
 
-class Lessons:
+class MemoryMarks:
+    """The marks of `ids`, and of what they repeat. With no marks, it costs one look-up."""
+
     def __init__(self, project: Project, ids: Iterable[str], now: datetime) -> None:
         self.now = now.timestamp()
         self.last_withdrawal: int | None = None  # its seq, which spares `notices` a look-up
         self._project = project
         self._marks: defaultdict[str, list[Mark]] = defaultdict(list)
-        self._elders: dict[str, str] = {}  # what each repeats, or was merged into
+        self._originals: dict[str, str] = {}  # what each repeats, or was merged into
         joining = (tables.MERGED, tables.TWIN) if project.settings.novelty else (tables.MERGED,)
         wanted, asked = set(ids), set[str]()
         with project.journal.reading() as db:
@@ -42,9 +44,9 @@ class Lessons:
                 self.last_withdrawal = latest[2] or 0
                 for memory, *mark in rows:
                     self._marks[memory].append(Mark(*mark))
-                self._elders |= {row[0]: row[4] for row in rows if row[1] in joining}
+                self._originals |= {row[0]: row[4] for row in rows if row[1] in joining}
                 asked |= wanted
-                wanted = set(self._elders.values()) - asked
+                wanted = set(self._originals.values()) - asked
 
     def __bool__(self) -> bool:
         return bool(self._marks)
@@ -55,15 +57,16 @@ class Lessons:
     def of(self, id: str, *sorts: str) -> list[Mark]:
         return [mark for mark in self._marks.get(id, ()) if mark.sort in sorts]
 
-    def line(self, id: str) -> list[str]:
+    def lineage(self, id: str) -> list[str]:
         """The memory, the one that it repeats or was merged into, and so on."""
         found = [id]
-        while (elder := self._elders.get(found[-1])) and elder not in found:
-            found.append(elder)
+        while (original := self._originals.get(found[-1])) and original not in found:
+            found.append(original)
         return found
 
     def changes(self, id: str, sorts: Collection[str] = tables.STRENGTHS) -> list[Mark]:
-        found = chain.from_iterable(self.of(each, *sorts) for each in self.line(id))
+        """The marks that have changed the memory's strength, up to now."""
+        found = chain.from_iterable(self.of(each, *sorts) for each in self.lineage(id))
         return [mark for mark in found if mark.at <= self.now]
 
     def strength(self, id: str, sorts: Collection[str] = tables.STRENGTHS) -> float:
@@ -79,51 +82,59 @@ class Lessons:
             ).fetchall()
         return {row[0]: self._salience(*row) for row in rows}
 
-    def spoken_for(
-        self, ids: Sequence[str], *, prefer_first: bool = False
-    ) -> dict[str, str | None]:
-        """Those of `ids` that take no place in an answer, each with the one that is shown for it.
-        That is None if it was withdrawn: its writer saw one memory, and took that back."""
-        if not self._elders:
+    def hidden(self, ids: Sequence[str], *, prefer_first: bool = False) -> dict[str, str | None]:
+        """The repeats and merged memories among `ids`, each with the memory shown in its place.
+
+        That is None if the original was withdrawn: its writer saw one memory, and withdrew that.
+        """
+        if not self._originals:
             return {}
-        ids, related = list(dict.fromkeys(ids)), {*self._elders, *self._elders.values()}
-        lines = {id: self.line(id) for id in ids if id in related}
+        ids, related = list(dict.fromkeys(ids)), {*self._originals, *self._originals.values()}
+        lineages = {id: self.lineage(id) for id in ids if id in related}
         families: defaultdict[str, list[str]] = defaultdict(list)
-        for id, line in lines.items():
-            families[line[-1]].append(id)
+        for id, lineage in lineages.items():
+            families[lineage[-1]].append(id)
         hidden: dict[str, str | None] = {}
-        for members in self._still_one([each for each in families.values() if each[1:]], ids):
-            shown = members[0] if prefer_first else min(members, key=lambda id: len(lines[id]))
+        for members in self._without_reverted(
+            [each for each in families.values() if each[1:]], ids
+        ):
+            shown = members[0] if prefer_first else min(members, key=lambda id: len(lineages[id]))
             hidden |= {id: shown for id in members if id != shown}
-        repeats = {id: line for id, line in lines.items() if line[1:] and id not in hidden}
+        repeats = {
+            id: lineage for id, lineage in lineages.items() if lineage[1:] and id not in hidden
+        }
         return hidden | dict.fromkeys(self._withdrawn(repeats))
 
-    def _withdrawn(self, lines: dict[str, list[str]]) -> list[str]:
-        """Those in whose line a memory was retracted, or superseded from outside it."""
-        if not (lines and self.last_withdrawal):
+    def _withdrawn(self, lineages: dict[str, list[str]]) -> list[str]:
+        """The ids whose lineage has a memory that was retracted, or superseded from outside it."""
+        if not (lineages and self.last_withdrawal):
             return []
         successors: defaultdict[str, set[str | None]] = defaultdict(set)
         with self._project.journal.reading() as db:
             for memory, successor in db.execute(
                 """SELECT memory, successor FROM json_each(?)
                 CROSS JOIN withdrawals ON memory = value WHERE at <= ?""",
-                (json.dumps(list(chain(*lines.values()))), self.now),
+                (json.dumps(list(chain(*lineages.values()))), self.now),
             ):
                 successors[memory].add(successor)
-        return [id for id, line in lines.items() if any(successors[m] - {*line} for m in line)]
+        return [
+            id
+            for id, lineage in lineages.items()
+            if any(successors[m] - {*lineage} for m in lineage)
+        ]
 
     def _salience(self, id: str, kind: str, is_pinned: bool, is_own: bool, since: str) -> float:
         doublings = self.strength(id)
         if is_pinned or self.of(id, tables.PROMOTED):
             return salience.salience(max(doublings, 0))
-        if not (is_own and kind in salience.PASSING_KINDS):
+        if not (is_own and kind in salience.FADING_KINDS):
             return salience.salience(doublings)
         used = [mark.at for mark in self.changes(id) if mark.size > 0]
         last_used = max([datetime.fromisoformat(since).timestamp(), *used])
         return salience.salience(doublings, self.now - last_used)
 
-    def _still_one(self, families: list[list[str]], ids: list[str]) -> list[list[str]]:
-        """A value that was changed and then changed back is news the second time too."""
+    def _without_reverted(self, families: list[list[str]], ids: list[str]) -> list[list[str]]:
+        """Drop the groups of repeats whose value was changed in between: changing back is news."""
         best = ids[:_COMPARED]  # a rival value ranks beside the one that it changed
         if not (leading := [members for members in families if members[0] in best]):
             return families

@@ -1,11 +1,11 @@
-"""The encoding gate: is a new memory novel, or does it reinforce or repeat an earlier one?"""
+"""The novelty check of `remember`: is a new memory novel, a rewording, or a repeat?"""
 
 from contextlib import suppress
 from functools import partial
 
 from graphlore.errors import GraphloreError
 from graphlore.features.learning import events, fingerprints, questions
-from graphlore.features.learning.cues import setting_of
+from graphlore.features.learning.cues import cues_of_call
 from graphlore.features.memory.remember import Remember
 from graphlore.index.journal import Writer
 from graphlore.index.memory import Memory, is_turn, owner_of
@@ -27,7 +27,7 @@ def _decided(call: Call) -> list[Json]:
 
 
 def annotate(call: Call, log: Writer, agent: str, links: Json, body: Json) -> Json:
-    """Find repeats in the log's index, under its lock, with no store and no model."""
+    """Link a new memory to the one that it repeats, and to the questions that it answers."""
     project = call.project
     added = twin_link(project, log, agent, links, body) if project.settings.novelty else {}
     added |= questions.answered_by(project, log, agent, links, body)
@@ -35,12 +35,12 @@ def annotate(call: Call, log: Writer, agent: str, links: Json, body: Json) -> Js
     return added
 
 
-def gate(call: Call, proceed: Proceed, arguments: Remember) -> Reply:
+def report_novelty(call: Call, proceed: Proceed, arguments: Remember) -> Reply:
     """Add the cues to a new memory, and say whether it is novel."""
     if not call.has_log:
         reply = proceed(arguments)
         return reply.plus({"novelty": reply.data.get("novelty")})  # None while it is spooled
-    if cues := setting_of(call, arguments.cues):
+    if cues := cues_of_call(call, arguments.cues):
         arguments = arguments.model_copy(update={"cues": cues})
     reply = proceed(arguments)
     project, decided, id = call.project, call.state(_decided), reply.data["id"]
@@ -50,7 +50,7 @@ def gate(call: Call, proceed: Proceed, arguments: Remember) -> Reply:
         verdict = {"novelty": "redundant"} | logged
     elif decided and project.settings.novelty:
         verdict |= _reinforce(call, id, arguments, reply.data["similar"])
-    return _told(reply, verdict)
+    return _with_verdict(reply, verdict)
 
 
 def _as_logged(project: Project, id: str) -> Json:
@@ -65,7 +65,7 @@ def _as_logged(project: Project, id: str) -> Json:
 
 
 def twin_link(project: Project, log: Writer, agent: str, links: Json, body: Json) -> Json:
-    """A redundant memory's event names its twin, which is how the verdict is logged."""
+    """The link to the earlier memory that this one repeats, if any. It reads only the index."""
     is_talk = is_turn(body["kind"], body.get("session"), body.get("speaker"))
     if "expires_at" in links or "valid_to" in links:
         return {}
@@ -91,16 +91,20 @@ def twin_link(project: Project, log: Writer, agent: str, links: Json, body: Json
     return {}
 
 
-def _reinforce(call: Call, id: str, said: Remember, similar: list[Json]) -> Json:
-    """Best effort, like the search for similar memories that it rests on."""
-    project, owner = call.project, call.agent if said.private else None
+def _reinforce(call: Call, id: str, arguments: Remember, similar: list[Json]) -> Json:
+    """Record that the memory rewords a similar one. A failure does not fail the write."""
+    project, owner = call.project, call.agent if arguments.private else None
     # The reply has a short memory's whole text, which spares reading it from the log again.
     likely = (
-        s for s in similar if s["text"][-1:] == "…" or duplicates.agrees(said.text, s["text"])
+        s for s in similar if s["text"][-1:] == "…" or duplicates.agrees(arguments.text, s["text"])
     )
     for twin in filter(None, (project.memory(each["id"]) for each in likely)):
         is_a_peer = owner_of(twin.event) == owner and twin.kind != "question"
-        if is_a_peer and duplicates.agrees(said.text, twin.text) and call.worth_telling([twin.id]):
+        if (
+            is_a_peer
+            and duplicates.agrees(arguments.text, twin.text)
+            and call.worth_telling([twin.id])
+        ):
             event = events.Reinforced(memory=id, twin=twin.id)
             with suppress(GraphloreError):
                 project.write(partial(event.write, agent=call.agent))
@@ -108,7 +112,7 @@ def _reinforce(call: Call, id: str, said: Remember, similar: list[Json]) -> Json
     return {}
 
 
-def _told(reply: Reply, verdict: Json) -> Reply:
+def _with_verdict(reply: Reply, verdict: Json) -> Reply:
     data, lines = {"novelty": verdict.get("novelty")}, []
     if twin := verdict.get("twin"):
         data["twin"] = twin
