@@ -281,6 +281,13 @@ def with_key(db: Connection, key: str) -> list[str]:
     return [id for (id,) in db.execute(query, (key,))]
 
 
+def in_force_among(db: Connection, ids: Sequence[str]) -> set[str]:
+    """Those of these memories that are not superseded, retracted or forgotten."""
+    query = """SELECT m.id FROM json_each(?) CROSS JOIN memories m ON m.id = value
+        WHERE coalesce(m.valid_to, m.retraction, m.tombstone) IS NULL"""
+    return {id for (id,) in db.execute(query, (json.dumps(ids),))}
+
+
 def current_among(
     db: Connection, seqs: Sequence[int], owner: str | None, now: str
 ) -> dict[int, str]:

@@ -127,6 +127,13 @@ def id_at(db: Connection, seq: int) -> str | None:
     return row[0] if row else None
 
 
+def ids_of_type(db: Connection, type: str) -> list[str]:
+    """The ids of all events of one type, oldest first."""
+    return [
+        id for (id,) in db.execute("SELECT id FROM events WHERE type = ? ORDER BY seq", (type,))
+    ]
+
+
 def hash_at(db: Connection, seq: int) -> str | None:
     row = db.execute("SELECT hash FROM events WHERE seq = ?", (seq,)).fetchone()
     return row[0].hex() if row else None

@@ -1,6 +1,5 @@
 """The model of a feature's event: which links it has, and how it is appended and merged."""
 
-from collections.abc import Callable
 from typing import ClassVar, Self
 
 from pydantic import BaseModel, ConfigDict, ValidationError
@@ -11,8 +10,6 @@ from graphlore.log.event import Event, Json
 from graphlore.projection.provenance import Provenance
 from graphlore.remote.caller import Caller
 from graphlore.util.validation import describe
-
-Merge = Callable[[Writer, Caller, str, Json, Json, Provenance], None]
 
 
 class EventModel(BaseModel):
@@ -51,9 +48,3 @@ class EventModel(BaseModel):
     def merge(self, log: Writer, caller: Caller, body: Json, provenance: Provenance) -> None:
         """Append an event that `push` brings. Override it to apply this log's rules first."""
         self.append(log, caller.agent, body, provenance.id)
-
-    @classmethod
-    def receive(
-        cls, log: Writer, caller: Caller, type: str, links: Json, body: Json, provenance: Provenance
-    ) -> None:  # TRANSITION: callers use `checked(links).merge(...)`
-        cls.checked(links).merge(log, caller, body, provenance)

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from graphlore.log.event import Event
     from graphlore.projection.features import FeatureProjection
     from graphlore.runtime.call import Call
-    from graphlore.runtime.event_model import EventModel, Merge
+    from graphlore.runtime.event_model import EventModel
     from graphlore.runtime.extension import Extension
     from graphlore.runtime.hook_step import HookStep
     from graphlore.runtime.verb import Verb
@@ -44,7 +44,6 @@ class Feature:
     # What it gives to features that it requires, such as a `Format` for the importer.
     provides: Sequence[object] = ()
     event_types: frozenset[str] = frozenset()  # TRANSITION: becomes `events`
-    merge: Merge | None = None  # TRANSITION: becomes `EventModel.merge`
 
 
 class Catalog:
@@ -82,11 +81,10 @@ class Catalog:
     def event_types(self) -> frozenset[str]:
         return frozenset(self.events).union(*(feature.event_types for feature in self.features))
 
-    def merge_for(self, type: str) -> Merge | None:
-        """What appends an event of this type that `push` brings, if `push` carries it."""
-        if model := self.events.get(type):
-            return model.receive if model.IS_PUSHED else None
-        return next((f.merge for f in self.features if type in f.event_types), None)
+    @cached_property
+    def pushed_events(self) -> dict[str, type[EventModel]]:
+        """The types of event that `push` and the unsigned export carry."""
+        return {type: model for type, model in self.events.items() if model.IS_PUSHED}
 
     @cached_property
     def reducers(self) -> list[Reducer]:

@@ -110,7 +110,7 @@ class Bundle:
         return signed_message(self.manifest)
 
     def disclose(self, chosen: Sequence[Entry]) -> "Bundle":
-        """Needs no key. A disclosure can be narrowed further, with the proofs that it has."""
+        """A bundle of only these entries, with proofs. It needs no key, and works on a part too."""
         entries = [entry.copy() for entry in chosen]
         if "disclosed" not in self.header:
             tree = merkle.Tree([hash_of(entry["leaf"]) for entry in self.entries])
@@ -118,10 +118,10 @@ class Bundle:
                 entry["proof"] = [node.hex() for node in tree.proof(entry["leaf"]["index"])]
         subset = Bundle(self.header.copy(), entries)
         subset.header["disclosed"] = len(entries)
-        subset.drop_idle_grants()
+        subset.drop_unused_grants()
         return subset
 
-    def drop_idle_grants(self) -> None:
+    def drop_unused_grants(self) -> None:
         if "grants" in self.header:
             used = {id for entry in self.entries for id in entry.get("keys", ())}
             self.header["grants"] = [g for g in self.header["grants"] if g["id"] in used]
@@ -148,7 +148,7 @@ def new_bundle_id() -> str:
 
 
 def new_leaf(index: int) -> Leaf:
-    """The salt keeps a withheld record from being guessed by its hash."""
+    """A leaf with a random salt, which keeps a withheld record from being guessed by its hash."""
     return Leaf(index=index, salt=secrets.token_hex(16))
 
 

@@ -50,11 +50,13 @@ class Contents:
 
 
 def seal(key: PrivateKey, project: str, records: Iterable[Flat]) -> tuple[Bundle, list[Opened]]:
-    """Nobody can open it until there is a grant."""
+    """Encrypt and sign records. Nobody can open the bundle until there is a grant."""
     id, opened = new_bundle_id(), []
     for index, record in enumerate(records):
         record_key, nonce = secrets.token_bytes(32), secrets.token_bytes(12)
-        ciphertext = AESGCM(record_key).encrypt(nonce, canonical(record), _place(id, index))
+        ciphertext = AESGCM(record_key).encrypt(
+            nonce, canonical(record), _record_context(id, index)
+        )
         sealed = Sealed(
             nonce=to_base64(nonce),
             ciphertext=to_base64(ciphertext),
@@ -73,7 +75,7 @@ def require_future(expires_at: datetime | None) -> None:
 def grant(
     bundle: Bundle, chosen: Sequence[Opened], recipient: PublicKey, expires_at: datetime | None
 ) -> Grant:
-    """It lasts no longer than the grants by which its giver opened the records."""
+    """Let a recipient open records, for no longer than the giver's own grants last."""
     grants = bundle.header.setdefault("grants", [])
     if len(grants) == MAX_GRANTS:
         raise InvalidInput(f"a bundle holds up to {MAX_GRANTS} grants; revoke some")
@@ -82,7 +84,7 @@ def grant(
     if until != _FOR_EVER:
         given["expires_at"] = until
     wrapping_key = secrets.token_bytes(32)
-    given["key"] = to_base64(encrypt(recipient, wrapping_key, _terms(bundle, given)))
+    given["key"] = to_base64(encrypt(recipient, wrapping_key, _grant_context(bundle, given)))
     for each in chosen:
         each.entry["keys"][given["id"]] = to_base64(aes_key_wrap(wrapping_key, each.key))
     grants.append(given)
@@ -90,18 +92,18 @@ def grant(
 
 
 def revoke(bundle: Bundle, recipients: Collection[str]) -> int:
-    """Returns how many grants went."""
+    """Remove these recipients' grants, and return how many there were."""
     gone = {g["id"] for g in bundle.header.get("grants", ()) if g["recipient"] in recipients}
     for entry in bundle.entries:
         entry["keys"] = {id: key for id, key in entry["keys"].items() if id not in gone}
-    bundle.drop_idle_grants()
+    bundle.drop_unused_grants()
     return len(gone)
 
 
 def destroy(bundle: Bundle, chosen: Iterable[Entry]) -> None:
     for entry in chosen:
         entry["keys"] = {}
-    bundle.drop_idle_grants()
+    bundle.drop_unused_grants()
 
 
 def contents(bundle: Bundle, keys: Sequence[PrivateKey], now: datetime | None = None) -> Contents:
@@ -115,7 +117,7 @@ def contents(bundle: Bundle, keys: Sequence[PrivateKey], now: datetime | None = 
             continue
         if until <= stamp(now or datetime.now(UTC)):
             found.problems.append(f"a grant to you expired at {until[:19]}Z")
-        elif wrapping_key := key.decrypt(from_base64(given["key"]), _terms(bundle, given)):
+        elif wrapping_key := key.decrypt(from_base64(given["key"]), _grant_context(bundle, given)):
             held[given["id"]] = until, wrapping_key
         else:
             found.problems.append("a grant to you was altered, and does not open")
@@ -133,18 +135,18 @@ def _open(bundle: Bundle, entry: Entry, wrapped: str, until: str, wrapping_key: 
     sealed, key = entry["leaf"]["sealed"], aes_key_unwrap(wrapping_key, from_base64(wrapped))
     if sha256(key).hexdigest() != sealed["key_sha256"]:
         raise InvalidUnwrap
-    place = _place(bundle.manifest["id"], entry["leaf"]["index"])
+    place = _record_context(bundle.manifest["id"], entry["leaf"]["index"])
     text = AESGCM(key).decrypt(
         from_base64(sealed["nonce"]), from_base64(sealed["ciphertext"]), place
     )
     return Opened(entry, load(Flat, text), key, until)
 
 
-def _place(bundle_id: str, index: int) -> bytes:
+def _record_context(bundle_id: str, index: int) -> bytes:
     return f"{FORMAT} record {bundle_id} {index}".encode()
 
 
-def _terms(bundle: Bundle, given: Grant) -> bytes:
-    """A grant that is moved, or whose expiry is edited, no longer opens."""
+def _grant_context(bundle: Bundle, given: Grant) -> bytes:
+    """The HPKE context of a grant. One that is moved, or whose expiry is edited, cannot open."""
     terms = [bundle.manifest["id"], given["id"], given["recipient"], given.get("expires_at", "-")]
     return f"{FORMAT} grant {' '.join(terms)}".encode()

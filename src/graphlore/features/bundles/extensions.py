@@ -1,8 +1,9 @@
-"""The step by which `import` takes a bundle, or an unsigned export."""
+"""Lets `import` read a bundle or an unsigned export."""
 
 from collections import deque
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -32,14 +33,14 @@ def import_exports(call: Call, proceed: Proceed, arguments: Any) -> Reply:
             case {"manifest": _} | {"signatures": _} | {"leaf": _}:
                 return _import_bundle(call, path, arguments.wait)
             case {"format": str(format)} if format in lossless.READABLE:
-                return _take(call, lossless.read_operations(path), arguments.wait)
+                return _send(call, lossless.read_operations(path), arguments.wait)
             case {"format": str(format)} if format.startswith("graphlore-export/"):
                 raise InvalidInput(f"{path} is an export of a later release; upgrade Graphlore")
     return proceed(arguments)
 
 
 def _first_line(path: Path) -> dict[str, Any]:
-    """Whatever is wrong with another sort of file is for its own reader to say."""
+    """The first line as JSON, or an empty dict. Other formats' readers report their own errors."""
     with suppress(ValueError, OSError):
         if path.is_file():  # a pipe could not be read a second time
             return load_first_line(dict[str, Any], path, any_size=True)
@@ -56,19 +57,17 @@ def _import_bundle(call: Call, path: Path, wait: bool) -> Reply:
         "root": manifest["root"],
         "project": manifest["project"],
     }
-    reply = _take(call, foreign_operations(call, contents.opened, origin), wait)
+    reply = _send(call, foreign_operations(call, contents.opened, origin), wait)
     closed = len(report.bundle.entries) - len(contents.opened)
-    lines = [*report.lines(), reply.text]
-    lines += ["What was imported is marked as foreign."] if reply.data["imported"] else []
+    lines = ["What was imported is marked as foreign."] if reply.data["imported"] else []
     lines += [f"Not open to you: {counted(closed, 'record')}."] if closed else []
-    lines += [f"warning: {problem}" for problem in contents.problems[:_PROBLEMS_SHOWN]]
-    data = reply.data | {"bundle": report.as_json(), "closed": closed}
-    return Reply(
-        data | {"warnings": contents.problems[:_PROBLEMS_SHOWN]}, "\n".join(lines), reply.ok
-    )
+    warnings = contents.problems[:_PROBLEMS_SHOWN]
+    lines += [f"warning: {problem}" for problem in warnings]
+    reply = replace(reply, body="\n".join([*report.lines(), reply.body]))
+    return reply.plus({"bundle": report.as_json(), "closed": closed, "warnings": warnings}, *lines)
 
 
-def _take(call: Call, items: Iterable[Item], wait: bool) -> Reply:
+def _send(call: Call, items: Iterable[Item], wait: bool) -> Reply:
     imported = skipped = events = 0
     left_out: list[str] = []
     problems: list[Problem] = []

@@ -1,4 +1,4 @@
-"""What the bundles feature adds to Graphlore."""
+"""Bundles: the `export` and `signer` commands, and importing what they write."""
 
 from graphlore.features.bundles.extensions import import_exports
 from graphlore.features.bundles.foreign import foreign_ids

@@ -1,6 +1,6 @@
-"""A bundle's records as memories here: kept, found and marked, but with no say over ours.
+"""Imports a bundle's records as memories marked foreign, which cannot change local ones.
 
-Their ids, keys, refs and sessions move into a space of their signer's own. So a signer's later
+Their ids, keys, refs and sessions move into a namespace of their signer's. So a signer's later
 bundle can replace or retract what an earlier one said, and can touch nothing else.
 """
 
@@ -27,7 +27,7 @@ from graphlore.util.strict_json import Hex32, conform
 from graphlore.util.validation import MAX_NAME_CHARS
 
 _TAKEN_AS_GIVEN = ("text", "kind", "about", "speaker", "meta")
-_SET_APART = ("key", "ref", "session")
+_NAMESPACED = ("key", "ref", "session")
 _IDS_AT_ONCE = 10_000
 
 
@@ -39,11 +39,11 @@ class Ids(Arguments):
 
 @verb(effect="writes", reach="service", is_slow=True)
 def foreign_ids(call: Call, arguments: Ids) -> Reply:
-    """The id here for each of a signer's. It is keyed, so no signer can aim at one of ours."""
+    """Map a signer's ids to local ones, by a keyed hash, so that no signer can choose one."""
     journal, owner = call.project.journal, call.agent if arguments.private else None
     journal.refresh(wait=True)
     with journal.reading() as db:
-        # Our own memory has come back, and if it was forgotten it must stay so.
+        # Skip memories that came from this log, so that a forgotten one does not return.
         ids = [id for id in arguments.ids if not ledger.standing_for(db, id, call.agent)]
     digests = (
         decisions.digest(journal.chain.keys, owner, "foreign", f"{arguments.signer} {id}")
@@ -56,7 +56,7 @@ def foreign_ids(call: Call, arguments: Ids) -> Reply:
 def foreign_operations(
     call: Call, opened: Sequence[Opened], origin: Json
 ) -> Iterator[tuple[str, Operation | None] | Problem]:
-    """None stands for a memory that came from this very log."""
+    """Yield each record's place and operations, or None if the record came from this log."""
     records: list[tuple[int, Envelope]] = []
     for each in opened:
         index = each.entry["leaf"]["index"]
@@ -109,10 +109,12 @@ def _ids_here(call: Call, signer: str, private: bool, records: list[Envelope]) -
 
 
 def _arguments(record: Envelope, origin: Json) -> Json:
-    said = record.said
+    said = record.arguments
     arguments = {name: said[name] for name in _TAKEN_AS_GIVEN if name in said}
-    arguments |= {name: _apart(origin["signer"], said[name]) for name in _SET_APART if name in said}
-    if str(said.get("kind")).strip().lower() == "link":  # its words, and no edge among our entities
+    arguments |= {
+        name: _namespaced(origin["signer"], said[name]) for name in _NAMESPACED if name in said
+    }
+    if str(said.get("kind")).strip().lower() == "link":  # keep its text, but add no edge
         arguments["kind"] = "fact"
     there: Json = {"id": record.id, "agent": record.agent, "recorded_at": stamp(record.recorded_at)}
     there |= {"relayed": True} if "foreign" in said else {}
@@ -123,7 +125,7 @@ def _arguments(record: Envelope, origin: Json) -> Json:
     }
 
 
-def _apart(signer: str, name: object) -> str:
+def _namespaced(signer: str, name: object) -> str:
     whole = f"{signer[:32]}/{name}"
     if len(whole) <= MAX_NAME_CHARS:
         return whole
@@ -131,4 +133,4 @@ def _apart(signer: str, name: object) -> str:
 
 
 def _is_private(record: Envelope) -> bool:
-    return bool(record.said.get("private"))
+    return bool(record.arguments.get("private"))

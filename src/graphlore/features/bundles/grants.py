@@ -1,4 +1,4 @@
-"""`graphlore export`: changing who can open a sealed bundle. Each rewrites the file."""
+"""`export grant`, `revoke` and `destroy`: they rewrite a sealed bundle's grants and keys."""
 
 from pathlib import Path
 
@@ -31,7 +31,7 @@ def export_grant(call: Call, arguments: Grant) -> Reply:
     """Let RECIPIENT open a sealed bundle, or a part of it. RECIPIENT is a pinned key or a key's
     file. Nothing is encrypted or signed again."""
     encryption.require_future(arguments.expires)
-    recipient = keychain_of(call).keys_called(arguments.recipient)[-1]
+    recipient = keychain_of(call).keys_named(arguments.recipient)[-1]
     bundle = _sealed(arguments.file)
     chosen = arguments.chosen(call, bundle)
     given = encryption.grant(bundle, chosen, recipient, arguments.expires)
@@ -51,7 +51,7 @@ class Revoke(Arguments):
 def export_revoke(call: Call, arguments: Revoke) -> Reply:
     """Remove RECIPIENT's grants from this copy of a sealed bundle."""
     bundle = _sealed(arguments.file)
-    count = encryption.revoke(bundle, keychain_of(call).fingerprints_called(arguments.recipient))
+    count = encryption.revoke(bundle, keychain_of(call).fingerprints_named(arguments.recipient))
     if not count:
         raise NotFound(
             f"recipient: the bundle has no grant to {arguments.recipient!r}; "

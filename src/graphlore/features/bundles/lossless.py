@@ -1,4 +1,4 @@
-"""The unsigned export: JSON Lines that bring a project's memories and work back as they were."""
+"""The unsigned export: JSON Lines from which a project's memories and events are restored whole."""
 
 import heapq
 import json
@@ -31,7 +31,7 @@ def lines(project: str, records: Iterable[Json]) -> Iterator[bytes]:
 
 
 def read_operations(path: Path) -> Iterator[tuple[str, Operation] | Problem]:
-    """Two passes, since what a record means depends on which others came along."""
+    """Yield the operations that restore an export. A first pass finds which records it holds."""
     present = {item[1].id for item in _records(path) if not isinstance(item, Problem)}
     # A retraction waits for its time, since what happened before it may have relied on the memory.
     retractions: list[tuple[datetime, str, Operation]] = []
@@ -59,7 +59,7 @@ def read_operations(path: Path) -> Iterator[tuple[str, Operation] | Problem]:
 
 
 def checked_operation(fields: Json) -> Operation:
-    """Raises ValueError. A record that cannot even be sent would take its whole batch with it."""
+    """Validate an operation, or raise ValueError. An invalid one would fail its whole batch."""
     operation = conform(Operation, fields)
     if operation.verb == "event":
         operation.model_dump_json()
@@ -69,7 +69,7 @@ def checked_operation(fields: Json) -> Operation:
 
 
 def lifetime(record: Envelope, present: Collection[str]) -> float | None:
-    """A memory whose successor stayed behind, or was forgotten, expires when that began."""
+    """A record's `ttl` in seconds. If its successor is absent, it expires when that one began."""
     ends = [record.expires_at, None if record.superseded_by in present else record.valid_to]
     end = min(filter(None, ends), default=None)
     return max(end - record.valid_from, _AN_INSTANT).total_seconds() if end else None
@@ -88,7 +88,7 @@ def _records(path: Path) -> Iterator[tuple[str, Envelope | EventRecord] | Proble
 
 
 def _operations(record: Envelope, present: Collection[str]) -> Iterator[Json]:
-    said = record.said
+    said = record.arguments
     origin: Json = {"id": record.id, "at": record.recorded_at, "agent": record.agent}
     origin |= {"found_in": record.found_in} if record.found_in else {}
     ends = {name: said.pop(name) for name in LINK_MEMBERS if name in said}
@@ -98,10 +98,12 @@ def _operations(record: Envelope, present: Collection[str]) -> Iterator[Json]:
     else:
         said |= {"kind": "fact"} if ends else {}
         said |= {"at": record.at and stamp(record.at), "ttl": lifetime(record, present)}
-        kin = {"replaces": record.replaces, "replaced_by": record.superseded_by}
-        kin |= {"repeats": record.repeats, "answers": record.answers}
+        related = {"replaces": record.replaces, "replaced_by": record.superseded_by}
+        related |= {"repeats": record.repeats, "answers": record.answers}
         yield (
-            {"verb": "remember", "arguments": said, "occurrence": record.occurrence} | kin | origin
+            {"verb": "remember", "arguments": said, "occurrence": record.occurrence}
+            | related
+            | origin
         )
     if record.retracted_at:
         arguments = {"id": record.id, "why": record.retracted_why}
@@ -110,7 +112,7 @@ def _operations(record: Envelope, present: Collection[str]) -> Iterator[Json]:
 
 
 def _event_operations(record: EventRecord, present: Collection[str]) -> Iterator[Json]:
-    """A finding stands even if a memory that it cited has been forgotten."""
+    """Replay an event, without its links to memories that the export lacks."""
     links = dict(record.links)
     for name in ("cites", "replaces"):
         if isinstance(ids := links.get(name), list):

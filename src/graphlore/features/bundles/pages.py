@@ -1,4 +1,4 @@
-"""Reading records out of the log, a page at a time, here or on a team server."""
+"""Reads the records to export from the log, a page at a time, here or on a team server."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -19,12 +19,12 @@ from graphlore.text.times.moments import stamp
 
 _PAGE_EVENTS = 1000
 _PAGE_CHARS = 1_000_000
-_OF_THIS_LOG = ("recorded_at", "key", "value")  # the receiver works these links out again
+_LOCAL_LINKS = ("recorded_at", "key", "value")  # the receiver works these links out again
 
 
 @dataclass
-class Gathering:
-    """The records, oldest first. The rest is known once they have been read."""
+class ExportRecords:
+    """Iterates over the records, oldest first. The counts are complete after the iteration."""
 
     call: Call
     filters: Json
@@ -61,7 +61,7 @@ class Gathering:
             raise NotFound(f"nothing was exported: no memory matches{hint}")
 
     def _belongs(self, links: Json, taken: set[str]) -> bool:
-        """What is about a memory goes where that goes, and the rest only in a whole export."""
+        """An event about a memory is exported with it; others only if nothing is filtered."""
         if "part_of" in links:
             return links["part_of"] in taken
         if "twin" in links:
@@ -96,12 +96,12 @@ def export_page(call: Call, arguments: Page) -> Reply:
 def _chosen(call: Call, db: Connection, event: Event, page: Page) -> Json | None:
     if memory := Memory.of(event):
         record = _record(call, db, memory)
-        return record if record and page.takes(record) else None
-    if not (page.events and call.workspace.catalog.merge_for(event.type)):
+        return record if record and page.matches(record) else None
+    if not (page.events and event.type in call.workspace.catalog.pushed_events):
         return None
     entry = tables.entry(db, event.id)
     body = {name: value for name, value in (event.body or {}).items() if name != "salt"}
-    links = {name: v for name, v in sorted(event.links.items()) if name not in _OF_THIS_LOG}
+    links = {name: v for name, v in sorted(event.links.items()) if name not in _LOCAL_LINKS}
     record = {"event": event.type} | _origin(event) | {"links": links, "body": body}
     return record | ({"forgotten": True} if entry and entry.erased else {})
 

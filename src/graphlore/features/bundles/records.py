@@ -1,4 +1,4 @@
-"""A memory as an export holds it: `remember`'s arguments, and what became of it."""
+"""The records of an export, and the filters that select them."""
 
 import json
 from datetime import UTC, datetime
@@ -15,11 +15,11 @@ from graphlore.util.validation import Moment, Name, Names
 
 LINK_MEMBERS = ("source", "relation", "target")
 # These concern one home and its files, so only the lossless export has them.
-_NOT_HANDED_OVER = {"anchor", "found_in", "occurrence", "supersedes", "repeats", "answers"}
+_LOSSLESS_ONLY = {"anchor", "found_in", "occurrence", "supersedes", "repeats", "answers"}
 
 
 class Envelope(BaseModel):
-    """The members of a record that are not arguments of a verb. The others are its extras."""
+    """A memory's record: its id, times and history. The verb's arguments are its extra fields."""
 
     model_config = ConfigDict(extra="allow", frozen=True, defer_build=True)
 
@@ -40,7 +40,7 @@ class Envelope(BaseModel):
     found_in: Json | None = None
 
     @property
-    def said(self) -> Json:
+    def arguments(self) -> Json:
         return dict(self.model_extra or {})
 
     @property
@@ -76,7 +76,7 @@ class Selection(Arguments):
         names = Selection.model_fields.keys() - Arguments.model_fields
         return self.model_dump(mode="json", include=names, exclude_defaults=True)
 
-    def takes(self, record: Json) -> bool:
+    def matches(self, record: Json) -> bool:
         if self.kind and plain_kind(str(record.get("kind"))) not in self.kind:
             return False
         for name, wanted in (("session", self.session), ("id", self.id)):
@@ -94,11 +94,11 @@ def has_ended(record: Json) -> bool:
 
 
 def flattened(record: Json) -> Flat:
-    """Numbers and objects go as their JSON text, which signing leaves exactly as it is."""
+    """Prepare a record for signing. Numbers and objects become JSON text, which is kept exactly."""
     return {
         name: json.dumps(value, ensure_ascii=False) if _is_not_flat(value) else value
         for name, value in record.items()
-        if name not in _NOT_HANDED_OVER
+        if name not in _LOSSLESS_ONLY
     }
 
 

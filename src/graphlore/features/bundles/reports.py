@@ -1,4 +1,4 @@
-"""What a verified bundle means to this user: whose it is, how old, and what they can open."""
+"""The report on a verified bundle: who signed it, its timestamps, and what the user can open."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -81,7 +81,7 @@ class Report:
 
 
 def inspect(call: Call, path: Path, ca: Path | None = None) -> Report:
-    """It reads the home's keys if there are any, and needs nothing else of it."""
+    """Verify a bundle and report on it. Of the home it reads only the keys, if there are any."""
     bundle, checkers = read_bundle(path), call.workspace.catalog.provided(TimestampChecker)
     timestamps = [each for checker in checkers for each in checker.check(bundle, path, ca)]
     return Report(bundle, keychain_of(call).name_of(bundle.signer), timestamps)

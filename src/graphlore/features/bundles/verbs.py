@@ -1,4 +1,4 @@
-"""`graphlore export`: making a file, checking it, reading it and disclosing a part."""
+"""`export create`, `verify`, `list` and `disclose`."""
 
 from dataclasses import replace
 from typing import Annotated
@@ -10,7 +10,7 @@ from graphlore.features.bundles import encryption, lossless
 from graphlore.features.bundles.bundle import Bundle, Entry, sign
 from graphlore.features.bundles.encryption import Opened
 from graphlore.features.bundles.groups import EXPORT_GROUP
-from graphlore.features.bundles.pages import Gathering
+from graphlore.features.bundles.pages import ExportRecords
 from graphlore.features.bundles.records import Selection, flattened, has_ended
 from graphlore.features.bundles.reports import inspect, open_contents
 from graphlore.features.bundles.signers.verbs import keychain_of
@@ -26,7 +26,7 @@ from graphlore.text.plurals import counted
 from graphlore.util.output_files import require_new, write_lines
 from graphlore.util.validation import Moment, Names, Query, decode_if_json
 
-_GLIMPSE_CHARS = 200
+_PREVIEW_CHARS = 200
 
 
 class Create(Selection):
@@ -51,7 +51,7 @@ def export_create(call: Call, arguments: Create) -> Reply:
     encryption.require_future(arguments.expires)
     require_new(arguments.file)
     project = call.project_name or call.workspace.default_project
-    records = Gathering(
+    records = ExportRecords(
         call,
         _filters(call, arguments),
         arguments.private or arguments.unsigned,
@@ -90,10 +90,10 @@ def _filters(call: Call, arguments: Create) -> Json:
 
 
 def _bundle(
-    call: Call, arguments: Create, project: str, records: Gathering, is_sealed: bool
+    call: Call, arguments: Create, project: str, records: ExportRecords, is_sealed: bool
 ) -> Bundle:
     keychain = keychain_of(call)
-    recipients = [keychain.keys_called(name)[-1] for name in arguments.recipient]
+    recipients = [keychain.keys_named(name)[-1] for name in arguments.recipient]
     flat = list(map(flattened, records))
     if records.lacks:
         raise LogError(f"nothing was signed: {records.lacks[0]}")
@@ -119,7 +119,7 @@ class Verify(Arguments):
 @verb("file", effect="reads", reach="local", group=EXPORT_GROUP)
 def export_verify(call: Call, arguments: Verify) -> Reply:
     """Check that a bundle is intact, and say whose key signed it. It needs no home and no store."""
-    expected = set[str]().union(*map(keychain_of(call).fingerprints_called, arguments.signer))
+    expected = set[str]().union(*map(keychain_of(call).fingerprints_named, arguments.signer))
     try:
         report = inspect(call, arguments.file, arguments.ca or call.workspace.settings.anchor_ca)
     except NotIntact as error:
@@ -154,14 +154,14 @@ class Part(Selection):
         chosen = [
             each
             for each in open_contents(call, bundle).opened
-            if (not places or each.entry["leaf"]["index"] in places) and self.takes(each.record)
+            if (not places or each.entry["leaf"]["index"] in places) and self.matches(each.record)
         ]
         if not chosen:
             raise NotFound("no record that you can open matches; see `export list`")
         return chosen
 
     def chosen_entries(self, call: Call, bundle: Bundle) -> list[Entry]:
-        """By their places alone, they can be chosen without being opened."""
+        """The selected entries. Those selected only by index need not be opened."""
         if self.filters():
             return [each.entry for each in self.chosen(call, bundle)]
         if not self.index:
@@ -178,11 +178,11 @@ def export_list(call: Call, arguments: Part) -> Reply:
     report = inspect(call, arguments.file)
     chosen = arguments.chosen(call, report.bundle)
     records = [{**each.record, "index": each.entry["leaf"]["index"]} for each in chosen]
-    text = "\n".join([*report.lines(), fenced(list(map(_glimpse, records)))])
+    text = "\n".join([*report.lines(), fenced(list(map(_preview, records)))])
     return Reply({"bundle": report.as_json(), "records": records}, text)
 
 
-def _glimpse(record: Json) -> str:
+def _preview(record: Json) -> str:
     tags = [
         record["index"],
         record.get("id"),
@@ -190,8 +190,8 @@ def _glimpse(record: Json) -> str:
     ]
     tags += [record.get("kind"), *["ended"] * has_ended(record), *{"private"} & record.keys()]
     text = str(record.get("text"))
-    cut = " …" * (len(text) > _GLIMPSE_CHARS)
-    return as_data(f"[{' '.join(map(str, tags))}] {text[:_GLIMPSE_CHARS]}{cut}")
+    cut = " …" * (len(text) > _PREVIEW_CHARS)
+    return as_data(f"[{' '.join(map(str, tags))}] {text[:_PREVIEW_CHARS]}{cut}")
 
 
 class Disclose(Part):

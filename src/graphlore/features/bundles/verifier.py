@@ -1,4 +1,4 @@
-"""Reading a bundle, which is to verify it. The steps are numbered as in docs/bundles.md."""
+"""Reads and verifies a bundle. The steps are numbered as in docs/bundles.md."""
 
 from contextlib import closing
 from pathlib import Path
@@ -29,7 +29,7 @@ class NotIntact(InvalidInput):
 
 
 def read_bundle(path: Path) -> Bundle:
-    """It is read once, so what the caller gets is what was verified."""
+    """Read a bundle, or raise NotIntact. It is read once, so the result is what was verified."""
     version = version_of(path)
     with closing(lines_of(path)) as lines:
         _, first = next(lines, (0, b""))  # a mistyped path is no sign of tampering

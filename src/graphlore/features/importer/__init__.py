@@ -1,1 +1,1 @@
-"""`import`: read files, folders and transcripts into memory, with one reader a format."""
+"""`import`: read files and folders into memory, with one reader for each format."""

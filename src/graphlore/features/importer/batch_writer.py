@@ -1,18 +1,17 @@
-"""What readers yield, checked, masked and written in batches, here or on a team server."""
+"""Validates and masks what readers yield, and writes it in batches, here or on a team server."""
 
 from collections import Counter
 from collections.abc import Iterable
 from concurrent.futures import Future, wait
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import NamedTuple
 
 from graphlore.errors import InvalidInput, NotFound
 from graphlore.features.importer.readers.format import Item
 from graphlore.features.importer.records import Problem, Record
-from graphlore.features.importer.revisions import Edition, revise
-from graphlore.features.importer.tally import Tally
+from graphlore.features.importer.revise import Edition, revise
 from graphlore.features.memory.remember import Remember
 from graphlore.features.privacy.arguments import masked
 from graphlore.features.privacy.retries import unmasked_twin
@@ -32,9 +31,26 @@ from graphlore.util.validation import normalised
 _BATCH_RECORDS = 500  # one fsync each, and other writers get their turn in between
 _BATCH_CHARS = 1_000_000
 _TEXTS_AT_ONCE = 100
+_PROBLEMS_SHOWN = 50
 
 
-class _Waiting(NamedTuple):
+@dataclass
+class Tally:
+    """Counts of what happened to an import's records."""
+
+    imported: int = 0
+    skipped: int = 0
+    refused: int = 0
+    problems: list[str] = field(default_factory=list)
+    removed: int = 0
+
+    def refuse(self, problem: Problem) -> None:
+        self.refused += 1
+        if len(self.problems) < _PROBLEMS_SHOWN:
+            self.problems.append(str(problem))
+
+
+class _Pending(NamedTuple):
     where: str
     write: Draft | Operation
     unmasked: Draft | None = None
@@ -46,32 +62,32 @@ class BatchWriter:
         self._call = call
         self._project = call.project_name or call.workspace.default_project
         self._sender = Sender(call.workspace, self._project)
-        self._batch: list[_Waiting] = []
+        self._batch: list[_Pending] = []
         self._batch_chars = 0
         self._indexing: Future[int] | None = None
 
-    def take(self, items: Iterable[Item], file: Json) -> None:
-        """All the records, problems and operations of one file."""
+    def add_all(self, items: Iterable[Item], file: Json) -> None:
+        """Queue the items of one file. Full batches are written at once."""
         seen: Counter[int] = Counter()
         for item in items:
             if isinstance(item, Problem):
                 self.tally.refuse(item)
             elif isinstance(item, Operation):
-                self._add(_Waiting(f"{file['path']}: {item.id or item.verb}", item))
+                self._add(_Pending(f"{file['path']}: {item.id or item.verb}", item))
             elif isinstance(item, Record):
                 try:
-                    waiting = self._prepare(item, file, seen)
+                    pending = self._prepare(item, file, seen)
                 except InvalidInput as error:
                     self.tally.refuse(Problem(item.where, str(error)))
                 else:
-                    self._add(waiting)
+                    self._add(pending)
 
     def files(self) -> list[FoundIn]:
-        """Those of which some passage stands."""
+        """The imported files that still have a current passage."""
         return list(map(FoundIn.model_validate, self._sender.call(revise, listing=True)["files"]))
 
     def texts_of(self, names: list[str]) -> dict[str, str]:
-        """How each of these files began when it was last imported."""
+        """The start of each of these files, as it was last imported."""
         texts: dict[str, str] = {}
         for start in range(0, len(names), _TEXTS_AT_ONCE):
             asked = names[start : start + _TEXTS_AT_ONCE]
@@ -87,35 +103,35 @@ class BatchWriter:
         self._report()
 
     def finish(self, *, wait_for_vectors: bool) -> list[str]:
-        """Wait until all is indexed. Returns what is lacking."""
+        """Write the last batch and wait until all is indexed. Returns what is degraded."""
         self._flush()
         wait(filter(None, [self._indexing]))
-        if self._call.workspace.server:
+        if not self._call.has_log:
             return self._sender.finish(wait_for_vectors=wait_for_vectors)
         return self._call.project.finish_indexing(
             self._call.progress, wait_for_vectors=wait_for_vectors
         )
 
-    def _prepare(self, record: Record, file: Json, seen: Counter[int]) -> _Waiting:
+    def _prepare(self, record: Record, file: Json, seen: Counter[int]) -> _Pending:
         found_in = file | {"line": record.line} if record.line else file
         if record.verb == "link":
             link = Operation(verb="link", arguments=record.arguments, found_in=FoundIn(**found_in))
-            return _Waiting(record.where, link)
+            return _Pending(record.where, link)
         given = parse(Remember, record.arguments)
         if given.project not in (None, self._project):
             raise InvalidInput(f"project: it is for {given.project!r}; import with --project")
         arguments = masked(given) if self._call.workspace.settings.redact else given
-        draft = _counted(arguments, seen)
+        draft = _with_occurrence(arguments, seen)
         draft = replace(draft, body=draft.body | {"found_in": found_in})
         if record.retracted:
-            return _Waiting(record.where, operation_of(draft, retracted=record.retracted))
-        earlier = _as_once_read(record, given) if arguments is given else given
-        return _Waiting(record.where, draft, _counted(earlier, seen) if earlier else None)
+            return _Pending(record.where, operation_of(draft, retracted=record.retracted))
+        earlier = _without_normalising(record, given) if arguments is given else given
+        return _Pending(record.where, draft, _with_occurrence(earlier, seen) if earlier else None)
 
-    def _add(self, waiting: _Waiting) -> None:
-        self._batch.append(waiting)
-        if isinstance(waiting.write, Draft):
-            self._batch_chars += len(waiting.write.body["text"])
+    def _add(self, pending: _Pending) -> None:
+        self._batch.append(pending)
+        if isinstance(pending.write, Draft):
+            self._batch_chars += len(pending.write.body["text"])
         if len(self._batch) == _BATCH_RECORDS or self._batch_chars >= _BATCH_CHARS:
             self._flush()
 
@@ -123,7 +139,7 @@ class BatchWriter:
         batch, self._batch, self._batch_chars = self._batch, [], 0
         if not batch:
             return
-        if self._call.workspace.server or any(isinstance(each.write, Operation) for each in batch):
+        if not self._call.has_log or any(isinstance(each.write, Operation) for each in batch):
             outcomes = self._send(batch)
         else:
             outcomes = self._call.project.journal.write(partial(self._record, batch))
@@ -134,9 +150,9 @@ class BatchWriter:
                 self.tally.imported += outcome
                 self.tally.skipped += not outcome
         self._report()
-        self._keep_up()
+        self._index_in_background()
 
-    def _send(self, batch: list[_Waiting]) -> list[bool | Problem]:
+    def _send(self, batch: list[_Pending]) -> list[bool | Problem]:
         writes = (each.write for each in batch)
         sent = self._sender.send(w if isinstance(w, Operation) else operation_of(w) for w in writes)
         return [
@@ -144,8 +160,8 @@ class BatchWriter:
             for each, (_, outcome) in zip(batch, sent, strict=True)
         ]
 
-    def _record(self, batch: list[_Waiting], log: Writer) -> list[bool | Problem]:
-        """For each draft, whether it was new."""
+    def _record(self, batch: list[_Pending], log: Writer) -> list[bool | Problem]:
+        """Append drafts to the local log. Returns for each whether it was new, or its problem."""
         journal, agent = self._call.project.journal, self._call.agent
         outcomes: list[bool | Problem] = []
         match = start_matching(self._call, log)
@@ -164,17 +180,17 @@ class BatchWriter:
     def _report(self) -> None:
         self._call.progress("Reading", self.tally.imported + self.tally.skipped, None)
 
-    def _keep_up(self) -> None:
+    def _index_in_background(self) -> None:
         """Project one batch while the next is read, so that an import is searchable as it goes."""
-        if self._call.workspace.server:
+        if not self._call.has_log:
             return
-        # A failure is met again at the end, and reported there.
+        # After a failure, stop: `finish` runs into it again and reports it.
         if self._indexing is None or self._indexing.exception() is None:
             self._indexing = in_background(partial(self._call.project.catch_up, 0.5, vectors=False))
 
 
-def _as_once_read(record: Record, given: Remember) -> Remember | None:
-    """As a release that respelt nothing would have stored it, if that differs."""
+def _without_normalising(record: Record, given: Remember) -> Remember | None:
+    """The record as a release that did not normalise spellings stored it, if that differs."""
     if normalised(Remember, record.arguments) != record.arguments:
         with suppress(InvalidInput):
             literal = parse_stored(Remember, record.arguments)
@@ -182,8 +198,8 @@ def _as_once_read(record: Record, given: Remember) -> Remember | None:
     return None
 
 
-def _counted(arguments: Remember, seen: Counter[int]) -> Draft:
-    """Two equal lines are two memories, however often they are imported."""
+def _with_occurrence(arguments: Remember, seen: Counter[int]) -> Draft:
+    """Number the equal records of a file, so that two stay two however often they are imported."""
     draft = arguments.draft(0)
     if arguments.ref is not None:
         return draft

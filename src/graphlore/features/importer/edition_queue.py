@@ -1,4 +1,4 @@
-"""The editions of one import, each sent with what is known of its file's earlier names."""
+"""Sends the editions of one import, after working out which files were renamed or deleted."""
 
 import os
 from functools import cached_property
@@ -12,13 +12,13 @@ from graphlore.features.importer.moved_files import FolderMove
 from graphlore.features.importer.readers import mcp_memory
 from graphlore.features.importer.readers.format import ImportContext, locate
 from graphlore.features.importer.records import Problem
-from graphlore.features.importer.revisions import Edition
+from graphlore.features.importer.revise import Edition
 from graphlore.features.privacy.masking import is_masked
 from graphlore.index.source_location import SHARED, FoundIn
 
 
 class EditionQueue:
-    """A file that is new waits for `finish`, since its neighbours may show where it came from."""
+    """Holds back new files until `finish`, since their neighbours may show that a folder moved."""
 
     def __init__(self, writer: BatchWriter, context: ImportContext, path: Path) -> None:
         """`path` is the file or folder that is being imported."""
@@ -50,7 +50,7 @@ class EditionQueue:
             if old := moved.get(name) or next(olds, None):
                 left.discard(old)
                 formerly = (*(self._known.pop(old).formerly or ()), old)
-            else:  # it may have had nothing that stands, such as words that were forgotten
+            else:  # it may have moved with no current passage, as when all were forgotten
                 formerly = _names_before(name, [*self._earlier_moves, *whole])
             try:
                 self._send(edition, formerly, moved_from=old)
@@ -58,22 +58,25 @@ class EditionQueue:
                 self._writer.tally.refuse(Problem(edition.file.path, str(error)))
         for old in sorted(left):
             if any(self._is_deleted(move.after(old)) for move in whole):
-                self._take_back(self._known.pop(old))
+                self._retract(self._known.pop(old))
 
-    def take_back_deleted(self, formats: set[str]) -> None:
-        """Another tool's memory file is often deleted once it is imported, and its facts stay."""
+    def retract_deleted(self, formats: set[str]) -> None:
+        """Retract the passages of deleted files.
+
+        An MCP memory file is exempt: users often delete it once they have imported it.
+        """
         for name, file in self._known.items():
             if file.format in formats - {mcp_memory.FORMAT.name} and self._is_deleted(name):
-                self._take_back(file)
+                self._retract(file)
 
     @cached_property
     def _known(self) -> dict[str, FoundIn]:
-        """The files of which some passage stands."""
+        """The imported files that still have a current passage, by name."""
         return {file.name: file for file in self._writer.files() if file.format != SHARED}
 
     @cached_property
     def _missing(self) -> set[str]:
-        """Also those that go by another name now, as after `git init`."""
+        """Known files that are gone, or that have another source name now, as after `git init`."""
         return {
             name
             for name in self._known
@@ -87,7 +90,7 @@ class EditionQueue:
         return list(moved_files.folder_moves(histories))
 
     def _is_whole(self, move: FolderMove) -> bool:
-        """Whether the folder moved, and not just a file out of one that was then deleted."""
+        """Whether the whole folder moved: at least half of its missing files are in the new one."""
         paths = [self._path(new) for old in self._missing if (new := move.after(old))]
         return 2 * sum(bool(path and os.access(path, os.F_OK)) for path in paths) >= len(paths)
 
@@ -99,7 +102,7 @@ class EditionQueue:
         return not os.access(path, os.F_OK) or self._context.is_ignored(path)
 
     def _path(self, name: str) -> Path | None:
-        """None if it is in another repository, or its name was masked."""
+        """The file's path. None if it is in another repository, or its name was masked."""
         if is_masked(name):
             return None
         if self._place.repository and name.startswith(prefix := f"{self._place.repository}:"):
@@ -120,12 +123,12 @@ class EditionQueue:
         self._writer.revise(edition.model_copy(update=known))
         self._known[file.name] = file
 
-    def _take_back(self, file: FoundIn) -> None:
+    def _retract(self, file: FoundIn) -> None:
         self._writer.revise(Edition(file=file, passages=[]))
 
 
 def _names_before(name: str, moves: list[FolderMove]) -> tuple[str, ...]:
-    """The oldest first."""
+    """The names that a file had before these folder moves, oldest first."""
     names = [name]
     for move in reversed(moves):
         if old := move.before(names[-1]):

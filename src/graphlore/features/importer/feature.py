@@ -1,9 +1,9 @@
-"""What the importer feature adds to Graphlore."""
+"""Importer: the `import` verb and its built-in formats."""
 
 from graphlore.features.erasure.rules import ErasureRules
-from graphlore.features.importer.editions import Sources
 from graphlore.features.importer.readers.format import locate
-from graphlore.features.importer.revisions import revise
+from graphlore.features.importer.revise import revise
+from graphlore.features.importer.tables import Sources
 from graphlore.features.importer.verbs import import_
 from graphlore.runtime.feature import Feature
 

@@ -1,6 +1,6 @@
-"""Recognising imported files under new names, after they or their folder were renamed.
+"""Recognises imported files after they or their folder were renamed.
 
-Files go by their source names here. Only one that is no longer in its place can have moved.
+Files are identified by source name. Only a file that is missing from its place can have moved.
 """
 
 import re
@@ -36,7 +36,7 @@ class FolderMove(NamedTuple):
 def by_content(
     new: Mapping[str, str], missing: Iterable[str], texts_of: Callable[[list[str]], dict[str, str]]
 ) -> dict[str, str]:
-    """Each new file's old name: a missing file like it, of the same name or in the same folder."""
+    """Map new files to old names: of a similar missing file with the same name or folder."""
     near = defaultdict(list)
     for old in missing:
         for part in _folder_and_name(old):
@@ -63,7 +63,7 @@ def by_content(
 
 
 def folder_moves(histories: Iterable[Iterable[str]]) -> Iterator[FolderMove]:
-    """What the successive names of some files say of their folders, each once."""
+    """The distinct folder moves that the successive names of some files imply."""
     steps = (pair for names in histories for pair in pairwise(names))
     return filter(None, dict.fromkeys(FolderMove.between(*step) for step in steps))
 

@@ -1,4 +1,4 @@
-"""What a reader of some source yields."""
+"""The records and problems that readers yield, and the reader of a repository's history."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
@@ -9,6 +9,8 @@ from graphlore.checkout.ignore_rules import Ignored
 
 
 class Record(NamedTuple):
+    """One memory or link to write."""
+
     where: str  # a file and line, or a commit
     arguments: dict[str, Any]  # the verb's
     line: int | None = None  # for its hits to cite
@@ -17,6 +19,8 @@ class Record(NamedTuple):
 
 
 class Problem(NamedTuple):
+    """A part of the input that was refused, and why."""
+
     where: str
     reason: str
 

@@ -1,4 +1,4 @@
-"""One import: each file goes to the reader of its format, and what that yields to the writer."""
+"""One run of `import`: picks the reader for each file, writes what it yields, and reports."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -24,7 +24,7 @@ from graphlore.features.importer.readers.format import (
     locate,
 )
 from graphlore.features.importer.records import HistoryReader, Problem
-from graphlore.features.importer.revisions import Edition
+from graphlore.features.importer.revise import Edition
 from graphlore.features.privacy.pause import pauses
 from graphlore.index.source_location import FoundIn
 from graphlore.reply import Reply
@@ -104,7 +104,7 @@ class ImportRun:
             raise InvalidInput(f"{path}: {str(error).removeprefix(f'{path}: ')}") from None
 
     def _folder(self, folder: Path, formats: Sequence[Format]) -> bool:
-        """Whether it had anything to import, or to take back."""
+        """Import a folder's files. Returns whether anything was read, retracted or refused."""
         only_records = formats == [decision_records.FORMAT]
         looked_for = _DOCUMENTS if only_records else formats
         suffixes = {suffix for format in looked_for for suffix in format.suffixes}
@@ -133,7 +133,7 @@ class ImportRun:
                 or (path.parent in record_folders and decision_records.could_be_record(path))
             ]
         editions.finish()
-        editions.take_back_deleted({format.name for format in formats})
+        editions.retract_deleted({format.name for format in formats})
         return bool(self._read or self._writer.tally.removed or self._writer.tally.refused)
 
     def _history(self, folder: Path) -> None:
@@ -141,7 +141,7 @@ class ImportRun:
         ignored = Ignored(self._context.settings.home, root)
         for reader in self._history_readers:
             commits = reader.read(folder, ignored, self._notes.append)
-            self._writer.take(commits, self._locate(root).fields())
+            self._writer.add_all(commits, self._locate(root).fields())
         if folder.resolve() == root:
             return
         if any(decision_records.could_be_record(path) for path in folder.iterdir()):
@@ -164,7 +164,7 @@ class ImportRun:
                 else:
                     yield item
 
-        self._writer.take(all_but_documents(), place.fields())
+        self._writer.add_all(all_but_documents(), place.fields())
         if format.is_cited:
             self._read[format.name] += 1
 
@@ -188,7 +188,7 @@ class ImportRun:
 
 
 def _is_in_git(folder: Path) -> bool:
-    """Also if git refuses to look, which must be said; and a bare repository has no .git."""
+    """Also true for a bare repository, and for a checkout that git refuses to read."""
     has_checkout = (repository_root(folder.resolve()) / ".git").exists()
     return has_checkout or ask_git(folder, "rev-parse", "--git-dir") is not None
 

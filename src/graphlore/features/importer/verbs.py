@@ -1,4 +1,4 @@
-"""Importing: a file by its format, a folder by its files, a repository by its history."""
+"""The `import` verb."""
 
 from pathlib import Path
 
@@ -35,7 +35,7 @@ def import_(call: Call, arguments: Import) -> Reply:
     """Import a file, a folder of files or a git repository's history. It knows JSON Lines of
     memories, agents' transcripts, other memory tools' files, decision records and documents. Run
     again, it goes on where it stopped and adds nothing twice."""
-    from graphlore.features.importer.run import ImportRun  # no other command pays for the readers
+    from graphlore.features.importer.run import ImportRun  # late: the readers load slowly
 
     path, run = arguments.path.expanduser(), ImportRun(call, arguments.read_as)
     try:

@@ -1,4 +1,4 @@
-"""The branch whose word counts, read from git and never from the working tree."""
+"""Reads the shared memories from a branch in git, never from the working tree."""
 
 import io
 from collections.abc import Iterator
@@ -13,7 +13,7 @@ from graphlore.checkout.identity.choice import project_of
 from graphlore.checkout.repository import USUAL_TRUNKS
 from graphlore.errors import InvalidInput
 from graphlore.features.importer.readers.format import decode
-from graphlore.features.importer.revisions import Passage
+from graphlore.features.importer.revise import Passage
 from graphlore.features.privacy.masking import redact, redact_name
 from graphlore.features.sharing import file_format
 from graphlore.features.sharing.file_format import (
@@ -35,7 +35,7 @@ class Reading(NamedTuple):
 
 
 class Branch:
-    """The default branch, so that no unmerged pull request is heard and no switch matters."""
+    """The default branch, unless set otherwise, so that unmerged pull requests have no effect."""
 
     def __init__(self, root: Path, settings: Settings) -> None:
         self.root = root
@@ -63,16 +63,16 @@ class Branch:
         for name in self._names:
             local, remote = _LOCAL + name, _REMOTE + name
             if local in found and remote in found:
-                # What is not pushed is not yet the team's.
+                # A team server gets only what has been pushed.
                 is_behind = ask_git(self.root, "rev-list", "-1", f"{local}..{remote}", "--")
                 return remote if is_behind or self._is_for_a_team else local
             if local in found or remote in found:
                 return local if local in found else remote
-        # CI often has one commit and no branch. It may be a pull request, so no server hears it.
+        # CI often has one commit and no branch. It may be a pull request, so no server gets it.
         return None if self._chosen or self._is_for_a_team else "HEAD"
 
     def read(self, previous: str | None = None) -> Reading:
-        """`previous` is what this checkout read last, which a rewound branch replaces too."""
+        """Take a snapshot. It also replaces `previous`, the commit last read, after a rewind."""
         ref = self.ref()
         tip = ref and ask_git(self.root, "rev-parse", "--verify", "--quiet", f"{ref}^{{commit}}")
         if not tip:
@@ -86,7 +86,7 @@ class Branch:
         for path, content in self._contents(tip):
             file = {"path": redact_name(path), "commit": changed_in.get(path, commit)}
             try:
-                files.append(SharedFile.model_validate(file | _said_in(content)))
+                files.append(SharedFile.model_validate(file | _parse_file(content)))
             except (InvalidInput, ValidationError) as error:
                 reason = describe(error) if isinstance(error, ValidationError) else error
                 problems.append(f"{path}: {reason}")
@@ -103,11 +103,11 @@ class Branch:
     def _history(self, tip: str) -> tuple[dict[str, int], dict[str, str]]:
         """The commits that changed the folder, newest first, and the last to change each file."""
         options = ("--first-parent", "-m", "--root", "--name-only", "--no-renames", "--no-follow")
-        plainly = ("-z", "--format=%x00%H %ct", "--no-show-signature")
-        output = ask_git(self.root, "log", *options, *plainly, tip, "--", FOLDER) or ""
+        plain_output = ("-z", "--format=%x00%H %ct", "--no-show-signature")
+        output = ask_git(self.root, "log", *options, *plain_output, tip, "--", FOLDER) or ""
         if not output and run_git(self.root, "ls-tree", tip, "--", FOLDER):
             # A treeless clone cannot show them, so it is read as a shallow one is.
-            output = run_git(self.root, "log", "-1", *plainly, tip, "--").strip()
+            output = run_git(self.root, "log", "-1", *plain_output, tip, "--").strip()
         times: dict[str, int] = {}
         changed_in: dict[str, str] = {}
         for entry in filter(None, output.strip("\0").split("\0\0")):
@@ -119,7 +119,7 @@ class Branch:
         return times, changed_in
 
     def _contents(self, tip: str) -> Iterator[tuple[str, bytes | None]]:
-        """None for a file that is too long."""
+        """Yield each shared file's path and content. The content is None if it is too long."""
         listed = run_git(self.root, "ls-tree", "-r", "-l", "-z", tip, "--", f"{FOLDER}/")
         blobs = {}
         for entry in filter(None, listed.split("\0")):
@@ -140,7 +140,7 @@ class Branch:
             yield path, output.read(size + 1)[:-1] if path in short else None
 
 
-def _said_in(content: bytes | None) -> dict[str, object]:
+def _parse_file(content: bytes | None) -> dict[str, object]:
     if content is None:
         raise InvalidInput("it is over the limit of 64 KiB")
     fields, text = file_format.parse(decode(content))

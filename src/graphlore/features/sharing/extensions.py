@@ -1,4 +1,4 @@
-"""Before a read, take in what the repository has come to say. As a rule that costs a few stats."""
+"""Before a read, loads new commits of the shared memories. The usual cost is a few `stat` calls."""
 
 import hashlib
 import json
@@ -14,7 +14,7 @@ from graphlore.errors import GraphloreError, InvalidInput
 from graphlore.features.privacy.arguments import masked
 from graphlore.features.sharing.branch import Branch, Reading
 from graphlore.features.sharing.file_format import FOLDER
-from graphlore.features.sharing.snapshot import Snapshot, take_in
+from graphlore.features.sharing.snapshot import Snapshot, apply_snapshot
 from graphlore.log.project_folders import project_folder
 from graphlore.reply import Reply
 from graphlore.runtime.call import Call
@@ -34,13 +34,13 @@ def reads_memory(verb: Verb[Any]) -> bool:
 
 
 def follow_repository(call: Call, proceed: Proceed, arguments: Any) -> Reply:
-    """No failure here fails the read. With a team server, the snapshot goes along with it."""
+    """Load the snapshot, or send it with the read to a team server. A failure is only logged."""
     bookmark = None
     try:
         if not call.is_beside_the_agent:
             _receive(call)
         elif bookmark := _Bookmark.if_moved(call):
-            _pass_on(call, bookmark.read())
+            _deliver(call, bookmark.read())
     except (GraphloreError, OSError) as error:
         logger.warning("shared memories were not taken in: %s", error)
         bookmark = None
@@ -54,23 +54,23 @@ def follow_repository(call: Call, proceed: Proceed, arguments: Any) -> Reply:
 def _receive(call: Call) -> None:
     project = call.project_name or call.workspace.default_project
     if isinstance(sent := call.enclosed.get(_ENCLOSED), dict) and call.caller.may("write", project):
-        _pass_on(call, parse(Snapshot, sent))
+        _deliver(call, parse(Snapshot, sent))
 
 
-def _pass_on(call: Call, snapshot: Snapshot | None) -> None:
+def _deliver(call: Call, snapshot: Snapshot | None) -> None:
     if snapshot is None:
         return
     snapshot = masked(snapshot)
-    if call.workspace.server:
+    if not call.has_log:
         call.enclosed[_ENCLOSED] = snapshot.model_dump(mode="json", exclude_defaults=True)
         return
     project = call.project
     write = project.write if project.is_served else project.journal.write
-    write(partial(take_in, project.journal, call.agent, snapshot))
+    write(partial(apply_snapshot, project.journal, call.agent, snapshot))
 
 
 class _Bookmark:
-    """How git's files stood when this checkout was last read. Losing it costs one more look."""
+    """The state of git's ref files when this checkout was last read. It is only a cache."""
 
     def __init__(self, call: Call, root: Path) -> None:
         self._workspace, self._root = call.workspace, root
@@ -104,7 +104,7 @@ class _Bookmark:
     def read(self) -> Snapshot | None:
         settings = self._workspace.settings
         branch = Branch(self._root, settings)
-        # A log that was deleted or restored has to be told again.
+        # A log that was deleted or restored needs the snapshot again.
         project = project_folder(settings.home, self._workspace.default_project)
         own = [str(project / name) for name in ("log", "restored")]
         self._stats = _stats([*branch.watched(), *own])  # first, so that no move is missed
@@ -126,7 +126,7 @@ def _stats(paths: list[str]) -> dict[str, list[int]]:
     stats: dict[str, list[int]] = {path: [] for path in paths}
     for path in paths:
         with suppress(OSError):
-            found = os.stat(path)  # noqa: PTH116, as every recall pays for it
+            found = os.stat(path)  # noqa: PTH116, quicker than Path; every recall runs it
             changed = 0 if stat.S_ISDIR(found.st_mode) else found.st_mtime_ns
             stats[path] = [found.st_ino, changed]
     return stats

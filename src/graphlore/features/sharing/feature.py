@@ -1,4 +1,4 @@
-"""What the sharing feature adds to Graphlore."""
+"""Sharing: `share`, and loading the repository's shared memories before each read."""
 
 from graphlore.features.sharing.events import RepositoryFollowed
 from graphlore.features.sharing.extensions import follow_repository, reads_memory

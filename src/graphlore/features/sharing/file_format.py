@@ -20,7 +20,7 @@ _SLUG_CHARS = 50
 
 
 def file_name(text: str, id: str) -> str:
-    """Names show in listings where no text does, so it stops at any word for a secret."""
+    """Name a file for the text's first words. It stops at any word that may introduce a secret."""
     words = []
     for word in re.findall(r"[A-Za-z0-9_]+", text[: 2 * _SLUG_CHARS]):
         if word == MASK.strip("[]") or not (word.isdigit() or reads_as_words(word)):
@@ -46,7 +46,7 @@ def render(fields: dict[str, Any], text: str) -> str:
 
 
 def parse(content: str) -> tuple[dict[str, Any], str]:
-    """Any other field, such as `pin`, `key` or `supersedes`, has no effect."""
+    """Return the known fields and the text. Others, such as `pin` or `key`, are ignored."""
     front_matter, text = split_front_matter(content)
     fields = front_matter_fields(front_matter)
     if not text.strip():

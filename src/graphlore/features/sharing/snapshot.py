@@ -1,9 +1,9 @@
-"""What a repository says at one commit, and the service half of taking it in."""
+"""A repository's shared memories at one commit, and how they are applied to the log."""
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from graphlore.features.importer.editions import Editor
-from graphlore.features.importer.revisions import Edition, Folder, Passage
+from graphlore.features.importer.editor import Editor
+from graphlore.features.importer.revise import Edition, Folder, Passage
 from graphlore.features.privacy.masking import redact
 from graphlore.features.sharing.events import RepositoryFollowed
 from graphlore.features.sharing.file_format import FOLDER, MAX_FILES
@@ -23,7 +23,7 @@ class SharedFile(BaseModel):
 
     path: str = Field(max_length=4096)
     commit: Commit  # the last to change it
-    passage: Passage | None = None  # none if it cannot be read: what it last said then stands
+    passage: Passage | None = None  # None if it is unreadable; its last version then stays
     id: Name | None = None  # of the memory that it was written from
 
 
@@ -35,8 +35,8 @@ class Snapshot(Arguments):
     files: list[SharedFile] = Field(max_length=MAX_FILES)
 
 
-def take_in(journal: Journal, agent: str, snapshot: Snapshot, log: Writer) -> None:
-    """Only forwards: clones and worktrees that share a log are seldom at the same commit."""
+def apply_snapshot(journal: Journal, agent: str, snapshot: Snapshot, log: Writer) -> None:
+    """Apply it unless a later one was: clones that share a log are seldom at the same commit."""
     repository = log.keys.digest("repository", snapshot.repository)
     latest, time = latest_commit(log.db, repository)
     if latest not in snapshot.follows and (
@@ -48,20 +48,20 @@ def take_in(journal: Journal, agent: str, snapshot: Snapshot, log: Writer) -> No
     present = {file.path for file in snapshot.files}
     for known in Folder(place=place, formats=[SHARED]).files(editor):
         if known["path"] not in present:
-            editor.take(known, [])
+            editor.update(known, [])
     for file in snapshot.files:
         if file.passage:
             where = place.model_copy(update={"path": file.path, "commit": file.commit})
-            passages = [] if _began_here(editor, file.id, file.passage) else [file.passage]
-            Edition(file=where, passages=passages).hand_to(editor)
+            passages = [] if _is_own_memory(editor, file.id, file.passage) else [file.passage]
+            Edition(file=where, passages=passages).apply(editor)
     # To a shallow clone every commit seems to change the folder.
     if log.tip != before or latest in (None, *snapshot.follows):
         position = snapshot.model_dump(include={"commit", "time", "follows"})
         RepositoryFollowed(repository=repository, **position).append(log, agent)
 
 
-def _began_here(editor: Editor, id: str | None, passage: Passage) -> bool:
-    """Its author needs no second copy, and does not get back what they forgot."""
+def _is_own_memory(editor: Editor, id: str | None, passage: Passage) -> bool:
+    """Whether the file was written from a memory of this log, even one since forgotten."""
     standing = ledger.standing(editor.log.db, id) if id else None
     if standing is None or standing.owner:
         return False

@@ -1,4 +1,4 @@
-"""Writing chosen memories into the repository."""
+"""The `share` verb: writes chosen memories into the repository."""
 
 import os
 from contextlib import suppress
@@ -83,17 +83,17 @@ def _shown(call: Call, id: str) -> dict[str, Any]:
 
 
 def _of_kind(call: Call, kind: str | None) -> list[str]:
-    """Only what was written down on purpose, and is open to all."""
+    """The ids of this kind's memories that were written on purpose, and can be shared."""
     if kind is None:
         return []
     asked = {"kind": kind, "origin": "user", "limit": 1000, "project": call.project_name}
     found = kept.call(call.workspace, asked).data
     if found["more"]:
         raise InvalidInput(f"kind: there are over 1000 of the kind {kind!r}; choose by id")
-    return [memory["id"] for memory in found["memories"] if not _objection(memory)]
+    return [memory["id"] for memory in found["memories"] if not _why_not_shareable(memory)]
 
 
-def _objection(memory: dict[str, Any]) -> str | None:
+def _why_not_shareable(memory: dict[str, Any]) -> str | None:
     if memory["private"]:
         return "private; remember it again without `private` to share it"
     if (memory.get("source") or {}).get("format") == SHARED:
@@ -104,9 +104,9 @@ def _objection(memory: dict[str, Any]) -> str | None:
 
 
 def _content(memory: dict[str, Any], ignored: Ignored) -> bytes:
-    """Masked whatever the settings say, since this leaves the machine."""
-    if objection := _objection(memory):
-        raise InvalidInput(f"ids: {memory['id']} is {objection}")
+    """Render a memory's file. It is masked whatever the settings say, since it gets published."""
+    if reason := _why_not_shareable(memory):
+        raise InvalidInput(f"ids: {memory['id']} is {reason}")
     fields = {"id": memory["id"], "kind": redact_name(memory["kind"]), "date": memory["at"][:10]}
     fields["about"] = list(map(redact_name, ignored.without(memory["about"])))
     content = file_format.render(fields, redact(memory["text"]).strip()).encode()
@@ -134,7 +134,7 @@ def _files_by_id(root: Path) -> dict[str, Path]:
 
 
 def _file_of(call: Call, root: Path, files: dict[str, Path], id: str) -> Path:
-    """By its author's id, or by the id that a teammate's copy has."""
+    """Find a shared file by its author's id, or by the id of a teammate's copy."""
     path = files.get(id) or root / _shown(call, id).get("source", {}).get("path", "")
     if path not in _files(root):
         raise InvalidInput(f"ids: {id} has no file in {FOLDER}; `share` lists the files")

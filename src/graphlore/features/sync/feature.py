@@ -1,4 +1,4 @@
-"""What the sync feature adds to Graphlore."""
+"""Sync: `push`, and the service that applies what `push` and `import` send."""
 
 from graphlore.features.sync.push import push
 from graphlore.features.sync.receive import receive

@@ -1,4 +1,4 @@
-"""A write in the form that another log can replay, and how to make one of a draft or an event."""
+"""A write in the form that another log can replay, made from a draft or from an event."""
 
 from dataclasses import replace
 from typing import Any, Literal
@@ -34,6 +34,8 @@ _MOST_OCCURRENCES = 1000
 
 
 class Operation(BaseModel):
+    """A verb with its arguments, and the id, time and author that it had where it was written."""
+
     model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True)
 
     verb: Literal["remember", "link", "retract", "forget", "event"]
@@ -45,15 +47,15 @@ class Operation(BaseModel):
     replaces: tuple[EventId, ...] = ()
     replaced_by: EventId | None = None
     repeats: EventId | None = None
-    answers: tuple[EventId, ...] | None = None  # questions
+    answers: tuple[EventId, ...] | None = None  # the questions that it answers
     found_in: FoundIn | None = None
-    retracted: Query | None = None  # why, if its source has taken it back
+    retracted: Query | None = None  # the reason, if its source has retracted it
 
     def provenance(self) -> Provenance:
         return Provenance(self.id, self.at, self.verb == "link", self.replaces, self.replaced_by)
 
     def renamed(self, twins: dict[str, str]) -> "Operation":
-        """With the ids that the receiving log knows the same memories by."""
+        """Replace ids with those that the receiving log has for the same memories."""
 
         def rename(value: Any) -> Any:
             if isinstance(value, list | tuple):
@@ -82,6 +84,7 @@ def operation_of(draft: Draft, **provenance: Any) -> Operation:
 
 
 def operation_of_event(journal: Journal, event: Event, catalog: Catalog) -> Operation | None:
+    """The operation that replays an event. None if `push` does not carry it."""
     links, body = event.links, event.body or {}
     origin = {"id": event.id, "at": recorded_at(event), "agent": event.agent}
     if event.type == LINKED and body:
@@ -103,7 +106,7 @@ def operation_of_event(journal: Journal, event: Event, catalog: Catalog) -> Oper
     if event.type == FORGOTTEN:
         arguments = {"id": event.erases[0], "why": body.get("why")}
         return Operation(verb="forget", arguments=arguments, **origin)
-    if catalog.merge_for(event.type):
+    if event.type in catalog.pushed_events:
         arguments = {name: value for name, value in body.items() if name != "salt"}
         envelope = {"event": event.type, "links": links}
         return Operation(verb="event", arguments=arguments | envelope, **origin)
@@ -117,7 +120,7 @@ def _is_forgotten(journal: Journal, event: Event) -> bool:
 
 
 def _draft(journal: Journal, event: Event, catalog: Catalog) -> Draft:
-    """The draft that the event was made from, so that a `ref` or an import is still known there."""
+    """Rebuild the event's draft, so that the other log recognises its `ref` or a second import."""
     links, owner = event.links, owner_of(event)
     body = dict(event.body or {"text": FORGOTTEN_TEXT, "kind": "note"})
     body.pop("salt", None)
@@ -133,7 +136,8 @@ def _draft(journal: Journal, event: Event, catalog: Catalog) -> Draft:
     )
     if not (event.body and "content" in links):
         return draft
-    # The event holds these two only as part of a digest. A key adds at most one id, at the end.
+    # The draft's `occurrence` and `supersedes` survive only in a digest, so try the candidates.
+    # A key adds at most one superseded id, at the end.
     superseded = tuple(links.get("supersedes", ()))
     for occurrence in [None] if draft.occurrence is None else range(_MOST_OCCURRENCES):
         for named in (superseded, superseded[:-1]):

@@ -1,4 +1,4 @@
-"""Replaying this machine's history of a project into a team server, or into another home."""
+"""The `push` verb: replays a project's local log into a team server or another home."""
 
 import shlex
 from collections.abc import Iterator
@@ -56,7 +56,7 @@ def push(call: Call, arguments: Push) -> Reply:
 
 
 def _no_history(here: Workspace, name: str, into: str) -> NotFound:
-    """GRAPHLORE_PROJECT often holds the team's name for what has its repository's name here."""
+    """The error for an unknown project. The name may be the team's, and not the local one."""
     own = project_of(here.folder, keep=False)
     if not here.has_project(own):
         return here.no_such_project(name, lambda _: True)
@@ -79,7 +79,7 @@ def _push(call: Call, journal: Journal, sender: Sender) -> Reply:
             pushed += 1
         elif "left_out" in outcome:
             left_out.append(f"{operation.id} was left out: {outcome['left_out']}")
-        elif "refusal" not in outcome or outcome["is_moot"]:  # it concerns something forgotten
+        elif "refusal" not in outcome or outcome["is_moot"]:  # its target was forgotten
             skipped += 1
         else:
             problems.append(f"{operation.id}: {outcome['refusal']}")

@@ -1,4 +1,4 @@
-"""Taking in a batch of writes that were read elsewhere: from a file, or from another log."""
+"""The `receive` service, which applies a batch of operations from a file or from another log."""
 
 from contextlib import suppress
 from dataclasses import replace
@@ -10,6 +10,7 @@ from pydantic import Field
 
 from graphlore.errors import Forbidden, InvalidInput, NotFound
 from graphlore.features.erasure.request import Forget
+from graphlore.features.erasure.verbs import forget
 from graphlore.features.memory.link import Link
 from graphlore.features.memory.remember import Remember
 from graphlore.features.memory.retract import Retract
@@ -40,13 +41,13 @@ class Receive(SelfMasked):
 
 @verb(effect="writes", reach="service", is_slow=True)
 def receive(call: Call, arguments: Receive) -> Reply:
-    """The service half of `import` and `push`. No door offers it."""
+    """Apply the operations that `import` or `push` sends, and return the outcome of each."""
     outcomes: list[Outcome] = []
     twins: dict[str, str] = {}
     for erases, operations in groupby(
         arguments.parcels, lambda operation: operation.verb == "forget"
     ):
-        if erases:  # the verb itself, since it also reaches caches and the store
+        if erases:  # through the verb, which also cleans the caches and the store
             outcomes += [_forget(call, operation.renamed(twins)) for operation in operations]
         else:
             write = call.project.write if call.project.is_served else call.project.journal.write
@@ -100,18 +101,22 @@ def _append(log: Writer, call: Call, operation: Operation, match: Match) -> Writ
         provenance = match(agent, draft)
     if found_in:
         draft = replace(draft, body=draft.body | {"found_in": found_in})
-    if operation.id:  # it stands even if what it replaced has been forgotten here
+    if operation.id:  # keep it even if what it replaced has been forgotten here
         older = (ledger.standing_for(log.db, id, agent) for id in draft.supersedes)
         draft = replace(draft, supersedes=tuple(m.id for m in older if m and not m.tombstone))
-    written = decisions.record(log, agent, draft, provenance, [partial(_as_judged, operation)])
+    written = decisions.record(
+        log, agent, draft, provenance, [partial(_judgement_links, operation)]
+    )
     if operation.retracted:
         with suppress(NotFound):  # it was forgotten
             decisions.retract(log, agent, written.id, masked_value("why", operation.retracted))
     return written
 
 
-def _as_judged(operation: Operation, log: Writer, agent: str, links: Json, body: Json) -> Json:
-    """What it repeated and answered where it was written, of the memories that are here."""
+def _judgement_links(
+    operation: Operation, log: Writer, agent: str, links: Json, body: Json
+) -> Json:
+    """Links to what the memory repeated and answered in its first log, if those are here too."""
 
     def is_here(id: str | None) -> bool:
         memory = ledger.standing(log.db, id) if id else None
@@ -124,7 +129,7 @@ def _as_judged(operation: Operation, log: Writer, agent: str, links: Json, body:
 
 
 def _merge(log: Writer, call: Call, operation: Operation) -> Outcome:
-    """A feature's own event. Two histories may well disagree, so a refusal is no fault."""
+    """Append a feature's own event. Two histories may disagree, so a conflict is not an error."""
     if operation.id and tables.entry(log.db, operation.id):
         return {"is_new": False}
     body = {name: value for name, value in operation.arguments.items() if name not in _ENVELOPE}
@@ -132,12 +137,12 @@ def _merge(log: Writer, call: Call, operation: Operation) -> Outcome:
     if not (
         isinstance(type, str)
         and isinstance(links, dict)
-        and (merge := call.workspace.catalog.merge_for(type))
+        and (model := call.workspace.catalog.pushed_events.get(type))
     ):
         return _refused(InvalidInput("event: this release cannot merge it"))
     body = masked_value("arguments", body) if call.workspace.settings.redact else body
     try:
-        merge(log, call.caller, type, links, body, operation.provenance())
+        model.checked(links).merge(log, call.caller, body, operation.provenance())
     except (InvalidInput, NotFound) as error:
         return {"left_out": str(error)}
     return {"is_new": True}
@@ -157,9 +162,7 @@ def _forget(call: Call, operation: Operation) -> Outcome:
             is_team_event = ledger.standing(db, withdrawal.id) is None
         if (memory or is_team_event) and entry and entry.erased:
             return {"is_new": False}
-        call.workspace.catalog.verbs["forget"].run(
-            replace(call, provenance=operation.provenance()), Forget(**dict(withdrawal))
-        )
+        forget.run(replace(call, provenance=operation.provenance()), Forget(**dict(withdrawal)))
     except (Forbidden, InvalidInput, NotFound) as error:
         return _refused(error)
     return {"is_new": True}

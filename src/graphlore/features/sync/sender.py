@@ -1,4 +1,4 @@
-"""Handing writes to `receive`, on a team server or in another home, a batch at a time."""
+"""Sends operations in batches to `receive`, on a team server or in another home."""
 
 from collections.abc import Iterable, Iterator
 from typing import Any
@@ -20,7 +20,7 @@ class Sender:
 
     def send(self, operations: Iterable[Operation]) -> Iterator[tuple[Operation, Outcome]]:
         for batch in batches(operations, MAX_OPERATIONS):
-            renamed = [self._packed(operation) for operation in batch]
+            renamed = [self._serialised(operation) for operation in batch]
             for operation, outcome in zip(
                 batch, self._call(parcels=renamed)["outcomes"], strict=True
             ):
@@ -29,7 +29,7 @@ class Sender:
                 yield operation, outcome
 
     def finish(self, *, wait_for_vectors: bool) -> list[str]:
-        """Wait until all is indexed. Returns what is lacking."""
+        """Wait until all is indexed. Returns what is degraded."""
         return list(self._call(finish="vectors" if wait_for_vectors else "graph")["degraded"])
 
     def call(self, service: Verb[Any], **arguments: Any) -> dict[str, Any]:
@@ -38,15 +38,15 @@ class Sender:
     def _call(self, **arguments: Any) -> dict[str, Any]:
         return self.call(receive, **arguments)
 
-    def _packed(self, operation: Operation) -> dict[str, Any]:
-        packed = operation.renamed(self._twins).model_dump(mode="json", exclude_none=True)
+    def _serialised(self, operation: Operation) -> dict[str, Any]:
+        fields = operation.renamed(self._twins).model_dump(mode="json", exclude_none=True)
         if self._target.server and self._target.settings.redact:  # before it leaves the machine
-            packed["arguments"] = masked_value("arguments", packed["arguments"])
-        return packed
+            fields["arguments"] = masked_value("arguments", fields["arguments"])
+        return fields
 
 
 def batches(items: Iterable[M], most: int) -> Iterator[list[M]]:
-    """Each fits in one request."""
+    """Split items into lists that each fit in one request."""
     batch, size = [], 0
     for item in items:
         batch.append(item)

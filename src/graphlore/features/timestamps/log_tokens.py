@@ -1,4 +1,4 @@
-"""Anchors of a log. A token is kept in the log itself, after the event that it covers."""
+"""Timestamps of a log. A token is kept in the log itself, after the event that it covers."""
 
 from typing import Annotated, Any, Literal
 
@@ -58,7 +58,7 @@ class Keep(Arguments):
 
 @verb(effect="writes", reach="service", is_slow=True)
 def anchor_keep(call: Call, arguments: Keep) -> Reply:
-    """Append a token to the log. One that is no good would fail `verify` for ever."""
+    """Append a token to the log. It is checked first: a bad one would fail `verify` for ever."""
     project = call.project
     call.caller.require("admin", project.name)
     if (head := _head_at(project, arguments.seq)) is None:
@@ -72,11 +72,11 @@ def anchor_keep(call: Call, arguments: Keep) -> Reply:
     return Reply({"cite": event.cite}, "")
 
 
-def check_anchors(call: Call, arguments: Any, reply: Reply) -> Reply:
+def check_log_tokens(call: Call, arguments: Any, reply: Reply) -> Reply:
     """Let `verify` check every timestamp token."""
     if arguments.cite or not reply.ok:
         return reply
-    anchors: list[dict[str, Any]] = []
+    timestamps: list[dict[str, Any]] = []
     latest = None
     for event in _events_of(call.project, LogTimestamped.TYPE):
         if loss := _loss_up_to(call.project, event.seq if event.body is None else _covered(event)):
@@ -88,21 +88,21 @@ def check_anchors(call: Call, arguments: Any, reply: Reply) -> Reply:
             latest = _check(call.project, event)
         except BadToken as error:
             fault = chains.Fault(event.seq, "an anchor", f"its token {error}")
-            data = {"ok": False, "fault": vars(fault) | {"chain": "log"}, "timestamps": anchors}
+            data = {"ok": False, "fault": vars(fault) | {"chain": "log"}, "timestamps": timestamps}
             return Reply(reply.data | data, f"Not vouched for at {fault}", ok=False)
-        anchors.append({"seq": event.links["seq"], **latest.as_json()})
+        timestamps.append({"seq": event.links["seq"], **latest.as_json()})
     if latest is None:
         return reply
-    return reply.plus({"timestamps": anchors}, f"Up to event {anchors[-1]['seq']}: {latest}")
+    return reply.plus({"timestamps": timestamps}, f"Up to event {timestamps[-1]['seq']}: {latest}")
 
 
-def _covered(anchor: Event) -> int:
-    seq = anchor.links.get("seq")
+def _covered(event: Event) -> int:
+    seq = event.links.get("seq")
     return seq if isinstance(seq, int) else 0
 
 
 def _loss_up_to(project: Project, seq: int) -> str | None:
-    """A token covers the repairs before it. After it, one could stand in for a rewrite."""
+    """Describe a later repair that lost an event up to `seq`. It could hide a rewrite."""
     for event in _events_of(project, REPAIRED):
         repair = Repair.of(event)
         if repair and repair.first_loss is not None and repair.first_loss <= seq < event.seq:
@@ -112,8 +112,8 @@ def _loss_up_to(project: Project, seq: int) -> str | None:
 
 def _events_of(project: Project, type: str) -> list[Event]:
     with project.journal.reading() as db:
-        ids = db.execute("SELECT id FROM events WHERE type = ? ORDER BY seq", (type,))
-        return [event for (id,) in ids.fetchall() if (event := project.journal.event(id, db))]
+        ids = tables.ids_of_type(db, type)
+        return [event for id in ids if (event := project.journal.event(id, db))]
 
 
 def _check(project: Project, event: Event) -> Timestamp:

@@ -1,4 +1,4 @@
-"""Asking an RFC 3161 authority for a timestamp, and checking one."""
+"""Requests an RFC 3161 timestamp from an authority, and checks one."""
 
 import hashlib
 from datetime import datetime
@@ -20,7 +20,7 @@ _SHA_512 = "2.16.840.1.101.3.4.2.3"
 
 
 class BadToken(InvalidInput):
-    """It is no timestamp of this message."""
+    """The token is not a valid timestamp of the message."""
 
 
 class Timestamp(NamedTuple):
@@ -37,7 +37,7 @@ class Timestamp(NamedTuple):
 
 
 def request_token(url: str, message: bytes, ca: Path) -> bytes:
-    """The authority sees a SHA-512 digest of the message, and nothing else."""
+    """Get and check a token. The authority sees only a SHA-512 digest of the message."""
     _require_library()
     from rfc3161_client import TimestampRequestBuilder
 
@@ -98,7 +98,7 @@ def _roots(ca: Path) -> list["Certificate"]:
 
 
 def _require_library() -> None:
-    """It has no wheel for Windows on ARM, so there Graphlore is installed without it."""
+    """rfc3161-client has no wheel for Windows on ARM, so it is not installed there."""
     if find_spec("rfc3161_client") is None:
         raise GraphloreError(
             "anchors need rfc3161-client; run `pip install rfc3161-client`, which may need Rust"
@@ -142,7 +142,7 @@ def _post(url: str, query: bytes) -> bytes:
 
 
 def _host(url: str) -> str:
-    """All of the URL that a message may show, since the rest can hold a password."""
+    """The URL's host. Messages show nothing else, since the rest can hold a password."""
     try:
         address = urlsplit(url)
     except ValueError as error:

@@ -1,4 +1,4 @@
-"""`graphlore anchor`."""
+"""The `anchor` verb: timestamps a log or a bundle, or checks a log against a saved timestamp."""
 
 from pathlib import Path
 from typing import Literal
@@ -33,7 +33,7 @@ from graphlore.util.strict_json import (
 
 @with_config(EXACT)
 class Receipt(TypedDict):
-    """A log's anchor, to keep where whoever holds the log cannot reach it."""
+    """A log's timestamp as `--save` writes it, to be kept out of reach of the log's holder."""
 
     format: Literal["graphlore-anchor/1"]
     head: Head
@@ -70,10 +70,10 @@ def anchor(call: Call, arguments: Anchor) -> Reply:
     assert url
     if arguments.file:
         return timestamp_bundle(arguments.file, url, ca)
-    return _anchor_log(call, url, ca, arguments.save)
+    return _timestamp_log(call, url, ca, arguments.save)
 
 
-def _anchor_log(call: Call, url: str, ca: Path, save: Path | None) -> Reply:
+def _timestamp_log(call: Call, url: str, ca: Path, save: Path | None) -> Reply:
     if save:
         require_new(save)
     found = call.ask(anchor_head).data

@@ -32,7 +32,7 @@ _FINGERPRINT = re.compile("[0-9a-f]{64}")
 
 @with_config(EXACT)
 class KeyFile(TypedDict):
-    """What one hands to others."""
+    """The public key file that `signer show --to` writes."""
 
     format: Literal["graphlore-key/1"]
     key: PublicKey
@@ -53,18 +53,18 @@ class Pin(TypedDict):
 
 
 class Keychain:
-    """Looking at it creates nothing."""
+    """The user's own keys and the pinned ones. Reading them creates no file."""
 
     def __init__(self, home: Path) -> None:
         self._home = home
         self._folder = home / SIGNERS
 
     def own(self) -> list[PrivateKey]:
-        """The current one is last. The others still open what was sealed for them."""
+        """The user's keys, with the current one last. Older ones still open old bundles."""
         return [PrivateKey(own["seeds"]) for own in self._own()]
 
     def current(self) -> PrivateKey:
-        """It is made on first use."""
+        """The key to sign with. It is made on first use."""
         make_private_folder(self._folder)
         with Lock(self._folder / "lock").held():
             return (self.own() or [self.rotate()])[-1]
@@ -77,7 +77,7 @@ class Keychain:
         return key
 
     def pins(self) -> list[Pin]:
-        """Oldest first."""
+        """The pinned keys, oldest first."""
         standing = (pin for pin in self._each("pinned", Pin) if "unpinned_at" not in pin)
         return sorted(standing, key=lambda pin: pin["pinned_at"])
 
@@ -88,7 +88,7 @@ class Keychain:
         self._save("pinned", fingerprint(key), Pin(name=name, pinned_at=now, key=key))
 
     def unpin(self, name_or_fingerprint: str) -> list[Pin]:
-        if not (pins := self._pins_called(name_or_fingerprint)):
+        if not (pins := self._pins_named(name_or_fingerprint)):
             raise NotFound(f"no pinned key is called {name_or_fingerprint!r}; see `signer list`")
         for pin in pins:
             pin["unpinned_at"] = stamp(datetime.now(UTC))
@@ -99,23 +99,23 @@ class Keychain:
         """What the user calls the key with this fingerprint, if they trust it."""
         if any(key.fingerprint == wanted for key in self.own()):
             return OWN_NAME
-        return next((pin["name"] for pin in self._pins_called(wanted)), None)
+        return next((pin["name"] for pin in self._pins_named(wanted)), None)
 
-    def keys_called(self, name: str) -> list[PublicKey]:
-        """By a pin's name, a fingerprint or a file. The latest is last."""
+    def keys_named(self, name: str) -> list[PublicKey]:
+        """The keys for a pin's name, a fingerprint or a file's path, with the latest last."""
         keys = [key.public for key in self.own() if name.lower() in (OWN_NAME, key.fingerprint)]
-        if keys := keys or [pin["key"] for pin in self._pins_called(name)]:
+        if keys := keys or [pin["key"] for pin in self._pins_named(name)]:
             return keys
         if (path := Path(name).expanduser()).is_file():
             return [key_in(path)]
         raise NotFound(f"{name!r} is neither a pinned key nor a key's file; see `signer list`")
 
-    def fingerprints_called(self, name: str) -> set[str]:
+    def fingerprints_named(self, name: str) -> set[str]:
         if _FINGERPRINT.fullmatch(name.lower()):
             return {name.lower()}
-        return set(map(fingerprint, self.keys_called(name)))
+        return set(map(fingerprint, self.keys_named(name)))
 
-    def _pins_called(self, name: str) -> list[Pin]:
+    def _pins_named(self, name: str) -> list[Pin]:
         name = name.casefold()
         return [p for p in self.pins() if name in (p["name"].casefold(), fingerprint(p["key"]))]
 

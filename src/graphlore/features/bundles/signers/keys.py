@@ -1,4 +1,4 @@
-"""A key has two pairs of parts: one signs, and the other opens what is sealed for it."""
+"""Hybrid keys: Ed25519 with ML-DSA for signing, and X25519 with ML-KEM for encryption."""
 
 import secrets
 from hashlib import sha256
@@ -78,7 +78,7 @@ def fingerprint(key: PublicKey) -> str:
 
 
 def failing_signature(key: PublicKey, signatures: Signatures, message: bytes) -> str | None:
-    """The name of one that does not verify. The algorithms are ours to choose, not the file's."""
+    """The name of a signature that does not verify. The file cannot choose the algorithms."""
     classical = ed25519.Ed25519PublicKey.from_public_bytes(from_base64(key["ed25519"]))
     lattice = mldsa.MLDSA65PublicKey.from_public_bytes(from_base64(key["ml_dsa_65"]))
     for name, verify, signature in (

@@ -1,1 +1,1 @@
-"""The formats that `import` knows. A feature adds its own to `FORMATS` in the catalog."""
+"""The formats that `import` knows. Another feature adds one by listing a `Format` in `provides`."""

@@ -30,7 +30,7 @@ def on_page(text: str, page: int) -> list[Block]:
 
 
 def gather(blocks: Iterable[Block]) -> list[dict[str, Any]]:
-    """No passage crosses a heading or a page, so an edit disturbs only its own section."""
+    """Join blocks into passages. None crosses a heading or a page, so edits stay local."""
     gathered: list[dict[str, Any]] = []
     above: list[Block] = []
     is_open = has_body = False

@@ -14,7 +14,7 @@ from graphlore.features.importer.readers.json_lines import read_json_lines
 
 
 def _holds_memories(file: File) -> bool:
-    """Whatever it is called, unless it is prose that only quotes such a line."""
+    """Whether it has JSON lines with a `text`, and is not prose that only quotes one."""
     if file.suffix in prose.SUFFIXES and not file.opening.startswith("{"):
         return False
     return any("text" in map(str.lower, map(str.strip, line)) for line in file.objects)
@@ -24,7 +24,7 @@ def _read_memories(file: File) -> Iterator[Item]:
     return read_json_lines(file.path)
 
 
-# Also for what nothing recognises: it says what is wrong with each line.
+# It is also the fallback, since it says what is wrong with each line.
 JSON_LINES = Format("json-lines", _holds_memories, _read_memories, is_cited=False)
 
 

@@ -1,4 +1,4 @@
-"""Decision records. Each is one memory, with its decision first, until another replaces it."""
+"""Reads architecture decision records: one memory each, superseded as the records say."""
 
 import os
 import re
@@ -38,9 +38,9 @@ _STATE = re.compile(
 
 
 def could_be_record(path: Path) -> bool:
-    """By its name alone."""
-    is_named_so = _is_numbered(path) or _FOLDER.fullmatch(path.absolute().parent.name)
-    return bool(is_named_so and not _is_front_page(path)) and path.suffix.lower() in _SUFFIXES
+    """Whether the names of the file and its folder suggest a decision record."""
+    has_such_a_name = _is_numbered(path) or _FOLDER.fullmatch(path.absolute().parent.name)
+    return bool(has_such_a_name and not _is_front_page(path)) and path.suffix.lower() in _SUFFIXES
 
 
 def is_among_records(path: Path, top: Path) -> bool:
@@ -66,8 +66,8 @@ def _recognises(file: File) -> bool:
 def _is_a_record(path: Path, record: Layout) -> bool:
     """Two signs are needed, since a numbered chapter or a blog post may have one."""
     has_status = bool(_state(record.status) or (record.status and record.has_decision))
-    is_filed_so = _FOLDER.fullmatch(path.parent.name) and (has_status or _is_numbered(path))
-    signs = is_filed_so, has_status, record.has_decision, record.has_context
+    is_filed_as_one = _FOLDER.fullmatch(path.parent.name) and (has_status or _is_numbered(path))
+    signs = is_filed_as_one, has_status, record.has_decision, record.has_context
     return sum(map(bool, signs)) >= 2
 
 
@@ -92,14 +92,14 @@ def _read(file: File) -> Iterator[Document]:
         state = "accepted"
     if state in ("accepted", None) and _says_replaced(record) and not replaced_by:
         state, status = "lapsed", f"Superseded. {status}"
-    # One that has a successor was a decision in its day, and that successor retires it.
+    # A replaced record is stored as a decision, and its successor then supersedes it.
     stands = state in ("accepted", None) or (state == "lapsed" and replaced_by)
     passage = {"text": record.text(status), "at": record.at, "line": record.line}
     yield Document([passage | {"kind": "decision" if stands else "note"}], replaces, replaced_by)
 
 
 def _relations(record: Layout) -> Iterator[tuple[re.Match[str], str]]:
-    """Each word such as "supersedes", with the text that says what."""
+    """Yield each word such as "supersedes", with the text after it that names the other record."""
     status = record.status.splitlines()
     for line, following in [*pairwise([*status, ""]), *((line, "") for line in record.remarks)]:
         marks = list(_RELATION.finditer(line))
@@ -115,7 +115,7 @@ def _relations(record: Layout) -> Iterator[tuple[re.Match[str], str]]:
 
 
 def _says_replaced(record: Layout) -> bool:
-    """Even by something that is not among the records."""
+    """Whether it says that it was replaced, even by something outside this folder."""
     return any(
         mark["passive"] and _opens_a_sentence(mark) and (_LINK.search(said) or _NUMBER.search(said))
         for mark, said in _relations(record)
@@ -128,7 +128,7 @@ def _opens_a_sentence(mark: re.Match[str]) -> bool:
 
 
 class _Folder:
-    """Either of two records may be the one to say that it is so, so all are read together."""
+    """All the records of a folder. Either of two records may say that one replaces the other."""
 
     def __init__(self, file: File) -> None:
         self.records: dict[Path, Layout] = {}

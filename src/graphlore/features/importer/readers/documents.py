@@ -42,7 +42,7 @@ def _pdf(file: File) -> Iterator[Block | Problem]:
                         text = _ocr(file, page.render(scale=scale).to_pil())
                     except InvalidInput as error:
                         yield Problem(f"{file.path}, page {number}", str(error))
-                # PDFium marks a hyphen at the end of a line so.
+                # PDFium uses these two characters for a hyphen at the end of a line.
                 text = text.replace("\r\n", "\n").replace("\x02", "").replace("\ufffe", "")
                 yield from on_page(file.masked(text), number)
                 page.close()
@@ -114,7 +114,7 @@ def _image(file: File) -> Iterator[Block | Problem]:
 
 
 def _ocr(file: File, image: "Image") -> str:
-    """Tesseract gets only pixels: given a file that is no image, it opens the paths in it."""
+    """Run Tesseract on pixels only. Given a file that is no image, it opens the paths in it."""
     pixels = io.BytesIO()
     image.convert("L").save(pixels, "PNG", compress_level=1)
     command = ["tesseract", "stdin", "stdout", "-l", file.context.settings.ocr_languages]

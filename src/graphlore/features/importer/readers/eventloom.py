@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 from typing import Any
 
-from graphlore.features.importer.readers.eventloom_chain import Checked, bare, checked
+from graphlore.features.importer.readers.eventloom_chain import Checked, bare_hash, checked
 from graphlore.features.importer.readers.format import File, Format
 from graphlore.features.importer.readers.lines import as_text, json_objects
 from graphlore.features.importer.records import Problem, Record
 from graphlore.hooks.fields import as_list, as_object
 
-# By type, or by what it starts with: the memory's kind, its opening, and the fields that it tells.
+# By type, or by what it starts with: the memory's kind, its opening, and the fields of its text.
 _KNOWLEDGE = {
     "decision.made": ("decision", "", "decision summary rationale alternatives_considered"),
     "issue.diagnosed": ("gotcha", "", "issue root_cause fix evidence"),
@@ -45,12 +45,12 @@ def _read(file: File) -> Iterator[Record | Problem]:
             continue
         payload = as_object(event.line.value.get("payload"))
         if event.line.value.get("type") != "memory.reinforcement":
-            corrected = records.get(bare(as_object(payload.get("target")).get("hash")))
+            corrected = records.get(bare_hash(as_object(payload.get("target")).get("hash")))
             if record := _record(event, payload, corrected):
                 records[event.hash] = record
         elif payload.get("kind") == "invalidated":
             targets = {
-                bare(as_object(each).get("hash")) for each in as_list(payload.get("targets"))
+                bare_hash(as_object(each).get("hash")) for each in as_list(payload.get("targets"))
             }
             for hash in targets & records.keys():
                 records[hash] = records[hash]._replace(
@@ -68,15 +68,17 @@ def _record(event: Checked, payload: dict[str, Any], corrected: Record | None) -
     kind, opening, fields = known
     key = f"eventloom-{event.hash[:16]}"  # which a correction shares, and so supersedes it
     if type == "user.preference_changed":
-        subject = " ".join(filter(None, (_told(payload.get(name)) for name in ("userId", "key"))))
-        payload = {"preference": f"Preference of {subject}: {_told(payload.get('value'))}"}
+        subject = " ".join(
+            filter(None, (_as_prose(payload.get(name)) for name in ("userId", "key")))
+        )
+        payload = {"preference": f"Preference of {subject}: {_as_prose(payload.get('value'))}"}
         key = f"eventloom-preference {subject}"
     elif type == "memory.corrected" and corrected:
         kind, key = corrected.arguments["kind"], corrected.arguments["key"]
-    told = [(name, text) for name in fields.split() if (text := _told(payload.get(name)))]
-    if not told:
+    texts = [(name, text) for name in fields.split() if (text := _as_prose(payload.get(name)))]
+    if not texts:
         return None
-    lines = [told[0][1], *(f"{_label(name)}: {text}" for name, text in told[1:])]
+    lines = [texts[0][1], *(f"{_label(name)}: {text}" for name, text in texts[1:])]
     arguments = {"text": opening.format(step=step) + "\n".join(lines), "kind": kind, "key": key}
     arguments |= {"ref": f"eventloom:{event.hash[:16]}"}
     if kind == "turn":
@@ -90,10 +92,12 @@ def _label(name: str) -> str:
     return _LABELS.get(name) or name.replace("_", " ").capitalize()
 
 
-def _told(value: Any, depth: int = 3) -> str:
+def _as_prose(value: Any, depth: int = 3) -> str:
     if isinstance(value, dict | list):
         parts = value.values() if isinstance(value, dict) else value
-        return "; ".join(filter(None, (_told(part, depth - 1) for part in parts))) if depth else ""
+        return (
+            "; ".join(filter(None, (_as_prose(part, depth - 1) for part in parts))) if depth else ""
+        )
     return "" if value is None else str(value).strip()
 
 

@@ -1,4 +1,4 @@
-"""Checking an Eventloom log's hash chain, in both of its record forms."""
+"""Checks an Eventloom log's hash chain, in both of its record forms."""
 
 import hashlib
 import json
@@ -19,40 +19,45 @@ class Checked(NamedTuple):
     hash: str
 
 
-class _Seal(NamedTuple):
+class _ChainLink(NamedTuple):
     seq: int | None
     previous: str
     claimed: str
-    is_true: bool
+    is_valid: bool
 
 
 def checked(lines: Iterable[Line | Problem]) -> Iterator[Checked | Problem]:
-    """Each event waits for the next, which shows whether it was rewritten with a new hash."""
+    """Yield the events whose hashes hold, and a problem for each of the others.
+
+    An event is held back until the next is read, which shows whether it was rewritten.
+    """
     held: Checked | None = None
-    before: _Seal | None = _Seal(0, "", "", True)  # None after a line that could not be read
+    before: _ChainLink | None = _ChainLink(
+        0, "", "", True
+    )  # None after a line that could not be read
     for line in lines:
-        seal = None if isinstance(line, Problem) else _seal(line.value)
-        is_broken = seal and before and seal.is_true and seal.previous != before.claimed
-        is_next = seal and before and before.seq is not None and seal.seq == before.seq + 1
+        link = None if isinstance(line, Problem) else _chain_link(line.value)
+        is_broken = link and before and link.is_valid and link.previous != before.claimed
+        is_next = link and before and before.seq is not None and link.seq == before.seq + 1
         if held and is_broken and is_next:
             yield Problem(held.line.where, "it was rewritten: the next event names another hash")
         else:
             yield from filter(None, [held])
-            if is_broken and before and before.is_true:
+            if is_broken and before and before.is_valid:
                 yield Problem(
                     line.where, "the chain is broken: events before it are missing or moved"
                 )
-        held, before = None, seal
+        held, before = None, link
         if isinstance(line, Problem):
             yield line
-        elif seal and seal.is_true:
-            held = Checked(line, seal.claimed)
+        elif link and link.is_valid:
+            held = Checked(line, link.claimed)
         else:
             yield Problem(line.where, "it was edited: its hash does not match")
     yield from filter(None, [held])
 
 
-def _seal(record: dict[str, Any]) -> _Seal:
+def _chain_link(record: dict[str, Any]) -> _ChainLink:
     if "integrity" in record:
         integrity = as_object(record["integrity"])
         previous, claimed = integrity.get("previousHash"), integrity.get("hash")
@@ -65,9 +70,9 @@ def _seal(record: dict[str, Any]) -> _Seal:
         hashed |= {"security": record["security"]} if record.get("security") is not None else {}
         seq = record["seq"] if isinstance(record.get("seq"), int) else None
     spelled = json.dumps(hashed, sort_keys=True, separators=(",", ":"))
-    is_true = hashlib.sha256(spelled.encode()).hexdigest() == bare(claimed)
-    return _Seal(seq, bare(previous), bare(claimed), is_true)
+    is_valid = hashlib.sha256(spelled.encode()).hexdigest() == bare_hash(claimed)
+    return _ChainLink(seq, bare_hash(previous), bare_hash(claimed), is_valid)
 
 
-def bare(hash: Any) -> str:
+def bare_hash(hash: Any) -> str:
     return as_text(hash).removeprefix("sha256:")

@@ -12,7 +12,7 @@ _NOT_THE_USERS = ("node_modules", "site-packages", "__pycache__", "vendor")
 
 
 def files_in(folder: Path, suffixes: Collection[str], context: ImportContext) -> list[Path]:
-    """Not links, which could lead anywhere, nor what git or a .graphloreignore leaves out."""
+    """List files with these suffixes. Skips links, and what git or a .graphloreignore excludes."""
     listed = ask_git(folder, "ls-files", "-z", "--cached", "--others", "--exclude-standard")
     found = {folder / name for name in listed.split("\0")} if listed else _walk(folder)
     home = context.settings.home.resolve()

@@ -1,4 +1,4 @@
-"""What a format is, and the file that its reader is given."""
+"""`Format`, which describes a reader, and the `File` that a reader is given."""
 
 import json
 import os
@@ -29,12 +29,12 @@ _NOT_TEXT = "it is of no format that `import` knows; save it as UTF-8 text, PDF 
 
 
 class Document(NamedTuple):
-    """A file that gets edited: what it says now replaces what it said."""
+    """The content of a file that gets edited. It replaces what the last import stored."""
 
-    passages: list[dict[str, Any]]  # the fields of `revising.Passage`
+    passages: list[dict[str, Any]]  # the fields of `revise.Passage`
     replaces: tuple[Path, ...] = ()
     replaced_by: tuple[Path, ...] = ()
-    links: Sequence[dict[str, Any]] = ()  # the fields of `revising.Relation`
+    links: Sequence[dict[str, Any]] = ()  # the fields of `revise.Relation`
     is_partial: bool = False  # some of it could not be read
 
 
@@ -43,15 +43,15 @@ Item = Record | Problem | Document | Operation
 
 @dataclass
 class ImportContext:
-    """What all the files of one import have in common."""
+    """The settings, ignore rules and cache that the files of one import share."""
 
     settings: Settings
     ignored: Ignored
     pauses: list[tuple[datetime, datetime]]
-    cache: dict[Any, Any] = field(default_factory=dict)  # what readers work out once an import
+    cache: dict[Any, Any] = field(default_factory=dict)  # what readers compute once per import
 
     def is_ignored(self, path: Path) -> bool:
-        """By this repository's patterns, or by those of the one that it is in."""
+        """Whether the working repository's rules, or those of the file's own, exclude it."""
         root = repository_root(path.absolute().parent)
         if (Ignored, root) not in self.cache:
             self.cache[Ignored, root] = Ignored(self.settings.home, root)
@@ -69,7 +69,7 @@ class File:
 
     @cached_property
     def head(self) -> bytes:
-        """Its first lines. A pipe shows none, since they could not be read again."""
+        """The first bytes, in whole lines. Empty for a pipe, which cannot be read twice."""
         if not self.path.is_file():
             return b""
         with self.path.open("rb") as file:
@@ -82,7 +82,7 @@ class File:
 
     @cached_property
     def objects(self) -> list[dict[str, Any]]:
-        """Those of its first lines that are JSON objects."""
+        """The JSON objects among the first lines."""
         found = []
         for line in [line for line in self.head.splitlines() if line.strip()][:_HEAD_LINES]:
             with suppress(ValueError, RecursionError):
@@ -91,7 +91,7 @@ class File:
 
     @cached_property
     def text(self) -> str:
-        """All of it, masked."""
+        """The whole text, with secrets masked."""
         with self.path.open("rb") as file:
             data = file.read(MAX_DOCUMENT_BYTES + 1)
         if len(data) > MAX_DOCUMENT_BYTES:
@@ -99,7 +99,7 @@ class File:
         return self.masked(decode(data))
 
     def masked(self, text: str) -> str:
-        """Before it is cut into passages, since a cut could hide a secret from the rules."""
+        """Mask secrets. Do it before cutting text into passages: a cut could hide a secret."""
         return redact_keeping_lines(text) if self.context.settings.redact else text
 
 
@@ -109,7 +109,7 @@ class Format:
     recognises: Callable[[File], bool]
     read: Callable[[File], Iterable[Item]]  # may raise InvalidInput about the whole file
     suffixes: tuple[str, ...] = ()  # of the files that are looked at in a folder
-    is_cited: bool = True
+    is_cited: bool = True  # whether its name is stored with its memories, and counted in the reply
 
 
 def decode(data: bytes) -> str:
@@ -127,7 +127,7 @@ def decode(data: bytes) -> str:
 
 
 def locate(path: Path, known: dict[Any, Any] | None = None) -> FoundIn:
-    """A file or folder by the name that its memories know it by. It need not exist."""
+    """The source name under which a file or folder is stored. The path need not exist."""
     known = {} if known is None else known
     path = path.expanduser().resolve()
     root = repository_root(path)

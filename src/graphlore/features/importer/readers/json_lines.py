@@ -21,7 +21,7 @@ def read_json_lines(path: Path) -> Iterator[Record | Problem]:
 
 
 def numbered_lines(path: Path) -> Iterator[tuple[int, str | Problem]]:
-    """Those that are not blank."""
+    """Yield the lines that are not blank, each with its number."""
     # An undecodable byte becomes a lone surrogate, which is refused with its line.
     with path.open("rb") as raw, TextIOWrapper(raw, "utf-8-sig", "surrogateescape") as file:
         if is_utf_16(raw.peek(2)):
@@ -64,7 +64,7 @@ def parse_object(line: str, where: str, hint: str = "") -> dict[str, Any] | Prob
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    """JSON parsers keep the last of two values, which would lose the first in silence."""
+    """Refuse a repeated name. JSON parsers keep the last value and silently drop the first."""
     merged = dict(pairs)
     if len(merged) < len(pairs):
         ((repeated, _),) = Counter(name for name, _ in pairs).most_common(1)

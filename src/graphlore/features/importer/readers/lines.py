@@ -1,4 +1,4 @@
-"""Other tools' JSON Lines, which promise nothing about their shape."""
+"""Helpers for reading other tools' JSON Lines, whose lines may have any shape."""
 
 from collections.abc import Iterator
 from typing import Any, NamedTuple

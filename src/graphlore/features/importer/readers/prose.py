@@ -25,14 +25,14 @@ _ASCIIDOC_HEADING = re.compile(r"^(?P<marks>={1,6})[ \xa0](?P<title>.+)", re.MUL
 
 
 def split_front_matter(text: str) -> tuple[str, str]:
-    """In the rest, blank lines take its place, so that line numbers hold."""
+    """Return the front matter and the rest. Blank lines pad the rest, to keep line numbers."""
     if found := _FRONT_MATTER.match(text):
         return found[1], "\n" * found[0].count("\n") + text[found.end() :]
     return "", text
 
 
 def front_matter_fields(front_matter: str) -> dict[str, Any]:
-    """Every value is text, or a list of it: `no` is not false, nor `1.10` a number."""
+    """Parse YAML, keeping all values as text: `no` is not false, nor `1.10` a number."""
     if not front_matter:
         return {}
     import yaml
@@ -51,7 +51,9 @@ def markdown_blocks(text: str) -> Iterator[Block]:
     from markdown_it import MarkdownIt
 
     lines, done = text.split("\n"), 0
-    tokens = MarkdownIt().disable("inline").parse(text.replace("#\xa0", "# "))  # a Mac types it so
+    tokens = (
+        MarkdownIt().disable("inline").parse(text.replace("#\xa0", "# "))
+    )  # a common slip on Macs
     for token, inside in pairwise(tokens):
         if token.type == "heading_open" and token.level == 0 and token.map:
             start, end = token.map
@@ -102,7 +104,7 @@ def _read_text(file: File) -> Iterator[Document]:
 
 
 def _is_text(file: File) -> bool:
-    """Also LICENSE, or .env: any file that does not look meant as JSON Lines."""
+    """True for any file that does not look like JSON, such as LICENSE or .env."""
     if file.suffix in TEXT_SUFFIXES:
         return True
     opening = "".join(file.opening.split())

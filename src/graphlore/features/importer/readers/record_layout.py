@@ -18,7 +18,7 @@ _FIELD = re.compile(
     r"^[*_ |:>-]{0,6}(status|date)[*_ ]{0,20}[:|]:?[*_ ]{0,4}(.+)", re.IGNORECASE | re.MULTILINE
 )
 # Comments, struck-out words and unticked boxes are a template's, or no longer hold.
-_UNSAID = re.compile(r"<!--[^<>]*-->|~~[^~\n]*~~|^ *[-*] \[ \].*", re.MULTILINE)
+_IGNORED_MARKUP = re.compile(r"<!--[^<>]*-->|~~[^~\n]*~~|^ *[-*] \[ \].*", re.MULTILINE)
 _SECTION_NUMBER = re.compile(r"^[\W\d_]+")
 _USUAL_SECTIONS = ("status", "date", "context", "decision")
 
@@ -45,12 +45,12 @@ class Layout:
         status = " ".join(status.split())
         is_plain = status.lower().rstrip(".") in ("", "accepted", "approved")
         title = self.title if is_plain else f"{self.title} (status: {status})"
-        told = (f"{name}: {text}" if name else text for name, text in decision_first if text)
-        return "\n\n".join([title, *told])
+        sections = (f"{name}: {text}" if name else text for name, text in decision_first if text)
+        return "\n\n".join([title, *sections])
 
 
 def number_in(name: str) -> int | None:
-    """A file's name may begin with a date, a number, or a date and then a number."""
+    """The record's number in a file's name, which may follow a date."""
     dated = _DATED.match(name)
     found = _NUMBERED.match(name, dated.end() if dated else 0)
     return int(found[1]) if found else None
@@ -83,7 +83,7 @@ def parse(file: File) -> Layout:
     opening, status = texts.pop(""), texts.pop("Status", "")
     lines = _FIELD.findall(f"{status}\n{opening}")
     fields = {name.lower(): value.strip(" |*_") for name, value in lines} | given
-    status = _UNSAID.sub("", status or fields.get("status", "")).strip()
+    status = _IGNORED_MARKUP.sub("", status or fields.get("status", "")).strip()
     said_at = _moment(texts.get("Date") or fields.get("date"))
     if said_at:  # an ambiguous date is not guessed, and stays in the text
         texts.pop("Date", None)
@@ -102,7 +102,7 @@ def parse(file: File) -> Layout:
 
 
 def _front_matter(text: str) -> dict[str, str]:
-    """Each value on one line."""
+    """Parse front matter leniently, joining each value into one line."""
     fields: dict[str, Any]
     try:
         fields = prose.front_matter_fields(text)
@@ -116,7 +116,7 @@ def _front_matter(text: str) -> dict[str, str]:
 
 
 def _numbered(title: str, path: Path) -> str:
-    """A record is asked for by its number, which a date in its file's name would hide."""
+    """Put the record's number in its title, if the file's name starts with a date."""
     title, number = re.sub(r"^(\d+)\. ", r"ADR \1: ", title), number_in(path.stem)
     if number is None or date_in(path.stem) is None or re.match(rf"\D*0*{number}\b", title[:40]):
         return title

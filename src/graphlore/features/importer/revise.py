@@ -1,10 +1,13 @@
-"""The service half of importing files that get edited."""
+"""The `revise` service, which applies an edition of a file where the log is.
+
+An edition is the whole content of an edited file at the time of one import.
+"""
 
 from pathlib import PurePosixPath
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from graphlore.features.importer.editions import Counts, Editor, Kin
+from graphlore.features.importer.editor import Counts, Editor, RelatedFiles
 from graphlore.index.journal import Writer
 from graphlore.index.source_location import FoundIn, Location
 from graphlore.log.event import Json
@@ -18,7 +21,7 @@ _STRICT = ConfigDict(extra="forbid", frozen=True, defer_build=True, revalidate_i
 
 
 class Passage(BaseModel):
-    """A file has no way to pin, to use a key or to name what it supersedes."""
+    """One memory of a file. A file cannot pin it, give it a key or name what it supersedes."""
 
     model_config = _STRICT
 
@@ -47,7 +50,7 @@ class Relation(BaseModel):
 
 
 class Edition(BaseModel):
-    """All that a file says now."""
+    """The current content of a file, and how the file relates to others."""
 
     model_config = _STRICT
 
@@ -60,13 +63,13 @@ class Edition(BaseModel):
     links: list[Relation] = []
     is_partial: bool = False
 
-    def hand_to(self, editor: Editor) -> Counts:
+    def apply(self, editor: Editor) -> Counts:
         file, drafts = self.file.fields(), [passage.draft(self.file) for passage in self.passages]
         others = ([file.name for file in files] for files in (self.replaces, self.replaced_by))
-        kin = Kin(next(others), next(others), self.moved_from, self.copies)
-        counts = editor.take(file, drafts, kin, is_partial=self.is_partial)
+        related = RelatedFiles(next(others), next(others), self.moved_from, self.copies)
+        counts = editor.update(file, drafts, related, is_partial=self.is_partial)
         links = {(each.source, each.relation, each.target): each.line for each in self.links}
-        of_links = editor.take_links(file, links, is_partial=self.is_partial)
+        of_links = editor.update_links(file, links, is_partial=self.is_partial)
         return Counts(*map(sum, zip(counts, of_links, strict=True)))
 
 
@@ -77,7 +80,7 @@ class Folder(BaseModel):
     formats: list[str]
 
     def files(self, editor: Editor) -> list[Json]:
-        """Those of which some passage stands."""
+        """The folder's imported files that still have a current passage."""
         return [
             file
             for file in editor.files()
@@ -96,7 +99,7 @@ class Revise(Arguments):
 
 @verb(effect="writes", reach="service", is_slow=True)
 def revise(call: Call, arguments: Revise) -> Reply:
-    """Take in an edition, or tell of the files that have had one. No door offers it."""
+    """Apply an edition, or describe the files imported so far."""
     project, edition, folder = call.project, arguments.edition, arguments.folder
 
     def decide(log: Writer) -> Json:
@@ -105,6 +108,6 @@ def revise(call: Call, arguments: Revise) -> Reply:
             "files": list(editor.files(call.caller.user)) if arguments.listing else [],
             "texts": list(map(editor.opening_of, arguments.texts_of)),
             "paths": [file["path"] for file in folder.files(editor)] if folder else [],
-        } | (edition.hand_to(editor) if edition else Counts())._asdict()
+        } | (edition.apply(editor) if edition else Counts())._asdict()
 
     return Reply((project.write if project.is_served else project.journal.write)(decide), "")
