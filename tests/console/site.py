@@ -66,12 +66,12 @@ def words(response):
 
 
 @contextmanager
-def serving(folder, **settings):
+def serving(folder, catalog=CATALOG, **settings):
     settings = load_settings(**settings)
     keyring = Keyring(settings.home)
     authenticator = Authenticator(keyring, needs_key=False, announce=lambda link: None)
     with (
-        closing(Workspace(settings, CATALOG, serving=True, folder=folder)) as workspace,
+        closing(Workspace(settings, catalog, serving=True, folder=folder)) as workspace,
         socket.create_server(("127.0.0.1", 0)) as listener,
     ):
         listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)

@@ -1,1 +1,1 @@
-"""The console: a door for people. Its pages call verbs, and read no log and no store."""
+"""The web console. Its pages call verbs, and never read the log or the store themselves."""

@@ -48,7 +48,7 @@ def with_console(
     has_tls: bool,
     needs_key: bool,
 ) -> ASGIApp:
-    """The service keeps its own paths and its own guard. The console gets all the others."""
+    """Serve the console beside a server, on every path that the server does not use."""
     host, port = listener.getsockname()[:2]
     origin = f"{'https' if has_tls else 'http'}://{f'[{host}]' if ':' in host else host}:{port}"
     authenticator = Authenticator(

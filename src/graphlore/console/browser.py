@@ -1,4 +1,4 @@
-"""Handing the one-time link to the user's browser, and to nobody else."""
+"""Open the one-time link in the user's browser, without showing it to other users."""
 
 import html
 import logging

@@ -1,4 +1,4 @@
-"""The verbs' terse names, in words for a person. One that is missing here is shown as it is."""
+"""Labels for the signals, flags and states in replies. One with no label is shown as it is."""
 
 SIGNALS = {
     "keyword": "Shares words",
@@ -46,7 +46,7 @@ FLAGS = {
     "answered": "This question has an answer",
 }
 
-# Away from its code anchor, the bare flag would seem to be about the memory.
+# These flags describe a memory's code. Shown alone, they would seem to describe the memory.
 OF_ITS_CODE = ("changed", "gone")
 
 CONFIDENCE = {

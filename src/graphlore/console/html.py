@@ -1,4 +1,4 @@
-"""Templates, and the filters that word things for them. Every value is escaped."""
+"""Render templates, and define their filters. Every value is escaped."""
 
 import json
 import re

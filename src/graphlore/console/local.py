@@ -1,4 +1,4 @@
-"""The console by itself, for this machine's user."""
+"""Run the console by itself, for this machine's user."""
 
 import socket
 from contextlib import closing
@@ -14,7 +14,7 @@ from graphlore.runtime.workspace import Workspace
 from graphlore.settings import Settings
 
 _HOST = "127.0.0.1"
-# Looking is not relying: it would count as an agent's, in `impact`, `replay` and `usage`.
+# Otherwise a person's browsing would count as an agent's use in `impact`, `replay` and `usage`.
 _LEAVING_NO_TRACE = {"receipts": False, "timings": False}
 
 

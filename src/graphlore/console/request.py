@@ -1,4 +1,4 @@
-"""One request of someone who is signed in: all that a page has to work with."""
+"""A signed-in request, with the helpers that pages use to call verbs and to respond."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -10,11 +10,13 @@ from starlette.requests import Request
 from starlette.responses import RedirectResponse, Response
 
 from graphlore.console.html import render
+from graphlore.console.menu import MENU
 from graphlore.console.sign_in import Notice, Session
 from graphlore.errors import GraphloreError, NotFound
 from graphlore.remote.caller import Caller
 from graphlore.remote.protocol import NOT_FOR_AGENTS
 from graphlore.reply import Reply
+from graphlore.runtime.verb import Verb
 from graphlore.runtime.workspace import Workspace
 
 # The name under which a person reviews, so that it is not that of the agent who reported.
@@ -35,22 +37,18 @@ class Visit:
 
     @cached_property
     def me(self) -> dict[str, Any]:
-        return (
-            self.workspace.catalog.all_verbs["whoami"]
-            .call(self.workspace, {}, caller=self.caller)
-            .data
-        )
+        return self.verb("whoami").call(self.workspace, {}, caller=self.caller).data
 
     @cached_property
     def project(self) -> str:
-        """Only one that is listed, since a writer's first call would create any other."""
+        """The project asked for. It must exist, since a writer's first call would create it."""
         name = self.parameter("project") or self.me["project"]
         if name not in self.me["projects"]:
             raise NotFound(f"there is no project {name!r} that you may read")
         return str(name)
 
     def parameter(self, name: str) -> str | None:
-        """A part of the address. A blank one was not given."""
+        """A parameter of the path or the query. None if it is missing or blank."""
         given = self.request.path_params.get(name) or self.request.query_params.get(name, "")
         return given.strip() or None
 
@@ -58,9 +56,18 @@ class Visit:
         """A field of the form. A browser sends each line's end as CRLF."""
         return self.form.get(name, "").replace("\r\n", "\n").strip() or None
 
+    def has_verb(self, name: str) -> bool:
+        """False if the feature that provides it was taken out of the catalog."""
+        return name in self.workspace.catalog.all_verbs
+
+    def verb(self, name: str) -> Verb[Any]:
+        if not self.has_verb(name):
+            raise NotFound(f"this page needs `{name}`, which this installation does not have")
+        return self.workspace.catalog.all_verbs[name]
+
     def reply(self, verb: str, /, **arguments: Any) -> Reply:
         given = {"project": self.project, "format": "json"} | arguments
-        return self.workspace.catalog.all_verbs[verb].call(
+        return self.verb(verb).call(
             self.workspace, given, caller=self.caller, enclosed=NOT_FOR_AGENTS
         )
 
@@ -68,7 +75,7 @@ class Visit:
         return self.reply(verb, **arguments).data
 
     def url(self, path: str, **query: object) -> str:
-        """The project is in the address, so that two tabs can show two."""
+        """A link that keeps the project in the address, so that two tabs can show two projects."""
         given = {"project": self.parameter("project")} | query
         encoded = urlencode({name: value for name, value in given.items() if value})
         return f"{path}?{encoded}" if encoded else path
@@ -80,6 +87,8 @@ class Visit:
             "project": self.project,
             "may_write": self.me["right"] != "read",
             "is_local": self.is_local,
+            "menu": [entry for entry in MENU if self.has_verb(entry.verb)],
+            "has_verb": self.has_verb,
             "waiting": self._waiting(),
             "csrf": self.session.csrf,
             "notice": notice,
@@ -89,14 +98,14 @@ class Visit:
         return render(template, status, **frame | values)
 
     def done(self, notice: str | Notice, to: str | None = None) -> Response:
-        """Go on after a change; by default, back to the page that had the form."""
+        """Redirect after a change, by default to the page that had the form, and show a notice."""
         self.session.notice = Notice(notice) if isinstance(notice, str) else notice
         return RedirectResponse(to or within_console(self.form.get("back")), 303)
 
     def _waiting(self) -> int:
         try:
             counts = self.ask("inbox", limit=0)["counts"]
-        except GraphloreError:  # the page itself says what is wrong
+        except GraphloreError:  # there is no inbox, or the page itself says what is wrong
             return 0
         return int(counts["pending"] + counts["accepted"])
 
@@ -107,7 +116,10 @@ def address_of(request: Request) -> str:
 
 
 def within_console(address: str | None) -> str:
-    """A browser reads `//host` and `/\\host` as another site, and skips control characters."""
+    """The address if it is one of the console's own, or else `/`.
+
+    A browser reads `//host` and `/\\host` as another site, and skips control characters.
+    """
     if address and address[0] == "/" and address[1:2] not in ("/", "\\") and address.isprintable():
         return address
     return "/"

@@ -1,4 +1,4 @@
-"""From a request to a page: signing in, checking forms, and turning errors into pages."""
+"""Dispatch requests to pages: check the session and the form, and turn errors into pages."""
 
 import logging
 from collections.abc import Callable
@@ -72,7 +72,7 @@ class Dispatcher:
 
 
 def error_page(request: Request, error: Exception) -> Response:
-    """For someone who may not be signed in, so it has no frame."""
+    """An error page without the menu, since the visitor may not be signed in."""
     status, message = getattr(error, "status_code", 500), None
     if isinstance(error, GraphloreError):
         status, message = status_of(error), str(error)
@@ -118,6 +118,6 @@ def _signed_in(request: Request, session: Session, to: str) -> Response:
 
 
 def _cookie_name(request: Request) -> str:
-    """Cookies do not tell ports apart, and two consoles may run on one machine."""
+    """The name includes the port, since browsers share cookies between a machine's ports."""
     _, port = request.scope.get("server") or ("", 0)
     return f"graphlore-{port}"

@@ -1,4 +1,4 @@
-"""Keeping other sites out: what every request must show, and what every response says."""
+"""Check each request's Host and Origin, and add security headers to each response."""
 
 from collections.abc import Sequence
 from fnmatch import fnmatchcase

@@ -1,4 +1,4 @@
-"""Who is let in: the holder of a one-time link, or of a key. Sessions live in memory alone."""
+"""Sign in with a one-time link or with a key. Sessions are kept only in memory."""
 
 import secrets
 import threading
@@ -42,7 +42,7 @@ class Authenticator:
 
     @property
     def needs_key(self) -> bool:
-        """It never turns back, so losing the key file opens no door."""
+        """Once true it stays true, so that losing the key file does not let anyone in."""
         self._has_needed_key |= self._keyring is not None and self._keyring.has_requested_key()
         return self._has_needed_key
 
@@ -63,7 +63,7 @@ class Authenticator:
         return self._begin(digest) if self._valid_key(digest) else None
 
     def resume(self, id: str) -> tuple[Session, Key | None] | None:
-        """The key is read afresh, so that revoking it ends its sessions at once."""
+        """The session and its key, if both are valid. Revoking a key ends its sessions at once."""
         session = self._sessions.get(id)
         if session is None or session.ends_at < time.time():
             return None

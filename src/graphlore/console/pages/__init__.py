@@ -1,4 +1,4 @@
-"""Every address of the console. A page asks verbs, and hands what they say to its template."""
+"""The console's routes. A page calls verbs, and passes their data to its template."""
 
 from graphlore.console.pages import graph, health, inbox, memory, missions, search, sessions, skills
 from graphlore.console.routing import Page

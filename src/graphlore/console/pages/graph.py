@@ -19,7 +19,7 @@ def explore(visit: Visit) -> Response:
 
 
 def around(visit: Visit) -> Response:
-    """For the drawing, which grows by a node's neighbours at a time."""
+    """A node's neighbours as JSON, which the drawing fetches when the node is expanded."""
     return JSONResponse(
         visit.ask("graph", id=visit.parameter("id"), limit=visit.parameter("limit"))
     )

@@ -1,5 +1,7 @@
 """What waits for a person: conflicts, findings, proposals and stale memories."""
 
+from typing import Any
+
 from starlette.responses import Response
 
 from graphlore.console.request import REVIEWER, Visit
@@ -18,16 +20,20 @@ _VERDICTS = {
 
 def waiting(visit: Visit) -> Response:
     inbox = visit.ask("inbox", agent=REVIEWER)
-    stale, unchecked = {"hits": [], "elided": 0}, None
+    return visit.page("inbox.html", inbox=inbox, **_stale_section(visit))
+
+
+def _stale_section(visit: Visit) -> dict[str, Any]:
+    empty = {"stale": {"hits": [], "elided": 0}, "unchecked": None, "is_put_off": False}
+    if not visit.has_verb("stale"):
+        return empty
     # `stale` reads every anchored memory, so beyond one page of them it waits to be asked.
-    is_put_off = visit.is_local and not visit.parameter("stale") and visit.ask("anchored")["next"]
+    if visit.is_local and not visit.parameter("stale") and visit.ask("anchored")["next"]:
+        return empty | {"is_put_off": True}
     try:
-        stale = stale if is_put_off else visit.ask("stale")
+        return empty | {"stale": visit.ask("stale")}
     except InvalidInput as error:  # there is no code here to compare with
-        unchecked = str(error)
-    return visit.page(
-        "inbox.html", inbox=inbox, stale=stale, unchecked=unchecked, is_put_off=is_put_off
-    )
+        return empty | {"unchecked": str(error)}
 
 
 def settle(visit: Visit) -> Response:

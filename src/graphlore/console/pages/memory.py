@@ -1,4 +1,4 @@
-"""One memory, and the ways to mend it."""
+"""The page of one memory, and its actions: pin, correct, confirm, retract and forget."""
 
 from datetime import UTC, datetime
 from typing import Any
@@ -14,11 +14,14 @@ _LISTED = 8  # of each sort that relied on it
 
 
 def show(visit: Visit) -> Response:
-    impact = visit.ask("impact", id=visit.parameter("id"), limit=_LISTED)  # before our own receipt
+    impact = None
+    if visit.has_verb("impact"):  # first, so that it does not count this page's own `show`
+        impact = visit.ask("impact", id=visit.parameter("id"), limit=_LISTED)
     memory = _memory(visit)
     holds = _ENDED.isdisjoint(memory["flags"])
     anchor = memory.get("anchor")
-    if holds and not anchor:  # the code is not here to compare with, but its place is known
+    # Away from the code, `show` has no anchor, but the place is still known.
+    if holds and not anchor and visit.has_verb("anchored"):
         anchor = visit.ask("anchored", id=memory["id"])["entries"][0]["anchor"]
     return visit.page("memory.html", memory=memory, holds=holds, anchor=anchor, impact=impact)
 
@@ -81,7 +84,7 @@ def _memory(visit: Visit) -> dict[str, Any]:
 
 
 def _inherited(old: dict[str, Any], text: str) -> dict[str, Any]:
-    """A correction changes the words, and keeps the memory's place."""
+    """The arguments that a correction takes over from the memory that it replaces."""
     if not _ENDED.isdisjoint(old["flags"]):
         raise InvalidInput("this version no longer holds; correct the one that does")
     if old["kind"] == "link":

@@ -1,4 +1,4 @@
-"""Search, as an agent would see it. With no question, what was kept last."""
+"""The search page. With no question, it lists the latest memories."""
 
 from datetime import date
 from typing import Any
@@ -15,7 +15,9 @@ _HITS, _LATEST = 20, 12
 def search(visit: Visit) -> Response:
     asked = {name: visit.parameter(name) for name in _FIELDS}
     if not asked["q"]:
-        latest = visit.ask("kept", kind=asked["kind"], limit=_LATEST)["memories"]
+        latest = None
+        if visit.has_verb("kept"):
+            latest = visit.ask("kept", kind=asked["kind"], limit=_LATEST)["memories"]
         return visit.page("home.html", asked=asked, latest=latest)
     question = _question(asked)
     if asked["view"] == "agent":

@@ -1,4 +1,4 @@
-"""Skills are folders of this machine, so only its own user is shown them."""
+"""The skills page. Skills are folders on this machine, so only its own user sees them."""
 
 from starlette.responses import Response
 
@@ -8,6 +8,7 @@ from graphlore.errors import Forbidden
 
 
 def listing(visit: Visit) -> Response:
+    visit.verb("skill_list")  # without the feature there is no page, on a server too
     listed = visit.ask("skill_list")["skills"] if visit.is_local else []
     skills = [
         visit.ask("skill_show", folder=skill["folder"]) if skill["state"] != "admitted" else skill
