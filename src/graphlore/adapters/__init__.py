@@ -1,1 +1,1 @@
-"""Doors for other programs: agent frameworks, model clients and a proxy."""
+"""Memory for other programs: agent frameworks, model clients and a proxy."""

@@ -1,4 +1,4 @@
-"""The Python door, for asyncio."""
+"""The Python client, for asyncio."""
 
 import asyncio
 from collections.abc import Awaitable, Callable
@@ -43,5 +43,5 @@ class AsyncGraphlore:
 
 
 def blocking(memory: Graphlore | AsyncGraphlore) -> Graphlore:
-    """An adapter takes either kind."""
+    """The blocking client behind either kind of client."""
     return memory.blocking if isinstance(memory, AsyncGraphlore) else memory

@@ -1,6 +1,6 @@
-"""Reading OpenAI's chat completions and responses, and Anthropic's messages.
+"""Parse OpenAI's chat completions and responses, and Anthropic's messages.
 
-Nothing here trusts a shape: what is not understood is passed over.
+Anything with an unexpected shape is skipped.
 """
 
 import json
@@ -20,7 +20,7 @@ class Chat(NamedTuple):
 
     @property
     def prompt(self) -> str:
-        """The latest. Tool calls and their results may have followed it."""
+        """The user's latest message. Tool calls and their results may have followed it."""
         return _words(self.messages[self.prompts[-1]])
 
     @property
@@ -31,7 +31,10 @@ class Chat(NamedTuple):
         return [_words(message) for message in self.messages]
 
     def with_context(self, context: str) -> bytes:
-        """It joins the prompt, so it has no system message's authority and spares the cache."""
+        """The request's body, with `context` added to the prompt.
+
+        In a system message it would have too much authority, and would invalidate the prompt cache.
+        """
         place, messages = self.prompts[-1], list(self.messages)
         content = messages[place]["content"]
         if isinstance(content, str):
@@ -66,7 +69,7 @@ def read_chat(path: str, content: bytes) -> Chat | None:
 
 
 def whole_answer(content: bytes) -> str:
-    """Its words, without reasoning or tool calls. Of several choices, the first."""
+    """The answer's text, without reasoning or tool calls. Of several choices, the first."""
     match _decoded(content):
         case {"choices": [{"message": message}, *_]}:
             return _words(message)
@@ -77,7 +80,7 @@ def whole_answer(content: bytes) -> str:
 
 
 def streamed_answer(events: Iterable[str]) -> tuple[str, bool]:
-    """Its words, and whether the model came to an end."""
+    """The answer's text, and whether the model finished it."""
     pieces, has_ended = [], False
     for event in map(_decoded, events):
         match event:

@@ -1,7 +1,7 @@
-"""Giving an OpenAI or Anthropic client a memory.
+"""Add memory to an OpenAI or Anthropic client.
 
-Both SDKs send everything through one HTTP client. Standing in for that covers `create`, `stream`,
-`parse` and the raw responses alike, and leaves the caller with the SDK's own types.
+Both SDKs send everything through one HTTP client. Wrapping that client covers `create`, `stream`,
+`parse` and raw responses alike, and the caller still gets the SDK's own types.
 """
 
 import asyncio
@@ -49,6 +49,8 @@ def with_memory(
 
 @dataclass(frozen=True)
 class _Interceptor:
+    """Adds memories to a chat request, and records the turn from its response."""
+
     conversation: ConversationMemory
     injects: bool
     records: bool
@@ -77,7 +79,7 @@ class _Interceptor:
 
 
 class _Client(httpx2.Client):
-    """The caller's own client still does the sending, with its proxies, hooks and certificates."""
+    """Wraps the caller's client, which still sends, with its proxies, hooks and certificates."""
 
     def __init__(self, inner: httpx2.Client, interceptor: _Interceptor) -> None:
         super().__init__(transport=httpx2.BaseTransport(), timeout=inner.timeout)

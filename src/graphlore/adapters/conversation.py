@@ -1,4 +1,4 @@
-"""Memory beside someone else's conversation. Whatever goes wrong here, theirs goes on."""
+"""Recall for a program's prompts and record its turns. A failure is logged, and never raised."""
 
 import hashlib
 import logging
@@ -51,11 +51,11 @@ class ConversationMemory:
         self._recorded: dict[str, str] = {}  # the latest turns' ids, by a digest of their words
 
     def session_of(self, opening: str) -> str:
-        """Unless one was named, conversations are told apart by their first words."""
+        """The session that was named, or else one derived from the conversation's first words."""
         return self._options.session or f"chat-{_digest(self._salt, opening)[:12]}"
 
     def context(self, prompt: str, session: str, in_view: Iterable[str] = ()) -> str | None:
-        """What clears the bar for being told unasked, besides the turns that are `in_view`."""
+        """The memories to add to a prompt, if any is relevant. Turns in `in_view` are left out."""
         if not (query := _own_words(prompt)[:_QUERY_CHARS]):
             return None
         shown = {self._recorded.get(_digest(text)) for text in in_view} - {None}
@@ -69,7 +69,10 @@ class ConversationMemory:
         return f"{HEADING}\n{fenced([told.text])}" if told.data["hits"] else None
 
     def record(self, speaker: str, said: str, session: str, secrets: Iterable[str] = ()) -> None:
-        """The same words in the same session are one memory, so a retry adds nothing."""
+        """Record a turn.
+
+        The same words in the same session are one memory, so a retry adds nothing.
+        """
         try:
             workspace = self._memory.workspace
             if is_paused(workspace.settings.home, workspace.default_project):

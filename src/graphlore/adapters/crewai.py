@@ -1,7 +1,7 @@
 """Memory for a CrewAI crew, through its tasks and tools.
 
-CrewAI's own memory classes are left alone: they differ between releases, and the later ones hand a
-store only vectors from an embedder of their own.
+CrewAI's own memory classes are not used. They differ between releases, and the later ones give a
+store only the vectors from their own embedder.
 """
 
 from typing import Any
@@ -68,7 +68,7 @@ class CrewMemory:
     def _call(self, verb: str, **arguments: str) -> str:
         try:
             return str(self._memory.call(verb, format="text", **arguments))
-        except GraphloreError as error:  # the agent can act on the words
+        except GraphloreError as error:  # returned as text, so that the agent can act on it
             return f"{verb} failed: {error}"
 
 

@@ -122,7 +122,7 @@ def _fields_of(item: dict[str, Any]) -> dict[str, Any]:
 
 
 def _lines(value: Any, name: str = "") -> Iterator[str]:
-    """A value as words, for the indexes and for whoever meets it in a `recall`."""
+    """A value as text, which is indexed and shown by `recall`."""
     if isinstance(value, Mapping):
         for field, inner in value.items():
             yield from _lines(inner, str(field))

@@ -120,7 +120,7 @@ class Proxy:
 
 
 def _refusal(request: Request) -> Response | None:
-    """A web page must not be able to plant turns, and no request may choose where it goes."""
+    """Refuse a request from a web page, which could plant turns, or one for another endpoint."""
     host = request.headers.get("host", "")
     if not is_loopback(host.rpartition(":")[0] or host):
         return _error(421, "this proxy answers only as 127.0.0.1 or localhost")

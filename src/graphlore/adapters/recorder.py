@@ -1,4 +1,4 @@
-"""Keeping a bounded copy of what passes to and from a model, and recording its turns."""
+"""Copy a model's response as it is read, up to a limit, and record the turn."""
 
 import asyncio
 from collections.abc import AsyncIterator, Callable, Iterator
@@ -30,7 +30,7 @@ class Copy(bytearray):
 
 
 class CopiedStream(httpx2.SyncByteStream, httpx2.AsyncByteStream):
-    """Stands in for a response's stream, and hands over its copy when that is closed."""
+    """Wraps a response's stream, and passes a copy of it to `use` when it is closed."""
 
     def __init__(self, response: httpx2.Response, use: Callable[[Copy], None]) -> None:
         self._stream, self._use, self._copy = response.stream, use, Copy()
@@ -59,7 +59,10 @@ class CopiedStream(httpx2.SyncByteStream, httpx2.AsyncByteStream):
 def record_when_read(
     conversation: ConversationMemory, chat: Chat, response: httpx2.Response
 ) -> None:
-    """A refused request leaves nothing, and an answer that broke off leaves only its prompt."""
+    """Record the turn once the response has been read.
+
+    Nothing is recorded of a refused request, and only the prompt if the answer broke off.
+    """
 
     def record(copy: Copy) -> None:
         session, keys = conversation.session_of(chat.opening), _keys_in(response.request)
@@ -87,7 +90,7 @@ def _events(response: httpx2.Response) -> Iterator[str]:
 
 
 def _keys_in(request: httpx2.Request) -> list[str]:
-    """These are masked whatever they look like."""
+    """The credentials in the request's headers and URL, to be masked whatever their shape."""
     fields = [*request.headers.multi_items(), *request.url.params.multi_items()]
     values = (value for name, value in fields if any(c in name.lower() for c in _CREDENTIALS))
     return [word for value in values for word in value.split() if len(word) >= _SHORTEST_KEY]

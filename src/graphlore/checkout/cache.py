@@ -1,4 +1,4 @@
-"""Answers that were dear to get, each entry until what it depends on has changed."""
+"""Cache of slow git queries and of parsed files."""
 
 import hashlib
 import json
@@ -24,7 +24,8 @@ class Entry(NamedTuple):
 
 
 class Cache:
-    """On disk too, since a command or a hook lives for one call. Answers are JSON."""
+    """JSON values, kept in memory and on disk, since a command or a hook lives for only one
+    call."""
 
     def __init__(self, path: Path) -> None:
         self._database = Database(path, _SCHEMA)
@@ -32,13 +33,14 @@ class Cache:
         weakref.finalize(self, self._database.close)
 
     def get(self, key: Key, stamp: object, compute: Callable[[], Any]) -> Any:
-        """`stamp` stands for all that the answer depends on."""
+        """The cached value, or else `compute()`. `stamp` must change whenever the value could."""
         entry = self.last(key)
         if entry is None or entry.stamp != str(stamp):
             entry = self.put(key, stamp, compute())
         return entry.answer
 
     def last(self, key: Key) -> Entry | None:
+        """The latest entry for the key, whatever its stamp."""
         if key not in self._recent:
             with suppress(GraphloreError, ValueError), self._database.reading() as db:
                 query = "SELECT question, stamp, answer, checksum FROM answers WHERE question = ?"
@@ -61,10 +63,11 @@ class Cache:
 
 
 def _checksum(row: tuple[str, ...]) -> int:
-    """No log stands behind these answers, so a damaged one must show by itself."""
+    """Detects a damaged row, since there is no log to compare the cache with."""
     return zlib.crc32(ascii(row).encode())
 
 
 def _hashed(key: Key) -> str:
-    """A question may name what a memory does, and `forget` does not reach here."""
+    """Keys are stored as hashes, since one may hold a memory's words and `forget` skips the
+    cache."""
     return hashlib.sha256(json.dumps(key).encode()).hexdigest()[:32]

@@ -1,4 +1,4 @@
-"""Running git. It never uses the network, and every call has a time limit."""
+"""Run git, without the network and with a time limit."""
 
 import os
 import subprocess
@@ -8,18 +8,18 @@ from graphlore.errors import InvalidInput
 
 TIME_LIMIT_SECONDS = 60
 
-# Inside a git hook these are set, and would outrank the folder.
+# Inside a git hook these are set, and would override the folder.
 _NOT_INHERITED = {"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"}
 # A partial clone fetches what it lacks. The second stops a git that is too old to know the first.
 _OFFLINE = {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": "none"}
 
 
 class GitTimedOut(InvalidInput):
-    """Git gave no answer, which must not be taken for "no"."""
+    """Git did not answer in time. Callers must not take this for "no"."""
 
 
 def run_git(folder: Path, *arguments: str) -> str:
-    """Git's output, or InvalidInput with its complaint."""
+    """Git's output. Raises InvalidInput with its message if it fails."""
     return _as_text(git_bytes(folder, *arguments))
 
 

@@ -1,4 +1,4 @@
-"""Paths that are kept out of memory altogether, chosen as in a .gitignore."""
+"""Read .graphloreignore: the paths that are kept out of memory, written as in a .gitignore."""
 
 import os
 import re
@@ -21,7 +21,7 @@ class Ignored:
         """`folder` is any folder of the repository. Relative paths start from it."""
         self._folder = Path(folder).resolve()
         self.root = repository_root(self._folder)
-        # Apart, so that a repository's `!pattern` cannot undo the user's own.
+        # Matched separately, so that a repository's `!pattern` cannot undo the user's own.
         found = [_patterns(Path(home) / IGNORE_FILE), _patterns(self.root / IGNORE_FILE)]
         self.patterns = [pattern for patterns in found for pattern in patterns]
         self._specs = []
@@ -34,7 +34,7 @@ class Ignored:
                 raise InvalidInput(f"{IGNORE_FILE}: {error}; correct that pattern") from None
 
     def has(self, path: str | os.PathLike[str]) -> bool:
-        """Also when it is a link to such a path."""
+        """Whether the path is ignored, or is a link to one that is."""
         if not self._specs:
             return False
         given = self._folder / os.path.expanduser(path)  # noqa: PTH111, which raises for ~nobody

@@ -1,4 +1,4 @@
-"""What each grammar calls the things that we look for."""
+"""For each language, its tree-sitter grammar and the node types of definitions and imports."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace

@@ -1,4 +1,4 @@
-"""Files that have been renamed: in commits, in the index, or with a plain `mv`."""
+"""Find renamed files: in commits, in the index, or moved with a plain `mv`."""
 
 from collections.abc import Iterator
 
@@ -9,7 +9,7 @@ from graphlore.checkout.working_copy import Checkout
 _MOST_COMMITS = 2000
 _MOST_COMPARED = 50  # missing files, and new ones of the same type for each
 _MOST_FORMER_NAMES = 5
-_ALIKE = 0.5  # the share of lines that stay, which is git's own bar
+_ALIKE = 0.5  # the share of lines that stay, which is git's own threshold
 _RENAMES = ("-z", "--diff-filter=R", "--name-status")
 _SIMILAR, _IDENTICAL = "--find-renames", "--find-renames=100%"  # the second reads no contents
 
@@ -31,7 +31,10 @@ def present_name(checkout: Checkout, path: str, since: str | None) -> str | None
 
 
 def _last_rename(repository: Repository, path: str, since: str | None) -> str | None:
-    """Asks only about the commit that removed it, which a partial clone may be able to show."""
+    """The file's new name, from the one commit that removed it.
+
+    A partial clone may have no more.
+    """
     if repository.head().commit is None or repository.is_tracked(path):
         return None
     has_start = since is not None and repository.has(since)
@@ -53,7 +56,7 @@ def _last_rename(repository: Repository, path: str, since: str | None) -> str | 
 
 
 def former_names(checkout: Checkout, path: str) -> list[str]:
-    """The latest first. A name that another file has taken since is left out."""
+    """A file's earlier paths, the latest first, except those that another file has taken since."""
     if (folder := checkout.submodule_of(path)) and (inner := checkout.submodule(folder)):
         return [f"{folder}/{name}" for name in former_names(inner, path.removeprefix(f"{folder}/"))]
     names, stamp = [path], checkout.repository.state()
@@ -69,7 +72,7 @@ def former_names(checkout: Checkout, path: str) -> list[str]:
 
 
 def recent_renames(checkout: Checkout) -> list[Rename]:
-    """The oldest first, as of the last change to HEAD or the index."""
+    """Renames, the oldest first, as of the last change to HEAD or the index."""
     stamp = checkout.repository.state()
     return list(checkout.cache.get(("recent renames",), stamp, lambda: _renames(checkout)))
 
@@ -79,7 +82,7 @@ def _renames(checkout: Checkout) -> list[Rename]:
 
 
 def _committed(checkout: Checkout, since: str | None) -> list[Rename]:
-    """The oldest first. When HEAD moves on, only the new commits are read."""
+    """Renames in commits, the oldest first. When HEAD moves on, only new commits are read."""
     repository, head = checkout.repository, checkout.repository.head().commit
     if head is None:
         return []
@@ -109,7 +112,7 @@ def _uncommitted(checkout: Checkout) -> list[Rename]:
 
 
 def _unstaged(checkout: Checkout) -> Iterator[Rename]:
-    """To git, a plain `mv` is a deletion and an unknown file."""
+    """Pair deleted files with similar untracked ones, which is how git sees a plain `mv`."""
     repository = checkout.repository
     missing = repository.fields("ls-files", "-z", "--deleted")[:_MOST_COMPARED]
     unknown = repository.untracked() if missing else []

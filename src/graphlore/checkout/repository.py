@@ -1,4 +1,4 @@
-"""What git knows. Its own files tell when that has changed, so it is seldom run."""
+"""Queries of a git repository. Answers are cached until git's own files change."""
 
 import re
 from pathlib import Path
@@ -54,14 +54,17 @@ class Repository:
         self._tracked = _Listing()
 
     def git(self, *arguments: str) -> str | None:
-        """None if git fails, as it does for a commit that it does not have."""
+        """Git's output, or None if it fails, as it does for a commit that it does not have."""
         try:
             return run_git(self._root, *_OPTIONS, *arguments)
         except InvalidInput:
             return None
 
     def git_or_raise(self, *arguments: str) -> str:
-        """For a question to which git's failure does not mean "nothing". Raises Unknown."""
+        """Git's output.
+
+        Raises Unknown if it fails, for a query where that does not mean "nothing".
+        """
         if (output := self.git(*arguments)) is None:
             raise Unknown
         return output
@@ -70,7 +73,7 @@ class Repository:
         return (self.git(*arguments) or "").strip() or None
 
     def fields(self, *arguments: str) -> list[str]:
-        """For output that `-z` separates."""
+        """Git's output, split at the NUL bytes of `-z`."""
         return split_fields(self.git(*arguments) or "")
 
     @property
@@ -96,7 +99,7 @@ class Repository:
         return stamp_of(f"{self._common}/shallow") is not None
 
     def objects_stamp(self) -> object:
-        """Changes when a shallow or partial clone gets more of its history."""
+        """A value that changes when a shallow or partial clone gets more of its history."""
         is_partial = self._cache.get(
             ("is partial",),
             stamp_of(f"{self._common}/config"),
@@ -106,17 +109,17 @@ class Repository:
         return [stamp_of(f"{self._common}/{place}") for place in places]
 
     def state(self) -> object:
-        """Changes with HEAD, the index, and the history that this clone has."""
+        """A value that changes with HEAD, the index, and the history that this clone has."""
         return self.head().commit, self.index_stamp(), self.objects_stamp()
 
     def refs_stamp(self, branch: str | None = None) -> object:
-        """Changes with any branch at the top level, a fetch, and this branch wherever it is."""
+        """A value that changes on a fetch, with any branch that has no `/`, and with `branch`."""
         nested = [f"refs/heads/{branch}", f"refs/remotes/origin/{branch}"] if branch else []
         places = (*_WHERE_REFS_CHANGE, "FETCH_HEAD", *nested)
         return [stamp_of(f"{self._common}/{place}") for place in places]
 
     def tips(self, branch: str) -> list[str]:
-        """Where a branch stands, here and on each remote."""
+        """The commits that a branch points to, here and on each remote."""
         refs = f"refs/heads/{branch}", f"refs/remotes/*/{branch}"
 
         def ask() -> list[str]:
@@ -153,7 +156,7 @@ class Repository:
         return self._listing().by_name.get(file_name, [])
 
     def submodules(self) -> tuple[str, ...]:
-        """Their folders, checked out or not."""
+        """The submodules' folders, whether or not they are checked out."""
         return self._listing().submodules if stamp_of(f"{self._root}/.gitmodules") else ()
 
     def is_left_out(self, path: str) -> bool:
@@ -164,11 +167,14 @@ class Repository:
         return not (self.is_tracked(path) or self.untracked(path))
 
     def untracked(self, *paths: str) -> list[str]:
-        """Without those that git ignores."""
+        """Untracked files, except those that git ignores."""
         return self.fields("ls-files", "-z", "--others", "--exclude-standard", "--", *paths)
 
     def files(self) -> list[str]:
-        """Those on disk. Raises if git fails, which must not pass for an empty repository."""
+        """The files on disk that git does not ignore.
+
+        Raises if git fails, rather than list none.
+        """
         listing = "ls-files", "-z", "--cached", "--others", "--exclude-standard"
         paths = set(run_git(self._root, *_OPTIONS, *listing).split("\0")) - {""}
         return sorted(path for path in paths if stamp_of(f"{self._root}/{path}"))
@@ -205,7 +211,7 @@ def split_fields(output: str) -> list[str]:
 
 def _text(path: str) -> str:
     try:
-        with open(path, "rb", buffering=0) as file:  # noqa: PTH123, as every recall pays for it
+        with open(path, "rb", buffering=0) as file:  # noqa: PTH123, for speed: every recall runs it
             return file.read().decode(errors="replace").strip()
     except (OSError, ValueError):
         return ""

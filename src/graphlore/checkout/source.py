@@ -1,4 +1,4 @@
-"""A file's content, the same however it was saved."""
+"""Read a source file, so that its encoding and line ends make no difference."""
 
 import hashlib
 import os
@@ -40,7 +40,10 @@ def digest_of(data: bytes) -> str:
 
 
 def stamp_of(path: str) -> Stamp | None:
-    """What changes when a file does. On plain strings, since every recall pays for it."""
+    """A value that changes when the file does, or None if there is no file.
+
+    It takes a string, not a Path, for speed: every recall runs it.
+    """
     try:
         found = os.stat(path)  # noqa: PTH116
     except (OSError, ValueError):

@@ -1,4 +1,4 @@
-"""The names that a file defines. What is inside a function is its own business."""
+"""Find the classes, functions and variables that a file defines, outside function bodies."""
 
 import re
 from collections.abc import Iterator
@@ -36,7 +36,7 @@ class Symbol(NamedTuple):
 
 
 def symbols_in(source: Source) -> list[Symbol]:
-    """In the order of the file. A file with syntax errors gives what can still be made out."""
+    """The symbols in the file's order. A file with syntax errors gives those that still parse."""
     language = language_of(source.path)
     if language is None:
         return []
@@ -83,7 +83,10 @@ class _Reader:
                     yield from self.members(body, f"{owner}{name}.", kind != "module", depth + 1)
 
     def _symbol(self, name: str, kind: str, node: "Node") -> Symbol:
-        """One statement may define thousands of names, so its text is read only once."""
+        """Make a symbol.
+
+        Its extent is cached, since one statement may define thousands of names.
+        """
         if node.id not in self._extents:
             self._extents[node.id] = self._extent(node)
         return Symbol(name, kind, *self._extents[node.id])

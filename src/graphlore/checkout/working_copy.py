@@ -32,7 +32,7 @@ class Checkout:
         return Ignored(self._home, self.root)
 
     def submodule(self, folder: str) -> "Checkout | None":
-        """None if it is not checked out."""
+        """The checkout of the submodule in this folder, or None if it is not checked out."""
         root = self.root / folder
         if not stamp_of(f"{root}/.git") or root.resolve() != root:
             return None
@@ -45,7 +45,7 @@ class Checkout:
         return next((f for f in self.repository.submodules() if path.startswith(f"{f}/")), None)
 
     def repositories(self) -> Iterator[tuple[str, Repository]]:
-        """Its own and its submodules', each with the prefix of its paths."""
+        """This repository and its submodules, each with the prefix of its paths."""
         yield "", self.repository
         for folder in self.repository.submodules():
             if inner := self.submodule(folder):
@@ -57,10 +57,13 @@ class Checkout:
         return self.repository.ignores(path)
 
     def path_of(self, name: str, folder: Path) -> str | None:
-        """The file that a caller means, from the root or from `folder`, if it is one of ours."""
+        """The path from the root for a name that is relative to `folder` or to the root.
+
+        None if it names no file inside the checkout.
+        """
         starts = dict.fromkeys([str(folder), str(self.root)])
         for spelling in dict.fromkeys([name, name.replace("\\", "/")]):
-            is_absolute = os.path.isabs(spelling)  # noqa: PTH117, as most names are no file's
+            is_absolute = os.path.isabs(spelling)  # noqa: PTH117, for speed: most are no paths
             for start in starts:
                 is_there = is_absolute or stamp_of(f"{start}/{spelling}")
                 if is_there and (file := self._inside(Path(start, spelling))):
@@ -74,7 +77,7 @@ class Checkout:
         return None
 
     def digest(self, path: str) -> str | None:
-        """None if there is no such file. One that has not changed is not read again."""
+        """The hash of a file, or None if there is none. An unchanged file is not read again."""
         stamp = stamp_of(f"{self.root}/{path}")
         if stamp is None:
             return None
@@ -94,14 +97,15 @@ class Checkout:
         return [Symbol(*row) for row in rows]
 
     def version_of(self, path: str) -> str:
-        """The stamp of whatever is parsed from a file."""
+        """The cache stamp for anything that is parsed from a file."""
         return f"{_PARSER_VERSION} {self.digest(path)}"
 
     def _inside(self, place: Path) -> Path | None:
-        """With links followed, so that none leads out. Git's own folder is not code."""
+        """The real path, with links followed, if it is a file inside the checkout and not in
+        .git."""
         with suppress(OSError, ValueError, RuntimeError):
             if place.anchor.startswith("\\\\") and place.anchor != self.root.anchor:
-                return None  # on Windows, even looking would reach for another machine
+                return None  # on Windows, resolving it would contact another machine
             file = place.resolve()
             parts = file.relative_to(self.root).parts
             if file.is_file() and ".git" not in map(str.lower, parts):

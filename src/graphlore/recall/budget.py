@@ -1,11 +1,11 @@
-"""Fitting hits into a budget that the whole reply obeys."""
+"""Fit hits into a reply's token budget."""
 
 from collections.abc import Callable
 
 from graphlore.recall.hits import Hit
 from graphlore.text.tokens import clip, count_tokens
 
-_LEAST_TOKENS = 40  # of a hit's text: less is rarely worth its id and date
+_LEAST_TOKENS = 40  # a shorter text is rarely worth the tokens of its id and date
 
 Shorten = Callable[[Hit, int], Hit]
 
@@ -17,7 +17,10 @@ def clipped(hit: Hit, tokens: int) -> Hit:
 def pack(
     hits: list[Hit], budget: int, render: Callable[[list[Hit]], str], shorten: Shorten = clipped
 ) -> list[Hit]:
-    """The most of `hits` that `render` fits in `budget`: first shorter hits, then fewer."""
+    """As many of `hits` as `render` can fit in `budget`.
+
+    Hits are shortened before any is dropped.
+    """
 
     def first(count: int, tokens_each: int) -> list[Hit]:
         return [shorten(hit, tokens_each) for hit in hits[:count]]
@@ -35,7 +38,7 @@ def pack(
 
 
 def _greatest(most: int, holds: Callable[[int], bool]) -> int:
-    """The greatest number up to `most` that was seen to hold, or 0."""
+    """Binary search for the greatest number up to `most` for which `holds` is true, or 0."""
     low, high = 0, most
     while low < high:
         middle = (low + high + 1) // 2

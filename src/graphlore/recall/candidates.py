@@ -1,4 +1,4 @@
-"""Gathered passages as columns, so that each signal is a line or two of arithmetic."""
+"""The passages that the lanes found, as NumPy columns for the signals to compute with."""
 
 import math
 from collections.abc import Callable, Hashable, Iterable
@@ -18,7 +18,7 @@ Column = NDArray[Any]  # of floats, a row for each candidate
 Groups = NDArray[np.intp]
 
 DAY = 86400
-_K1, _B = 0.9, 0.3  # BM25's: a memory's length says little about how much it rambles
+_K1, _B = 0.9, 0.3  # BM25's parameters; b is low, since a long memory is seldom a padded one
 
 
 class Candidates:
@@ -35,7 +35,7 @@ class Candidates:
         self.has_vectors = found.probe is not None and bool(self.cosine.any())
         self._traits = np.array([p.traits for p in self.passages])
 
-        # Whatever is not a turn is a session of its own.
+        # A memory that is not a turn counts as a session by itself.
         places = [
             (p.session, p.position) if turn and p.session else (p.memory, -9)
             for p, turn in zip(self.passages, self.is_turn.tolist(), strict=True)
@@ -67,7 +67,10 @@ class Candidates:
         return self.is_turn * (self._traits & int(trait) > 0)
 
     def weigh(self, matches: Column, rarities: Column) -> Column:
-        """Not scaled by the best hit, so that a chance match on one word stays small."""
+        """Sum each row's matches, weighted by the terms' rarity.
+
+        The sum is not scaled by the best hit, so that a chance match on one word stays small.
+        """
         asked = rarities[: len(self.question.terms)].sum()
         return np.asarray(matches @ rarities / (2.5 * math.sqrt(max(asked, 1e-9))), float)
 
@@ -86,13 +89,16 @@ class Candidates:
 
     @cached_property
     def on_topic(self) -> Column:
-        """A gate: time and pins may reorder what is on the topic, and never lift what is not."""
+        """How much each candidate is on the topic, from 0 to 1.
+
+        Signals of time and pins are multiplied by it, so that they never lift an unrelated memory.
+        """
         likeness = 0.5 * self.bm25 + (self.cosine if self.has_vectors else 0.15)
         return np.clip((likeness - 0.15) / 0.2, 0, 1)
 
 
 def best_of(values: Column, groups: Groups) -> Column:
-    """Each group's greatest value, and at least 0. Group -1, of those not gathered, has 0."""
+    """Each group's greatest value, and at least 0. Group -1 stands for none, and has 0."""
     best = np.zeros((groups.max() + 2, *values.shape[1:]))
     np.maximum.at(best, groups, values)
     return best

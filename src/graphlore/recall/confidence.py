@@ -1,4 +1,4 @@
-"""The chance that the answer is among the first ten hits: a logistic model of a few clues."""
+"""Estimate the chance that the answer is among the first ten hits, with a logistic model."""
 
 import math
 import re
@@ -47,6 +47,7 @@ def confidence(candidates: Candidates, ranked: list[Ranked]) -> Confidence:
 def _clues(
     candidates: Candidates, ranked: list[Ranked], unknown: Iterable[str]
 ) -> dict[str, float]:
+    """The model's inputs, named as in `weights.CONFIDENCE`."""
     question, first = candidates.question, ranked[0].passage
     odds = np.exp(np.array([r.score for r in ranked]) - ranked[0].score)
     asked = sum(question.terms.values()) or 1
@@ -67,7 +68,10 @@ def _clues(
 def _missing_subject(
     candidates: Candidates, clues: dict[str, float], unknown: dict[str, str]
 ) -> str | None:
-    """A name never stored, if it is much of the question, or if nothing is near in meaning."""
+    """A name in the question that no memory has, if that makes an answer unlikely.
+
+    It does when the name is much of the question, or when no candidate is near in meaning.
+    """
     if clues["unseen_name"] > weights.UNSEEN_NAME:
         return next(iter(unknown.values()))
     if candidates.has_vectors and candidates.cosine.max() < _NEAR_COSINE:
@@ -93,7 +97,11 @@ def _unknown_names(question: Question, *, doubtful: bool = False) -> dict[str, s
 
 
 def _is_strong_match(question: Question, first: Ranked, clues: dict[str, float]) -> bool:
-    """Worth showing whatever the odds: all that was asked for, or a rare word of a long trace."""
+    """Whether the first hit is worth showing even when the model's chance is low.
+
+    It is if it has all of the question's words, one of its files, its date, or a rare word of a
+    long stack trace.
+    """
     if clues["coverage"] > 0.99 or question.about.intersection(first.passage.entities):
         return True
     if question.shape.has_no_topic and "date" in first.signals():

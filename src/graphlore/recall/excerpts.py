@@ -1,4 +1,4 @@
-"""What a text reply spends its tokens on: the sentences most likely to answer, for their length."""
+"""Shorten a text reply to the hits and sentences that are most likely to hold the answer."""
 
 import math
 import re
@@ -17,8 +17,8 @@ from graphlore.text.terms import STOP_TERMS, terms
 from graphlore.text.tokens import clip
 from graphlore.text.traits import Trait, traits
 
-_WHOLE_NOTE_CHARS = 300  # what someone wrote down this briefly has no sentence to spare
-_TURN_CHARS, _NOTE_CHARS = 440, 700  # the most of one hit
+_WHOLE_NOTE_CHARS = 300  # a note this short is never cut
+_TURN_CHARS, _NOTE_CHARS = 440, 700  # the most that is shown of one hit
 _LINE_CHARS = 80  # what an id and a date cost, in characters of prose
 _CHARS_A_TOKEN = 3
 
@@ -28,15 +28,17 @@ _NAME = re.compile(r"(?<=[a-z,] )[\"']?[A-Z]\w|[\"`]\w")
 
 
 def worth_showing(hits: list[Hit]) -> list[Hit]:
-    """Without those that stand no chance beside the best."""
+    """Drop the hits that are far less likely to hold the answer than the best one."""
     least, required = _LINE_CHARS * _threshold(hits), _always_shown(hits)
     pairs = zip(hits, _hit_chances(hits), strict=True)
     return [hit for hit, chance in pairs if chance >= 2 * least or hit.memory.id in required]
 
 
 def trimmed(hits: list[Hit], question: Question) -> list[Hit]:
-    """Each sentence whose chance of answering pays for its length, and always the one that
-    matched."""
+    """Keep the sentences whose chance of holding the answer is high enough for their length.
+
+    The first hit is always kept, and so is the sentence by which a kept hit matched.
+    """
     kept, threshold, required = [], _threshold(hits), _always_shown(hits)
     for hit, chance in zip(hits, _hit_chances(hits), strict=True):
         must_stay = hit is hits[0] or hit.memory.id in required
@@ -58,7 +60,7 @@ def trimmed(hits: list[Hit], question: Question) -> list[Hit]:
 
 
 def within_tokens(question: Question, hit: Hit, tokens: int) -> Hit:
-    """The sentence that matched, and the likeliest others that fit."""
+    """Cut a hit to the sentence that matched, and the likeliest others that fit."""
     if clip(hit.text, tokens) == hit.text:
         return hit
     parts = sentences(hit.text)
@@ -74,7 +76,7 @@ def within_tokens(question: Question, hit: Hit, tokens: int) -> Hit:
 
 
 def without_repeats(hits: list[Hit]) -> list[Hit]:
-    """Drop a hit that repeats a better one, by the test that the write gate uses."""
+    """Drop each hit that repeats a better one, by the same test as is used on writing."""
     kept: list[Hit] = []
     alike: defaultdict[tuple[object, ...], list[str]] = defaultdict(list)
     for hit in hits:
@@ -102,12 +104,15 @@ def _likeliest(parts: list[str], chances: list[float], room: int) -> list[int]:
 
 
 def _threshold(hits: list[Hit]) -> float:
-    """Whoever asks for more than ten hits wants the long shots too."""
+    """The least chance per character that is shown. It falls when over ten hits are asked for."""
     return weights.CHANCE_A_CHARACTER * min(1, 10 / len(hits)) ** 2
 
 
 def _always_shown(hits: list[Hit]) -> set[str]:
-    """These are there for what they say of the likely hits, which no score measures."""
+    """The ids of hits that are shown whatever their score.
+
+    These were reached by a link, or are an earlier version or a correction of a likely hit.
+    """
     least = 2 * _LINE_CHARS * _threshold(hits)
     likely = [hit for hit, chance in zip(hits, _hit_chances(hits), strict=True) if chance >= least]
     return {
@@ -119,7 +124,7 @@ def _always_shown(hits: list[Hit]) -> set[str]:
 
 
 def _may_correct(hit: Hit, other: Hit) -> bool:
-    """A later note in the same words, which differs by a sign or an operator if at all."""
+    """Whether `hit` is a later note with the same words, which may differ by a sign or operator."""
     is_later = hit.memory.is_note and hit.is_current and hit.memory.at > other.memory.at
     return is_later and len(hit.text) <= _WHOLE_NOTE_CHARS and terms(hit.text) == terms(other.text)
 
@@ -135,6 +140,8 @@ def _is_earlier_version(hit: Hit, other: Hit) -> bool:
 
 
 def _hit_chances(hits: list[Hit]) -> list[float]:
+    """For each hit, the chance that it is the one that holds the answer."""
+
     def merit(hit: Hit) -> float:
         adjusted = (hit.signals.get(name, 0) * by for name, by in weights.IN_A_REPLY.items())
         return (hit.score + sum(adjusted)) / weights.TEMPERATURE

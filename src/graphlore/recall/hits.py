@@ -1,4 +1,4 @@
-"""A memory as an answer shows it. Its words come from the log, checked, and not from the store."""
+"""A hit: a memory as an answer shows it. Its text is read from the log, not from the store."""
 
 from dataclasses import dataclass, field, replace
 from datetime import datetime
@@ -31,9 +31,10 @@ class Hit:
         return self if flag in self.flags else replace(self, flags=(*self.flags, flag))
 
     def cut_to(self, text: str) -> "Hit":
+        """The same hit with only a part of its text, flagged as an excerpt."""
         if text == self.text:
             return self
-        # Apart from its title, part of a rejected record would read as if it held.
+        # Without its status, an excerpt of a rejected decision record would seem to be in force.
         status = self.memory.record_status
         text = f"(status: {status}) {text}" if status and "(status: " not in text else text
         return replace(self, text=text).flagged("excerpt")
@@ -60,7 +61,7 @@ class Hit:
 
 
 def read_hit(project: Project, id: str, now: datetime) -> Hit | None:
-    """None if the memory is forgotten, or its event is damaged."""
+    """Read a memory from the log. None if it is forgotten, or its event is damaged."""
     with project.journal.reading() as db:
         memory, standing = Memory.of(project.journal.event(id, db)), ledger.standing(db, id)
     if memory is None or standing is None:

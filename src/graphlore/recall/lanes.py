@@ -1,4 +1,4 @@
-"""Asking the store: the lanes in parallel, then their passages with their neighbours."""
+"""Run the search lanes in parallel, then fetch the passages they found and their neighbours."""
 
 import time
 from collections import Counter
@@ -51,7 +51,7 @@ def gather(
     most_postings: int = _MOST_POSTINGS,
     embed: Callable[[Embedder, str], Vector] = Embedder.question,
 ) -> Gathered:
-    """A lane that fails is named in `lacks`, and the others answer."""
+    """Run the lanes for a question. A lane that fails is named in `lacks`, and the rest go on."""
     found, store, view = Gathered(), project.store, question.view
     windows = {"": view} | _windows(question, off)
     widths = {name: _WINDOW_WIDTH if name else width for name in windows}
@@ -89,7 +89,7 @@ def gather(
     best = _best_memories(found.lanes)
     if question.totals.links and best and "traversal" not in off:
         linked = follow_links(store, [Ref(MEMORY, id) for id in best[:_LINKED_FROM]], view)
-        halved = {id: strength / 2 for id, strength in linked.items()}  # a hit is less sure a start
+        halved = {id: strength / 2 for id, strength in linked.items()}  # a hit may be off the topic
         found.lanes["traversal"] = halved | found.lanes.get("traversal", {})
     if ids := list(dict.fromkeys(id for scores in found.lanes.values() for id in scores)):
         around = [] if "spread" in off else best[:_SPREAD_FROM]
@@ -105,14 +105,17 @@ def mention_counts(project: Project, view: View, entities: Iterable[str]) -> dic
 
 
 def _searched_terms(question: Question, most_postings: int) -> list[str]:
-    """The rarest, up to a fixed cost. The others still count when the candidates are scored."""
+    """The rarest terms, up to a fixed cost. The others still count when candidates are scored."""
     rarest = sorted(question.counts, key=question.counts.__getitem__)
     costs = accumulate(question.counts[term] for term in rarest)
     return rarest[: max(_LEAST_TERMS, sum(cost <= most_postings for cost in costs))]
 
 
 def _windows(question: Question, off: Collection[str]) -> dict[str, View]:
-    """What gets lanes of its own, so that the rest cannot crowd it out."""
+    """The subsets of memories that get lanes of their own, so that the rest cannot crowd them out.
+
+    These are notes, memories from the time asked about, and recent ones.
+    """
     view, totals, windows = question.view, question.totals, {}
     if 0 < totals.notes < totals.memories - _WINDOW_WIDTH and not view.kind and "notes" not in off:
         windows[" notes"] = replace(view, notes_only=True)
@@ -126,13 +129,16 @@ def _windows(question: Question, off: Collection[str]) -> dict[str, View]:
 
 
 def _worth_a_vector_lane(windows: dict[str, View], question: Question) -> dict[str, View]:
-    """Plentiful notes turn up in the main lane, and their own would cost more than any other."""
+    """Leave out the notes' own vector lane when there are many notes.
+
+    It would be the slowest, and the main lane finds them anyway.
+    """
     are_few = question.totals.notes <= _MOST_NOTES_BY_MEANING
     return {name: view for name, view in windows.items() if are_few or not view.notes_only}
 
 
 def _exact(project: Project, question: Question, width: int) -> Scores:
-    # A speaker has said too much to search by, unless the name is all that was asked.
+    # A speaker's name matches too many turns to search by, unless it is the whole question.
     only_names = question.speakers if question.topic == question.text else []
     entities = dict.fromkeys(only_names, 1.0) | question.entities
     scores: Scores = {}
@@ -157,7 +163,10 @@ def _traversal(project: Project, question: Question) -> Scores:
 
 
 def _best_memories(lanes: dict[str, Scores]) -> list[str]:
-    """Ranks only choose where to look further; the scores are worked out afterwards."""
+    """The memories whose neighbours and links are fetched too, by reciprocal rank fusion.
+
+    This does not affect scores, which are computed afterwards.
+    """
     votes: Counter[str] = Counter()
     for name, scores in lanes.items():
         if name.startswith(("keyword", "vector")):

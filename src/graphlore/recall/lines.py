@@ -1,4 +1,4 @@
-"""A hit as one compact line of text."""
+"""Format a hit as one compact line of text."""
 
 from datetime import date, datetime, time
 from typing import Any
@@ -12,7 +12,11 @@ _OLD_DAYS = 60
 
 
 def hit_lines(hits: list[Hit], now: datetime) -> list[str]:
-    """Old hits show their age, since a model may not know the date. A run of one age, once."""
+    """One line for each hit.
+
+    Old hits show their age, since a model may not know today's date. An age is left out when the
+    line before has the same one.
+    """
     ages = [_age((now - hit.memory.at).days) for hit in hits]
     steps = zip(hits, ages, [None, *ages], strict=False)
     return [hit_line(hit, None if age == before else age) for hit, age, before in steps]
@@ -35,7 +39,10 @@ def hit_line(hit: Hit, age: str | None = None) -> str:
 
 
 def _day(at: datetime) -> date:
-    """The asker's. A date that was given with no time is that date in every zone."""
+    """The date in the asker's time zone.
+
+    One that was given with no time is the same in every zone.
+    """
     return (at if at.time() == time.min else in_zone(at, asker_zone())).date()
 
 
@@ -48,7 +55,7 @@ def _place(place: dict[str, Any] | None) -> str | None:
     spot = (
         f":{place['line']}" if "line" in place else f" p.{place['page']}" if "page" in place else ""
     )
-    return f"in {path}{spot}".replace("[", "(").replace("]", ")")  # no file's name ends the tags
+    return f"in {path}{spot}".replace("[", "(").replace("]", ")")  # or a path could end the tags
 
 
 def _age(days: int) -> str | None:

@@ -1,4 +1,4 @@
-"""Which sentence of a hit matched the question, so that no excerpt leaves it out."""
+"""Find which sentence of a hit matched the question, so that no excerpt leaves it out."""
 
 from contextlib import suppress
 
@@ -13,7 +13,7 @@ _MOST_EMBEDDED = 32  # sentences for one answer, since each takes a few millisec
 
 
 class SentenceMatcher:
-    """One serves one answer. It embeds only when asked, and keeps the vectors nowhere."""
+    """Made for one question. It embeds sentences only when needed, and stores no vectors."""
 
     def __init__(self, question: Question, embedder: Embedder | None, probe: Probe | None) -> None:
         self._question = question
@@ -22,7 +22,8 @@ class SentenceMatcher:
         self._cosines: dict[str, float] = {}
 
     def best_of(self, sentences: list[str]) -> int | None:
-        """The one with most of the question's words, or else the nearest in meaning."""
+        """The index of the sentence with most of the question's words, or else the nearest in
+        meaning."""
         weights = self._question.terms
         held = [sum(weights.get(term, 0) for term in set(terms(each))) for each in sentences]
         by_words = held.index(max(held)) if max(held) else None

@@ -1,4 +1,4 @@
-"""Changed facts that share no key: the later value goes first, and the earlier is flagged."""
+"""Detect facts that changed without sharing a key: rank the newer first, and flag the older."""
 
 from dataclasses import replace
 from datetime import datetime
@@ -11,7 +11,7 @@ COMPARED = 12  # of the best hits
 
 
 def newer_values_first(hits: list[Hit]) -> list[Hit]:
-    """The versions of a fact keep the places that they earned, but take them newest first."""
+    """Reorder each fact's versions, newest first, among the positions that they already hold."""
     hits = list(hits)
     compared = range(min(COMPARED, len(hits)))
     family = {place: {place} for place in compared}

@@ -1,4 +1,4 @@
-"""A question, as the lanes and the ranking need it."""
+"""Analyse a question into the terms, entities and times that the lanes and the ranking use."""
 
 import math
 import re
@@ -47,7 +47,10 @@ class Question:
     totals: lexicon.Totals
 
     def within(self, span: Span) -> "Question":
-        """Asked about a time that is over, it also sees the versions that held then."""
+        """Limit the question to a span of time.
+
+        For a past one, include the versions that held then.
+        """
         if span.end > self.view.now:
             return replace(self, span=span)
         # "Before the release" asks what held just before it, not all that ever held.
@@ -97,7 +100,7 @@ def read_question(
 
 
 def _patterns_for(db: Connection, keys: list[str], agent: str | None) -> frozenset[str]:
-    """Those that cover the files asked about, and that some memory is about."""
+    """The glob patterns that cover the files asked about, and that some memory is about."""
     files = islice((key for key in keys if kind_of(key) == "file"), _MOST_FILES)
     patterns = [pattern for file in files for pattern in usual_patterns(file)]
     return frozenset(lexicon.memories_with(db, patterns, agent) if patterns else ())
@@ -113,7 +116,10 @@ def entity_rarity(count: int, totals: lexicon.Totals) -> float:
 
 
 def _topic(text: str, speakers: list[str]) -> str | None:
-    """A speaker's name is in the other side's turns ("Thanks, Ann"), so it misleads as a word."""
+    """The text without the speakers' names, or None if nothing else is left.
+
+    A name mostly occurs in the other speaker's turns ("Thanks, Ann"), so it misleads as a keyword.
+    """
     for name in speakers:
         text = re.sub(rf"\s*\b{re.escape(name)}\b(?:['’]s)?", "", text, flags=re.IGNORECASE)
     return text if re.search(r"\w", text) else None

@@ -1,4 +1,4 @@
-"""From candidates to an order: a weighted sum of signals, the same for both stores."""
+"""Rank candidates by a weighted sum of signals, in the same way for both stores."""
 
 from collections.abc import Collection
 from dataclasses import dataclass, replace
@@ -30,7 +30,7 @@ class Ranked:
 
 
 def rank(candidates: Candidates, off: Collection[str]) -> list[Ranked]:
-    """Each memory once, by its best passage. Of two that score alike, the later comes first."""
+    """Rank each memory by its best passage. Of two with the same score, the later comes first."""
     passages = candidates.passages
     shares = np.zeros((len(passages), len(WEIGHTS)))
     for number, (name, weight) in enumerate(WEIGHTS.items()):

@@ -19,7 +19,11 @@ def leave_receipt(
     session: str | None = None,
     **ids: str,
 ) -> None:
-    """Only a digest of the query is kept: its words may be the very ones that get forgotten."""
+    """Log that these hits were shown.
+
+    Only a digest of the query is stored, since its words may be those of a memory that is later
+    forgotten.
+    """
     if project.settings.receipts:
         links = {"verb": verb, "shown": [hit.memory.id for hit in shown], **ids}
         if session:

@@ -1,4 +1,4 @@
-"""An answer as the text or the JSON that the caller gets."""
+"""Render an answer as text or as JSON."""
 
 from collections.abc import Collection
 from dataclasses import replace
@@ -20,7 +20,7 @@ TEXT_TOKENS = 1500
 def text_reply(
     answer: Answer, max_tokens: int | None, explain: bool, off: Collection[str]
 ) -> tuple[str, list[Hit]]:
-    """By default only what is worth its tokens. Given `max_tokens`, all that fits."""
+    """The text, and the hits in it. Weak hits are left out, unless `max_tokens` is given."""
     budget = max_tokens or TEXT_TOKENS
     answer, found = _with_short_warnings(answer, budget // 2), answer.retrieved
     notes = [f"degraded: {as_data(reason)}" for reason in answer.degraded]
@@ -31,7 +31,7 @@ def text_reply(
 
     question = found.question
     hits = answer.hits
-    if not (question.shape.about_change or "duplicates" in off):  # a value may have come back
+    if not (question.shape.about_change or "duplicates" in off):  # A, B, A is a history
         hits = without_repeats(hits)
     distinct = len(hits)
     if not (max_tokens or explain or "trim" in off):

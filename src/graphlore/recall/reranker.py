@@ -1,4 +1,4 @@
-"""An optional second opinion on the best hits, from a cross-encoder."""
+"""Optionally rescore the best hits with a cross-encoder."""
 
 from dataclasses import replace
 
@@ -10,7 +10,8 @@ RERANKED = 30
 
 
 def reranked(reranker: Reranker, query: str, hits: list[Hit]) -> list[Hit]:
-    """It adds to the score and does not replace it: it knows nothing of time or neighbours."""
+    """Add the model's score to each hit's own, since the model knows nothing of time or
+    neighbours."""
     logits = reranker.scores(query, [hit.text for hit in hits[:RERANKED]])
     least = min(logits, default=0)  # so that none falls below a hit that was not reranked
     gains = [RERANKER * (logit - least) for logit in logits]

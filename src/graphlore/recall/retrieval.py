@@ -1,4 +1,4 @@
-"""One question's ranking, with the further searches that its wording calls for."""
+"""Rank memories for one question, with extra searches for its parts or for an event it names."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -59,7 +59,7 @@ def retrieve(
 
 
 def _files_matching(project: Project, question: Question, about: Sequence[str]) -> list[str]:
-    """For a pattern in `about`: the files that it matches, among those that candidates name."""
+    """The files that match a pattern in `about`, among those that the candidates mention."""
     if not (patterns := [entity_key(name) for name in about if is_glob(name)]):
         return []
     passages = gather(project, question, LANE_WIDTH, project.settings.signals_off).passages
@@ -95,7 +95,7 @@ def _with_best_of(whole: Retrieved, parts: list[Retrieved]) -> Retrieved:
 
 
 def _time_of(project: Project, event: Event, found: Retrieved) -> Span | None:
-    """The side of an event that is asked about, if a memory holds every word of its name."""
+    """The time before or after an event, if some memory has every word of the event's name."""
     for ranked in found.ranked[:3]:
         passage = ranked.passage
         if found.question.terms.keys() <= set(passage.terms.split()):

@@ -1,4 +1,4 @@
-"""A whole search: catch up, retrieve, and read the best memories from the log."""
+"""Run a search: bring the store up to date, rank, and read the best memories from the log."""
 
 import math
 import time
@@ -21,7 +21,7 @@ from graphlore.runtime.project import Project
 from graphlore.store.contract import View
 from graphlore.util.progress import Progress, silent
 
-Ranker = Callable[[Project, Retrieved], list[Ranked]]  # a feature's say in the order
+Ranker = Callable[[Project, Retrieved], list[Ranked]]  # lets a feature reorder the results
 
 
 @dataclass
@@ -82,7 +82,7 @@ def _search(
 
 
 def merged(answers: dict[str, Answer], limit: int) -> Answer:
-    """One answer from several projects' own, each hit naming where it is from."""
+    """Merge the answers of several projects. Each hit names its project."""
     surest = max(
         answers.values(), key=lambda a: (a.confidence.label != "unlikely", a.confidence.chance)
     )
@@ -98,7 +98,10 @@ def merged(answers: dict[str, Answer], limit: int) -> Answer:
 
 
 def _level(answer: Answer) -> float:
-    """What moves an answer's scores so that its best hit stands by its confidence alone."""
+    """The offset that makes an answer's scores comparable with another project's.
+
+    With it, the score of the best hit depends only on the answer's confidence.
+    """
     best = max((hit.score for hit in answer.hits), default=0)
     return 2 * math.log(answer.confidence.chance + 1e-3) - best
 
@@ -131,13 +134,13 @@ def _hits(project: Project, found: Retrieved, degraded: list[str]) -> Iterator[H
         elif "retracted" not in hit.flags or view.history or view.known_at:
             if len(passages := hit.memory.passage_texts()) > 1:
                 hit = hit.cut_to(passages.get(ranked.passage.id, ""))
-            # Turns and commits come in tens, and looking into each would slow every answer.
+            # Matching the sentences of every turn and commit would slow each answer down.
             its_matcher = matcher if hit.memory.is_note or not place else None
             yield replace(hit, score=ranked.score, signals=ranked.signals(), matcher=its_matcher)
 
 
 def _with_changes_marked(hits: list[Hit], found: Retrieved) -> list[Hit]:
-    """A question about an earlier time keeps its order: the newer value is not its answer."""
+    """Flag outdated hits, and put newer values first unless the question is about the past."""
     marked = newer_values_first(hits)
     question = found.question
     is_over = question.span and question.span.end < question.view.now

@@ -1,4 +1,4 @@
-"""What ranking looks at. Each signal is a pure function that gives every candidate a number."""
+"""The ranking's signals. Each is a pure function that gives every candidate a number."""
 
 import math
 from collections import defaultdict
@@ -34,7 +34,7 @@ def vector(c: Candidates) -> Column:
 
 @signal
 def exact(c: Candidates) -> Column | float:
-    """The share, by rarity, of the question's entities that it mentions."""
+    """The share of the question's entities that the passage mentions, weighted by rarity."""
     named = c.question.entities
     if not named:
         return 0
@@ -44,7 +44,7 @@ def exact(c: Candidates) -> Column | float:
 
 @signal
 def traversal(c: Candidates) -> Column | float:
-    """A link brings what the question's words miss, so it adds little to what they match."""
+    """How strongly links lead to the passage. It counts for less if the keywords match too."""
     reached = c.found.lanes.get("traversal")
     if not reached:
         return 0
@@ -54,14 +54,14 @@ def traversal(c: Candidates) -> Column | float:
 
 @signal
 def context(c: Candidates) -> Column:
-    """How much of the question it holds, together with the two turns before it."""
+    """How much of the question is in the passage and the two turns before it."""
     said = best_of(c.frequency, c.memory)
     return c.weigh(c.frequency + said[c.one_back] + said[c.two_back] > 0, c.rarity)
 
 
 @signal
 def session_keyword(c: Candidates) -> Column:
-    """BM25 of its session, as far as that was gathered."""
+    """The BM25 score of the passage's session, over those of its turns that were found."""
     frequency = np.zeros((c.session.max() + 1, c.frequency.shape[1]))
     np.add.at(frequency, c.session, c.frequency)
     rarities = np.array([rarity(n, len(frequency)) for n in (frequency > 0).sum(axis=0)])
@@ -75,7 +75,7 @@ def session_vector(c: Candidates) -> Column:
 
 @signal
 def reply(c: Candidates) -> Column:
-    """The turn before it asks something like the question."""
+    """How much the turn before this one asks something like the question."""
     return best_of(c.turns_that(Trait.ASKS) * c.closeness, c.memory)[c.one_back]
 
 
@@ -107,7 +107,7 @@ def _affinity(c: Candidates) -> Column:
 
 @signal
 def date(c: Candidates) -> Column | float:
-    """It is from the time that the question names, or is the version that held then."""
+    """How near the passage is to the time that the question names, or whether it held then."""
     if c.question.span is None:
         return 0
     start, end = (moment.timestamp() for moment in c.question.span)
@@ -125,7 +125,7 @@ def date(c: Candidates) -> Column | float:
 
 @signal
 def speaker(c: Candidates) -> Column | float:
-    """It was said by the one person whom the question names."""
+    """Whether it was said by the one person whom the question names."""
     if len(c.question.speakers) != 1:
         return 0
     names = {p.speaker for p in c.passages if p.speaker}
@@ -135,19 +135,19 @@ def speaker(c: Candidates) -> Column | float:
 
 @signal
 def assistant(c: Candidates) -> Column | float:
-    """A question about the asker is answered by the asker's own words."""
+    """Marks the assistant's turns when users ask about themselves, so that their own words win."""
     return c.column(lambda p: p.speaker == "assistant") if c.question.shape.about_the_asker else 0
 
 
 @signal
 def turn(c: Candidates) -> Column:
-    """Talk ranks below what was written down, though it gains from its neighbours."""
+    """Marks turns of a conversation, which rank below notes."""
     return c.is_turn
 
 
 @signal
 def commit(c: Candidates) -> Column:
-    """Among thousands of imported commits some match by chance, and would bury the few notes."""
+    """Marks commits. Among thousands, some match by chance and would bury the few notes."""
     return c.column(lambda p: p.kind == "commit")
 
 
@@ -168,13 +168,13 @@ def number(c: Candidates) -> Column:
 
 @signal
 def opening(c: Candidates) -> Column:
-    """A session's first exchange says what it is about."""
+    """Marks a session's first exchange, which usually says what it is about."""
     return c.is_turn * c.column(lambda p: p.position < 2)
 
 
 @signal
 def length(c: Candidates) -> Column:
-    """A very short turn rarely holds a fact."""
+    """Lowers very short turns, which rarely hold a fact."""
     return c.is_turn * np.log((np.minimum(c.length, 60) + 5) / 65)
 
 

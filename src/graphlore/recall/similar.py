@@ -1,4 +1,4 @@
-"""Current memories that a new one may repeat or contradict, for its writer to settle."""
+"""Find the current memories that a new one may repeat or contradict."""
 
 from graphlore.embed.embedder import Embedder
 from graphlore.recall.hits import Hit, read_hit
@@ -10,10 +10,18 @@ from graphlore.store.passage import Passage
 from graphlore.text.passages import PASSAGE_CHARS
 from graphlore.text.terms import STOP_TERMS, query_terms
 
-_OFF = ("notes", "exact", "traversal", "spread", "date", "timeline", "speaker")  # it is no question
+_OFF = (
+    "notes",
+    "exact",
+    "traversal",
+    "spread",
+    "date",
+    "timeline",
+    "speaker",
+)  # for questions only
 _MOST = 3
 _CANDIDATES = 10
-_MOST_POSTINGS = 2000  # what is alike shares the rare words
+_MOST_POSTINGS = 2000  # similar texts share their rare words
 _ALIKE_COSINE = 0.6
 _ALIKE_OVERLAP = 0.4
 

@@ -17,7 +17,7 @@ CountMentions = Callable[[Iterable[str]], dict[str, int]]
 
 
 def follow_links(store: Store, starts: Iterable[Ref], view: View) -> Scores:
-    """Links, the memories they lead to, and those that mention the entities they lead to.
+    """Score links, the memories they lead to, and those that mention the entities they lead to.
 
     Strength fades with each hop and is shared out at each fork, as in personalised PageRank.
     """
@@ -47,7 +47,7 @@ def follow_links(store: Store, starts: Iterable[Ref], view: View) -> Scores:
 def follow_mentions(
     store: Store, starts: Iterable[str], view: View, count: CountMentions
 ) -> Scores:
-    """Chains that nobody linked: one memory names A and B, another B and C, where B is rare."""
+    """Follow chains with no links: one memory names A and B, another B and C, and B is rare."""
     entities = dict.fromkeys(starts, 1.0)
     visited = set(entities)
     scores: Scores = {}

@@ -55,10 +55,10 @@ SENTENCE = {
     "wanted_amount": 1.0,
     "opens_a_note": 1.5,
 }
-# Which hit holds it. A good session lifts all of its turns, but only one of them has the words.
+# Which hit holds the answer. Session signals count for less, since they lift every turn alike.
 IN_A_REPLY = {"session_keyword": -0.3, "session_vector": -0.3, "assistant": 1.5}
 TEMPERATURE = 1.2
-CHANCE_A_CHARACTER = 1e-4  # what a sentence must offer to be shown
+CHANCE_A_CHARACTER = 1e-4  # the least chance per character for a sentence to be shown
 
 # Steps that are not a term of the score, and can be switched off like one.
 STEPS = ("notes", "spread", "event", "compound", "timeline", "outdated", "duplicates", "trim")

@@ -1,1 +1,1 @@
-"""Pure functions over text: terms, entities, passages, times and token counts."""
+"""Pure functions over text: terms, names, passages, times and token counts."""

@@ -1,4 +1,4 @@
-"""Candidates for what some bytes were before one bit of them flipped."""
+"""List the byte strings that differ from a given one by a single bit, to repair damage."""
 
 from collections.abc import Iterator
 

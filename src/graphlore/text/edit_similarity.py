@@ -1,4 +1,4 @@
-"""How much of a text survives in an edited version of it."""
+"""Measure how much of a text survives in an edited version of it."""
 
 import re
 from functools import lru_cache

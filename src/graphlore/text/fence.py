@@ -12,7 +12,7 @@ _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
 def as_data(text: str) -> str:
-    """Stored text cannot close the fence, pose as another hit, or drive a terminal."""
+    """Escape stored text, so that it cannot close the fence, pose as a hit or drive a terminal."""
     lines = (line.rstrip() for line in text.strip().splitlines())
     return defused("\n  ".join(line for line in lines if line))
 

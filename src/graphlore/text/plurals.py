@@ -1,4 +1,4 @@
-"""A number with its noun."""
+"""Write a number with its noun, in the singular or the plural."""
 
 
 def counted(number: int, noun: str) -> str:

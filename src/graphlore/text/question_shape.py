@@ -1,4 +1,4 @@
-"""The shape of an English question: what it wants, and what parts it has."""
+"""Classify an English question: what kind of answer it wants, and what parts it has."""
 
 import re
 from typing import NamedTuple
@@ -65,7 +65,7 @@ class Shape(NamedTuple):
 
 
 class Event(NamedTuple):
-    """As in "before the 2.0 release"."""
+    """An event that bounds a question's time, as in "before the 2.0 release"."""
 
     bound: str
     name: str
@@ -88,7 +88,7 @@ def shape_of(text: str) -> Shape:
 
 
 def without_change_words(text: str) -> str:
-    """The versions of a fact do not say that it changed."""
+    """Remove words such as "changed", which the versions of a fact do not contain."""
     return _CHANGE_WORDS.sub("", text)
 
 

@@ -1,4 +1,4 @@
-"""Text into sentences. A line is one too, so that code and lists are not run together."""
+"""Split text into sentences. Each line is one too, so that code and lists are not run together."""
 
 import re
 

@@ -1,4 +1,4 @@
-"""What a text is like, whatever it is about. Worked out once, when it is projected."""
+"""Detect whether a text asks a question, tells a time or has a number."""
 
 import re
 from enum import IntFlag

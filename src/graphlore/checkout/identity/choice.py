@@ -1,4 +1,4 @@
-"""Choosing a folder's project: clones share one, and unrelated work never does."""
+"""Choose a folder's project. Clones share one, and unrelated repositories never do."""
 
 import logging
 from contextlib import suppress
@@ -46,7 +46,7 @@ def project_of(folder: Path, home: Path | None = None, *, keep: bool = True) -> 
 
 
 def _unchanged(places: list[Place], folder: Path, repository: Repository | None) -> str | None:
-    """The project, if nothing that bears on it has changed since its last use."""
+    """The folder's last project, if nothing that decides it has changed since."""
     entry = _latest(places, repository.place if repository else folder)
     if entry is None or entry.stamp != (config_stamp(repository.place) if repository else ""):
         return None
@@ -61,7 +61,7 @@ class _Chooser:
         self._visited: set[str] = set()
 
     def for_folder(self, folder: Path, dotfiles: Repository | None) -> str:
-        """Outside git it is named after its path, unless a repository has taken that name away."""
+        """A folder outside git is named after its path, unless a repository has taken that name."""
         name, inode = name_of_folder(folder), _inode(folder)
         gone = {
             place.project
@@ -94,7 +94,8 @@ class _Chooser:
         return self._list(entry)
 
     def _must_leave(self, repository: Repository, name: str) -> bool:
-        """Whether it has got a remote that the project's other checkouts do not have."""
+        """Whether the repository has a new remote that the project's other checkouts do not
+        have."""
         has_moved = (repository.mark or "").startswith(f"{name} ") and not repository.is_marked(
             name
         )
@@ -113,7 +114,8 @@ class _Chooser:
         )
 
     def _settle_moved_to(self, addresses: list[str]) -> None:
-        """Find the listed folders that have got one of these addresses since their last use."""
+        """Update the listed folders that have gained one of these addresses since their last
+        use."""
         for place in {place.folder: place for place in self._places}.values():
             folder = Path(place.folder)
             if place.folder in self._visited or config_stamp(folder) in ("", place.stamp):
@@ -159,12 +161,14 @@ class _Chooser:
         return name if has_history(self._home, name) else None
 
     def _with_same_first_commit(self, repository: Repository) -> list[str]:
-        """Projects whose repository had no remote, and is no longer there to say if it got one."""
+        """Projects with the same first commit, whose repository had no remote and has since
+        gone."""
         lost = [p for p in self._places if p.first_commit and not config_stamp(Path(p.folder))]
         first = lost and repository.remote and repository.first_commit()
         return [place.project for place in lost if place.first_commit == first]
 
     def _list(self, entry: Place) -> str:
+        """Add the entry to the home's list, merged with an earlier one, and return its project."""
         for old in list(self._places):
             if (old.folder, old.project) == (entry.folder, entry.project):
                 entry.left, entry.since = entry.left or old.left, old.since

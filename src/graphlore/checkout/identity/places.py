@@ -40,7 +40,10 @@ class Place:
 
 
 def read_places(home: Path) -> list[Place]:
-    """Oldest first. Without the list, every repository still has the name that is kept in it."""
+    """The list, oldest first.
+
+    If it is lost, each repository still has its name in its git config.
+    """
     try:
         return [Place(**entry) for entry in json.loads((home / PLACES_FILE).read_bytes())]
     except (OSError, TypeError, ValueError):
@@ -49,7 +52,7 @@ def read_places(home: Path) -> list[Place]:
 
 @contextmanager
 def editing_places(home: Path) -> Iterator[list[Place]]:
-    """In a home that cannot be written to, the changes are dropped."""
+    """Lock the list, and save it afterwards. In a read-only home, the changes are dropped."""
     with ExitStack() as stack:
         with suppress(OSError):
             make_private_folder(home)

@@ -1,4 +1,4 @@
-"""Other projects that may hold some of a folder's memory."""
+"""Find other projects that may hold some of a folder's memory."""
 
 from pathlib import Path
 from typing import NamedTuple
@@ -60,7 +60,7 @@ def _entry_of(folder: Path, members: list[Place]) -> Place | None:
 
 
 def _is_inside(place: Place, repository: Place) -> bool:
-    """A folder that is now a part of the repository, and had a project of its own before."""
+    """Whether a folder that had its own project is now a part of the repository."""
     folder = Path(place.folder)
     if not folder.is_relative_to(repository.folder):
         return False

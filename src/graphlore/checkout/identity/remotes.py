@@ -1,4 +1,4 @@
-"""A remote's address, `host/path`, which is the same however its URL is spelled."""
+"""Normalise a remote's URL to `host/path`, however it is spelled."""
 
 import ipaddress
 import re
@@ -41,7 +41,7 @@ def as_written(url: str) -> str | None:
 
 
 def addresses_of(written: str, expanded: str) -> list[str]:
-    """All that a remote goes by, first the one that most machines would agree on.
+    """All the addresses of a remote, starting with the one that most machines would agree on.
 
     `expanded` is the URL after git's `insteadOf`. That may be one machine's mirror, so it comes
     first only when the written host is a shorthand, such as `gh:`.
@@ -104,7 +104,7 @@ def _host_names(file: Path, alias: str, depth: int) -> Iterator[str]:
 
 
 def _is_a_route(host: str) -> bool:
-    """A tunnel or a bare IP address says how to reach a host, and not which host it is."""
+    """Whether it is localhost or an IP address, which says how to reach a host but not which."""
     with suppress(ValueError):
         return bool(ipaddress.ip_address(host))
     return host == "localhost"

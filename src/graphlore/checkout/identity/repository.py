@@ -1,4 +1,4 @@
-"""What a git repository says about itself: its remote, and the project's name kept in it."""
+"""Read a repository's remote, and read and write the project's name in its git config."""
 
 from contextlib import suppress
 from functools import cached_property
@@ -16,7 +16,7 @@ _MARK_KEY = "graphlore.seen"  # "NAME REMOTE" at the last use, which shows that 
 
 
 class Repository:
-    """One for all of a repository's worktrees."""
+    """A repository's identity, which all of its worktrees share."""
 
     def __init__(self, git_folder: Path, asked_in: Path) -> None:
         self._git_folder, self._asked_in = git_folder, asked_in
@@ -42,20 +42,23 @@ class Repository:
 
     @classmethod
     def at(cls, place: Path) -> "Repository | None":
-        """Not one that merely encloses the place."""
+        """The repository at exactly this place, and not one that only encloses it."""
         found = cls.around(place)
         is_here = found and (found.place == _place(place) or (place / ".git").is_file())
         return found if is_here else None
 
     def owns(self, folder: Path) -> bool:
-        """A repository of dotfiles owns only the folders in which it tracks a file."""
+        """Whether the folder belongs to it.
+
+        One of dotfiles owns only folders with tracked files.
+        """
         if folder == self.place or not is_above_projects(self.place):
             return True
         return ask_git(folder, "ls-files") is not None
 
     @property
     def remote(self) -> str:
-        """As it is written, less any login; empty if there is none."""
+        """The remote's address as it is written, without a login. Empty if there is none."""
         if not self._url:
             return ""
         return self._url if local_path(self._url) else as_written(self._url) or ""
@@ -66,7 +69,7 @@ class Repository:
         return Repository.at(self._source_path) if self._source_path else None
 
     def addresses(self, hops: int = MOST_HOPS) -> list[str]:
-        """Where its work is published, or else where it is. Clones have an address in common."""
+        """The remote's addresses, or else the repository's own path. Clones have one in common."""
         if self._source_path:
             beyond = self.source.addresses(hops - 1) if hops and self.source else []
             return [*beyond, f"file:{self._source_path}"]
@@ -81,7 +84,10 @@ class Repository:
         return named(label, f"{git_folder}:{git_folder.stat().st_ino}")
 
     def own_name(self, hops: int = MOST_HOPS) -> str:
-        """The name that needs no home. Logs hold it, so its rule must not change."""
+        """The project's name, from the repository alone.
+
+        Logs hold it, so the rule must not change.
+        """
         if self.kept_name:
             return self.kept_name
         if Path(self._origin_url).is_absolute():
@@ -95,6 +101,7 @@ class Repository:
         return self.mark == f"{name} {self.remote}"
 
     def keep(self, name: str) -> None:
+        """Write the project's name to the git config."""
         if name != self.kept_name:
             self._ask("config", "--local", _NAME_KEY, name)
         if not self.is_marked(name):
@@ -121,7 +128,7 @@ def repository_name(folder: Path) -> str | None:
 
 
 def config_stamp(place: Path) -> str:
-    """It changes with a repository's config, and is empty where there is no repository."""
+    """A value that changes with a repository's config. Empty where there is no repository."""
     for config in (place / ".git/config", place / "config"):
         with suppress(OSError):
             if config.with_name("HEAD").is_file():

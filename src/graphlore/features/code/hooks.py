@@ -1,4 +1,4 @@
-"""The code's part in hooks: indexing what an agent edits, and sparing it a second read."""
+"""Hook steps that index an edited file, and answer a repeated read with the file's outline."""
 
 from graphlore.checkout.languages import language_of
 from graphlore.features.code.index import index_files, is_indexed
@@ -19,7 +19,10 @@ def _index_edited(hook: Hook) -> None:
 
 
 def _outline_instead_of_reread(hook: Hook) -> Advice | None:
-    """A refusal takes the note away, so the second try always goes through."""
+    """Refuse the second read of an unchanged file, and give its outline.
+
+    A third read goes through.
+    """
     given = {name for name, value in (hook.event.input or {}).items() if value}
     if len(hook.event.paths) != 1 or given & _OF_A_PART:
         return None
@@ -39,7 +42,7 @@ def _outline_instead_of_reread(hook: Hook) -> Advice | None:
 
 
 def _forget_reads(hook: Hook) -> None:
-    """Whatever has started, nothing says that the agent still has what it read."""
+    """After a start or a compaction, the agent may no longer have the files that it read."""
     hook.notes.pop(_READ, None)
 
 

@@ -1,4 +1,4 @@
-"""Which of the repository's files an import means, by each language's conventions."""
+"""Resolve imports to the repository's files, by each language's conventions."""
 
 import re
 from collections import defaultdict
@@ -110,7 +110,7 @@ class Resolver:
 
     @cached_property
     def _go_modules(self) -> list[tuple[str, str]]:
-        """Each with its folder, the longest name first."""
+        """The Go modules and their folders, the longest name first."""
         sources = filter(None, map(self._read, self._by_name.get("go.mod", [])))
         found = [
             (match[1].decode(errors="replace"), dirname(source.path))
@@ -126,7 +126,7 @@ class Resolver:
         return self._first([join(folder, "lib.rs"), join(folder, "main.rs")])
 
     def _longest(self, starts: list[str], parts: list[str], endings: Iterable[str]) -> list[str]:
-        """The file of the longest run of `parts`: the rest are names inside it."""
+        """The file for the longest prefix of `parts`. The remaining parts are names inside it."""
         runs = (parts[:end] for end in range(len(parts), 0, -1))
         return self._first(
             join(start, *run) + ending for run in runs for start in starts for ending in endings

@@ -1,4 +1,4 @@
-"""What a file imports, as its own language spells it."""
+"""Read a file's imports, as its language spells them."""
 
 import re
 from collections.abc import Callable, Iterable, Iterator
@@ -15,7 +15,7 @@ _MAX_DEPTH = 20  # of Rust's nested lists
 
 
 def imports_in(source: Source) -> list[str]:
-    """Anywhere in the file. A name that is imported from a module follows the module's."""
+    """The imports anywhere in the file. An imported name is appended to its module's name."""
     from tree_sitter import QueryCursor
 
     language = language_of(source.path)

@@ -1,4 +1,4 @@
-"""`index`: the code is parsed beside the agent, and only what differs goes to the log."""
+"""`index`: parse the code beside the agent, and send only the changed files to the log."""
 
 from collections.abc import Collection
 from functools import partial
@@ -122,7 +122,7 @@ def _known(call: Call) -> dict[str, str]:
 
 
 def _describe(checkout: Checkout, resolver: Resolver, path: str) -> CodeFile | None:
-    """Imports are resolved every time, since another file's arrival can change what one means."""
+    """Parse a file. Its imports are resolved anew, since a new file can change what one means."""
     language = language_of(path)
     read = checkout.cache.get(
         ("imports", path), checkout.version_of(path), partial(_read, checkout, path)

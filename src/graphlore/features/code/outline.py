@@ -1,4 +1,4 @@
-"""`outline`: what a file holds and what is known about it, for a fraction of reading it."""
+"""`outline`: a file's symbols and the memories about it, in far fewer tokens than the file."""
 
 from bisect import bisect_right
 from collections.abc import Callable
@@ -165,7 +165,7 @@ def _memories(
 def _fitting(
     symbols: list[Symbol], budget: int, render: Callable[[list[Symbol]], str]
 ) -> list[Symbol]:
-    """Variables give way first, then members, and then the end of the file."""
+    """The symbols that fit. Variables are dropped first, then members, then the file's end."""
     order = sorted(symbols, key=lambda symbol: (symbol.kind == "variable", "." in symbol.name))
 
     def first(count: int) -> list[Symbol]:

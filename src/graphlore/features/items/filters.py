@@ -1,4 +1,4 @@
-"""LangGraph's filters: `{"topic": "food", "stars": {"$gte": 4}, "who": {"name": "Ada"}}`."""
+"""Apply LangGraph's filters, such as `{"topic": "food", "stars": {"$gte": 4}}`."""
 
 import operator
 from typing import Any
@@ -32,7 +32,7 @@ def _is_comparison(wanted: Any) -> bool:
 
 
 def _compares(value: Any, sign: str, other: Any) -> bool:
-    """An order is that of numbers, or else of text, such as dates. Anything else has none."""
+    """Compare as numbers, or else as text, such as dates. Other values have no order."""
     if sign not in _ORDERS:
         return bool(_OPERATORS[sign](value, other))
     try:

@@ -13,7 +13,7 @@ KIND = "item"
 
 
 def key_of(namespace: Sequence[str], name: str) -> str:
-    """The memory's key, by which the next `put` replaces it."""
+    """The key of an item's memory, by which the next `put` replaces it."""
     return f"item/{_digest([*namespace, name])}"
 
 

@@ -1,4 +1,4 @@
-"""The project at a glance."""
+"""`brief`: the project at a glance."""
 
 from datetime import datetime
 from itertools import zip_longest
@@ -47,7 +47,7 @@ def brief(call: Call, arguments: Brief) -> Reply:
     with project.journal.reading() as db:
         count = lexicon.totals(db).memories
 
-    # Nothing else bears on this part, not even the date, so a prompt cache holds it.
+    # This part depends only on pins and decisions, so it stays in a model's prompt cache.
     candidates = _lines(call, _latest(call, now, pinned=True) + _latest(call, now, "decision"))
     settled = pack(candidates, int(budget * _SETTLED_SHARE), _settled_text)
 

@@ -1,4 +1,4 @@
-"""`graph` and `entities`: a bounded piece of the graph, and where to begin looking."""
+"""`graph` and `entities`: the graph around one node, and the entities to start from."""
 
 from collections import Counter
 from collections.abc import Iterable
@@ -68,7 +68,10 @@ class _Neighbourhood:
         return ref
 
     def steps(self, centre: Ref) -> list[tuple[Ref, Neighbour]]:
-        """A hub's mentions come from `mentions`, which stops reading once it has enough."""
+        """The edges to show.
+
+        An entity's memories come from `mentions`, which stops at the limit.
+        """
         links = self._expand([centre], "RELATES", self._limit)
         if centre.label == MEMORY:
             kinds = ("MENTIONS", "DERIVED_FROM", "NEXT")

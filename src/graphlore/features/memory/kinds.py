@@ -1,4 +1,4 @@
-"""Catch a mistyped `kind`. Anyone may make one up, so it is unknown only while no memory has it."""
+"""Catch a mistyped `kind`. Users may invent kinds, so one is unknown only if no memory has it."""
 
 from typing import Any
 
@@ -19,7 +19,7 @@ def filters_by_kind(verb: Verb[Any]) -> bool:
 
 
 def check_asked_kind(call: Call, proceed: Proceed, arguments: Any) -> Reply:
-    """Refuse a near miss of a kind that is in use. For any other, list the kinds."""
+    """Refuse a likely typo of a kind that is in use. For another unknown kind, list the kinds."""
     kind = arguments.kind
     if getattr(arguments, "projects", None) or (kinds := _kinds_if_unknown(call, kind)) is None:
         return proceed(arguments)
@@ -32,7 +32,7 @@ def check_asked_kind(call: Call, proceed: Proceed, arguments: Any) -> Reply:
 
 
 def check_new_kind(call: Call, proceed: Proceed, arguments: Any) -> Reply:
-    """Say so when a write begins a kind that looks like a usual one."""
+    """Add a note when a write starts a new kind that looks like a typo of a usual one."""
     kind, kinds = arguments.kind, _kinds_if_unknown(call, arguments.kind)
     reply = proceed(arguments)
     if kinds is not None and (near := nearest_name(kind, [*KINDS, *kinds])):

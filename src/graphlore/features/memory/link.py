@@ -1,4 +1,4 @@
-"""Relating two things."""
+"""`link`: relate two entities or memories."""
 
 from pydantic import Field
 

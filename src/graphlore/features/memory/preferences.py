@@ -1,4 +1,4 @@
-"""A user's own preferences: kept once, on this machine, and told in every repository."""
+"""`prefer`: a user's own preferences, stored on this machine and shown in every repository."""
 
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
@@ -44,7 +44,10 @@ def prefer(call: Call, arguments: Prefer) -> Reply:
 
 
 def preferences(workspace: Workspace, session: str | None = None) -> list[dict[str, Any]]:
-    """The latest that fit a session's start, each with its `line`."""
+    """The latest preferences, each with its `line`.
+
+    For a session, only those that fit its budget.
+    """
     if not workspace.has_project(PERSONAL):
         return []
     with _without_server(workspace) as local:
@@ -61,7 +64,7 @@ def preferences(workspace: Workspace, session: str | None = None) -> list[dict[s
 
 
 def keep_personal(call: Call, proceed: Proceed, arguments: Any) -> Reply:
-    """Keep this project from a team server, where it would be everybody's."""
+    """Run calls for the personal project locally, since a team server would share it."""
     if call.project_name != PERSONAL or call.has_log:
         return proceed(arguments)
     with _without_server(call.workspace) as local:

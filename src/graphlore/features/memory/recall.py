@@ -1,4 +1,4 @@
-"""Asking memory a question."""
+"""`recall`: search the memories of one project or several."""
 
 import time
 from collections.abc import Sequence
@@ -91,6 +91,6 @@ def recall(call: Call, arguments: Recall) -> Reply:
 
 
 def _projects(call: Call, others: Sequence[str]) -> dict[str, Project]:
-    """The call's own, and those that it names."""
+    """The call's own project, and the others that it names."""
     names = call.readable_projects() if {"all", "*"}.intersection(others) else others
     return {call.project.name: call.project} | {name: call.open(name) for name in names}

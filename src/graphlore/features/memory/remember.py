@@ -1,4 +1,4 @@
-"""Recording a memory."""
+"""`remember`: record a memory, and list similar ones."""
 
 from concurrent.futures import wait
 from contextlib import suppress
@@ -52,7 +52,7 @@ class Remember(Arguments):
     meta: Meta | None = None
     cues: Cues | None = None
     private: bool = Field(False, description="Hide from other agents")
-    anchor: SkipJsonSchema[Meta | None] = None  # set by a step: the code that it is about
+    anchor: SkipJsonSchema[Meta | None] = None  # set by the staleness feature
     foreign: SkipJsonSchema[Meta | None] = None  # set by `import`: the bundle that it came in
 
     def draft(self, occurrence: int | None = None) -> Draft:
@@ -107,7 +107,7 @@ def remember(call: Call, arguments: Remember) -> Reply:
 
 
 def _similar(call: Call, arguments: Remember, written: Written) -> list[Hit]:
-    """Best effort: the write stands whatever happens here."""
+    """Look for similar memories. The write succeeds even if this fails or is too slow."""
     project = call.project
     if not (project.settings.similar and written.is_new) or arguments.kind == "turn":
         return []

@@ -1,4 +1,4 @@
-"""One memory or entity, whole."""
+"""`show`: one memory or entity in full."""
 
 from dataclasses import replace
 from typing import Any
@@ -94,7 +94,7 @@ def _show_memory(call: Call, id: str) -> Reply:
 
 
 def _around_memory(call: Call, id: str) -> tuple[list[_Described], list[str]]:
-    """Its neighbours, and what they lack."""
+    """The memory's neighbours, and the reasons why some may be missing."""
     ready = call.project.prepare_read(call.progress, vectors=False)
     return _neighbours(call, Ref(MEMORY, id)) if ready.store else [], ready.lacks
 
@@ -121,7 +121,7 @@ def _show_entity(call: Call, name: str) -> Reply:
 
 
 def _neighbours(call: Call, ref: Ref) -> list[_Described]:
-    """Links come first, so that a hub's mentions leave them room."""
+    """Links and mentions. Each has its own limit, so that many mentions hide no link."""
     project = call.project
     now = project.journal.present()
     steps = [

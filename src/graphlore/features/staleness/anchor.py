@@ -1,4 +1,7 @@
-"""An anchor. Anyone on a team may write one and parts go to git, so it is held to its shape."""
+"""An anchor: the commit, branch, files and symbols that a memory is about.
+
+It is validated strictly, since anyone on a team may write one and parts of it are passed to git.
+"""
 
 from typing import Annotated, Any
 
@@ -47,7 +50,7 @@ class Anchor(BaseModel):
 
     @classmethod
     def read(cls, given: Any) -> "Anchor | None":
-        """A memory whose anchor is malformed is one without an anchor."""
+        """Parse an anchor. A malformed one counts as none."""
         try:
             return None if given is None else cls.model_validate(given)
         except ValidationError:

@@ -1,4 +1,4 @@
-"""Recognising a branch's work by the lines that it changed, which a rebase or a squash keeps."""
+"""Recognise a branch's work by hashes of its changed lines, which survive a rebase or a squash."""
 
 import hashlib
 from collections.abc import Iterable, Iterator
@@ -16,7 +16,7 @@ Mark = tuple[str, str]  # a line's digest, and its file
 
 
 def changed_between(repository: Repository, *commits: str, paths: Iterable[str] = ()) -> set[Mark]:
-    """With one commit: between it and the working tree. Empty if git cannot show them."""
+    """The lines changed between two commits, or one and the working tree. Empty if git fails."""
     return set(marks_in(repository.git("diff", *_PATCH, *commits, "--", *paths) or ""))
 
 
@@ -37,9 +37,9 @@ def flattened(marks: Marks) -> set[Mark]:
 
 
 def share_landed(repository: Repository, marks: Marks, base: str, target: str) -> float:
-    """How many of the changes some commit since `base` has made, whatever came after it.
+    """The share of these changes that some commit since `base` made, even if later undone.
 
-    Raises Unknown if this clone lacks their contents.
+    Raises Unknown if this clone lacks those commits' contents.
     """
     if not (wanted := flattened(marks)):
         return 0
@@ -65,7 +65,7 @@ def marks_in(patch: str) -> Iterator[Mark]:
 
 
 def _mark(line: str) -> str:
-    """Empty for a line that could be anyone's, such as a closing bracket."""
+    """The hash of a changed line. Empty for one with no letter or digit, such as a bracket."""
     if not any(map(str.isalnum, line)):
         return ""
     squeezed = "".join(line.replace("\ufeff", "").split())

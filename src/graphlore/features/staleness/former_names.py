@@ -107,7 +107,7 @@ def followed_checkout(call: Call) -> Checkout | None:
 
 
 def _base_names(checkout: Checkout, paths: list[str]) -> list[str]:
-    """A memory may have called a file by its name alone."""
+    """The former file names without folders, unless another file has such a name."""
     names = (basename(path) for path in paths if "/" in path)
     return [name for name in names if not checkout.repository.tracked_as(name)]
 

@@ -1,4 +1,4 @@
-"""Comparing anchors with the checkout. While nothing has moved, it only looks at files' stamps."""
+"""Compare anchors with the checkout. While nothing has changed, no file is read."""
 
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -33,7 +33,7 @@ class Finding(NamedTuple):
 
 
 class Inspection:
-    """One look at the checkout, for the anchors of one reply."""
+    """Checks the anchors of one reply against the checkout."""
 
     def __init__(self, checkout: Checkout, *, afresh: bool = False) -> None:
         """`afresh` looks again for what was gone, which may be back where git has not seen it."""
@@ -41,7 +41,7 @@ class Inspection:
         self._afresh = afresh
 
     def flag(self, anchor: Anchor) -> str | None:
-        """Code that differs because its branch has not landed has not moved on."""
+        """`changed`, `gone`, `unmerged` or None. A branch that has not landed takes precedence."""
         if not anchor.places or not self.is_ours(anchor):
             return None
         landed = True if anchor.base is None else has_landed(self._checkout, anchor, self._head)
@@ -55,7 +55,7 @@ class Inspection:
         return [self._find(place, anchor.commit) for place in anchor.places]
 
     def report(self, anchor: Anchor) -> tuple[dict[str, Any], str]:
-        """As JSON, and as a line."""
+        """What has happened to each place of the anchor, as JSON and as a line."""
         findings = self.findings(anchor)
         places = [finding.as_json() for finding in findings]
         when = [
@@ -70,7 +70,7 @@ class Inspection:
         return {"commit": anchor.commit, "branch": anchor.branch, "places": places}, line
 
     def is_ours(self, anchor: Anchor) -> bool:
-        """A project can span repositories, and a fork has another name."""
+        """Whether the anchor is in this repository, by its name or, for a fork, by its commit."""
         if anchor.repository == self._name:
             return True
         return anchor.commit is not None and self._checkout.repository.has(anchor.commit)

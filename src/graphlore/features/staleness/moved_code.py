@@ -1,4 +1,4 @@
-"""Finding anchored code that is no longer at its path."""
+"""Find anchored code that is no longer at its path."""
 
 from contextlib import suppress
 from typing import NamedTuple
@@ -19,7 +19,7 @@ class Location(NamedTuple):
 
 
 def locate(checkout: Checkout, place: Place, commit: str | None) -> Location:
-    """`commit` is the one at which the code was still in its place."""
+    """Where the code is now. `commit` is the one at which it was still in its place."""
     if folder := checkout.submodule_of(place.path):
         return _in_submodule(checkout, folder, place, commit)
     is_known = True
@@ -48,7 +48,7 @@ def _in_submodule(checkout: Checkout, folder: str, place: Place, commit: str | N
 
 
 def _copy_of(checkout: Checkout, place: Place, commit: str | None) -> str | None:
-    """It was moved before its first commit, or copied in one commit and deleted in another."""
+    """A new file with the same content, for a move that git did not record as a rename."""
     repository, name = checkout.repository, place.path.rpartition("/")[2]
     added = "diff", "-z", "--name-only", "--no-renames", "--diff-filter=A"
     listed = repository.git(*added, commit, "--") if commit else None
@@ -61,7 +61,10 @@ def _copy_of(checkout: Checkout, place: Place, commit: str | None) -> str | None
 def _symbols_new_file(
     checkout: Checkout, place: Place, symbol: str, commit: str | None, is_known: bool
 ) -> Location:
-    """A namesake that was there all along is another thing."""
+    """The file that a symbol moved to.
+
+    One that already had that name at `commit` does not count.
+    """
     repository = checkout.repository
     paths = [path for path, name in definitions_of(checkout, symbol) if name == symbol]
     same = [path for path in paths if hash_at(checkout, path, symbol) == place.hash]

@@ -1,4 +1,4 @@
-"""Recording where the code stands now."""
+"""Make an anchor from the checkout's present state."""
 
 from collections.abc import Sequence
 
@@ -30,7 +30,7 @@ def _committed_work(checkout: Checkout, commit: str, ends: list[str]) -> tuple[s
 
 
 def _with_uncommitted(checkout: Checkout, base: str, committed: Marks, paths: set[str]) -> Marks:
-    """Only in the memory's own files: other edits that lie about may never be committed."""
+    """Add uncommitted changes, but only in the memory's files: others may never be committed."""
     repository, ignored = checkout.repository, checkout.ignored()
     work = {mark for mark in changed_lines.flattened(committed) if mark[1] not in paths}
     if paths:

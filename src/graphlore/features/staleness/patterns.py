@@ -1,4 +1,4 @@
-"""The files of a checkout that a pattern in `about` stands for."""
+"""Expand the glob patterns in `about` to the checkout's files."""
 
 from collections.abc import Sequence
 from itertools import islice
@@ -12,7 +12,7 @@ _LISTING = "ls-files", "-z", "--cached", "--others", "--exclude-standard"
 
 
 def with_matching_files(checkout: Checkout, about: Sequence[str]) -> tuple[str, ...]:
-    """A pattern that matches more files than an anchor holds adds none."""
+    """`about` and the files that its patterns match, unless they are too many for an anchor."""
     patterns = [name.replace("\\", "/").removeprefix("./") for name in about if globs.is_glob(name)]
     listed = checkout.repository.fields(*_LISTING) if patterns else []
     names = list(about)

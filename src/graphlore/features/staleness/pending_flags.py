@@ -1,5 +1,8 @@
-"""A team server cannot see the code. It holds a flag's place, so that the budget counts it, and the
-client puts the verdict there."""
+"""Placeholders for flags that a team server cannot work out, since it cannot see the code.
+
+The server writes a placeholder, so that the token budget counts it. The client replaces it with the
+real flag, or removes it.
+"""
 
 import re
 from collections.abc import Mapping

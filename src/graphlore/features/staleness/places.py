@@ -1,4 +1,4 @@
-"""Which code a memory is about."""
+"""Work out which files and symbols a memory is about."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -25,7 +25,7 @@ _COULD_DEFINE = _BEFORE_A_NAME + r"{word}\b|\b{word} *[(<=:]"
 
 
 def places_of(checkout: Checkout, folder: Path, about: Sequence[str], text: str) -> list[Place]:
-    """What `about` names, or else what the text does. A symbol stands in for its file."""
+    """The places that `about` names, or else those in the text. A symbol replaces its file."""
     entities = extract(text[:_TEXT_CHARS])
     told = [entity.name for entity in entities if entity.kind in ("file", "symbol", "error")]
     names = _Names(checkout, folder)
@@ -42,7 +42,7 @@ def places_of(checkout: Checkout, folder: Path, about: Sequence[str], text: str)
 
 
 def file_called(checkout: Checkout, folder: Path, name: str) -> str | None:
-    """By its path, or by its name alone if no other file has it."""
+    """Find a file by its path, or by its name alone if no other file has that name."""
     name = without_location(name)
     if path := checkout.path_of(name, folder):
         return path
@@ -64,7 +64,7 @@ def place_at(checkout: Checkout, path: str, symbol: str | None) -> Place | None:
 
 
 def hash_at(checkout: Checkout, path: str, symbol: str | None) -> str | None:
-    """Of a file, or of all the definitions of a name in it. None if there is no such thing."""
+    """The hash of a file, or of all the definitions of a name in it. None if there is none."""
     digest = checkout.digest(path)
     if symbol is None or digest is None:
         return digest
@@ -79,7 +79,7 @@ def hash_at(checkout: Checkout, path: str, symbol: str | None) -> str | None:
 
 
 def definitions_of(checkout: Checkout, name: str) -> Iterator[tuple[str, str]]:
-    """Anywhere in the checkout: each path, with the symbol's whole name."""
+    """Where the checkout defines a name: each path, with the symbol's full name."""
     word = name.rpartition(".")[2]
     grep = "grep", "-z", "-l", "-I", "-w", "-F", "--no-color", "--untracked", "-e", word
     found = (
@@ -88,7 +88,7 @@ def definitions_of(checkout: Checkout, name: str) -> Iterator[tuple[str, str]]:
     paths = list(filter(language_of, found))
     if len(paths) > _MOST_PARSED:
         paths = _holding(checkout, paths, rf"{_BEFORE_A_NAME}{re.escape(word)}\b")
-    elif kind_of(name) != "symbol":  # a plain word is in many comments, and parsing is dear
+    elif kind_of(name) != "symbol":  # a plain word is in many comments, and parsing is slow
         paths = _holding(checkout, paths, _COULD_DEFINE.format(word=re.escape(word)))
     return _defined_in(checkout, paths[:_MOST_PARSED], name)
 
@@ -145,13 +145,13 @@ class _Names:
 
         if kind_of(word) == "symbol":
             return search()
-        # Most likely a topic, which comes up again and again.
+        # A plain word is usually a topic that recurs, so cache that nothing defines it.
         key, stamp = ("defines", digest_of(word.encode())), checkout.repository.index_stamp()
         return search() if checkout.cache.get(key, stamp, lambda: bool(search())) else []
 
 
 def _defined_in(checkout: Checkout, paths: Sequence[str], name: str) -> Iterator[tuple[str, str]]:
-    """`auth.login` may also be `login` in auth.py."""
+    """The symbols of this name in these files. `auth.login` may also be `login` in auth.py."""
     for path in filter(language_of, paths):
         module = path.rpartition("/")[2].partition(".")[0]
         inner = name.rpartition(f"{module}.")[2]

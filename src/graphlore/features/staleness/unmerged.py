@@ -11,7 +11,7 @@ _ENOUGH_OF_A_DRAFT, _ENOUGH_OF_A_TIP = 0.5, 0.75
 
 
 def has_landed(checkout: Checkout, anchor: Anchor, head: Head) -> bool | None:
-    """On the trunk, or in this checkout. None if this clone lacks the history to tell."""
+    """Whether the branch's work is on the trunk or in HEAD. None if this clone cannot tell."""
     base, repository, cache = anchor.base, checkout.repository, checkout.cache
     if base is None or anchor.commit is None or (anchor.branch and anchor.branch == head.branch):
         return True

@@ -1,4 +1,4 @@
-"""`stale` and `confirm`: what needs a second look, and saying that it still holds."""
+"""`stale` lists the memories whose code has changed, and `confirm` anchors one anew."""
 
 from collections.abc import Iterator
 from typing import Any

@@ -1,7 +1,7 @@
-"""The things that a text names, found by their shape alone.
+"""Extract the entities that a text names, such as files, symbols and errors, by their shape.
 
 A wrong entity joins memories that have nothing in common, while a missed one is still found by
-keyword. So where a word could be prose, it is prose.
+keyword. So a word that could be prose is treated as prose.
 """
 
 import re

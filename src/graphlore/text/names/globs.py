@@ -1,4 +1,4 @@
-"""Patterns of files, such as `src/auth/*.py`. Only `*` makes one: `[id].tsx` is a file's name."""
+"""Match file patterns, such as `src/auth/*.py`. Only `*` makes one: `[id].tsx` is a file's name."""
 
 import re
 from fnmatch import fnmatchcase

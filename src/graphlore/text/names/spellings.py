@@ -1,6 +1,6 @@
-"""The evident meaning of what people and models type for a key, a kind, an id or a list of names.
+"""Normalise what people and models type for a key, a kind, an id or a list of names.
 
-Each function gives the same result when it is applied to its own result.
+Applying a function to its own result changes nothing.
 """
 
 import re
@@ -95,7 +95,7 @@ def plain_names(text: str, *, is_an_entry: bool) -> list[str]:
 
 
 def _split_at_commas(text: str) -> list[str]:
-    """And at line ends, but not inside brackets or backticks, as in `f(a, b)`."""
+    """Split at commas and line ends, but not inside brackets or backticks, as in `f(a, b)`."""
     parts, start, depth, in_code = [], 0, 0, False
     for place, char in enumerate(text):
         in_code ^= char == "`"
@@ -128,6 +128,10 @@ def _as_a_file(name: str) -> str:
 
 
 def nearest_name(typed: str, names: Iterable[str]) -> str | None:
-    """A slip seldom changes the first letter: a `reference` is no `preference`."""
+    """The name that was probably meant.
+
+    It must have the same first letter, as a typo usually does: `reference` is not a slip for
+    `preference`.
+    """
     alike = [name for name in names if name[:1].lower() == typed[:1].lower()]
     return next(iter(get_close_matches(typed, alike, 1, _NEAR)), None)

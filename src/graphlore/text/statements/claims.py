@@ -1,7 +1,7 @@
-"""An English clause as a claim: a topic, a relation and a value.
+"""Parse an English clause into a claim: a topic, a relation and a value.
 
-Whatever is not the value is the topic, so one word more ("refresh", "in production") makes it
-another fact. A clause that is not understood claims nothing.
+Everything but the value is the topic, so one more word ("refresh", "in production") makes it
+another fact. A clause that is not understood gives no claim.
 """
 
 import re

@@ -1,7 +1,7 @@
-"""Whether two texts say the same.
+"""Decide whether two texts say the same.
 
-Meaning cannot be judged safely from likeness: "3.1" is very like "3.10". So a text repeats another
-only if they are equal once what never matters is taken out, and whatever else differs counts.
+Similarity is not a safe test: "3.1" is very like "3.10". So two texts are duplicates only if they
+are equal after removing differences that never matter.
 """
 
 import re
@@ -47,7 +47,7 @@ _LEAST_SHARED = 0.5
 
 
 def gist(text: str) -> str:
-    """Equal for any two texts of which one `repeats` the other."""
+    """A key for grouping texts. It is equal for any two of which one `repeats` the other."""
     return " ".join(_words(text)).replace("`", "").lower()
 
 
@@ -104,14 +104,14 @@ def _words(text: str) -> tuple[str, ...]:
 
 
 def _without_last_stop(text: str) -> str:
-    """`pip install .` and `save!` keep theirs."""
+    """Remove the closing punctuation, except where it is code, as in `pip install .` or `save!`."""
     before, last = text[-2:-1], text[-1:]
     is_shouted = last == "!" and before.isalpha() and text.isupper()
     return text[:-1] if is_shouted or (last in ".。" and before not in " .") else text
 
 
 def _is_laid_out(text: str) -> bool:
-    """As code, lists and tables are, in which a break or an indent carries meaning."""
+    """Whether it is code, a list or a table, in which line breaks and indents carry meaning."""
     lines = _lines(text)
     return len(lines) > 2 or any(line[0].isspace() or "\t" in line for line in lines)
 
@@ -126,7 +126,7 @@ def _indents(text: str) -> list[int]:
 
 
 def _quote_alike(one: str, other: str) -> bool:
-    """What either quotes, the other has to the letter."""
+    """Whether everything that either text quotes is in the other, exactly."""
     return all(
         "".join(quoted) in there
         for here, there in ((one, other), (other, one))
@@ -163,7 +163,7 @@ def _opens(text: str, word: str) -> bool:
 
 
 def _is_plain(written: str) -> bool:
-    """Not as `getUser`, `-D` or `N` are."""
+    """Whether it is an ordinary word, unlike `getUser`, `-D` or `N`."""
     word = written.rstrip(".,:;")
     is_humped = word[:1].islower() and not word.islower()
     return word.isalpha() and not is_humped and (len(word) > 1 or word in "aAiI")
@@ -185,7 +185,7 @@ def _substance(text: str) -> tuple[str, ...]:
 
 
 def _are_harmless(added: Iterable[str]) -> bool:
-    """Of a word in another script, nothing is known."""
+    """Whether adding these words cannot change a meaning. Words in another script might."""
     return all(
         word.isascii() and word.isalpha() and word.islower() and not _DENIAL.fullmatch(word)
         for word in added

@@ -1,4 +1,4 @@
-"""Picking phrases out of a clause's words."""
+"""Pick phrases out of a clause's words."""
 
 from collections.abc import Iterable, Iterator
 from itertools import takewhile

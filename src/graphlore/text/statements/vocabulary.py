@@ -1,4 +1,4 @@
-"""English words as statements of fact use them: their classes, and the values that they spell."""
+"""Word lists and units for parsing statements, and the reader that classifies each word."""
 
 import re
 from functools import lru_cache

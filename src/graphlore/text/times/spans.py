@@ -1,4 +1,4 @@
-"""The stretch of time that a text names, such as "last week" or "before March 2024".
+"""Find the span of time that a text names, such as "last week" or "before March 2024".
 
 Days are those of the zone that `now` is in, and a span is given in UTC. A date with no year is the
 latest such date that is not in the future.
@@ -95,7 +95,7 @@ def whole_span(text: str, now: datetime) -> Span | None:
 
 
 def without_relative_times(text: str) -> str:
-    """In a memory, "last week" was some other week, so the words are no use in a search."""
+    """Remove words such as "last week". In a memory they meant another week, so they mislead."""
     for expression in _RELATIVE:
         text = expression.sub("", text)
     return text

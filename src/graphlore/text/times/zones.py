@@ -18,7 +18,7 @@ _asker: ContextVar[tzinfo | None] = ContextVar("zone", default=None)
 
 
 def asker_zone() -> tzinfo:
-    """Outside a call, this machine's."""
+    """The caller's time zone. Outside a call, this machine's."""
     return _asker.get() or machine_zone()
 
 
@@ -32,7 +32,8 @@ def asking_in(zone: tzinfo) -> Iterator[None]:
 
 
 def machine_zone() -> tzinfo:
-    """With its rules for summer time where the system names it, or else its present offset."""
+    """This machine's zone: with its daylight saving rules if it has a name, or else as an
+    offset."""
     now, name = datetime.now(UTC).astimezone(), os.environ.get("TZ", "").removeprefix(":")
     if not name:
         with suppress(OSError):
@@ -44,7 +45,8 @@ def machine_zone() -> tzinfo:
 
 
 def in_zone(moment: datetime, zone: tzinfo) -> datetime:
-    """A moment on the calendar's very first or last day is left as it is."""
+    """Convert a moment to a zone, except on the calendar's first or last day, which could
+    overflow."""
     try:
         return moment.astimezone(zone)
     except OverflowError:
@@ -52,7 +54,7 @@ def in_zone(moment: datetime, zone: tzinfo) -> datetime:
 
 
 def as_json(zone: tzinfo) -> dict[str, Any]:
-    """For a team server. The offset serves if it does not know the name."""
+    """The zone as it is sent to a team server, with an offset in case its name is unknown there."""
     offset = datetime.now(zone).utcoffset() or timedelta()
     return {"name": getattr(zone, "key", None), "minutes": offset // _MINUTE}
 
