@@ -1,53 +1,70 @@
-"""What projection and recall take for granted about an event. A seal says nothing of it."""
+"""Checks the fields that projection and recall rely on. An event's MAC does not vouch for them."""
 
-from collections.abc import Callable
 from datetime import datetime
-from typing import Any
+from typing import Annotated, Any, Required
+
+from pydantic import AfterValidator, ConfigDict, Field, TypeAdapter, ValidationError, with_config
+from typing_extensions import TypedDict
 
 from graphlore.errors import InvalidInput
 from graphlore.index.memory import FORGOTTEN, FORKED, LINKED, RECORDED, RETRACTED
-from graphlore.index.source_location import is_found_in
 from graphlore.log.event import Event, Json
 
-Checks = dict[str, Callable[[Any], bool]]
+
+def _with_zone(text: str) -> str:
+    if datetime.fromisoformat(text).tzinfo is None:
+        raise ValueError("has no time zone")
+    return text
 
 
-def _is_text(value: object) -> bool:
-    return isinstance(value, str)
+_STRICT = ConfigDict(strict=True, defer_build=True)
+_Time = Annotated[str, AfterValidator(_with_zone)]
+_Texts = list[str] | tuple[str, ...]
 
 
-def _is_texts(value: object) -> bool:
-    return isinstance(value, list | tuple) and all(map(_is_text, value))
+@with_config(_STRICT)
+class _Links(TypedDict, total=False):
+    source: str
+    target: str
+    follows: str
+    superseded_by: str
+    origin: str
+    valid_from: _Time
+    valid_to: _Time
+    expires_at: _Time
+    recorded_at: _Time
+    supersedes: _Texts
+    erases: _Texts
+    position: int
+    scope: Annotated[str, Field(pattern=r"^[\p{L}\p{N}]+$")]
 
 
-def _is_time(value: object) -> bool:
-    try:
-        return isinstance(value, str) and datetime.fromisoformat(value).tzinfo is not None
-    except ValueError:
-        return False
+@with_config(_STRICT)
+class _Place(TypedDict):
+    path: str
 
 
-_LINKS: Checks = {
-    **dict.fromkeys(("source", "target", "follows", "superseded_by", "origin"), _is_text),
-    **dict.fromkeys(("valid_from", "valid_to", "expires_at", "recorded_at"), _is_time),
-    **dict.fromkeys(("supersedes", "erases"), _is_texts),
-    "position": lambda value: isinstance(value, int),
-    "scope": lambda value: isinstance(value, str) and value.isalnum(),
-}
-_BODY: Checks = {
-    **dict.fromkeys(("text", "kind", "key", "ref", "session", "speaker"), _is_text),
-    **dict.fromkeys(("source", "relation", "target"), _is_text),
-    "about": _is_texts,
-    "found_in": is_found_in,
-    "importance": lambda value: isinstance(value, int | float) and 0 <= value <= 1,
-    "pin": lambda value: isinstance(value, bool),
-    "meta": lambda value: isinstance(value, dict),
-}
+@with_config(_STRICT)
+class _Body(TypedDict, total=False):
+    text: Required[str]
+    kind: Required[str]
+    key: str
+    ref: str
+    session: str
+    speaker: str
+    source: str
+    relation: str
+    target: str
+    about: _Texts
+    found_in: _Place
+    importance: Annotated[float, Field(ge=0, le=1)]
+    pin: bool
+    meta: dict[Any, Any]
+
+
+_LINKS, _BODY = TypeAdapter(_Links), TypeAdapter(_Body)
 _NEEDED_IN_LINKS = {RETRACTED: {"target"}, FORKED: {"scope"}}
-_NEEDED_IN_BODY = {
-    RECORDED: {"text", "kind"},
-    LINKED: {"text", "kind", "source", "relation", "target"},
-}
+_NEEDED_IN_BODY = {RECORDED: set(), LINKED: {"source", "relation", "target"}}
 
 
 def check_shape(event: Event) -> None:
@@ -61,7 +78,11 @@ def check_shape(event: Event) -> None:
         _check(event.body, _BODY, _NEEDED_IN_BODY[event.type])
 
 
-def _check(fields: Json, checks: Checks, needed: set[str]) -> None:
-    wrong = {name for name in fields.keys() & checks if not checks[name](fields[name])}
-    if wrong := wrong | (needed - fields.keys()):
+def _check(fields: Json, shape: TypeAdapter[Any], needed: set[str]) -> None:
+    wrong = needed - fields.keys()
+    try:
+        shape.validate_python(fields)
+    except ValidationError as error:
+        wrong |= {str(problem["loc"][0]) for problem in error.errors()}
+    if wrong:
         raise InvalidInput(f"missing or malformed: {', '.join(sorted(wrong))}")

@@ -4,11 +4,14 @@ import json
 import time
 from pathlib import Path
 
+from pydantic import TypeAdapter, ValidationError
+
 from graphlore.metrics import timings
 from graphlore.metrics.timings import Sample
 from graphlore.util.files import replace_file
 from graphlore.util.lock import Lock
 
+_OFFSETS = TypeAdapter(dict[str, int])
 _FRESH_SECONDS = 600  # older samples would show as a burst that never happened
 
 
@@ -39,6 +42,6 @@ def take_new_samples(home: Path) -> list[Sample]:
 
 def _load(bookmarks: Path) -> dict[str, int]:
     try:
-        return {name: int(offset) for name, offset in json.loads(bookmarks.read_bytes()).items()}
-    except (FileNotFoundError, ValueError, TypeError, AttributeError):
+        return _OFFSETS.validate_json(bookmarks.read_bytes())
+    except (FileNotFoundError, ValidationError):
         return {}
