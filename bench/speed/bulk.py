@@ -109,7 +109,9 @@ def _transactions(project):
     while seq < last:
         events, tip = project.journal.events_after(seq, _TRANSACTION, 10**9)
         changes = Changes.of(
-            c for event in events for c in changes_of(event, project.name, features.changes_of)
+            c
+            for event in events
+            for c in changes_of(event, project.name, features.changes_of, project.journal.rules)
         )
         statements, seq = defaultdict(list), tip.seq
         for (label, id), properties, also in changes.nodes.values():

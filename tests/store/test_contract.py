@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 
 from graphlore.embed.model import unit
+from graphlore.index.memory_rules import NO_RULES
 from graphlore.log.event import Event
 from graphlore.projection.changes import changes_of
 from graphlore.settings import load_settings
@@ -77,7 +78,9 @@ def no_features(event, project):
 def project(graph, *events):
     before = graph.cursor()
     numbered = [replace(e, seq=before.seq + n) for n, e in enumerate(events, 1)]
-    changes = Changes.of(change for e in numbered for change in changes_of(e, "test", no_features))
+    changes = Changes.of(
+        change for e in numbered for change in changes_of(e, "test", no_features, NO_RULES)
+    )
     assert graph.apply(changes, before, replace(before, seq=numbered[-1].seq, hash="h"))
 
 
@@ -120,14 +123,14 @@ def test_a_new_store_has_no_cursor_and_takes_nothing(new_graph):
 
 @pytest.mark.parametrize("stale", [{"seq": 7}, {"hash": "other"}, {"version": 2}], ids=str)
 def test_a_stale_cursor_changes_nothing(graph, stale):
-    changes = Changes.of(changes_of(event("a"), "test", no_features))
+    changes = Changes.of(changes_of(event("a"), "test", no_features, NO_RULES))
     assert not graph.apply(changes, replace(EMPTY, **stale), replace(EMPTY, seq=9))
     assert (graph.cursor(), graph.count(MEMORY)) == (EMPTY, 0)
 
 
 def test_one_of_several_projectors_wins(graph):
     def attempt(id):
-        changes = Changes.of(changes_of(event(id), "test", no_features))
+        changes = Changes.of(changes_of(event(id), "test", no_features, NO_RULES))
         return graph.apply(changes, EMPTY, replace(EMPTY, seq=1, hash=id))
 
     with ThreadPoolExecutor(4) as pool:

@@ -14,10 +14,10 @@ from graphlore.errors import GraphloreError
 from graphlore.features.privacy.masking import MASK, redact
 from graphlore.features.sessions import speech
 from graphlore.features.sessions.lookup import hook_recall
+from graphlore.features.sessions.origin import ADAPTER
 from graphlore.features.sessions.screen import without_paths
 from graphlore.hooks.pause import is_paused
 from graphlore.log.event import Json, new_id
-from graphlore.projection.decisions import ADAPTER
 from graphlore.runtime.verb import parse
 from graphlore.text.fence import fenced
 from graphlore.util.validation import Budget, Name

@@ -20,6 +20,7 @@ from graphlore.errors import CannotWrite, IndexDamaged, LogError, StoreUnavailab
 from graphlore.index import tables as index
 from graphlore.index.indexer import Indexer, Owners
 from graphlore.index.indexer import Reducer as Reducer
+from graphlore.index.memory_rules import MemoryRules
 from graphlore.log import dates
 from graphlore.log.chain import CLOCK_SLACK, REDATED, SYSTEM_AGENT, Batch, Chain
 from graphlore.log.event import Event, Json, Tip, bears
@@ -38,6 +39,7 @@ class Writer:
     def __init__(self, journal: "Journal", batch: Batch, db: sqlite3.Connection) -> None:
         self.db = db
         self.keys = journal.chain.keys
+        self.rules = journal.rules
         self.next_time = batch.next_time
         self._journal = journal
         self._batch = batch
@@ -64,9 +66,15 @@ class Writer:
 
 class Journal:
     def __init__(
-        self, chain: Chain, index_path: Path, reducers: Sequence[Reducer], owners: Owners
+        self,
+        chain: Chain,
+        index_path: Path,
+        reducers: Sequence[Reducer],
+        owners: Owners,
+        rules: MemoryRules,
     ) -> None:
         self.chain = chain
+        self.rules = rules
         self.indexer = Indexer(chain, reducers, owners)
         self._schema = ";".join([index.SCHEMA, *(reducer.schema for reducer in reducers)])
         self._database = Database(index_path, self._schema)

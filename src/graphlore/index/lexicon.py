@@ -13,6 +13,7 @@ from sqlite3 import Connection
 from typing import NamedTuple
 
 from graphlore.index.memory import LINKED, Memory, owner_of
+from graphlore.index.memory_rules import MemoryRules
 from graphlore.log.event import Event
 from graphlore.text.names.entities import entity_key
 
@@ -36,11 +37,14 @@ class Lexicon:
     CREATE TABLE totals AS SELECT 0 AS memories, 0 AS links, 0 AS passages, 0 AS terms, 0 AS notes
     """
 
+    def __init__(self, rules: MemoryRules) -> None:
+        self._rules = rules
+
     def apply(self, db: Connection, event: Event) -> None:
-        _count(db, event, +1)
+        _count(db, Memory.of(event, self._rules), +1)
 
     def erase(self, db: Connection, event: Event) -> None:
-        words = _count(db, event, -1)
+        words = _count(db, Memory.of(event, self._rules), -1)
         db.executemany("DELETE FROM counts WHERE word = ? AND count <= 0", [(w,) for w in words])
 
 
@@ -75,11 +79,10 @@ def _look_up(db: Connection, words: Iterable[str], mark: str, agent: str | None)
     return dict(counts)
 
 
-def _count(db: Connection, event: Event, sign: int) -> Counter[int]:
-    memory = Memory.of(event)
+def _count(db: Connection, memory: Memory | None, sign: int) -> Counter[int]:
     if memory is None:
         return Counter()
-    owner = owner_of(event)
+    owner = owner_of(memory.event)
     words = Counter(_number(term, owner) for piece in memory.pieces for term in set(piece.terms))
     words.update(_number(f" {e}", owner) for e in memory.entities)  # no term holds a space
     if speaker := memory.body.get("speaker"):
@@ -88,7 +91,7 @@ def _count(db: Connection, event: Event, sign: int) -> Counter[int]:
         "INSERT INTO counts VALUES (?, ?) ON CONFLICT DO UPDATE SET count = count + excluded.count",
         [(word, sign * count) for word, count in words.items()],
     )
-    is_link = event.type == LINKED
+    is_link = memory.event.type == LINKED
     added = (not is_link, is_link, len(memory.pieces), sum(len(p.terms) for p in memory.pieces))
     db.execute(
         "UPDATE totals SET memories = memories + ?, links = links + ?,"

@@ -7,6 +7,7 @@ from datetime import datetime
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 
+from graphlore.index.memory_rules import NO_RULES, MemoryRules
 from graphlore.log.event import Event, Json
 from graphlore.text.names.entities import MAX_NAME_CHARS, Entity, extract, named
 from graphlore.text.names.spellings import plain_kind
@@ -18,9 +19,8 @@ LINKED = "link.recorded"  # a memory too, so that it is found, cited and withdra
 RETRACTED = "memory.retracted"
 FORGOTTEN = "memory.forgotten"
 FORKED = "log.forked"
-FOREIGN = "foreign"  # the origin of what came in someone's bundle
+FOREIGN = "foreign"  # the origin of a memory that came from someone else's log
 MODEL = "model"  # and of what a language model wrote
-WRITTEN_BY = "model:"  # how such a memory's evidence begins
 
 _STATUS = re.compile(r" \(status: [\W\d_]*+([^\W\d_][^\[(:.,;)]{0,40})")
 
@@ -37,12 +37,14 @@ class Piece(NamedTuple):
 class Memory:
     event: Event
     body: Json
+    rules: MemoryRules = NO_RULES
 
     @classmethod
-    def of(cls, event: Event | None) -> "Memory | None":
+    def of(cls, event: Event | None, rules: MemoryRules = NO_RULES) -> "Memory | None":
+        """Without the journal's `rules`, `entities` lacks those that features find."""
         if event is None or event.body is None or event.type not in (RECORDED, LINKED):
             return None
-        return cls(event, event.body)
+        return cls(event, event.body, rules)
 
     @property
     def id(self) -> str:
@@ -99,11 +101,9 @@ class Memory:
         text = self.text if self.event.type == RECORDED else ""
         about, speaker = tuple(self.body.get("about", ())), self.body.get("speaker")
         found = (_recent_entities if len(text) < _RECENT_CHARS else _entities)(text, about, speaker)
-        if "anchor" not in self.body:
-            return found
-        return found | {
-            id: file for id, file in anchored_files(self.body).items() if id not in found
-        }
+        for source in self.rules.entity_sources:
+            found = found | {id: e for id, e in source.find(self.body).items() if id not in found}
+        return found
 
     @cached_property
     def pieces(self) -> list[Piece]:
@@ -128,23 +128,6 @@ def _entities(text: str, about: tuple[str, ...], speaker: str | None) -> dict[st
 _RECENT_CHARS = 4000
 _recent_entities = lru_cache(maxsize=2048)(_entities)
 _recent_terms = lru_cache(maxsize=2048)(terms)
-
-
-def anchored_files(body: Json) -> dict[str, Entity]:
-    """A memory that names only a symbol, or a file by another path, is still about that file."""
-    try:
-        files = [named(place["path"], "file") for place in body["anchor"]["places"]]
-    except (AttributeError, LookupError, TypeError, ValueError):  # it has none, or a malformed one
-        return {}
-    return {entity_id(file.key): file for file in files}
-
-
-def names_a_model(body: Json) -> bool:
-    """Its body says so, and thus it outlasts a push or an export."""
-    match body.get("meta"):
-        case {"finding": _, "evidence": [str(first), *_]}:
-            return first.startswith(WRITTEN_BY)
-    return False
 
 
 def is_turn(kind: str, session: str | None, speaker: str | None) -> bool:

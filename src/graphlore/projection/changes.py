@@ -17,6 +17,7 @@ from graphlore.index.memory import (
     recorded_at,
     valid_from,
 )
+from graphlore.index.memory_rules import MemoryRules
 from graphlore.log.chain import CREATED, HEAD_LOST, REDATED
 from graphlore.log.event import Event
 from graphlore.log.repair_record import REPAIRED
@@ -51,9 +52,11 @@ KNOWN_TYPES = frozenset(
 Projection = Callable[[Event, str], Iterable[Change]]  # given the project's name
 
 
-def changes_of(event: Event, project: str, of_features: Projection) -> Iterator[Change]:
+def changes_of(
+    event: Event, project: str, of_features: Projection, rules: MemoryRules
+) -> Iterator[Change]:
     if event.type in (RECORDED, LINKED):
-        if memory := Memory.of(event):
+        if memory := Memory.of(event, rules):
             yield from _memory(memory, project)
         # With or without a body, so that forgetting a memory does not revive the one before it.
         for older in event.links.get("supersedes", ()):

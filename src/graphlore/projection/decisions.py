@@ -8,7 +8,6 @@ from sqlite3 import Connection
 from typing import NamedTuple
 
 from graphlore.errors import InvalidInput, NotFound
-from graphlore.hooks import clients
 from graphlore.index import ledger, tables
 from graphlore.index.journal import Writer
 from graphlore.index.ledger import Standing
@@ -16,10 +15,8 @@ from graphlore.index.memory import (
     FOREIGN,
     FORGOTTEN,
     LINKED,
-    MODEL,
     RECORDED,
     RETRACTED,
-    names_a_model,
     owner_of,
 )
 from graphlore.index.source_location import source_name
@@ -30,12 +27,11 @@ from graphlore.store.changes import FOREVER
 from graphlore.text.names.entities import entity_key
 from graphlore.text.times.moments import stamp
 
-ADAPTER = "adapter"  # in place of a client's name, for what a wrapper or the proxy captured
-
 _TELLING_CHARS = 6  # of an id that was cut short, or mistyped further on
 _TAKEN = "id: another event has it"
-# A retry may come after a commit, and a second import from a copy of the file.
-_NOT_SAID = ("anchor", "found_in", "cues")
+# Left out of the `content` digest: a retry may come after a commit, and a second import from a copy
+# of the file. Stored digests depend on this list, so it is part of the log's format.
+_NOT_IN_IDENTITY = ("anchor", "found_in", "cues")
 
 # Given a new memory's agent, links and body, the links that a feature adds to them.
 Annotator = Callable[[Writer, str, Json, Json], Json]
@@ -55,7 +51,7 @@ class Draft:
     def identity(self) -> str:
         times = [self.at and stamp(self.at), self.ttl and self.ttl.total_seconds()]
         occurrence = 0 if "ref" in self.body else self.occurrence
-        said = {name: value for name, value in self.body.items() if name not in _NOT_SAID}
+        said = {name: value for name, value in self.body.items() if name not in _NOT_IN_IDENTITY}
         if self.body.get("found_in", {}).get("edited"):  # each document has its own passages
             said["found_in"] = source_name(self.body["found_in"])
         return json.dumps([said, *times, self.supersedes, occurrence], sort_keys=True)
@@ -93,12 +89,8 @@ def record(
             earlier = earlier or ledger.forgotten_with_ref(log.db, links["ref"])
         if earlier and not (provenance.id_is_promised and _stands(earlier)):
             return _as_before(log.db, earlier.id)
-    if names_a_model(body):
-        links["origin"] = MODEL
-    elif imported:
-        links["origin"] = "imported"
-    elif body.get("meta", {}).get("captured") in (*clients.NAMES, ADAPTER):
-        links["origin"] = "captured"  # said in `meta`, it outlasts a spool or a push
+    if origin := log.rules.origin_of(body, imported=imported):
+        links["origin"] = origin
     links |= _source_links(log.keys, owner, body)
 
     if "foreign" in body:

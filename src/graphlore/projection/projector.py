@@ -208,9 +208,11 @@ class Projector:
         return self._apply(self._batch([events[0].without_body()]), cursor, to)
 
     def _batch(self, events: list[Event], tip: Tip | None = None) -> _Batch:
-        features = FeatureProjections(self._features)
+        features, rules = FeatureProjections(self._features), self._journal.rules
         changes = Changes.of(
-            c for event in events for c in changes_of(event, self._project, features.changes_of)
+            c
+            for event in events
+            for c in changes_of(event, self._project, features.changes_of, rules)
         )
         return _Batch(self._version, changes, features.failed, tip)
 

@@ -63,7 +63,8 @@ class Hit:
 def read_hit(project: Project, id: str, now: datetime) -> Hit | None:
     """Read a memory from the log. None if it is forgotten, or its event is damaged."""
     with project.journal.reading() as db:
-        memory, standing = Memory.of(project.journal.event(id, db)), ledger.standing(db, id)
+        memory = Memory.of(project.journal.event(id, db), project.journal.rules)
+        standing = ledger.standing(db, id)
     if memory is None or standing is None:
         return None
     present = max(now, project.journal.present()) if standing.valid_to else now

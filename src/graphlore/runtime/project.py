@@ -16,6 +16,7 @@ from graphlore.index import ledger, tables
 from graphlore.index.journal import Journal, Reducer, Writer
 from graphlore.index.lexicon import Lexicon
 from graphlore.index.memory import Memory
+from graphlore.index.memory_rules import EntitySource, MemoryRules, OriginRule
 from graphlore.log.activity import Activity
 from graphlore.log.chain import Chain
 from graphlore.log.project_folders import project_folder
@@ -66,13 +67,15 @@ class Project:
         chain = Chain(self.folder / "log", secret, name)
         if not settings.redate:
             chain.ignores_clock_until = inf
+        rules = MemoryRules(catalog.provided(EntitySource), catalog.provided(OriginRule))
         core = ledger.Ledger(KNOWN_TYPES | catalog.event_types)
-        reducers: list[Reducer] = [core, Lexicon(), *catalog.reducers]
+        reducers: list[Reducer] = [core, Lexicon(rules), *catalog.reducers]
         self.journal = Journal(
             chain,
             self.folder / "index.sqlite",
             reducers,
             lambda type: [core, *catalog.owners(type)],
+            rules,
         )
         self.activity = Activity(self.folder / "activity", secret, name)
         self.projector = Projector(
@@ -104,7 +107,7 @@ class Project:
                 model.warm_up()
 
     def memory(self, id: str) -> Memory | None:
-        return Memory.of(self.journal.event(id))
+        return Memory.of(self.journal.event(id), self.journal.rules)
 
     def write(self, decide: Callable[[Writer], T]) -> T:
         """Durable on return. The store follows if it can, and its failures fail no write."""

@@ -5,11 +5,12 @@ from pydantic import Field
 from graphlore.errors import InvalidInput
 from graphlore.features.learning.proposals import Proposal, is_usable, propose
 from graphlore.features.llm.events import Examined
+from graphlore.features.llm.origin import WRITTEN_BY
 from graphlore.features.llm.subjects import Claim, Subject
 from graphlore.features.llm.tables import is_examined
 from graphlore.index import ledger
 from graphlore.index.journal import Writer
-from graphlore.index.memory import WRITTEN_BY, Memory
+from graphlore.index.memory import Memory
 from graphlore.log.event import Json
 from graphlore.reply import Reply
 from graphlore.runtime.call import Call

@@ -8,6 +8,7 @@ from graphlore.features.sessions.capture import CAPTURE
 from graphlore.features.sessions.captured_turns import TURN_MATCHER
 from graphlore.features.sessions.erasure import ERASURE_RULES, KEPT_OUTPUT
 from graphlore.features.sessions.lookup import hook_files, hook_recall
+from graphlore.features.sessions.origin import CAPTURED_ORIGIN
 from graphlore.features.sessions.output import output
 from graphlore.features.sessions.session_list import sessions
 from graphlore.features.sessions.transcripts import claude_code, codex
@@ -31,6 +32,7 @@ FEATURE = Feature(
         injection.FIXES,
     ],
     provides=[
+        CAPTURED_ORIGIN,
         ERASURE_RULES,
         KEPT_OUTPUT,
         StoredTexts(blobs.texts),

@@ -14,9 +14,10 @@ from graphlore.features.staleness.extensions import (
     widen_recall,
 )
 from graphlore.features.staleness.former_names import FormerNames
-from graphlore.features.staleness.projection import changes_of
+from graphlore.features.staleness.projection import anchored_files, changes_of
 from graphlore.features.staleness.tables import AnchorReducer, latest_anchor_field
 from graphlore.features.staleness.verbs import anchored, confirm, reanchor, stale
+from graphlore.index.memory_rules import EntitySource
 from graphlore.runtime.amendment import Amendment
 from graphlore.runtime.extension import Extension
 from graphlore.runtime.feature import Feature
@@ -37,5 +38,5 @@ FEATURE = Feature(
         ),
         reads_the_log: Extension("both", around=check_code, flag=flag),
     },
-    provides=[Amendment(latest_anchor_field)],
+    provides=[EntitySource(anchored_files), Amendment(latest_anchor_field)],
 )
