@@ -20,7 +20,7 @@ CREWAI ?= crewai==1.6.1
 
 WORKERS ?= 2
 
-.PHONY: demo demo-neo4j up test test-all test-crewai test-release lint docs sketch install
+.PHONY: demo demo-neo4j up test test-all test-crewai test-release lint docs install
 
 demo: install
 	GRAPHLORE_NEO4J_URI= $(BIN)/graphlore demo
@@ -55,13 +55,9 @@ lint: install
 	$(BIN)/lint-imports
 
 # The snapshot of the public surface, and the references, which read results from it.
-docs: install sketch
+docs: install
 	$(BIN)/python -m tools.surface
 	$(BIN)/python -m tools.references
-
-# After a change to a command, a verb or their help.
-sketch: install
-	$(BIN)/python -m graphlore.cli.sketch
 
 install: $(VENV)/.installed
 

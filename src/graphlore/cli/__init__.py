@@ -34,9 +34,9 @@ def main() -> None:
 def _load(arguments: list[str]) -> Callable[..., object]:
     from graphlore.cli import sketch
 
-    if sketch.is_enough_for(arguments):
-        return sketch.load()
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")  # or it opens every package
+    if menu := sketch.menu_for(arguments):
+        return menu
     from graphlore import metrics
     from graphlore.cli.app import app
 

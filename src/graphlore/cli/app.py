@@ -11,7 +11,6 @@ from graphlore.cli.completion import completion
 from graphlore.cli.console import console
 from graphlore.cli.demo import demo
 from graphlore.cli.failures import explaining_failures
-from graphlore.cli.hook import main as run_hook
 from graphlore.cli.keys import key
 from graphlore.cli.menu import Group, Menu, add_examples, help_, make_menu
 from graphlore.cli.proxy import proxy
@@ -30,16 +29,6 @@ class App(Menu):
 
 app = make_menu(App)
 
-add_examples(
-    app,
-    "",
-    [
-        "init",
-        'remember "Jobs go through Celery." --kind decision',
-        'recall "What runs our background jobs?"',
-    ],
-)
-
 _groups: dict[str, Group] = {}
 for verb in CATALOG.verbs.values():
     if verb.group is None:
@@ -55,7 +44,9 @@ for verb in CATALOG.verbs.values():
 @click.argument("client", nargs=-1)
 def hook(client: tuple[str, ...]) -> None:
     """Answer an agent's hook event, and capture it."""
-    run_hook(list(client))  # as a rule `main` has done so, before any of these imports
+    from graphlore.cli.hook import main  # as a rule, `cli.main` goes there before these imports
+
+    main(list(client))
 
 
 for command in (console, demo):
@@ -68,6 +59,15 @@ for command in (backup, restore):
 app.add_command(completion)
 app.add_command(help_)
 
+# These come first in the help, which shows them as its examples.
+_FIRST_STEPS = {
+    "init": "init",
+    "remember": 'remember "Jobs go through Celery." --kind decision',
+    "recall": 'recall "What runs our background jobs?"',
+}
+_first = {name: app.commands[name] for name in _FIRST_STEPS if name in app.commands}
+app.commands = _first | dict(app.commands)
+add_examples(app, "", [_FIRST_STEPS[name] for name in _first])
 add_examples(serve, "serve", ["", "--http 127.0.0.1:8000"])
 add_examples(
     key.commands["create"], "key create", ["ada --project shop", "ci --all-projects --right read"]

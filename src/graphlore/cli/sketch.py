@@ -1,36 +1,45 @@
-"""The commands with nothing behind them, so that help and completion need not import the catalog.
+"""A sketch of the commands: their help and parameters, with no code behind them.
 
-`make sketch` draws sketch.json from the real commands, and a test holds it to them. A command that
-is run never comes from here, so a sketch that is out of date can spoil only help and completion.
+It lets help and completion answer without importing the features. No command is run from it.
 """
 
 import inspect
-import json
 import os
-from functools import cache
-from pathlib import Path
 from typing import Any
 
 import click
 
+from graphlore.cli import sketch_cache
 from graphlore.cli.completion import VARIABLE, completion
 from graphlore.cli.menu import HELP_OPTIONS, Group, Menu, help_, make_menu, walk
-
-FILE = Path(__file__).with_suffix(".json")
-
-
-def is_enough_for(arguments: list[str]) -> bool:
-    if os.environ.get(VARIABLE) or not arguments:
-        return True
-    if arguments[0] in ("--version", help_.name, completion.name):
-        return True
-    return arguments[-1] in HELP_OPTIONS and " ".join(arguments[:-1]) in _drawings()
+from graphlore.cli.sketch_cache import Drawings
 
 
-def load() -> Menu:
+def menu_for(arguments: list[str]) -> Menu | None:
+    """The sketched commands if the arguments only ask about commands, and otherwise None."""
+    if arguments == ["--version"]:
+        return make_menu(Menu)
+    needs_all = os.environ.get(VARIABLE) or not arguments
+    if needs_all or arguments[0] in (help_.name, completion.name):
+        path = ""
+    elif arguments[-1] in HELP_OPTIONS:
+        path = " ".join(arguments[:-1])
+    else:
+        return None
+    drawings = sketch_cache.cached(draw)
+    return load(drawings) if drawings and path in drawings else None
+
+
+def draw() -> Drawings:
+    from graphlore.cli.app import app  # late: this imports every feature
+
+    return {" ".join(path): _draw_command(command) for path, command in walk(app)}
+
+
+def load(drawings: Drawings) -> Menu:
     menu = make_menu(Menu)
     groups: dict[str, click.Group] = {"": menu}
-    for path, drawn in _drawings().items():
+    for path, drawn in drawings.items():
         if not path:
             menu.help, menu.section_of = drawn["texts"]["help"], drawn["sections"]
             continue
@@ -43,20 +52,6 @@ def load() -> Menu:
     menu.add_command(completion)
     menu.add_command(help_)
     return menu
-
-
-def draw(top: click.Command) -> str:
-    """JSON with a line for each command, so that changes to two of them merge."""
-    lines = [
-        f"{json.dumps(' '.join(path))}: {json.dumps(_draw_command(command))}"
-        for path, command in walk(top)
-    ]
-    return "{\n" + ",\n".join(lines) + "\n}\n"
-
-
-@cache
-def _drawings() -> dict[str, Any]:
-    return dict(json.loads(FILE.read_bytes()))
 
 
 def _draw_command(command: click.Command) -> dict[str, Any]:
@@ -100,9 +95,3 @@ def _parameter(drawn: dict[str, Any]) -> click.Parameter:
 
 def _given(values: dict[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in values.items() if value}
-
-
-if __name__ == "__main__":
-    from graphlore.cli.app import app
-
-    FILE.write_bytes(draw(app).encode())

@@ -10,8 +10,6 @@ from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from typing import Any, Literal
 
-from tenacity import RetryCallState, Retrying, retry_if_exception_type, stop_after_attempt
-
 from graphlore.errors import (
     Forbidden,
     InvalidInput,
@@ -24,12 +22,12 @@ from graphlore.log.event import Json, new_id
 from graphlore.remote import tokens
 from graphlore.remote.protocol import BadToken, Message, ServerFault, Unreachable
 from graphlore.remote.spool import Spool, SpooledWrite
-from graphlore.remote.transport import Transport
 from graphlore.reply import Reply
 from graphlore.settings import Settings
 
 _SLOW_SECONDS = 3600
-_READ_PATIENCE = 4  # times a write's: a read has no spool to fall back on
+_BULK_ATTEMPTS = 10
+_READ_TIMEOUTS = 4  # a read waits this many times as long as a write, since it cannot be spooled
 _AWAY = (StoreUnavailable, LogError)  # unreachable, or unable to write just now
 
 # What a reply says of the spool: nothing; the writes that are stuck there; or those and its size.
@@ -47,6 +45,8 @@ class Spooling:
 
 class TeamServer:
     def __init__(self, settings: Settings) -> None:
+        from graphlore.remote.transport import Transport  # late: httpx is slow to import
+
         self._transport = Transport(settings)
         self._agent = settings.agent
         self._seconds = settings.server_timeout
@@ -80,7 +80,7 @@ class TeamServer:
             raise Unreachable(f"{error}; {self._backlog()}") from None
         except (*_AWAY, TooManyCalls) as error:
             notices.append(f"{error}; {self._backlog()}")
-        seconds = _SLOW_SECONDS if is_slow else _READ_PATIENCE * self._seconds
+        seconds = _SLOW_SECONDS if is_slow else _READ_TIMEOUTS * self._seconds
         answer = self._transport.post(message, self._agent, seconds)
         if report != "none" and not notices:
             notices = self._reminders()
@@ -88,19 +88,18 @@ class TeamServer:
 
     def call_in_bulk(self, verb: str, arguments: Json, enclosed: Json) -> Reply:
         """For bulk work, which would rather wait for the rate limit than fail."""
-        retrying = Retrying(
-            retry=retry_if_exception_type(TooManyCalls),
-            wait=_as_long_as_told,
-            stop=stop_after_attempt(10),
-            reraise=True,
-        )
-        return retrying(self.call, verb, arguments, enclosed, is_slow=True)
+        for _ in range(_BULK_ATTEMPTS - 1):
+            try:
+                return self.call(verb, arguments, enclosed, is_slow=True)
+            except TooManyCalls as error:
+                time.sleep(error.seconds)
+        return self.call(verb, arguments, enclosed, is_slow=True)
 
     def deliver(self, notices: list[str], seconds: float | None = None) -> None:
         """Send what waits, oldest first, and note each refusal. Raises if any must wait longer."""
         if not self.spool.waiting():
             return
-        seconds = seconds or _READ_PATIENCE * self._seconds
+        seconds = seconds or _READ_TIMEOUTS * self._seconds
         deadline = time.monotonic() + seconds
         not_ours: set[str] = set()  # projects that only another of the user's keys may write to
         try:
@@ -193,8 +192,3 @@ def _noted(answer: Reply, notices: list[str]) -> Reply:
         return answer
     degraded = [*answer.data.get("degraded", ()), *notices]
     return answer.plus({"degraded": degraded}, *(f"degraded: {notice}" for notice in notices))
-
-
-def _as_long_as_told(attempt: RetryCallState) -> float:
-    error = attempt.outcome and attempt.outcome.exception()
-    return error.seconds if isinstance(error, TooManyCalls) else 0

@@ -1,4 +1,4 @@
-"""That the server lately let a call time out. It is a file, since each command is a new process."""
+"""Remember that a call to the server timed out. It is a file, since each command is a process."""
 
 import time
 from contextlib import suppress
@@ -9,7 +9,7 @@ from graphlore.util.files import make_private_folder
 _REMEMBERED_SECONDS = 60  # after which a server that is merely slow is given its full time again
 
 
-class Silence:
+class RecentTimeout:
     def __init__(self, path: Path) -> None:
         self._path = path
 
@@ -24,6 +24,6 @@ class Silence:
             make_private_folder(self._path.parent)
             self._path.touch()
 
-    def end(self) -> None:
+    def clear(self) -> None:
         with suppress(OSError):
             self._path.unlink()

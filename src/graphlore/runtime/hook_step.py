@@ -11,8 +11,6 @@ from graphlore.reply import Reply
 from graphlore.runtime.call import Call
 from graphlore.runtime.verb import Verb
 
-__all__ = ["Advice", "Hook", "HookEvent", "HookStep"]
-
 
 @dataclass(frozen=True)
 class Hook:

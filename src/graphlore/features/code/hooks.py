@@ -3,9 +3,10 @@
 from graphlore.checkout.languages import language_of
 from graphlore.features.code.index import index_files, is_indexed
 from graphlore.features.code.outline import outline
+from graphlore.hooks.event import Advice
 from graphlore.runtime.call import Call
 from graphlore.runtime.checkouts import checkout_of
-from graphlore.runtime.hook_step import Advice, Hook, HookStep
+from graphlore.runtime.hook_step import Hook, HookStep
 
 _READ = "files read"
 _LEAST_LINES = 60  # refusing a shorter file saves less than the refusal costs

@@ -12,12 +12,13 @@ from pydantic import Field
 from graphlore.errors import GraphloreError
 from graphlore.features.learning.marks import LAST_WITHDRAWAL
 from graphlore.features.memory.remember import Remember
+from graphlore.hooks.event import Advice
 from graphlore.log.event import Json
 from graphlore.recall import activity_search
 from graphlore.recall.receipts import SHOWN
 from graphlore.reply import Reply
 from graphlore.runtime.call import Call
-from graphlore.runtime.hook_step import Advice, Hook, HookStep
+from graphlore.runtime.hook_step import Hook, HookStep
 from graphlore.runtime.project import Project
 from graphlore.runtime.verb import Arguments, verb
 from graphlore.text.fence import as_data, fenced, to_json

@@ -7,10 +7,11 @@ from graphlore.features.missions.message_delivery import MOST_TOKENS, notice
 from graphlore.features.missions.verbs.messages import message_ack, message_list, message_send
 from graphlore.features.missions.verbs.tasks import task_list
 from graphlore.features.sessions.screen import is_graphlore, screened
+from graphlore.hooks.event import Advice
 from graphlore.hooks.mailbox import digest
 from graphlore.log.event import Json
 from graphlore.runtime.call import Call
-from graphlore.runtime.hook_step import Advice, Hook, HookStep
+from graphlore.runtime.hook_step import Hook, HookStep
 from graphlore.text.fence import as_data, fenced
 from graphlore.text.tokens import clip
 

@@ -13,9 +13,10 @@ from graphlore.features.sessions.lookup import Occasion, hook_files, hook_recall
 from graphlore.features.sessions.screen import screened
 from graphlore.features.sessions.work import Work, work_of
 from graphlore.features.staleness.former_names import with_former_paths, with_new_names
+from graphlore.hooks.event import Advice
 from graphlore.runtime import hook_notes
 from graphlore.runtime.call import Call
-from graphlore.runtime.hook_step import Advice, Hook, HookStep
+from graphlore.runtime.hook_step import Hook, HookStep
 from graphlore.text.fence import as_data, fenced
 from graphlore.text.tokens import clip
 

@@ -11,9 +11,10 @@ from pathlib import Path
 
 from graphlore.features.skills.check import check
 from graphlore.features.skills.decisions import REFUSED, Decisions, name_of
+from graphlore.hooks.event import Advice
 from graphlore.hooks.settings import SKILL_CHECK
 from graphlore.hooks.tools import MAX_COMMAND_CHARS
-from graphlore.runtime.hook_step import Advice, Hook, HookStep
+from graphlore.runtime.hook_step import Hook, HookStep
 from graphlore.text.fence import as_data
 
 _SEPARATORS = re.compile(r"""[\s"';|&<>=,]+""")
