@@ -11,8 +11,9 @@ import platformdirs
 import pytest
 
 from graphlore.hooks import interests, settings
+from graphlore.hooks.event import Advice
 from graphlore.runtime import hook_dispatch
-from graphlore.runtime.hook_step import Advice, HookStep
+from graphlore.runtime.hook_step import HookStep
 from graphlore.util.files import replace_file
 from tests.features.sessions.agent import Agent, memories
 from tests.processes import GRAPHLORE, process, run
