@@ -23,8 +23,8 @@ from graphlore.text.names.spellings import key_form, plain_kind
 from graphlore.text.times.moments import stamp
 
 _STANDING = (
-    "SELECT id, seq, valid_from, valid_to, superseded_by, retraction, tombstone, owner, position"
-    " FROM memories"
+    "SELECT id, seq, valid_from, valid_to, superseded_by, retraction, tombstone, owner, position,"
+    " kind, pinned, expires_at FROM memories"
 )
 # One that was retracted, or superseded from before it began, has no place among a key's versions.
 _VERSION = "key = ? AND retraction IS NULL AND ifnull(valid_to >= valid_from, true)"
@@ -40,6 +40,9 @@ class Standing(NamedTuple):
     tombstone: str | None
     owner: str | None  # if it is private
     position: int  # in its session
+    kind: str | None  # None once it is forgotten
+    pinned: bool | None
+    expires_at: str | None
 
     def is_open_to(self, agent: str | None) -> bool:
         return self.owner in (None, agent)
@@ -93,7 +96,7 @@ class Ledger:
                     *(links.get(name) for name in ("valid_to", "expires_at", "superseded_by")),
                     owner_of(event),
                     links.get("position", 0),
-                    _hash_of_form(body["key"]) if "key" in body else None,
+                    hash_of_key_form(body["key"]) if "key" in body else None,
                 ),
             )
             db.executemany(
@@ -134,6 +137,21 @@ class Ledger:
 
 def standing(db: Connection, id: str) -> Standing | None:
     return _one(db, "id = ?", id)
+
+
+def standings(db: Connection, ids: Sequence[str]) -> list[Standing]:
+    """Those of the ids that are memories, in one query."""
+    return _among(db, "id", ids)
+
+
+def standings_at(db: Connection, seqs: Sequence[int]) -> list[Standing]:
+    """Those of the events that are memories, in one query."""
+    return _among(db, "seq", seqs)
+
+
+def _among(db: Connection, column: str, values: Sequence[str | int]) -> list[Standing]:
+    query = f"{_STANDING} WHERE {column} IN (SELECT value FROM json_each(?))"
+    return [Standing(*row) for row in db.execute(query, (json.dumps(values),))]
 
 
 def standing_for(db: Connection, id: str, agent: str) -> Standing | None:
@@ -188,12 +206,12 @@ def latest(db: Connection, until_seq: int) -> Standing | None:
 def spellings_of_key(db: Connection, key: str, owner: str | None) -> Iterator[str]:
     """The digest of each spelling that the key was written in. Their versions are not read."""
     query = "SELECT min(key) FROM memories WHERE key_form = ? AND owner IS ? AND key > ?"
-    form, digest = _hash_of_form(key), ""
+    form, digest = hash_of_key_form(key), ""
     while digest := db.execute(query, (form, owner, digest)).fetchone()[0]:
         yield digest
 
 
-def _hash_of_form(key: str) -> int:
+def hash_of_key_form(key: str) -> int:
     digest = hashlib.blake2b(key_form(key).encode(), digest_size=8).digest()
     return int.from_bytes(digest, signed=True)
 
@@ -265,6 +283,32 @@ def current(
         {"kind": kind, "now": stamp(now), "limit": limit, "agent": agent},
     )
     return (id for (id,) in rows.fetchall())
+
+
+def current_among_latest(db: Connection, kind: str, now: str, limit: int) -> list[Standing]:
+    """Of the latest `limit` memories of a kind (-1 for all), those that hold now, latest first."""
+    rows = db.execute(
+        f"""SELECT * FROM (
+            {_STANDING} WHERE kind = ?1 AND valid_from <= ?2 ORDER BY valid_from DESC LIMIT ?3
+        )
+        WHERE retraction IS NULL AND ifnull(valid_to > ?2, true) AND ifnull(expires_at > ?2, true)
+        ORDER BY valid_from DESC""",
+        (kind, now, limit),
+    )
+    return [Standing(*row) for row in rows]
+
+
+def current_shared(db: Connection, now: str, session: str | None) -> Iterator[str]:
+    """The ids of the shared memories that have not ended, latest first, without links and foreign
+    ones. With a session's digest, only that session's."""
+    rows = db.execute(
+        """SELECT id FROM memories WHERE kind <> 'link' AND ifnull(?2, session) IS session
+        AND coalesce(owner, retraction, valid_to) IS NULL
+        AND valid_from <= ?1 AND ifnull(expires_at > ?1, true)
+        AND seq NOT IN foreign_memories ORDER BY seq DESC""",
+        (now, session),
+    )
+    return (id for (id,) in rows)
 
 
 def pinned(db: Connection) -> set[str]:

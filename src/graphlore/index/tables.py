@@ -1,5 +1,7 @@
 """The journal's own tables: where each event is, what is damaged, and what is being erased."""
 
+import json
+from collections.abc import Sequence
 from datetime import UTC, datetime
 from sqlite3 import Connection
 from typing import Any, NamedTuple
@@ -120,6 +122,13 @@ def entries_after(db: Connection, seq: int, limit: int, max_size: int) -> list[E
         if max_size <= 0:
             break
     return entries
+
+
+def ids_after(db: Connection, seq: int, prefixes: Sequence[str]) -> list[str]:
+    """The later events whose type starts with one of `prefixes` and a dot."""
+    query = """SELECT id FROM events WHERE seq > ? AND substr(type, 1, instr(type, '.') - 1)
+        IN (SELECT value FROM json_each(?)) ORDER BY seq"""
+    return [id for (id,) in db.execute(query, (seq, json.dumps(prefixes)))]
 
 
 def id_at(db: Connection, seq: int) -> str | None:
