@@ -1,5 +1,7 @@
 """Findings, their review, and the memories that they become."""
 
+import pytest
+
 import graphlore
 from tests.features.missions.helpers import promoted, refused
 from tests.remote.team_server import files_holding, texts
@@ -35,6 +37,15 @@ def test_two_values_for_one_key_must_be_settled_first(board):
     assert board.finding_list(state="rejected")["findings"][0]["why"] == "too old"
     with refused(f"finding_rollback {five['id']}"):
         promoted(board, "Changed.", key="retries", value="7")
+
+
+@pytest.mark.parametrize("spelling", ["job-queue", "jobQueue", "Job  Queue"])
+def test_keys_conflict_however_they_are_spelt(board, spelling):
+    first = board.finding_report("Read.", key="job_queue", value="Celery")["id"]
+    assert board.finding_report("Other.", key="job_queues", value="RQ")["conflicts"] == []
+    second = board.finding_report("Seen.", key=spelling, value="RQ")
+    assert second["conflicts"] == [first]
+    assert board.finding_list()["conflicts"] == [[first, second["id"]]]
 
 
 def test_a_rollback_brings_back_what_the_promotion_replaced(board):

@@ -1,10 +1,20 @@
 """The events of missions in other logs: pushed, restored, rebuilt and erased."""
 
+import pytest
+
 import graphlore
 from graphlore.features.missions.events import BY_TYPE
 from graphlore.index.memory import FORGOTTEN
 from graphlore.runtime.backup import back_up, restore
-from tests.features.missions.helpers import AT_ONCE, events, held, project_of, promoted, states
+from tests.features.missions.helpers import (
+    AT_ONCE,
+    events,
+    held,
+    project_of,
+    promoted,
+    refused,
+    states,
+)
 
 
 def make_history(board):
@@ -95,3 +105,29 @@ def test_a_replay_says_what_each_step_concerns(board):
     told = board.replay(format="text")
     assert f"ada task.claimed ({task})" in told
     assert f"bo finding.reviewed ({finding}): -> accept" in told
+
+
+@pytest.mark.parametrize(
+    ("type", "links", "fault"),
+    [
+        ("task.done", {"task": "a"}, "lease"),
+        ("task.added", {"priority": True}, "priority"),
+        ("task.added", {"priority": 0, "needs": "a"}, "needs"),
+        ("task.claimed", {"task": "a", "seconds": float("nan"), "renewal": "never"}, "seconds"),
+        ("message.sent", {"kind": "status", "to": []}, "to"),
+    ],
+)
+def test_malformed_links_are_refused_by_name(type, links, fault):
+    with refused(f"{type}: {fault}"):
+        BY_TYPE[type].checked(links)
+
+
+@pytest.mark.parametrize("body", [{"title": 3}, {"files": "a.py"}, {"files": [3]}])
+def test_a_malformed_body_is_refused_by_name(body):
+    with refused(f"task.added: {next(iter(body))}"):
+        BY_TYPE["task.added"].checked_body(body)
+
+
+def test_a_writer_cannot_give_the_links_that_the_rules_decide():
+    given = {"priority": 0, "role": "", "state": "done", "user": "root"}
+    assert BY_TYPE["task.added"].checked(given).links == {"priority": 0}

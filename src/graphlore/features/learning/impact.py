@@ -28,6 +28,7 @@ from graphlore.util.validation import Name
 _MOST_RECEIPTS, _RECEIPTS_IN_A_REPLY = 5000, 100
 _LISTED_IN_A_REPLY = 5
 _MOST_REPLACED = 5
+_MOST_WRITTEN_AFTER = 100  # for each receipt
 _SOON_SECONDS = 1800  # what an agent writes this soon after a memory was shown may rest on it
 _LINE_TOKENS = 40
 _SORTS = ("sessions", "tasks", "findings", "memories")
@@ -140,20 +141,23 @@ def _derived(db: Connection, id: str) -> dict[str, str]:
 
 
 def _written_after(db: Connection, id: str, shown: list[Event]) -> list[str]:
+    """The notes that agents wrote soon after they were shown the memory, except its successors."""
     found, covered = [], dict[str, float]()
+    successors = db.execute("SELECT successor FROM withdrawals WHERE memory = ?", (id,))
+    left_out = {id, *(successor for (successor,) in successors)}
+    query = "SELECT seq FROM authors WHERE agent = ? AND at > ? AND at <= ? ORDER BY at DESC"
     for receipt in shown:  # the latest first
         at = activity_search.moment_of(receipt)
         until = min(at + _SOON_SECONDS, covered.get(receipt.agent, float("inf")))
         covered[receipt.agent] = at
-        rows = db.execute(
-            """SELECT id FROM authors CROSS JOIN memories USING (seq)
-            WHERE agent = ?1 AND at > ?2 AND at <= ?3 AND kind <> 'turn' AND retraction IS NULL
-            AND id <> ?4
-            AND id NOT IN (SELECT ifnull(successor, '') FROM withdrawals WHERE memory = ?4)
-            ORDER BY at DESC LIMIT 100""",
-            (receipt.agent, at, until, id),
-        )
-        found += [later for (later,) in rows]
+        seqs = [seq for (seq,) in db.execute(query, (receipt.agent, at, until))]
+        by_seq = {memory.seq: memory for memory in ledger.standings_at(db, seqs)}
+        found += [
+            memory.id
+            for memory in filter(None, map(by_seq.get, seqs))
+            if memory.kind not in (None, "turn")
+            if not (memory.retraction or memory.id in left_out)
+        ][:_MOST_WRITTEN_AFTER]
     return found
 
 

@@ -9,6 +9,7 @@ from itertools import chain
 from typing import Any, NamedTuple
 
 from graphlore.features.learning import salience, tables
+from graphlore.index import ledger
 from graphlore.runtime.project import Project
 from graphlore.text.statements.claims import claims
 from graphlore.text.statements.revisions import MAX_CHARS, revises
@@ -74,13 +75,9 @@ class MemoryMarks:
 
     def saliences(self, ids: Sequence[str]) -> dict[str, float]:
         with self._project.journal.reading() as db:
-            rows = db.execute(
-                """SELECT memories.id, kind, pinned, agent IS NOT NULL, valid_from
-                FROM json_each(?) CROSS JOIN memories ON memories.id = value
-                LEFT JOIN authors USING (seq)""",
-                (json.dumps(ids),),
-            ).fetchall()
-        return {row[0]: self._salience(*row) for row in rows}
+            memories = ledger.standings(db, ids)
+            written_here = tables.written_here(db, [memory.seq for memory in memories])
+        return {each.id: self._salience(each, each.seq in written_here) for each in memories}
 
     def hidden(self, ids: Sequence[str], *, prefer_first: bool = False) -> dict[str, str | None]:
         """The repeats and merged memories among `ids`, each with the memory shown in its place.
@@ -123,14 +120,15 @@ class MemoryMarks:
             if any(successors[m] - {*lineage} for m in lineage)
         ]
 
-    def _salience(self, id: str, kind: str, is_pinned: bool, is_own: bool, since: str) -> float:
+    def _salience(self, memory: ledger.Standing, is_own: bool) -> float:
+        id = memory.id
         doublings = self.strength(id)
-        if is_pinned or self.of(id, tables.PROMOTED):
+        if memory.pinned or self.of(id, tables.PROMOTED):
             return salience.salience(max(doublings, 0))
-        if not (is_own and kind in salience.FADING_KINDS):
+        if not (is_own and memory.kind in salience.FADING_KINDS):
             return salience.salience(doublings)
         used = [mark.at for mark in self.changes(id) if mark.size > 0]
-        last_used = max([datetime.fromisoformat(since).timestamp(), *used])
+        last_used = max([datetime.fromisoformat(memory.valid_from).timestamp(), *used])
         return salience.salience(doublings, self.now - last_used)
 
     def _without_reverted(self, families: list[list[str]], ids: list[str]) -> list[list[str]]:
@@ -140,9 +138,7 @@ class MemoryMarks:
             return families
         best = ids[: _COMPARED + max(map(len, leading))]
         with self._project.journal.reading() as db:
-            query = """SELECT memories.id, valid_from
-                FROM json_each(?) CROSS JOIN memories ON memories.id = value"""
-            times = dict(db.execute(query, (json.dumps([*best, *chain(*leading)]),)))
+            times = {m.id: m.valid_from for m in ledger.standings(db, [*best, *chain(*leading)])}
 
         @cache
         def text(id: str) -> str:

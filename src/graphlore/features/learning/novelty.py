@@ -7,6 +7,7 @@ from graphlore.errors import GraphloreError
 from graphlore.features.learning import events, fingerprints, questions
 from graphlore.features.learning.cues import cues_of_call
 from graphlore.features.memory.remember import Remember
+from graphlore.index import ledger
 from graphlore.index.journal import Writer
 from graphlore.index.memory import Memory, is_turn, owner_of
 from graphlore.log.event import Json
@@ -72,23 +73,27 @@ def twin_link(project: Project, log: Writer, agent: str, links: Json, body: Json
     if is_talk and len(body["text"].split(maxsplit=_LEAST_TURN_WORDS)) < _LEAST_TURN_WORDS:
         return {}
     replaced = links.get("supersedes", [])
-    rows = log.db.execute(
-        """SELECT id FROM (SELECT seq FROM authors WHERE gist = ?1 ORDER BY seq DESC LIMIT ?3)
-        CROSS JOIN memories USING (seq)
-        WHERE valid_from <= ?2 AND coalesce(valid_to, expires_at, retraction, tombstone) IS NULL
-        ORDER BY seq DESC""",
-        (
-            fingerprints.of_claim(agent if links.get("private") else None, links, body),
-            stamp(log.next_time()),
-            _MOST_COMPARED,
-        ),
-    )
-    for (id,) in rows.fetchall():
+    gist = fingerprints.of_claim(agent if links.get("private") else None, links, body)
+    for id in _lasting_with_gist(log, gist):
         is_all_it_does = not replaced or id in replaced
         twin = Memory.of(project.journal.event(id, log.db)) if is_all_it_does else None
         if twin and duplicates.repeats(body["text"], twin.text):
             return {"twin": id}
     return {}
+
+
+def _lasting_with_gist(log: Writer, gist: int) -> list[str]:
+    """The memories with this fingerprint that hold and have no end, latest first."""
+    query = "SELECT seq FROM authors WHERE gist = ? ORDER BY seq DESC LIMIT ?"
+    if not (seqs := [seq for (seq,) in log.db.execute(query, (gist, _MOST_COMPARED))]):
+        return []
+    now = stamp(log.next_time())
+    return [
+        memory.id
+        for memory in sorted(ledger.standings_at(log.db, seqs), key=lambda memory: -memory.seq)
+        if memory.valid_from <= now
+        if not (memory.valid_to or memory.expires_at or memory.retraction or memory.tombstone)
+    ]
 
 
 def _reinforce(call: Call, id: str, arguments: Remember, similar: list[Json]) -> Json:

@@ -2,12 +2,14 @@
 
 import re
 from datetime import datetime
+from itertools import islice
 from sqlite3 import Connection
 from weakref import WeakKeyDictionary
 
 from pydantic import Field
 
 from graphlore.features.learning import tables
+from graphlore.index import ledger
 from graphlore.index.journal import Writer
 from graphlore.index.memory import Memory, is_turn
 from graphlore.log.event import Json
@@ -90,18 +92,9 @@ def _open(
     db: Connection, now: datetime, owner: str | None, limit: int, shared: bool, among: int = -1
 ) -> list[str]:
     """The owner's open questions, and the shared ones if `shared`, from the latest `among`."""
-    rows = db.execute(
-        """SELECT id FROM (
-            SELECT id, owner, retraction, valid_from, valid_to, expires_at FROM memories
-            WHERE kind = 'question' AND valid_from <= ?1 ORDER BY valid_from DESC LIMIT ?7
-        )
-        WHERE retraction IS NULL AND ifnull(valid_to > ?1, true) AND ifnull(expires_at > ?1, true)
-        AND ifnull(owner = ?2, ?3 AND owner IS NULL)
-        AND NOT EXISTS (SELECT 1 FROM marks WHERE memory = id AND sort IN (?4, ?5))
-        ORDER BY valid_from DESC LIMIT ?6""",
-        (stamp(now), owner, shared, tables.ANSWERED, tables.TWIN, limit, among),
-    )
-    return [id for (id,) in rows]
+    current = ledger.current_among_latest(db, "question", stamp(now), among)
+    ids = (each.id for each in current if (each.owner == owner if each.owner else shared))
+    return list(islice(tables.unmarked(db, ids, tables.ANSWERED, tables.TWIN), limit))
 
 
 class Questions(Arguments):

@@ -1,8 +1,10 @@
 """The memories that a proposal may be made from."""
 
 from collections.abc import Iterable, Iterator
+from itertools import islice
 
 from graphlore.features.learning import tables
+from graphlore.index import ledger
 from graphlore.index.memory import Memory
 from graphlore.runtime.project import Project
 from graphlore.text.times.moments import stamp
@@ -15,16 +17,8 @@ def latest(project: Project, session: str | None = None) -> list[str]:
     digest."""
     now = stamp(project.journal.present())
     with project.journal.reading() as db:
-        rows = db.execute(
-            """SELECT id FROM memories WHERE kind <> 'link' AND ifnull(?2, session) IS session
-            AND coalesce(owner, retraction, valid_to) IS NULL
-            AND valid_from <= ?1 AND ifnull(expires_at > ?1, true)
-            AND seq NOT IN foreign_memories
-            AND NOT EXISTS (SELECT 1 FROM marks WHERE memory = id AND sort IN (?3, ?4))
-            ORDER BY seq DESC LIMIT ?5""",
-            (now, session, tables.TWIN, tables.MERGED, _MOST_MEMORIES),
-        )
-        return [id for (id,) in rows]
+        ids = ledger.current_shared(db, now, session)
+        return list(islice(tables.unmarked(db, ids, tables.TWIN, tables.MERGED), _MOST_MEMORIES))
 
 
 def read(project: Project, ids: Iterable[str]) -> Iterator[Memory]:

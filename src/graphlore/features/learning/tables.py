@@ -1,6 +1,8 @@
 """The tables of learning, in the log's index: marks, derivations and proposals. No text is kept."""
 
 import json
+from collections.abc import Iterator
+from itertools import islice
 from sqlite3 import Connection
 
 from graphlore.features.learning import derivations, events, fingerprints, salience
@@ -19,6 +21,7 @@ ANSWERED = "answered"  # the memory that answers it
 PROMOTED = "promoted"  # its finding
 
 _MOST_REPEATS = 50
+_BATCH = 500
 _DERIVING = ("derivedfrom", "basedon")
 _ENDS_OF_A_CLAIM = (
     missions.TaskDone.TYPE,
@@ -87,6 +90,20 @@ def same_words(db: Connection, memory: str) -> list[str]:
     query = "SELECT memory FROM marks WHERE other = ? AND sort = ? ORDER BY at DESC LIMIT ?"
     repeats = [id for (id,) in db.execute(query, (shown, TWIN, _MOST_REPEATS))]
     return list(dict.fromkeys([memory, *derivations.versions(db, shown), *repeats]))
+
+
+def unmarked(db: Connection, ids: Iterator[str], *sorts: str) -> Iterator[str]:
+    """The ids that have no mark of these sorts, in order."""
+    query = "SELECT memory, sort FROM json_each(?) CROSS JOIN marks ON memory = value"
+    while batch := list(islice(ids, _BATCH)):
+        marked = {id for id, sort in db.execute(query, (json.dumps(batch),)) if sort in sorts}
+        yield from (id for id in batch if id not in marked)
+
+
+def written_here(db: Connection, seqs: list[int]) -> set[int]:
+    """The seqs of those memories that an agent wrote, as opposed to imported ones."""
+    query = "SELECT seq FROM json_each(?) CROSS JOIN authors ON seq = value WHERE agent IS NOT NULL"
+    return {seq for (seq,) in db.execute(query, (json.dumps(seqs),))}
 
 
 def _original_of(db: Connection, memory: str) -> str:
@@ -158,11 +175,8 @@ def _linked(db: Connection, event: Event) -> None:
 def _answered(db: Connection, link: Event, question: str, answer: str) -> None:
     """Mark a question as answered. No other kind is marked, or it would drop out of the brief."""
     question, answer = _original_of(db, question), _original_of(db, answer)
-    is_fit = db.execute(
-        """SELECT 1 FROM memories asked, memories said WHERE asked.id = ? AND said.id = ?
-        AND asked.kind = 'question' AND said.retraction IS NULL""",
-        (question, answer),
-    ).fetchone()
+    asked, said = ledger.standing(db, question), ledger.standing(db, answer)
+    is_fit = asked and asked.kind == "question" and said and not said.retraction
     if is_fit and _may_mark(db, link, question):
         _mark(db, question, ANSWERED, link, answer)
         db.execute("INSERT INTO answer_links VALUES (?, ?, ?)", (link.id, question, answer))

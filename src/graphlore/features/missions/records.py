@@ -58,8 +58,8 @@ class Finding(NamedTuple):
     agent: str
     user: str | None
     mission: str | None
-    key: str | None  # keyed digests
-    value: str | None
+    key_form: int | None  # a hash that all spellings of its key share
+    value: str | None  # a keyed digest
     review: str | None  # the latest
     memory: str | None
 

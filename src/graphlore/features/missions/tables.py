@@ -34,11 +34,11 @@ class Board:
     CREATE INDEX needs_by_needed ON needs (needed);
     CREATE TABLE trail (task TEXT, seq, event, type, agent, PRIMARY KEY (task, seq)) WITHOUT ROWID;
     CREATE TABLE findings (
-        id TEXT UNIQUE, seq INTEGER PRIMARY KEY, state, agent, user, mission, key, value,
+        id TEXT UNIQUE, seq INTEGER PRIMARY KEY, state, agent, user, mission, key_form, value,
         review, memory
     );
     CREATE INDEX findings_by_state ON findings (state);
-    CREATE INDEX findings_by_key ON findings (key) WHERE key IS NOT NULL;
+    CREATE INDEX findings_by_key ON findings (key_form) WHERE key_form IS NOT NULL;
     CREATE INDEX findings_by_agent ON findings (agent);
     CREATE TABLE deliveries (recipient TEXT, message TEXT, seq, sender, kind, due, until);
     CREATE INDEX deliveries_by_recipient ON deliveries (recipient, until);
@@ -58,11 +58,13 @@ class Board:
         elif event.type == RECORDED and not owner_of(event) and "origin" not in event.links:
             _add_to_held_tasks(db, event)  # it was learned here, and not imported
         for erased in event.erases:
-            db.execute("UPDATE findings SET state = 'forgotten' WHERE id = ?", (erased,))
+            db.execute(
+                "UPDATE findings SET state = 'forgotten', key_form = NULL WHERE id = ?", (erased,)
+            )
             db.execute("DELETE FROM deliveries WHERE message = ?", (erased,))
 
     def erase(self, db: Connection, event: Event) -> None:
-        """No body has added anything."""
+        """`apply` has cleared the hash of a finding's key, on meeting the tombstone."""
 
 
 def _mission(db: Connection, event: Event) -> None:
@@ -120,9 +122,12 @@ def _task(db: Connection, event: Event) -> None:
 def _finding(db: Connection, event: Event) -> None:
     links, id = event.links, event.links.get("finding", event.id)
     if event.type == events.FindingReported.TYPE:
+        # From the body, since the `key` link is a digest of one spelling.
+        key = (event.body or {}).get("key") if "value" in links else None
+        claim = (ledger.hash_of_key_form(key) if key else None, links.get("value"))
         db.execute(
             "INSERT INTO findings VALUES (?, ?, NULL, ?, ?, ?, ?, ?, NULL, NULL)",
-            (id, event.seq, event.agent, *map(links.get, ("user", "mission", "key", "value"))),
+            (id, event.seq, event.agent, links.get("user"), links.get("mission"), *claim),
         )
         if "task" in links:
             _add_to_trail(db, links["task"], event)

@@ -10,7 +10,7 @@ from graphlore.errors import InvalidInput, NotFound
 from graphlore.features.privacy.masking import redact_name
 from graphlore.features.tracing import conventions as names
 from graphlore.features.tracing.otlp import Span, document
-from graphlore.index import ledger
+from graphlore.index import ledger, tables
 from graphlore.index.memory import link_time, recorded_at
 from graphlore.log.activity import TOOL_CALLED
 from graphlore.log.event import Event
@@ -67,13 +67,10 @@ def _memories(call: Call, session: str) -> Iterator[Span]:
         for owner in (None, call.agent)
     ]
     with journal.reading() as db:
-        rows = db.execute(
-            "SELECT id, kind FROM memories WHERE session IN (?, ?) AND tombstone IS NULL"
-            " ORDER BY seq",
-            digests,
-        ).fetchall()
-    for id, kind in rows:
-        if event := journal.event(id):
+        memories = [memory for digest in digests for memory in ledger.in_session(db, digest)]
+    for memory in sorted(memories, key=lambda memory: memory.seq):
+        id, kind = memory.id, memory.kind
+        if not memory.tombstone and (event := journal.event(id)):
             operation = names.UPSERT if "key" in event.links else names.CREATE
             attributes = {names.OPERATION: operation, names.RECORD: id, "graphlore.kind": kind}
             attributes |= {names.AGENT: event.agent, "graphlore.cite": event.cite}
@@ -131,13 +128,9 @@ def _mission(call: Call, id: str, limit: int) -> Span:
     root = _step(start, names.INVOKE_WORKFLOW)
     root.attributes[names.OPERATION] = names.INVOKE_WORKFLOW
     with journal.reading() as db:
-        later = db.execute(
-            "SELECT id FROM events WHERE seq > ? AND substr(type, 1, instr(type, '.') - 1)"
-            " IN (?, ?, ?, ?) ORDER BY seq",
-            (start.seq, *_SUBJECTS),
-        ).fetchall()
+        later = tables.ids_after(db, start.seq, _SUBJECTS)
     spans = {id: root}
-    for event in filter(None, (journal.event(each) for (each,) in later)):
+    for event in filter(None, map(journal.event, later)):
         subject = event.type.partition(".")[0]
         owners = (event.links.get(name) for name in (subject, *_SUBJECTS))
         if parent := next((spans[owner] for owner in owners if owner in spans), None):

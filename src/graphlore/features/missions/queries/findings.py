@@ -1,24 +1,21 @@
 """Findings, and the conflicts between them."""
 
 import json
+from collections import defaultdict
 from collections.abc import Sequence
-from itertools import groupby
 from sqlite3 import Connection
 from typing import Any
 
 from graphlore.errors import NotFound
 from graphlore.features.missions.records import Finding
+from graphlore.index import ledger
 
 UNDECIDED = ("pending", "deferred")
 ACCEPTED = ("accepted", "promoted")
 
 _IN_STATES = "state IN (SELECT value FROM json_each(?))"
 _OF_MISSION = "(?2 IS NULL OR ifnull(mission = ?2, true))"
-# A promoted finding claims its value only while its memory holds.
-_IS_CLAIMED = """(state IN ('pending', 'deferred', 'accepted') OR state = 'promoted' AND EXISTS (
-    SELECT 1 FROM memories m
-    WHERE m.id = memory AND coalesce(m.retraction, m.tombstone, m.valid_to) IS NULL
-))"""
+_MAY_CLAIM = "state IN ('pending', 'deferred', 'accepted', 'promoted')"
 
 
 def get(db: Connection, id: str) -> Finding:
@@ -54,17 +51,25 @@ def by(db: Connection, agent: str) -> list[Finding]:
 
 def rivals(db: Connection, finding: Finding) -> list[Finding]:
     """The findings that claim another value for this finding's key."""
-    condition = f"key = ? AND value <> ? AND {_IS_CLAIMED} ORDER BY seq"
-    return _select(db, condition, finding.key, finding.value)
+    return _claims(db, "key_form = ? AND value <> ?", finding.key_form, finding.value)
 
 
 def conflicts(db: Connection) -> list[list[Finding]]:
     """For each key that has several values, the findings that claim one."""
-    disputed = f"""SELECT key FROM findings WHERE key IS NOT NULL AND {_IS_CLAIMED}
-        GROUP BY key HAVING count(DISTINCT value) > 1"""
-    claims = _select(db, f"key IN ({disputed}) AND {_IS_CLAIMED} ORDER BY key, seq")
-    groups = (list(group) for _, group in groupby(claims, lambda finding: finding.key))
-    return sorted(groups, key=lambda group: group[0].seq)
+    disputed = f"""SELECT key_form FROM findings WHERE key_form IS NOT NULL AND {_MAY_CLAIM}
+        GROUP BY key_form HAVING count(DISTINCT value) > 1"""
+    by_key: defaultdict[int | None, list[Finding]] = defaultdict(list)
+    for finding in _claims(db, f"key_form IN ({disputed})"):
+        by_key[finding.key_form].append(finding)
+    return [group for group in by_key.values() if len({each.value for each in group}) > 1]
+
+
+def _claims(db: Connection, condition: str, *values: Any) -> list[Finding]:
+    """Those that claim their value, oldest first. A promoted one does while its memory holds."""
+    found = _select(db, f"{condition} AND {_MAY_CLAIM} ORDER BY seq", *values)
+    memories = ledger.standings(db, [each.memory for each in found if each.memory])
+    holding = {m.id for m in memories if not (m.retraction or m.tombstone or m.valid_to)}
+    return [each for each in found if each.state != "promoted" or each.memory in holding]
 
 
 def _select(db: Connection, condition: str, *values: Any) -> list[Finding]:

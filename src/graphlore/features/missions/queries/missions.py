@@ -4,6 +4,7 @@ from sqlite3 import Connection
 
 from graphlore.errors import InvalidInput, NotFound
 from graphlore.features.missions.records import Mission, Phase
+from graphlore.index import ledger
 
 
 def get(db: Connection, id: str) -> Mission:
@@ -53,14 +54,12 @@ def phases(db: Connection, mission: str) -> list[Phase]:
 
 def checks(db: Connection, phase: str) -> dict[int, list[str]]:
     """The ids of the events that give each item evidence. A withdrawn memory does not count."""
-    rows = db.execute(
-        """SELECT item, event FROM checks LEFT JOIN memories m ON m.id = memory
-        WHERE phase = ? AND coalesce(m.retraction, m.tombstone) IS NULL ORDER BY checks.rowid""",
-        (phase,),
-    )
+    query = "SELECT item, event, memory FROM checks WHERE phase = ? ORDER BY rowid"
     found: dict[int, list[str]] = {}
-    for item, event in rows:
-        found.setdefault(item, []).append(event)
+    for item, event, cited in db.execute(query, (phase,)).fetchall():
+        memory = ledger.standing(db, cited) if cited else None
+        if not (memory and (memory.retraction or memory.tombstone)):
+            found.setdefault(item, []).append(event)
     return found
 
 

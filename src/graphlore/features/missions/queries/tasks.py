@@ -1,11 +1,13 @@
 """Queries on tasks. A claim reads only unfinished ones, so finished ones never slow it."""
 
 from collections import Counter, deque
+from itertools import islice
 from sqlite3 import Connection
 from typing import Any
 
 from graphlore.errors import NotFound
 from graphlore.features.missions.records import Actor, HistoryEntry, Mission, Task
+from graphlore.index import ledger
 
 _CLAIM_ORDER = "ORDER BY priority DESC, seq"
 _STANDINGS = {
@@ -95,11 +97,16 @@ def dependency_path(db: Connection, start: str, end: str) -> list[str] | None:
 def trail(db: Connection, id: str, limit: int) -> list[HistoryEntry]:
     """A task's history, latest first, without turns and withdrawn memories."""
     query = """SELECT event, type, trail.agent, f.state FROM trail
-        LEFT JOIN memories m ON m.id = event LEFT JOIN findings f ON f.id = event
-        WHERE task = ? AND m.kind IS NOT 'turn'
-        AND coalesce(m.retraction, m.tombstone, m.superseded_by) IS NULL
-        ORDER BY trail.seq DESC LIMIT ?"""
-    return [HistoryEntry(*row) for row in db.execute(query, (id, limit))]
+        LEFT JOIN findings f ON f.id = event WHERE task = ? ORDER BY trail.seq DESC"""
+    entries = (HistoryEntry(*row) for row in db.execute(query, (id,)))
+    return list(islice((each for each in entries if _is_shown(db, each.event)), limit))
+
+
+def _is_shown(db: Connection, event: str) -> bool:
+    if (memory := ledger.standing(db, event)) is None:
+        return True
+    is_withdrawn = memory.retraction or memory.tombstone or memory.superseded_by
+    return memory.kind != "turn" and not is_withdrawn
 
 
 def last_event(db: Connection, id: str, type: str) -> str | None:
