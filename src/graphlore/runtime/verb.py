@@ -46,6 +46,7 @@ class Group(NamedTuple):
 A = TypeVar("A", bound=Arguments)
 M = TypeVar("M", bound=BaseModel)
 Effect = Literal["reads", "writes", "destroys"]
+Operation = Literal["search", "create", "delete"]
 # Who can call it: anyone, as a listed MCP tool or as one behind `more`; only someone with a shell
 # on this machine; or only other verbs.
 Reach = Literal["listed", "more", "local", "service"]
@@ -61,6 +62,7 @@ class Verb(Generic[A]):
     run: Callable[[Call, A], Reply]
     positional: tuple[str, ...]
     effect: Effect
+    operation: Operation | None  # what it does to memories, if that is its job; traces report it
     reach: Reach
     runs: Side
     group: Group | None
@@ -172,6 +174,7 @@ class Verb(Generic[A]):
 def verb(
     *positional: str,
     effect: Effect,
+    operation: Operation | None = None,
     reach: Reach = "listed",
     runs: Side | None = None,
     name: str | None = None,
@@ -199,6 +202,7 @@ def verb(
             run=run,
             positional=positional,
             effect=effect,
+            operation=operation,
             reach=reach,
             runs=runs or ("agent" if reach == "local" else "log"),
             group=group,

@@ -35,6 +35,7 @@ def _can_wait(asked: Forget) -> bool:
 @verb(
     "id",
     effect="destroys",
+    operation="delete",
     spooled=Spooling(when=_can_wait, erases=True),
     more_help="Also by session, source or entity, with a preview.",
     section="Write",

@@ -53,7 +53,7 @@ class Found(NamedTuple):
     item: Json
 
 
-@verb(effect="reads", reach="service")
+@verb(effect="reads", operation="search", reach="service")
 def item_get(call: Call, arguments: Get) -> Reply:
     """The item of that name, if there is one, and the ids of all its versions."""
     project, key = call.project, tables.key_of(arguments.namespace, arguments.name)
@@ -68,7 +68,7 @@ def item_get(call: Call, arguments: Get) -> Reply:
     )
 
 
-@verb(effect="reads", reach="service")
+@verb(effect="reads", operation="search", reach="service")
 def item_search(call: Call, arguments: Search) -> Reply:
     """The items under a prefix that pass the filter: the best for a query, else the latest."""
     project, scores = call.project, dict[str, float]()

@@ -35,6 +35,7 @@ class Brief(Arguments):
 @verb(
     "focus",
     effect="reads",
+    operation="search",
     section="Read",
     spool_report="problems",
     examples=["", '"the billing migration" --max-tokens 300'],

@@ -20,6 +20,7 @@ class Link(Arguments):
     "relation",
     "target",
     effect="writes",
+    operation="create",
     section="Write",
     spooled=True,
     examples=["worker depends-on Redis"],

@@ -47,6 +47,7 @@ class Recall(Arguments):
 @verb(
     "query",
     effect="reads",
+    operation="search",
     section="Start here",
     synonyms=["ask", "find", "get", "query", "search"],
     examples=[

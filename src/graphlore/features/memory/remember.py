@@ -64,6 +64,7 @@ class Remember(Arguments):
 @verb(
     "text",
     effect="writes",
+    operation="create",
     section="Start here",
     spooled=Spooling(reply_fields={"cite": None, "superseded": [], "similar": []}),
     synonyms=["add", "note", "save", "store"],

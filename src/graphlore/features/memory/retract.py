@@ -15,6 +15,7 @@ class Retract(Arguments):
 @verb(
     "id",
     effect="writes",
+    operation="delete",
     section="Write",
     spooled=True,
     needs_history=True,

@@ -34,7 +34,9 @@ class Show(Arguments):
     id: EntityName
 
 
-@verb("id", effect="reads", section="Read", examples=["tf14etmg0sfp", "src/db.py"])
+@verb(
+    "id", effect="reads", operation="search", section="Read", examples=["tf14etmg0sfp", "src/db.py"]
+)
 def show(call: Call, arguments: Show) -> Reply:
     """One memory in full by its id, or an entity by its name, with history and neighbours."""
     call.project.journal.refresh()

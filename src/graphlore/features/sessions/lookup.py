@@ -47,7 +47,7 @@ class Lookup(Arguments):
     since: Moment | None = None  # the agent still has what its session said after this
 
 
-@verb(effect="reads", reach="service")
+@verb(effect="reads", operation="search", reach="service")
 def hook_recall(call: Call, arguments: Lookup) -> Reply:
     """What to tell an agent now, as lines for a fence. Usually nothing."""
     deadline, project = time.monotonic() + arguments.within, call.project

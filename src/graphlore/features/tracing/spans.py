@@ -15,12 +15,7 @@ from graphlore.runtime.extension import Proceed
 if TYPE_CHECKING:
     from opentelemetry.trace import Tracer
 
-_OPERATIONS = {
-    **dict.fromkeys(("recall", "brief", "show", "hook_recall"), names.SEARCH),
-    **dict.fromkeys(("item_get", "item_search"), names.SEARCH),
-    **dict.fromkeys(("remember", "link"), names.CREATE),
-    **dict.fromkeys(("retract", "forget"), names.DELETE),
-}
+_OPERATIONS = {"search": names.SEARCH, "create": names.CREATE, "delete": names.DELETE}
 _EXPORT_SECONDS = 2  # a command waits this long, at most, for a collector that is away
 
 
@@ -56,11 +51,17 @@ def trace_calls(call: Call, proceed: Proceed, arguments: Any) -> Reply:
         return reply
 
 
+def _operation(call: Call) -> str | None:
+    verb = call.workspace.catalog.all_verbs.get(call.name)
+    return _OPERATIONS[verb.operation] if verb and verb.operation else None
+
+
 def _call_attributes(call: Call, arguments: Any) -> dict[str, str]:
     session = getattr(arguments, "session", None)
-    is_keyed = call.name == "remember" and arguments.key
+    operation = _operation(call)
+    is_upsert = operation == names.CREATE and getattr(arguments, "key", None)
     attributes = {
-        names.OPERATION: names.UPSERT if is_keyed else _OPERATIONS.get(call.name),
+        names.OPERATION: names.UPSERT if is_upsert else operation,
         names.STORE: call.project_name or call.workspace.default_project,
         names.AGENT: call.agent,
         names.CONVERSATION: isinstance(session, str) and redact_name(session),
@@ -72,7 +73,7 @@ def _call_attributes(call: Call, arguments: Any) -> dict[str, str]:
 def _reply_attributes(call: Call, reply: Reply) -> dict[str, Any]:
     data = reply.data
     attributes: dict[str, Any] = {"graphlore.degraded": bool(data.get("degraded"))}
-    if _OPERATIONS.get(call.name) in (names.CREATE, names.DELETE):
+    if _operation(call) in (names.CREATE, names.DELETE):
         if data.get("id") and "preview" not in data:  # an erasure may name no single memory
             attributes |= {names.RECORD: data["id"], names.RECORD_COUNT: 1}
     elif isinstance(found := data.get("hits", data.get("items")), list):

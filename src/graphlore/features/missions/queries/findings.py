@@ -67,8 +67,7 @@ def conflicts(db: Connection) -> list[list[Finding]]:
 def _claims(db: Connection, condition: str, *values: Any) -> list[Finding]:
     """Those that claim their value, oldest first. A promoted one does while its memory holds."""
     found = _select(db, f"{condition} AND {_MAY_CLAIM} ORDER BY seq", *values)
-    memories = ledger.standings(db, [each.memory for each in found if each.memory])
-    holding = {m.id for m in memories if not (m.retraction or m.tombstone or m.valid_to)}
+    holding = ledger.in_force_among(db, [each.memory for each in found if each.memory])
     return [each for each in found if each.state != "promoted" or each.memory in holding]
 
 
