@@ -22,7 +22,7 @@ def whole_graph(memory):
     return str([memory.cypher(f"{query} {pairs}")["rows"] for query in queries]).lower()
 
 
-def test_row_19_a_forgotten_canary_is_in_no_file_node_or_relationship(home, model, memory, store):
+def test_a_forgotten_canary_is_in_no_file_node_or_relationship(home, model, memory, store):
     names = {name: f"{CANARY}-{name}" for name in ("key", "ref", "session", "speaker", "kind")}
     kept = memory.remember("The walrus password is public")["id"]
     ids = [
@@ -49,7 +49,7 @@ def test_row_19_a_forgotten_canary_is_in_no_file_node_or_relationship(home, mode
     assert texts(memory.recall("walrus password")) == ["The walrus password is public"]
 
 
-def test_row_19_forget_reaches_a_torn_copy_and_a_damaged_line(home):
+def test_forget_reaches_a_torn_copy_and_a_damaged_line(home):
     with graphlore.open() as memory:
         id = memory.remember(SHORT)["id"]
         memory.remember("walrus")

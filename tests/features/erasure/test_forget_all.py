@@ -170,7 +170,7 @@ graphlore.open().forget(entity="zqcanary")
     "after",
     [
         ("graphlore.log.segments:Segments", "overwrite"),
-        pytest.param(("graphlore.features.erasure.order:Order", "save"), marks=pytest.mark.slow),
+        pytest.param(("graphlore.features.erasure.job:Job", "save"), marks=pytest.mark.slow),
         pytest.param(("graphlore.log.segments:Segments", "append"), marks=pytest.mark.slow),
         pytest.param(("graphlore.features.erasure.tombstones", "bury"), marks=pytest.mark.slow),
     ],

@@ -1,1 +1,1 @@
-"""Looking after a home: doctor, status, verify, rebuild, re-embed and cypher."""
+"""Maintenance commands: doctor, status, usage, verify, rebuild, re-embed and cypher."""

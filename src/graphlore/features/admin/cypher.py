@@ -1,4 +1,4 @@
-"""Exploring the graph in Neo4j."""
+"""`cypher`: run a named query or read-only Cypher on the graph in Neo4j."""
 
 import logging
 from typing import Any

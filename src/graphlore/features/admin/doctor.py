@@ -1,4 +1,4 @@
-"""Checking each part that an answer depends on."""
+"""`doctor`: check each part that an answer depends on, and mend what is derived from the log."""
 
 import os
 import sqlite3
@@ -144,7 +144,7 @@ CHECKS: dict[str, Check] = {
 @verb(effect="reads", reach="local", section="Start here")
 def doctor(call: Call, arguments: Arguments) -> Reply:
     """Check the whole way from your agents to the store. It says what to do about each fault."""
-    wanted: dict[str, Check] = {"server": check_server} if call.workspace.server else CHECKS
+    wanted: dict[str, Check] = CHECKS if call.has_log else {"server": check_server}
     wanted = wanted | call.workspace.catalog.checks
     outcomes = [(name, *_outcome(check, call)) for name, check in wanted.items()]
     results = [(name, passed, detail) for name, passed, detail in outcomes if detail is not None]

@@ -6,8 +6,9 @@ from graphlore.features.admin.re_embed import re_embed
 from graphlore.features.admin.rebuild import rebuild
 from graphlore.features.admin.related_projects import check_related_projects, name_related_projects
 from graphlore.features.admin.status import status
-from graphlore.features.admin.usage import usage, whoami
+from graphlore.features.admin.usage import usage
 from graphlore.features.admin.verify import verify
+from graphlore.features.admin.whoami import whoami
 from graphlore.features.memory.brief import brief
 from graphlore.runtime.extension import Extension
 from graphlore.runtime.feature import Feature

@@ -1,4 +1,4 @@
-"""Changing a project's model while it keeps answering."""
+"""`re-embed`: change a project's embedding model while it keeps answering."""
 
 from functools import partial
 

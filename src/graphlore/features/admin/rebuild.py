@@ -1,4 +1,4 @@
-"""Bringing the store up to the log, from nothing or from where it is."""
+"""`rebuild`: remake the index and the store from the log."""
 
 from graphlore.errors import StoreUnavailable
 from graphlore.index import lexicon

@@ -1,4 +1,4 @@
-"""Saying which other projects may hold some of this folder's memory."""
+"""Name the other projects that may hold some of this folder's memory, in `brief` and `doctor`."""
 
 import shlex
 import time
@@ -13,7 +13,7 @@ from graphlore.text.fence import as_data
 from graphlore.text.tokens import count_tokens
 
 _MOST_NAMED = 3
-_LEAST_TOKENS = 40  # that a budget may be
+_LEAST_TOKENS = 40  # the smallest budget that `brief` accepts
 _BRIEFED_SECONDS = 30 * 24 * 3600  # after which only `doctor` says it
 
 
@@ -51,7 +51,7 @@ def _relatives(call: Call) -> Relatives:
         return Relatives([], [], 0)
     home, names = workspace.settings.home, workspace.project_names()
     found = relatives_of(workspace.folder, home, workspace.default_project, names)
-    if workspace.server:  # which may hold a project that this home does not
+    if not call.has_log:  # a team server may hold a project that this home does not
         return found
     return found._replace(projects=[name for name in found.projects if name in names])
 

@@ -1,4 +1,4 @@
-"""A project's state in a few lines."""
+"""`status`: a project's state in a few lines."""
 
 from graphlore.errors import StoreUnavailable
 from graphlore.index import lexicon

@@ -1,4 +1,4 @@
-"""`usage` and `whoami`: how memory has served, and whom it is serving now."""
+"""`usage`: the last day's latency and tokens."""
 
 import math
 import time
@@ -12,7 +12,6 @@ from graphlore.metrics import OBJECTIVES, recorder, timings
 from graphlore.metrics.timings import Sample
 from graphlore.reply import Reply
 from graphlore.runtime.call import Call
-from graphlore.runtime.project_names import InternalProject
 from graphlore.runtime.verb import Arguments, verb
 
 _WINDOW_SECONDS = 24 * 3600
@@ -29,7 +28,7 @@ def usage(call: Call, arguments: Arguments) -> Reply:
     calls, tokens = Counter(each.label for each in served), Counter[str]()
     for each in served:
         tokens[each.label] += int(each.value)
-    objectives = [_standing(name, seconds, samples) for name, seconds in OBJECTIVES.items()]
+    objectives = [_objective_report(name, seconds, samples) for name, seconds in OBJECTIVES.items()]
     by_verb = [{"verb": v, "calls": calls[v], "tokens": sum} for v, sum in tokens.most_common()]
     lines = [
         *("{name}: {within} of {calls} within {target_ms} ms".format_map(o) for o in objectives),
@@ -38,7 +37,7 @@ def usage(call: Call, arguments: Arguments) -> Reply:
     return Reply({"objectives": objectives, "served": by_verb}, "\n".join(lines))
 
 
-def _standing(name: str, target: float, samples: list[Sample]) -> Json:
+def _objective_report(name: str, target: float, samples: list[Sample]) -> Json:
     """A degraded answer misses its objective, however fast it came."""
     own = [each for each in samples if each.label == name and each.measure.endswith("objective")]
     times = sorted(each.value for each in own)
@@ -52,7 +51,7 @@ def _standing(name: str, target: float, samples: list[Sample]) -> Json:
 
 
 def _samples(home: Path) -> Iterator[Sample]:
-    """An HTTP server keeps its own in memory, and other processes leave theirs in the home."""
+    """An HTTP server keeps its samples in memory. Other processes write theirs to the home."""
     yield from recorder.unwritten.copy() if recorder.export else ()
     left = _BYTES_READ
     for file in reversed(timings.files(home)):
@@ -60,16 +59,3 @@ def _samples(home: Path) -> Iterator[Sample]:
             with suppress(OSError):
                 left -= len(lines := file.read_bytes())
                 yield from timings.parse(lines)
-
-
-@verb(effect="reads", reach="more", section="Upkeep")
-def whoami(call: Call, arguments: Arguments) -> Reply:
-    """Your name, your key's right, and the projects that you may read."""
-    caller, here = call.caller, call.project_name or call.workspace.default_project
-    internal = {each.name for each in call.workspace.catalog.provided(InternalProject)}
-    projects = sorted({here, *call.readable_projects(), *(caller.projects or ())} - internal)
-    data = {"agent": caller.agent, "user": caller.user, "right": caller.right, "project": here}
-    lines = [f"{name}: {value}" for name, value in data.items() if value]
-    return Reply(
-        data | {"projects": projects}, "\n".join([*lines, f"projects: {', '.join(projects)}"])
-    )

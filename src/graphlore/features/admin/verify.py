@@ -1,4 +1,4 @@
-"""Checking a project's chains, or one citation."""
+"""`verify`: check or repair a project's chains, or check one citation."""
 
 from contextlib import suppress
 from dataclasses import asdict
@@ -106,7 +106,7 @@ def _verify_activity(project: Project) -> chains.Verdict:
 
 
 def _repair(call: Call) -> list[str]:
-    """Returns what is left to do."""
+    """Repair the secret, the keys and both chains. Returns what could not be repaired."""
     call.caller.require("admin", call.project_name or call.workspace.default_project)
     home = call.workspace.settings.home
     files = [SECRET_FILE] * repair_secret(home) + [KEY_FILE] * Keyring(home).repair()

@@ -1,1 +1,1 @@
-"""What agents did and knew, read from the chains and checked on the way."""
+"""Show what agents did and knew, from the log and the activity chain, verifying each event."""

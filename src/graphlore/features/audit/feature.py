@@ -1,6 +1,6 @@
 """What the audit feature adds to Graphlore."""
 
-from graphlore.features.audit.history import diff, log
+from graphlore.features.audit.changes import diff, log
 from graphlore.features.audit.replay import replay
 from graphlore.features.audit.report import audit
 from graphlore.runtime.feature import Feature

@@ -1,4 +1,4 @@
-"""`replay`: both chains as one story, a page at a time."""
+"""`replay`: the log and the activity chain merged in time order, a page at a time."""
 
 import heapq
 import json
@@ -9,10 +9,10 @@ from typing import Self
 
 from pydantic import Field, model_validator
 
-from graphlore.features.audit.audience import Audience, is_by
+from graphlore.features.audit.chain_check import Checked, Fault, check_lines, start_of
 from graphlore.features.audit.steps import fault_step, step_line, step_of
 from graphlore.features.audit.times import BEGINNING, Span, time_of
-from graphlore.features.audit.walk import Fault, Stop, start_of, walk
+from graphlore.features.audit.visibility import Visibility, is_by
 from graphlore.index import ledger
 from graphlore.log.chain import CREATED, Chain
 from graphlore.log.dates import Dates
@@ -29,8 +29,8 @@ from graphlore.util.validation import Name
 MAX_STEPS = 1000
 MAX_CHECKED = 100_000  # events in one call, whether or not they are shown
 
-_PLACE = r"(?:new|end|[0-9]{1,8}\.[0-9]{1,12})"  # in one chain: a segment and an offset
-_CURSOR = f"^{_PLACE}-{_PLACE}$"
+_POSITION = r"(?:new|end|[0-9]{1,8}\.[0-9]{1,12})"  # in one chain: a segment and an offset
+_CURSOR = f"^{_POSITION}-{_POSITION}$"
 
 
 class Period(Span):
@@ -79,7 +79,7 @@ class _Page:
         project.activity.flush()
         self._chains = {"log": journal.chain, "activity": project.activity.chain}
         self._dates = {"log": journal.indexer.dates, "activity": Dates()}
-        self._audience = Audience(call)
+        self._visibility = Visibility(call)
         self._since, self._until = asked.since, asked.until
         if asked.first and asked.first > 1:
             first = time_of(journal, asked.first - 1) + timedelta(microseconds=1)
@@ -93,29 +93,33 @@ class _Page:
         ]
         with journal.reading() as db:
             self._memories = {m.id for d in self._digests for m in ledger.in_session(db, d)}
-        self._places = dict(zip(self._chains, (asked.after or "new-new").split("-"), strict=True))
+        self._positions = dict(
+            zip(self._chains, (asked.after or "new-new").split("-"), strict=True)
+        )
         self.reached: dict[str, str] = {}  # the citation of the last event checked in each chain
 
     @property
     def next(self) -> str | None:
-        return None if set(self._places.values()) == {"end"} else "-".join(self._places.values())
+        return (
+            None if set(self._positions.values()) == {"end"} else "-".join(self._positions.values())
+        )
 
     def steps(self) -> Iterator[Json]:
-        stops = heapq.merge(*map(self._stops, self._chains), key=lambda each: each[0])
+        lines = heapq.merge(*map(self._checked_lines, self._chains), key=lambda each: each[0])
         shown = 0
-        for checked, (at, name, stop) in enumerate(stops):
-            steps = [fault_step(fault, name, at) for fault in stop.before]
-            steps += self._steps_of(name, stop)
+        for checked, (at, name, line) in enumerate(lines):
+            steps = [fault_step(fault, name, at) for fault in line.before]
+            steps += self._steps_of(name, line)
             if checked == MAX_CHECKED or (steps and shown >= self._asked.limit):
                 return
             yield from steps
             shown += len(steps)
-            self._places[name] = "{}.{}".format(*stop.position) if stop.event else "end"
-            if stop.event:
-                self.reached[name] = stop.event.cite
+            self._positions[name] = "{}.{}".format(*line.position) if line.event else "end"
+            if line.event:
+                self.reached[name] = line.event.cite
 
-    def _stops(self, name: str) -> Iterator[tuple[datetime, str, Stop]]:
-        chain, place, at = self._chains[name], self._places[name], BEGINNING
+    def _checked_lines(self, name: str) -> Iterator[tuple[datetime, str, Checked]]:
+        chain, place, at = self._chains[name], self._positions[name], BEGINNING
         if place == "end":
             return
         start, last_segment = self._span(name)
@@ -124,12 +128,12 @@ class _Page:
             start = Position(*map(int, place.split(".")))
         elif not dates.moves:  # else the lines' own stamps cannot tell where to begin
             start = max(start, start_of(chain, self._since))
-        for stop in walk(chain, dates, start, self._until, is_resumed=place != "new"):
-            at = stop.event.at if stop.event else at if at > BEGINNING else datetime.now(UTC)
-            if last_segment and stop.position.segment > last_segment:
-                yield at, name, Stop(stop.before)
+        for line in check_lines(chain, dates, start, self._until, is_resumed=place != "new"):
+            at = line.event.at if line.event else at if at > BEGINNING else datetime.now(UTC)
+            if last_segment and line.position.segment > last_segment:
+                yield at, name, Checked(line.before)
                 return
-            yield at, name, stop
+            yield at, name, line
 
     def _span(self, name: str) -> tuple[Position, int | None]:
         """Where to begin, and the last segment to read. A session is seldom in more than one."""
@@ -141,14 +145,14 @@ class _Page:
         holding = [number for number in numbers if _holds(chain, number, marks)] or numbers[-1:]
         return Position(holding[0], 0), holding[-1]
 
-    def _steps_of(self, name: str, stop: Stop) -> list[Json]:
-        event = stop.event
+    def _steps_of(self, name: str, line: Checked) -> list[Json]:
+        event = line.event
         if event is None or (self._since and event.at < self._since):
             return []
-        if self._audience.may_see(event, name) and self._is_asked(name, event):
-            return [step_of(event, name, stop.problem, self._audience.may_see_id)]
-        if stop.problem:  # whoever's it is, the reader should know
-            return [fault_step(Fault("tampered", event.seq, stop.problem), name, event.at)]
+        if self._visibility.may_see(event, name) and self._is_asked(name, event):
+            return [step_of(event, name, line.problem, self._visibility.may_see_id)]
+        if line.problem:  # whoever's it is, the reader should know
+            return [fault_step(Fault("tampered", event.seq, line.problem), name, event.at)]
         return []
 
     def _is_asked(self, name: str, event: Event) -> bool:

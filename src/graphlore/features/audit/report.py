@@ -26,7 +26,7 @@ class Audit(Period):
 
 
 class _Report:
-    """Its totals are whole once its pages have been read."""
+    """A report in progress. Its totals are complete once all its pages have been read."""
 
     def __init__(self, call: Call, asked: Audit) -> None:
         self._call = call

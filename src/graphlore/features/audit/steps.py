@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from datetime import datetime
 
-from graphlore.features.audit.walk import Fault
+from graphlore.features.audit.chain_check import Fault
 from graphlore.index.memory import FORGOTTEN, LINKED, RECORDED, RETRACTED, recorded_at
 from graphlore.log.activity import TOOL_CALLED
 from graphlore.log.event import Event, Json

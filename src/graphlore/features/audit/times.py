@@ -1,4 +1,4 @@
-"""Between times and positions in the log."""
+"""Convert between times and positions in the log."""
 
 from bisect import bisect_right
 from datetime import UTC, datetime
@@ -26,7 +26,7 @@ class Span(Arguments):
 
 
 def time_of(journal: Journal, seq: int) -> datetime:
-    """Of that event, or of the nearest one before it that can be read."""
+    """The time of that event, or of the nearest earlier one that can be read."""
     with journal.reading() as db:
         for each in range(min(seq, tables.progress(db).tip.seq), 0, -1):
             if (id := tables.id_at(db, each)) and (event := journal.event(id, db)):
@@ -35,7 +35,7 @@ def time_of(journal: Journal, seq: int) -> datetime:
 
 
 def seq_at(journal: Journal, moment: datetime | None) -> int:
-    """Of the last event that the log had by then."""
+    """The position of the last event written by that moment."""
     last = journal.refresh().tip.seq
     if moment is None:
         return last

@@ -1,6 +1,7 @@
 """What the erasure feature adds to Graphlore."""
 
-from graphlore.features.erasure.verbs import erase_beside_the_agent, finish_erasures, forget
+from graphlore.features.erasure.extensions import erase_beside_the_agent, finish_erasures
+from graphlore.features.erasure.verbs import forget
 from graphlore.runtime.extension import Extension, every_verb
 from graphlore.runtime.feature import Feature
 

@@ -1,4 +1,4 @@
-"""Whether something names an entity."""
+"""Test whether a text names an entity, in any of the ways that a name can be escaped."""
 
 import base64
 import html
@@ -15,8 +15,8 @@ from graphlore.text.unicode import nfkc
 # A letter or digit of a script that puts spaces between words. Thai, CJK and Hangul are not.
 _LETTER = r"[^\W_\u0e00-\u0eff\u2e80-\ud7ff]"
 _COLOURS = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
-# Nobody said these, and a repository's name would match every memory that was made in it.
-_OURS = {
+# Graphlore writes these. A repository's name would otherwise match every memory made in it.
+_GENERATED_FIELDS = {
     "anchor": ("repository",),
     "found_in": ("repository", "format"),
     "foreign": ("project",),
@@ -54,17 +54,17 @@ class Mention:
         return any(map(self._whole.search, _readings(value)))
 
     def is_hidden_in(self, value: Any) -> bool:
-        """Inside a longer word, with other punctuation, or in Base64. That may be chance, so it is
-        for a person to judge."""
+        """Whether it occurs inside a longer word, with other punctuation, or in Base64. That may
+        be chance, so such a match is reported and not erased."""
         return any(map(self._within.search, _readings(value)))
 
 
 def said_in(event: Event) -> list[Any]:
     """The parts of an event that someone wrote."""
     said = dict(event.body or {})
-    for part in _OURS.keys() & said:
+    for part in _GENERATED_FIELDS.keys() & said:
         if isinstance(said[part], dict):
-            said[part] = {k: v for k, v in said[part].items() if k not in _OURS[part]}
+            said[part] = {k: v for k, v in said[part].items() if k not in _GENERATED_FIELDS[part]}
     said.update(salt=None, kind=None)
     return [said, *_names_and_numbers(said.get("meta"))]
 
@@ -79,7 +79,7 @@ def _readings(value: Any) -> Iterator[str]:
 
 
 def _unescaped(text: str) -> str:
-    """With one layer undone, of backslashes, percent signs and HTML's character references."""
+    """Undo one layer of backslash escapes, percent encoding and HTML character references."""
     text = unquote(_ESCAPE.sub(_escaped, text))
     if not text.isascii():  # JSON spells a rare character as two surrogates
         text = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")

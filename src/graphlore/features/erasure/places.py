@@ -10,8 +10,8 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from graphlore.errors import LogError
-from graphlore.features.erasure import chains, damage, leftovers, set_aside, stores
-from graphlore.features.erasure.order import Order
+from graphlore.features.erasure import damaged_lines, log_search, loose_files, old_homes, stores
+from graphlore.features.erasure.job import Job
 from graphlore.features.erasure.search import Search
 from graphlore.features.erasure.tombstones import erase_from_chains
 from graphlore.runtime.feature import Catalog
@@ -27,26 +27,26 @@ NEO4J_FILES = "Neo4j's own files, until they are purged as docs/erasure.md descr
 
 @dataclass
 class Erasure:
-    """An order that is being carried out."""
+    """A running erasure, as each place's `erase` function sees it."""
 
     workspace: Workspace
-    order: Order
+    job: Job
     progress: Progress
     lacks: list[str] = field(default_factory=list)  # what could not be done
 
     @property
     def project(self) -> Project:
-        return self.workspace.project(self.order.project)
+        return self.workspace.project(self.job.project)
 
     @property
     def has_lost_text(self) -> bool:
-        """Whether some of what goes can no longer be read, so that its copies cannot be named."""
-        plan = self.order.plan
+        """Whether some erased text was unreadable, so that its copies cannot be looked up."""
+        plan = self.job.plan
         return bool(plan.damaged_lines) or any(name.endswith(".damaged") for name in plan.files)
 
     def delete_files(self, folder: str) -> None:
         """Delete the plan's files under one folder at the top of the home."""
-        for name in self.order.plan.files:
+        for name in self.job.plan.files:
             if name.startswith(f"{folder}/"):
                 (self.workspace.settings.home / name).unlink(missing_ok=True)
 
@@ -62,45 +62,45 @@ class Place(NamedTuple):
 
 
 def _find_in_chains(search: Search) -> None:
-    chains.find_in(search, search.call.project)
-    damage.find_damaged(search, search.call.project)
+    log_search.find_in(search, search.call.project)
+    damaged_lines.find_damaged(search, search.call.project)
 
 
 def _find_in_old_homes(search: Search) -> None:
-    for old in set_aside.homes_with(search.settings.home, search.name):
+    for old in old_homes.homes_with(search.settings.home, search.name):
         # Erasing names a home that cannot be read.
         with (
             suppress(LogError),
-            set_aside.opened(search.call.workspace, old, search.name) as earlier,
+            old_homes.opened(search.call.workspace, old, search.name) as earlier,
         ):
-            chains.find_in(search, earlier)
-            damage.find_damaged(search, earlier)
+            log_search.find_in(search, earlier)
+            damaged_lines.find_damaged(search, earlier)
 
 
 def _erase_from_old_homes(erasure: Erasure) -> None:
-    home, order = erasure.workspace.settings.home, erasure.order
-    set_aside.delete_abandoned_restores(home)
-    for old in set_aside.homes_with(home, order.project):
+    home, job = erasure.workspace.settings.home, erasure.job
+    old_homes.delete_abandoned_restores(home)
+    for old in old_homes.homes_with(home, job.project):
         try:
-            set_aside.erase_in(old, order.project, order.plan)
+            old_homes.erase_in(old, job.project, job.plan)
         except LogError as error:  # damage is one reason to have restored
             erasure.lacks.append(f"{old} may keep a copy, so delete it: {error}")
 
 
 def _drop_lines_set_aside(erasure: Erasure) -> None:
-    for chain in chains.chains_of(erasure.project):
+    for chain in log_search.chains_of(erasure.project):
         with chain.lock.held():
             chain.repair_tail()
             chain.drop_torn_lines()
 
 
 def _erase_hook_files(erasure: Erasure) -> None:
-    leftovers.erase_watches(erasure.workspace.settings.home, erasure.order.project)
+    loose_files.erase_watches(erasure.workspace.settings.home, erasure.job.project)
     erasure.delete_files("hooks")
 
 
 def _scrub_vector_cache(erasure: Erasure) -> None:
-    if erasure.order.plan.events or erasure.has_lost_text:  # it holds no tool call
+    if erasure.job.plan.events or erasure.has_lost_text:  # it holds no tool call
         stores.scrub_vector_cache(erasure.project, whole=erasure.has_lost_text)
 
 
@@ -109,7 +109,7 @@ def _erase_from_store(erasure: Erasure) -> None:
     delete_unused_store(project.settings, project.folder)
     if erasure.has_lost_text:
         project.projector.start_over()
-    if erasure.order.plan.events or erasure.has_lost_text:
+    if erasure.job.plan.events or erasure.has_lost_text:
         project.catch_up(progress=erasure.progress, vectors=False)
         scrub_embedded_store(project.folder)
 
@@ -125,7 +125,7 @@ _LOGS = (
         "the log and the activity chain",
         ("projects/*/log/????????.jsonl", "projects/*/activity/????????.jsonl"),
         _find_in_chains,
-        lambda erasure: erase_from_chains(erasure.project, erasure.order, erasure.progress),
+        lambda erasure: erase_from_chains(erasure.project, erasure.job, erasure.progress),
     ),
     Place(
         "homes that a restore set aside or left behind",
@@ -136,13 +136,13 @@ _LOGS = (
     Place(
         "stray copies of segments",
         ("projects/*/log/*", "projects/*/activity/*"),
-        lambda search: damage.find_in_stray_copies(search, search.call.project),
-        lambda erasure: damage.blank_in_stray_copies(erasure.project, erasure.order.plan),
+        lambda search: damaged_lines.find_in_stray_copies(search, search.call.project),
+        lambda erasure: damaged_lines.blank_in_stray_copies(erasure.project, erasure.job.plan),
     ),
     Place(
         "torn and damaged lines that were set aside",
         ("projects/*/*.torn/*",),
-        leftovers.find_lines_set_aside,
+        loose_files.find_lines_set_aside,
         _drop_lines_set_aside,
     ),
 )
@@ -150,14 +150,14 @@ _QUEUES_AND_STORES = (
     Place(
         "hooks' inboxes, outboxes, notes and watches",
         ("hooks/*/*box/*", "hooks/*/sessions/*/*", "hooks/*/*.watch"),
-        leftovers.find_hook_files,
+        loose_files.find_hook_files,
         _erase_hook_files,
         is_beside_the_agent=True,
     ),
     Place(
         "spools",
         ("spool/*/*",),
-        leftovers.find_spooled,
+        loose_files.find_spooled,
         lambda erasure: erasure.delete_files("spool"),
         is_beside_the_agent=True,
     ),
@@ -173,7 +173,7 @@ _QUEUES_AND_STORES = (
         "abandoned scopes in Neo4j",
         (),
         None,
-        lambda erasure: stores.empty_abandoned_scopes(erasure.project, erasure.order.plan.events),
+        lambda erasure: stores.empty_abandoned_scopes(erasure.project, erasure.job.plan.events),
     ),
 )
 

@@ -46,7 +46,7 @@ def receipt(search: Search, last: Tip | None, lacks: list[str]) -> Reply:
 
 
 def with_copies(reply: Reply, where: str, copies: Reply) -> Reply:
-    """A reply, with what became of the copies in another log or on another machine."""
+    """Add to a reply what became of the copies in another log or on another machine."""
     name = "preview" if "preview" in copies.data else "receipt"
     theirs, ours = copies.data[name], dict(reply.data.get(name, {}))
     both, found = Plan.of(ours), Plan.of(theirs)

@@ -46,7 +46,7 @@ class Search:
 
     @property
     def has_log(self) -> bool:
-        """A team server's client has none, unless it once worked alone."""
+        """Whether this home has the project. A team server's client usually does not."""
         return self.call.workspace.has_project(self.name)
 
     @cached_property
@@ -59,7 +59,7 @@ class Search:
 
     @property
     def ids(self) -> set[str]:
-        """Of the events that go, even if no index knows them."""
+        """The ids of the events to erase, including any that no index knows."""
         named = {self.asked.id} if self.asked.id else set()
         return named | self.plan.events | self.plan.tool_calls | self.elsewhere.events
 
@@ -67,6 +67,6 @@ class Search:
         self.kept[why].update(names)
 
     def still_kept(self) -> dict[Kept, list[str]]:
-        """Less what goes for another reason."""
+        """What matches and stays, leaving out anything that is erased for another reason."""
         going = self.plan.events | self.plan.tool_calls | self.plan.outputs | self.plan.files
         return {why: names for why in Kept if (names := sorted(self.kept[why] - going))}

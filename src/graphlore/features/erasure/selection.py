@@ -1,4 +1,4 @@
-"""The events and tool calls that a request names outright."""
+"""Select the events and tool calls that a request names directly."""
 
 import re
 from collections.abc import Iterator
@@ -17,14 +17,14 @@ from graphlore.projection import decisions
 from graphlore.runtime.call import Call
 from graphlore.runtime.project import Project
 
-# Enclosed beside the agent: what its files say that the source is called.
+# The key in `call.enclosed` for the source's names, which are worked out beside the agent.
 LOCATED = "source located"
 
 _FAMILIES = ("memory", "link")  # of event types. Features add others that hold someone's words
 _HAS_SOURCE = re.compile(b'"(?:found_in|foreign)":')
 
 
-def chosen(search: Search, project: Project) -> Plan:
+def select(search: Search, project: Project) -> Plan:
     call, asked = search.call, search.asked
     if asked.id:
         return _by_id(call, project, asked.id)
@@ -36,7 +36,7 @@ def chosen(search: Search, project: Project) -> Plan:
 
 
 def tool_calls(call: Call, project: Project, clue: str | re.Pattern[bytes]) -> Iterator[Event]:
-    """Those with a match in their line. Only an admin reaches another agent's."""
+    """The tool calls whose line in the chain matches `clue`. Only an admin sees other agents'."""
     if (project.folder / "activity").is_dir():
         pattern = re.compile(clue.encode()) if isinstance(clue, str) else clue
         for event in events_with(project.activity.chain, pattern):
@@ -64,7 +64,7 @@ def _by_id(call: Call, project: Project, id: str) -> Plan:
 
 
 def _by_entity(search: Search, project: Project, mention: Mention) -> Plan:
-    """What names it and cannot be erased, or may only seem to name it, goes into the receipt."""
+    """Matches that cannot be erased, or that may be chance, are noted for the receipt."""
     call, plan = search.call, Plan()
     for event in events_with(project.journal.chain, mention.clue):
         if owner_of(event) not in (None, call.agent) or event.type.startswith("log."):

@@ -19,7 +19,7 @@ def uncache(project: Project, texts: list[str]) -> None:
 
 
 def scrub_vector_cache(project: Project, *, whole: bool) -> None:
-    """`whole` is for a text that can no longer be read, since its vectors are found by it."""
+    """Vectors are looked up by their text. If that is unreadable, `whole` deletes them all."""
     for cache in project.settings.vector_folder.glob("*.sqlite"):
         if whole:
             Database(cache, "").delete()
@@ -27,8 +27,11 @@ def scrub_vector_cache(project: Project, *, whole: bool) -> None:
 
 
 def empty_abandoned_scopes(project: Project, ids: set[str]) -> None:
-    """When two copies of a log part ways, as after a restore, one takes a new scope in Neo4j.
-    No tombstone of this log ever reaches the other scope, so all of it goes."""
+    """Empty the scopes in Neo4j that other copies of this log wrote to.
+
+    When two copies diverge, as after a restore, one takes a new scope. This log's tombstones never
+    reach the other scope, so all of it is deleted.
+    """
     if not project.store.is_shared:
         return
     from graphlore.store.neo4j.scopes import empty_other_scopes  # late: the driver loads slowly

@@ -6,7 +6,7 @@ from graphlore.index.journal import Journal
 
 
 def versions_of(journal: Journal, ids: set[str], agent: str) -> set[str]:
-    """All that are joined to them by a key or by supersession, even through a forgotten one."""
+    """The memories joined to these by a key or by supersession, even through a forgotten one."""
     seen_keys: set[str | None] = set()
     with journal.reading() as db:
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from graphlore.features.erasure.leftovers import find_files, read_file
+from graphlore.features.erasure.loose_files import find_files, read_file
 from graphlore.features.erasure.places import Erasure, Place
 from graphlore.features.erasure.plan import Plan
 from graphlore.features.erasure.rules import ErasureRules
@@ -91,8 +91,8 @@ def _find_outputs(search: Search) -> None:
 
 
 def _erase_outputs(erasure: Erasure) -> None:
-    blobs = Blobs(erasure.workspace.settings, erasure.order.project)
-    for id in filter(is_blob_id, erasure.order.plan.outputs):
+    blobs = Blobs(erasure.workspace.settings, erasure.job.project)
+    for id in filter(is_blob_id, erasure.job.plan.outputs):
         blobs.erase(id)
     erasure.delete_files("blobs")
 

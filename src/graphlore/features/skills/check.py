@@ -1,10 +1,11 @@
-"""Whether a skill is, at this moment, what was admitted."""
+"""Check that a skill's files are still those that were admitted."""
 
 from collections.abc import Iterator
 from pathlib import Path
 
 from graphlore.errors import InvalidInput
-from graphlore.features.skills.decisions import PASSED, REFUSED, Decisions, Skill, name_of
+from graphlore.features.skills.decisions import Decisions, Skill, name_of
+from graphlore.features.skills.events import SkillPassed, SkillRefused
 from graphlore.features.skills.folder import read_folder
 
 _NAMED = 50
@@ -15,7 +16,7 @@ def check(decisions: Decisions, folder: Path) -> list[str]:
     skill = decisions.about(folder)
     problems = _problems(decisions, folder, skill)
     outcome = {"problems": problems} if problems else {"admission": skill and skill.cite}
-    decisions.record(REFUSED if problems else PASSED, name_of(folder), outcome)
+    decisions.record(SkillRefused if problems else SkillPassed, name_of(folder), outcome)
     return problems
 
 

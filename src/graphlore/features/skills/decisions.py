@@ -1,7 +1,8 @@
 """What was decided about each skill, in a chain of this machine's own.
 
 A skill serves many projects, and is a folder on this machine even when memory is on a team server.
-So the decisions form a project by themselves, which `backup`, `verify` and `anchor` treat as any.
+So the decisions form a project by themselves, which `backup`, `verify` and `anchor` treat like
+any other.
 """
 
 from collections.abc import Sequence
@@ -10,6 +11,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 from graphlore.errors import LogError
+from graphlore.features.skills.events import (
+    FindingsAllowed,
+    SkillAdmitted,
+    SkillEvent,
+    SkillPassed,
+    SkillQuarantined,
+)
 from graphlore.features.skills.folder import File, printable
 from graphlore.log.chain import Chain
 from graphlore.log.event import Event, Json
@@ -19,12 +27,7 @@ from graphlore.log.repair_record import Repair, repair_command
 from graphlore.log.verify import verify
 
 PROJECT = "graphlore-skills"
-ADMITTED = "skill.admitted"
-QUARANTINED = "skill.quarantined"
-ALLOWED = "skill.allowed"
-REFUSED = "skill.refused"
-PASSED = "skill.passed"  # routine, so it goes to the chain of activity
-EVENT_TYPES = frozenset({ADMITTED, QUARANTINED, ALLOWED, REFUSED})
+_DECISIONS = (SkillAdmitted.TYPE, SkillQuarantined.TYPE, FindingsAllowed.TYPE)
 
 
 class Finding(NamedTuple):
@@ -35,7 +38,7 @@ class Finding(NamedTuple):
 
 @dataclass
 class Skill:
-    """As last decided."""
+    """A skill's state after the latest decision about it."""
 
     folder: str
     files: dict[str, str] = field(default_factory=dict)  # each one's HMAC
@@ -49,7 +52,7 @@ class Skill:
         return [each for each in self.findings if self.allowance_of(each) not in self.allowances]
 
     def allowance_of(self, finding: Finding) -> tuple[str, ...]:
-        """It lasts for as long as the file, or all in the folder, stays the same."""
+        """What allows a finding. It changes, and so lapses, when the finding's files change."""
         within = f"{finding.file}/"
         macs = (mac for name, mac in self.files.items() if f"{name}/".startswith(within))
         return finding.id, *sorted(macs)
@@ -74,12 +77,12 @@ class Decisions:
         skills: dict[str, Skill] = {}
         for event, body in events:
             skill = skills.setdefault(body["folder"], Skill(body["folder"]))
-            if event.type == ALLOWED:
+            if event.type == FindingsAllowed.TYPE:
                 skill.allowances.update(map(tuple, body["allowances"]))
             else:
                 skill.files, skill.cite = body["files"], event.cite
                 skill.findings = [Finding(**finding) for finding in body["findings"]]
-                skill.is_admitted = event.type == ADMITTED
+                skill.is_admitted = event.type == SkillAdmitted.TYPE
         return skills
 
     def about(self, folder: Path) -> Skill | None:
@@ -97,28 +100,28 @@ class Decisions:
             "findings": [finding._asdict() for finding in skill.findings],
             "open": [finding.id for finding in skill.open_findings],
         }
-        type = ADMITTED if skill.is_admitted else QUARANTINED
-        skill.cite = self.record(type, skill.folder, body).cite
+        model = SkillAdmitted if skill.is_admitted else SkillQuarantined
+        skill.cite = self.record(model, skill.folder, body).cite
 
     def allow(self, skill: Skill, findings: Sequence[Finding], why: str) -> None:
         allowances = [skill.allowance_of(finding) for finding in findings]
-        self.record(ALLOWED, skill.folder, {"allowances": allowances, "why": why})
+        self.record(FindingsAllowed, skill.folder, {"allowances": allowances, "why": why})
         skill.allowances.update(allowances)
 
-    def record(self, type: str, folder: str, body: Json) -> Event:
+    def record(self, model: type[SkillEvent], folder: str, body: Json) -> Event:
         chain = self.chain
-        if type == PASSED:
+        if model is SkillPassed:
             chain = Chain(self._folder / "activity", self._secret, PROJECT)
-        links = {"skill": self.chain.keys.digest("skill", folder)}
+        links = model(skill=self.chain.keys.digest("skill", folder)).links
         with chain.appending() as batch:
-            return batch.add(type, self._agent, links, {"folder": folder} | body)
+            return batch.add(model.TYPE, self._agent, links, {"folder": folder} | body)
 
     def _standing_events(self) -> list[tuple[Event, Json]]:
         """A lost event may have been a quarantine, so no decision outlasts a repair with a loss."""
         events: list[tuple[Event, Json]] = []
         for _, line in self.chain.segments.lines():
             event = self.chain.event_on(line)
-            if event and event.body and event.type in (ADMITTED, QUARANTINED, ALLOWED):
+            if event and event.body and event.type in _DECISIONS:
                 events.append((event, event.body))
             elif event and (repair := Repair.of(event)) and repair.first_loss is not None:
                 events.clear()

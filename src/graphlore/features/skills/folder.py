@@ -1,4 +1,4 @@
-"""A skill's folder, read once: what is scanned is then the very thing that is recorded."""
+"""Read a skill's folder once, so that the bytes scanned are the bytes recorded."""
 
 import os
 import stat

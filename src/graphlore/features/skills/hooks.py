@@ -10,7 +10,8 @@ from itertools import islice, pairwise
 from pathlib import Path
 
 from graphlore.features.skills.check import check
-from graphlore.features.skills.decisions import REFUSED, Decisions, name_of
+from graphlore.features.skills.decisions import Decisions, name_of
+from graphlore.features.skills.events import SkillRefused
 from graphlore.hooks.event import Advice
 from graphlore.hooks.settings import SKILL_CHECK
 from graphlore.hooks.tools import MAX_COMMAND_CHARS
@@ -29,9 +30,9 @@ def _gate(hook: Hook) -> Advice | None:
     decisions = Decisions(hook.call.workspace.settings.home, hook.call.agent)
     command = hook.event.command
     words = _words(command)
-    if doubt := _doubt(command, words):
-        decisions.record(REFUSED, "", {"problems": [doubt]})
-        return Advice(deny=f"Graphlore cannot tell which skill this runs: {doubt}.")
+    if reason := _why_unclear(command, words):
+        decisions.record(SkillRefused, "", {"problems": [reason]})
+        return Advice(deny=f"Graphlore cannot tell which skill this runs: {reason}.")
     known = decisions.skills().keys()
     paths = _paths(words, Path(hook.event.cwd or hook.root))
     for folder in sorted({folder for path in paths for folder in _skills_around(path, known)}):
@@ -55,7 +56,7 @@ SKILL_GATE = HookStep(
 
 
 def _words(command: str, depth: int = 3) -> list[str]:
-    """Too many rather than too few: as a shell would split it, and as if quotes meant nothing."""
+    """Split both as a shell would and ignoring quotes, since a missed word is a missed skill."""
     command = command.replace("\0", "")  # as a shell does
     words = [word for word in _SEPARATORS.split(command) if word]
     words += [part for word in words if _BRACKETS.search(word) for part in _BRACKETS.split(word)]
@@ -73,7 +74,7 @@ def _expanded(word: str) -> str:
     return os.path.expanduser(os.path.expandvars(word))  # noqa: PTH111, which raises for ~nobody
 
 
-def _doubt(command: str, words: list[str]) -> str | None:
+def _why_unclear(command: str, words: list[str]) -> str | None:
     if len(command) >= MAX_COMMAND_CHARS:
         return "the command is too long to read whole; put it in a file"
     paths = (word for word in words if not re.search(r"\s", word))
@@ -100,7 +101,7 @@ def _paths(words: list[str], cwd: Path) -> Iterator[Path]:
 
 
 def _skills_around(path: Path, known: Collection[str]) -> Iterator[Path]:
-    """As written and as it really is, since a link may lead into a skill or out of one."""
+    """The skills that contain a path, both as written and with links resolved."""
     for start in {Path(os.path.normpath(path)), Path(os.path.realpath(path))}:
         around = [Path(os.path.realpath(each)) for each in (start, *start.parents)]
         recorded = [folder for folder in around if name_of(folder) in known]

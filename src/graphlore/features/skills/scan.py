@@ -1,4 +1,4 @@
-"""Choosing the scanners for each file of a skill. What none of them can read is a finding too."""
+"""Run the right scanners on each file of a skill. A file that none can read is a finding too."""
 
 import re
 from collections.abc import Callable, Iterator, Sequence

@@ -1,4 +1,4 @@
-"""What a scanner reports of one text. `scanning` makes a skill's findings of these."""
+"""What a scanner reports about one text. `scan.py` turns these into the skill's findings."""
 
 import posixpath
 import re

@@ -1,4 +1,4 @@
-"""`graphlore skill`. No door but a shell offers these: an agent does not admit its own skills."""
+"""`graphlore skill`. Only the CLI offers these, so that an agent cannot admit its own skills."""
 
 from pydantic import Field
 
@@ -85,6 +85,21 @@ def skill_list(call: Call, arguments: Arguments) -> Reply:
     ]
     lines = [f"{skill['state']:11}  {skill['folder']}" for skill in skills]
     return Reply({"skills": skills}, "\n".join(lines) or "No skill has been scanned yet.")
+
+
+@verb("folder", effect="reads", reach="local", group=SKILL_GROUP)
+def skill_show(call: Call, arguments: Folder) -> Reply:
+    """Show a skill's open findings as of its last scan, without scanning it again."""
+    known = _decisions(call).skills()
+    skill = known.get(name_of(arguments.folder)) or known.get(name_of(arguments.folder.resolve()))
+    if skill is None:
+        raise NotFound(f"folder: {arguments.folder} was never scanned; run `skill admit` on it")
+    state = _state(skill)
+    data = {"folder": skill.folder, "state": state, "files": len(skill.files), "cite": skill.cite}
+    lines = [f"{state.capitalize()} {skill.folder}: {len(skill.files)} files."]
+    lines += [f"  {finding.id}  {finding.reason}" for finding in skill.open_findings]
+    findings = [finding._asdict() for finding in skill.open_findings]
+    return Reply(data | {"findings": findings}, "\n".join(lines))
 
 
 def _decisions(call: Call) -> Decisions:

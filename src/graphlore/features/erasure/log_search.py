@@ -1,4 +1,4 @@
-"""Find what a request takes from a project's log and activity chain."""
+"""Search a project's log and activity chain for what a request erases."""
 
 import re
 from collections.abc import Iterator
@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from graphlore.features.erasure.derived import add_derived, with_duplicates, with_quotes
 from graphlore.features.erasure.plan import Plan
 from graphlore.features.erasure.search import Kept, Search
-from graphlore.features.erasure.selection import chosen, tool_calls
+from graphlore.features.erasure.selection import select, tool_calls
 from graphlore.features.erasure.versions import versions_of
 from graphlore.index import ledger, tables
 from graphlore.log.chain import Chain
@@ -16,15 +16,16 @@ from graphlore.runtime.project import Project
 
 
 def find_in(search: Search, project: Project) -> None:
+    """Select, add versions and derived records, then take out what the caller may not erase."""
     call, asked, journal = search.call, search.asked, project.journal
     journal.refresh(wait=True)
-    plan = Plan() if search.copies_only else chosen(search, project)
+    plan = Plan() if search.copies_only else select(search, project)
     plan.add(_copies(search, project))
     plan.events = _own(search, project, plan.events)
-    took = Plan()
+    erased_before = Plan()
     if asked.id in plan.events:
         if tombstone := tombstone_of(project, asked.id):  # asked again: the same receipt
-            took = Plan.of(tombstone.links.get("took", {}))
+            erased_before = Plan.of(tombstone.links.get("took", {}))
         else:
             plan.events |= _own(search, project, with_duplicates(call, journal, asked.id))
     versions = versions_of(journal, plan.events, call.agent)
@@ -34,7 +35,7 @@ def find_in(search: Search, project: Project) -> None:
     else:
         search.keep(Kept.VERSION, *versions)
     add_derived(call, project, plan)
-    plan.add(took)
+    plan.add(erased_before)
     with journal.reading() as db:  # whatever led to it, another's private memory stays
         memories = filter(None, (ledger.standing(db, id) for id in list(plan.events)))
         plan.events -= {memory.id for memory in memories if not memory.is_open_to(call.agent)}
@@ -63,7 +64,7 @@ def tombstone_of(project: Project, id: str) -> Event | None:
 
 
 def _copies(search: Search, project: Project) -> Plan:
-    """`push` keeps an event's id."""
+    """This log's copies of events being erased in another log. `push` gives them the same ids."""
     with project.journal.reading() as db:
         entries = {id: tables.entry(db, id) for id in search.elsewhere.events}
     plan = Plan({id for id, entry in entries.items() if entry and not entry.erased})
@@ -74,7 +75,7 @@ def _copies(search: Search, project: Project) -> Plan:
 
 
 def _own(search: Search, project: Project, ids: set[str]) -> set[str]:
-    """Those that the caller may erase: with a `write` key, what its user's agents wrote."""
+    """The ids that the caller may erase. A `write` key erases only what its user's agents wrote."""
     caller = search.call.caller
     if caller.has("admin"):
         return ids

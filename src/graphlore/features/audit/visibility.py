@@ -1,4 +1,4 @@
-"""What a caller may be shown."""
+"""Which events a caller may be shown."""
 
 from functools import lru_cache
 
@@ -13,10 +13,10 @@ def is_by(agent: str | None, event: Event) -> bool:
     return agent is None or f"{event.agent}/".startswith(f"{agent}/")
 
 
-class Audience:
+class Visibility:
     def __init__(self, call: Call) -> None:
         self._call = call
-        self.may_see_id = lru_cache(maxsize=10_000)(self._is_no_secret)
+        self.may_see_id = lru_cache(maxsize=10_000)(self._may_see_id)
 
     def may_see(self, event: Event, chain: str = "log") -> bool:
         """Nobody sees another's private memory, and only an admin sees another's activity."""
@@ -26,7 +26,7 @@ class Audience:
         whole = event.links.get("part_of")
         return owner_of(event) in (None, call.agent) and (not whole or self.may_see_id(whole))
 
-    def _is_no_secret(self, id: str) -> bool:
+    def _may_see_id(self, id: str) -> bool:
         with self._call.project.journal.reading() as db:
             memory = ledger.standing(db, id)
         return memory is None or memory.is_open_to(self._call.agent)

@@ -1,4 +1,4 @@
-"""Carry out an order in every place, and finish those that were cut short."""
+"""Run an erasure in every place, and finish those that were interrupted."""
 
 import logging
 import os
@@ -9,28 +9,32 @@ from dataclasses import replace
 from pathlib import Path
 
 from graphlore.errors import CannotWrite, GraphloreError, StoreUnavailable
-from graphlore.features.erasure.order import FOLDER, Order
+from graphlore.features.erasure.job import FOLDER, Job
 from graphlore.features.erasure.places import Erasure, all_places
 from graphlore.log.erasure import project_erasure_lock
 from graphlore.log.project_folders import project_folder
+from graphlore.runtime.call import Call
 from graphlore.runtime.workspace import Workspace
 from graphlore.util.progress import Progress, silent
 
-_PATIENCE = 600
+_LOCK_SECONDS = 600
 
 logger = logging.getLogger(__name__)
 
 
-def turn(workspace: Workspace, project: str, *, wait: bool = True) -> AbstractContextManager[None]:
-    """A project's erasures and restores happen one at a time."""
+def project_lock(
+    workspace: Workspace, project: str, *, wait: bool = True
+) -> AbstractContextManager[None]:
+    """Hold the lock that lets a project's erasures and restores run one at a time."""
     lock = project_erasure_lock(project_folder(workspace.settings.home, project))
-    return lock.held(_PATIENCE if wait else 0)
+    return lock.held(_LOCK_SECONDS if wait else 0)
 
 
 @contextmanager
-def on_this_machine(workspace: Workspace) -> Iterator[Workspace]:
-    """The home's own projects, which a team server's client otherwise leaves closed."""
-    if workspace.server is None:
+def on_this_machine(call: Call) -> Iterator[Workspace]:
+    """A workspace on this home's own logs, which a team server's client does not otherwise open."""
+    workspace = call.workspace
+    if call.has_log:
         yield workspace
         return
     alone = {"server": None, "embedder": "none", "reranker": "none"}
@@ -39,58 +43,60 @@ def on_this_machine(workspace: Workspace) -> Iterator[Workspace]:
         yield local
 
 
-def carry_out(workspace: Workspace, order: Order, progress: Progress = silent) -> list[str]:
-    """Returns what is still to be done. The caller has the project's `turn`."""
-    home, erasure = workspace.settings.home, Erasure(workspace, order, progress)
+def carry_out(workspace: Workspace, job: Job, progress: Progress = silent) -> list[str]:
+    """Erase from every place, and return what could not be done. Hold `project_lock` first."""
+    home, erasure = workspace.settings.home, Erasure(workspace, job, progress)
     places = [
         place
         for place in all_places(workspace.catalog)
-        if (order.has_files if place.is_beside_the_agent else order.has_log)
+        if (job.has_files if place.is_beside_the_agent else job.has_log)
     ]
     try:
         # Deleting files needs no room, and makes some. An empty plan leaves the home alone.
         for place in sorted(places, key=lambda place: not place.is_beside_the_agent):
-            if order.plan or not place.patterns:
+            if job.plan or not place.patterns:
                 place.erase(erasure)
     except CannotWrite as error:
         return [*erasure.lacks, f"the erasure is finished when there is room: {error}"]
     except StoreUnavailable as error:
-        if workspace.settings.neo4j_uri and order.path(home).exists():
-            replace(order, awaits_neo4j=True).save(home)
+        if workspace.settings.neo4j_uri and job.path(home).exists():
+            replace(job, awaits_neo4j=True).save(home)
         return [*erasure.lacks, f"the store keeps its copy until it is next reached: {error}"]
-    order.path(home).unlink(missing_ok=True)
+    job.path(home).unlink(missing_ok=True)
     return erasure.lacks
 
 
-def finish_earlier(workspace: Workspace) -> list[Order]:
-    """Returns those that wait for Neo4j, which no call should wait for while it is down."""
-    folder = os.path.join(workspace.settings.home, FOLDER)  # noqa: PTH118 - before every call
+def finish_earlier(call: Call) -> list[Job]:
+    """Finish interrupted erasures. Those that need Neo4j are returned instead, so that no call
+    waits for it while it is down."""
+    settings = call.workspace.settings
+    folder = os.path.join(settings.home, FOLDER)  # noqa: PTH118 - before every call
     if not (os.access(folder, os.F_OK) and os.listdir(folder)):  # noqa: PTH208
         return []
     awaiting = []
     for path in list(Path(folder).iterdir()):
         with _warning_on_failure(path):
             if path.name.startswith("."):  # a draft: if it is old, it was never saved, nor begun
-                if path.stat().st_mtime < time.time() - _PATIENCE:
+                if path.stat().st_mtime < time.time() - _LOCK_SECONDS:
                     path.unlink()
-            elif (order := Order.load(path)).awaits_neo4j:
-                awaiting.append(order)
+            elif (job := Job.load(path)).awaits_neo4j:
+                awaiting.append(job)
             else:
-                finish(workspace, order)
-    return awaiting if workspace.settings.neo4j_uri else []
+                finish(call, job)
+    return awaiting if settings.neo4j_uri else []
 
 
-def finish(workspace: Workspace, order: Order) -> None:
-    path = order.path(workspace.settings.home)
-    # If the turn is another's, the erasure is under way.
+def finish(call: Call, job: Job) -> None:
+    path = job.path(call.workspace.settings.home)
+    # If another process holds the lock, it is running this erasure.
     with (
         _warning_on_failure(path),
         suppress(TimeoutError),
-        turn(workspace, order.project, wait=False),
+        project_lock(call.workspace, job.project, wait=False),
     ):
         if path.exists():
-            with on_this_machine(workspace) as local:
-                carry_out(local, order)
+            with on_this_machine(call) as local:
+                carry_out(local, job)
 
 
 @contextmanager

@@ -1,4 +1,4 @@
-"""Look through the home's other projects, for copies of what goes and for the entity's name."""
+"""Search the home's other projects for copies of what is erased, and for the entity's name."""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -17,7 +17,7 @@ from graphlore.projection.provenance import HERE
 
 
 def searches_for_copies(search: Search) -> Iterator[Search]:
-    """One for each project that was pushed into this one, or from it: `push` keeps the ids."""
+    """A search for each project that shares an event's id with this one, as after a `push`."""
     call, ids = search.call, search.plan.events | search.elsewhere.events
     for name in _others(search) if ids else ():
         log = project_folder(search.settings.home, name) / "log"

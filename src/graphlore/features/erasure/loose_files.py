@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from graphlore.features.erasure.damage import matches
+from graphlore.features.erasure.damaged_lines import matches
 from graphlore.features.erasure.search import Kept, Search
 from graphlore.hooks.mailbox import digest
 from graphlore.log.fragments import fragments_of

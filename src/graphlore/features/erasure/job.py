@@ -1,4 +1,4 @@
-"""A plan, written down before it is carried out, so that a crash cannot leave it half done."""
+"""An erasure that is saved to disk before it starts, so that it can be finished after a crash."""
 
 import json
 import secrets
@@ -14,17 +14,19 @@ FOLDER = "erasing"
 
 
 @dataclass
-class Order:
+class Job:
     project: str
     plan: Plan
     agent: str
     why: str | None = None
-    id: str | None = None  # if one event was asked for. Its tombstone lists all that went with it
+    id: str | None = (
+        None  # if one event was asked for. Its tombstone lists all that was erased with it
+    )
     provenance: Provenance = HERE  # of that tombstone
-    has_log: bool = True  # else that is on a team server
-    has_files: bool = True  # else a teammate asked, who has no say over the server's own hooks
+    has_log: bool = True  # false if the log is on a team server
+    has_files: bool = True  # false if a teammate asked: the server's own hook files stay
     spared: list[str] = field(default_factory=list)  # other users' copies of the same passages
-    awaits_neo4j: bool = False  # all the rest is done
+    awaits_neo4j: bool = False  # every other place is done
     name: str = field(default_factory=lambda: f"{secrets.token_hex(8)}.json")
 
     def path(self, home: Path) -> Path:
@@ -37,7 +39,7 @@ class Order:
         replace_file(self.path(home), json.dumps(fields).encode())
 
     @classmethod
-    def load(cls, path: Path) -> "Order":
+    def load(cls, path: Path) -> "Job":
         fields = json.loads(path.read_bytes())
         id, at = fields["provenance"]
         provenance = Provenance(id, datetime.fromisoformat(at) if at else None)

@@ -5,10 +5,10 @@ from itertools import islice
 
 from pydantic import Field
 
-from graphlore.features.audit.audience import Audience, is_by
 from graphlore.features.audit.replay import MAX_CHECKED, MAX_STEPS
 from graphlore.features.audit.steps import MAX_TEXT_CHARS
 from graphlore.features.audit.times import Span, seq_at
+from graphlore.features.audit.visibility import Visibility, is_by
 from graphlore.index import tables
 from graphlore.index.memory import FORGOTTEN, LINKED, RECORDED, RETRACTED
 from graphlore.log.event import Json
@@ -24,7 +24,7 @@ from graphlore.text.tokens import clip
 from graphlore.util.validation import Kind, Moment, Name
 
 _LINE_TOKENS = 60
-_AT_ONCE = 100
+_BATCH_SIZE = 100
 _CHANGES = {RECORDED: "added", LINKED: "added", RETRACTED: "retracted", FORGOTTEN: "forgotten"}
 
 # Why a memory no longer stood at one end of the period, or null if it did.
@@ -99,15 +99,15 @@ def diff(call: Call, arguments: Diff) -> Reply:
 
 
 def _changes(call: Call, agent: str | None, first: int, last: int) -> Iterator[Json]:
-    """Backwards from `last`, and short of `first`."""
-    journal, audience = call.project.journal, Audience(call)
+    """The changes from position `last` back to just after `first`."""
+    journal, visibility = call.project.journal, Visibility(call)
     while last > first:
-        start = max(first, last - _AT_ONCE)
+        start = max(first, last - _BATCH_SIZE)
         events, _ = journal.events_after(start, last - start, 2**62)
         for event in reversed(events):
             if event.seq > last or event.type not in _CHANGES or not is_by(agent, event):
                 continue
-            if not audience.may_see(event):
+            if not visibility.may_see(event):
                 continue
             is_new = event.type in (RECORDED, LINKED)
             id = event.id if is_new else next(iter(event.erases), event.links.get("target", ""))
@@ -123,7 +123,7 @@ def _changes(call: Call, agent: str | None, first: int, last: int) -> Iterator[J
 
 
 def _memory(project: Project, id: str) -> Json:
-    """Its words come from the log, and only if they match their hash."""
+    """A memory's text comes from the log, and is shown only if it matches its hash."""
     event = project.journal.event(id)
     with project.journal.reading() as db:
         entry = tables.entry(db, id)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
-from graphlore.features.erasure.damage import blank_damaged
+from graphlore.features.erasure.damaged_lines import blank_damaged
 from graphlore.features.erasure.plan import Plan
 from graphlore.log.chain import Chain
 from graphlore.log.erasure import bury, erasure_lock
@@ -40,7 +40,7 @@ def erase_in(old: Path, project: str, plan: Plan) -> None:
 
 
 def delete_abandoned_restores(home: Path) -> None:
-    """One that is under way erases from its own copy what has been forgotten."""
+    """Delete what interrupted restores unpacked. A running restore erases from its own copy."""
     if any(home.glob(f"{UNPACKING}*")):
         with suppress(TimeoutError), erasure_lock(home).held(0):
             for folder in home.glob(f"{UNPACKING}*"):

@@ -1,4 +1,4 @@
-"""Reading part of a chain line by line, and going on past whatever is wrong with it."""
+"""Verify part of a chain line by line, continuing past any fault."""
 
 import re
 from collections.abc import Iterator
@@ -27,19 +27,19 @@ class Fault(NamedTuple):
     problem: str
 
 
-class Stop(NamedTuple):
-    """A line with a genuine header, or with no event the end of the walk."""
+class Checked(NamedTuple):
+    """A line whose header is genuine. With no event, it marks the end of the range."""
 
-    before: list[Fault]  # between it and the stop before
+    before: list[Fault]  # between it and the previous genuine line
     event: Event | None = None
     position: Position = START
     problem: str | None = None  # with the event itself
 
 
-def walk(
+def check_lines(
     chain: Chain, dates: Dates, start: Position, until: datetime | None, *, is_resumed: bool = False
-) -> Iterator[Stop]:
-    """If `is_resumed`, the line at `start` has been told of, and is only what the next follows."""
+) -> Iterator[Checked]:
+    """With `is_resumed`, the line at `start` was already reported, and only links to the next."""
     recorded, end = chain.settle()
     tip = Tip(0, NO_HASH) if start == START and not is_resumed else None
     damage, damaged = "", 0
@@ -54,12 +54,14 @@ def walk(
                 damage, damaged = damage or str(error), damaged + 1
             continue
         event = dates.applied(event)
-        if event.at > now + CLOCK_SLACK:  # activity is not redated, and must not end the walk
+        if (
+            event.at > now + CLOCK_SLACK
+        ):  # activity is not redated, and must not end the check_lines
             event = replace(event, at=min(at, until or at))
         at = event.at
         faults = _between(tip, event.seq, damage, damaged)
         if until and event.at > until:
-            yield Stop(faults)
+            yield Checked(faults)
             return
         if event.type == HEAD_LOST:
             faults.append(Fault("gap", event.seq, "the head record was lost, so events may be too"))
@@ -67,18 +69,19 @@ def walk(
         if tip and (event.seq <= tip.seq or not faults):
             problem = problem or break_between(tip, event)
         if not (is_resumed and position == start):
-            yield Stop(faults, event, position, problem)
+            yield Checked(faults, event, position, problem)
         tip = tip if tip and tip.seq >= event.seq else event.tip
         damage, damaged = "", 0
     last = tip.seq if tip else 0
     faults = _between(tip, recorded.seq + 1 if recorded else last, damage, damaged)
     if recorded is None:
         faults.append(Fault("gap", last + 1, "the head record is missing or altered"))
-    yield Stop(faults)
+    yield Checked(faults)
 
 
 def start_of(chain: Chain, since: datetime | None) -> Position:
-    """The line before the first of that time or later. The walk checks what these lines claim."""
+    """The position just before the first line dated `since` or later. It trusts the lines' dates,
+    which `check_lines` then verifies."""
     if since is None:
         return START
     segments, wanted = chain.segments, stamp(since).encode()

@@ -1,11 +1,11 @@
-"""Find and blank lines that are no whole events of a chain: damaged ones, and stray copies."""
+"""Find and blank damaged lines of a chain, and lines in stray copies of its segments."""
 
 import json
 import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from graphlore.features.erasure.chains import chains_of
+from graphlore.features.erasure.log_search import chains_of
 from graphlore.features.erasure.plan import Plan
 from graphlore.features.erasure.search import Kept, Search
 from graphlore.index import tables
@@ -13,13 +13,13 @@ from graphlore.log.chain import Chain
 from graphlore.log.fragments import Fragment, damaged_in, fragments_of
 from graphlore.runtime.project import Project
 
-_FIELD_NAME = re.compile(r'(?<=[{,])"[a-z_]{1,20}":')  # ours, and not what anyone said
+_FIELD_NAME = re.compile(r'(?<=[{,])"[a-z_]{1,20}":')  # the log's field names are nobody's words
 
 
 def find_damaged(search: Search, project: Project) -> None:
-    """Nobody can vouch for such a line's author, so only an admin chooses it by its words."""
+    """A damaged line's author cannot be verified, so only an admin may select it by its text."""
     if search.asked.id and not _seems_damaged(search, project):
-        return  # without checking every line, which takes long
+        return  # checking every line is slow
     ids, is_admin = search.ids, search.call.caller.has("admin")
     for chain in chains_of(project):
         for fragment in list(damaged_in(chain)):
