@@ -5,14 +5,17 @@ import os
 import socket
 import subprocess
 import sys
+import threading
 from subprocess import PIPE
 
 import platformdirs
 import pytest
 
+from graphlore.catalog import CATALOG
+from graphlore.features.privacy.masking import redact
+from graphlore.features.sessions import inbox
 from graphlore.hooks import interests, settings
-from graphlore.hooks.event import Advice
-from graphlore.runtime import hook_dispatch
+from graphlore.hooks.event import Advice, HookEvent
 from graphlore.runtime.hook_step import HookStep
 from graphlore.util.files import replace_file
 from tests.features.sessions.agent import Agent, memories
@@ -29,7 +32,7 @@ def hook(agent, name, *arguments, environment=None, **fields):
 
 
 def use_steps(monkeypatch, *steps):
-    monkeypatch.setattr(hook_dispatch, "_steps", lambda: steps)
+    monkeypatch.setattr(CATALOG, "hooks", list(steps))
 
 
 @pytest.mark.parametrize("data", [b"", b"\xff{", b"[]", b'{"session_id": 1}', b"[" * 100_000])
@@ -152,3 +155,29 @@ def test_the_skill_gate_denies_from_the_moment_that_it_is_on(agent, home):
 def test_a_hook_finds_the_home_that_the_settings_do(monkeypatch, folder):
     monkeypatch.setenv("XDG_DATA_HOME", folder)
     assert settings.default_home() == platformdirs.user_data_path("graphlore", False)
+
+
+def test_a_text_too_slow_to_mask_loses_only_its_middle(agent, monkeypatch):
+    key = (
+        "-----BEGIN RSA PRIVATE KEY-----\n"
+        + f"{'Ab3x' * 16}\n" * 50
+        + "-----END RSA PRIVATE KEY-----"
+    )
+    filler = "Some words.\n" * 1900  # so that each cut falls inside a key
+    text = f"First: PASSWORD=hunter22\n{filler}{key}\n{filler}{key}\n{filler}Last."
+    event = HookEvent("id", 0, "codex", "stop", "session", str(agent.folder), text=text)
+    may_finish = threading.Event()
+
+    def slow_for_the_whole(part):
+        if part == text:
+            may_finish.wait()
+        return redact(part)
+
+    monkeypatch.setattr(inbox, "redact", slow_for_the_whole)
+    inbox.post(agent.mailbox, event, seconds=0)
+    may_finish.set()
+    inbox.post(agent.mailbox, event._replace(id="later"), seconds=600)
+    cut, whole = (HookEvent.decode(path.read_bytes()).text for path in agent.mailbox.waiting())
+    assert cut.startswith("First: PASSWORD=[REDACTED]") and cut.endswith("Last.")
+    assert "the middle is left out" in cut and "Ab3x" not in cut
+    assert whole == redact(text)

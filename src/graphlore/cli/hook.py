@@ -83,7 +83,7 @@ class _Run:
             self._advice = _unfinished(guard)
         if event.moment != "before_tool" and not is_off_the_record(mailbox):
             try:
-                inbox.post(mailbox, event)
+                inbox.post(mailbox, event, (self.deadline - time.time()) / 2)
             except (OSError, InvalidInput) as error:  # the agent may still be answered
                 _complain(f"the event is not kept: {error}")
         must_ask = self._advice.deny or event.moment == "start"

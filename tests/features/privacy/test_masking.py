@@ -111,6 +111,12 @@ def test_a_secret_of_any_length_is_masked_whole():
     assert redact(f'TOKEN={long} "password": "{long}"') == f'TOKEN={MASK} "password": "{MASK}"'
 
 
+@pytest.mark.parametrize(("sentence", "secret"), SECRETS, ids=range(len(SECRETS)))
+def test_a_long_text_is_masked_like_a_short_one(sentence, secret):
+    before = "Some words.\n" * 1000
+    assert redact(before + sentence.format(secret)) == before + sentence.format(MASK)
+
+
 def test_json_is_masked_by_value_and_by_field():
     given = {"env": {"DB_PASSWORD": "a b", "max_tokens": "500"}, "log": [f"got {GITHUB}", 7, None]}
     masked = {"env": {"DB_PASSWORD": MASK, "max_tokens": "500"}, "log": [f"got {MASK}", 7, None]}

@@ -15,6 +15,7 @@ from graphlore.features.privacy.detection.view import Span
 _NAME_CHARS = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.-"
 _LONGEST_NAME = 80
 _CONTEXT_CHARS = 120
+_ALREADY_MASKED = ("[REDACTED]", '"[REDACTED]')
 
 
 class _Name(NamedTuple):
@@ -66,8 +67,8 @@ def _name_ending_at(text: str, stem: int, end: int) -> _Name:
 
 
 def _value(text: str, name: _Name, link: re.Match[str]) -> Span | None:
-    start, level = link.end(), _sureness(name, link)
-    if not level:
+    start = link.end()
+    if text.startswith(_ALREADY_MASKED, start) or not (level := _sureness(name, link)):
         return None
     if link.lastgroup == "element":
         return _found(text, start, r"([^<>]*?)\s*(?:</|\]\]>)", level)

@@ -5,6 +5,7 @@ time of their TOML, which every command that writes would pay.
 """
 
 import json
+import re
 import sys
 import tomllib
 from pathlib import Path
@@ -47,9 +48,9 @@ def _rule(rule: dict[str, Any]) -> dict[str, Any]:
         "entropy": rule.get("entropy"),
         "harmless_values": allowed("secret"),
         "harmless_matches": allowed("match"),
-        "stopwords": [word for each in by_text for word in each.get("stopwords", ())],
+        "stopwords": "|".join(re.escape(w) for each in by_text for w in each.get("stopwords", ())),
     }
-    return {name: value for name, value in fields.items() if value not in (None, [])}
+    return {name: value for name, value in fields.items() if value not in (None, [], "")}
 
 
 def renew(checkout: Path, version: str) -> None:

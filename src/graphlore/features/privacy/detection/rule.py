@@ -21,7 +21,7 @@ class Rule(NamedTuple):
     entropy: float = 0  # bits a character, which a secret exceeds
     harmless_values: Sequence[str] = ()
     harmless_matches: Sequence[str] = ()  # these also see the name before the value
-    stopwords: Sequence[str] = ()
+    stopwords: str = ""  # a pattern; a value in which it occurs, in lower case, is harmless
     sureness: int | None = None  # if given, the value is judged like that of so sure a name
     is_command: bool = False  # then it is also found as a list: `["mysql", "-p…"]`
 
@@ -40,12 +40,11 @@ class Rule(NamedTuple):
                 yield start, start + len(value.rstrip("."))  # a full stop is the sentence's
 
     def _is_harmless(self, value: str, ascii: bytes, match: bytes) -> bool:
-        lowered = value.lower()
         return (
             (self.sureness is not None and not is_secret(value.rstrip("."), self.sureness))
             or (self.entropy > 0 and _entropy(value) <= self.entropy)
             or any(_compiled(pattern).search(ascii) for pattern in self.harmless_values)
-            or any(word in lowered for word in self.stopwords)
+            or bool(self.stopwords and _compiled(self.stopwords).search(ascii.lower()))
             or any(_compiled(pattern).search(match) for pattern in self.harmless_matches)
         )
 

@@ -4,10 +4,13 @@ import json
 from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 from graphlore.features.privacy.detection import assignments, commands, lists, names, places
 from graphlore.features.privacy.detection.rule import Rule
 from graphlore.features.privacy.detection.view import INNER_QUOTE, INNERMOST_QUOTE, Span, View
+
+_LONG_TEXT_CHARS = 10_000
 
 
 def secrets_in(text: str) -> list[Span]:
@@ -28,9 +31,28 @@ def _found(text: str) -> Iterator[Span]:
     lowered = ascii.lower().decode()
     yield from assignments.secrets_in(text, lowered)
     yield from lists.secrets_in(plain, lowered)
-    rules = (rule for keyword, rules in _rules().items() if keyword in lowered for rule in rules)
+    rules = (rule for keyword in _keywords_in(lowered) for rule in _rules()[keyword])
     for rule in {id(rule): rule for rule in rules}.values():
         yield from rule.secrets_in(plain, ascii)
+
+
+def _keywords_in(lowered: str) -> list[str]:
+    """A long text is read once for all keywords. For a short one, that is not worth preparing."""
+    keywords = list(_rules())
+    if len(lowered) < _LONG_TEXT_CHARS:
+        return [keyword for keyword in keywords if keyword in lowered]
+    return [keywords[index] for index in _keyword_set().Match(lowered.encode()) or ()]
+
+
+@cache
+def _keyword_set() -> Any:
+    import re2  # late, as in rule.py
+
+    keywords = re2.Set.SearchSet()
+    for keyword in _rules():
+        keywords.Add(re2.escape(keyword.encode()))
+    keywords.Compile()
+    return keywords
 
 
 @cache

@@ -62,6 +62,7 @@ _NAMES_OF_SECRETS = word_set("""
     password passwd passphrase pwd pw secret secrets token tok apikey auth credential
     credentials creds psk salt""")
 _OF_VARIABLES = _NAMES_OF_SECRETS | word_set("new old raw user db api form req get default env")
+_OF_CODE = _ORDINARY | _OF_VARIABLES | word_set("var local process os")
 _ADJECTIVE = r"[a-z-]{2,}(?:[^e]ed|ing|[ai]ble|ive|ous|ful|less|ly|[ae]nt|ary|ic|nal|ial|tion)"
 
 
@@ -134,9 +135,9 @@ def is_variable(value: str) -> bool:
 
 def is_dotted_phrase(value: str) -> bool:
     """Such as `blue.river.stone`, where no word is one that code would use."""
-    words = [word.lower() for word in words_of(value)]
-    is_code = not (_ORDINARY | _OF_VARIABLES | {"var", "local", "process", "os"}).isdisjoint(words)
-    return not is_code and re.fullmatch(r"[A-Za-z\d]+(?:\.[A-Za-z\d]+)+", value) is not None
+    if not re.fullmatch(r"[A-Za-z\d]+(?:\.[A-Za-z\d]+)+", value):
+        return False
+    return _OF_CODE.isdisjoint(word.lower() for word in words_of(value))
 
 
 def is_sentence(value: str) -> bool:
