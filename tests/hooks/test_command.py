@@ -13,7 +13,7 @@ import pytest
 
 from graphlore.catalog import CATALOG
 from graphlore.features.privacy.masking import redact
-from graphlore.features.sessions import inbox
+from graphlore.features.sessions.capture import inbox
 from graphlore.hooks import interests, settings
 from graphlore.hooks.event import Advice, HookEvent
 from graphlore.runtime.hook_step import HookStep

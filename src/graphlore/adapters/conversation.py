@@ -12,10 +12,10 @@ from graphlore.checkout.ignore_rules import Ignored
 from graphlore.client import Graphlore
 from graphlore.errors import GraphloreError
 from graphlore.features.privacy.masking import MASK, redact
-from graphlore.features.sessions import speech
-from graphlore.features.sessions.lookup import hook_recall
-from graphlore.features.sessions.origin import ADAPTER
-from graphlore.features.sessions.screen import without_paths
+from graphlore.features.sessions.capture import speech
+from graphlore.features.sessions.capture.origin import ADAPTER
+from graphlore.features.sessions.capture.redaction import without_paths
+from graphlore.features.sessions.injection.lookup import hook_recall
 from graphlore.hooks.pause import is_paused
 from graphlore.log.event import Json, new_id
 from graphlore.runtime.verb import parse

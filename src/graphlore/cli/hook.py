@@ -8,7 +8,7 @@ from contextlib import suppress
 from typing import NoReturn
 
 from graphlore.errors import InvalidInput
-from graphlore.features.sessions import inbox
+from graphlore.features.sessions.capture import inbox
 from graphlore.hooks import clients, interests, pause, settings, socket_client
 from graphlore.hooks.event import Advice, HookEvent
 from graphlore.hooks.fields import Json

@@ -193,6 +193,25 @@ def in_session(db: Connection, session: str) -> list[Standing]:
     return [Standing(*row) for row in db.execute(f"{_STANDING} WHERE session = ?", (session,))]
 
 
+def latest_sessions(
+    db: Connection, before: int, agent: str, limit: int
+) -> list[tuple[int, str, str, int]]:
+    """For each session: its last memory's seq and id, its first memory's id, and how many it has."""
+    # A forgotten memory has no kind. Reading by `seq`, with no index, stops once there are enough.
+    query = """
+    SELECT seq, id, (
+        SELECT id FROM memories WHERE session = m.session AND kind NOT NULL ORDER BY seq LIMIT 1
+    ), (
+        SELECT count(kind) FROM memories WHERE session = m.session
+    ) FROM memories m NOT INDEXED
+    WHERE seq < ? AND session NOT NULL AND ifnull(owner = ?, true) AND seq = (
+        SELECT seq FROM memories WHERE session = m.session AND kind NOT NULL
+        ORDER BY seq DESC LIMIT 1
+    ) ORDER BY seq DESC LIMIT ?
+    """
+    return db.execute(query, (before, agent, limit)).fetchall()
+
+
 def refs_in_session(db: Connection, session: str) -> dict[str, str]:
     """Each ref, with its memory's id."""
     rows = db.execute("SELECT ref, id FROM memories WHERE session = ? AND ref NOT NULL", (session,))

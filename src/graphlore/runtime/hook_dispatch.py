@@ -54,7 +54,9 @@ class Dispatcher:
             ]
             if not steps and event.moment != "start":
                 return Advice()
-            with hook_notes.kept(self.mailbox, event.session, hook_notes.context_of(event)) as own:
+            with hook_notes.for_update(
+                self.mailbox, event.session, hook_notes.context_of(event)
+            ) as own:
                 if event.source in ("compact", "clear"):
                     own.clear()
                     own["since"] = event.at

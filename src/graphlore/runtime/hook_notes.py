@@ -19,7 +19,7 @@ Notes = dict[str, Any]
 
 
 @contextmanager
-def kept(mailbox: Mailbox, session: str, name: str) -> Iterator[Notes]:
+def for_update(mailbox: Mailbox, session: str, name: str) -> Iterator[Notes]:
     """Hooks run in parallel, so the notes are locked until they are saved."""
     path = _path(mailbox, session, name)
     make_private_folder(path.parent)

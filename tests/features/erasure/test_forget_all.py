@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 import graphlore
 from graphlore import InvalidInput, NotFound
 from graphlore.features.erasure.mentions import Mention
-from graphlore.features.sessions.activity import hook_activity
+from graphlore.features.sessions.capture.activity import hook_activity
 from graphlore.runtime.backup import back_up, restore
 from tests import disk
 from tests.disk import texts

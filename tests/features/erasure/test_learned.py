@@ -2,7 +2,7 @@
 
 import pytest
 
-from graphlore.features.sessions.activity import hook_activity
+from graphlore.features.sessions.capture.activity import hook_activity
 from graphlore.log.event import new_id
 from tests.disk import texts
 from tests.features.erasure.test_forget_all import CANARY, traces

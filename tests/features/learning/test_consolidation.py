@@ -1,4 +1,4 @@
-from graphlore.features.sessions.activity import hook_activity
+from graphlore.features.sessions.capture.activity import hook_activity
 from graphlore.log.event import new_id
 from tests.features.learning.helpers import days_ago, flags, ids
 

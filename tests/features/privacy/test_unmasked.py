@@ -6,7 +6,7 @@ import re
 import pytest
 
 import graphlore
-from graphlore.features.sessions.blobs import Blobs
+from graphlore.features.sessions.capture.blobs import Blobs
 from graphlore.features.sharing import file_format
 from graphlore.hooks import clients
 from graphlore.log.activity import TOOL_CALLED

@@ -6,7 +6,7 @@ from uuid import uuid4
 
 from graphlore.catalog import CATALOG
 from graphlore.cli.hook import is_off_the_record
-from graphlore.features.sessions import inbox
+from graphlore.features.sessions.capture import inbox
 from graphlore.hooks import clients, settings
 from graphlore.hooks.mailbox import Mailbox, find_root
 from graphlore.runtime.hook_dispatch import own_dispatcher

@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from graphlore.features.importer.readers.lines import Line
-from graphlore.features.sessions import authors, speech
+from graphlore.features.sessions.capture import authors, speech
 from graphlore.features.sessions.transcripts.claude_code import ClaudeCodeTranscript
 from tests.features.importer.inputs import current, json_lines
 from tests.features.sessions.agent import memories

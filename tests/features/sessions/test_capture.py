@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import graphlore
-from graphlore.features.sessions import failures, speech
+from graphlore.features.sessions.capture import failures, speech
 from graphlore.hooks import clients
 from graphlore.hooks.client import Client
 from graphlore.hooks.event import HookEvent

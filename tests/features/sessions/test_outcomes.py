@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from graphlore.features.sessions import failures
+from graphlore.features.sessions.capture import failures
 from graphlore.hooks import shell
 from graphlore.hooks.event import HookEvent
 from graphlore.hooks.outcome import outcome_of

@@ -7,7 +7,7 @@ from graphlore.features.erasure.rules import ErasureRules
 from graphlore.features.erasure.selection import tool_calls
 from graphlore.features.learning import tables
 from graphlore.features.learning.events import FeedbackGiven
-from graphlore.features.sessions.failures import essence
+from graphlore.features.sessions.capture.failures import plain_command
 from graphlore.index import ledger
 from graphlore.index.journal import Journal
 from graphlore.runtime.call import Call
@@ -48,7 +48,7 @@ def _procedures_quoting(call: Call, project: Project, calls: set[str]) -> Iterat
     for each in tool_calls(call, project, ""):
         session = sessions[each.id] = each.links["session"]
         if each.id in calls and (command := (each.body or {}).get("command")):
-            commands.setdefault(session, set()).add(f"`{essence(command)}`")
+            commands.setdefault(session, set()).add(f"`{plain_command(command)}`")
     for finding, run in runs:
         quoted = commands.get(sessions.get(run, ""), ())
         event = project.journal.event(finding) if quoted else None

@@ -14,7 +14,7 @@ from graphlore.features.missions.context import Context
 from graphlore.features.missions.queries import missions
 from graphlore.features.missions.records import Phase
 from graphlore.features.missions.tool_calls import latest_run
-from graphlore.features.sessions import activity
+from graphlore.features.sessions.capture import activity
 from graphlore.index import ledger
 from graphlore.projection.provenance import FORGOTTEN_TEXT
 from graphlore.runtime.call import Call

@@ -6,7 +6,7 @@ from graphlore.features.missions import cards, paths
 from graphlore.features.missions.message_delivery import MOST_TOKENS, notice
 from graphlore.features.missions.verbs.messages import message_ack, message_list, message_send
 from graphlore.features.missions.verbs.tasks import task_list
-from graphlore.features.sessions.screen import is_graphlore, screened
+from graphlore.features.sessions.capture.redaction import is_graphlore_call, redacted
 from graphlore.hooks.event import Advice
 from graphlore.hooks.mailbox import digest
 from graphlore.log.event import Json
@@ -69,7 +69,7 @@ def _has_messages(call: Call) -> bool:
 def _show_messages(hook: Hook) -> Advice | None:
     """Show unread messages. After a tool call, show only new ones, or every call repeats them."""
     event, seen = hook.event, hook.notes.setdefault("told messages", [])
-    if is_graphlore(event):  # its reply has them
+    if is_graphlore_call(event):  # its reply has them
         return None
     inbox = _inbox(hook.call)["messages"]
     unread = [card for card in inbox if not _FROM_A_SUBAGENT.search(card["from"])]
@@ -98,7 +98,7 @@ def _subagents_suffix(hook: Hook) -> str:
 
 def _hand_to_parent(hook: Hook) -> None:
     """Send a subagent's closing summary to its parent, as a message."""
-    event = screened(hook.event, hook.mailbox)
+    event = redacted(hook.event, hook.mailbox)
     if event and event.text.strip() and hook.call.workspace.settings.messages:
         parent = _inbox(hook.call)["agent"]
         summary = clip(event.text, _SUMMARY_TOKENS)

@@ -9,7 +9,7 @@ from graphlore.features.erasure.plan import Plan
 from graphlore.features.erasure.rules import ErasureRules
 from graphlore.features.erasure.search import Kept, Search
 from graphlore.features.erasure.selection import erasable_events, tool_calls
-from graphlore.features.sessions.blobs import Blobs, is_blob_id
+from graphlore.features.sessions.capture.blobs import Blobs, is_blob_id
 from graphlore.index.journal import Journal
 from graphlore.index.memory import Memory, owner_of
 from graphlore.runtime.call import Call

@@ -1,18 +1,20 @@
 """What the sessions feature adds to Graphlore."""
 
 from graphlore.features.privacy.checks import StoredTexts
-from graphlore.features.sessions import blobs, injection
-from graphlore.features.sessions.activity import hook_activity
-from graphlore.features.sessions.calls import calls
-from graphlore.features.sessions.capture import CAPTURE
-from graphlore.features.sessions.captured_turns import TURN_MATCHER
+from graphlore.features.sessions.capture import blobs
+from graphlore.features.sessions.capture.activity import hook_activity
+from graphlore.features.sessions.capture.cleanup import UPKEEP
+from graphlore.features.sessions.capture.hooks import CAPTURE
+from graphlore.features.sessions.capture.origin import CAPTURED_ORIGIN
+from graphlore.features.sessions.capture.turns import TURN_MATCHER
 from graphlore.features.sessions.erasure import ERASURE_RULES, KEPT_OUTPUT
-from graphlore.features.sessions.lookup import hook_files, hook_recall
-from graphlore.features.sessions.origin import CAPTURED_ORIGIN
-from graphlore.features.sessions.output import output
-from graphlore.features.sessions.session_list import sessions
+from graphlore.features.sessions.extensions import take_in_first
+from graphlore.features.sessions.injection import hooks as injection
+from graphlore.features.sessions.injection.lookup import hook_files, hook_recall
 from graphlore.features.sessions.transcripts import claude_code, codex
-from graphlore.features.sessions.upkeep import UPKEEP, take_in_first
+from graphlore.features.sessions.verbs.calls import calls
+from graphlore.features.sessions.verbs.output import output
+from graphlore.features.sessions.verbs.sessions import sessions
 from graphlore.runtime.extension import Extension, every_verb
 from graphlore.runtime.feature import Feature
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from graphlore.features.learning.proposals import Proposal
-from graphlore.features.sessions.failures import essence
+from graphlore.features.sessions.capture.failures import plain_command
 from graphlore.log.event import Event
 
 LEAST_SESSIONS = 3
@@ -43,7 +43,10 @@ def procedures(calls: Iterable[Event]) -> Iterator[Procedure]:
     runs: defaultdict[Steps, list[Run]] = defaultdict(list)
     behind: defaultdict[tuple[str, str], Steps] = defaultdict(tuple)  # what has just passed
     for call in calls:
-        command, outcome = essence((call.body or {}).get("command", "")), call.links["outcome"]
+        command, outcome = (
+            plain_command((call.body or {}).get("command", "")),
+            call.links["outcome"],
+        )
         if call.links["action"] != "run" or _is_read_only(command):
             continue
         session = (call.agent, call.links["session"])

@@ -10,8 +10,8 @@ from datetime import datetime
 from graphlore.features.importer.readers.format import File
 from graphlore.features.importer.readers.lines import can_name_an_entity
 from graphlore.features.importer.records import Problem, Record
-from graphlore.features.sessions.authors import SPEAKERS
-from graphlore.features.sessions.screen import is_graphlore, without_paths
+from graphlore.features.sessions.capture.authors import SPEAKERS
+from graphlore.features.sessions.capture.redaction import is_graphlore_call, without_paths
 from graphlore.features.sessions.transcripts.transcript import Entry
 from graphlore.hooks.event import HookEvent
 from graphlore.hooks.outcome import COLOUR
@@ -44,7 +44,7 @@ def turns(file: File, entries: Iterable[Entry | Problem]) -> Iterator[Record | P
             # would count as new, even if it was forgotten since.
             edited |= dict.fromkeys(_in_project(path, folder) for path in event.paths)
         elif event.moment == "failure" and event.command:
-            is_left_out = is_graphlore(event) or ignored.is_named_in(event.command)
+            is_left_out = is_graphlore_call(event) or ignored.is_named_in(event.command)
             if not is_left_out:
                 yield _turn(entry, _failure(file, event), [])
 

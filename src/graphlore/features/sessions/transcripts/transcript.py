@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from graphlore.features.importer.readers.lines import Line
 from graphlore.features.importer.records import Problem
-from graphlore.features.sessions.authors import by_author
+from graphlore.features.sessions.capture.authors import by_author
 from graphlore.hooks.client import Client
 from graphlore.hooks.event import Author, HookEvent, Moment, event_id, fingerprint
 from graphlore.hooks.fields import Json, encodable

@@ -6,7 +6,7 @@ from contextlib import contextmanager, suppress
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
-from graphlore.features.sessions import failures
+from graphlore.features.sessions.capture import failures
 from graphlore.hooks.event import HookEvent
 from graphlore.hooks.mailbox import Mailbox, digest
 from graphlore.runtime import hook_notes
@@ -52,7 +52,7 @@ class Failure(BaseModel):
         return f"`{self.command}` failed with: {failures.summary(self.error)}\nFixed by {remedy}."
 
 
-class Work(BaseModel):
+class SessionState(BaseModel):
     """All of it is redacted. Prompts are here by their memories' ids, so `forget` reaches them."""
 
     model_config = ConfigDict(defer_build=True)
@@ -144,21 +144,21 @@ class Work(BaseModel):
 
 
 @contextmanager
-def changing(mailbox: Mailbox, session: str) -> Iterator[Work]:
-    with hook_notes.kept(mailbox, session, _NAME) as kept:
+def for_update(mailbox: Mailbox, session: str) -> Iterator[SessionState]:
+    with hook_notes.for_update(mailbox, session, _NAME) as kept:
         work = _parsed(kept)
         yield work
         kept.update(work.model_dump())
 
 
-def work_of(mailbox: Mailbox, session: str) -> Work:
+def state_of(mailbox: Mailbox, session: str) -> SessionState:
     return _parsed(hook_notes.read(mailbox, session, _NAME))
 
 
-def _parsed(kept: hook_notes.Notes) -> Work:
+def _parsed(kept: hook_notes.Notes) -> SessionState:
     with suppress(ValidationError):
-        return Work.model_validate(kept)
-    return Work()
+        return SessionState.model_validate(kept)
+    return SessionState()
 
 
 def _command(event: HookEvent) -> str:

@@ -6,30 +6,15 @@ import time
 from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any
-from weakref import WeakKeyDictionary
 
-from graphlore.features.sessions import blobs
+from graphlore.features.sessions.capture import blobs
 from graphlore.hooks.mailbox import Mailbox
-from graphlore.reply import Reply
-from graphlore.runtime.call import Call
-from graphlore.runtime.extension import Proceed
-from graphlore.runtime.hook_dispatch import OWNER_FILE, Dispatcher, mailbox_of
+from graphlore.runtime.hook_dispatch import OWNER_FILE, Dispatcher
 from graphlore.runtime.hook_step import Hook, HookStep
 from graphlore.runtime.workspace import Workspace
 
 _ABANDONED_SECONDS = 600
 _NOTES_SECONDS = 30 * 86_400
-
-_mailboxes: WeakKeyDictionary[Workspace, Mailbox] = WeakKeyDictionary()
-
-
-def take_in_first(call: Call, proceed: Proceed, arguments: Any) -> Reply:
-    """Let every call see what hooks have captured, though no server runs."""
-    workspace = call.workspace
-    if workspace not in _mailboxes:
-        _mailboxes[workspace] = mailbox_of(workspace)
-    Dispatcher(workspace, _mailboxes[workspace]).take_in(seconds=1)
-    return proceed(arguments)
 
 
 def _tidy(hook: Hook) -> None:

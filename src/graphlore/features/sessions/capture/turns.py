@@ -1,7 +1,7 @@
 """Knowing a turn of a transcript for one that hooks kept as it was said."""
 
 from graphlore.features.privacy.masking import redact
-from graphlore.features.sessions import speech
+from graphlore.features.sessions.capture import speech
 from graphlore.features.sync.matching import Match, Matcher
 from graphlore.hooks.mailbox import digest
 from graphlore.index import ledger

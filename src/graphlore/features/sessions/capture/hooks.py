@@ -9,13 +9,19 @@ from graphlore.errors import InvalidInput, NotFound
 from graphlore.features.memory.remember import remember
 from graphlore.features.memory.retract import retract
 from graphlore.features.privacy.pause import pauses
-from graphlore.features.sessions import activity, failures, speech, unreported, work
-from graphlore.features.sessions.authors import SPEAKERS, by_author
-from graphlore.features.sessions.blobs import Blobs
-from graphlore.features.sessions.captured_turns import TURN_CHARS, hook_ref
-from graphlore.features.sessions.screen import is_graphlore, screened
+from graphlore.features.sessions.capture import (
+    activity,
+    failures,
+    session_state,
+    speech,
+    transcript_prompts,
+)
+from graphlore.features.sessions.capture.authors import SPEAKERS, by_author
+from graphlore.features.sessions.capture.blobs import Blobs
+from graphlore.features.sessions.capture.redaction import is_graphlore_call, redacted
+from graphlore.features.sessions.capture.session_state import SessionState
+from graphlore.features.sessions.capture.turns import TURN_CHARS, hook_ref
 from graphlore.features.sessions.transcripts.conversation import is_paused
-from graphlore.features.sessions.work import Work
 from graphlore.hooks.event import HookEvent, Moment
 from graphlore.projection.provenance import Provenance
 from graphlore.runtime import hook_notes
@@ -28,64 +34,66 @@ _GOAL_WORDS = 3  # fewer are a greeting, or a command to the client
 
 
 def _capture(hook: Hook) -> None:
-    with work.changing(hook.mailbox, hook.event.session) as so_far:
-        if hook.event.id in so_far.taken:
+    with session_state.for_update(hook.mailbox, hook.event.session) as state:
+        if hook.event.id in state.taken:
             return
         if hook.event.moment in ("prompt", "stop", "end"):
-            _keep_unreported(hook, so_far)
+            _keep_unreported(hook, state)
         if hook.event.moment in ("prompt", "stop"):
-            _keep_message(hook, so_far)
-        elif hook.event.action and (event := screened(hook.event, hook.mailbox)):
-            _keep_tool_call(hook, event, so_far)
-        so_far.take(hook.event)
-    if is_graphlore(hook.event):
-        with hook_notes.kept(
+            _keep_message(hook, state)
+        elif hook.event.action and (event := redacted(hook.event, hook.mailbox)):
+            _keep_tool_call(hook, event, state)
+        state.take(hook.event)
+    if is_graphlore_call(hook.event):
+        with hook_notes.for_update(
             hook.mailbox, hook.event.session, hook_notes.context_of(hook.event)
         ) as context:
             hook_notes.add_shown(context, speech.ids_in(hook.event.text))
-    if hook.call.workspace.server and not hook.event.action:
+    if not hook.call.has_log and not hook.event.action:
         activity.deliver(hook.mailbox, hook.call.workspace)
 
 
 CAPTURE = HookStep("capture", get_args(Moment), _capture, deferred=True, retried=True)
 
 
-def _keep_message(hook: Hook, so_far: Work) -> None:
+def _keep_message(hook: Hook, state: SessionState) -> None:
     requests = []
-    for part in by_author(hook.event, so_far.scheduled):
+    for part in by_author(hook.event, state.scheduled):
         ids = _keep_speech(hook, part)
         if ids and part.moment == "prompt" and not part.subagent:
             if part.author == "user" and part.transcript:
-                so_far.unchecked[part.mark] = ids
+                state.unchecked[part.mark] = ids
             if len(part.text.split()) >= _GOAL_WORDS:
                 requests.append((part.author != "user", ids[-1]))
     if requests:  # what was typed, or else what was pasted
-        _, so_far.latest_prompt = min(requests)
-        so_far.goal = so_far.goal or so_far.latest_prompt
+        _, state.latest_prompt = min(requests)
+        state.goal = state.goal or state.latest_prompt
 
 
-def _keep_unreported(hook: Hook, so_far: Work) -> None:
+def _keep_unreported(hook: Hook, state: SessionState) -> None:
     """A timer's prompt looks like the user's, and reaches the transcript only after its hook."""
     workspace = hook.call.workspace
-    prompts, so_far.transcript_read = unreported.prompts_since(hook.event, so_far.transcript_read)
+    prompts, state.transcript_read = transcript_prompts.prompts_since(
+        hook.event, state.transcript_read
+    )
     for prompt in prompts:
-        ids = so_far.unchecked.pop(prompt.mark, [])
+        ids = state.unchecked.pop(prompt.mark, [])
         if prompt.source == "automatic":
-            so_far.schedule(prompt.mark)
+            state.schedule(prompt.mark)
             for id in ids:
                 with suppress(NotFound, InvalidInput):  # it was forgotten meanwhile
                     hook.ask(retract, id=id, why="The client sent this prompt, not the user.")
-        elif prompt.source == "dialog" or prompt.mark in so_far.scheduled:
+        elif prompt.source == "dialog" or prompt.mark in state.scheduled:
             paused = pauses(workspace.settings.home, workspace.default_project)
-            if prompt.at >= (so_far.started or hook.event.at) and not is_paused(paused, prompt.at):
+            if prompt.at >= (state.started or hook.event.at) and not is_paused(paused, prompt.at):
                 _keep_speech(hook, prompt)
     if hook.event.moment != "prompt":
-        so_far.unchecked = {}
+        state.unchecked = {}
 
 
 def _keep_speech(hook: Hook, part: HookEvent) -> list[str]:
     """The ids of the memories made of one author's words. The last holds them all."""
-    event = screened(part, hook.mailbox) if part.author in SPEAKERS else None
+    event = redacted(part, hook.mailbox) if part.author in SPEAKERS else None
     if not (event and event.text):
         return []
     speaker, text = event.author, event.text[:TURN_CHARS]
@@ -98,27 +106,27 @@ def _keep_speech(hook: Hook, part: HookEvent) -> list[str]:
     }
     if text not in ids:
         blob = _blob(hook, event, speaker) if text != event.text else None
-        is_private = hook.call.workspace.server is not None  # a team shares no conversations
+        is_private = not hook.call.has_log  # a team shares no conversations
         ids[text] = _remember(hook, event, text, "turn", blob, speaker=speaker, private=is_private)
     return list(filter(None, ids.values()))
 
 
-def _keep_tool_call(hook: Hook, event: HookEvent, so_far: Work) -> None:
+def _keep_tool_call(hook: Hook, event: HookEvent, state: SessionState) -> None:
     is_long = len(event.text) > activity.WHOLE_OUTPUT_CHARS
     blob = _blob(hook, event, event.command or event.tool) if is_long else None
     id, fix, made_from = activity.id_of(event), None, []
-    so_far.edited(event, id)
+    state.edited(event, id)
     if event.command and event.outcome == "failed":
-        so_far.failed(event, id, blob)
-    elif event.command and event.outcome == "passed" and (fixed := so_far.passed(event, id)):
+        state.failed(event, id, blob)
+    elif event.command and event.outcome == "passed" and (fixed := state.passed(event, id)):
         failure, text = fixed
         about = [path for path in failure.edits if _can_be_named(path)][:_MOST_ABOUT]
         key = failures.fix_key(failure.error)
         fix = _remember(hook, event, text, "fix", failure.output, about=about, key=key)
         made_from = failure.calls
     elif event.command:
-        so_far.ran(event, id)
-    so_far.planned(event)
+        state.ran(event, id)
+    state.planned(event)
     activity.record(hook, event, blob, fix, made_from)
 
 

@@ -9,7 +9,7 @@ from typing import Annotated, Any
 from pydantic import BeforeValidator, Field, WithJsonSchema
 
 from graphlore.errors import InvalidInput, NotFound
-from graphlore.features.sessions.blobs import Blobs, prune
+from graphlore.features.sessions.capture.blobs import Blobs, prune
 from graphlore.recall.hits import iso
 from graphlore.reply import Reply
 from graphlore.runtime.call import Call

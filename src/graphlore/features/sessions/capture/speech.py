@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from graphlore.features.sessions import authors
+from graphlore.features.sessions.capture import authors
 from graphlore.text.sentences import sentences
 
 # Every line of Graphlore's own outside a fence starts like this.

@@ -2,6 +2,7 @@
 
 from pydantic import Field
 
+from graphlore.index import ledger
 from graphlore.log.event import Json
 from graphlore.recall.hits import iso
 from graphlore.reply import Reply
@@ -12,17 +13,6 @@ from graphlore.text.fence import as_data, fenced
 from graphlore.text.tokens import clip
 
 _OPENING_TOKENS = 50
-# A forgotten memory has no kind. Read by `seq` and not by an index, it stops once it has enough.
-_LATEST = """
-SELECT seq, id, (
-    SELECT id FROM memories WHERE session = m.session AND kind NOT NULL ORDER BY seq LIMIT 1
-), (
-    SELECT count(kind) FROM memories WHERE session = m.session
-) FROM memories m NOT INDEXED
-WHERE seq < ? AND session NOT NULL AND ifnull(owner = ?, true) AND seq = (
-    SELECT seq FROM memories WHERE session = m.session AND kind NOT NULL ORDER BY seq DESC LIMIT 1
-) ORDER BY seq DESC LIMIT ?
-"""
 
 
 class Sessions(Arguments):
@@ -36,8 +26,8 @@ def sessions(call: Call, arguments: Sessions) -> Reply:
     project, limit = call.project, arguments.limit
     end = project.journal.refresh().tip.seq + 1
     with project.journal.reading() as db:
-        rows = db.execute(_LATEST, (arguments.before or end, call.agent, limit + 1)).fetchall()
-    listed = [card for _, *row in rows[:limit] if (card := _card(project, *row))]
+        rows = ledger.latest_sessions(db, arguments.before or end, call.agent, limit + 1)
+    listed = [summary for row in rows[:limit] if (summary := _summary(project, *row[1:]))]
     next = rows[limit - 1][0] if len(rows) > limit else None
     lines = [as_data("[{session} {agent} {last:.16}] {opening}".format_map(s)) for s in listed]
     text = fenced(lines) if lines else "No session has left a memory."
@@ -45,7 +35,7 @@ def sessions(call: Call, arguments: Sessions) -> Reply:
     return Reply({"sessions": listed, "next": next}, text + more)
 
 
-def _card(project: Project, last_id: str, first_id: str, count: int) -> Json | None:
+def _summary(project: Project, last_id: str, first_id: str, count: int) -> Json | None:
     first, last = project.memory(first_id), project.memory(last_id)
     if not (first and last):  # damaged, which `verify` reports
         return None

@@ -94,7 +94,7 @@ def record(
         "paths": [path[:_COMMAND_CHARS] for path in event.paths],
         "output": event.text[:_HEAD_CHARS] if is_long else event.text,
     }
-    if hook.call.workspace.server:
+    if not hook.call.has_log:
         name = f"{event.at:017.6f}-{call['id']}.json"
         replace_file(hook.mailbox.outbox / name, json.dumps(call).encode(), parents=True)
     else:

@@ -17,13 +17,11 @@ def post(mailbox: Mailbox, event: HookEvent, seconds: float | None = None) -> No
     A tool call on an ignored path is dropped, and so is each line of output that names one.
     """
     if event.tool and (ignored := Ignored(mailbox.home, mailbox.root)).patterns:
-        from graphlore.features.sessions import (
-            screen,  # late: the agent waits, and few have patterns
-        )
+        from graphlore.features.sessions.capture import redaction  # late: few have patterns
 
-        if screen.screened(event._replace(text=""), mailbox) is None:
+        if redaction.redacted(event._replace(text=""), mailbox) is None:
             return
-        event = event._replace(text=screen.without_paths(event.text, ignored, whole_lines=True))
+        event = event._replace(text=redaction.without_paths(event.text, ignored, whole_lines=True))
     masked = event._replace(
         text=_masked_within(event.text, seconds),
         command=redact(event.command),

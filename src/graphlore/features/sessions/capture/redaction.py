@@ -5,7 +5,7 @@ from functools import cache
 
 from graphlore.checkout.ignore_rules import Ignored
 from graphlore.features.privacy.masking import redact, redact_json, redact_name
-from graphlore.features.sessions import speech
+from graphlore.features.sessions.capture import speech
 from graphlore.hooks.event import HookEvent
 from graphlore.hooks.mailbox import Mailbox
 
@@ -17,7 +17,7 @@ _OWN_NAME = re.compile(r"\bgraphlore\b", re.IGNORECASE)
 _FORGET = re.compile(r"[\s'\"]forget['\"]?[\s,]|\.forget\(")
 
 
-def screened(event: HookEvent, mailbox: Mailbox) -> HookEvent | None:
+def redacted(event: HookEvent, mailbox: Mailbox) -> HookEvent | None:
     """Redacted, and with no ignored path. None if the tool worked on one."""
     ignored = Ignored(mailbox.home, mailbox.root)
     given = [value for value in (event.input or {}).values() if isinstance(value, str)]
@@ -30,7 +30,7 @@ def screened(event: HookEvent, mailbox: Mailbox) -> HookEvent | None:
         is_named = any(v.is_named_in(text) for v in views for text in [event.command, *given])
         if is_named or len(paths) < len(event.paths):
             return None
-    if is_graphlore(event):
+    if is_graphlore_call(event):
         return event._replace(text="", command="", input=None)
     text = speech.without_echoes(event.text) if event.tool else speech.own_words(event.text)
     return event._replace(
@@ -41,7 +41,7 @@ def screened(event: HookEvent, mailbox: Mailbox) -> HookEvent | None:
     )
 
 
-def is_graphlore(event: HookEvent) -> bool:
+def is_graphlore_call(event: HookEvent) -> bool:
     """Its words are in memory already, or have just been forgotten."""
     if "graphlore" in event.tool.lower() or _OWN_COMMAND.search(event.command[:1000]):
         return True

@@ -8,10 +8,10 @@ from typing import Any
 
 from graphlore.features.memory.brief import brief
 from graphlore.features.memory.preferences import PERSONAL, preferences
-from graphlore.features.sessions import failures
-from graphlore.features.sessions.lookup import Occasion, hook_files, hook_recall
-from graphlore.features.sessions.screen import screened
-from graphlore.features.sessions.work import Work, work_of
+from graphlore.features.sessions.capture import failures
+from graphlore.features.sessions.capture.redaction import redacted
+from graphlore.features.sessions.capture.session_state import SessionState, state_of
+from graphlore.features.sessions.injection.lookup import Occasion, hook_files, hook_recall
 from graphlore.features.staleness.former_names import with_former_paths, with_new_names
 from graphlore.hooks.event import Advice
 from graphlore.runtime import hook_notes
@@ -57,7 +57,7 @@ def _preferences(hook: Hook) -> Advice | None:
 def _recovery(hook: Hook) -> Advice | None:
     if not hook.event.is_recovery:
         return None
-    work = work_of(hook.mailbox, hook.event.session)
+    work = state_of(hook.mailbox, hook.event.session)
     prompts = [id for id in (work.goal, work.latest_prompt) if id]
     shown = [id for id in hook.notes.get("shown", ()) if id not in prompts]  # as by the brief
     hits = _look_up(hook, "recovery", _RECOVERY_TOKENS, ids=prompts, shown=shown)
@@ -67,7 +67,7 @@ def _recovery(hook: Hook) -> Advice | None:
     return _advice("where this session stood", lines)
 
 
-def _progress(work: Work) -> list[str]:
+def _progress(work: SessionState) -> list[str]:
     lines = [f"Open task: {clip(todo, 30)}" for todo in work.todos[:_MOST_LISTED]]
     files = [f"{clip(path, 30)} [activity {id}]" for path, id in reversed(work.files.items())]
     if files:
@@ -83,7 +83,7 @@ def _progress(work: Work) -> list[str]:
 
 
 def _for_prompt(hook: Hook) -> Advice | None:
-    event = screened(hook.event, hook.mailbox)  # the query may go to a team server
+    event = redacted(hook.event, hook.mailbox)  # the query may go to a team server
     if not (event and event.text):
         return None
     since = hook.notes.get("since")
@@ -99,7 +99,7 @@ def _for_prompt(hook: Hook) -> Advice | None:
 
 
 def _for_file(hook: Hook) -> Advice | None:
-    event = screened(hook.event._replace(text=""), hook.mailbox) if hook.event.paths else None
+    event = redacted(hook.event._replace(text=""), hook.mailbox) if hook.event.paths else None
     if not (event and event.paths):
         return None
     paths = with_former_paths(hook.call, event.paths)
@@ -107,7 +107,7 @@ def _for_file(hook: Hook) -> Advice | None:
 
 
 def _for_failure(hook: Hook) -> Advice | None:
-    event = screened(hook.event, hook.mailbox)
+    event = redacted(hook.event, hook.mailbox)
     if not (event and (error := failures.error_lines(event.text))):
         return None
     return _remind(hook, "failure", "this about the error", query="\n".join(error))
@@ -138,7 +138,9 @@ def _look_up(hook: Hook, occasion: Occasion, budget: int, **asked: Any) -> list[
 def _mark_as_shown(hook: Hook, hits: Sequence[dict[str, Any]]) -> None:
     hook_notes.add_shown(hook.notes, [hit["id"] for hit in hits])
     if hits and time.time() < hook.deadline:
-        with hook_notes.kept(hook.mailbox, hook.event.session, hook_notes.RECEIVED) as received:
+        with hook_notes.for_update(
+            hook.mailbox, hook.event.session, hook_notes.RECEIVED
+        ) as received:
             received["memories"] = received.get("memories", 0) + len(hits)
 
 

@@ -3,24 +3,33 @@
 It is far above recall's: an unwanted memory costs tokens and attention at every prompt.
 """
 
-from graphlore.features.sessions.routine_words import telling_terms
 from graphlore.index.source_location import SHARED
 from graphlore.recall.hits import Hit
 from graphlore.recall.question import Question
 from graphlore.recall.search import Answer
 from graphlore.text.sentences import sentences
-from graphlore.text.terms import terms
+from graphlore.text.terms import STOP_TERMS, terms
 
 _LEAST_CHANCE = 0.4  # that the answer is among the hits at all
 _NOT_FAR, _NEAR, _UNMISTAKABLE = 0.3, 0.4, 0.6  # cosines
 # There are so many of these, and so much alike, that some are always near.
-_HANDICAP = {"turn": 0.05, "fix": 0.1, "commit": 0.15}
+_PENALTY = {"turn": 0.05, "fix": 0.1, "commit": 0.15}
 _LEAST_TERMS, _LEAST_SHARE = 2, 0.35
 _FEW_SENTENCES = 5
 _FIRST_FEW, _ON_THE_SUBJECT = 3, 0.28  # hits, and a cosine
+# Words that steer any session, and so say nothing about its subject.
+_WORDS = """
+    yes yeah yep yup y n nope ok okay sure right fine good great nice perfect cool lgtm thanks thank
+    please sorry hi hello understood got sounds looks go ahead on continue proceed carry keep going
+    resume next again retry try stop wait now still else one up out back let know want need like
+    done finish ready make made work run ran rerun test lint build check pass fail failure error fix
+    commit push pull merge rebase amend branch main master pr open change update add undo revert
+    review show explain summarise summarize summary status code file readme docs typo everything
+"""
+_ROUTINE = STOP_TERMS.union(terms(_WORDS))
 
 
-def clearing_the_bar(answer: Answer, *, by_words: bool = False) -> list[Hit]:
+def relevant_hits(answer: Answer, *, by_words: bool = False) -> list[Hit]:
     """Errors are much alike in meaning, so for them only `by_words` counts."""
     found = answer.retrieved
     if found is None:
@@ -30,7 +39,7 @@ def clearing_the_bar(answer: Answer, *, by_words: bool = False) -> list[Hit]:
         return []
     passages = {ranked.passage.memory: ranked.passage for ranked in found.ranked}
     parts, is_confident = _parts(found.question), answer.confidence.chance >= _LEAST_CHANCE
-    subject = telling_terms(found.question.text)
+    subject = _subject_terms(found.question.text)
 
     def is_on_the_subject(hit: Hit) -> bool:
         """Recall's confidence is of answering a question. A task names what does not exist yet,
@@ -39,29 +48,33 @@ def clearing_the_bar(answer: Answer, *, by_words: bool = False) -> list[Hit]:
         is_near = (passage.similarity or 0) >= _ON_THE_SUBJECT
         return is_near and _is_a_note(hit) and not subject.isdisjoint(passage.terms.split())
 
-    def clears(hit: Hit) -> bool:
-        passage, handicap = passages[hit.memory.id], _HANDICAP.get(hit.memory.kind, 0)
-        if handicap and not subject:  # "commit and push" is near every other time that it was said
+    def is_relevant(hit: Hit) -> bool:
+        passage, penalty = passages[hit.memory.id], _PENALTY.get(hit.memory.kind, 0)
+        if penalty and not subject:  # "commit and push" is near every other time that it was said
             return False
-        if hit.memory.kind == "turn" and telling_terms(hit.memory.text) <= subject:
+        if hit.memory.kind == "turn" and _subject_terms(hit.memory.text) <= subject:
             return False
         held = set(passage.terms.split())
         share = max(_share(part, held) for part in parts)
-        has_the_words = share >= _LEAST_SHARE + (0.2 if by_words else handicap)
+        has_the_words = share >= _LEAST_SHARE + (0.2 if by_words else penalty)
         if by_words or passage.similarity is None:
             return has_the_words
-        cosine = passage.similarity - handicap
-        if not is_confident or (handicap and not share):
+        cosine = passage.similarity - penalty
+        if not is_confident or (penalty and not share):
             return cosine >= _UNMISTAKABLE
         return cosine >= (_NOT_FAR if has_the_words else _NEAR)
 
     hits = [
         hit
         for place, hit in enumerate(answer.hits)
-        if (not is_unlikely and clears(hit))
+        if (not is_unlikely and is_relevant(hit))
         or (not by_words and place < _FIRST_FEW and is_on_the_subject(hit))
     ]
-    return _said_once(list(filter(_tells_something, hits)))
+    return _without_repeats(list(filter(_is_informative, hits)))
+
+
+def _subject_terms(text: str) -> set[str]:
+    return set(terms(text)) - _ROUTINE
 
 
 def _parts(question: Question) -> list[dict[str, float]]:
@@ -86,19 +99,19 @@ def _is_a_note(hit: Hit) -> bool:
     """Written down to be remembered, unlike the many turns, commits and passages of documents."""
     found_in = hit.memory.body.get("found_in", {})
     is_a_passage = hit.memory.kind == "note" and found_in.get("format") not in (None, SHARED)
-    return not (is_a_passage or hit.memory.kind in _HANDICAP)
+    return not (is_a_passage or hit.memory.kind in _PENALTY)
 
 
 def _only_asks(text: str) -> bool:
     return all(part.endswith("?") for part in sentences(text))
 
 
-def _tells_something(hit: Hit) -> bool:
+def _is_informative(hit: Hit) -> bool:
     is_current = hit.is_current and "outdated" not in hit.flags
     return is_current and not (hit.memory.kind == "turn" and _only_asks(hit.text))
 
 
-def _said_once(hits: list[Hit]) -> list[Hit]:
+def _without_repeats(hits: list[Hit]) -> list[Hit]:
     """Without repeats, and without a turn whose point was also kept by itself."""
     points = [hit.memory.text for hit in hits if hit.memory.kind != "turn"]
     distinct: dict[str, Hit] = {}

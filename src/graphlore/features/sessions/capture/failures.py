@@ -35,8 +35,8 @@ def error_lines(output: str) -> list[str]:
     """The few lines that say what went wrong. None if the command printed nothing."""
     stripped = (line.strip()[:_LINE_CHARS] for line in _ESCAPES.sub("", output).splitlines())
     lines = [line for line in stripped if not _FRAMING.fullmatch(line)]
-    telling = [line for line in lines if not _SUMMARY.match(line)]
-    found = next(filter(None, (list(filter(sign.search, telling)) for sign in _SIGNS)), lines[-2:])
+    specific = [line for line in lines if not _SUMMARY.match(line)]
+    found = next(filter(None, (list(filter(sign.search, specific)) for sign in _SIGNS)), lines[-2:])
     where = next(filter(_WHERE.match, lines), None)  # a bare assertion is known by its test
     return list(dict.fromkeys([*found[: _MOST_LINES - bool(where)], *filter(None, [where])]))
 
@@ -53,7 +53,7 @@ def fix_key(error: list[str]) -> str:
     return f"fix-{hashlib.sha256(plain.encode()).hexdigest()[:12]}"
 
 
-def essence(command: str) -> str:
+def plain_command(command: str) -> str:
     """A command without what only says where it runs, or how much of its output to show."""
     return " ".join(_PLUMBING.sub("", " ".join(command.split())).split())
 

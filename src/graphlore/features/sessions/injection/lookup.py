@@ -9,8 +9,9 @@ from typing import Literal
 
 from pydantic import Field
 
-from graphlore.features.sessions import failures, gotchas
-from graphlore.features.sessions.relevance import clearing_the_bar
+from graphlore.features.sessions.capture import failures
+from graphlore.features.sessions.injection import gotchas
+from graphlore.features.sessions.injection.relevance import relevant_hits
 from graphlore.index import ledger
 from graphlore.projection import decisions
 from graphlore.recall.budget import Shorten, clipped, pack
@@ -83,7 +84,7 @@ def _for_prompt(call: Call, arguments: Lookup, now: datetime) -> Found:
         is_own = hit.memory.body.get("session") == arguments.session
         return is_own and (arguments.since is None or hit.memory.at >= arguments.since)
 
-    hits = [hit for hit in clearing_the_bar(answer) if not is_in_context(hit)]
+    hits = [hit for hit in relevant_hits(answer) if not is_in_context(hit)]
     return hits, partial(within_tokens, answer.retrieved.question)
 
 
@@ -103,7 +104,7 @@ def _for_failure(call: Call, arguments: Lookup, now: datetime) -> Found:
         return hits, clipped
     view = replace(View(now, now, agent=call.agent), notes_only=True)
     answer = search(project, error, (), view, _SEARCHED, rankers=call.rankers)
-    return clearing_the_bar(answer, by_words=True), clipped
+    return relevant_hits(answer, by_words=True), clipped
 
 
 def _for_recovery(call: Call, arguments: Lookup, now: datetime) -> Found:

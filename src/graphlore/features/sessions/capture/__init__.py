@@ -1,0 +1,1 @@
+"""What is captured from a session: prompts, answers, tool calls and fixes."""

@@ -1,0 +1,1 @@
+"""What is injected into a session: the memories that an agent gets without asking."""
