@@ -23,7 +23,7 @@ _AT_THE_END = 0.6  # of the time; clients allow the end of a session three secon
 
 
 def main(arguments: list[str]) -> NoReturn:
-    """The work is done in a thread, so that nothing that it waits for can hold up the agent."""
+    """Do the work in a thread, so that the hook can exit on time even if the work is stuck."""
     if {"-h", "--help"} & set(arguments):
         print(f"Usage: {USAGE}\n\n  Answer an agent's hook event, and capture it.")
         sys.exit(0)
@@ -37,11 +37,11 @@ def main(arguments: list[str]) -> NoReturn:
             worker.join(0.05)  # the event may bring the deadline forward
         os.write(answers, run.reply().encode())
         if worker.is_alive():
-            _complain("out of time; `graphlore doctor` may say why")
+            _warn("out of time; `graphlore doctor` may say why")
         if settings.is_on(run.home, "timings"):
             time_hook(run.home, time.time() - run.started)
     except Exception as error:  # noqa: BLE001 - no fault of ours may reach the agent
-        _complain(error)
+        _warn(error)
     os._exit(0)  # an orderly exit would wait for what is stuck
 
 
@@ -63,7 +63,7 @@ class _Run:
             if settings.is_on(self.home, "hooks"):
                 self._handle(self.client.parse(data))
         except Exception as error:  # noqa: BLE001 - no fault of ours may reach the agent
-            _complain(error)
+            _warn(error)
             if self._advice.deny.endswith(_TRY_AGAIN):  # which would not help
                 self._advice = Advice(deny=self._advice.deny.replace(_TRY_AGAIN, f": {error}"))
 
@@ -81,16 +81,16 @@ class _Run:
         known = interests.load(mailbox)
         if known and (guard := known.guard_of(event)):
             self._advice = _unfinished(guard)
-        if event.moment != "before_tool" and not is_off_the_record(mailbox):
+        if event.moment != "before_tool" and not is_paused_for(mailbox):
             try:
                 inbox.post(mailbox, event, (self.deadline - time.time()) / 2)
             except (OSError, InvalidInput) as error:  # the agent may still be answered
-                _complain(f"the event is not kept: {error}")
+                _warn(f"the event is not kept: {error}")
         must_ask = self._advice.deny or event.moment == "start"
         if must_ask or known is None or known.may_want(mailbox, event):
             advice = socket_client.ask(mailbox, event, self.deadline)
             if advice is None:
-                self._work_alone(mailbox, event)
+                self._handle_without_server(mailbox, event)
             else:
                 self._advice = advice
         elif event.moment == "end":  # the server is about to be stopped
@@ -98,13 +98,13 @@ class _Run:
                 len(mailbox.waiting()) > 1
                 and socket_client.ask(mailbox, event, self.deadline) is None
             ):
-                self._work_alone(mailbox, event)
+                self._handle_without_server(mailbox, event)
         elif event.moment != "before_tool":
             is_piling_up = len(mailbox.waiting()) >= _MOST_WAITING
             if not socket_client.nudge(mailbox) and is_piling_up:
-                self._work_alone(mailbox, event)
+                self._handle_without_server(mailbox, event)
 
-    def _work_alone(self, mailbox: Mailbox, event: HookEvent) -> None:
+    def _handle_without_server(self, mailbox: Mailbox, event: HookEvent) -> None:
         from graphlore.catalog import CATALOG
         from graphlore.runtime.hook_dispatch import own_dispatcher  # late: this is the slow way
 
@@ -117,8 +117,8 @@ def _unfinished(guard: str) -> Advice:
     return Advice(deny=f"Graphlore's {guard} did not finish{_TRY_AGAIN}")
 
 
-def is_off_the_record(mailbox: Mailbox) -> bool:
-    """Decided as the event happens, since the pause may be over when it is taken in."""
+def is_paused_for(mailbox: Mailbox) -> bool:
+    """Checked as the event happens, since the pause may be over by the time it is captured."""
     if not pause.is_any_paused(mailbox.home):
         return False
     from graphlore.checkout.identity.choice import project_of  # late: it runs git
@@ -130,7 +130,7 @@ def is_off_the_record(mailbox: Mailbox) -> bool:
 
 
 def _read_arguments(arguments: list[str]) -> str:
-    """The client. A wrong argument is complained of, but costs no event."""
+    """Return the client's name. A wrong argument is reported, but the event is still handled."""
     client, rest = None, iter(arguments)
     for argument in rest:
         if argument in clients.NAMES:
@@ -138,10 +138,10 @@ def _read_arguments(arguments: list[str]) -> str:
         elif argument == "--home" and (home := next(rest, None)):
             os.environ["GRAPHLORE_HOME"] = home
         else:
-            _complain(f"{argument!r} is passed over; usage: {USAGE}")
+            _warn(f"{argument!r} is passed over; usage: {USAGE}")
     return client or clients.DEFAULT
 
 
-def _complain(problem: object) -> None:
+def _warn(problem: object) -> None:
     with suppress(OSError):
         os.write(2, f"graphlore hook: {problem}\n".encode(errors="replace"))

@@ -1,4 +1,4 @@
-"""What a hook does before it knows that it needs the rest of Graphlore.
+"""The quick half of the hooks: what runs before the rest of Graphlore is loaded.
 
 An agent waits for this at every tool call, so it imports only the standard library.
 """

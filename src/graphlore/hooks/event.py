@@ -31,7 +31,7 @@ Outcome = Literal["passed", "failed", "unknown"]
 
 
 class HookEvent(NamedTuple):
-    """As the client told it: nothing in it is redacted."""
+    """An event as the client reported it. It is not masked until it goes into the inbox."""
 
     id: str  # the same if a tool call is reported twice
     at: float  # Unix seconds
@@ -44,7 +44,7 @@ class HookEvent(NamedTuple):
     # was typed into one, and `automatic` if nobody sent it.
     source: str = ""
     text: str = ""  # the prompt, the final answer, or what the tool printed
-    author: Author = "client"  # who sent the text; `capture.authors.by_author` splits a mixed one
+    author: Author = "client"  # who sent the text; `authors.by_author` splits a mixed one
     tool: str = ""
     action: Action | None = None
     paths: tuple[str, ...] = ()  # with slashes; relative to the checkout if they are inside it
@@ -58,7 +58,7 @@ class HookEvent(NamedTuple):
 
     @property
     def is_recovery(self) -> bool:
-        """A start in the middle of the work."""
+        """Whether the session starts in the middle of its work."""
         return self.moment == "start" and self.source in ("compact", "resume", "fork")
 
     @property
@@ -83,12 +83,12 @@ class HookEvent(NamedTuple):
 
 
 def event_id(session: str, name: str) -> str:
-    """`name` tells the event from the session's others, as the id of a tool call does."""
+    """A stable id. `name` is unique within the session, such as the id of a tool call."""
     return hashlib.sha256(f"{session} {name}".encode(errors="replace")).hexdigest()[:32]
 
 
 def fingerprint(prompt: str) -> str:
-    """Recognises a prompt without keeping its words."""
+    """A digest by which a prompt is recognised without storing its words."""
     return event_id("", " ".join(prompt.split()))
 
 

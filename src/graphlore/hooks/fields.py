@@ -6,13 +6,13 @@ Json = dict[str, Any]
 
 
 def string(fields: Json, *names: str) -> str:
-    """The first of them that is text."""
+    """The first of the named fields that holds text, or an empty string."""
     found = (value for name in names if isinstance(value := fields.get(name), str) and value)
     return encodable(next(found, ""))
 
 
 def encodable(text: str) -> str:
-    """With any half of an emoji replaced."""
+    """Replace lone surrogates, such as half of an emoji, so that the text can be encoded."""
     return text if text.isascii() else text.encode(errors="replace").decode()
 
 

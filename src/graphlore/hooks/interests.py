@@ -1,4 +1,4 @@
-"""Which events some step has an answer to, so that a hook can pass over the rest at once."""
+"""Cache of the events that each hook step answers, so that a hook can skip the others quickly."""
 
 import json
 import os
@@ -15,6 +15,8 @@ LONGEST_SECONDS = 3600  # for which a watch is fresh
 
 
 class Interest(NamedTuple):
+    """The events that one step answers."""
+
     moments: list[str]
     actions: list[str]  # empty for any
     clues: list[str] | None  # None for every such event
@@ -31,6 +33,8 @@ class Interest(NamedTuple):
 
 
 class Watch(NamedTuple):
+    """Every step's interest, saved in the mailbox, with what is needed to tell when it is stale."""
+
     interests: dict[str, Interest]  # by the step's name
     log_head: str | None  # the file that changes with every write, unless a team server has it
     stamp: str
@@ -61,14 +65,14 @@ def load(mailbox: Mailbox) -> Watch | None:
 
 
 def stamp(mailbox: Mailbox, log_head: str | None) -> str:
-    """Changes with all that a step's interest may rest on."""
+    """A digest that changes whenever a step's interest might."""
     installed = Path(__file__).stat().st_mtime_ns  # an upgrade may bring other steps
     config = _read(mailbox.home / "config.toml")
     return digest([installed, config, log_head and _read(log_head), _git_index(mailbox.root)])
 
 
 def _git_index(root: Path) -> tuple[int, int, int] | None:
-    """It is written anew by whatever brings a rename: `git mv`, a pull, a change of branch."""
+    """Git rewrites its index with every rename: by `git mv`, a pull or a change of branch."""
     folder = root / ".git"
     with suppress(OSError, ValueError):
         if pointer := _read(folder):  # a worktree or a submodule

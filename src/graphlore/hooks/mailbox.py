@@ -10,8 +10,8 @@ from graphlore.hooks.event import HookEvent
 from graphlore.hooks.settings import in_file
 from graphlore.util.files import replace_file
 
-WHOSE = ("project", "agent", "server")  # the settings that say where an event belongs
-_WITHOUT_BEARING = ("home", "timings", "log_level", "hook_timeout")
+OWNER_SETTINGS = ("project", "agent", "server")  # the settings that say where an event belongs
+_IRRELEVANT_SETTINGS = ("home", "timings", "log_level", "hook_timeout")
 
 
 def find_root(*folders: str | Path | None) -> Path:
@@ -28,29 +28,35 @@ def is_above_projects(folder: Path) -> bool:
 
 
 class Mailbox:
+    """The folder in the home that belongs to one checkout's hooks.
+
+    `inbox` holds events that wait to be captured, `outbox` tool calls that wait for a team server,
+    and `servers` the socket addresses of running servers.
+    """
+
     def __init__(self, home: Path, root: Path, environment: Mapping[str, str]) -> None:
         self.home, self.root = home, root
-        self.whose = {name: environment[name] for name in WHOSE if name in environment}
-        self.folder = home / "hooks" / digest([str(root), self.whose])
+        self.owner = {name: environment[name] for name in OWNER_SETTINGS if name in environment}
+        self.folder = home / "hooks" / digest([str(root), self.owner])
         self.inbox = self.folder / "inbox"
         self.outbox = self.folder / "outbox"
         self.servers = self.folder / "servers"
         # A process answers for a hook only if it would answer as the hook itself would.
-        bearing = dict(environment)
+        relevant = dict(environment)
         if gate := in_file(home).get("skill_gate"):  # a server that started before it has no gate
-            bearing.setdefault("skill_gate", str(gate))
+            relevant.setdefault("skill_gate", str(gate))
         self.settings_digest = digest(
-            sorted(item for item in bearing.items() if item[0] not in _WITHOUT_BEARING)
+            sorted(item for item in relevant.items() if item[0] not in _IRRELEVANT_SETTINGS)
         )
 
     def post(self, event: HookEvent) -> None:
-        """Durable on return. The caller has masked it. It waits until some process takes it in."""
+        """Store a masked event durably. It waits in the inbox until some process captures it."""
         replace_file(
             self.inbox / f"{time.time_ns():020d}-{event.id}.json", event.encode(), parents=True
         )
 
     def waiting(self) -> list[Path]:
-        """Oldest first."""
+        """The events in the inbox, oldest first."""
         try:
             names = os.listdir(self.inbox)  # noqa: PTH208 - before every call of a verb
         except OSError:  # as a rule, no hook has ever run here

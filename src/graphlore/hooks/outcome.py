@@ -44,7 +44,7 @@ _RELAYS = r"(?:gh|curl|wget|journalctl|git|sqlite3|(?:docker(?: compose)?|kubect
 
 
 def outcome_of(line: str, output: str, exit_code: int | None) -> Outcome:
-    """Of a command line that ran to its end. `exit_code` is None if the client gave none."""
+    """Judge a command line that ran to its end. `exit_code` is None if the client gave none."""
     commands = shell.commands(line)
     hidden = _hidden(commands)
     if exit_code in _STOPPED:
@@ -89,7 +89,7 @@ def _hidden(commands: list[Command]) -> list[int]:
 
 
 def _echoed_code(commands: list[Command], output: str) -> int | None:
-    """As by `make; echo "exit: $?"`."""
+    """The exit code that a line such as `make; echo "exit: $?"` printed."""
     if len(commands) != 2 or commands[0].then != ";" or commands[1].program != "echo":
         return None
     before, mark, after = " ".join(commands[1].words[1:]).partition("$?")

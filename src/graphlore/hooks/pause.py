@@ -1,6 +1,6 @@
-"""Whether work is off the record. A hook asks first of all, so this imports next to nothing.
+"""Whether capture is paused. Every hook asks this, so it imports almost nothing.
 
-A pause is a marker file in the home's `paused` folder, which exists only while one does.
+A pause is a marker file in the home's `paused` folder, which exists only during a pause.
 """
 
 import os
@@ -9,14 +9,14 @@ EVERYWHERE = "everywhere"
 
 
 def is_paused(home: str | os.PathLike[str], project: str | None = None) -> bool:
-    """With no project: whether every project is."""
+    """Whether the project is paused. With no project, whether all of them are."""
     if not is_any_paused(home):
         return False
     return any(os.access(marker(home, scope), os.F_OK) for scope in {None, project})
 
 
 def is_any_paused(home: str | os.PathLike[str]) -> bool:
-    """If not, there is no need to find out which project this is."""
+    """A quick check that usually saves finding out which project this is."""
     return os.access(f"{os.fspath(home)}/paused", os.F_OK)
 
 

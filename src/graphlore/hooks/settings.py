@@ -80,7 +80,7 @@ def in_file(home: Path) -> dict[str, object]:
 
 
 def _asks_for_the_gate(content: bytes) -> bool:
-    """Whatever else is wrong with the file, even that it is in UTF-16."""
+    """Whether a line turns on `skill_gate`, even in a file that cannot be parsed."""
     lines = decode_text(content, "replace").replace("\0", "").lower().split("\n")
     said = (line.partition("#")[0].lstrip(" \t\"'\ufeff") for line in lines)
     return any(each.startswith("skill_gate") and "false" not in each for each in said)

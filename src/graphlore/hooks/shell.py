@@ -37,17 +37,17 @@ class Command(NamedTuple):
 
     @property
     def is_plumbing(self) -> bool:
-        """It prepares for other commands, or prints a label between them."""
+        """Whether it only prepares for other commands, or prints a label between them."""
         return not self.words or bool(re.match(_PLUMBING, " ".join(self.words[:2])))
 
     @property
     def is_setup(self) -> bool:
-        """It prepares nothing that could mend a failure, as `export` or `source` can."""
+        """Whether it is preparation that cannot fix a failure, unlike `export` or `source`."""
         return self.program in ("cd", "pushd", "set", "echo", "sleep") and self.then not in PIPES
 
     @property
     def only_looks(self) -> bool:
-        """It shows or filters text that is there already."""
+        """Whether it only shows or filters existing text."""
         return bool(re.match(_LOOKING, " ".join(self.words[:2]))) and not self._edited_in_place()
 
     @property
@@ -74,7 +74,7 @@ class Command(NamedTuple):
 
 
 def commands(line: str, depth: int = 0) -> list[Command]:
-    """In order. Brackets are passed over, and the script of `sh -c` takes that command's place."""
+    """Split a line into commands. Brackets are ignored, and `sh -c` is replaced by its script."""
     found: list[Command] = []
     for command in _split(_without_here_documents(line)):
         has_script = len(command.words) == 3 and command.words[1] in ("-c", "-lc")

@@ -1,4 +1,4 @@
-"""Asking a running server, which has everything loaded, over its private socket."""
+"""Sends a hook's event to a running server, which has everything loaded, over its socket."""
 
 import json
 import os
@@ -14,7 +14,7 @@ _CONNECT_SECONDS = 0.2
 
 
 def ask(mailbox: Mailbox, event: HookEvent, deadline: float) -> Advice | None:
-    """None if no server answers. The caller keeps the deadline."""
+    """The server's advice, or None if no server answers. The caller enforces the deadline."""
     if connection := _connect(mailbox):
         with connection, suppress(OSError, ValueError):
             connection.settimeout(None)
@@ -34,10 +34,10 @@ def nudge(mailbox: Mailbox) -> bool:
 def _connect(mailbox: Mailbox) -> socket.socket | None:
     if sys.platform == "win32":  # there, Python has no such sockets
         return None
-    for notice in mailbox.servers.glob(f"{mailbox.settings_digest}-*"):
+    for address_file in mailbox.servers.glob(f"{mailbox.settings_digest}-*"):
         connection = socket.socket(socket.AF_UNIX)
         try:
-            address = Path(os.fsdecode(notice.read_bytes()))
+            address = Path(os.fsdecode(address_file.read_bytes()))
             if address.parent.lstat().st_uid != os.getuid():
                 raise FileNotFoundError  # ours was cleared away, and this is someone else's
             connection.settimeout(_CONNECT_SECONDS)
@@ -45,16 +45,16 @@ def _connect(mailbox: Mailbox) -> socket.socket | None:
         except OSError as error:
             connection.close()
             if isinstance(error, FileNotFoundError | ConnectionRefusedError):  # it was killed
-                _clear_away(notice, was_refused=isinstance(error, ConnectionRefusedError))
+                _remove_stale(address_file, was_refused=isinstance(error, ConnectionRefusedError))
         else:
             return connection
     return None
 
 
-def _clear_away(notice: Path, was_refused: bool) -> None:
+def _remove_stale(address_file: Path, was_refused: bool) -> None:
     with suppress(OSError):
-        address = Path(os.fsdecode(notice.read_bytes()))
-        notice.unlink()
+        address = Path(os.fsdecode(address_file.read_bytes()))
+        address_file.unlink()
         if was_refused and address.is_socket():
             address.unlink()
             address.parent.rmdir()

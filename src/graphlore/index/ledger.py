@@ -196,7 +196,7 @@ def in_session(db: Connection, session: str) -> list[Standing]:
 def latest_sessions(
     db: Connection, before: int, agent: str, limit: int
 ) -> list[tuple[int, str, str, int]]:
-    """For each session: its last memory's seq and id, its first memory's id, and how many it has."""
+    """For each session: its last memory's seq and id, its first memory's id, and their number."""
     # A forgotten memory has no kind. Reading by `seq`, with no index, stops once there are enough.
     query = """
     SELECT seq, id, (

@@ -1,4 +1,4 @@
-"""Running the steps for an event, in a server or in the hook's own process."""
+"""Runs the hook steps for an event, in a server or in the hook's own process."""
 
 import json
 import logging
@@ -14,7 +14,7 @@ from graphlore.errors import GraphloreError, LogError, StoreUnavailable, TooMany
 from graphlore.hooks import interests as watch
 from graphlore.hooks.event import Advice, HookEvent
 from graphlore.hooks.interests import Interest, Watch
-from graphlore.hooks.mailbox import WHOSE, Mailbox, find_root
+from graphlore.hooks.mailbox import OWNER_SETTINGS, Mailbox, find_root
 from graphlore.hooks.settings import environment, setting
 from graphlore.log.project_folders import project_folder
 from graphlore.remote.caller import Caller
@@ -32,7 +32,7 @@ from graphlore.util.progress import silent
 OWNER_FILE = "owner.json"
 MAX_CONTEXT_CHARS = 9000  # Claude Code shows 10,000, and Codex about 2,500 tokens
 _TEAM_WATCH_SECONDS = 10  # there, other people's writes cannot be seen coming
-_PASSING = (LogError, StoreUnavailable, TooManyCalls, BadToken, OSError)
+_TEMPORARY_ERRORS = (LogError, StoreUnavailable, TooManyCalls, BadToken, OSError)
 
 logger = logging.getLogger(__name__)
 
@@ -43,7 +43,10 @@ class Dispatcher:
         self._workspace = workspace
 
     def answer(self, event: HookEvent, deadline: float) -> Advice:
-        """Earlier events are taken in first. This one waits, or a prompt would find itself."""
+        """Run the steps that the agent waits for.
+
+        Earlier events are captured first. This one is not, or a prompt would recall itself.
+        """
         self.take_in(before=event if event.moment != "end" else None, seconds=0.5)
         with _running_steps():
             interests = self._watch(afresh=event.moment == "start").interests
@@ -62,14 +65,14 @@ class Dispatcher:
                     own["since"] = event.at
                 before = deepcopy(own)
                 hook = Hook(event, self._call(), self.mailbox, own, deadline)
-                advice = _together([_run(step, hook) for step in steps])
+                advice = _combined([_run(step, hook) for step in steps])
                 if time.time() > deadline:  # nobody heard it, so it may be said again
                     own.clear()
                     own.update(before)
         return advice
 
     def finish(self) -> None:
-        """What the agent need not wait for."""
+        """Do the work that the agent need not wait for: capture the inbox, and renew the watch."""
         self.take_in()
         with _running_steps():
             self._watch()
@@ -123,15 +126,15 @@ class Dispatcher:
         with suppress(OSError):
             fresh.save(self.mailbox)
             if afresh or known is None:
-                self._sign()
+                self._record_owner()
         return fresh
 
-    def _sign(self) -> None:
-        """Say whose mailbox this is, for whoever finds it abandoned."""
+    def _record_owner(self) -> None:
+        """Record whose mailbox this is, so that another process can empty it if it is abandoned."""
         settings, root = self._workspace.settings, self.mailbox.root
         owner = {
             "root": str(root),
-            "environment": self.mailbox.whose,
+            "environment": self.mailbox.owner,
             "project": self._workspace.default_project,
             "agent": settings.agent,
             "server": settings.server,
@@ -150,7 +153,7 @@ class Dispatcher:
 
 @contextmanager
 def own_dispatcher(mailbox: Mailbox, catalog: Catalog) -> Iterator[Dispatcher]:
-    """For a hook that finds no server."""
+    """A dispatcher with a workspace of its own, for a hook that finds no server."""
     metrics.recorder.entry_point = "hook"
     with closing(
         Workspace(load_settings(), catalog, folder=mailbox.root, writes_wait=False)
@@ -159,9 +162,9 @@ def own_dispatcher(mailbox: Mailbox, catalog: Catalog) -> Iterator[Dispatcher]:
 
 
 def mailbox_of(workspace: Workspace) -> Mailbox:
-    """That of the hooks whose events belong in this workspace's own project."""
+    """The mailbox of the hooks whose events belong in this workspace's project."""
     settings, given = workspace.settings, environment()
-    for name in WHOSE:  # a keyword or a flag may have outranked the hooks' own setting
+    for name in OWNER_SETTINGS:  # a keyword or a flag may have outranked the hooks' own setting
         theirs = setting(settings.home, name).strip() or Settings.model_fields[name].default
         if (ours := getattr(settings, name)) != theirs:
             given[name] = str(ours)
@@ -172,7 +175,7 @@ def _run(step: HookStep, hook: Hook) -> Advice:
     try:
         return step.run(hook) or Advice()
     except Exception as error:  # one step's fault must not silence the others
-        if step.retried and isinstance(error, _PASSING):
+        if step.retried and isinstance(error, _TEMPORARY_ERRORS):
             raise
         is_a_bug = not isinstance(error, GraphloreError)
         logger.warning("the %s failed: %s", step.name, error, exc_info=is_a_bug)
@@ -190,8 +193,8 @@ def _interest(step: HookStep, call: Call | None) -> Interest:
     return Interest(list(step.moments), list(step.actions), clues, step.guards)
 
 
-def _together(said: list[Advice]) -> Advice:
-    """A part that does not fit is left out whole, since a cut could leave its fence open."""
+def _combined(said: list[Advice]) -> Advice:
+    """Join the steps' advice. What does not fit is left out whole, so that no fence stays open."""
     context = ""
     for advice in said:
         if advice.context and len(context) + len(advice.context) < MAX_CONTEXT_CHARS:

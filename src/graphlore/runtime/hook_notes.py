@@ -1,4 +1,7 @@
-"""What hooks keep between one session's events. Losing it costs a repeat, never a memory."""
+"""Notes that hooks keep between a session's events.
+
+If they are lost, an agent may be told something twice, but no memory is lost.
+"""
 
 import json
 from collections.abc import Iterator
@@ -20,7 +23,7 @@ Notes = dict[str, Any]
 
 @contextmanager
 def for_update(mailbox: Mailbox, session: str, name: str) -> Iterator[Notes]:
-    """Hooks run in parallel, so the notes are locked until they are saved."""
+    """Lock and read the notes, then save any change. Hooks run in parallel."""
     path = _path(mailbox, session, name)
     make_private_folder(path.parent)
     with Lock(path.with_suffix(".lock")).held():
@@ -38,7 +41,7 @@ def read(mailbox: Mailbox, session: str, name: str) -> Notes:
 
 
 def context_of(event: HookEvent) -> str:
-    """The notes on what this agent has read. A subagent has not read what its parent has."""
+    """The name of the notes on what this agent has been shown. Each subagent has its own."""
     return f"context-{digest(event.subagent)}" if event.subagent else "context"
 
 

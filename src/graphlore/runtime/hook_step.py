@@ -1,4 +1,4 @@
-"""A feature's part in hooks. The catalog lists them in `HOOK_STEPS`."""
+"""A feature's part in the hooks. A feature lists its steps in `Feature.hooks`."""
 
 from collections.abc import Callable, Collection
 from dataclasses import dataclass

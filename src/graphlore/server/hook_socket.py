@@ -25,10 +25,12 @@ logger = logging.getLogger(__name__)
 
 
 class HookSocket:
+    """Listens for hooks, and captures the inbox in the background, until it is closed."""
+
     def __init__(self, workspace: Workspace) -> None:
         settings, mailbox = workspace.settings, mailbox_of(workspace)
         self._dispatcher = Dispatcher(workspace, mailbox)
-        self._notice = mailbox.servers / f"{mailbox.settings_digest}-{os.urandom(4).hex()}"
+        self._address_file = mailbox.servers / f"{mailbox.settings_digest}-{os.urandom(4).hex()}"
         self._folder: str | None = None
         self._due = threading.Event()
         if settings.hooks and sys.platform != "win32":
@@ -39,7 +41,7 @@ class HookSocket:
 
     def close(self) -> None:
         with suppress(OSError):
-            self._notice.unlink()
+            self._address_file.unlink()
         if self._folder:
             shutil.rmtree(self._folder, ignore_errors=True)
 
@@ -51,7 +53,7 @@ class HookSocket:
         listener = socket.socket(socket.AF_UNIX)
         listener.bind(str(address))
         listener.listen(64)
-        replace_file(self._notice, os.fsencode(address), durably=False, parents=True)
+        replace_file(self._address_file, os.fsencode(address), durably=False, parents=True)
         threading.Thread(target=self._accept, args=(listener,), daemon=True).start()
         threading.Thread(target=self._take_in, daemon=True).start()
         if self._dispatcher.mailbox.waiting():
@@ -64,7 +66,7 @@ class HookSocket:
                 in_background(partial(self._answer, connection))
 
     def _answer(self, connection: socket.socket) -> None:
-        """If this fails, the hook does the work itself."""
+        """Answer one hook. If this fails, the hook does the work itself."""
         try:
             with connection, connection.makefile("rb") as request:
                 connection.settimeout(_REQUEST_SECONDS)
@@ -77,7 +79,7 @@ class HookSocket:
         self._due.set()
 
     def _take_in(self) -> None:
-        while self._due.wait() and self._notice.exists():
+        while self._due.wait() and self._address_file.exists():
             self._due.clear()
             try:
                 self._dispatcher.finish()

@@ -5,7 +5,7 @@ import time
 from uuid import uuid4
 
 from graphlore.catalog import CATALOG
-from graphlore.cli.hook import is_off_the_record
+from graphlore.cli.hook import is_paused_for
 from graphlore.features.sessions.capture import inbox
 from graphlore.hooks import clients, settings
 from graphlore.hooks.mailbox import Mailbox, find_root
@@ -27,7 +27,7 @@ class Agent:
         """Only as far as the inbox, as a hook does that has nothing to say."""
         payload = clients.load(self.client).parse(json.dumps(self.payload(name, **fields)).encode())
         event = clients.load(self.client).event_of(payload, self.mailbox.root)
-        if event.moment != "before_tool" and not is_off_the_record(self.mailbox):
+        if event.moment != "before_tool" and not is_paused_for(self.mailbox):
             inbox.post(self.mailbox, event)
         return event
 

@@ -1,4 +1,4 @@
-"""`doctor`'s checks of the way from an agent to its memory, and back."""
+"""`doctor`'s checks that the agent clients, the server and the hooks work together."""
 
 import json
 import os
@@ -38,7 +38,7 @@ _HELLO = {
 
 
 def check_agents(call: Call) -> str:
-    """Only this installation's own commands are run, never what a repository's file says."""
+    """Try the server and hooks. It runs our own commands, never those in a repository's files."""
     settings = call.workspace.settings
     launcher = Launcher.of(settings)
     steps = [step.name for step in call.workspace.catalog.hooks]
@@ -69,7 +69,7 @@ def check_inbox(call: Call) -> str | None:
 
 
 def _is_connected(name: ClientName, here: Place) -> bool:
-    """Raises if it is set up in part, or for another installation."""
+    """Whether the client is set up. Raises if only partly, or for another installation."""
     places = [here, here._replace(for_user=True)] if name in CLIENTS_WITH_HOOKS else [here]
     for place in places:
         parts = [p for p in CLIENTS[name].parts(place) if isinstance(p, Server | Hooks)]
@@ -103,7 +103,7 @@ def _fault(part: Server | Hooks, client: str, place: Place) -> str | None:
 
 @contextmanager
 def _scratch(call: Call) -> Iterator[Workspace]:
-    """A home of its own, so that a trial leaves nothing in the real one."""
+    """A workspace in a temporary home, so that a trial leaves nothing in the real one."""
     with tempfile.TemporaryDirectory(prefix="graphlore-doctor-") as folder:
         home = Path(folder, "home")
         settings = Settings.model_construct(home=home, project="doctor", embedder="none")

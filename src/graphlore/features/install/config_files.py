@@ -1,4 +1,4 @@
-"""Changing another tool's file, and leaving the rest of it as it was."""
+"""Edits another tool's configuration file, and leaves the rest of it as it was."""
 
 import json
 import os

@@ -1,4 +1,4 @@
-"""Giving a new memory what its repository knows already, and asking it a first question."""
+"""Imports what a repository already holds into a new memory, and asks it a first question."""
 
 import re
 from collections import Counter
@@ -30,7 +30,7 @@ def is_repository(root: Path) -> bool:
 
 
 def seed(call: Call, root: Path) -> list[dict[str, Any]]:
-    """How each source fared. One that fails does not keep out the others."""
+    """Import each source and return its outcome. One that fails does not stop the others."""
     if not is_repository(root):  # it might be the user's whole home
         return []
     wait = int(ask_git(root, "rev-list", "--count", "HEAD") or 0) <= _COMMITS_WAITED_FOR
@@ -52,7 +52,7 @@ def seed(call: Call, root: Path) -> list[dict[str, Any]]:
 
 
 def _index_code(call: Call) -> Reply:
-    """A graph that is there stays: it may be of a teammate's checkout, or another repository."""
+    """Index the code, unless it is indexed already, perhaps from a teammate's checkout."""
     checkout = repository_of(call)
     paths = checkout.ignored().without(filter(language_of, checkout.repository.files()))
     if not paths or is_indexed(call):

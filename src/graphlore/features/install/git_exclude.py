@@ -1,4 +1,4 @@
-"""Keeping the files that hold this machine's paths out of `git add`, in this clone alone."""
+"""Lists the files that hold this machine's paths in .git/info/exclude, so git ignores them."""
 
 from contextlib import suppress
 from pathlib import Path
@@ -13,7 +13,7 @@ def exclude(root: Path, file: Path) -> None:
 
 
 def include(root: Path, file: Path) -> None:
-    """Takes out only what `exclude` wrote."""
+    """Remove the entry that `exclude` wrote, and no other."""
     _set(root, file, is_excluded=False)
 
 

@@ -1,4 +1,4 @@
-"""`graphlore init`."""
+"""`graphlore init`: connects the agent clients to a repository's memory."""
 
 import os
 from contextlib import suppress
@@ -112,7 +112,7 @@ def _apply(part: Part, place: Place, arguments: Init) -> dict[str, str]:
 
 
 def _tidy(part: Part, outcome: config_files.Outcome, root: Path, is_uninstalling: bool) -> None:
-    """A file that was there before is the user's to commit or not, as is a guide."""
+    """Remove emptied folders, and have git ignore the server and hook files that `init` created."""
     if outcome == "removed":
         _remove_empty_folders(part.path, root)
     if isinstance(part, Guide):
@@ -124,7 +124,7 @@ def _tidy(part: Part, outcome: config_files.Outcome, root: Path, is_uninstalling
 
 
 def _remove_empty_folders(file: Path, root: Path) -> None:
-    """Those between the two, such as `.cursor/rules`; never the project's own."""
+    """Remove the file's empty parent folders, such as `.cursor/rules`, but never the root."""
     with suppress(OSError):  # it holds something else
         for folder in file.relative_to(root).parents[:-1]:
             (root / folder).rmdir()

@@ -37,7 +37,7 @@ class Launcher:
         return entry | ({"env": {"GRAPHLORE_HOME": str(self.home)}} if self.home else {})
 
     def hook(self, client: str) -> str:
-        """For a shell, since older clients know no other way."""
+        """The hook's command as a shell line, since older clients accept no other form."""
         words = [*self.program, "hook", client, *(("--home", str(self.home)) if self.home else ())]
         if sys.platform == "win32":  # so that both cmd and Git Bash read it
             words = [word.replace("\\", "/") for word in words]
@@ -58,7 +58,7 @@ class Launcher:
 
 
 def is_our_hook(handler: object) -> bool:
-    """Of any installation, so that a second `init` replaces the first's."""
+    """Whether any installation of Graphlore wrote it, so that a second `init` replaces it."""
     if not isinstance(handler, dict):
         return False
     arguments = handler.get("args")

@@ -134,7 +134,7 @@ def _member(container: Any, name: str, kind: type) -> Any:
 
 
 def _is_for_a_url(entry: Any) -> bool:
-    """`init` writes none, so it is the user's own."""
+    """Whether the entry points to a URL. `init` writes none such, so it is the user's own."""
     return bool({"url", "httpUrl"} & set(entry))
 
 

@@ -1,4 +1,4 @@
-"""How many of a checkout's recent agent sessions the hooks really served."""
+"""`doctor`'s count of the recent sessions in this checkout that hooks captured and answered."""
 
 import json
 import re

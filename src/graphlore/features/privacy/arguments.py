@@ -1,4 +1,4 @@
-"""Masking a verb's arguments, whatever the verb."""
+"""Masks the arguments of any verb."""
 
 from typing import Any, TypeVar
 
@@ -11,7 +11,7 @@ A = TypeVar("A", bound=Arguments)
 
 # These name something, so two that differ must still differ.
 _NAMES = {"key", "ref", "session", "speaker", "about", "source", "relation", "target", "path"}
-_NOT_SAID = {"project", "format", "entity"}  # `forget` keeps no entity, and it may be a secret
+_NEVER_MASKED = {"project", "format", "entity"}  # `forget` keeps no entity, and it may be a secret
 # Our own structures. In any other object, a field called `password` is taken to hold one.
 _OURS = {"arguments", "anchor"}
 
@@ -21,10 +21,10 @@ class SelfMasked(Arguments):
 
 
 def masked(arguments: A) -> A:
-    """The very same object if it holds no secret."""
+    """The arguments with their secrets masked. If there are none, it returns the same object."""
     changes = {
         name: hidden
-        for name in arguments.model_fields_set - _NOT_SAID
+        for name in arguments.model_fields_set - _NEVER_MASKED
         if (hidden := masked_value(name, value := getattr(arguments, name))) != value
     }
     if not changes:

@@ -16,7 +16,7 @@ from graphlore.runtime.hook_dispatch import mailbox_of
 
 _MOST_NAMED = 20
 # These hold no one's words, only digests and the shape of the code, and are never erased.
-_WORDLESS = ("log.", "code.", "skill.", "llm.", "procedure.", "repository.", "recall.")
+_WITHOUT_USER_TEXT = ("log.", "code.", "skill.", "llm.", "procedure.", "repository.", "recall.")
 _FORGET_THEM = "unmasked in {ids}; erase each with `graphlore forget ID`"
 _ANY_LINE = re.compile(b"")
 
@@ -57,7 +57,7 @@ def _in_logs(call: Call) -> Iterator[str]:
 
 def _in_chain(chain: Chain) -> Iterator[str]:
     for event in events_with(chain, _ANY_LINE):
-        if event.body and not event.type.startswith(_WORDLESS) and _has_secret(event.body):
+        if event.body and not event.type.startswith(_WITHOUT_USER_TEXT) and _has_secret(event.body):
             yield str(event.links.get("part_of", event.id))
 
 

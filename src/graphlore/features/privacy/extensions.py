@@ -1,4 +1,4 @@
-"""The step that masks every write, before the log, the spool or a team server sees it."""
+"""Masks every write before the log, the spool or a team server sees it."""
 
 from dataclasses import replace
 from typing import Any

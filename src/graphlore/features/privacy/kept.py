@@ -1,4 +1,4 @@
-"""Showing the user what was kept, newest first."""
+"""`kept`: lists what was stored, newest first."""
 
 from collections.abc import Iterator
 from itertools import islice

@@ -1,4 +1,7 @@
-"""Putting a mask where a secret was. The rules are loaded only for a text that could hold one."""
+"""Replaces secrets with a mask. Only the value is replaced, and masking twice is safe.
+
+The rules in `detection/` are loaded only for a text that could hold a secret.
+"""
 
 import hashlib
 import re
@@ -22,12 +25,12 @@ def redact(text: str) -> str:
 
 
 def redact_keeping_lines(text: str) -> str:
-    """What follows a private key stays on its own line number."""
+    """Like `redact`, but every line keeps its number, even after a private key."""
     return _replace_secrets(text, lambda secret: MASK + "\n" * secret.count("\n"))
 
 
 def redact_name(name: str) -> str:
-    """Names that differ only in a long secret stay apart, so that one replaces no other."""
+    """Mask a key or a path. A long secret leaves a short digest, so that names stay distinct."""
 
     def tagged(secret: str) -> str:
         data = secret.encode(errors="surrogatepass")

@@ -1,4 +1,4 @@
-"""Pausing and resuming. Past pauses are kept too, so that no later import fills the gap."""
+"""`pause` and `resume`. Past pauses are recorded, so that no later import fills the gap."""
 
 from contextlib import suppress
 from datetime import UTC, datetime
@@ -81,7 +81,7 @@ def _is_paused_for(call: Call) -> bool:
 
 
 def pauses(home: Path, project: str) -> list[tuple[datetime, datetime]]:
-    """When work in the project was off the record."""
+    """The start and end of each pause that applied to the project."""
     spans = []
     for scope in (None, project):
         with suppress(FileNotFoundError):

@@ -1,4 +1,4 @@
-"""Knowing a write again although it was first kept unmasked, by an older release or setting."""
+"""Recognises a repeated write whose first copy an older release or setting stored unmasked."""
 
 from dataclasses import replace
 from sqlite3 import Connection
@@ -14,7 +14,7 @@ from graphlore.projection.decisions import Draft
 def unmasked_twin(
     journal: Journal, db: Connection, agent: str, draft: Draft, given: Draft | None
 ) -> str | None:
-    """Its id. `given` is the draft before masking, unless that was done on another machine."""
+    """The first copy's id. `given` is the draft before masking, if this machine masked it."""
     owner = agent if draft.private else None
 
     def content(of: Draft) -> str:

@@ -1,4 +1,4 @@
-"""Finding the value that follows a secret's name, in the syntax of any file, language or sentence.
+"""Finds the value that follows a secret's name, in the syntax of any file, language or sentence.
 
 Every pattern here sees only a short window of the text, so the time is linear.
 """
@@ -25,7 +25,7 @@ class _Name(NamedTuple):
 
     @property
     def is_variable(self) -> bool:
-        """Of the environment, where a bare word is a value and not code."""
+        """Whether it names an environment variable, whose bare value is data and not code."""
         return self.text.isupper() and "." not in self.text and self.text not in ("PWD", "PASS")
 
     @property
@@ -83,7 +83,7 @@ def _value(text: str, name: _Name, link: re.Match[str]) -> Span | None:
 
 
 def _sureness(name: _Name, link: re.Match[str]) -> int:
-    """The name's own, or less where the syntax may well be no assignment."""
+    """The name's sureness, lowered where the syntax may not be an assignment."""
     before, said = name.before, link[0]
     if before.endswith(("/", "::")) and link.lastgroup not in ("pair", "equals"):  # a path's end
         return min(name.sureness, POSSIBLY) if link.lastgroup == "space" and said == " " else NO
@@ -226,7 +226,7 @@ def _is_in_code(name: _Name, link: re.Match[str], word: str, rest: str) -> bool:
 
 
 def _sureness_in_prose(name: _Name, link: re.Match[str], word: str, rest: str) -> int:
-    """Only where the word ends its clause, and is not of those that describe things."""
+    """In a sentence, a word counts only if it ends its clause and is not an adjective."""
     if values.is_adjective(word) or not word.isascii():
         return NO
     is_password = "pass" in name.text.lower()
@@ -289,7 +289,7 @@ def _found(text: str, start: int, pattern: str, level: int) -> Span | None:
 
 
 def _repeats_name(name: _Name, value: str) -> bool:
-    """As a constant does: `ACCESS_TOKEN = "access_token"`."""
+    """Whether the value only repeats the name, as in `ACCESS_TOKEN = "access_token"`."""
     words = [word.lower() for word in names.words_of(value)]
     own = [word.lower() for word in names.words_of(name.text)]
     is_part = set(words) <= set(own) and not re.search(r"[^A-Za-z_. -]", value)
@@ -297,7 +297,7 @@ def _repeats_name(name: _Name, value: str) -> bool:
 
 
 def _trimmed(value: str) -> str:
-    """Without the punctuation of what surrounds it."""
+    """The value without the punctuation of the text around it."""
     value = value.rstrip(".,;\\") if value.strip(".") else value
     value = re.sub(r"(?<=[^*])\*\*:?$", "", value)
     core = value.rstrip(")]}")

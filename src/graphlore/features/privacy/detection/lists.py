@@ -50,7 +50,7 @@ def _kubernetes_data(text: str) -> Iterator[Span]:
 
 
 def _columns(text: str) -> Iterator[Span]:
-    """In Markdown, CSV and what a database's client prints."""
+    """Secrets in the columns of Markdown tables, CSV and database clients' output."""
     separator, width, levels = "", 0, dict[int, int]()
     for line in re.finditer(r"[^\n]+", text):
         if levels and line[0].count(separator) == width:

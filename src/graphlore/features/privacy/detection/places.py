@@ -1,4 +1,4 @@
-"""Secrets that are known by where they stand, or by a prefix. Gitleaks passes over these."""
+"""Rules that Gitleaks lacks: secrets known by their context, such as a URL, or by a prefix."""
 
 from graphlore.features.privacy.detection.names import POSSIBLY, PROBABLY, SURELY
 from graphlore.features.privacy.detection.rule import Rule

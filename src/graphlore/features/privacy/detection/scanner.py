@@ -1,4 +1,4 @@
-"""Finding the secrets in a text: by their names, their places and their providers' formats."""
+"""Finds the secrets in a text by their names, their context and their providers' formats."""
 
 import json
 from collections.abc import Iterator
@@ -14,7 +14,7 @@ _LONG_TEXT_CHARS = 10_000
 
 
 def secrets_in(text: str) -> list[Span]:
-    """In order, with those that overlap joined."""
+    """The spans of the secrets, in order. Those that overlap are joined."""
     view = View(text)
     spans: list[Span] = []
     for start, end in sorted(view.in_original(s) for s in _found(view.text) if s[0] < s[1]):

@@ -54,7 +54,7 @@ _OF_SENTENCES = word_set("""
     a an the is are was be been must should can cannot will may not no to of for in on at by
     with from and or if when it its this that your you please enter see use used using least
     only too has have does do via as than characters password token secret key""")
-_BOASTS = word_set("my super very top")  # `mySecretPassword` is a password, and no variable
+_PASSWORD_OPENINGS = word_set("my super very top")  # as in `mySecretPassword`, which is no variable
 _OF_MESSAGES = word_set("""
     password passwords token key secret must should required enter your please characters
     invalid see cannot least optional missing wrong incorrect provided set""")
@@ -71,7 +71,7 @@ def is_placeholder(value: str) -> bool:
 
 
 def is_secret(value: str, sureness: int) -> bool:
-    """A sure name is believed whatever the value. A doubtful one needs a value that is no word."""
+    """Judge a value. After a sure name nearly any counts; after a doubtful one, only a non-word."""
     value = value[:JUDGED_CHARS]
     if not sureness or is_placeholder(value) or _is_harmless(value):
         return False
@@ -89,20 +89,20 @@ def is_secret(value: str, sureness: int) -> bool:
 
 
 def reads_as_words(value: str) -> bool:
-    """Such as `db_password`, `HTTPClient2` or `correct-horse`."""
+    """Whether it is made of words, like `db_password`, `HTTPClient2` or `correct-horse`."""
     if not re.fullmatch(r"[A-Za-z_./:-]+(?:\d{1,3}[A-Za-z_./:-]*)?", value):
         return False
     if re.search(r"[A-Za-z]\d{3}[a-z]|[A-Z][a-z]\d+[a-z]", value):
         return False
     words = words_of(value)
-    crumbs = sum(len(word) < 3 for word in words) if value != value.lower() else 0
+    tiny_words = sum(len(word) < 3 for word in words) if value != value.lower() else 0
     odd = sum(bool(re.search(r"(?i)[^aeiouy]{6}|^[^aeiouy]{5}|q[^ul]\B", word)) for word in words)
     is_leet = re.search(r"[a-z]\d+[a-z]", value) and not re.search(r"64|32|256|k8s|18n|2f", value)
-    return not odd and not is_leet and (crumbs < 2 or 2 * crumbs < len(words) - 1)
+    return not odd and not is_leet and (tiny_words < 2 or 2 * tiny_words < len(words) - 1)
 
 
 def is_expression(value: str) -> bool:
-    """Of an unquoted value: a call, a member, a type, a collection or a YAML alias."""
+    """Whether an unquoted value is a call, a member, a type, a collection or a YAML alias."""
     head = re.match(r"[&*!@:(\[{$]*([A-Za-z_][\w.:>?-]*)?", value)
     assert head
     name, rest = head[1] or "", value[head.end() :]
@@ -122,9 +122,12 @@ def is_expression(value: str) -> bool:
 
 
 def is_variable(value: str) -> bool:
-    """Of an unquoted value in what may be code: `user_input`, `dbPassword` or `SecretStr`."""
+    """Whether an unquoted value looks like a variable: `user_input`, `dbPassword`, `SecretStr`."""
     words = [word.lower() for word in words_of(value)]
-    if not (value.isidentifier() and words and reads_as_words(value)) or words[0] in _BOASTS:
+    if (
+        not (value.isidentifier() and words and reads_as_words(value))
+        or words[0] in _PASSWORD_OPENINGS
+    ):
         return False
     if re.search(r"[a-z]\d+$|[a-z]_[A-Z][a-z]", value):
         return False
@@ -141,24 +144,24 @@ def is_dotted_phrase(value: str) -> bool:
 
 
 def is_sentence(value: str) -> bool:
-    """Of unquoted words."""
+    """Whether unquoted words read as part of a sentence."""
     words = value.lower().split()
     return len(words) > 1 and (words[-1] in _ORDINARY or not _OF_SENTENCES.isdisjoint(words))
 
 
 def is_message(value: str) -> bool:
-    """Of a quoted value: a label or a rule for a secret, such as "Enter your password"."""
+    """Whether a quoted value is a label or a rule for a secret, such as "Enter your password"."""
     words = re.findall(r"[a-z]+", value.lower())
     if " " not in value or re.search(r"[A-Za-z]\d|\d[A-Za-z]|[!@#$%^&*]\w", value):
         return re.match(r"(?:required|nullable|sometimes)[|,]", value) is not None
-    if words and words[0] in _BOASTS:
+    if words and words[0] in _PASSWORD_OPENINGS:
         return False
     is_capitalised = value[0].isupper() and value[1:].islower()
     return not _OF_MESSAGES.isdisjoint(words) or (is_capitalised and is_sentence(value[:-1] + " a"))
 
 
 def is_adjective(value: str) -> bool:
-    """Such as `expired` or `configurable`, which tell of the secret in a sentence."""
+    """Whether it is a word that describes a secret, such as `expired` or `configurable`."""
     return value.lower() in _OF_SENTENCES or re.fullmatch(_ADJECTIVE, value.lower()) is not None
 
 

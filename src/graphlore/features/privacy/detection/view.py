@@ -1,4 +1,7 @@
-"""A text as a person would read it: no colour codes, no escapes, and `password` in English."""
+"""Normalises a text for scanning, and maps positions back to the original.
+
+Colour codes are removed, escapes are decoded, and words for `password` are put into English.
+"""
 
 import re
 from bisect import bisect_right

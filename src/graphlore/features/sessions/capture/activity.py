@@ -76,7 +76,7 @@ def id_of(event: HookEvent) -> str:
 def record(
     hook: Hook, event: HookEvent, blob: str | None, fix: str | None, made_from: list[str]
 ) -> None:
-    """`event` is screened. For a team server it waits in the outbox, to go with others."""
+    """Record a redacted tool call. For a team server it waits in the outbox, to go in a batch."""
     is_long = len(event.text) > WHOLE_OUTPUT_CHARS
     call = {
         "id": id_of(event),
@@ -102,7 +102,7 @@ def record(
 
 
 def deliver(mailbox: Mailbox, workspace: Workspace) -> None:
-    """Send the outbox to the team server. While that is away, it waits."""
+    """Send the outbox to the team server. If that cannot be reached, the calls stay there."""
     waiting = sorted(mailbox.outbox.glob("*.json"))
     with suppress(GraphloreError, FileNotFoundError):  # another process may be at it too
         for start in range(0, len(waiting), _AT_ONCE):

@@ -33,7 +33,7 @@ class Blobs:
         self._settings = settings
 
     def put(self, text: str, session: str, source: str) -> str | None:
-        """Its id, or None if the settings leave no room for it. The caller has redacted it."""
+        """Store redacted text and return its id, or None if the settings leave no room for it."""
         data = text.encode()
         if not self._settings.blob_days or len(data) > _room(self._settings):
             return None
@@ -91,7 +91,7 @@ def is_blob_id(id: str) -> bool:
 
 
 def prune(settings: Settings) -> None:
-    """Of all projects together, drop what is too old, and the oldest of what is too much."""
+    """Delete expired output, then the oldest until all projects together fit the size limit."""
     oldest, room = time.time() - settings.blob_days * 86_400, _room(settings)
     for path, at, size in _newest_first(settings.home / "blobs", "*/*.txt"):
         room -= size

@@ -1,4 +1,4 @@
-"""Seeing to it that no event waits long in an inbox, and that nothing outlives its limit."""
+"""Cleans up at a session's start: expired output and notes, and inboxes that were abandoned."""
 
 import json
 import shutil

@@ -1,4 +1,4 @@
-"""Recognising an error, and the command that had it, when they come again."""
+"""Recognises an error, and the command that caused it, when they occur again."""
 
 import hashlib
 import re
@@ -32,7 +32,7 @@ _RUNNERS = {"uv", "uvx", "poetry", "pipenv", "npx", "pnpm", "bundle", "python", 
 
 
 def error_lines(output: str) -> list[str]:
-    """The few lines that say what went wrong. None if the command printed nothing."""
+    """The few lines that say what went wrong. Empty if the command printed nothing."""
     stripped = (line.strip()[:_LINE_CHARS] for line in _ESCAPES.sub("", output).splitlines())
     lines = [line for line in stripped if not _FRAMING.fullmatch(line)]
     specific = [line for line in lines if not _SUMMARY.match(line)]
@@ -42,24 +42,24 @@ def error_lines(output: str) -> list[str]:
 
 
 def summary(error: list[str]) -> str:
-    """On one line, less what another line repeats, so that an excerpt still reaches the remedy."""
+    """The error on one line and without repeats, so that an excerpt still has room for the fix."""
     lines = list(dict.fromkeys(" ".join(line.removeprefix("E  ").split()) for line in error))
     return " | ".join(line for line in lines if sum(line in other for other in lines) == 1)
 
 
 def fix_key(error: list[str]) -> str:
-    """The same for the same error, in another checkout or after its line has moved."""
+    """A key that is the same for the same error, even in another checkout or on another line."""
     plain = " ".join(_INCIDENTAL.sub("", " ".join(error).lower()).split())
     return f"fix-{hashlib.sha256(plain.encode()).hexdigest()[:12]}"
 
 
 def plain_command(command: str) -> str:
-    """A command without what only says where it runs, or how much of its output to show."""
+    """The command without a leading `cd`, or a `head` or `tail` of its output."""
     return " ".join(_PLUMBING.sub("", " ".join(command.split())).split())
 
 
 def core(line: str) -> str:
-    """The work of a command line, without what prepares for it, or filters or labels its output."""
+    """The commands that do a line's work, without setup before them or filters after them."""
     commands = shell.commands(line)
     while len(commands) > 1 and (commands[0].is_setup or commands[0].written):
         del commands[0]
@@ -78,12 +78,12 @@ def folder_of(line: str) -> str:
 
 
 def only_looks(line: str) -> bool:
-    """It fails for want of a file or a match, which is no fault for an edit to fix."""
+    """Whether the line only reads. If it fails, a file or a match is missing, and nothing broke."""
     return all(each.only_looks or each.is_plumbing for each in shell.commands(line))
 
 
 def is_variant(failed: str, passed: str) -> bool:
-    """The same work by another program: `python3 x` for `python x`, or `uv run x` for `x`."""
+    """Whether both do the same work, as `python3 x` and `python x` do, or `uv run x` and `x`."""
     (program, *arguments), (other, *others) = failed.split() or [""], passed.split() or [""]
     if arguments == others:
         return program != other and (program in other or other in program)

@@ -1,4 +1,4 @@
-"""Keeping a session: prompts, answers and fixes as memories, and the rest as activity."""
+"""Captures a session: prompts, answers and fixes as memories, and tool calls as activity."""
 
 from contextlib import suppress
 from datetime import UTC, datetime
@@ -71,7 +71,10 @@ def _keep_message(hook: Hook, state: SessionState) -> None:
 
 
 def _keep_unreported(hook: Hook, state: SessionState) -> None:
-    """A timer's prompt looks like the user's, and reaches the transcript only after its hook."""
+    """Keep what the user typed into dialogs, and retract prompts that a timer sent.
+
+    A timer's prompt looks like the user's. Only the transcript, written later, tells them apart.
+    """
     workspace = hook.call.workspace
     prompts, state.transcript_read = transcript_prompts.prompts_since(
         hook.event, state.transcript_read
@@ -92,7 +95,7 @@ def _keep_unreported(hook: Hook, state: SessionState) -> None:
 
 
 def _keep_speech(hook: Hook, part: HookEvent) -> list[str]:
-    """The ids of the memories made of one author's words. The last holds them all."""
+    """Remember one author's words, and return the ids. The last memory holds the whole text."""
     event = redacted(part, hook.mailbox) if part.author in SPEAKERS else None
     if not (event and event.text):
         return []
@@ -133,7 +136,7 @@ def _keep_tool_call(hook: Hook, event: HookEvent, state: SessionState) -> None:
 def _remember(
     hook: Hook, event: HookEvent, text: str, kind: str, blob: str | None = None, **more: Any
 ) -> str | None:
-    """Its id. The same words in the same session are one memory, however often they are sent."""
+    """Return the memory's id. The same words in the same session are stored only once."""
     arguments = {
         "text": text,
         "kind": kind,

@@ -1,4 +1,4 @@
-"""Putting an event into the inbox. It may wait there for long, so it is masked first."""
+"""Puts an event into the inbox. It may wait there for a long time, so it is masked first."""
 
 import threading
 

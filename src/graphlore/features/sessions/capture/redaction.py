@@ -1,4 +1,4 @@
-"""Taking out of an event all that must not be kept."""
+"""Removes from an event what must not be stored: secrets, ignored paths and our own replies."""
 
 import re
 from functools import cache
@@ -18,7 +18,7 @@ _FORGET = re.compile(r"[\s'\"]forget['\"]?[\s,]|\.forget\(")
 
 
 def redacted(event: HookEvent, mailbox: Mailbox) -> HookEvent | None:
-    """Redacted, and with no ignored path. None if the tool worked on one."""
+    """The event without secrets or ignored paths. None if the tool worked on an ignored path."""
     ignored = Ignored(mailbox.home, mailbox.root)
     given = [value for value in (event.input or {}).values() if isinstance(value, str)]
     paths = ignored.without(event.paths)
@@ -42,7 +42,7 @@ def redacted(event: HookEvent, mailbox: Mailbox) -> HookEvent | None:
 
 
 def is_graphlore_call(event: HookEvent) -> bool:
-    """Its words are in memory already, or have just been forgotten."""
+    """Whether the tool call is to Graphlore. Its text is stored already, or was just forgotten."""
     if "graphlore" in event.tool.lower() or _OWN_COMMAND.search(event.command[:1000]):
         return True
     named = _OWN_NAME.search(event.command)
@@ -50,7 +50,7 @@ def is_graphlore_call(event: HookEvent) -> bool:
 
 
 def without_paths(text: str, ignored: Ignored, whole_lines: bool = False) -> str:
-    """A tool's line that names such a file may well quote it, as grep's do."""
+    """Remove ignored paths. `whole_lines` is for tools such as grep, which quote the file too."""
     if not ignored.patterns:
         return text
 

@@ -1,4 +1,4 @@
-"""What a session has done so far: enough to recover it, and to see an error being fixed."""
+"""What a session has done so far: enough to recover it, and to notice that an error was fixed."""
 
 import re
 from collections.abc import Iterator
@@ -20,6 +20,8 @@ _ENV_FILE = re.compile(r"(?i)\.(?:env|envrc|flaskenv|dev\.vars)(?:[._-][^/\\]*)?
 
 
 class Failure(BaseModel):
+    """A command that failed, and what has been done since."""
+
     model_config = ConfigDict(defer_build=True)
 
     command: str
@@ -34,7 +36,7 @@ class Failure(BaseModel):
     has_passed: bool = False
 
     def is_here(self, event: HookEvent) -> bool:
-        """`npm test` in another package is another command. A `cd` lasts, and may be left out."""
+        """Whether the event ran in the same folder. Later commands may omit a `cd`."""
         folder = failures.folder_of(event.command)
         if folder or self.folder:
             return folder == self.folder or not (folder and self.folder)
@@ -53,7 +55,7 @@ class Failure(BaseModel):
 
 
 class SessionState(BaseModel):
-    """All of it is redacted. Prompts are here by their memories' ids, so `forget` reaches them."""
+    """All of it is redacted. Prompts are held by their memories' ids, so `forget` reaches them."""
 
     model_config = ConfigDict(defer_build=True)
 
@@ -65,9 +67,8 @@ class SessionState(BaseModel):
     goal: str | None = None
     latest_prompt: str | None = None
     scheduled: list[str] = []  # the fingerprints of prompts that a timer sends
-    unchecked: dict[
-        str, list[str]
-    ] = {}  # a prompt's memories, until the transcript says who sent it
+    # Each prompt's memories, until the transcript says who sent it.
+    unchecked: dict[str, list[str]] = {}
     transcript_read: int = 0  # bytes
     todos: list[str] = []
     files: dict[str, str] = {}  # each edited path, with the activity event of its last edit
@@ -109,7 +110,7 @@ class SessionState(BaseModel):
         self.failures = [*self.failures[1 - _MOST_FAILURES :], failure]
 
     def passed(self, event: HookEvent, activity: str) -> tuple[Failure, str] | None:
-        """The failure that this fixes, and the words for it. Passing by itself fixes nothing."""
+        """The failure that this command fixes, and the fix's text. A plain retry is no fix."""
         command = _command(event)
         for failure in reversed(self._open()):
             is_variant = failures.is_variant(failure.command, command)
@@ -124,7 +125,7 @@ class SessionState(BaseModel):
         return None
 
     def ran(self, event: HookEvent, activity: str) -> None:
-        """An install is a step towards a fix, unless it is known to have failed."""
+        """Count an install as a step towards fixing the open failures."""
         command = _command(event)
         if INSTALL.search(f"{command} "):
             for failure in self._open():
@@ -133,7 +134,7 @@ class SessionState(BaseModel):
                     failure.calls.append(activity)
 
     def planned(self, event: HookEvent) -> None:
-        """Claude Code's TodoWrite and Codex's update_plan each give the whole list."""
+        """Note the open tasks. TodoWrite and Codex's update_plan each give the whole list."""
         match event.input:
             case {"todos": [*items]} | {"plan": [*items]} if not event.subagent:
                 left = [i for i in items if isinstance(i, dict) and i.get("status") != "completed"]
@@ -162,7 +163,7 @@ def _parsed(kept: hook_notes.Notes) -> SessionState:
 
 
 def _command(event: HookEvent) -> str:
-    """Long commands and scripts may start alike, so they are told apart by a digest."""
+    """The command in short. Long ones and scripts may start alike, so a digest is added."""
     command = " ".join(failures.core(event.command).split())
     if len(command) > _COMMAND_CHARS:
         return f"{command[:_COMMAND_CHARS]}… #{digest(command)[:6]}"
@@ -170,7 +171,7 @@ def _command(event: HookEvent) -> str:
 
 
 def _change(event: HookEvent) -> str:
-    """The first line that differs, before and after. In an env file, any value may be a secret."""
+    """Describe the first line that an edit changed, except in an env file, which holds secrets."""
     given = event.input or {}
     if any(map(_ENV_FILE.search, [*event.paths, str(given.get("file_path"))])):  # it may be a link
         return ""

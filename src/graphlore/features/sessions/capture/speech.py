@@ -1,4 +1,4 @@
-"""What in a prompt or an answer is the speaker's own, and what in it is stated outright."""
+"""Finds the speaker's own words in a message, and the decisions, gotchas and notes it states."""
 
 import re
 from collections.abc import Iterator
@@ -42,12 +42,12 @@ _SHORTEST, _LONGEST = 20, 500
 
 
 def without_echoes(text: str) -> str:
-    """Memory that was shown must not come back as something new."""
+    """Remove the memories that Graphlore showed, so that they are not captured again."""
     return _OWN_LINES.sub("", _FENCED.sub("", text)).strip()
 
 
 def own_words(text: str) -> str:
-    """Without what the client or another agent put in."""
+    """The text without what the client, another agent or Graphlore put into it."""
     spoken = (part for author, part in authors.parts(text, "user") if author in authors.SPEAKERS)
     return without_echoes("".join(spoken))
 
@@ -58,7 +58,7 @@ def ids_in(reply: str) -> list[str]:
 
 
 def statements(text: str) -> Iterator[tuple[str, str]]:
-    """Each kind and sentence that is marked as lasting. Code and quotations are someone else's."""
+    """The kind and text of each sentence such as "We decided…". Code and quotations are skipped."""
     for line in _unquoted(text).splitlines():
         parts = [part.strip() for part in sentences(line.lstrip("-*# "))]
         for sentence, following in zip(parts, [*parts[1:], ""], strict=False):
@@ -69,7 +69,7 @@ def statements(text: str) -> Iterator[tuple[str, str]]:
 
 
 def _unquoted(text: str) -> str:
-    """A quotation inside a sentence stays, as one word: `We decided to call it "Dune".`"""
+    """Remove others' words. A quotation in a sentence stays: `We decided to call it "Dune".`"""
     text = _BLOCKS.sub(lambda block: "\n>\n", text.replace("\r\n", "\n"))
     text = _QUOTATION.sub(lambda quotation: re.sub(r"\s", _HIDDEN, quotation[0]), text)
     kept, start = [], 0
@@ -84,7 +84,7 @@ def _unquoted(text: str) -> str:
 
 
 def _end_of_report(text: str, start: int) -> int:
-    """Words that are marked as a quotation end with their marks. Others run on."""
+    """Where reported speech ends. If it has quotation marks, they delimit it instead."""
     following = _NEXT.match(text, start)
     if not following or following[2] in '>"“«„`':
         return start

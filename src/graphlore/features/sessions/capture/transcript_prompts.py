@@ -1,6 +1,6 @@
-"""Reads from Claude Code's transcript what it tells no hook.
+"""Reads from Claude Code's transcript what its hooks do not report.
 
-That is what the user wrote in a dialog, as on refusing a tool call, and who sent a prompt.
+That is who sent each prompt, and what the user typed into a dialog, such as to refuse a tool call.
 """
 
 import json

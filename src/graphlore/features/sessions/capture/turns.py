@@ -1,4 +1,4 @@
-"""Knowing a turn of a transcript for one that hooks kept as it was said."""
+"""Matches the turns of an imported transcript with those that hooks have already captured."""
 
 from graphlore.features.privacy.masking import redact
 from graphlore.features.sessions.capture import speech
@@ -17,8 +17,8 @@ def hook_ref(session: str, kind: str, text: str) -> str:
     return f"hook-{digest([session, kind, text])}"
 
 
-class Captured:
-    """For one batch, under the log's lock. It goes by refs, so what was forgotten stays so."""
+class CapturedTurns:
+    """Serves one batch, under the log's lock. It matches by ref, so forgotten turns match too."""
 
     def __init__(self, log: Writer) -> None:
         self._log = log
@@ -46,7 +46,7 @@ class Captured:
 
 
 def _start_matching(journal: Journal, log: Writer) -> Match:
-    captured = Captured(log)
+    captured = CapturedTurns(log)
     return lambda agent, draft: Provenance(captured.twin_of(agent, draft))
 
 

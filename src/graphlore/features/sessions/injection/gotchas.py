@@ -30,7 +30,7 @@ def is_about(places: Iterable[str], paths: Iterable[str]) -> bool:
 
 
 def clue(place: str) -> str:
-    """What occurs in every path that `place` is about."""
+    """A string that occurs in every path that `place` covers, for a hook's quick check."""
     if globs.is_glob(place):
         return globs.literal_part(place)
     return place.rstrip("/").rpartition("/")[2]

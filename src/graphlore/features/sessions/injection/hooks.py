@@ -1,4 +1,7 @@
-"""What an agent is told unasked. It is worded as fact, since an order looks like an attack."""
+"""The hook steps that inject memories.
+
+Their text is worded as fact, since a model may take an order for a prompt injection.
+"""
 
 import re
 import time
@@ -114,7 +117,7 @@ def _for_failure(hook: Hook) -> Advice | None:
 
 
 def _remind(hook: Hook, occasion: Occasion, what: str, **asked: Any) -> Advice | None:
-    """Once at the moment that it matters, even if the brief had it long before."""
+    """Inject each memory once at the moment that it matters, even if the brief had it earlier."""
     reminded = hook.notes.setdefault("reminded", [])
     hits = _look_up(hook, occasion, _TOOL_TOKENS, shown=reminded, **asked)
     reminded += [hit["id"] for hit in hits]

@@ -1,4 +1,4 @@
-"""Finding the memories for a hook. This half runs where the log is, which may be a team server."""
+"""Finds the memories to inject. This half runs where the log is, which may be a team server."""
 
 import time
 from collections.abc import Callable, Iterable
@@ -95,7 +95,7 @@ def _for_file(call: Call, arguments: Lookup, now: datetime) -> Found:
 
 
 def _for_failure(call: Call, arguments: Lookup, now: datetime) -> Found:
-    """The fix of this very error needs only the log. Failing that, a note with its words."""
+    """Look up the fix for this exact error. If there is none, search for notes with its words."""
     project, error = call.project, arguments.query or ""
     keys, key = project.journal.chain.keys, failures.fix_key(error.splitlines())
     with project.journal.reading() as db:

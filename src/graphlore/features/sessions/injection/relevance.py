@@ -1,6 +1,6 @@
-"""The bar that a memory must clear to be shown to an agent that has not asked for it.
+"""Decides which memories are relevant enough to inject.
 
-It is far above recall's: an unwanted memory costs tokens and attention at every prompt.
+This is far stricter than recall: an unwanted memory costs tokens and attention at every prompt.
 """
 
 from graphlore.index.source_location import SHARED
@@ -30,7 +30,7 @@ _ROUTINE = STOP_TERMS.union(terms(_WORDS))
 
 
 def relevant_hits(answer: Answer, *, by_words: bool = False) -> list[Hit]:
-    """Errors are much alike in meaning, so for them only `by_words` counts."""
+    """The hits worth injecting. `by_words` is for errors, whose embeddings are all much alike."""
     found = answer.retrieved
     if found is None:
         return []
@@ -42,8 +42,11 @@ def relevant_hits(answer: Answer, *, by_words: bool = False) -> list[Hit]:
     subject = _subject_terms(found.question.text)
 
     def is_on_the_subject(hit: Hit) -> bool:
-        """Recall's confidence is of answering a question. A task names what does not exist yet,
-        and a note on its subject answers nothing, but still bears on it."""
+        """Whether it is a note on the prompt's subject.
+
+        Recall's confidence is about answering a question, so it is low for a task. Such a note
+        answers nothing, but is still useful.
+        """
         passage = passages[hit.memory.id]
         is_near = (passage.similarity or 0) >= _ON_THE_SUBJECT
         return is_near and _is_a_note(hit) and not subject.isdisjoint(passage.terms.split())
@@ -88,7 +91,7 @@ def _parts(question: Question) -> list[dict[str, float]]:
 
 
 def _share(asked: dict[str, float], held: set[str]) -> float:
-    """One word in common is chance."""
+    """The weighted share of the asked terms that a passage has. One shared term counts as none."""
     shared = asked.keys() & held
     if len(shared) < _LEAST_TERMS:
         return 0
@@ -96,7 +99,7 @@ def _share(asked: dict[str, float], held: set[str]) -> float:
 
 
 def _is_a_note(hit: Hit) -> bool:
-    """Written down to be remembered, unlike the many turns, commits and passages of documents."""
+    """Whether someone wrote it down on purpose, unlike a turn, a commit or a document's passage."""
     found_in = hit.memory.body.get("found_in", {})
     is_a_passage = hit.memory.kind == "note" and found_in.get("format") not in (None, SHARED)
     return not (is_a_passage or hit.memory.kind in _PENALTY)
@@ -112,7 +115,7 @@ def _is_informative(hit: Hit) -> bool:
 
 
 def _without_repeats(hits: list[Hit]) -> list[Hit]:
-    """Without repeats, and without a turn whose point was also kept by itself."""
+    """Drop repeats, and any turn whose statement is also among the hits by itself."""
     points = [hit.memory.text for hit in hits if hit.memory.kind != "turn"]
     distinct: dict[str, Hit] = {}
     for hit in hits:

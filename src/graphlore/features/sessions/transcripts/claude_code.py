@@ -110,7 +110,7 @@ class ClaudeCodeTranscript(Transcript):
 
 
 def _sender(fields: Json) -> Author:
-    """Of a message in the user's role."""
+    """Who really wrote a message that has the user's role."""
     origin = as_object(fields.get("origin")).get("kind", "human")
     is_automatic = fields.get("promptSource") == "system" or fields.get("scheduledTaskId")
     is_prompt = fields.get("commandMode", "prompt") == "prompt"

@@ -70,7 +70,7 @@ def _failure(file: File, event: HookEvent) -> str:
 
 
 def _in_project(path: str, folder: str) -> str:
-    """By its text alone, since the transcript may come from another machine."""
+    """Make a path relative by its text alone, since the transcript may be from another machine."""
     folder = folder.replace("\\", "/").rstrip("/")
     path = path.strip().replace("\\", "/")
     return path.removeprefix(f"{folder}/") if folder else path

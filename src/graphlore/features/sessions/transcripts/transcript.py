@@ -33,7 +33,7 @@ class Transcript(ABC):
         self._calls: dict[str, tuple[str, Json, float]] = {}
 
     def events(self, lines: Iterable[Line | Problem]) -> Iterator[Entry | Problem]:
-        """In order. The agent's last remark before a prompt, or before the end, is its `stop`."""
+        """The events in order. The last remark before a prompt or the end becomes a `stop`."""
         remark = None
         for entry in self._entries(lines):
             if isinstance(entry, Problem):
@@ -77,7 +77,7 @@ class Transcript(ABC):
             yield Entry(line, self.client.with_result(event, result), called_at)
 
     def tool_of(self, call: str) -> str:
-        """Empty unless the call is waiting for its result."""
+        """The tool's name, if the call is still waiting for its result."""
         return self._calls[call][0] if call in self._calls else ""
 
     def _entries(self, lines: Iterable[Line | Problem]) -> Iterator[Entry | Problem]:

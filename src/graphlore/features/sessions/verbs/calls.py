@@ -1,4 +1,4 @@
-"""Showing the tool calls that hooks have kept."""
+"""`calls`: lists the tool calls that hooks recorded."""
 
 from collections.abc import Iterator
 from itertools import islice

@@ -1,4 +1,4 @@
-"""Listing, searching and reading the long tool output that hooks have kept."""
+"""`output`: lists, searches and reads the long tool output that hooks stored."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -94,7 +94,7 @@ def _rows(id: str, text: str, arguments: Output) -> Iterator[Row]:
 
 
 def _fitting(rows: Iterable[Row], budget: int) -> tuple[list[Row], bool]:
-    """And whether there are more. A first line that is too long is cut."""
+    """The rows that fit the budget, and whether there are more. A first row too long is cut."""
     shown: list[Row] = []
     for row, line in rows:
         cost = count_tokens(line[: 4 * budget + 4]) + 1
