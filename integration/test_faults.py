@@ -50,7 +50,7 @@ def assert_all_say(complaint, agent):
 
 
 @pytest.mark.restarts_neo4j
-def test_frozen(own_neo4j, impatient, agent):
+def test_a_frozen_neo4j_is_named_and_loses_no_write(own_neo4j, impatient, agent):
     with agent.working():
         own_neo4j.freeze()
     assert_all_say("does not answer", agent)
@@ -60,7 +60,7 @@ def test_frozen(own_neo4j, impatient, agent):
 
 
 @pytest.mark.restarts_neo4j
-def test_row_9_killed_and_a_write_outlives_its_process_too(own_neo4j, agent):
+def test_a_write_outlives_a_killed_neo4j_and_its_own_process(own_neo4j, agent):
     with agent.working():
         own_neo4j.kill()
     assert_all_say("not searched", agent)
@@ -117,7 +117,7 @@ def test_a_connection_that_fails_is_no_sign_of_life(proxy):
         connection.call(cut_off)
 
 
-def test_wiped_by_cypher(admin, agent):
+def test_a_graph_wiped_by_cypher_is_rebuilt(admin, agent):
     scope = disk.open_chain().keys.log_id
     with agent.working():
         for _ in range(3):

@@ -32,7 +32,7 @@ def residue(folder, traces):
 
 
 def traces_of_the_secret(home):
-    vector = Embedder(DEFAULT_EMBEDDER, home / "vectors", patience=120).question(SECRET)[:4]
+    vector = Embedder(DEFAULT_EMBEDDER, home / "vectors", wait_seconds=120).question(SECRET)[:4]
     spellings = (np.asarray(vector, each).tobytes() for each in ("<f4", ">f4", "<f8", ">f8"))
     return [("words", CANARY.encode()), *(("vector", spelled) for spelled in spellings)]
 

@@ -17,7 +17,7 @@ from graphlore.text.times.moments import parse_moment
 
 @cache
 def embedder():
-    return Embedder(DEFAULT_EMBEDDER, VECTORS, patience=600)
+    return Embedder(DEFAULT_EMBEDDER, VECTORS, wait_seconds=600)
 
 
 class Bm25:

@@ -39,7 +39,7 @@ def embedding(corpus, size):
 
     with (
         temporary_folder() as home,
-        closing(Embedder(DEFAULT_EMBEDDER, home, patience=600)) as product,
+        closing(Embedder(DEFAULT_EMBEDDER, home, wait_seconds=600)) as product,
         ThreadPoolExecutor(cores) as pool,
     ):
         ways = {

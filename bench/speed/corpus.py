@@ -25,7 +25,7 @@ _COMMITS_TOGETHER = 20
 
 @cache
 def embedder():
-    return Embedder(DEFAULT_EMBEDDER, VECTORS, patience=600)
+    return Embedder(DEFAULT_EMBEDDER, VECTORS, wait_seconds=600)
 
 
 class Corpus:

@@ -32,7 +32,7 @@ def assert_whole(*notes):
 
 
 @pytest.mark.parametrize("kept", [1, 40, -30, -3, -2])
-def test_row_12_a_torn_last_line_is_set_aside(kept):
+def test_a_torn_last_line_is_set_aside(kept):
     remember_and_close("walrus one")
     head = disk.folder() / "log.head"
     acknowledged = head.read_bytes()
@@ -44,7 +44,7 @@ def test_row_12_a_torn_last_line_is_set_aside(kept):
     assert [path.read_bytes() for path in disk.folder().glob("log.torn/*")] == [last[:kept]]
 
 
-def test_row_12_a_torn_receipt_is_set_aside():
+def test_a_torn_receipt_is_set_aside():
     with graphlore.open() as memory:
         memory.recall("walrus")
     with disk.segment(chain="activity").open("ab") as file:
@@ -53,7 +53,7 @@ def test_row_12_a_torn_receipt_is_set_aside():
         assert memory.verify()["fault"] is None
 
 
-def test_row_12_a_missing_last_newline_loses_nothing():
+def test_a_missing_last_newline_loses_nothing():
     remember_and_close("walrus one")
     disk.segment().write_bytes(disk.segment().read_bytes()[:-1])
     assert_whole("walrus one")

@@ -40,7 +40,7 @@ def no_neo4j():
         yield {"GRAPHLORE_NEO4J_URI": uri, "GRAPHLORE_NEO4J_PASSWORD": CANARY}
 
 
-def test_every_door_is_counted_once_though_two_servers_share_the_home(home):
+def test_every_entry_point_is_counted_once_though_two_servers_share_the_home(home):
     with http_server() as first, http_server() as second:
         with stdio_server() as agent:
             agent.call("remember", text=CANARY, project=CANARY)

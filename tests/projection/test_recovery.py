@@ -73,7 +73,7 @@ SPOILERS = {
 @pytest.mark.parametrize("spoil", SPOILERS)
 @pytest.mark.parametrize("files", ["index.sqlite", "store.sqlite"])
 @pytest.mark.parametrize("while_open", [False, True], ids=["closed", "open"])
-def test_row_12_a_deleted_or_corrupt_index_comes_back(home, spoil, files, while_open):
+def test_a_deleted_or_corrupt_index_comes_back(home, spoil, files, while_open):
     if while_open and os.name != "posix":
         pytest.skip("an open file cannot be deleted here")
     options = {"similar": False}
@@ -92,7 +92,7 @@ def test_row_12_a_deleted_or_corrupt_index_comes_back(home, spoil, files, while_
 
 
 @pytest.mark.parametrize("where", ["schema", "value"])
-def test_row_12_bytes_that_are_not_text_count_as_corruption(where):
+def test_bytes_that_are_not_text_count_as_corruption(where):
     with graphlore.open() as memory:
         cite = memory.remember("walrus")["cite"]
     path = disk.folder() / "store.sqlite"
@@ -103,7 +103,7 @@ def test_row_12_bytes_that_are_not_text_count_as_corruption(where):
         assert texts(memory.recall("walrus")) == ["walrus"]
 
 
-def test_row_12_a_corrupt_vector_cache_comes_back(home, model):
+def test_a_corrupt_vector_cache_comes_back(home, model):
     with graphlore.open() as memory:
         memory.remember("The walrus sleeps on the ice")
     for path in home.rglob("*.sqlite"):
@@ -114,7 +114,7 @@ def test_row_12_a_corrupt_vector_cache_comes_back(home, model):
 
 
 @pytest.mark.parametrize("nodes", ["n", "n:Cursor", "n:Memory"])
-def test_row_12_a_graph_deleted_while_open_comes_back(neo4j, memory, nodes):
+def test_a_graph_deleted_while_open_comes_back(neo4j, memory, nodes):
     fill(memory)
     before = answers(memory)
     scope = memory.cypher("RETURN $scope AS scope")["rows"][0]["scope"]

@@ -222,7 +222,7 @@ def test_every_method_obeys_every_filter(graph):
         assert found == dict.fromkeys(seen, sorted(expected.split())), view
 
 
-def test_row_3_every_lane_filters_before_it_takes_the_best(graph, new_graph):
+def test_every_lane_filters_before_it_takes_the_best(graph, new_graph):
     crowd = [f"m{n}" for n in range(2000)]
     close = {id: vector(1, n / 4000, n % 7 / 70) for n, id in enumerate(crowd)}
     elsewhere = new_graph()

@@ -10,7 +10,7 @@ import numpy as np
 
 from graphlore.embed.model import Vector
 from graphlore.util.comparison import DAMAGE
-from graphlore.util.database import Database, healing
+from graphlore.util.database import Database, retry_after_damage
 
 _SCHEMA = "CREATE TABLE vectors (digest BLOB PRIMARY KEY, vector BLOB NOT NULL)"
 _CHECKSUM_BYTES = 5  # no multiple of 4, so the length shows whether a vector has one
@@ -58,7 +58,7 @@ def erase_cached(folder: Path, texts: list[str]) -> None:
     """Remove the texts' vectors under every model that was ever used."""
     for path in folder.glob("*.sqlite"):
         cache = VectorCache(path)
-        healing(lambda: cache.erase(texts))  # noqa: B023 - called at once
+        retry_after_damage(lambda: cache.erase(texts))  # noqa: B023 - called at once
         cache.close()
 
 

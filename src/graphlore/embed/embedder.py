@@ -7,12 +7,12 @@ from functools import lru_cache
 from pathlib import Path
 
 from graphlore.embed.cache import VectorCache
-from graphlore.embed.download import Loading
+from graphlore.embed.loader import ModelLoader
 from graphlore.embed.model import Model, Vector
 from graphlore.embed.providers import source_of
 from graphlore.errors import ModelUnavailable
 from graphlore.settings import DEFAULT_EMBEDDER, Settings
-from graphlore.util.database import healing
+from graphlore.util.database import retry_after_damage
 
 _SAMPLE = "Graphlore embeds this sentence to recognise a model."
 _RECENT = 32  # new memories that may be on their way at once
@@ -21,7 +21,7 @@ _SAME_MODEL = 0.99  # a cosine; other hardware rounds differently
 
 class Embedder:
     def __init__(
-        self, name: str, cache_folder: Path, patience: float, settings: Settings | None = None
+        self, name: str, cache_folder: Path, wait_seconds: float, settings: Settings | None = None
     ) -> None:
         """`settings` say where an endpoint is."""
         source = source_of(name, settings or Settings())
@@ -31,23 +31,25 @@ class Embedder:
         self.computed = 0  # passages that were not in the cache
         self._source = source
         self._cache = VectorCache(cache_folder / f"{self.tag}.sqlite")
-        self._loading = Loading(self.name, self._load, patience, 2 if self.is_endpoint else 60)
+        self._loader = ModelLoader(
+            self.name, self._load, wait_seconds, 2 if self.is_endpoint else 60
+        )
         self._lock_for = lru_cache(_RECENT)(lambda _text: threading.Lock())
         self._recent = lru_cache(_RECENT)(lambda text: self._embed([text])[0])
 
     def warm_up(self) -> Future[Model]:
-        return self._loading.start()
+        return self._loader.start()
 
-    def is_ready(self, patience: float | None = None) -> bool:
-        return self._loading.is_ready(patience)
+    def is_ready(self, wait_seconds: float | None = None) -> bool:
+        return self._loader.is_ready(wait_seconds)
 
     def require(self) -> None:
         """Raises ModelUnavailable unless the model is loaded."""
-        self._loading.model()
+        self._loader.model()
 
     def question(self, text: str) -> Vector:
         """Not cached: a question must leave no trace."""
-        with self._loading.using() as model:
+        with self._loader.using() as model:
             return model.embed_question(text)
 
     def new_passage(self, text: str) -> Vector:
@@ -84,14 +86,14 @@ class Embedder:
         self._cache.close()
 
     def _embed(self, texts: Sequence[str]) -> list[Vector]:
-        with self._loading.using() as model:
+        with self._loader.using() as model:
             return model.embed(texts)
 
     def _load(self) -> Model:
         model = self._source.load()
         if self.name != DEFAULT_EMBEDDER:
             (sample,) = model.embed([_SAMPLE])
-            healing(lambda: self._recognise(sample))
+            retry_after_damage(lambda: self._recognise(sample))
         return model
 
     def _recognise(self, sample: Vector) -> None:

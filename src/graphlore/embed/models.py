@@ -5,8 +5,8 @@ from graphlore.embed.reranker import Reranker
 from graphlore.settings import Settings
 
 # How long a caller waits for a model's first download.
-_SERVED_PATIENCE = 15
-_OWN_PATIENCE = 120
+_SERVER_WAIT_SECONDS = 15
+_OWN_WAIT_SECONDS = 120
 
 
 def is_off(name: str) -> bool:
@@ -16,16 +16,16 @@ def is_off(name: str) -> bool:
 class Models:
     def __init__(self, settings: Settings, *, serving: bool = False) -> None:
         self._settings = settings
-        self._patience = _SERVED_PATIENCE if serving else _OWN_PATIENCE
+        self._wait_seconds = _SERVER_WAIT_SECONDS if serving else _OWN_WAIT_SECONDS
         self._embedders: dict[str, Embedder] = {}
         self.configured = None if is_off(settings.embedder) else self.embedder(settings.embedder)
         self.reranker = (
-            None if is_off(settings.reranker) else Reranker(settings.reranker, self._patience)
+            None if is_off(settings.reranker) else Reranker(settings.reranker, self._wait_seconds)
         )
 
     def embedder(self, name: str) -> Embedder:
         """Nothing is loaded until it is used."""
-        new = Embedder(name, self._settings.vector_folder, self._patience, self._settings)
+        new = Embedder(name, self._settings.vector_folder, self._wait_seconds, self._settings)
         return self._embedders.setdefault(new.tag, new)
 
     def close(self) -> None:

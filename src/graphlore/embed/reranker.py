@@ -3,22 +3,22 @@
 from collections.abc import Sequence
 from concurrent.futures import Future
 
-from graphlore.embed.download import Loading
+from graphlore.embed.loader import ModelLoader
 from graphlore.embed.providers import require_folder
 from graphlore.embed.pytorch import CrossModel
 
 
 class Reranker:
-    def __init__(self, name: str, patience: float) -> None:
+    def __init__(self, name: str, wait_seconds: float) -> None:
         self.name = name
-        self._loading = Loading(name, lambda: CrossModel(require_folder(name)), patience)
+        self._loader = ModelLoader(name, lambda: CrossModel(require_folder(name)), wait_seconds)
 
     def warm_up(self) -> Future[CrossModel]:
-        return self._loading.start()
+        return self._loader.start()
 
     def scores(self, question: str, texts: Sequence[str]) -> list[float]:
         """A raw logit for each text, higher for a better answer. Raises ModelUnavailable."""
         if not texts:
             return []
-        with self._loading.using() as model:
+        with self._loader.using() as model:
             return model.logits(question, texts)

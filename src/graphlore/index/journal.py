@@ -23,10 +23,10 @@ from graphlore.index.indexer import Reducer as Reducer
 from graphlore.index.memory_rules import MemoryRules
 from graphlore.log import dates
 from graphlore.log.chain import CLOCK_SLACK, REDATED, SYSTEM_AGENT, Batch, Chain
-from graphlore.log.event import Event, Json, Tip, bears
+from graphlore.log.event import Event, Json, Tip, is_line_of
 from graphlore.log.segments import START, Position
 from graphlore.util.comparison import DAMAGE, have_same_rows, is_intact, tables_of
-from graphlore.util.database import Database, healing, scratch
+from graphlore.util.database import Database, retry_after_damage, scratch
 
 T = TypeVar("T")
 
@@ -78,21 +78,21 @@ class Journal:
         self.indexer = Indexer(chain, reducers, owners)
         self._schema = ";".join([index.SCHEMA, *(reducer.schema for reducer in reducers)])
         self._database = Database(index_path, self._schema)
-        self._rivalry = dates.Rivalry()
-        self.hindrance: str | None = None  # why the index lacks the latest events, while it does
+        self._clock_conflict = dates.ClockConflict()
+        self.lag_reason: str | None = None  # why the index lacks the latest events, while it does
 
     def write(self, decide: Callable[[Writer], T]) -> T:
         """Run `decide` under the lock. What it appends is fsynced on return, or none of it is."""
         try:
             self.require_writable()
             with self.chain.lock.held():
-                return healing(lambda: self._write(decide))
+                return retry_after_damage(lambda: self._write(decide))
         except (TimeoutError, CannotWrite) as error:
             raise LogError(f"nothing was written: {error}") from error
 
     def refresh(self, *, wait: bool = False) -> index.Progress:
         """Bring the index up to every acknowledged write, as a rule without waiting for writers."""
-        return healing(lambda: self._refresh(wait))
+        return retry_after_damage(lambda: self._refresh(wait))
 
     @contextmanager
     def reading(self) -> Iterator[sqlite3.Connection]:
@@ -134,7 +134,7 @@ class Journal:
             fault, tip = index.first_fault(db), index.progress(db).tip
         if fault is None and (recorded := self.chain.recorded_tip()) and recorded.seq > tip.seq:
             with suppress(TimeoutError), self._locked(0):  # else a writer is mid-way
-                if (tip := self.refresh().tip).seq < recorded.seq and not self.hindrance:
+                if (tip := self.refresh().tip).seq < recorded.seq and not self.lag_reason:
                     fault = tip.seq + 1
         return f"the log is damaged at event {fault}; run `graphlore verify`" if fault else None
 
@@ -212,7 +212,7 @@ class Journal:
             wait = True
         elif progress.end == self.chain.segments.end() and progress.tip.seq and not erasing:
             if self._still_fits(progress):
-                self.hindrance = None
+                self.lag_reason = None
                 return progress
             wait = True
         recorded = self.chain.recorded_tip()
@@ -227,7 +227,7 @@ class Journal:
         except CannotWrite as error:
             if erasing or not progress.tip.seq or self._erases_after(progress.end):
                 raise  # the index as it stands has nothing to serve, or what must not be served
-            self.hindrance = f"the latest events are not indexed yet: {error}"
+            self.lag_reason = f"the latest events are not indexed yet: {error}"
             return progress
 
     def _erases_after(self, start: Position) -> bool:
@@ -250,7 +250,7 @@ class Journal:
             if not durable:  # else the write stands, and the index catches up later
                 raise
         with suppress(CannotWrite):  # the next look at the log tries again
-            healing(self._finish_erasures)
+            retry_after_damage(self._finish_erasures)
         return durable[0]
 
     def _ready_chain(self) -> Position:
@@ -281,7 +281,7 @@ class Journal:
                 progress = self.indexer.take_lines(db, end)
         self.indexer.dates = known
         self._finish_erasures()
-        self.hindrance = None
+        self.lag_reason = None
         if review_dates and self._dates_need_review(progress):
             return self._redate() or progress
         return progress
@@ -292,16 +292,16 @@ class Journal:
 
     def _redate(self) -> index.Progress | None:
         now = datetime.now(UTC)
-        if pause := self._rivalry.pause_after(self.indexer.dates, now):
+        if pause := self._clock_conflict.pause_after(self.indexer.dates, now):
             logger.warning("another process with another clock writes to this log")
             self.chain.ignores_clock_until = time.monotonic() + pause
             return None
-        reviewed = self._rivalry.ours = dates.review(self.chain, now)
+        reviewed = self._clock_conflict.ours = dates.review(self.chain, now)
         try:
             with self.chain.appending() as batch:
                 batch.add(REDATED, SYSTEM_AGENT, reviewed.links, {}, at=reviewed.decided_at)
         except LogError as error:  # a read goes on, and a write meets the fault itself
-            self.hindrance = f"dates from a wrong clock are not corrected yet: {error}"
+            self.lag_reason = f"dates from a wrong clock are not corrected yet: {error}"
             return None
         return self._catch_up(review_dates=False)
 
@@ -309,13 +309,13 @@ class Journal:
         if progress.tip.seq == 0:
             return progress.end == START
         line = self.chain.segments.line_at(progress.tip_position)
-        return bears(line, progress.tip.hash) and progress.end <= self.chain.segments.end()
+        return is_line_of(line, progress.tip.hash) and progress.end <= self.chain.segments.end()
 
     def _finish_erasures(self) -> None:
         with self.reading() as db:
             unfinished = index.unfinished_erasures(db)
         for entry in () if self._database.is_in_memory else unfinished:  # it is not served anyway
-            if not bears(self.chain.segments.line_at(entry.position), entry.tip.hash):
+            if not is_line_of(self.chain.segments.line_at(entry.position), entry.tip.hash):
                 self._database.delete()  # lines have moved, so find it again
                 self._catch_up()
                 return

@@ -106,7 +106,7 @@ class Dates:
         return has_reached or latest > now + CLOCK_SLACK
 
 
-class Rivalry:
+class ClockConflict:
     """Two processes whose clocks disagree would correct each other for ever. The one whose clock
     is behind soon gives way, each time for twice as long."""
 

@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from graphlore.log.chain import SYSTEM_AGENT, Chain
-from graphlore.log.event import Event, bears, blanked
+from graphlore.log.event import Event, blanked, is_line_of
 from graphlore.log.fragments import damaged_in
 from graphlore.log.segments import Position, Segments
 from graphlore.util.files import (
@@ -54,10 +54,10 @@ def ids_in(chain_folder: Path) -> Iterator[str]:
             yield claimed[1].decode()
 
 
-def bury(chain: Chain, ids: Collection[str], agent: str = SYSTEM_AGENT) -> None:
+def erase_events(chain: Chain, ids: Collection[str], agent: str = SYSTEM_AGENT) -> None:
     """Give each of these events a tombstone, and blank it. Run again, it finishes the work."""
     with chain.lock.held():
-        if not (found := list(unblanked(chain, ids)) if ids else []):
+        if not (found := list(lines_with_text(chain, ids)) if ids else []):
             return
         with chain.appending() as batch:
             for id, _, event in found:
@@ -74,7 +74,9 @@ def bury(chain: Chain, ids: Collection[str], agent: str = SYSTEM_AGENT) -> None:
         chain.drop_torn_lines()
 
 
-def unblanked(chain: Chain, ids: Collection[str]) -> Iterator[tuple[str, Position, Event | None]]:
+def lines_with_text(
+    chain: Chain, ids: Collection[str]
+) -> Iterator[tuple[str, Position, Event | None]]:
     """By the id that a line claims, so that a damaged one is reached too."""
     for position, line in chain.segments.lines():
         claimed = _ID.search(line)
@@ -136,7 +138,9 @@ def _mark(chain: Chain) -> tuple[Position, str, list[int]] | None:
 
 def _still_holds(segments: Segments, place: list[int], hash: str, changed: list[int]) -> bool:
     last = Position(*place)
-    return bears(segments.line_at(last), hash) and changed == _changed_at(segments, last.segment)
+    return is_line_of(segments.line_at(last), hash) and changed == _changed_at(
+        segments, last.segment
+    )
 
 
 def _changed_at(segments: Segments, before: int) -> list[int]:

@@ -156,12 +156,12 @@ def read_header(line: bytes) -> Json:
     return dict(header)
 
 
-def ends_well(line: bytes) -> bool:
+def has_intact_end(line: bytes) -> bool:
     """An event whose newline is damaged is still read, but it does not verify."""
     return line.endswith(b"\n") and line.rstrip().endswith(b"}")
 
 
-def bears(line: bytes, event_hash: str) -> bool:
+def is_line_of(line: bytes, event_hash: str) -> bool:
     """Whether this is that event's line, damaged or not."""
     head, mark, _ = line.partition(BODY_MARK)
     return bool(mark) and f'"hash":"{event_hash}"'.encode() in head

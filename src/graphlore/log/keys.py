@@ -34,7 +34,7 @@ def load_secret(home: Path) -> bytes:
                 _save(path, secrets.token_bytes(_SECRET_BYTES))
     secret, spare = _decoded(_read(path)), _decoded(_read(home / SPARE_FILE))
     if secret is None or not _is_usable(home, secret, spare):
-        raise LogError(_complaint(home, secret))
+        raise LogError(_error_message(home, secret))
     if spare != secret and not (spare and _opens_a_log(home, spare)):
         with suppress(OSError):  # a home that takes no writes is still read
             _save(home / SPARE_FILE, secret)
@@ -128,7 +128,7 @@ def _fingerprints(home: Path) -> Iterator[str]:
                 yield found[1].decode()
 
 
-def _complaint(home: Path, secret: bytes | None) -> str:
+def _error_message(home: Path, secret: bytes | None) -> str:
     path = home / SECRET_FILE
     problem = f"the machine secret {path} is {'damaged' if path.exists() else 'missing'}"
     if secret:

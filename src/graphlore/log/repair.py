@@ -12,11 +12,11 @@ from typing import NamedTuple
 
 from graphlore.log.bit_repair import mend_body, mend_header
 from graphlore.log.chain import SYSTEM_AGENT, Chain
-from graphlore.log.event import BODY_MARK, NO_HASH, DamagedLine, Event, Tip, blanked, ends_well
+from graphlore.log.event import BODY_MARK, NO_HASH, DamagedLine, Event, Tip, blanked, has_intact_end
 from graphlore.log.repair_record import REPAIRED, Gap, Repair
 from graphlore.log.segments import Position
 
-_MOST_MENDED = 32  # lines in one repair. Beyond that the cause is not a flipped bit
+_MAX_MENDED = 32  # lines in one repair. Beyond that the cause is not a flipped bit
 _ID = re.compile(rb"[a-z][a-z0-9]{11}")
 
 
@@ -107,7 +107,7 @@ def _survey(chain: Chain) -> _Survey:
             event = chain.unseal(position, line)
         except DamagedLine:
             event = None
-        if event and ends_well(line) and (event.body is not None or line == blanked(line)):
+        if event and has_intact_end(line) and (event.body is not None or line == blanked(line)):
             survey.note(event)
             survey.keep(event, position)
         else:
@@ -124,7 +124,7 @@ def _salvage(chain: Chain, survey: _Survey) -> None:
     for number, (damage, event) in enumerate(events):
         assert damage.header
         body, rest = None, damage.line[len(damage.header) :]
-        if not survey.is_forgotten(event.id) and number < _MOST_MENDED:
+        if not survey.is_forgotten(event.id) and number < _MAX_MENDED:
             body = mend_body(damage.header, rest)
         line = damage.header + (body or b"{}".ljust(len(rest) - 2)) + b"}\n"
         survey.keep(chain.unseal(damage.position, line), damage.position, line)
@@ -135,7 +135,7 @@ def _with_headers(chain: Chain, damage: list[_Damage]) -> Iterator[_Damage]:
         header = None
         if chain.event_on(line):
             header = line[: line.index(BODY_MARK) + len(BODY_MARK)]
-        elif number < _MOST_MENDED:
+        elif number < _MAX_MENDED:
             header = mend_header(chain.keys, line)
         yield _Damage(position, line, header)
 
@@ -163,8 +163,8 @@ def _one_for_each_seq(found: list[_Kept], recorded: Tip | None) -> list[_Kept]:
     """In order. Of rivals, the one that the next event follows from, and then a whole one."""
     kept: list[_Kept] = []
     wanted = recorded.hash if recorded else NO_HASH
-    for _, rivals in groupby(sorted(found, key=lambda each: -each.seq), lambda each: each.seq):
-        best = max(rivals, key=lambda each: (each.hash == wanted, each.has_body, not each.line))
+    for _, candidates in groupby(sorted(found, key=lambda each: -each.seq), lambda each: each.seq):
+        best = max(candidates, key=lambda each: (each.hash == wanted, each.has_body, not each.line))
         kept.append(best)
         wanted = best.prev
     return kept[::-1]

@@ -11,7 +11,7 @@ from graphlore.log.event import (
     NewerFormat,
     Tip,
     blanked,
-    ends_well,
+    has_intact_end,
     unseal,
 )
 from graphlore.log.repair_record import Gap, Repair
@@ -73,7 +73,7 @@ def verify(chain: Chain, on_event: Callable[[], None] = lambda: None) -> Verdict
                 faults = faults or [(tip.seq + 1, position, problem)]
                 continue
             breaks.append((Gap.between(tip, event.seq), position, problem))
-        if not ends_well(line + b"\n" * (position.after(line) == end)):  # the last may lack it
+        if not has_intact_end(line + b"\n" * (position.after(line) == end)):  # the last may lack it
             faults = faults or [(event.seq, position, "the end of its line was edited")]
         if recorded and event.seq == recorded.seq and event.hash != recorded.hash:
             faults = faults or [(event.seq, position, "it is not the one in the head record")]

@@ -48,7 +48,7 @@ def measured(verb: str, run: Callable[[], R], *, as_json: bool, home: Path | Non
             logger.info("call", extra={"fields": fields})
 
 
-def turned_away(error: Exception) -> None:
+def count_refusal(error: Exception) -> None:
     """Count a request that reached no verb."""
     kind = failure(error)
     logger.info("refused", extra={"fields": {"outcome": kind}})

@@ -18,14 +18,14 @@ _FRESH_SECONDS = 600  # older samples would show as a burst that never happened
 def take_new_samples(home: Path) -> list[Sample]:
     """How far each file has been read is kept in the home, so neither a second server nor a
     restarted one counts a sample again."""
-    files, bookmarks = timings.files(home), home / "timings" / "read.json"
+    files, offsets = timings.files(home), home / "timings" / "read.json"
     if not files:
         return []
     samples: list[Sample] = []
     since = time.time() - _FRESH_SECONDS
     try:
-        with Lock(bookmarks.with_suffix(".lock")).held(1):
-            before, after = _load(bookmarks), {}
+        with Lock(offsets.with_suffix(".lock")).held(1):
+            before, after = _load(offsets), {}
             for file in files:
                 start, stat = before.get(file.name, 0), file.stat()
                 start = after[file.name] = start if start <= stat.st_size else 0  # made anew
@@ -34,14 +34,14 @@ def take_new_samples(home: Path) -> list[Sample]:
                     samples += timings.parse(whole_lines[0])
                     after[file.name] += len(whole_lines[0] + whole_lines[1])
             if after != before:
-                replace_file(bookmarks, json.dumps(after).encode())
+                replace_file(offsets, json.dumps(after).encode())
     except OSError:  # they wait for the next scrape
         return []
     return [sample for sample in samples if sample.at >= since]
 
 
-def _load(bookmarks: Path) -> dict[str, int]:
+def _load(offsets: Path) -> dict[str, int]:
     try:
-        return _OFFSETS.validate_json(bookmarks.read_bytes())
+        return _OFFSETS.validate_json(offsets.read_bytes())
     except (FileNotFoundError, ValidationError):
         return {}

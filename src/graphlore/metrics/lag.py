@@ -5,7 +5,7 @@ from collections import defaultdict, deque
 from collections.abc import Mapping
 from typing import NamedTuple
 
-_MAX_SIGHTINGS = 10_000
+_MAX_SEEN = 10_000
 
 
 class Position(NamedTuple):
@@ -21,15 +21,15 @@ class LagClock:
     """Times a wait from the first look that saw it, so that no wall clock can mislead."""
 
     def __init__(self) -> None:
-        self._sightings: defaultdict[str, deque[tuple[int, float]]] = defaultdict(deque)
+        self._seen: defaultdict[str, deque[tuple[int, float]]] = defaultdict(deque)
 
     def longest_wait(self, projects: Mapping[str, Position]) -> float:
         now = oldest = time.monotonic()
         for name, (log, store) in projects.items():
-            waiting = self._sightings[name]
+            waiting = self._seen[name]
             while waiting and not store < waiting[0][0] <= log:
                 waiting.popleft()
-            if log > (waiting[-1][0] if waiting else store) and len(waiting) < _MAX_SIGHTINGS:
+            if log > (waiting[-1][0] if waiting else store) and len(waiting) < _MAX_SEEN:
                 waiting.append((log, now))
             if waiting:
                 oldest = min(oldest, waiting[0][1])

@@ -9,25 +9,25 @@ from contextlib import contextmanager
 _SMALL_BACKLOG = 100
 
 
-class Patience:
+class Deadline:
     def __init__(self, seconds: float | None = None) -> None:
-        self._deadline = None if seconds is None else time.monotonic() + seconds
+        self._at = None if seconds is None else time.monotonic() + seconds
 
     @property
     def is_endless(self) -> bool:
-        return self._deadline is None
+        return self._at is None
 
     def extend(self, seconds: float) -> None:
-        if self._deadline is not None:
-            self._deadline += seconds
+        if self._at is not None:
+            self._at += seconds
 
     @contextmanager
-    def turn(self, lock: threading.Lock, backlog: int) -> Iterator[bool]:
+    def holding(self, lock: threading.Lock, backlog: int) -> Iterator[bool]:
         """Whether the caller has the lock, and time left to use it."""
-        if self._deadline is None or backlog <= _SMALL_BACKLOG:
+        if self._at is None or backlog <= _SMALL_BACKLOG:
             ours = lock.acquire()
         else:
-            left = self._deadline - time.monotonic()
+            left = self._at - time.monotonic()
             ours = left > 0 and lock.acquire(timeout=left)
         try:
             yield ours

@@ -27,7 +27,7 @@ from graphlore.store.changes import FOREVER
 from graphlore.text.names.entities import entity_key
 from graphlore.text.times.moments import stamp
 
-_TELLING_CHARS = 6  # of an id that was cut short, or mistyped further on
+_PREFIX_CHARS = 6  # of an id that was cut short, or mistyped further on
 _TAKEN = "id: another event has it"
 # Left out of the `content` digest: a retry may come after a commit, and a second import from a copy
 # of the file. Stored digests depend on this list, so it is part of the log's format.
@@ -72,7 +72,7 @@ def record(
     provenance: Provenance = HERE,
     annotators: Iterable[Annotator] = (),
 ) -> Written:
-    if arrived := _arrived(log.db, agent, provenance):
+    if arrived := _already_written(log.db, agent, provenance):
         return arrived
     body, imported = draft.body, draft.occurrence is not None
     owner = agent if draft.private else None
@@ -87,8 +87,8 @@ def record(
         earlier = ledger.with_content(log.db, links["content"])
         if imported and "ref" in body:  # even with other words, an import brings nothing back
             earlier = earlier or ledger.forgotten_with_ref(log.db, links["ref"])
-        if earlier and not (provenance.id_is_promised and _stands(earlier)):
-            return _as_before(log.db, earlier.id)
+        if earlier and not (provenance.id_is_promised and _is_current(earlier)):
+            return _existing_write(log.db, earlier.id)
     if origin := log.rules.origin_of(body, imported=imported):
         links["origin"] = origin
     links |= _source_links(log.keys, owner, body)
@@ -111,8 +111,10 @@ def record(
             "retract the old one instead"
         )
     older += [earlier] if earlier else []
-    older += _kin(log.db, owner, provenance.replaces)
-    for after in _kin(log.db, owner, [provenance.replaced_by] if provenance.replaced_by else []):
+    older += _with_same_owner(log.db, owner, provenance.replaces)
+    for after in _with_same_owner(
+        log.db, owner, [provenance.replaced_by] if provenance.replaced_by else []
+    ):
         links |= {"valid_to": after.valid_from, "superseded_by": after.id}
     for key in key_digests(log.db, log.keys, owner, body["key"]) if "key" in body else ():
         before = ledger.version_before(log.db, key, stamp(at))
@@ -139,7 +141,7 @@ def link(
     found_in: Json | None = None,
 ) -> Written:
     """Each end is a memory if one has that id, else an entity. A private end makes it private."""
-    if arrived := _arrived(log.db, agent, provenance):
+    if arrived := _already_written(log.db, agent, provenance):
         return arrived
     ends = {"source": source, "target": target}
     memories = {
@@ -152,10 +154,10 @@ def link(
     links["content"] = link_digest(log.keys, owner, source, relation, target)
     earlier = ledger.with_content(log.db, links["content"])
     if earlier and found_in and not provenance.id:  # an import brings nothing back
-        return _as_before(log.db, earlier.id)
-    if earlier and _stands(earlier):
+        return _existing_write(log.db, earlier.id)
+    if earlier and _is_current(earlier):
         if not provenance.id_is_promised:
-            return _as_before(log.db, earlier.id)
+            return _existing_write(log.db, earlier.id)
         links["supersedes"] = [earlier.id]
     about = [name for side, name in ends.items() if side not in links]
     body: Json = {"text": f"{source} {relation} {target}", "kind": "link", "relation": relation}
@@ -168,11 +170,11 @@ def link(
 def retract(
     log: Writer, agent: str, id: str, why: str | None, provenance: Provenance = HERE
 ) -> Written:
-    if arrived := _arrived(log.db, agent, provenance):
+    if arrived := _already_written(log.db, agent, provenance):
         return arrived
     memory = existing(log.db, id, agent)
     if memory.retraction:
-        return _as_before(log.db, memory.retraction)
+        return _existing_write(log.db, memory.retraction)
     links = _privacy(memory.owner) | {"target": id}
     return _append(log, RETRACTED, agent, links, {"why": why}, provenance)
 
@@ -182,7 +184,7 @@ def forget(
 ) -> Written:
     memory = ledger.standing_for(log.db, id, agent)
     if memory and memory.tombstone:
-        return _as_before(log.db, memory.tombstone)
+        return _existing_write(log.db, memory.tombstone)
     existing(log.db, id, agent)
     return erase(log, agent, id, None, why, provenance)
 
@@ -210,7 +212,7 @@ def erase(
 def existing(db: Connection, id: str, agent: str, argument: str = "id") -> Standing:
     memory = ledger.standing_for(db, id, agent)
     if memory is None:
-        near = len(id) >= _TELLING_CHARS and ledger.id_starting_with(db, id[:_TELLING_CHARS], agent)
+        near = len(id) >= _PREFIX_CHARS and ledger.id_starting_with(db, id[:_PREFIX_CHARS], agent)
         advice = f"did you mean {near!r}?" if near else "`recall` shows ids"
         raise NotFound(f"{argument}: no memory has the id {id!r}; {advice}")
     if memory.tombstone:
@@ -272,21 +274,21 @@ def _append(
     return Written(event.id, event.seq, event.cite, links.get("supersedes", []), is_new=True)
 
 
-def _arrived(db: Connection, agent: str, provenance: Provenance) -> Written | None:
+def _already_written(db: Connection, agent: str, provenance: Provenance) -> Written | None:
     if provenance.id is None or tables.entry(db, provenance.id) is None:
         return None
     memory = ledger.standing(db, provenance.id)
     if memory and not memory.is_open_to(agent):
         raise InvalidInput(_TAKEN)
-    return _as_before(db, provenance.id)
+    return _existing_write(db, provenance.id)
 
 
-def _kin(db: Connection, owner: str | None, ids: Iterable[str]) -> list[Standing]:
+def _with_same_owner(db: Connection, owner: str | None, ids: Iterable[str]) -> list[Standing]:
     """Those of the memories that are in this log, with the same audience."""
     return [memory for id in ids if (memory := ledger.standing(db, id)) and memory.owner == owner]
 
 
-def _stands(memory: Standing) -> bool:
+def _is_current(memory: Standing) -> bool:
     return not (memory.retraction or memory.tombstone or memory.valid_to)
 
 
@@ -294,7 +296,7 @@ def _privacy(owner: str | None) -> Json:
     return {"private": True} if owner else {}
 
 
-def _as_before(db: Connection, id: str) -> Written:
+def _existing_write(db: Connection, id: str) -> Written:
     entry = tables.entry(db, id)
     assert entry is not None
     return Written(id, entry.tip.seq, cite(entry.tip), [], is_new=False)

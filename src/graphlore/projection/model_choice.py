@@ -13,7 +13,7 @@ from graphlore.embed.embedder import Embedder
 from graphlore.embed.models import Models
 from graphlore.errors import ModelUnavailable
 from graphlore.index.journal import Journal
-from graphlore.projection.deadline import Patience
+from graphlore.projection.deadline import Deadline
 from graphlore.projection.projector import Projector
 from graphlore.projection.vectors import VectorProjector
 from graphlore.store.contract import Cursor
@@ -21,7 +21,9 @@ from graphlore.util.files import replace_file
 from graphlore.util.progress import Progress, silent
 from graphlore.util.threads import in_background
 
-_MOMENT = 0.7  # that a server's reader waits for a model which another process has made ready
+_READY_SECONDS = (
+    0.7  # that a server's reader waits for a model which another process has made ready
+)
 _ENDPOINT_SECONDS = 2.0  # that it waits for a batch, which may take until its time-out
 
 
@@ -72,7 +74,7 @@ class ModelChoice:
     def catch_up(
         self,
         cursor: Cursor,
-        patience: Patience,
+        deadline: Deadline,
         progress: Progress = silent,
         *,
         cached_is_free: bool = False,
@@ -82,20 +84,20 @@ class ModelChoice:
         if self.in_use is not wanted:
             wanted.require()
         lag = self.projector(wanted).catch_up(
-            cursor, patience, progress, cached_is_free=cached_is_free
+            cursor, deadline, progress, cached_is_free=cached_is_free
         )
         if not lag and wanted is self.wanted:
             self._switch_to(wanted)
         return lag
 
     def prepare_read(
-        self, cursor: Cursor, patience: Patience, progress: Progress, *, served: bool
+        self, cursor: Cursor, deadline: Deadline, progress: Progress, *, served: bool
     ) -> list[str]:
         """Ready `in_use` for a question. Returns what is lacking."""
-        lacks = self._try_to_change(cursor, patience, progress, served) if self.is_changing else []
+        lacks = self._try_to_change(cursor, deadline, progress, served) if self.is_changing else []
         vectors = self.projector(self.in_use)
         advance = vectors.catch_up if lacks else self.catch_up
-        work = partial(advance, cursor, patience, progress, cached_is_free=not served)
+        work = partial(advance, cursor, deadline, progress, cached_is_free=not served)
         if served and vectors.embedder.is_endpoint:
             try:
                 lag = in_background(work).result(_ENDPOINT_SECONDS)
@@ -114,7 +116,7 @@ class ModelChoice:
             yield
 
     def _try_to_change(
-        self, cursor: Cursor, patience: Patience, progress: Progress, served: bool
+        self, cursor: Cursor, deadline: Deadline, progress: Progress, served: bool
     ) -> list[str]:
         """Says why the old model still answers, if it does."""
         old, wanted = self.in_use, self.wanted
@@ -123,8 +125,8 @@ class ModelChoice:
             why = f"{wanted.name} is not ready yet; `graphlore re-embed` finishes the change"
             try:
                 # A server's follower does the long work, and its reader waits for none of it.
-                if not served or (self.lag(cursor) == 0 and wanted.is_ready(_MOMENT)):
-                    self.catch_up(cursor, patience, progress, cached_is_free=not served)
+                if not served or (self.lag(cursor) == 0 and wanted.is_ready(_READY_SECONDS)):
+                    self.catch_up(cursor, deadline, progress, cached_is_free=not served)
                 elif wanted.warm_up().done():
                     wanted.require()
             except ModelUnavailable as error:

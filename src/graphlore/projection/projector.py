@@ -20,7 +20,7 @@ from graphlore.index.memory import FORKED
 from graphlore.log.chain import SYSTEM_AGENT
 from graphlore.log.event import NO_HASH, Event, Tip
 from graphlore.projection.changes import VERSION, changes_of
-from graphlore.projection.deadline import Patience
+from graphlore.projection.deadline import Deadline
 from graphlore.projection.features import FeatureProjection, FeatureProjections
 from graphlore.store.changes import MEMORY, Changes, Ref
 from graphlore.store.contract import Cursor, Store
@@ -80,12 +80,12 @@ class Projector:
     def time_upsert(self, seq: int, started: float) -> None:
         self._timed.append((seq, started))
 
-    def catch_up(self, target: int, patience: Patience, progress: Progress = silent) -> Cursor:
+    def catch_up(self, target: int, deadline: Deadline, progress: Progress = silent) -> Cursor:
         """Project events up to `target`, or as many as there is patience for."""
         cursor, batches = self._start_towards(target), ReadAhead(self._batch_after)
         while cursor.seq < target:
             progress("Indexing", cursor.seq, target)
-            with patience.turn(self._projecting, target - cursor.seq) as ours:
+            with deadline.holding(self._projecting, target - cursor.seq) as ours:
                 if not ours:
                     break
                 cursor = self._seen or cursor  # another thread may have moved it meanwhile

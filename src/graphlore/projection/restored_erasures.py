@@ -8,7 +8,7 @@ from graphlore.errors import LogError
 from graphlore.index.journal import Journal
 from graphlore.index.memory import Memory
 from graphlore.log.activity import Activity
-from graphlore.log.erasure import Forgotten, bury, unblanked
+from graphlore.log.erasure import Forgotten, erase_events, lines_with_text
 from graphlore.util.files import unless_unwritable
 
 
@@ -21,13 +21,13 @@ def erase_again(journal: Journal, activity: Activity, vector_folder: Path) -> No
         return
     with unless_unwritable(), log.lock.held(600):
         ids, chains = forgotten.ids(), [log]
-        if events := [event for _, _, event in unblanked(log, ids)]:
+        if events := [event for _, _, event in lines_with_text(log, ids)]:
             memories = filter(None, map(Memory.of, events))  # a server may have embedded them
             erase_cached(vector_folder, [t for m in memories for t in m.passage_texts().values()])
-            bury(log, ids)
+            erase_events(log, ids)
             journal.reindex()
         if (folder / "activity").is_dir():
             with suppress(LogError):  # damage there must not keep `verify --repair` from running
-                bury(activity.chain, ids)
+                erase_events(activity.chain, ids)
                 chains.append(activity.chain)
         forgotten.mark_checked(chains)

@@ -9,7 +9,7 @@ from graphlore.embed.embedder import Embedder
 from graphlore.embed.model import Vector
 from graphlore.index.journal import Journal
 from graphlore.index.memory import Memory
-from graphlore.projection.deadline import Patience
+from graphlore.projection.deadline import Deadline
 from graphlore.projection.projector import Projector
 from graphlore.store.contract import Cursor
 from graphlore.util.progress import Progress, silent
@@ -21,9 +21,9 @@ _CHARS_AN_EVENT = 500
 
 
 class VectorProjector:
-    def __init__(self, journal: Journal, graph: Projector, embedder: Embedder) -> None:
+    def __init__(self, journal: Journal, projector: Projector, embedder: Embedder) -> None:
         self._journal = journal
-        self._graph = graph
+        self._projector = projector
         self.embedder = embedder
         self.lock = threading.Lock()
         self._searchable = 0  # as far as the store's index is known to reach
@@ -34,7 +34,7 @@ class VectorProjector:
     def catch_up(
         self,
         cursor: Cursor,
-        patience: Patience,
+        deadline: Deadline,
         progress: Progress = silent,
         *,
         cached_is_free: bool = False,
@@ -42,26 +42,26 @@ class VectorProjector:
         """Embed what the store holds at `cursor`. Returns how many events still lack vectors."""
         target = cursor.seq
         done = target - self.lag(cursor)
-        events = _BULK_EVENTS if patience.is_endless else _BATCH_EVENTS
+        events = _BULK_EVENTS if deadline.is_endless else _BATCH_EVENTS
         batches = ReadAhead(lambda done: self._vectors_after(done, min(target, done + events)))
         while done < target:
             progress("Embedding", done, target)
             started, computed = time.monotonic(), self.embedder.computed
-            with patience.turn(self.lock, target - done) as ours:
+            with deadline.holding(self.lock, target - done) as ours:
                 if not ours:
                     break
-                cursor = self._graph.cursor()
+                cursor = self._projector.cursor()
                 done, target = cursor.seq - self.lag(cursor), min(target, cursor.seq)
                 if done < target:
                     vectors, to = batches.take(done)
-                    if to < target and patience.is_endless:  # else the work might be left over
+                    if to < target and deadline.is_endless:  # else the work might be left over
                         batches.prepare(to)
-                    if self._graph.store.put_vectors(self.embedder.tag, vectors, done, to):
+                    if self._projector.store.put_vectors(self.embedder.tag, vectors, done, to):
                         done = self._searchable = to
             if cached_is_free and self.embedder.computed == computed:
-                patience.extend(time.monotonic() - started)
+                deadline.extend(time.monotonic() - started)
         if self._searchable < done:  # another's commit, perhaps still under way
-            self._graph.store.settle()
+            self._projector.store.settle()
         self._searchable = done
         progress("Embedding", min(done, target), target)
         return max(0, target - done)
@@ -69,8 +69,8 @@ class VectorProjector:
     def drop_if_wrong(self) -> bool:
         """Compare the store's vectors with the cache's. Where they differ either may be damaged,
         so both go, and catching up makes them again."""
-        tag, store = self.embedder.tag, self._graph.store
-        done, target, wrong = 0, self._graph.cursor().embedded.get(tag, 0), []
+        tag, store = self.embedder.tag, self._projector.store
+        done, target, wrong = 0, self._projector.cursor().embedded.get(tag, 0), []
         while done < target:
             texts, done = self._passages_after(done, min(target, done + _BULK_EVENTS))
             held, cached = store.vectors(tag, list(texts)), self.embedder.cached(texts.values())

@@ -16,7 +16,13 @@ from typing import NamedTuple
 
 from graphlore.errors import InvalidInput, LogError
 from graphlore.log.chain import Chain
-from graphlore.log.erasure import ERASES, Forgotten, bury, erasure_lock, project_erasure_lock
+from graphlore.log.erasure import (
+    ERASES,
+    Forgotten,
+    erase_events,
+    erasure_lock,
+    project_erasure_lock,
+)
 from graphlore.log.keys import find_secret, load_secret
 from graphlore.log.project_folders import project_folder
 from graphlore.log.projects import project_name, project_names
@@ -215,7 +221,7 @@ def _forget_again(copy: Path, home: Path, project: str) -> None:
             chain = Chain(saved / name, load_secret(copy), project)
             events = filter(None, map(chain.event_on, tombstones))  # some predate the list
             forgotten.add(id for event in events for id in event.erases)
-            bury(chain, forgotten.ids())
+            erase_events(chain, forgotten.ids())
 
 
 def _restore_keys(copy: Path, home: Path) -> None:

@@ -22,21 +22,21 @@ from graphlore.log.chain import Chain
 from graphlore.log.project_folders import project_folder
 from graphlore.metrics.lag import Position
 from graphlore.projection.changes import KNOWN_TYPES
-from graphlore.projection.deadline import Patience
+from graphlore.projection.deadline import Deadline
 from graphlore.projection.model_choice import ModelChoice
 from graphlore.projection.projector import Projector
 from graphlore.runtime.feature import Catalog
 from graphlore.settings import Settings
 from graphlore.store import OpenStore
 from graphlore.store.contract import Store
-from graphlore.util.database import healing
+from graphlore.util.database import retry_after_damage
 from graphlore.util.progress import Progress, silent
 from graphlore.util.threads import in_background
 
 T = TypeVar("T")
 
-_SERVER_PATIENCE = 0.7  # its follower finishes the work
-_OWN_PATIENCE = 3.0  # for the model, and for a backlog that a write finds
+_SERVER_WAIT_SECONDS = 0.7  # its follower finishes the work
+_OWN_WAIT_SECONDS = 3.0  # for the model, and for a backlog that a write finds
 _ANSWER_SECONDS = 1.85  # a little more than it takes to tell that a store is frozen
 _NAMED = 5  # in one warning
 
@@ -120,7 +120,7 @@ class Project:
             self._wake_follower()
         elif self.writes_wait:
             with suppress(GraphloreError, OSError):  # the next read names it
-                self.catch_up(_OWN_PATIENCE)
+                self.catch_up(_OWN_WAIT_SECONDS)
         return result
 
     def catch_up(
@@ -129,14 +129,14 @@ class Project:
         """Bring the store up to the log. Returns how many events it still lacks in any way."""
 
         def attempt() -> int:
-            patience, target = Patience(seconds), self.journal.refresh().tip.seq
-            cursor = self.projector.catch_up(target, patience, progress)
+            deadline, target = Deadline(seconds), self.journal.refresh().tip.seq
+            cursor = self.projector.catch_up(target, deadline, progress)
             lag = max(0, target - cursor.seq)
             if vectors and self.vectors:
-                lag += self.vectors.catch_up(cursor, patience, progress)
+                lag += self.vectors.catch_up(cursor, deadline, progress)
             return lag
 
-        return healing(attempt)
+        return retry_after_damage(attempt)
 
     def finish_indexing(self, progress: Progress, *, wait_for_vectors: bool) -> list[str]:
         """Catch up to the end of the log. Returns what is still lacking, in plain words."""
@@ -153,21 +153,21 @@ class Project:
     def await_store(self, seq: int) -> None:
         """Wait a moment for the store to hold `seq`, unless it is known to."""
         if self.projector.seq < seq:
-            self.projector.catch_up(seq, Patience(_SERVER_PATIENCE))
+            self.projector.catch_up(seq, Deadline(_SERVER_WAIT_SECONDS))
 
     def prepare_read(self, progress: Progress = silent, *, vectors: bool = True) -> Readiness:
         """Catch up for as long as a reader can wait: a server's a moment, any other to the end."""
         target = self.journal.refresh().tip.seq
         ready = Readiness()
-        patience = Patience(_SERVER_PATIENCE if self.is_served else None)
+        deadline = Deadline(_SERVER_WAIT_SECONDS if self.is_served else None)
         try:
-            cursor = self.projector.catch_up(target, patience, progress)
+            cursor = self.projector.catch_up(target, deadline, progress)
             if cursor.seq < target:
                 ready.lacks.append(f"the latest {target - cursor.seq} events are not indexed yet")
             if vectors and self.vectors:
-                patience = patience if self.is_served else Patience(_OWN_PATIENCE)
+                deadline = deadline if self.is_served else Deadline(_OWN_WAIT_SECONDS)
                 ready.lacks += self.vectors.prepare_read(
-                    cursor, patience, progress, served=self.is_served
+                    cursor, deadline, progress, served=self.is_served
                 )
         except ModelUnavailable as error:
             ready.lacks.append(f"no vector search: {error}")
@@ -203,7 +203,7 @@ class Project:
         with self.journal.reading() as db:
             unknown, malformed = ledger.unknown_types(db), tables.passed_over(db)
             failures = tables.failures(db)
-        found = list(filter(None, [self.journal.damage(), self.journal.hindrance]))
+        found = list(filter(None, [self.journal.damage(), self.journal.lag_reason]))
         if malformed:
             found.append(f"malformed events are passed over: {_some(malformed)}")
         found += [

@@ -21,7 +21,7 @@ from graphlore.runtime.project_names import check_project_name
 from graphlore.runtime.workspace import Workspace
 from graphlore.text.times import zones
 from graphlore.text.times.moments import zone_of
-from graphlore.util.database import healing
+from graphlore.util.database import retry_after_damage
 from graphlore.util.progress import Progress, silent
 from graphlore.util.validation import Name, describe, normalised
 
@@ -153,7 +153,7 @@ class Verb(Generic[A]):
         if call.is_sent:
             return self._send(call, arguments)
         if self.effect == "reads":
-            return healing(lambda: self.run(call, arguments))
+            return retry_after_damage(lambda: self.run(call, arguments))
         return self.run(call, arguments)
 
     def _send(self, call: Call, arguments: A) -> Reply:

@@ -10,7 +10,7 @@ from starlette.responses import JSONResponse, Response
 
 from graphlore.catalog import CATALOG
 from graphlore.errors import Forbidden, GraphloreError, InvalidInput
-from graphlore.metrics.calls import turned_away
+from graphlore.metrics.calls import count_refusal
 from graphlore.projection.provenance import Provenance
 from graphlore.remote.caller import Caller
 from graphlore.remote.protocol import MAX_BODY_BYTES, NAMES_PROJECT, Message
@@ -50,7 +50,7 @@ def _call(workspace: Workspace, caller: Caller, body: bytes) -> Reply:
     try:
         message = _admitted(caller, body)
     except GraphloreError as error:
-        turned_away(error)
+        count_refusal(error)
         raise
     provenance = Provenance(message.id, message.at, id_is_promised=message.at is not None)
     return _SERVED[message.verb].call(

@@ -9,7 +9,7 @@ from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from graphlore.errors import GraphloreError, InvalidInput, LogError, TooManyCalls
-from graphlore.metrics.calls import turned_away
+from graphlore.metrics.calls import count_refusal
 from graphlore.remote import tokens
 from graphlore.remote.caller import Caller
 from graphlore.remote.keyring import Keyring
@@ -42,7 +42,7 @@ class Guard:
                 if int(headers.get("content-length", 0)) > MAX_BODY_BYTES:
                     app = too_large()
             except GraphloreError as error:
-                turned_away(error)
+                count_refusal(error)
                 app = refusal(error)
         await app(scope, receive, send)
 
@@ -80,7 +80,7 @@ def refusal(error: GraphloreError) -> JSONResponse:
 
 def too_large() -> JSONResponse:
     error = InvalidInput(f"the request is over the limit of {MAX_BODY_BYTES >> 20} MiB")
-    turned_away(error)
+    count_refusal(error)
     return JSONResponse(failure(error), 413)
 
 

@@ -39,7 +39,7 @@ _BUSY_SECONDS = 60
 _PRAGMAS = "PRAGMA synchronous=NORMAL; PRAGMA secure_delete=ON; PRAGMA temp_store=MEMORY;"
 
 
-def healing(work: Callable[[], T], attempts: int = 4) -> T:
+def retry_after_damage(work: Callable[[], T], attempts: int = 4) -> T:
     """Run `work` again after it meets a corrupt index, of which there may be several."""
     for _ in range(attempts - 1):
         with suppress(IndexDamaged):

@@ -32,7 +32,7 @@ def test_a_forgotten_canary_is_in_no_file_node_or_relationship(home, model, memo
     ]
     memory.retract(ids[1], f"it names the {CANARY}")
     assert SHORT in texts(memory.recall(f"{CANARY} password"))
-    embedder = Embedder(DEFAULT_EMBEDDER, home / "vectors", patience=120)
+    embedder = Embedder(DEFAULT_EMBEDDER, home / "vectors", wait_seconds=120)
     vector = embedder.question(SHORT).tobytes()[:64]
     traces = [CANARY.encode(), vector, hashlib.sha256(SHORT.encode()).digest()[:16]]
     assert all(disk.files_holding(home, trace) for trace in traces)

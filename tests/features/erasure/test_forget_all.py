@@ -172,7 +172,9 @@ graphlore.open().forget(entity="zqcanary")
         ("graphlore.log.segments:Segments", "overwrite"),
         pytest.param(("graphlore.features.erasure.job:Job", "save"), marks=pytest.mark.slow),
         pytest.param(("graphlore.log.segments:Segments", "append"), marks=pytest.mark.slow),
-        pytest.param(("graphlore.features.erasure.tombstones", "bury"), marks=pytest.mark.slow),
+        pytest.param(
+            ("graphlore.features.erasure.tombstones", "erase_events"), marks=pytest.mark.slow
+        ),
     ],
     ids=lambda after: after[1],
 )

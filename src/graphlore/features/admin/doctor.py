@@ -17,7 +17,7 @@ from graphlore.remote.protocol import Unreachable
 from graphlore.reply import Reply
 from graphlore.runtime.call import Call
 from graphlore.runtime.verb import Arguments, verb
-from graphlore.util.database import healing
+from graphlore.util.database import retry_after_damage
 
 _MENDED = "differed from the log, and was made anew"
 _MINUTE = "%Y-%m-%d %H:%M UTC"
@@ -158,6 +158,6 @@ def doctor(call: Call, arguments: Arguments) -> Reply:
 
 def _outcome(check: Check, call: Call) -> tuple[bool, str | None]:
     try:
-        return True, healing(lambda: check(call))
+        return True, retry_after_damage(lambda: check(call))
     except (GraphloreError, OSError) as error:
         return False, str(error)

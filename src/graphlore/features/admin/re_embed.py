@@ -6,12 +6,12 @@ from pydantic import Field
 
 from graphlore.embed.models import is_off
 from graphlore.errors import InvalidInput, ModelUnavailable
-from graphlore.projection.deadline import Patience
+from graphlore.projection.deadline import Deadline
 from graphlore.projection.vectors import VectorProjector
 from graphlore.reply import Reply
 from graphlore.runtime.call import Call
 from graphlore.runtime.verb import Arguments, verb
-from graphlore.util.database import healing
+from graphlore.util.database import retry_after_damage
 from graphlore.util.validation import Name
 
 
@@ -41,7 +41,7 @@ def re_embed(call: Call, arguments: ReEmbed) -> Reply:
     computed = embedder.computed
     try:
         embedder.warm_up().result()  # however long its download takes
-        healing(partial(_complete, call, choice.projector(embedder)))
+        retry_after_damage(partial(_complete, call, choice.projector(embedder)))
     except ModelUnavailable as error:
         kept = "the project's model is unchanged, and what was embedded is kept"
         raise ModelUnavailable(f"{error}; {kept}") from error
@@ -69,4 +69,4 @@ def re_embed(call: Call, arguments: ReEmbed) -> Reply:
 def _complete(call: Call, vectors: VectorProjector) -> None:
     for _ in range(2):  # the second pass takes what was written during the first
         call.project.catch_up(progress=call.progress, vectors=False)
-        vectors.catch_up(call.project.projector.cursor(), Patience(), call.progress)
+        vectors.catch_up(call.project.projector.cursor(), Deadline(), call.progress)

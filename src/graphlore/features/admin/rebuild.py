@@ -5,7 +5,7 @@ from graphlore.index import lexicon
 from graphlore.reply import Reply
 from graphlore.runtime.call import Call
 from graphlore.runtime.verb import Arguments, verb
-from graphlore.util.database import healing
+from graphlore.util.database import retry_after_damage
 
 
 @verb(
@@ -15,10 +15,10 @@ def rebuild(call: Call, arguments: Arguments) -> Reply:
     """Make the index and the store anew from the log. If it is cut short, any command goes on."""
     project = call.project
     project.journal.require_writable()
-    healing(project.journal.reindex)
+    retry_after_damage(project.journal.reindex)
     if project.vectors:  # each cached vector is checked as it is read
         project.vectors.wanted.discard_cache_if_unsound()
-    healing(project.projector.start_over)
+    retry_after_damage(project.projector.start_over)
     lacks = call.project.finish_indexing(call.progress, wait_for_vectors=True)
     if project.projector.seq < project.journal.refresh().tip.seq and lacks:
         raise StoreUnavailable(lacks[-1])

@@ -22,7 +22,7 @@ from graphlore.runtime.call import Call
 from graphlore.runtime.project import Project
 from graphlore.runtime.verb import Arguments, verb
 from graphlore.text.times.moments import stamp
-from graphlore.util.database import healing
+from graphlore.util.database import retry_after_damage
 from graphlore.util.files import is_unwritable, unless_unwritable
 from graphlore.util.validation import Name
 
@@ -119,7 +119,7 @@ def _repair(call: Call) -> list[str]:
                 return []
             journal.reindex()
     try:
-        healing(project.projector.start_over)
+        retry_after_damage(project.projector.start_over)
     except StoreUnavailable as error:
         return [f"the store is not repaired: {error}; then run `graphlore rebuild`"]
     return []

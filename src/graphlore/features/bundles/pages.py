@@ -88,7 +88,7 @@ def export_page(call: Call, arguments: Page) -> Reply:
     data = {
         "records": list(filter(None, records)),
         "next": tip and tip.seq,
-        "lacks": list(filter(None, [journal.damage(), journal.hindrance])),
+        "lacks": list(filter(None, [journal.damage(), journal.lag_reason])),
     }
     return Reply(data, "")
 

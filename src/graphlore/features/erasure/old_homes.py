@@ -8,7 +8,7 @@ from pathlib import Path
 from graphlore.features.erasure.damaged_lines import blank_damaged
 from graphlore.features.erasure.plan import Plan
 from graphlore.log.chain import Chain
-from graphlore.log.erasure import bury, erasure_lock
+from graphlore.log.erasure import erase_events, erasure_lock
 from graphlore.log.keys import load_secret
 from graphlore.log.project_folders import project_folder
 from graphlore.runtime.backup import SET_ASIDE, UNPACKING
@@ -34,7 +34,7 @@ def erase_in(old: Path, project: str, plan: Plan) -> None:
     for name, ids in (("log", plan.events), ("activity", plan.tool_calls)):
         if (folder / name).is_dir():
             chain = Chain(folder / name, load_secret(old), project)
-            bury(chain, ids)
+            erase_events(chain, ids)
             blank_damaged(chain, plan)
             chain.drop_torn_lines()
 

@@ -8,7 +8,7 @@ from graphlore.features.erasure.log_search import chains_of
 from graphlore.features.erasure.stores import uncache
 from graphlore.index import tables
 from graphlore.index.journal import Writer
-from graphlore.log.erasure import TOMBSTONE, Forgotten, bury
+from graphlore.log.erasure import TOMBSTONE, Forgotten, erase_events
 from graphlore.projection import decisions
 from graphlore.runtime.project import Project
 from graphlore.util.progress import Progress
@@ -20,7 +20,7 @@ def erase_from_chains(project: Project, job: Job, progress: Progress) -> None:
     plan, journal, forgotten = job.plan, project.journal, Forgotten(project.folder)
     was_checked = forgotten.is_checked()
     if (project.folder / "activity").is_dir():
-        bury(project.activity.chain, plan.tool_calls, job.agent)
+        erase_events(project.activity.chain, plan.tool_calls, job.agent)
     for chain in chains_of(project):
         blank_damaged(chain, plan)
     if plan.damaged_lines:  # the index cannot remove the words of an unreadable body

@@ -19,7 +19,7 @@ from graphlore.runtime.call import Call
 from graphlore.runtime.checkouts import checkout_of
 from graphlore.runtime.extension import Proceed
 from graphlore.text.names.entities import entity_key, extract
-from graphlore.util.database import healing
+from graphlore.util.database import retry_after_damage
 from graphlore.util.validation import MAX_LIST_ENTRIES, EntityNames, Name
 
 _MOST_FILES = 8
@@ -129,4 +129,4 @@ def _has_anchors(call: Call) -> bool:
         with call.project.journal.reading() as db:
             return bool(tables.anchored_after(db, "", 1))
 
-    return healing(look)
+    return retry_after_damage(look)

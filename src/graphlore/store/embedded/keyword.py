@@ -31,9 +31,9 @@ def best_by_bm25(db: Connection, terms: Sequence[str], view: View, k: int) -> Sc
     phrases = [f'"{term}"' for term in terms]
     condition, values = visible(view)
     values |= {"match": " OR ".join(phrases), "k": k}
-    if not view.is_narrow and (hopeful := _hopeful(db, phrases, _SCORED * k)):
+    if not view.is_narrow and (candidates := _candidates(db, phrases, _SCORED * k)):
         query = _BEST.format(using="", among=_AMONG_NODES, visible=condition)
-        found = dict(db.execute(query, values | {"nodes": to_json(hopeful)}).fetchall())
+        found = dict(db.execute(query, values | {"nodes": to_json(candidates)}).fetchall())
         if len(found) == k:
             return found
     using = "INDEXED BY notes" if view.notes_only else ""
@@ -42,7 +42,7 @@ def best_by_bm25(db: Connection, terms: Sequence[str], view: View, k: int) -> Sc
     )
 
 
-def _hopeful(db: Connection, phrases: list[str], count: int) -> list[int] | None:
+def _candidates(db: Connection, phrases: list[str], count: int) -> list[int] | None:
     """The nodes whose terms are rarest together, with all that tie. None if that spares little."""
     total, listed = db.execute(_POSTINGS, (to_json(phrases),)).fetchone()
     postings = [np.fromstring(text or "", np.int64, sep=",") for text in json.loads(listed)]
@@ -51,5 +51,5 @@ def _hopeful(db: Connection, phrases: list[str], count: int) -> list[int] | None
         return None
     sizes = np.array([len(each) for each in postings])
     rarity = np.bincount(places, np.repeat(np.log1p(total / (sizes + 1)), sizes))
-    hopeful: list[int] = nodes[rarity >= np.partition(rarity, -count)[-count]].tolist()
-    return hopeful if 2 * len(hopeful) <= len(nodes) else None
+    candidates: list[int] = nodes[rarity >= np.partition(rarity, -count)[-count]].tolist()
+    return candidates if 2 * len(candidates) <= len(nodes) else None

@@ -126,7 +126,7 @@ class EmbeddedStore:
     def nearest(self, probe: Probe, view: View, k: int) -> Scores:
         matrix = self._matrices.setdefault(probe.model, Matrix(probe.model))
         condition, values = visible(view)
-        survivors = f"""
+        visible_ones = f"""
             SELECT n, p.id FROM json_each($nodes) CROSS JOIN standing s ON s.n = value
             JOIN passages p USING (n) WHERE {condition} ORDER BY key LIMIT {k:d}"""
         with self._database.reading() as db:
@@ -136,7 +136,7 @@ class EmbeddedStore:
                 top = np.argpartition(-scores, min(width, len(scores)) - 1)[:width]
                 top = top[np.argsort(-scores[top], kind="stable")]
                 score_of = dict(zip(nodes[top].tolist(), scores[top].tolist(), strict=True))
-                rows = db.execute(survivors, values | {"nodes": to_json(list(score_of))})
+                rows = db.execute(visible_ones, values | {"nodes": to_json(list(score_of))})
                 return {id: score_of[n] for n, id in rows}
 
             for width in (2 * k, 30 * k):

@@ -21,7 +21,7 @@ from graphlore.util.threads import in_background
 
 T = TypeVar("T")
 
-_SUSPICION_SECONDS = 0.4  # after which a call asks whether the server is still there
+_PING_AFTER_SECONDS = 0.4  # after which a call asks whether the server is still there
 _BULK_SILENCE_SECONDS = 15  # heavy writes can stall a small server, and nobody waits for an answer
 # Wrong passwords lock an account for five seconds, and for everyone who shares it.
 _LOGIN_PAUSE_SECONDS = 10
@@ -41,12 +41,12 @@ class QueryFailed(StoreUnavailable):
         return code.endswith(_BAD_VALUES) or "too large to index" in str(self)
 
 
-def _may_pass(error: BaseException) -> bool:
+def _is_transient(error: BaseException) -> bool:
     return isinstance(error, DriverError | Neo4jError) and error.is_retryable()
 
 
 _retrying = Retrying(
-    retry=retry_if_exception(_may_pass),
+    retry=retry_if_exception(_is_transient),
     stop=stop_after_attempt(4),
     wait=wait_random_exponential(multiplier=0.02, max=0.2),
     before_sleep=lambda _: metrics.retry(),
@@ -62,7 +62,7 @@ class Connection:
         self._silence_seconds = settings.neo4j_timeout
         self._where = f"Neo4j at {settings.neo4j_uri}"
         self._lock = threading.Lock()
-        self._pulse: Future[Any] | None = None
+        self._ping: Future[Any] | None = None
         self._unanswered: Future[Any] | None = None
         self._refused_login: tuple[float, str] | None = None  # until when it stands, and why
         self._recovered_at = 0.0
@@ -97,13 +97,13 @@ class Connection:
         if bulk:
             seconds = max(seconds, _BULK_SILENCE_SECONDS)
             if self.is_recovering:  # it is not over while a backlog is being written
-                self._note_absence()
+                self._note_outage()
         future = in_background(lambda: _retrying(lambda: self._attempt(work, session)))
         self._await(future, seconds)
         try:
             return future.result()
         except (DriverError, Neo4jError, OSError) as error:
-            if isinstance(error, Neo4jError) and not _may_pass(error) and not _is_login(error):
+            if isinstance(error, Neo4jError) and not _is_transient(error) and not _is_login(error):
                 raise QueryFailed(f"{self._where} says: {error.message}") from error
             complaint = f"{self._where} {explain(error)}"
             if isinstance(error, Neo4jError) and (error.code or "").endswith(_BAD_LOGINS):
@@ -127,20 +127,20 @@ class Connection:
         return time.monotonic() < self._recovered_at
 
     def close(self) -> None:
-        wait([in_background(self._driver.close)], _SUSPICION_SECONDS)
+        wait([in_background(self._driver.close)], _PING_AFTER_SECONDS)
 
     def _await(self, work: Future[Any], seconds: float) -> None:
         """Give up once the server has been silent for `seconds`."""
         deadline = time.monotonic() + seconds
-        while not wait([work], min(_SUSPICION_SECONDS, deadline - time.monotonic())).done:
-            pulse = self._take_pulse()
-            wait([work, pulse], deadline - time.monotonic(), "FIRST_COMPLETED")
+        while not wait([work], min(_PING_AFTER_SECONDS, deadline - time.monotonic())).done:
+            ping = self._start_ping()
+            wait([work, ping], deadline - time.monotonic(), "FIRST_COMPLETED")
             # A refusal is a sign of life too, unlike a connection that failed.
-            if pulse.done() and isinstance(pulse.exception(), Neo4jError | None):
+            if ping.done() and isinstance(ping.exception(), Neo4jError | None):
                 deadline = time.monotonic() + seconds
             elif time.monotonic() >= deadline and not work.done():
-                self._unanswered = pulse
-                self._note_absence()
+                self._unanswered = ping
+                self._note_outage()
                 raise StoreUnavailable(f"{self._where} does not answer")
 
     def _attempt(self, work: Callable[[neo4j.Session], T], options: dict[str, Any]) -> T:
@@ -148,17 +148,17 @@ class Connection:
             with self.bookmarks.session(database=self._database, **options) as session:
                 return work(session)
         except (ServiceUnavailable, SessionExpired):
-            self._note_absence()
+            self._note_outage()
             raise
 
-    def _note_absence(self) -> None:
+    def _note_outage(self) -> None:
         self._recovered_at = time.monotonic() + _RECOVERY_SECONDS
 
-    def _take_pulse(self) -> Future[Any]:
+    def _start_ping(self) -> Future[Any]:
         with self._lock:
-            if self._pulse is None or self._pulse.done():
-                self._pulse = in_background(self._driver.verify_connectivity)
-            return self._pulse
+            if self._ping is None or self._ping.done():
+                self._ping = in_background(self._driver.verify_connectivity)
+            return self._ping
 
 
 def _first_row(result: neo4j.Result) -> list[Any]:

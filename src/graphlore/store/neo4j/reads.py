@@ -45,7 +45,7 @@ def nearest_in_whole_index(model: str, view: View) -> str:
     return f"""CYPHER 25
         MATCH (p:Passage)
         SEARCH p IN (VECTOR INDEX {vector_index(model)} FOR $vector LIMIT $width) SCORE AS score
-        {_survivors(f"p.scope = $scope AND {visible(view)}")}"""
+        {_visible_ones(f"p.scope = $scope AND {visible(view)}")}"""
 
 
 def nearest_filtered_in_index(model: str, view: View) -> str:
@@ -55,14 +55,14 @@ def nearest_filtered_in_index(model: str, view: View) -> str:
             VECTOR INDEX {vector_index(model)} FOR $vector
             WHERE p.scope = $scope AND {tests} LIMIT $width
         ) SCORE AS score
-        {_survivors(visible(view) if needs_timeline(view) else "true")}"""
+        {_visible_ones(visible(view) if needs_timeline(view) else "true")}"""
 
 
 def nearest_filtered_after(model: str, view: View) -> str:
     return f"""
         CALL db.index.vector.queryNodes('{vector_index(model)}', $width, $vector)
         YIELD node AS p, score
-        {_survivors(f"p.scope = $scope AND {visible(view)}")}"""
+        {_visible_ones(f"p.scope = $scope AND {visible(view)}")}"""
 
 
 def nearest_by_scan(model: str, view: View) -> str:
@@ -74,7 +74,7 @@ def nearest_by_scan(model: str, view: View) -> str:
         RETURN collect([p.id, score])"""
 
 
-def _survivors(test: str) -> str:
+def _visible_ones(test: str) -> str:
     return f"RETURN collect(CASE WHEN {test} THEN [p.id, score] END)[..$k], count(*)"
 
 

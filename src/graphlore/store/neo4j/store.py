@@ -152,21 +152,21 @@ class Neo4jStore:
             lucene += " +tier:note^0"
         if view.since and view.until - view.since < _NARROW:  # else most hits pass the filter
             lucene += f" +day:[{day(view.since)} TO {day(view.until)}]^0"
-        ids, scores = self._searching(
+        ids, scores = self._with_index(
             lambda: self._row(reads.keyword(view), view, lucene=lucene, k=k),
             self._ensure_schema,
         )
         return dict(zip(ids, scores, strict=True))
 
     def nearest(self, probe: Probe, view: View, k: int) -> Scores:
-        (pairs,) = self._searching(
+        (pairs,) = self._with_index(
             lambda: [self._nearest(probe, view, k)],
             lambda: schema.ensure_vector_index(self.connection, probe.model, len(probe.vector)),
         )
         return {id: 2 * score - 1 for id, score in pairs}  # Neo4j gives (1 + cosine) / 2
 
     def mentions(self, entities: Sequence[str], view: View, k: int) -> dict[str, list[str]]:
-        (pairs,) = self._searching(
+        (pairs,) = self._with_index(
             lambda: self._row(reads.mentions(view), view, entities=list(entities), k=k),
             self._ensure_schema,
         )
@@ -229,7 +229,7 @@ class Neo4jStore:
         yield reads.nearest_filtered_in_index, width
         yield reads.nearest_filtered_in_index, _WIDENINGS[-1] * k
 
-    def _searching(
+    def _with_index(
         self, search: Callable[[], list[Any]], make_index: Callable[[], None]
     ) -> list[Any]:
         try:

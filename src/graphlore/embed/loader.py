@@ -12,17 +12,17 @@ from graphlore.util.threads import in_background
 
 T = TypeVar("T")
 
-_RETRY_PATIENCE = 0.5
+_RETRY_WAIT_SECONDS = 0.5
 
 
-class Loading(Generic[T]):
+class ModelLoader(Generic[T]):
     def __init__(
-        self, name: str, load: Callable[[], T], patience: float, retry_seconds: float = 60
+        self, name: str, load: Callable[[], T], wait_seconds: float, retry_seconds: float = 60
     ) -> None:
         """A caller waits for the model until `patience` seconds after its loading began."""
         self._name = name
         self._load = load
-        self._patience = patience
+        self._wait_seconds = wait_seconds
         self._retry_seconds = retry_seconds
         self._lock = threading.Lock()
         self._model: Future[T] | None = None
@@ -40,8 +40,8 @@ class Loading(Generic[T]):
                 self._model, self._began = in_background(self._attempt), now
             return self._model
 
-    def is_ready(self, patience: float | None = None) -> bool:
-        model = self._awaited(patience)
+    def is_ready(self, wait_seconds: float | None = None) -> bool:
+        model = self._awaited(wait_seconds)
         return model.done() and not model.exception()
 
     def model(self) -> T:
@@ -64,11 +64,11 @@ class Loading(Generic[T]):
             self._model = failed
             raise fault from error
 
-    def _awaited(self, patience: float | None = None) -> Future[T]:
+    def _awaited(self, wait_seconds: float | None = None) -> Future[T]:
         model = self.start()
-        if patience is None:
-            patience = _RETRY_PATIENCE if self._fault else self._patience
-        wait([model], max(0, self._began + patience - time.monotonic()))
+        if wait_seconds is None:
+            wait_seconds = _RETRY_WAIT_SECONDS if self._fault else self._wait_seconds
+        wait([model], max(0, self._began + wait_seconds - time.monotonic()))
         return model
 
     def _attempt(self) -> T:
