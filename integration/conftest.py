@@ -8,7 +8,7 @@ from integration.slow_proxy import SlowProxy
 
 @pytest.fixture
 def impatient(neo4j, monkeypatch):
-    """A silent Neo4j is given up on as soon as it is outside the tests."""
+    """Use the product's default time-out for a silent Neo4j, not the tests' longer one."""
     monkeypatch.delenv("GRAPHLORE_NEO4J_TIMEOUT")
 
 

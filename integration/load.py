@@ -43,7 +43,7 @@ class Agent:
         return word
 
     def ask(self, word):
-        """An answer has the memory, or says what it lacks. Returns that."""
+        """Assert that an answer has the memory or says what it lacks, and return that."""
         answer = self.call("recall", query=word)
         found = self.acknowledged[word] in [hit["id"] for hit in answer["hits"]]
         assert found or answer["degraded"], f"{word} is missing, and nothing says so"
@@ -55,7 +55,7 @@ class Agent:
 
     @contextmanager
     def working(self):
-        """Keeps at work meanwhile, so that a fault strikes with calls under way."""
+        """Keep writing and asking during the block, so that a fault strikes with calls under way."""
         begun, done = threading.Event(), threading.Event()
 
         def keep_on():

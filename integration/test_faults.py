@@ -86,7 +86,7 @@ def test_a_store_that_is_frozen_and_then_slow_is_not_waited_for(proxy, agent):
     assert agent.call("retract", id=link["id"])["seq"]
     assert agent.call("forget", id=link["id"])["degraded"]
 
-    proxy.delay = 1  # it shows a pulse, and an answer takes several round trips
+    proxy.delay = 1  # it answers pings, and a query takes several round trips
     proxy.flowing.set()
 
     def is_left_out(tool, **arguments):

@@ -30,7 +30,7 @@ class VectorCache:
         return found
 
     def put(self, vectors: Mapping[str, Vector]) -> None:
-        """A sound vector that is there already stays."""
+        """Store vectors. An intact one that is there already is kept."""
         kept = self.get(vectors)
         rows = [
             (_digest(text), _packed(each)) for text, each in vectors.items() if text not in kept
@@ -68,7 +68,10 @@ def _packed(vector: Vector) -> bytes:
 
 
 def _unpacked(blob: object) -> Vector | None:
-    """None if it is damaged. Earlier releases kept no checksum, but a vector's length is 1."""
+    """The stored vector, or None if it is damaged.
+
+    Earlier releases kept no checksum; their vectors are checked for a length of 1.
+    """
     if not isinstance(blob, bytes):
         return None
     if len(blob) % 4 == 0:

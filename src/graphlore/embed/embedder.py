@@ -48,12 +48,12 @@ class Embedder:
         self._loader.model()
 
     def question(self, text: str) -> Vector:
-        """Not cached: a question must leave no trace."""
+        """Embed a question. It is not cached, since a question must leave no trace."""
         with self._loader.using() as model:
             return model.embed_question(text)
 
     def new_passage(self, text: str) -> Vector:
-        """Worked out once, for the store and for the search for similar memories alike."""
+        """Embed a new passage once, for both the store and the search for similar memories."""
         with self._lock_for(text):
             return self._recent(text)
 
@@ -74,7 +74,7 @@ class Embedder:
         return self._cache.discard_if_unsound()
 
     def uncached(self, texts: Sequence[str]) -> list[Vector]:
-        """For parts of a passage, which `forget` would not find in the cache."""
+        """Embed without caching, for parts of a passage, which `forget` would not find."""
         return self._embed(texts)
 
     def uncache(self, texts: Sequence[str]) -> None:
@@ -97,7 +97,10 @@ class Embedder:
         return model
 
     def _recognise(self, sample: Vector) -> None:
-        """A hub or an endpoint can put other weights behind a name, which no tag can show."""
+        """Raise if the model's vector for a sample has changed.
+
+        A hub or an endpoint can put other weights behind the same name.
+        """
         self._cache.put({_SAMPLE: sample})  # keeps the first that it was given
         first = self._cache.get([_SAMPLE]).get(_SAMPLE, sample)
         if len(first) != len(sample) or first @ sample < _SAME_MODEL:

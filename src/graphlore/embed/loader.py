@@ -1,4 +1,4 @@
-"""Loading a model once and in the background, and again after it has failed."""
+"""Loads a model once, in the background, and again some time after it has failed."""
 
 import threading
 import time
@@ -19,7 +19,7 @@ class ModelLoader(Generic[T]):
     def __init__(
         self, name: str, load: Callable[[], T], wait_seconds: float, retry_seconds: float = 60
     ) -> None:
-        """A caller waits for the model until `patience` seconds after its loading began."""
+        """A caller waits for the model until `wait_seconds` after its loading began."""
         self._name = name
         self._load = load
         self._wait_seconds = wait_seconds
@@ -54,7 +54,8 @@ class ModelLoader(Generic[T]):
 
     @contextmanager
     def using(self) -> Iterator[T]:
-        """A model that fails is set aside for a while, so that no other caller waits on it."""
+        """Yield the model. If it fails, it counts as unavailable for a while, so nobody waits on
+        it."""
         model = self.model()
         try:
             yield model

@@ -1,4 +1,4 @@
-"""Reading a model's name: what runs it, and the tag that keeps its vectors apart."""
+"""Parses a model's name into its provider, and the tag that keeps its vectors apart."""
 
 import hashlib
 import re
@@ -66,7 +66,7 @@ def folder_of(model: str) -> Path | None:
 
 
 def require_folder(model: str) -> str:
-    """A mistyped path must not be looked up on the hub."""
+    """Raise if the name is a path with no folder, which must not be looked up on the hub."""
     folder = folder_of(model)
     if folder and not folder.is_dir():
         raise ModelUnavailable(f"there is no folder {folder}")
@@ -78,7 +78,7 @@ def _is_export(folder: Path) -> bool:
 
 
 def _contents(folder: Path) -> list[str]:
-    """Sizes and dates stand for the weights, which would take seconds to hash at every start."""
+    """The size and date of each file. Hashing the weights would take seconds at every start."""
     try:
         files = [*folder.glob("[!.]*"), *folder.glob("[!.]*/[!.]*")]
         stats = {file: file.stat() for file in files if file.is_file()}

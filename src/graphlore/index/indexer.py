@@ -1,4 +1,4 @@
-"""Taking a chain's events into the index, and reading them back by their entries."""
+"""Adds a chain's events to the index, and reads them back from the log by their entries."""
 
 import logging
 import sqlite3
@@ -19,7 +19,7 @@ logger = logging.getLogger(__name__)
 
 
 class Reducer(Protocol):
-    """A feature's part of the index. It must keep no text that `forget` would have to reach."""
+    """Keeps a feature's tables in the index. They must hold no text that `forget` should erase."""
 
     schema: str
 
@@ -43,7 +43,7 @@ class Indexer:
         self._reducers = reducers
 
     def take_lines(self, db: sqlite3.Connection, until: Position) -> tables.Progress:
-        """From where `db` has got to."""
+        """Index the lines from where `db` has got to, up to `until`."""
         progress = tables.progress(db)
         for position, line in self._chain.segments.lines(progress.end):
             if position >= until:
@@ -72,13 +72,16 @@ class Indexer:
         return progress
 
     def take_event(self, db: sqlite3.Connection, event: Event, position: Position) -> None:
-        """For an event that is being written. If it cannot be taken in, this raises."""
+        """Index an event that is being written. It raises what `_take` returns."""
         if failure := self._take(db, event, position):
             raise failure
 
     def _take(self, db: sqlite3.Connection, event: Event, position: Position) -> Exception | None:
-        """Returns why nothing was taken in: the event is malformed, or its own reducer failed.
-        Any other reducer that fails just goes without it."""
+        """Index an event, or return the error that prevented it.
+
+        Only a malformed event or a failure of its own reducer does. Any other reducer that fails is
+        logged and skipped.
+        """
         failed: list[Reducer] = []
         event = tables.dates(db).applied(event)
         while failure := self._attempt(db, event, position, failed):
@@ -97,7 +100,7 @@ class Indexer:
     def _attempt(
         self, db: sqlite3.Connection, event: Event, position: Position, left_out: list[Reducer]
     ) -> tuple[Reducer | None, Exception] | None:
-        """Take in all of the event, or else none of it and say who failed."""
+        """Index the event in one savepoint. On an error, roll back and say who failed."""
         reducers = [each for each in self._reducers if each not in left_out]
         reducer = failure = None
         db.execute("SAVEPOINT event")
@@ -127,6 +130,7 @@ class Indexer:
         return self.checked(entry, self._chain.segments.line_at(entry.position))
 
     def checked(self, entry: tables.Entry, line: bytes) -> Event | None:
+        """The event on `line`, if it is genuine and is the one that `entry` describes."""
         event = self._chain.event_on(line)
         if event is None or event.hash != entry.tip.hash or entry.is_unusable:
             return None

@@ -1,4 +1,4 @@
-"""A chain together with its local index, from which every decision is made."""
+"""A chain together with its local SQLite index, which writes consult under the log's lock."""
 
 import logging
 import sqlite3
@@ -100,7 +100,7 @@ class Journal:
             yield db
 
     def present(self) -> datetime:
-        """The time. No event counts as later, since those from a wrong clock are redated."""
+        """The current time, or the last event's if that is slightly later."""
         with self.reading() as db:
             latest = index.progress(db).latest
         if latest > datetime.now(UTC) + CLOCK_SLACK:
@@ -108,7 +108,7 @@ class Journal:
         return max(datetime.now(UTC), latest)
 
     def event(self, id: str, db: sqlite3.Connection | None = None) -> Event | None:
-        """Read from the log and checked now, not as it was when indexed."""
+        """Read an event from the log by its id, and check its MAC again."""
         with nullcontext(db) if db else self.reading() as db:
             entry = index.entry(db, id)
         return self.indexer.read(entry) if entry else None
@@ -125,11 +125,12 @@ class Journal:
         return list(filter(None, events)), entries[-1].tip if entries else None
 
     def holds(self, tip: Tip) -> bool:
+        """Whether the log has an event with this number and hash."""
         with self.reading() as db:
             return tip.seq == 0 or index.hash_at(db, tip.seq) == tip.hash
 
     def damage(self) -> str | None:
-        """The first damage that was met in indexing. `verify` looks at everything afresh."""
+        """A warning about the first damage met while indexing. `verify` checks the whole log."""
         with self.reading() as db:
             fault, tip = index.first_fault(db), index.progress(db).tip
         if fault is None and (recorded := self.chain.recorded_tip()) and recorded.seq > tip.seq:
@@ -166,21 +167,23 @@ class Journal:
             raise CannotWrite(self._database.why_unwritable() or "there is room now; try again")
 
     def can_leave_memory(self) -> bool:
-        """Whether its index is a copy in memory, and the file could now be used again."""
+        """Whether the index is a copy in memory, although its file could now be used again."""
         return self._database.is_in_memory and self._database.why_unwritable() is None
 
     def close(self) -> None:
         self._database.close()
 
     def _locked(self, seconds: float = 60) -> AbstractContextManager[None]:
-        """For indexing. An index in memory is shared with no other process."""
+        """The lock to hold while indexing. An index in memory need not keep other processes out."""
         lock = self.chain.lock
         return lock.held_to_read(seconds) if self._database.is_in_memory else lock.held(seconds)
 
     @contextmanager
     def _replayed(self) -> Iterator[tuple[sqlite3.Connection, Callable[[], None]]]:
-        """An index of the whole log under its lock, and a function that lets go of the lock early.
-        Writers wait only for the last events, unless they changed earlier ones meanwhile."""
+        """Yield a new index of the whole log, under the lock, and a function that unlocks early.
+
+        Writers wait only for the last events, unless they changed earlier ones meanwhile.
+        """
 
         def replay(until: Position) -> sqlite3.Connection:
             db = opened.enter_context(closing(scratch(self._schema)))
@@ -254,7 +257,7 @@ class Journal:
         return durable[0]
 
     def _ready_chain(self) -> Position:
-        """Returns where its whole lines end."""
+        """Repair a torn tail or start a new chain, and return where the whole lines end."""
         if self._database.is_in_memory:
             return self.chain.settle()[1]
         self.chain.repair_tail()
@@ -306,6 +309,7 @@ class Journal:
         return self._catch_up(review_dates=False)
 
     def _still_fits(self, progress: index.Progress) -> bool:
+        """Whether the last indexed event is still where the index says it is."""
         if progress.tip.seq == 0:
             return progress.end == START
         line = self.chain.segments.line_at(progress.tip_position)
@@ -326,7 +330,7 @@ class Journal:
             self._database.scrub()
 
     def _note_loss(self, seq: int) -> None:
-        """An event that was whole when indexed is not now, unless it has just been forgotten."""
+        """Record damage to an event that was whole when indexed, unless it was just forgotten."""
         with self._locked(), self._database.writing() as db:
             for entry in index.entries_after(db, seq - 1, 1, 1):
                 if _is_lost(entry, self.indexer.read(entry)) and index.first_fault(db) is None:

@@ -1,4 +1,4 @@
-"""What the log has decided about each memory, in the journal's index."""
+"""The index's table of memories: their versions, retractions, owners and digests, but no text."""
 
 import hashlib
 import json
@@ -31,6 +31,8 @@ _VERSION = "key = ? AND retraction IS NULL AND ifnull(valid_to >= valid_from, tr
 
 
 class Standing(NamedTuple):
+    """A memory's state: when it holds, and whether it was superseded, retracted or forgotten."""
+
     id: str
     seq: int
     valid_from: str
@@ -132,10 +134,11 @@ class Ledger:
         )
 
     def erase(self, db: Connection, event: Event) -> None:
-        """`apply` has done it, on meeting the tombstone."""
+        """Nothing to do: `apply` has cleared the row on meeting the tombstone."""
 
 
 def standing(db: Connection, id: str) -> Standing | None:
+    """The state of the memory with this id."""
     return _one(db, "id = ?", id)
 
 
@@ -155,12 +158,13 @@ def _among(db: Connection, column: str, values: Sequence[str | int]) -> list[Sta
 
 
 def standing_for(db: Connection, id: str, agent: str) -> Standing | None:
-    """To an agent, another's private memory does not exist."""
+    """The state of a memory, or None if it is private to another agent."""
     memory = standing(db, id)
     return memory if memory and memory.is_open_to(agent) else None
 
 
 def with_content(db: Connection, content: str) -> Standing | None:
+    """The latest memory with this content digest."""
     return _one(db, "content = ? ORDER BY seq DESC", content)
 
 
@@ -169,14 +173,14 @@ def forgotten_with_ref(db: Connection, ref: str) -> Standing | None:
 
 
 def with_ref(db: Connection, ref: str) -> list[str]:
-    """It reads the whole table."""
+    """The ids of the memories with this ref's digest. It scans the whole table."""
     return [id for (id,) in db.execute("SELECT id FROM memories WHERE ref = ?", (ref,))]
 
 
 def recorded_before(
     db: Connection, seq: int, kind: str | None, agent: str, limit: int
 ) -> list[Standing]:
-    """Those that an agent may see, newest first."""
+    """The memories before event `seq` that the agent may see, newest first."""
     rows = db.execute(
         f"""{_STANDING} WHERE seq < ? AND kind = ifnull(?, kind) AND ifnull(owner = ?, true)
         ORDER BY seq DESC LIMIT ?""",
@@ -219,6 +223,7 @@ def refs_in_session(db: Connection, session: str) -> dict[str, str]:
 
 
 def latest(db: Connection, until_seq: int) -> Standing | None:
+    """The last memory up to this event that still has its text."""
     return _one(db, "seq <= ? AND kind IS NOT NULL ORDER BY seq DESC", until_seq)
 
 
@@ -240,7 +245,7 @@ def has_kind(db: Connection, kind: str, agent: str) -> bool:
 
 
 def kinds(db: Connection, agent: str) -> list[str]:
-    """Those of the memories that an agent may see: up to thirty, in alphabetical order."""
+    """Up to thirty kinds of memory that the agent may see, in alphabetical order."""
     query = "SELECT min(kind) FROM memories WHERE kind > ? AND ifnull(owner = ?, true)"
     found = [""]
     while len(found) <= 30 and (kind := db.execute(query, (found[-1], agent)).fetchone()[0]):
@@ -255,7 +260,10 @@ def id_starting_with(db: Connection, start: str, agent: str) -> str | None:
 
 
 def version_before(db: Connection, key: str, at: str) -> Standing | None:
-    """Of two versions with one time, the one that still stands or else the later arrival."""
+    """The version of a key that began last at or before `at`.
+
+    Of two with the same time, it prefers one that has not ended, then the later arrival.
+    """
     order = "ORDER BY valid_from DESC, valid_to IS NULL DESC, seq DESC"
     return _one(db, f"{_VERSION} AND valid_from <= ? {order}", key, at)
 
@@ -378,7 +386,7 @@ def first_valid_from(db: Connection, id: str) -> str:
 
 
 def add_parts(db: Connection, memory: str, events: Sequence[str]) -> None:
-    """For earlier events that it quotes, which could not yet link to it."""
+    """Mark earlier events that a memory quotes, so that they are forgotten with it."""
     db.executemany("INSERT OR IGNORE INTO parts VALUES (?, ?)", [(memory, id) for id in events])
 
 
@@ -425,6 +433,7 @@ def forks(db: Connection) -> list[str]:
 
 
 def latest_fork(db: Connection) -> str | None:
+    """The Neo4j scope that this log last moved to, if it ever moved."""
     row = db.execute("SELECT scope FROM forks ORDER BY seq DESC").fetchone()
     return row[0] if row else None
 

@@ -60,10 +60,12 @@ def passages_with(db: Connection, terms: Iterable[str], agent: str | None = None
 def memories_with(
     db: Connection, entities: Iterable[str], agent: str | None = None
 ) -> dict[str, int]:
+    """How many memories mention each entity, leaving out the entities that none does."""
     return _look_up(db, entities, " ", agent)
 
 
 def speakers_among(db: Connection, entities: Iterable[str], agent: str | None = None) -> list[str]:
+    """Those of the entities that are the speaker of some memory."""
     return list(_look_up(db, entities, "\t", agent))
 
 

@@ -26,7 +26,7 @@ _STATUS = re.compile(r" \(status: [\W\d_]*+([^\W\d_][^\[(:.,;)]{0,40})")
 
 
 class Piece(NamedTuple):
-    """A passage. The first has its memory's id, so an id always leads to one."""
+    """One passage of a memory. The first has the memory's own id."""
 
     id: str
     text: str
@@ -66,7 +66,7 @@ class Memory:
 
     @property
     def record_status(self) -> str | None:
-        """How a decision record's status begins, unless it is simply accepted."""
+        """The first words of a decision record's status, unless it is simply accepted."""
         if self.body.get("found_in", {}).get("format") != "decision-record":
             return None
         found = _STATUS.search(self.text.partition("\n")[0])
@@ -74,7 +74,7 @@ class Memory:
 
     @property
     def is_note(self) -> bool:
-        """Written down on purpose, and not one of the thousands that arrive in bulk."""
+        """Whether someone wrote it down on purpose, unlike the many turns and commits."""
         return self.kind != "commit" and not is_turn(
             self.kind, self.body.get("session"), self.body.get("speaker")
         )
@@ -97,7 +97,7 @@ class Memory:
 
     @cached_property
     def entities(self) -> dict[str, Entity]:
-        """By id. What the caller named outranks what the text suggests."""
+        """The entities that it mentions, by id. The caller's names win over the text's."""
         text = self.text if self.event.type == RECORDED else ""
         about, speaker = tuple(self.body.get("about", ())), self.body.get("speaker")
         found = (_recent_entities if len(text) < _RECENT_CHARS else _entities)(text, about, speaker)
@@ -135,7 +135,7 @@ def is_turn(kind: str, session: str | None, speaker: str | None) -> bool:
 
 
 def entity_id(key: str) -> str:
-    """The key itself, unless normalising has made it too long for an index."""
+    """An entity's key, shortened with a hash if it is too long for an index."""
     if len(key) <= MAX_NAME_CHARS:
         return key
     return f"{key[:100]}…{hashlib.sha256(key.encode()).hexdigest()[:16]}"

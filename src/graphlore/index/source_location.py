@@ -1,4 +1,4 @@
-"""Where an imported memory was found. The body keeps the place; `links` keep digests of it."""
+"""Where an imported memory was found. Its body keeps the place, and its links digests of it."""
 
 from typing import Annotated, Any
 

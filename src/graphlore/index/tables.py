@@ -40,6 +40,8 @@ NOTHING = Progress(START, START, Tip(0, NO_HASH), datetime.min.replace(tzinfo=UT
 
 
 class Entry(NamedTuple):
+    """Where an event is in the log, and how much of it can be used."""
+
     tip: Tip
     position: Position
     erased: bool
@@ -61,7 +63,7 @@ def set_progress(db: Connection, to: Progress) -> None:
 
 
 def dates(db: Connection) -> Dates:
-    """Those with which the events were taken in."""
+    """The date corrections with which the events were indexed."""
     row = db.execute("SELECT packed FROM dates").fetchone()
     return Dates.unpacked(row[0]) if row else Dates()
 
@@ -81,7 +83,7 @@ def add(db: Connection, event: Event, position: Position) -> None:
 
 
 def pass_over(db: Connection, event: Event, position: Position) -> None:
-    """Its body, if `add` has taken the rest. Else all of it but its place in the chain."""
+    """Mark an event as unusable: its body if `add` took its header, and else all of it."""
     db.execute(
         "INSERT INTO events VALUES (?, ?, ?, ?, 0, NULL, NULL, 0, 1)"
         " ON CONFLICT (seq) DO UPDATE SET body_is_unusable = 1",
@@ -92,7 +94,7 @@ def pass_over(db: Connection, event: Event, position: Position) -> None:
 
 
 def passed_over(db: Connection) -> list[int]:
-    """Genuine events that could not be taken in, and have not been forgotten since."""
+    """The genuine events that could not be indexed, and have not been forgotten since."""
     query = "SELECT seq FROM passed_over CROSS JOIN events USING (seq) WHERE NOT erased"
     return [seq for (seq,) in db.execute(query)]
 
@@ -153,7 +155,7 @@ def add_fault(db: Connection, seq: int, gap: Gap | None = None) -> None:
 
 
 def take_repair(db: Connection, repair: Repair) -> None:
-    """What a repair has recorded is no fault any more."""
+    """Clear the faults that a repair has recorded."""
     db.executemany("DELETE FROM faults WHERE gap = ?", [(repr(gap),) for gap in repair.gaps])
     blanked = [(seq,) for seq in repair.blanked]
     db.executemany(

@@ -1,4 +1,7 @@
-"""The second chain: who was shown what. It is written in batches, so a read waits for no disk."""
+"""The activity chain: receipts of who was shown what.
+
+They are written in batches, so that a read never waits for the disk.
+"""
 
 import logging
 import threading
@@ -49,8 +52,8 @@ class Activity:
             self._timer.start()
 
     def flush(self) -> None:
-        """Never fails a caller: what cannot be written now waits for the next flush."""
-        if self._restores.has_changed():  # they are about another history
+        """Write the waiting records. It never raises: after an error they go on waiting."""
+        if self._restores.has_changed():  # the records are about the log before the restore
             self._waiting.clear()
         try:
             while self._waiting:

@@ -1,4 +1,4 @@
-"""Undo one flipped bit in a line. Only the line as it was sealed has the right hashes and MAC."""
+"""Undo one flipped bit in a line, by trying each until the hashes and the MAC match."""
 
 import hashlib
 from contextlib import suppress
@@ -26,7 +26,7 @@ def mend_header(keys: Keys, line: bytes) -> bytes | None:
 
 
 def mend_body(header: bytes, rest: bytes) -> bytes | None:
-    """The body that a genuine header vouches for. `rest` is the line after the header."""
+    """The body whose hash is in the genuine `header`. `rest` is the line after the header."""
     wanted = bytes.fromhex(read_header(header + b"{}}")["body_sha256"])
     rest = rest.rstrip()
     for body in (rest[:-1], rest[:-2], rest[:-3], rest):  # its end may be what is damaged

@@ -58,6 +58,7 @@ class Batch:
         return max(now, self._latest + timedelta(microseconds=1))
 
     def placed(self) -> Iterator[tuple[Position, bytes]]:
+        """Each line, with the position that it will have in the log."""
         position = self.start
         for line in self.lines:
             yield position, line
@@ -96,7 +97,7 @@ class Chain:
 
     @property
     def follows_clock(self) -> bool:
-        """If not, an event is always dated after the one before it."""
+        """Whether a clock that steps far back is believed. If not, dates only ever rise."""
         return time.monotonic() >= self.ignores_clock_until
 
     @contextmanager
@@ -136,17 +137,18 @@ class Chain:
             self.segments.overwrite(position, blanked(line))
 
     def drop_torn_lines(self) -> None:
-        """One may be an earlier attempt to write what is being erased."""
+        """Delete the lines that were set aside: one may hold the text that is being erased."""
         for fragment in self._torn_folder.glob("*"):
             fragment.unlink()
 
     def recorded_tip(self) -> Tip | None:
+        """The last event according to the head record, if that is intact."""
         recorded = self.head.read()
         return recorded[1] if recorded else None
 
     def repair_tail(self) -> None:
         """Finish a last line that lacks only its newline, or set aside a torn one."""
-        if self.restores.has_changed():  # every change comes by here first, under the lock
+        if self.restores.has_changed():  # every write calls this first, under the lock
             raise LogError("the project has just been restored from a backup; try again")
         position, line = next(self.segments.lines_backwards(), (None, b"\n"))
         if position is None or line.endswith(b"\n"):
@@ -158,8 +160,10 @@ class Chain:
             self.segments.append(position.after(line), b"\n")
 
     def settle(self) -> tuple[Tip | None, Position]:
-        """The head record's tip, and where the whole lines end. A crash is not tampering, so a
-        torn last line is set aside, or where nothing can be written, left out."""
+        """The head record's tip, and the position where the whole lines end.
+
+        A last line that a crash tore is set aside, or is left out if the folder is read-only.
+        """
         with self.lock.held_to_read(), suppress(NewerFormat):  # whoever reads that line names it
             with unless_unwritable(), self.lock.held():
                 self.repair_tail()

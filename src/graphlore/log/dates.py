@@ -63,7 +63,10 @@ class Move(NamedTuple):
         return replace(event, at=at, links=links)
 
     def _linked(self, moment: datetime, stamped: datetime, at: datetime) -> datetime:
-        """What had happened when the event was written still has. A date that was given stays."""
+        """Correct a time in an event's links, unless the user gave it.
+
+        A time that lay in the past when the event was written stays in its past.
+        """
         if self.first - _SAME_CLOCK <= moment <= stamped and not moment <= at < stamped:
             return self.scaled(moment)
         return self.start if at < moment <= stamped else moment
@@ -91,7 +94,7 @@ class Dates:
 
     @cached_property
     def number(self) -> int:
-        """Equal for equal moves, and 0 for none."""
+        """A checksum of the moves, or 0 if there are none."""
         return zlib.crc32(json.dumps(self.links).encode()) + 1 if self.moves else 0
 
     def applied(self, event: Event) -> Event:
@@ -101,21 +104,23 @@ class Dates:
         return event
 
     def need_review(self, latest: datetime, now: datetime) -> bool:
-        """The log ends in the future, or the clock has reached what was taken for the future."""
+        """Whether the log ends in the future, or the clock has reached a date that was moved."""
         has_reached = any(self.decided_at < move.last <= now for move in self.moves)
         return has_reached or latest > now + CLOCK_SLACK
 
 
 class ClockConflict:
-    """Two processes whose clocks disagree would correct each other for ever. The one whose clock
-    is behind soon gives way, each time for twice as long."""
+    """Stops two processes whose clocks disagree from correcting each other's dates for ever.
+
+    The one whose clock is behind soon gives way, each time for twice as long.
+    """
 
     def __init__(self) -> None:
         self.ours: Dates | None = None  # what this process last decided
         self._times_overruled = 0
 
     def pause_after(self, latest: Dates, now: datetime) -> float:
-        """The seconds for which to leave the dates alone."""
+        """For how many seconds this process should leave the dates alone."""
         ours, self.ours = self.ours, None
         if ours is None or latest == ours or latest.decided_at <= now + CLOCK_SLACK:
             return 0
@@ -125,7 +130,7 @@ class ClockConflict:
 
 
 def recorded(chain: Chain, start: Position = START) -> Dates | None:
-    """Of the last `log.redated` event from `start` on."""
+    """What the last `log.redated` event from `start` on says, if there is one."""
     dates = None
     for _, line in chain.segments.lines(start):
         if _MARK in line and (event := chain.event_on(line)) and event.type == REDATED:
@@ -135,7 +140,7 @@ def recorded(chain: Chain, start: Position = START) -> Dates | None:
 
 
 def review(chain: Chain, now: datetime) -> Dates:
-    """Decide anew from every event's own stamp, taking the clock to be right."""
+    """Work out the corrections anew from the events' own times, trusting the present clock."""
     stamps: list[Dated] = []
     for _, line in chain.segments.lines():
         if (event := chain.event_on(line)) and (not stamps or event.seq > stamps[-1].seq):
@@ -155,8 +160,11 @@ def plan(stamps: Sequence[Dated], now: datetime) -> Iterator[Move]:
 
 
 def _trusted(stamps: Sequence[Dated]) -> list[Dated]:
-    """Where the dates step back, the clock was either ahead before or behind after. It counts as
-    behind, unless the later events went on for clearly longer than those that they overlap."""
+    """The events whose dates are believed.
+
+    Where the dates step back, the clock was either ahead before or behind after. It counts as
+    behind, unless the later events went on for clearly longer than those that they overlap.
+    """
     kept: list[Dated] = []
     place = 0
     while place < len(stamps):
@@ -177,7 +185,7 @@ def _trusted(stamps: Sequence[Dated]) -> list[Dated]:
 
 
 def _placed(group: Sequence[Dated], after: datetime | None, before: datetime) -> Iterator[Move]:
-    """Shortly before the next trusted event, at their own pace if there is room for that."""
+    """Move a group of events to just before the next trusted one, closer together if need be."""
     cuts = [n for n in range(1, len(group)) if group[n].at < group[n - 1].at]
     runs = [(group[a], group[b - 1]) for a, b in pairwise([0, *cuts, len(group)])]
     needed = sum((last.at - first.at + _TICK for first, last in runs), timedelta())

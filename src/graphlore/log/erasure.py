@@ -1,4 +1,4 @@
-"""Erasing from a chain that has no index, and the list by which an erasure outlasts a restore."""
+"""Erase events directly from a chain, and keep the list that makes erasures outlast a restore."""
 
 import json
 import re
@@ -28,7 +28,7 @@ _ID = re.compile(rb'"id":"([a-z0-9]{12})"')
 
 
 def erasure_lock(home: Path) -> Lock:
-    """Held by a restore, before it takes each project's."""
+    """The lock that a restore takes before each project's erasure lock."""
     make_private_folder(home)
     return Lock(home / "erasing.lock")
 
@@ -42,7 +42,7 @@ def project_erasure_lock(folder: Path) -> Lock:
 
 
 def events_with(chain: Chain, clue: re.Pattern[bytes]) -> Iterator[Event]:
-    """The genuine events whose line holds the clue. The others are not even parsed."""
+    """The genuine events whose line matches `clue`. Other lines are not parsed."""
     lines = (line for _, line in chain.segments.lines() if clue.search(line))
     return filter(None, map(chain.event_on, lines))
 
@@ -77,7 +77,10 @@ def erase_events(chain: Chain, ids: Collection[str], agent: str = SYSTEM_AGENT) 
 def lines_with_text(
     chain: Chain, ids: Collection[str]
 ) -> Iterator[tuple[str, Position, Event | None]]:
-    """By the id that a line claims, so that a damaged one is reached too."""
+    """The lines of these events that are not blank yet.
+
+    A line is matched by the id that it claims, so that a damaged one is found too.
+    """
     for position, line in chain.segments.lines():
         claimed = _ID.search(line)
         if claimed and claimed[1].decode() in ids:
@@ -101,7 +104,7 @@ class Forgotten:
         return set()
 
     def add(self, ids: Iterable[str]) -> None:
-        """The caller holds the project's erasure lock, and has erased them."""
+        """Record erased ids. The caller holds the project's erasure lock."""
         if new := sorted(set(ids) - self.ids()):
             with open_private(self._path) as file:  # the first newline ends a torn line
                 write_at(file, self._path.stat().st_size, "\n".join(["", *new]).encode())

@@ -37,7 +37,7 @@ class NewerFormat(LogError):
 
 
 class Tip(NamedTuple):
-    """What the next event chains onto."""
+    """An event's number and hash, which the next event is chained to."""
 
     seq: int
     hash: str
@@ -65,7 +65,7 @@ class Event:
 
     @property
     def erases(self) -> list[str]:
-        """The events that this one is the tombstone of."""
+        """The ids of the events that this one erases, if it is a tombstone."""
         match self.links:
             case {"erases": [*ids]}:
                 return [id for id in ids if isinstance(id, str)]
@@ -157,12 +157,12 @@ def read_header(line: bytes) -> Json:
 
 
 def has_intact_end(line: bytes) -> bool:
-    """An event whose newline is damaged is still read, but it does not verify."""
+    """Whether the line ends in a brace and a newline. If not, it is read but fails `verify`."""
     return line.endswith(b"\n") and line.rstrip().endswith(b"}")
 
 
 def is_line_of(line: bytes, event_hash: str) -> bool:
-    """Whether this is that event's line, damaged or not."""
+    """Whether the line, damaged or not, holds the event with this hash."""
     head, mark, _ = line.partition(BODY_MARK)
     return bool(mark) and f'"hash":"{event_hash}"'.encode() in head
 
@@ -178,7 +178,7 @@ def blanked(line: bytes) -> bytes:
 
 
 def _closed(line: bytes) -> bytes:
-    """Without the line's end, which may have become any one byte."""
+    """The line without its newline, which damage may have turned into any other byte."""
     line = line.rstrip()
     return line if line.endswith(b"}") or not line.endswith((b"}}", b" }"), 0, -1) else line[:-1]
 

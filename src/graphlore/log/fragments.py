@@ -1,4 +1,4 @@
-"""Lines that are not whole events, cut up so that each event's words can be blanked alone."""
+"""Split damaged lines into one fragment for each event, so that each can be blanked alone."""
 
 import hashlib
 import re
@@ -27,18 +27,18 @@ class Fragment(NamedTuple):
 
     @property
     def name(self) -> str:
-        """It stays the same when the lines move, and gives no word away."""
+        """A name that stays the same when lines move, and reveals none of the text."""
         return hashlib.sha256(self.data).hexdigest()[:16]
 
     @property
     def id(self) -> str | None:
-        """The one that it claims."""
+        """The event id that the fragment claims, unchecked."""
         found = _ID.search(self.data[:_ID_WITHIN])
         return found[0].decode() if found else None
 
     @property
     def header(self) -> bytes:
-        """Empty if its end cannot be found."""
+        """The bytes before the body. Empty if the end of the header cannot be found."""
         if (end := self.data.find(BODY_MARK)) < 0:
             last = _LAST_OF_HEADER.search(self.data)
             end = last.end() if last else 0
@@ -49,14 +49,14 @@ class Fragment(NamedTuple):
         return self.data[len(self.header) :].removeprefix(BODY_MARK)
 
     def is_of(self, ids: Collection[str]) -> bool:
-        """Also if the damage is in the id itself."""
+        """Whether it belongs to one of these events, even if the damage is in its id."""
         if self.id:
             return self.id in ids or any(_differences(self.id, id) == 1 for id in ids)
         start = self.data[:_ID_WITHIN].decode("latin-1")
         return any(id[:6] in start or id[6:] in start for id in ids)
 
     def blank(self) -> None:
-        """At the same length. Where the header is whole, it becomes a line like any erased one."""
+        """Overwrite the text, keeping the length. A whole header is kept."""
         kept = self.header and self.header + BODY_MARK + b"{}"
         if kept and len(self.data) >= len(kept) + 2:
             data = kept.ljust(len(self.data) - 2) + b"}\n"
@@ -68,7 +68,7 @@ class Fragment(NamedTuple):
 
 
 def damaged_in(chain: Chain) -> Iterator[Fragment]:
-    """Those that still hold words. It reads the whole chain."""
+    """The damaged fragments that still hold text. It reads the whole chain."""
 
     def is_whole(line: bytes) -> bool:
         event = chain.event_on(line)
@@ -82,7 +82,7 @@ def damaged_in(chain: Chain) -> Iterator[Fragment]:
 
 
 def fragments_of(paths: Iterable[Path]) -> Iterator[Fragment]:
-    """Of files that hold copies of a chain's lines."""
+    """The fragments in files that hold copies of a chain's lines."""
     for path in paths:
         yield from _cut(path, 0, path.read_bytes())
 

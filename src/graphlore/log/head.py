@@ -24,7 +24,7 @@ class HeadRecord:
         return (record[0], Tip(*record[1:])) if record else None
 
     def write(self, keys: Keys, tip: Tip, *, durably: bool = False) -> None:
-        """It follows the log's fsync and needs none itself: a record that lags is harmless."""
+        """Overwrite the record. It seldom needs an fsync, since a record that lags is harmless."""
         record = {"log": keys.log_id, "seq": tip.seq, "hash": tip.hash, "mac": keys.head_mac(*tip)}
         with open_private(self.path) as file:
             write_at(file, 0, json.dumps(record).encode().ljust(_RECORD_BYTES - 1) + b"\n")

@@ -42,7 +42,7 @@ def load_secret(home: Path) -> bytes:
 
 
 def find_secret(home: Path) -> bytes | None:
-    """The secret that opens the home's logs: as it stands, the spare, or one bit from the file."""
+    """The secret that opens the home's logs: the file, its spare, or the file with a bit fixed."""
     written, spare = _read(home / SECRET_FILE), _read(home / SPARE_FILE)
     digits = written[: 2 * _SECRET_BYTES]
     for secret in map(_decoded, chain([written, spare, digits], one_bit_away(digits))):
@@ -74,7 +74,7 @@ def read_head(secret: bytes, written: bytes) -> tuple[str, int, str] | None:
 
 
 def fingerprint(secret: bytes) -> str:
-    """Tells another machine's secret from a forged log."""
+    """A public name for a secret, which tells a wrong secret from a forged log."""
     return _subkey(secret, "", "fingerprint").hex()[:16]
 
 
@@ -92,7 +92,7 @@ class Keys:
         return self._mac("head", f"{seq}:{event_hash}")
 
     def digest(self, purpose: str, value: str) -> str:
-        """Stands for `value` where the value itself must not outlive a `forget`."""
+        """A keyed hash that stands in for `value`, which itself must not outlast a `forget`."""
         return self._mac(f"digest:{purpose}", value)[:32]
 
     def _mac(self, purpose: str, message: str) -> str:

@@ -36,6 +36,6 @@ def name_of_address(address: str) -> str:
 
 
 def label_of(project: str) -> str | None:
-    """None for a name that the user chose."""
+    """The label of a generated name such as `shop-1f0c22ab`. None if the user chose the name."""
     match = re.fullmatch(r"([a-z0-9-]+)-[0-9a-f]{8}", project)
     return match[1] if match else None

@@ -17,8 +17,10 @@ def project_names(home: Path) -> list[str]:
 
 
 def project_name(folder: Path) -> str | None:
-    """A folder's name cannot be turned back into its project's. But a log begins with that, and
-    a repair records it again."""
+    """The name of the project in a folder, read from its log's first event or from a repair.
+
+    The folder's own name is a digest, and cannot be turned back.
+    """
     with suppress(OSError):
         for _, line in Segments(folder / "log").lines():
             if any(type in line for type in _NAMING):

@@ -25,7 +25,7 @@ class _Kept(NamedTuple):
     hash: str
     prev: str
     position: Position
-    line: bytes | None = None  # if it is to be written otherwise than it stands
+    line: bytes | None = None  # the repaired line, if it differs from the stored one
     has_body: bool = True
 
 
@@ -116,7 +116,10 @@ def _survey(chain: Chain) -> _Survey:
 
 
 def _salvage(chain: Chain, survey: _Survey) -> None:
-    """Headers come first, since one may be a tombstone: what it erased must not be put back."""
+    """Recover what damaged lines still hold.
+
+    Headers come first, since one may be a tombstone: what it erased must not be put back.
+    """
     survey.damage = list(_with_headers(chain, survey.damage))
     events = [(d, chain.unseal(d.position, d.header + b"{}}")) for d in survey.damage if d.header]
     for _, event in events:
@@ -160,7 +163,10 @@ def _continues(first: _Damage, second: _Damage) -> bool:
 
 
 def _one_for_each_seq(found: list[_Kept], recorded: Tip | None) -> list[_Kept]:
-    """In order. Of rivals, the one that the next event follows from, and then a whole one."""
+    """One event for each number, in order.
+
+    Of several with one number, it prefers the one that the next event follows, then a whole one.
+    """
     kept: list[_Kept] = []
     wanted = recorded.hash if recorded else NO_HASH
     for _, candidates in groupby(sorted(found, key=lambda each: -each.seq), lambda each: each.seq):
@@ -171,7 +177,7 @@ def _one_for_each_seq(found: list[_Kept], recorded: Tip | None) -> list[_Kept]:
 
 
 def _describe(survey: _Survey, kept: list[_Kept], recorded: Tip | None) -> Repair:
-    """What an earlier repair has recorded is not recorded again."""
+    """The record of this repair, without what an earlier repair has recorded."""
     gaps, tip = [], Tip(0, NO_HASH)
     for each in kept:
         if (each.seq - 1, each.prev) != tip:
@@ -196,7 +202,7 @@ def _describe(survey: _Survey, kept: list[_Kept], recorded: Tip | None) -> Repai
 def _to_set_aside(
     chain: Chain, survey: _Survey, surplus: list[Position]
 ) -> Iterator[tuple[Position, bytes]]:
-    """All that the repair changes or removes, but for the lines of forgotten events."""
+    """The lines that the repair changes or removes, except those of forgotten events."""
     lines = {position: chain.segments.line_at(position) for position in surplus}
     headers = {damage.position: damage.header for damage in survey.damage}
     lines |= {damage.position: damage.line for damage in survey.damage}
@@ -207,7 +213,10 @@ def _to_set_aside(
 
 
 def _rewrite(chain: Chain, kept: list[_Kept], spoiled: set[int]) -> None:
-    """A line only ever moves to a later segment. Those are written first, so a crash loses none."""
+    """Rewrite the damaged segments from the kept lines.
+
+    A line only ever moves to a later segment. Those are written first, so a crash loses none.
+    """
     segments = chain.segments
     layout: dict[int, list[_Kept]] = {}
     furthest = Position(0, 0)

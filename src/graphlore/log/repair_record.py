@@ -1,4 +1,4 @@
-"""The record of a repair: the `log.repaired` event, and what it excuses."""
+"""The `log.repaired` event, which lists the damage that `verify` should no longer report."""
 
 import shlex
 from collections.abc import Sequence
@@ -11,7 +11,7 @@ REPAIRED = "log.repaired"
 
 
 class Gap(NamedTuple):
-    """A break in a chain. It names both sides, so its record can excuse no other break."""
+    """A break in a chain. It names both sides, so that its record covers no other break."""
 
     after: int
     hash: str  # of the event `after`
@@ -49,7 +49,7 @@ class Repair(NamedTuple):
 
     @property
     def first_loss(self) -> int | None:
-        """The first event that the chain no longer vouches for in full."""
+        """The first event that was lost, wholly or in part."""
         losses = [min(gap.after + 1, gap.before - 1) for gap in self.gaps]
         return min([*losses, *self.blanked], default=None)
 

@@ -116,7 +116,7 @@ class Segments:
             sync(file)
 
     def describe(self, position: Position) -> str:
-        """The file and line, for a person."""
+        """The file and line number of a position, for messages."""
         path = self.path(position.segment)
         with path.open("rb") as file:
             line = file.read(position.offset).count(b"\n") + 1
@@ -124,7 +124,7 @@ class Segments:
 
 
 def _split(position: Position, line: bytes) -> list[tuple[Position, bytes]]:
-    """One line, unless damage has run several together."""
+    """Split a line in which damage has joined several events."""
     pieces = []
     while start := _EVENT_START.search(line, len(BOM_UTF8) + 1):
         piece, line = line[: start.start()], line[start.start() :]

@@ -49,7 +49,7 @@ def break_between(tip: Tip, event: Event) -> str | None:
 
 
 def verify(chain: Chain, on_event: Callable[[], None] = lambda: None) -> Verdict:
-    """Find the first bad position. Writers may go on meanwhile."""
+    """Find the first fault in a chain. Writers may go on meanwhile."""
     recorded, end = chain.settle()
     verdict = Verdict()
     tip = Tip(0, NO_HASH)

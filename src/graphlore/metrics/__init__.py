@@ -34,7 +34,7 @@ ERROR_KINDS = {
 
 
 class Recorder:
-    """One for the whole process, since a lane or a retry does not know whose call it serves."""
+    """Collects the process's samples. There is one, since a lane does not know its caller."""
 
     def __init__(self) -> None:
         self.entry_point: EntryPoint = "python"  # the label `door`
@@ -67,7 +67,7 @@ lane_watcher: ContextVar[Callable[[str, float], None] | None] = ContextVar("lane
 
 
 def objective(name: Objective, seconds: float, *, degraded: bool) -> None:
-    """A degraded answer misses its objective, however fast it came."""
+    """Record a time against an objective. A degraded answer misses it, however fast it came."""
     recorder.add("degraded_objective" if degraded else "objective", name, seconds)
 
 

@@ -1,4 +1,4 @@
-"""Measuring a call of a verb."""
+"""Measures each call of a verb."""
 
 import logging
 import time

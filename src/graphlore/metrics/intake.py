@@ -1,4 +1,4 @@
-"""Taking in the samples that local processes have left, each of them once."""
+"""Reads the samples that local processes have left in the home, each of them once."""
 
 import json
 import time
@@ -16,8 +16,11 @@ _FRESH_SECONDS = 600  # older samples would show as a burst that never happened
 
 
 def take_new_samples(home: Path) -> list[Sample]:
-    """How far each file has been read is kept in the home, so neither a second server nor a
-    restarted one counts a sample again."""
+    """The samples that no server has read yet.
+
+    The offsets are kept in the home, so neither a second server nor a restarted one counts a sample
+    again.
+    """
     files, offsets = timings.files(home), home / "timings" / "read.json"
     if not files:
         return []

@@ -1,4 +1,4 @@
-"""How far the store is behind. A write that never arrives is in no latency histogram."""
+"""How far the store is behind the log. Latency histograms miss a write that never arrives."""
 
 import time
 from collections import defaultdict, deque
@@ -18,7 +18,7 @@ class Position(NamedTuple):
 
 
 class LagClock:
-    """Times a wait from the first look that saw it, so that no wall clock can mislead."""
+    """Times each wait from the scrape that first saw it, so that no wall clock is needed."""
 
     def __init__(self) -> None:
         self._seen: defaultdict[str, deque[tuple[int, float]]] = defaultdict(deque)

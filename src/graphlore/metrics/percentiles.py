@@ -17,7 +17,7 @@ _TIMED = ("verb", "objective", "degraded_objective", "lane")
 
 
 def percentiles(home: Path) -> list[dict[str, Any]]:
-    """A row for each door and each verb, objective or lane, over every project in the home."""
+    """A row for each entry point and each verb, objective or lane, over the whole home."""
     since = time.time() - _WINDOW_SECONDS
     own = recorder.unwritten.copy() if recorder.export else ()
     groups: defaultdict[tuple[str, str, str], list[float]] = defaultdict(list)
@@ -32,7 +32,7 @@ def percentiles(home: Path) -> list[dict[str, Any]]:
 
 
 def as_lines(rows: list[dict[str, Any]]) -> list[str]:
-    """Lanes are left to the JSON: an agent pays for these lines."""
+    """The rows as text. Lanes are only in the JSON, to save an agent's tokens."""
     lines = [
         "  {door} {name}: {p50_ms:g} / {p95_ms:g} / {p99_ms:g} ({count})".format_map(row)
         for row in rows

@@ -61,12 +61,12 @@ def append(home: Path, samples: Iterable[Sample]) -> None:
 
 
 def files(home: Path) -> list[Path]:
-    """Oldest first."""
+    """The files of samples, oldest first."""
     return sorted(home.glob("timings/*.timings"))
 
 
 def parse(lines: bytes) -> Iterator[Sample]:
-    """Whatever is not a sample is passed over."""
+    """The samples in these lines. Anything else is skipped."""
     for at, entry_point, measure, label, digits in re.findall(
         _LINE, lines.decode("ascii", "replace")
     ):

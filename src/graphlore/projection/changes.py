@@ -1,4 +1,4 @@
-"""An event into changes to the graph. Pure: it reads no clock and no store."""
+"""Turns an event into changes to the graph. It reads no clock and no store."""
 
 import json
 from collections.abc import Callable, Iterable, Iterator
@@ -131,7 +131,7 @@ def view_properties(memory: Memory) -> Properties:
 
 
 def _indexed(memory: Memory, piece: Piece) -> Properties:
-    """What is there for searching, not for reading."""
+    """The properties that only searches use."""
     body = memory.body
     features = Features(
         memory=memory.id,

@@ -1,15 +1,17 @@
-"""How long a caller will wait for a backlog."""
+"""How long a caller waits for the store to catch up."""
 
 import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-# This few events are always waited for: as a rule they are the caller's own last writes.
+# A backlog this small is always waited for: as a rule it is the caller's own last writes.
 _SMALL_BACKLOG = 100
 
 
 class Deadline:
+    """A moment `seconds` from now, or never."""
+
     def __init__(self, seconds: float | None = None) -> None:
         self._at = None if seconds is None else time.monotonic() + seconds
 
@@ -23,7 +25,7 @@ class Deadline:
 
     @contextmanager
     def holding(self, lock: threading.Lock, backlog: int) -> Iterator[bool]:
-        """Whether the caller has the lock, and time left to use it."""
+        """Take the lock unless time runs out first. Yields whether it was taken."""
         if self._at is None or backlog <= _SMALL_BACKLOG:
             ours = lock.acquire()
         else:

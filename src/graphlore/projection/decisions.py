@@ -1,4 +1,7 @@
-"""What each kind of write appends. These run under the log's lock, and never ask the store."""
+"""Decides which event each core write appends: record, link, retract and forget.
+
+These functions run under the log's lock. They consult the index, and never the store.
+"""
 
 import json
 from collections.abc import Callable, Collection, Iterable
@@ -49,6 +52,7 @@ class Draft:
     private: bool = False
 
     def identity(self) -> str:
+        """The text whose digest recognises a repeat of this write."""
         times = [self.at and stamp(self.at), self.ttl and self.ttl.total_seconds()]
         occurrence = 0 if "ref" in self.body else self.occurrence
         said = {name: value for name, value in self.body.items() if name not in _NOT_IN_IDENTITY}
@@ -72,6 +76,7 @@ def record(
     provenance: Provenance = HERE,
     annotators: Iterable[Annotator] = (),
 ) -> Written:
+    """Append a memory, unless it was written before, and supersede its earlier versions."""
     if arrived := _already_written(log.db, agent, provenance):
         return arrived
     body, imported = draft.body, draft.occurrence is not None
@@ -140,7 +145,10 @@ def link(
     provenance: Provenance = HERE,
     found_in: Json | None = None,
 ) -> Written:
-    """Each end is a memory if one has that id, else an entity. A private end makes it private."""
+    """Append a link. Each end is a memory if one has that id, and else an entity.
+
+    A private end makes the link private.
+    """
     if arrived := _already_written(log.db, agent, provenance):
         return arrived
     ends = {"source": source, "target": target}
@@ -210,6 +218,7 @@ def erase(
 
 
 def existing(db: Connection, id: str, agent: str, argument: str = "id") -> Standing:
+    """The state of a memory that the agent may see. Raises NotFound, naming `argument`."""
     memory = ledger.standing_for(db, id, agent)
     if memory is None:
         near = len(id) >= _PREFIX_CHARS and ledger.id_starting_with(db, id[:_PREFIX_CHARS], agent)
@@ -221,18 +230,18 @@ def existing(db: Connection, id: str, agent: str, argument: str = "id") -> Stand
 
 
 def digest(keys: Keys, owner: str | None, purpose: str, value: str) -> str:
-    """An agent's private keys, refs and sessions never meet anyone else's."""
+    """A keyed digest. An agent's private keys, refs and sessions never equal anyone else's."""
     return keys.digest(f"{purpose}:{owner}" if owner else purpose, value)
 
 
 def key_digests(db: Connection, keys: Keys, owner: str | None, key: str) -> list[str]:
-    """Of the key as it is spelt here, and as earlier memories spelt it."""
+    """The digests of the key as it is spelt here, and as earlier memories spelt it."""
     spelt = digest(keys, owner, "key", key)
     return list(dict.fromkeys([spelt, *ledger.spellings_of_key(db, key, owner)]))
 
 
 def passage_digest(keys: Keys, owner: str | None, body: Json) -> str:
-    """By which a file's words are known again, wherever they or the file move."""
+    """The digest that recognises a file's passage, even after it or the file has moved."""
     first_name, *_ = body["found_in"].get("formerly") or [source_name(body["found_in"])]
     return words_digest(keys, owner, first_name, body["text"])
 
@@ -264,7 +273,7 @@ def _append(
     provenance: Provenance,
     now: datetime | None = None,
 ) -> Written:
-    """The event's own time is always this log's; an earlier one is only what its writer says."""
+    """Append an event at this log's time. An earlier time from elsewhere goes in `recorded_at`."""
     now = now or log.next_time()
     if provenance.id and tables.entry(log.db, provenance.id):
         raise InvalidInput(_TAKEN)
@@ -284,7 +293,7 @@ def _already_written(db: Connection, agent: str, provenance: Provenance) -> Writ
 
 
 def _with_same_owner(db: Connection, owner: str | None, ids: Iterable[str]) -> list[Standing]:
-    """Those of the memories that are in this log, with the same audience."""
+    """Those of the memories that are in this log and have this owner."""
     return [memory for id in ids if (memory := ledger.standing(db, id)) and memory.owner == owner]
 
 

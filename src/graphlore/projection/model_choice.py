@@ -1,7 +1,7 @@
-"""Which model a project uses, and the change from one to the next.
+"""Which embedding model a project uses, and the change from one to the next.
 
-The wanted model is the one that `re-embed` chose for the project, else the setting's. Until it
-has loaded and its vectors are complete, the model before it stands in.
+The wanted model is the one that `re-embed` chose for the project, or else the setting's. The
+previous model is used until the wanted one has loaded and its vectors are complete.
 """
 
 from collections.abc import Iterator
@@ -21,10 +21,8 @@ from graphlore.util.files import replace_file
 from graphlore.util.progress import Progress, silent
 from graphlore.util.threads import in_background
 
-_READY_SECONDS = (
-    0.7  # that a server's reader waits for a model which another process has made ready
-)
-_ENDPOINT_SECONDS = 2.0  # that it waits for a batch, which may take until its time-out
+_READY_SECONDS = 0.7  # how long a server waits to load a model whose vectors are complete
+_ENDPOINT_SECONDS = 2.0  # how long it waits for an endpoint to embed a batch
 
 
 class ModelChoice:
@@ -67,7 +65,7 @@ class ModelChoice:
         return self._projectors.setdefault(embedder.tag, new)
 
     def choose(self, embedder: Embedder | None) -> None:
-        """For every process. None goes back to each one's setting."""
+        """Choose the project's model for every process. None goes back to each one's setting."""
         replace_file(self._chosen_file, _record(embedder) if embedder else b"")
         self._switch_to(embedder or self._default)
 
@@ -93,7 +91,7 @@ class ModelChoice:
     def prepare_read(
         self, cursor: Cursor, deadline: Deadline, progress: Progress, *, served: bool
     ) -> list[str]:
-        """Ready `in_use` for a question. Returns what is lacking."""
+        """Bring the vectors of `in_use` up to date for a search. Returns what is still lacking."""
         lacks = self._try_to_change(cursor, deadline, progress, served) if self.is_changing else []
         vectors = self.projector(self.in_use)
         advance = vectors.catch_up if lacks else self.catch_up
@@ -109,7 +107,7 @@ class ModelChoice:
 
     @contextmanager
     def paused(self) -> Iterator[None]:
-        """This process embeds nothing meanwhile."""
+        """Keep this process from embedding until the block ends."""
         with ExitStack() as locks:
             for projector in list(self._projectors.values()):
                 locks.enter_context(projector.lock)
@@ -118,7 +116,7 @@ class ModelChoice:
     def _try_to_change(
         self, cursor: Cursor, deadline: Deadline, progress: Progress, served: bool
     ) -> list[str]:
-        """Says why the old model still answers, if it does."""
+        """Try to switch to the wanted model. Returns why the old one is still used, if it is."""
         old, wanted = self.in_use, self.wanted
         wanted.warm_up()
         if cursor.embedded.get(old.tag):  # else they were dropped, or the store is new
@@ -155,5 +153,5 @@ class ModelChoice:
 
 
 def _record(embedder: Embedder) -> bytes:
-    """With the tag, so that choosing a folder again after it has changed is noticed."""
+    """A model's name and tag. The tag shows when the same folder has come to hold another model."""
     return f"{embedder.name}\n{embedder.tag}\n".encode(errors="replace")

@@ -1,4 +1,4 @@
-"""Carrying the log into the store. Any number of processes may do so at once."""
+"""Projects the log into the store. Any number of processes may do so at once."""
 
 import hashlib
 import platform
@@ -74,14 +74,15 @@ class Projector:
 
     @property
     def _version(self) -> int:
-        """Redating changes what earlier events project to, as a new release may."""
+        """The version that a cursor must have. Corrected dates change it, as a new release may."""
         return VERSION + (self._journal.indexer.dates.number << 16)
 
     def time_upsert(self, seq: int, started: float) -> None:
+        """Note when a write began, to measure how long it takes to reach the store."""
         self._timed.append((seq, started))
 
     def catch_up(self, target: int, deadline: Deadline, progress: Progress = silent) -> Cursor:
-        """Project events up to `target`, or as many as there is patience for."""
+        """Project events up to `target`, or until the deadline."""
         cursor, batches = self._start_towards(target), ReadAhead(self._batch_after)
         while cursor.seq < target:
             progress("Indexing", cursor.seq, target)
@@ -100,10 +101,11 @@ class Projector:
         return cursor
 
     def start_over(self) -> None:
+        """Empty the store, so that it is filled again from the log."""
         self.store.reset(self.cursor(), self._position(Tip(0, NO_HASH)))
 
     def start_over_if_emptied(self) -> bool:
-        """A quick look, for a search that found nothing: is even the latest memory missing?"""
+        """Empty the store if it lacks even the latest memory. It is a quick check."""
         with self._journal.reading() as db:
             latest = ledger.latest(db, self.seq)
         if latest is None or self.store.find(Ref(MEMORY, latest.id)) is not None:
@@ -111,7 +113,7 @@ class Projector:
         return self.cursor().seq < latest.seq or self.start_over_if_incomplete()
 
     def start_over_if_incomplete(self) -> bool:
-        """Notice memories that were deleted from the store behind our back. It reads them all."""
+        """Empty the store if someone has deleted memories from it. It counts them all."""
         tip = self._journal.refresh().tip
         with self._journal.reading() as db:
             totals = lexicon.totals(db)
@@ -126,7 +128,7 @@ class Projector:
         return True
 
     def changes_between(self, seq: int, to: Cursor) -> Iterator[tuple[int, Changes]]:
-        """What a store was given to get from `seq` to there, each batch with its last event."""
+        """The batches that took the store from `seq` to `to`, each with its last event's number."""
         while seq < to.seq:
             limit = min(_BATCH_EVENTS, to.seq - seq)
             events, tip = self._journal.events_after(seq, limit, _BATCH_CHARS)
@@ -141,7 +143,7 @@ class Projector:
             store.close()
 
     def cursor(self) -> Cursor:
-        """The store's cursor, once the store is one that this log can go on from."""
+        """The store's cursor. A store that does not match this log is reset or left."""
         while True:
             store = self.store
             cursor = store.cursor()
@@ -158,7 +160,10 @@ class Projector:
                 store.reset(cursor, self._position(Tip(0, NO_HASH)))
 
     def _start_towards(self, target: int) -> Cursor:
-        """Just after a write the store need not be asked: it refuses a cursor that is stale."""
+        """The cursor to start from. Just after a write it is the last one seen, to save a query.
+
+        That is safe, since the store refuses a stale cursor.
+        """
         seen = self._seen
         if seen and 0 < target - seen.seq <= _FEW_EVENTS and self._is_in_log(seen):
             return seen
@@ -172,7 +177,7 @@ class Projector:
         return self._journal.holds(tip)
 
     def _fork(self, taken: Store, log: Writer) -> None:
-        """Another copy of this log has written other events there. Leave the store to it."""
+        """Move to a new scope: another copy of this log has put other events in this one."""
         if self.store is taken:
             log.append(FORKED, SYSTEM_AGENT, {"scope": secrets.token_hex(16)}, {})
 
@@ -198,7 +203,7 @@ class Projector:
             return self._project_around_refusals(events, cursor)
 
     def _project_around_refusals(self, events: list[Event], cursor: Cursor) -> Cursor:
-        """Halve the batch until an event that the store refuses stands alone, and pass over it."""
+        """Halve the batch until the event that the store refuses stands alone, and skip that."""
         to = self._position(events[-1].tip, cursor)
         with suppress(ChangesRefused):
             return self._apply(self._batch(events), cursor, to)

@@ -1,4 +1,4 @@
-"""What a write brings along when it was first made somewhere else."""
+"""The id and times of a write that was first made elsewhere, and arrives by spool or push."""
 
 from datetime import datetime
 from typing import NamedTuple
@@ -9,7 +9,7 @@ FORGOTTEN_TEXT = "(forgotten)"  # holds a memory's place until its tombstone fol
 class Provenance(NamedTuple):
     id: str | None = None  # if the log has it, the write has arrived before
     at: datetime | None = None  # when it was made
-    id_is_promised: bool = False  # so a duplicate gives way to it, and not it to the duplicate
+    id_is_promised: bool = False  # the caller was given the id, so it replaces a duplicate
     replaces: tuple[str, ...] = ()  # memories that it superseded there
     replaced_by: str | None = None  # if it was backdated there
 

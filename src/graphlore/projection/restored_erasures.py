@@ -13,7 +13,7 @@ from graphlore.util.files import unless_unwritable
 
 
 def erase_again(journal: Journal, activity: Activity, vector_folder: Path) -> None:
-    """It comes before a call reads anything, so the words reach no answer."""
+    """Erase any forgotten text that is back in the log. It runs before a call reads anything."""
     log = journal.chain
     folder = log.segments.folder.parent
     forgotten = Forgotten(folder)

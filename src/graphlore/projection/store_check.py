@@ -1,4 +1,4 @@
-"""Comparing a store with the log."""
+"""Compares a store with what the log projects to."""
 
 from contextlib import closing, suppress
 

@@ -1,4 +1,4 @@
-"""Giving the store's passages their vectors. Each model has a cursor of its own."""
+"""Embeds the store's passages. Each model has a cursor of its own."""
 
 import threading
 import time
@@ -67,8 +67,10 @@ class VectorProjector:
         return max(0, target - done)
 
     def drop_if_wrong(self) -> bool:
-        """Compare the store's vectors with the cache's. Where they differ either may be damaged,
-        so both go, and catching up makes them again."""
+        """Compare the store's vectors with the cache's, and return whether any differed.
+
+        Either may be the damaged one, so both are dropped, and catching up makes them again.
+        """
         tag, store = self.embedder.tag, self._projector.store
         done, target, wrong = 0, self._projector.cursor().embedded.get(tag, 0), []
         while done < target:

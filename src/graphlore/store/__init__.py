@@ -1,4 +1,4 @@
-"""The graph's two homes. Nothing outside this package knows which one is in use."""
+"""The graph's two stores, Neo4j and SQLite, and the choice between them."""
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -32,6 +32,6 @@ def scrub_embedded_store(folder: Path) -> None:
 
 
 def delete_unused_store(settings: Settings, folder: Path) -> None:
-    """After a move to Neo4j, the embedded file would keep what is forgotten since."""
+    """Delete the embedded store after a move to Neo4j, or it would keep what is forgotten since."""
     if settings.neo4j_uri is not None and any(folder.glob(f"{_EMBEDDED_FILE}*")):
         Database(folder / _EMBEDDED_FILE, "").delete()

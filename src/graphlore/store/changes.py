@@ -23,12 +23,12 @@ Properties = dict[str, Any]
 
 
 def audience(owner: str | None) -> str:
-    """Who may see a memory. The prefix keeps an agent that is called `shared` from being all."""
+    """Who may see a memory. The prefix tells an agent that is called `shared` from everyone."""
     return f"agent:{owner}" if owner else "shared"
 
 
 def day(moment: datetime) -> str:
-    """A date as a word that sorts, by which a full-text index can filter."""
+    """A date as a sortable word, such as 20240131, on which a full-text index can filter."""
     return moment.date().isoformat().replace("-", "")
 
 
@@ -38,7 +38,7 @@ class Ref(NamedTuple):
 
 
 class Node(NamedTuple):
-    """Made if it does not exist, else left as it is."""
+    """Create a node. An existing one is left as it is."""
 
     ref: Ref
     properties: Properties
@@ -59,7 +59,7 @@ class Edge(NamedTuple):
 
 
 class Retire(NamedTuple):
-    """From `known_at` on, we know that a memory stopped holding by `ended_at`."""
+    """End a memory at `ended_at`, as has been known since `known_at`."""
 
     memory: str
     ended_at: datetime
@@ -83,7 +83,7 @@ class Erase(NamedTuple):
 
 
 class Update(NamedTuple):
-    """Set properties on a node, if it exists; None removes one. `Amend` sets what a View tests."""
+    """Set properties on a node if it exists; None removes one. Use `Amend` for VIEW_PROPERTIES."""
 
     ref: Ref
     properties: Properties
@@ -145,7 +145,7 @@ class Changes:
 
 
 class _Round:
-    """Sorts changes for as long as that leaves their outcome the same."""
+    """Groups changes by kind, for as long as reordering them leaves the same graph."""
 
     def __init__(self) -> None:
         self._batch = Changes()
@@ -153,6 +153,7 @@ class _Round:
         self._cuts: dict[Ref | Unlink, int] = {}  # how many edges had come when each was removed
 
     def takes(self, change: Change) -> bool:
+        """Add the change, or return False if it must wait for the next round."""
         batch = self._batch
         match change:
             case Node(ref) if ref in batch.prunings:

@@ -1,4 +1,4 @@
-"""What a store must do. tests/store/test_contract.py holds both stores to it."""
+"""The interface of a store. tests/store/test_contract.py tests both stores against it."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -33,8 +33,8 @@ class Cursor:
 class View:
     """Which memories a question may see. Every lane applies it before taking its best."""
 
-    as_of: datetime  # they held then
-    now: datetime  # and had not expired by then
+    as_of: datetime  # only memories that held at this time
+    now: datetime  # and had not expired by this one
     known_at: datetime | None = None  # going by what was recorded until then
     history: bool = False  # also those superseded, expired or retracted
     kind: str | None = None
@@ -88,10 +88,10 @@ class Store(Protocol):
 
     @property
     def is_recovering(self) -> bool:
-        """Whether it was lately away, and so may be very slow."""
+        """Whether it was recently unreachable, and so may be very slow."""
 
     def cursor(self) -> Cursor | None:
-        """None if the store is new, wiped, or half way through a reset."""
+        """How far the store has got. None if it is new, wiped, or half way through a reset."""
 
     def reset(self, unless: Cursor | None, to: Cursor) -> None:
         """Empty the store, unless another process has moved its cursor off what was seen."""
@@ -100,13 +100,16 @@ class Store(Protocol):
         """Commit the changes with the new cursor, or do nothing if the cursor is not `after`."""
 
     def settle(self) -> None:
-        """Wait until searches show all that the cursor was just seen to hold."""
+        """Wait until searches see every event up to the cursor that was just read."""
 
     def put_vectors(self, model: str, vectors: Mapping[str, Vector], after: int, to: int) -> bool:
-        """Likewise for passages' vectors, whose cursor never passes the graph's."""
+        """Commit passages' vectors and move the model's cursor, unless that is not at `after`.
+
+        It never passes the graph's cursor.
+        """
 
     def vectors(self, model: str, ids: Sequence[str]) -> dict[str, Vector]:
-        """Of those passages that have one."""
+        """The vectors of those of the passages that have one."""
 
     def agrees_with(self, replica: Connection) -> bool:
         """Whether it holds the same graph as a `Replica`, vectors apart. It reads everything."""
@@ -127,8 +130,11 @@ class Store(Protocol):
     def passages(
         self, ids: Sequence[str], around: Sequence[str], view: View, probe: Probe | None
     ) -> list[Passage]:
-        """Those with these ids, which a lane has found and so are not filtered again, and the
-        first of each visible memory within two NEXT steps of `around`."""
+        """The passages with these ids, and the first passage of each memory near `around`.
+
+        Near means visible and within two NEXT edges. `ids` are not filtered, since a lane has done
+        that.
+        """
 
     def find(self, ref: Ref) -> Properties | None:
         """A node's name and kind."""

@@ -1,4 +1,4 @@
-"""A View as conditions on properties, which but for a list's brackets suit SQL and Cypher."""
+"""Turns a View into conditions that are valid in both SQL and Cypher, list brackets apart."""
 
 from datetime import datetime
 
@@ -38,4 +38,5 @@ def conditions(view: View) -> tuple[list[str], dict[str, datetime | str]]:
 
 
 def needs_timeline(view: View) -> bool:
+    """Whether the view asks what was known at an earlier time to be current."""
     return view.known_at is not None and not view.history

@@ -1,4 +1,4 @@
-"""Comparing what is derived with a copy that was just made from the log."""
+"""Compares a derived database with a copy that was just made from the log."""
 
 import hashlib
 import sqlite3
@@ -15,7 +15,7 @@ DAMAGE = (
 
 
 def is_intact(db: Connection) -> bool:
-    """Its pages fit together, and its indexes agree with its tables."""
+    """Whether SQLite's integrity check passes."""
     return db.execute("PRAGMA integrity_check(1)").fetchall() == [("ok",)]
 
 
@@ -28,6 +28,6 @@ def have_same_rows(one: Connection, other: Connection, queries: Iterable[str]) -
 
 
 def digest(rows: Iterable[Sequence[object]]) -> int:
-    """Equal for the same rows in any order. They are not held in memory."""
+    """A hash of the rows that ignores their order. They are not held in memory."""
     hashes = (hashlib.blake2b(repr(tuple(row)).encode(), digest_size=16) for row in rows)
     return sum(int.from_bytes(each.digest()) for each in hashes)

@@ -40,7 +40,7 @@ _PRAGMAS = "PRAGMA synchronous=NORMAL; PRAGMA secure_delete=ON; PRAGMA temp_stor
 
 
 def retry_after_damage(work: Callable[[], T], attempts: int = 4) -> T:
-    """Run `work` again after it meets a corrupt index, of which there may be several."""
+    """Run `work`, and again each time it finds a damaged database, which is then rebuilt."""
     for _ in range(attempts - 1):
         with suppress(IndexDamaged):
             return work()
@@ -148,7 +148,7 @@ class Database:
                 self._idle.pop()[1].close()
 
     def _borrow(self) -> tuple[int | None, sqlite3.Connection] | None:
-        """None once the copy in memory has taken over."""
+        """A pooled connection with its file's inode. None if the copy in memory is in use."""
         with suppress(IndexError):
             while True:
                 inode, connection = self._idle.pop()
@@ -171,7 +171,7 @@ class Database:
             raise
 
     def _open(self) -> sqlite3.Connection:
-        """For writing. SQLite itself would open a read-only file, and fail later."""
+        """Open the file for writing. SQLite itself would open a read-only file, and fail later."""
         with self.lock.held():
             if self.path.exists() and not os.access(self.path, os.W_OK):
                 raise PermissionError(errno.EACCES, "it is read-only")
@@ -221,7 +221,7 @@ class Database:
                 self._overwrite(blank)
 
     def _overwrite(self, source: sqlite3.Connection) -> None:
-        """In place and in one transaction, so that other processes may keep the file open."""
+        """Copy `source` over the file in one transaction, so other processes may keep it open."""
         try:
             if not self.path.exists():
                 open_private(self.path).close()
@@ -236,7 +236,7 @@ class Database:
             raise CannotWrite(f"cannot make {self.path} anew: {error}") from error
 
     def _only_claims_to_be_read_only(self, error: Exception) -> bool:
-        """One byte of the header can say so."""
+        """Whether SQLite calls a writable file read-only, as after damage to its header."""
         is_read_only = getattr(error, "sqlite_errorcode", 0) == sqlite3.SQLITE_READONLY
         files = [self.path.parent, *self.path.parent.glob(f"{self.path.name}*")]
         return is_read_only and all(os.access(file, os.W_OK) for file in files)
@@ -303,7 +303,7 @@ _databases: WeakSet[Database] = WeakSet()
 
 
 def _close_idle_connections() -> None:
-    """A child that inherits a connection takes its parent's locks on the file for its own."""
+    """Run before a fork, since a child would take its parent's file locks for its own."""
     for database in list(_databases):
         database.close()
 
@@ -344,7 +344,7 @@ def _copy(source: sqlite3.Connection, path: Path) -> None:
 
 
 def _write_blank_first_page(path: Path) -> None:
-    """SQLite does not even overwrite a file whose header it cannot read."""
+    """Make the file a blank database. SQLite does not overwrite one with an unreadable header."""
     with closing(sqlite3.connect(":memory:")) as blank:
         blank.execute("PRAGMA user_version=0")
         page = bytearray(blank.serialize())
@@ -378,7 +378,7 @@ def scrub_file(path: Path, *, rewrite: bool = False) -> None:
 
 
 def is_fault_of_file(error: Exception) -> bool:
-    """As opposed to a fault of the values that were being put into it."""
+    """Whether the error comes from the file or the disk, and not from the values or the SQL."""
     if isinstance(error, sqlite3.IntegrityError | sqlite3.ProgrammingError | sqlite3.DataError):
         return False
     if _code(error) == sqlite3.SQLITE_ERROR:  # a mistake in a statement, as a rule

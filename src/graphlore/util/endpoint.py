@@ -34,7 +34,7 @@ class BadRequest(ModelUnavailable):
 
 @contextmanager
 def proxy_variables_checked() -> Iterator[None]:
-    """To enclose the making of a client, which is when the variables are read."""
+    """Turn a bad proxy variable into a plain error. Create the HTTP client inside this block."""
     try:
         yield
     except (ValueError, httpx2.InvalidURL):  # its words may hold the proxy's password
@@ -45,7 +45,7 @@ def proxy_variables_checked() -> Iterator[None]:
 
 
 def network_errors() -> tuple[type[Exception], ...]:
-    """httpx lets the errors of socksio through, which it imports only for a SOCKS proxy."""
+    """The errors that a request can raise. httpx lets socksio's through, if it has imported it."""
     socksio = sys.modules.get("socksio")
     return httpx2.HTTPError, httpx2.InvalidURL, *([socksio.SOCKSError] if socksio else [])
 

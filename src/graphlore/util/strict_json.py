@@ -1,4 +1,4 @@
-"""JSON from outside, read so that no two parsers could take it differently."""
+"""Strict parsing of JSON from outside: it refuses what two parsers could read differently."""
 
 import base64
 import json
@@ -86,7 +86,7 @@ def conform(shape: type[T], value: Any) -> T:
 
 
 def lines_of(path: Path, *, any_size: bool = False) -> Generator[tuple[int, bytes], None, None]:
-    """Those that are not blank, each with its number."""
+    """The file's lines that are not blank, each with its number."""
     most = math.inf if any_size else MAX_FILE_BYTES
     too_large = InvalidInput(f"{path} is over the limit of 1 GiB")
     try:

@@ -1,4 +1,4 @@
-"""A pool whose threads never keep the process alive, for calls that a frozen peer can hang."""
+"""A pool of daemon threads, for calls that a frozen peer can hang for ever."""
 
 import os
 import queue
@@ -43,7 +43,7 @@ def in_background(work: Callable[[], T]) -> Future[T]:
 
 
 class ReadAhead(Generic[T]):
-    """Makes the next batch while the caller waits for a server to take this one."""
+    """Prepares the next batch while the caller waits for a server to take this one."""
 
     def __init__(self, make: Callable[[int], T]) -> None:
         self._make = make

@@ -31,7 +31,7 @@ MAX_META_BYTES = 64 * KIB
 MAX_META_DEPTH = 32
 
 # In place of pydantic's words, by its type of error.
-_PLAINER = {
+_MESSAGES = {
     "bool_parsing": "Input should be true or false",
     "dict_type": 'Input should be a JSON object, such as {"name": "value"}',
     "extra_forbidden": "no such name",
@@ -123,7 +123,7 @@ def describe(error: ValidationError) -> str:
     problems = []
     for problem in error.errors()[:5]:
         name = ".".join(str(part)[:60] for part in problem["loc"])
-        message = _PLAINER.get(problem["type"], problem["msg"].removeprefix("Value error, "))
+        message = _MESSAGES.get(problem["type"], problem["msg"].removeprefix("Value error, "))
         problems.append(f"{name}: {message[:300]}" if name else message)
     return "; ".join(problems)
 

@@ -43,7 +43,7 @@ def best_by_bm25(db: Connection, terms: Sequence[str], view: View, k: int) -> Sc
 
 
 def _candidates(db: Connection, phrases: list[str], count: int) -> list[int] | None:
-    """The nodes whose terms are rarest together, with all that tie. None if that spares little."""
+    """The nodes with the rarest terms, ties included. None if scoring only those saves little."""
     total, listed = db.execute(_POSTINGS, (to_json(phrases),)).fetchone()
     postings = [np.fromstring(text or "", np.int64, sep=",") for text in json.loads(listed)]
     nodes, places = np.unique(np.concatenate(postings), return_inverse=True)

@@ -20,7 +20,7 @@ WHERE position > ? AND model = ? ORDER BY 1"""
 
 
 class _Block(NamedTuple):
-    """Beside the vectors, what never changes about a passage, so that a narrow view scans less."""
+    """Vectors, with the fixed properties of their passages that let a narrow view scan less."""
 
     nodes: NDArray[np.int64]
     is_note: NDArray[np.bool_]
@@ -88,6 +88,6 @@ class Matrix:
 
 
 def _quantised(vectors: Vector) -> NDArray[np.int8]:
-    """Each row on a scale of its own, which a cosine ignores."""
+    """Scale each row to int8 by its own factor, which does not change a cosine."""
     scale = 127 / np.abs(vectors).max(axis=1, keepdims=True)
     return np.asarray(np.rint(vectors * scale), np.int8)

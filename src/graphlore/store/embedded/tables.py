@@ -8,7 +8,7 @@ from graphlore.store.changes import VIEW_PROPERTIES
 from graphlore.store.contract import View
 from graphlore.store.visibility import conditions, needs_timeline
 
-# `standing` has a row for whatever a View applies to. It is narrow, so that filtering is quick.
+# `standing` has a node's VIEW_PROPERTIES, if it has them. It is narrow, so that filtering is quick.
 SCHEMA = """
 CREATE TABLE cursor (one INTEGER PRIMARY KEY, seq, hash, version, writer, failed);
 CREATE TABLE embedded (model TEXT PRIMARY KEY, seq);

@@ -13,7 +13,7 @@ _INSERT_STANDING = (
 
 
 def apply_changes(db: Connection, changes: Changes) -> bool:
-    """Returns whether anything was erased."""
+    """Apply a batch. Returns whether anything was erased."""
     erased = [_apply_round(db, each) for each in changes.rounds()]
     if any(erased):  # FTS5 keeps a deleted row's words until it merges
         db.execute("INSERT INTO words (words) VALUES ('optimize')")

@@ -1,4 +1,4 @@
-"""Talking to one Neo4j: retries, and telling a slow server from a frozen one."""
+"""The connection to Neo4j: retries, and telling a slow server from a frozen one."""
 
 import re
 import threading
@@ -36,7 +36,7 @@ class QueryFailed(StoreUnavailable):
 
     @property
     def is_about_values(self) -> bool:
-        """As opposed to the server's own state, such as a full disk or a read-only database."""
+        """Whether the data was refused, as opposed to a full disk or a read-only database."""
         code = getattr(self.__cause__, "code", None) or ""
         return code.endswith(_BAD_VALUES) or "too large to index" in str(self)
 
@@ -79,7 +79,7 @@ class Connection:
         )
 
     def transaction(self, work: Callable[[neo4j.Transaction], T], *, bulk: bool) -> T:
-        """`work` may be run again, so it must be idempotent."""
+        """Run `work` in a transaction. It may be retried, so it must be idempotent."""
 
         def commit(session: neo4j.Session) -> T:
             with session.begin_transaction() as transaction:
@@ -88,7 +88,7 @@ class Connection:
         return self.call(commit, bulk=bulk)
 
     def call(self, work: Callable[[neo4j.Session], T], *, bulk: bool = False, **session: Any) -> T:
-        """Wait for `work` for as long as the server shows a pulse."""
+        """Run `work` in a session, and wait for as long as the server answers pings."""
         if self._unanswered and not self._unanswered.done():
             raise StoreUnavailable(f"{self._where} does not answer")
         if self._refused_login and time.monotonic() < self._refused_login[0]:
@@ -135,7 +135,7 @@ class Connection:
         while not wait([work], min(_PING_AFTER_SECONDS, deadline - time.monotonic())).done:
             ping = self._start_ping()
             wait([work, ping], deadline - time.monotonic(), "FIRST_COMPLETED")
-            # A refusal is a sign of life too, unlike a connection that failed.
+            # An error from the server shows that it is alive, unlike a connection that failed.
             if ping.done() and isinstance(ping.exception(), Neo4jError | None):
                 deadline = time.monotonic() + seconds
             elif time.monotonic() >= deadline and not work.done():

@@ -1,4 +1,4 @@
-"""Settings into a driver, and the driver's failures into words."""
+"""Creates the Neo4j driver from the settings, and explains its errors."""
 
 import ssl
 from typing import Any
@@ -15,7 +15,7 @@ _SCHEMES = ("bolt", "bolt+s", "neo4j", "neo4j+s")
 
 
 def open_driver(settings: Settings) -> neo4j.Driver:
-    """Connects to nothing yet, but refuses settings that would expose memories on the way."""
+    """A driver, not yet connected. It refuses settings that would expose memories in transit."""
     try:
         address = urlsplit(settings.neo4j_uri or "")
         host, _ = address.hostname, address.port
@@ -56,7 +56,7 @@ def open_driver(settings: Settings) -> neo4j.Driver:
 
 
 def explain(error: Exception) -> str:
-    """The driver reports most of these as the same ServiceUnavailable."""
+    """Name the cause of a failure. The driver reports most as the same ServiceUnavailable."""
     text = str(error)
     if isinstance(error, AuthError) or "Security." in text:
         return "refused the login; check GRAPHLORE_NEO4J_USER and GRAPHLORE_NEO4J_PASSWORD"

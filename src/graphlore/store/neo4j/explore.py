@@ -1,4 +1,4 @@
-"""Running a person's own Cypher, read-only."""
+"""Runs a user's own Cypher, read-only."""
 
 from collections.abc import Iterator
 from itertools import islice

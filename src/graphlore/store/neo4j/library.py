@@ -35,7 +35,7 @@ class Parameter(NamedTuple):
 
     @property
     def is_required(self) -> bool:
-        """A name in a file is only an example, whereas a date or a number is a default."""
+        """A name in the file is only an example, whereas a date or a number is a default."""
         return self.value.startswith(("'", "toLower("))
 
     def convert(self, given: Any) -> Any:
@@ -65,7 +65,7 @@ class NamedQuery:
 
     @property
     def parameters(self) -> list[Parameter]:
-        """Without `scope`, which is always that of the project in use."""
+        """Its parameters, except `scope`, which is always that of the project in use."""
         declared = (Parameter(**found.groupdict()) for found in _DECLARATION.finditer(self.text))
         return [parameter for parameter in declared if parameter.name != "scope"]
 
@@ -98,7 +98,7 @@ def library() -> dict[str, NamedQuery]:
 
 
 def named_query(text: str) -> NamedQuery | None:
-    """None if `text` is Cypher itself: no statement that returns rows is a single word."""
+    """The query with this name, or None if `text` is Cypher, which is never a single word."""
     name = text.strip().removesuffix(".cypher")
     if not re.fullmatch(r"[\w-]+", name):
         return None

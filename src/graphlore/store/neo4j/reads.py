@@ -1,4 +1,4 @@
-"""The queries of a search. Each returns one row of lists, since the driver pays by the row."""
+"""The Cypher of searches. Each returns one row of lists, since rows are slow in the driver."""
 
 import re
 from datetime import datetime
@@ -21,7 +21,7 @@ def visible(view: View, name: str = "p") -> str:
 
 
 def parameters(view: View) -> dict[str, str]:
-    """Times go as text, since the driver takes longer over them than over all the rest."""
+    """The view's parameters. Times go as text, since the driver is slow to encode a datetime."""
     return {
         name: value.isoformat() if isinstance(value, datetime) else value
         for name, value in conditions(view)[1].items()

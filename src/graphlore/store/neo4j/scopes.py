@@ -1,4 +1,4 @@
-"""The scopes that other copies of a log have filled, or that it filled before a restore."""
+"""Empties the scopes that other copies of a log have filled, or that it filled before a restore."""
 
 from collections.abc import Collection, Mapping
 
@@ -17,8 +17,10 @@ RETURN collect(c.scope)
 def empty_other_scopes(
     store: Neo4jStore, known: Collection[str], cites: Mapping[str, str], empty: Cursor
 ) -> None:
-    """Those that are `known`, and those with one of these memories under the same citation.
-    A copy of the log that is still in use fills its scope again."""
+    """Empty the `known` scopes, and any that holds one of these memories with the same citation.
+
+    A copy of the log that is still in use fills its scope again.
+    """
     pairs = [list(pair) for pair in cites.items()]
     (scopes,) = store.connection.row(_HOLDING, scope=store.scope, known=[*known], memories=pairs)
     for scope in scopes:

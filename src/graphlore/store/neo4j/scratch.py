@@ -1,4 +1,4 @@
-"""Using a database for a while, and leaving it as it was found."""
+"""A temporary scope in Neo4j, for the demo and the benchmarks."""
 
 from collections.abc import Iterator
 from contextlib import closing, contextmanager

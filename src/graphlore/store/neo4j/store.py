@@ -217,7 +217,7 @@ class Neo4jStore:
         return list(self._row(reads.nearest_by_scan(probe.model, view), view, **values)[0])
 
     def _vector_searches(self, view: View, k: int) -> Iterator[tuple[_Search, int]]:
-        """Ever costlier ones, with their widths. Each is tried if the one before finds too few."""
+        """Searches of rising cost, with their widths. Each is tried if the last finds too few."""
         if not self.connection.filters_inside_vector_index:
             yield from ((reads.nearest_filtered_after, times * k) for times in _WIDENINGS)
             return
@@ -232,6 +232,7 @@ class Neo4jStore:
     def _with_index(
         self, search: Callable[[], list[Any]], make_index: Callable[[], None]
     ) -> list[Any]:
+        """Search, and if that fails, create the index and search again."""
         try:
             return search()
         except QueryFailed:  # as when someone has dropped the index

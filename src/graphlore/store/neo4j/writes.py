@@ -51,9 +51,9 @@ def statements(changes: Changes) -> Iterator[Statement]:
 
 
 def as_subqueries(changes: Changes) -> Statement | None:
-    """The everyday batch, of new memories, for one round trip instead of one a statement.
+    """One query for the common batch, of only new memories. None for any other batch.
 
-    Its text is always the same, since planning a query takes longer than those round trips.
+    It saves round trips. Its text never varies, since planning a query takes longer than they do.
     """
     times = ("valid_from", "valid_to", "recorded_at", "retracted_at", "expires_at")
     ends = {"MENTIONS": ENTITY, "BY": AGENT, "IN": SESSION, "NEXT": MEMORY}
@@ -138,6 +138,6 @@ def _both_ends(source: str, target: str) -> str:
 
 
 def _apart_from_times(properties: Properties) -> tuple[Properties, dict[str, str]]:
-    """Times go as text, since the driver takes longer over one than over all the rest."""
+    """Split off the times as text, since the driver is slow to encode a datetime."""
     times = {name: at.isoformat() for name, at in properties.items() if isinstance(at, datetime)}
     return {name: value for name, value in properties.items() if name not in times}, times
