@@ -10,13 +10,14 @@ from graphlore.features.learning.causes import report_causal_link, why
 from graphlore.features.learning.consolidation.verbs import consolidate
 from graphlore.features.learning.erasure import ERASURE_RULES
 from graphlore.features.learning.feedback import credit_outcomes, feedback, show_salience
-from graphlore.features.learning.impact import impact, report_withdrawal
+from graphlore.features.learning.impact import impact, report_retraction, report_supersession
 from graphlore.features.learning.questions import answer_by_finding, questions
 from graphlore.features.learning.tables import Marks
 from graphlore.features.memory.brief import brief
 from graphlore.features.memory.link import link
 from graphlore.features.memory.recall import recall
 from graphlore.features.memory.remember import remember
+from graphlore.features.memory.retract import retract
 from graphlore.features.memory.show import show
 from graphlore.features.missions.verbs.claims import task_done, task_fail
 from graphlore.features.missions.verbs.groups import FINDING_GROUP, TASK_GROUP
@@ -30,7 +31,7 @@ def _carries_notices(verb: Verb[Any]) -> bool:
     return verb in everyday or verb.group is TASK_GROUP
 
 
-def _may_withdraw(verb: Verb[Any]) -> bool:
+def _may_supersede(verb: Verb[Any]) -> bool:
     return verb.effect == "writes"
 
 
@@ -47,7 +48,8 @@ FEATURE = Feature(
     extends={
         every_verb: ranking.EXTENSION,
         _carries_notices: Extension(section=ranking.add_notices),
-        _may_withdraw: Extension(section=report_withdrawal),
+        _may_supersede: Extension(section=report_supersession),
+        retract: Extension(section=report_retraction),
         remember: Extension("both", around=novelty.report_novelty, annotate=novelty.annotate),
         _is_finding_verb: Extension(annotate=answer_by_finding),
         task_done: Extension(section=partial(credit_outcomes, passed=True)),

@@ -54,17 +54,25 @@ def impact(call: Call, arguments: Impact) -> Reply:
     return Reply(found, text)
 
 
-def report_withdrawal(call: Call, arguments: Any, reply: Reply) -> Reply:
-    """Add to a write that withdrew memories their remaining twins, and who relied on them."""
-    return _list_impact(call, arguments, _list_standing_twins(call, arguments, reply))
+def report_retraction(call: Call, arguments: Retract, reply: Reply) -> Reply:
+    return _report_withdrawal(call, [arguments.id], reply)
 
 
-def _list_impact(call: Call, arguments: Any, reply: Reply) -> Reply:
-    """Add who recently relied on each withdrawn memory."""
-    if not (withdrawn := _withdrawn_by(call, arguments, reply)):
+def report_supersession(call: Call, arguments: Any, reply: Reply) -> Reply:
+    return _report_withdrawal(call, reply.data.get("superseded") or [], reply)
+
+
+def _report_withdrawal(call: Call, withdrawn: list[str], reply: Reply) -> Reply:
+    """Add to the reply the twins that remain of these memories, and who relied on them."""
+    if not withdrawn or call.provenance.at:  # nobody waits for the reply to a spooled write
         return reply
+    return _list_impact(call, withdrawn, _list_standing_twins(call, withdrawn, reply))
 
-    def lately(id: str) -> Iterable[Event]:
+
+def _list_impact(call: Call, withdrawn: list[str], reply: Reply) -> Reply:
+    """Add who recently relied on each withdrawn memory."""
+
+    def recent_receipts(id: str) -> Iterable[Event]:
         recorded = call.project.journal.event(id)
         return activity_search.since(call.project, recorded.at, id) if recorded else ()
 
@@ -72,30 +80,24 @@ def _list_impact(call: Call, arguments: Any, reply: Reply) -> Reply:
     with suppress(GraphloreError, OSError):  # must not fail the write
         for id in withdrawn[:_MOST_REPLACED]:
             if id != reply.data.get("twin"):
-                found.append(_reliance(call, id, lately, _RECEIPTS_IN_A_REPLY, _LISTED_IN_A_REPLY))
+                found.append(
+                    _reliance(call, id, recent_receipts, _RECEIPTS_IN_A_REPLY, _LISTED_IN_A_REPLY)
+                )
     if not (found := [each for each in found if any(each[sort] for sort in _SORTS)]):
         return reply
-    told = [f"These relied on {e['id']} (`impact` has all):\n{fenced(_lines(e))}" for e in found]
-    return reply.plus({"impact": found}, *told)
+    note = [f"These relied on {e['id']} (`impact` has all):\n{fenced(_lines(e))}" for e in found]
+    return reply.plus({"impact": found}, *note)
 
 
-def _list_standing_twins(call: Call, arguments: Any, reply: Reply) -> Reply:
+def _list_standing_twins(call: Call, withdrawn: list[str], reply: Reply) -> Reply:
     """Add the twins that remain. Withdrawing a repeat leaves its twin, which may be another's."""
-    if not (withdrawn := _withdrawn_by(call, arguments, reply)):
-        return reply
     with call.project.journal.reading() as db:
         twins = (ledger.standing(db, tables.shown_for(db, id)) for id in withdrawn)
         ids = {t.id for t in twins if t and not (t.retraction or t.tombstone or t.valid_to)}
     if not (standing := sorted(ids - {reply.data.get("id"), *withdrawn})):
         return reply
-    told = f"The same words still stand as {', '.join(standing)}; if they are wrong, retract that."
-    return reply.plus({"still_standing": standing}, told)
-
-
-def _withdrawn_by(call: Call, arguments: Any, reply: Reply) -> list[str]:
-    if call.provenance.at:  # it was spooled, so nobody is waiting
-        return []
-    return [arguments.id] if isinstance(arguments, Retract) else reply.data.get("superseded") or []
+    note = f"The same words still stand as {', '.join(standing)}; if they are wrong, retract that."
+    return reply.plus({"still_standing": standing}, note)
 
 
 def _reliance(
