@@ -49,7 +49,7 @@ def command_of(verb):
 
 
 def fields(model):
-    """Those that only a step sets are not in the schema, and so are left out."""
+    """Those that only an extension sets are not in the schema, and so are left out."""
     schema = model.model_json_schema()
 
     def choices(described):

@@ -23,7 +23,7 @@ DOCS = ROOT / "docs"
 NOTES = tomllib.loads((ROOT / "tools/pages/notes.toml").read_text("utf-8"))
 
 _TYPES = {"string": "text", "boolean": "true or false", "object": "JSON object"}
-_DOORS = {"listed": "An MCP tool", "more": "Over MCP through `more`", "local": "Not over MCP"}
+_REACH = {"listed": "An MCP tool", "more": "Over MCP through `more`", "local": "Not over MCP"}
 
 
 def pages():
@@ -52,7 +52,7 @@ def pages():
 
 def _verb(verb, command):
     page = NOTES["pages"].get(verb.name) or NOTES["pages"].get(verb.group and verb.group.name)
-    facts = [f"{_DOORS[verb.reach]}."]
+    facts = [f"{_REACH[verb.reach]}."]
     facts += [f"On a team server it needs the right `{verb.right}`."] * verb.is_served
     return {
         "name": verb.name,

@@ -117,8 +117,10 @@ def test_a_transcript_that_is_no_longer_true_is_noticed(reader):
 
 @pytest.mark.parametrize("page", ["reference.md", "development.md"])
 def test_the_python_on_a_page_runs(page):
-    (example,) = blocks(ROOT / "docs" / page, "python")
-    exec(example.content, {})
+    examples = blocks(ROOT / "docs" / page, "python")
+    assert examples
+    for example in examples:
+        exec(example.content, {})
 
 
 def commands_in(script):

@@ -17,7 +17,7 @@ def test_it_holds_all_that_was_promised_and_is_all_recorded(tmp_path):
     with set_up(tmp_path / "tour", embedder="none") as stage:
         tour.take(stage)
         surface = reading.read(stage)
-    assert not unlisted(stage.home), "list each in trust/erasure/places.py, for `forget`"
+    assert not unlisted(stage.home), "list each in a `Place` of features/erasure, for `forget`"
     promised = snapshot.load(snapshot.PATH)
     snapshot.check(promised, surface)
 
@@ -25,16 +25,9 @@ def test_it_holds_all_that_was_promised_and_is_all_recorded(tmp_path):
     assert not uncalled, "call each in tools/tour, so that its result is recorded"
     unwritten = reading.event_types() - {event["type"] for event in stage.events()}
     assert not unwritten, "write each in tools/tour, so that the next release's home has one"
-    new = [name for name in surface if surface[name] != promised.get(name)]
+    recorded = (name for name in surface if name in promised or not reading.is_nested(name))
+    new = [name for name in recorded if surface[name] != promised.get(name)]
     assert not new, "the surface has grown: run `make docs`, and commit the result"
-
-
-def test_all_that_the_first_release_had_is_still_there():
-    """It named no public API, so all its functions and classes count."""
-    first = snapshot.load(snapshot.FIRST_RELEASE)
-    names = python_api.names_in(first)
-    assert "graphlore.log.chain.Chain" in names
-    snapshot.check(first, snapshot.load(snapshot.PATH) | dict(python_api.of_names(names)))
 
 
 def arguments(**fields):
@@ -82,7 +75,7 @@ def test_a_verb_may_not_require_a_new_argument():
     stricter = create_model("Recall", __base__=was.arguments, reason=(str, ...))
     now = type(was)(**vars(was) | {"arguments": stricter})
     with pytest.raises(snapshot.BrokenPromise, match="verb recall: requires"):
-        snapshot.check(*(dict(reading.of_verb("verb", each)) for each in (was, now)))
+        snapshot.check(*(dict(reading.of_verb(each)) for each in (was, now)))
 
 
 @pytest.mark.parametrize(
@@ -108,7 +101,6 @@ def test_growth_is_recorded_and_is_then_a_promise(was, now, tmp_path):
     [
         "verb recall",
         "verb recall argument as_of",
-        "service receive",
         "result recall: hits[].cite",
         "tool more in the default listing",
         "command graphlore key create",

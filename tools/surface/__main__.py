@@ -10,6 +10,6 @@ with tempfile.TemporaryDirectory() as folder, set_up(Path(folder), embedder="non
     tour.take(stage)
     surface = reading.read(stage)
 try:
-    snapshot.grow(snapshot.PATH, surface)
+    snapshot.grow(snapshot.PATH, reading.documented(surface, snapshot.load(snapshot.PATH)))
 except snapshot.BrokenPromise as error:
     sys.exit(str(error))

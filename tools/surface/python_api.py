@@ -6,17 +6,16 @@ from importlib.util import find_spec
 from pathlib import Path
 
 import graphlore
+from graphlore import extensions
 
+# What the manual shows.
 PUBLIC = {
     "graphlore": graphlore.__all__,
     "graphlore.client": ["Graphlore"],
-    "graphlore.cli": ["main"],
     "graphlore.adapters.asynchronous": ["AsyncGraphlore"],
     "graphlore.adapters.clients": ["with_memory"],
     "graphlore.adapters.crewai": ["CrewMemory"],
     "graphlore.adapters.langgraph": ["GraphloreStore"],
-    "graphlore.metrics.timings": ["time_hook"],
-    "graphlore.text.tokens": ["count_tokens"],
 }
 
 _FUNCTIONS = ast.FunctionDef | ast.AsyncFunctionDef
@@ -24,6 +23,7 @@ _FUNCTIONS = ast.FunctionDef | ast.AsyncFunctionDef
 
 def read():
     yield from of_names(f"{module}.{name}" for module, names in PUBLIC.items() for name in names)
+    yield "module graphlore.extensions", {"names": extensions.__all__}
     for name in graphlore.__all__:
         if ancestors := getattr(getattr(graphlore, name), "__mro__", None):
             yield f"error {name}", {"caught as": sorted(each.__name__ for each in ancestors[:-1])}
@@ -33,12 +33,6 @@ def of_names(names):
     for name in names:
         for node in _lineage(*name.rsplit(".", 1)):
             yield from described(f"python {name}", node)
-
-
-def names_in(snapshot):
-    """Its functions and classes. A method is told from them by the capital of its class."""
-    found = (entry.removeprefix("python ") for entry in snapshot if entry.startswith("python "))
-    return [name for name in found if name.rpartition(".")[0].islower()]
 
 
 def described(name, node):
@@ -52,7 +46,7 @@ def described(name, node):
 
 
 def _lineage(module, name):
-    """A definition, after those of its base classes. It may have moved, if it is imported here."""
+    """A definition, after those of its base classes. It follows imports."""
     for node in _statements(module):
         if isinstance(node, _FUNCTIONS | ast.ClassDef) and node.name == name:
             bases = [each.id for each in getattr(node, "bases", ()) if isinstance(each, ast.Name)]

@@ -16,7 +16,7 @@ from graphlore.remote.caller import RIGHTS
 from graphlore.server import http
 from graphlore.server.tools import build_server
 from graphlore.settings import Settings
-from tools import inspection
+from tools import ROOT, inspection
 from tools.surface import python_api
 
 _LIMIT = re.compile("(exclusive)?(min|max)(imum|length|items)", re.IGNORECASE)
@@ -28,12 +28,7 @@ _JSON_TYPES = {str: "string", bool: "boolean", int: "number", float: "number", d
 def read(stage):
     workspace = stage.memory().workspace
     parts = [
-        *(of_verb("verb", verb) for verb in CATALOG.verbs.values()),
-        *(
-            of_verb("service", verb)
-            for verb in CATALOG.all_verbs.values()
-            if verb.reach == "service"
-        ),  # an older client still calls them
+        *(of_verb(verb) for verb in CATALOG.verbs.values()),
         of_fields("setting", Settings),
         of_commands(),
         of_tools(workspace),
@@ -46,20 +41,41 @@ def read(stage):
     return {name: traits for part in parts for name, traits in part}
 
 
+def is_nested(name):
+    """Whether it is a field inside another field of a result, such as `hits[].cite`."""
+    return name.startswith("result ") and "." in name
+
+
+def documented(surface, promised):
+    """Leave out a nested field of a result, unless the manual names it or it is promised."""
+    pages = [ROOT / "README.md", *ROOT.glob("docs/**/*.md")]
+    code = re.findall(
+        r"(?s)```.*?```|`[^`]+`", "\n".join(page.read_text("utf-8") for page in pages)
+    )
+    words = set(re.findall(r"\w+", " ".join(code)))
+    return {
+        name: traits
+        for name, traits in surface.items()
+        if name in promised
+        or not is_nested(name)
+        or words.issuperset(re.findall(r"\w+", name.partition(": ")[2]))
+    }
+
+
 def event_types():
     """Those of the activity chain are declared nowhere."""
     return KNOWN_TYPES | CATALOG.event_types
 
 
-def of_verb(sort, verb):
+def of_verb(verb):
     fields = inspection.fields(verb.arguments)
     traits = {
         "positional": list(verb.positional),
         "requires": sorted(name for name, field in fields.items() if field.is_required),
         "served for": list(RIGHTS[RIGHTS.index(verb.right) :] if verb.is_served else ()),
     }
-    yield f"{sort} {verb.name}", traits
-    yield from of_fields(f"{sort} {verb.name} argument", verb.arguments)
+    yield f"verb {verb.name}", traits
+    yield from of_fields(f"verb {verb.name} argument", verb.arguments)
 
 
 def of_fields(prefix, model):

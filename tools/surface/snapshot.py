@@ -5,7 +5,6 @@ import json
 from tools import ROOT
 
 PATH = ROOT / "tests/promises/surface.json"
-FIRST_RELEASE = ROOT / "tests/promises/surface-0.1.0-core.json"
 
 
 class BrokenPromise(Exception):

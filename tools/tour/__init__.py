@@ -6,7 +6,7 @@ Everything in it is made up.
 
 from importlib import import_module
 
-CHAPTERS = ("core", "capture", "learn", "team", "trust", "curate", "upkeep")
+CHAPTERS = ("core", "sessions", "learning", "missions", "audit", "console", "admin")
 
 
 def take(stage, chapters=CHAPTERS):

@@ -8,7 +8,6 @@ from contextlib import suppress
 from typing import NoReturn
 
 from graphlore.errors import InvalidInput
-from graphlore.features.sessions.capture import inbox
 from graphlore.hooks import clients, interests, pause, settings, socket_client
 from graphlore.hooks.event import Advice, HookEvent
 from graphlore.hooks.fields import Json
@@ -83,8 +82,10 @@ class _Run:
             self._advice = _unfinished(guard)
         if event.moment != "before_tool" and not is_paused_for(mailbox):
             try:
+                from graphlore.features.sessions.capture import inbox  # late: it may be removed
+
                 inbox.post(mailbox, event, (self.deadline - time.time()) / 2)
-            except (OSError, InvalidInput) as error:  # the agent may still be answered
+            except (OSError, InvalidInput, ImportError) as error:  # the agent is still answered
                 _warn(f"the event is not kept: {error}")
         must_ask = self._advice.deny or event.moment == "start"
         if must_ask or known is None or known.may_want(mailbox, event):
