@@ -64,7 +64,7 @@ def documented(surface, promised):
 
 def event_types():
     """Those of the activity chain are declared nowhere."""
-    return KNOWN_TYPES | CATALOG.event_types
+    return KNOWN_TYPES.union(CATALOG.events)
 
 
 def of_verb(verb):

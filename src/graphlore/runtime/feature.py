@@ -77,14 +77,10 @@ class Catalog:
     def events(self) -> dict[str, type[EventModel]]:
         return {model.TYPE: model for feature in self.features for model in feature.events}
 
-    @cached_property
-    def event_types(self) -> frozenset[str]:
-        return frozenset(self.events).union(*(feature.event_types for feature in self.features))
-
-    @cached_property
-    def pushed_events(self) -> dict[str, type[EventModel]]:
-        """The types of event that `push` and the unsigned export carry."""
-        return {type: model for type, model in self.events.items() if model.IS_PUSHED}
+    def pushed_model(self, event_type: str) -> type[EventModel] | None:
+        """The model of this type of event, if `push` carries it."""
+        model = self.events.get(event_type)
+        return model if model and model.IS_PUSHED else None
 
     @cached_property
     def reducers(self) -> list[Reducer]:
@@ -93,7 +89,7 @@ class Catalog:
     def owners(self, type: str) -> list[Reducer]:
         """The reducers of the feature that defines a type of event."""
         for each in self.features:
-            if type in each.event_types or any(type == model.TYPE for model in each.events):
+            if any(type == model.TYPE for model in each.events):
                 return list(each.reducers)
         return []
 

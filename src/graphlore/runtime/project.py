@@ -68,7 +68,7 @@ class Project:
         if not settings.redate:
             chain.ignores_clock_until = inf
         rules = MemoryRules(catalog.provided(EntitySource), catalog.provided(OriginRule))
-        core = ledger.Ledger(KNOWN_TYPES | catalog.event_types)
+        core = ledger.Ledger(KNOWN_TYPES.union(catalog.events))
         reducers: list[Reducer] = [core, Lexicon(rules), *catalog.reducers]
         self.journal = Journal(
             chain,
