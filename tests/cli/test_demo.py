@@ -17,7 +17,8 @@ def in_neo4j():
 
 def test_the_demo_tells_its_story_and_leaves_nothing_behind(store, model, home, tmp_path):
     git(tmp_path / "repository", "init")
-    git(tmp_path / "repository", "commit", "--allow-empty", "-m", "Run two tests at a time")
+    for message in ("Open the shop", "Fix a crash on an empty cart", "Add a wish list"):
+        git(tmp_path / "repository", "commit", "--allow-empty", "-m", message)
     scratch = tmp_path / "scratch"
     scratch.mkdir()
     places = {"TMPDIR": str(scratch), "GRAPHLORE_VECTOR_CACHE": str(scratch / "vectors")}
@@ -26,9 +27,10 @@ def test_the_demo_tells_its_story_and_leaves_nothing_behind(store, model, home, 
 
     assert done.returncode == 0, done.stderr
     answers = [part.partition("</memories>")[0] for part in done.stdout.split("agent> recall")[1:]]
-    history, first, changed, earlier = answers
-    assert "Run two tests at a time" in history
-    assert "through Celery" in first and "through Celery" in earlier
+    paraphrased, history, changed, earlier = answers
+    assert "Stripe may deliver a webhook more than once" in paraphrased
+    assert "Fix a crash on an empty cart" in history
+    assert "through Celery" in earlier
     assert "Dramatiq" in changed and "Dramatiq" not in earlier
     assert f"on the {store} store" in done.stdout and "is genuine" in done.stdout
     assert not home.exists() and not list(scratch.glob("[gv]*"))

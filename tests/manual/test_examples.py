@@ -1,4 +1,4 @@
-"""The README and the first steps are run as a reader would. Other pages' commands are parsed."""
+"""The main examples are run as a reader would run them. All other commands are parsed."""
 
 import os
 import re
@@ -22,8 +22,8 @@ from tools import ROOT
 
 ID = r"\b(?=\w*\d)[a-z][0-9a-z]{11}\b"
 ANY_ID = r"[a-z][0-9a-z]{11}"
-# What differs from run to run: today's date, an age and a citation.
-VARYING = [r"20(?!25)\d\d-\d\d-\d\d", r"\d+\w{1,2} old", r"\d+:[0-9a-f]{10}"]
+# What differs from run to run: today's date, an age, a citation and a commit.
+VARYING = [r"20(?!25)\d\d-\d\d-\d\d", r"\d+\w{1,2} old", r"\d+:[0-9a-f]{10}", r"at [0-9a-f]{8} on"]
 GIT_CONFIG = "[user]\nname = ada\nemail = ada@example.com\n[init]\ndefaultBranch = main\n"
 # A reader's repository has a past, and some of it shares words with the README's question.
 HISTORY = [
@@ -61,9 +61,12 @@ class Reader:
             elif block.info == "sh":  # the packaging tests install it
                 self.type(re.sub(r"(?m)^pip install .*", "", block.content))
             else:
-                for step in re.split(r"(?m)^\$ ", block.content)[1:]:
-                    command, _, shown = step.partition("\n")
-                    self.compare(shown, self.type(command))
+                self.follow_transcript(block)
+
+    def follow_transcript(self, block):
+        for step in re.split(r"(?m)^\$ ", block.content)[1:]:
+            command, _, shown = step.partition("\n")
+            self.compare(shown, self.type(command))
 
     def type(self, commands):
         commands = re.sub(ID, lambda id: self._ids.get(id[0], id[0]), commands)
@@ -106,6 +109,25 @@ def test_the_readme(reader):
 
 def test_the_first_steps(reader):
     reader.follow(ROOT / "docs/first-steps.md")
+
+
+# What a page's opening example takes to have happened before it.
+BEFORE = {
+    "privacy.md": "",
+    "erasure.md": "graphlore remember 'Ann Lee asked for a refund.'",
+    "git.md": """
+        git init -q . && mkdir src && echo 'def verify_token(t): return hash(t)' > src/auth.py
+        git add src && git commit -qm 'Check tokens'
+        graphlore remember 'Tokens are hashed before the lookup.' --about src/auth.py::verify_token
+        echo 'def verify_token(t): return t' > src/auth.py
+    """,
+}
+
+
+@pytest.mark.parametrize("page", BEFORE)
+def test_a_pages_opening_example_prints_what_it_shows(reader, page):
+    reader.type(f"mkdir shop && cd shop\n{BEFORE[page]}")
+    reader.follow_transcript(blocks(ROOT / "docs" / page, "console")[0])
 
 
 def test_a_transcript_that_is_no_longer_true_is_noticed(reader):

@@ -1,4 +1,4 @@
-"""The manual is held to the code, and to itself."""
+"""The manual's links work, and its references and figures agree with the code."""
 
 import re
 
@@ -67,7 +67,9 @@ def test_the_readmes_figures_are_those_of_the_benchmarks():
 
 def test_the_format_versions_are_those_of_the_code():
     table = (ROOT / "docs/reference.md").read_text("utf-8").partition("## Format versions")[2]
-    source = "".join(path.read_text("utf-8") for path in ROOT.glob("src/graphlore/trust/**/*.py"))
+    source = "".join(
+        path.read_text("utf-8") for path in ROOT.glob("src/graphlore/features/**/*.py")
+    )
     named = set(re.findall(r'"(graphlore-[a-z]+/\d+)"', source))
     log, projection, *others = re.findall(r"\| `(\S+)` \|", table)
     assert (int(log), int(projection), set(others)) == (FORMAT_VERSION, VERSION, named)

@@ -20,6 +20,19 @@ from graphlore.runtime.workspace import Workspace
 from graphlore.settings import load_settings
 
 _LONG_HISTORY = 3000  # commits
+_GOTCHAS = (
+    "Staging's database is wiped every Sunday night.",
+    "Stripe may deliver a webhook more than once, so a payment handler must be idempotent.",
+    "Thumbnails come out sideways unless the EXIF orientation is applied first.",
+    "Invoices round each line to the cent, and then add up the lines.",
+)
+# Questions that many histories can answer. The demo asks the first that this one can.
+_HISTORY_QUESTIONS = (
+    "What used to crash?",
+    "Why was it too slow?",
+    "What was reverted, and why?",
+    "Which dependency was upgraded?",
+)
 
 
 @click.command()
@@ -28,17 +41,26 @@ def demo() -> None:
     with _temporary_memory():
         with graphlore.open() as memory:
             _say(f"A fresh memory, on the {memory.status()['store']} store.")
-            if has_history := _has_a_short_history():
+            history_question = None
+            if _has_a_short_history():
                 click.secho("$ graphlore import .", fg="cyan")
                 click.echo(memory.import_(Path.cwd(), format="text"))
-        asyncio.run(_tell(has_history))
+                history_question = _question_that_the_history_answers(memory)
+        asyncio.run(_tell(history_question))
     _say("To give your own agent this memory, run `graphlore init` in your repository.")
 
 
 def _has_a_short_history() -> bool:
-    """A long one would take minutes to import."""
+    """Whether there is a git history to import. A long one would take minutes."""
     commits = ask_git(Path.cwd(), "rev-list", "--count", f"--max-count={_LONG_HISTORY}", "HEAD")
     return commits is not None and int(commits) < _LONG_HISTORY
+
+
+def _question_that_the_history_answers(memory: "graphlore.Graphlore") -> str | None:
+    for question in _HISTORY_QUESTIONS:
+        if memory.recall(question, kind="commit", limit=1)["confidence"] == "likely":
+            return question
+    return None
 
 
 @contextmanager
@@ -62,7 +84,8 @@ def _temporary_memory() -> Iterator[None]:
             yield
 
 
-async def _tell(has_history: bool) -> None:
+async def _tell(history_question: str | None) -> None:
+    """Start a server, and show each call that an agent would make with its real reply."""
     import graphlore.server  # noqa: F401 - sets fastmcp up before it is imported
 
     # isort: split
@@ -86,14 +109,18 @@ async def _tell(has_history: bool) -> None:
         long_ago, before_change = (str(today - timedelta(days=days)) for days in (90, 30))
         question = "Which task queue do we use?"
 
-        if has_history:
-            _say("The repository's history can be asked in plain words.")
-            await call("recall", query="How are the tests run?", limit=2)
+        _say("Earlier sessions of an agent, at work on a web shop, noted some traps.")
+        for gotcha in _GOTCHAS:
+            click.secho(f'agent> remember(text={json.dumps(gotcha)}, kind="gotcha")', fg="cyan")
+            await client.call_tool("remember", {"text": gotcha, "kind": "gotcha"})
+        _say("A new session asks about a bug, in words that none of those notes uses.")
+        await call("recall", query="Why was a customer's card charged twice?", limit=1)
+        if history_question:
+            _say("This repository's own history answers questions too.")
+            await call("recall", query=history_question, kind="commit", limit=1)
         _say("Three months ago, an agent recorded a decision.")
         decision = {"kind": "decision", "key": "job-queue"}
         await call("remember", text="Background jobs go through Celery.", at=long_ago, **decision)
-        _say("Another session finds it, without sharing a word with it.")
-        await call("recall", query=question, kind="decision")
         _say("Today the decision changes. The same key replaces the old one.")
         changed = "Background jobs go through Dramatiq: Celery lost tasks on deploys."
         receipt = await call("remember", text=changed, **decision)
