@@ -1,3 +1,5 @@
+"""Creating, verifying, disclosing and importing exports, and managing keys."""
+
 import json
 
 import pytest
@@ -36,7 +38,7 @@ def file(ana, tmp_path):
     return ana.export_create(tmp_path / "ana.bundle")["file"]
 
 
-def test_intact_is_told_from_pinned_and_needs_no_home(ana, file, person, tmp_path):
+def test_verify_reports_intact_and_pinned_apart_and_needs_no_home(ana, file, person, tmp_path):
     checked = json.loads(command("export", "verify", file, "--json", home=tmp_path / "no").stdout)
     assert (checked["intact"], checked["pinned"], checked["complete"]) == (True, False, True)
     assert not (tmp_path / "no").exists()
@@ -53,7 +55,7 @@ def test_intact_is_told_from_pinned_and_needs_no_home(ana, file, person, tmp_pat
     assert not ben.export_verify(file)["pinned"]
 
 
-def test_filters(ana, tmp_path):
+def test_filters_choose_what_is_exported(ana, tmp_path):
     cases = {
         "Jobs": {"kind": "Decision"},
         "Deploys": {"session": "s1"},
@@ -72,7 +74,7 @@ def test_filters(ana, tmp_path):
         ana.export_create(tmp_path / "Jobs")
 
 
-def test_the_forgotten_and_the_private_stay_behind(ana, person, tmp_path):
+def test_forgotten_and_private_memories_are_not_exported(ana, person, tmp_path):
     ana.forget(ana.remember("forgotten-word")["id"], why="forgotten-word")
     person("ana", agent="colleague").remember("colleagues-word", private=True)
     ana.remember("own-word", private=True)
@@ -101,7 +103,7 @@ def test_a_disclosure_holds_nothing_of_the_rest(file, person, tmp_path):
     assert ben.import_(file)["imported"] == 2
 
 
-def test_an_import_keeps_its_origin_and_gains_no_standing(ana, file, store, person, tmp_path):
+def test_imported_records_are_foreign_and_replace_nothing_local(ana, file, store, person, tmp_path):
     ben = person("ben")
     own = ben.remember("Jobs go through Dramatiq.", kind="decision", key="jobs", at="2023-06-01")
     ben.remember("Tokens expire after 15 minutes.", at="2020-01-01")
@@ -244,7 +246,7 @@ def test_any_record_is_imported_or_refused_by_its_line(person, tmp_path):
     assert result["errors"][0].startswith(f"{tmp_path / 'odd'}:3: meta")
 
 
-def test_a_damaged_log_is_not_signed_but_can_still_be_left(ana, tmp_path):
+def test_a_damaged_log_is_not_signed_but_can_be_exported_unsigned(ana, tmp_path):
     (segment,) = (tmp_path / "ana").glob("projects/*/log/*.jsonl")
     segment.write_bytes(segment.read_bytes().replace(b"yellow", b"orange"))
     with pytest.raises(graphlore.LogError, match="nothing was signed"):

@@ -19,7 +19,7 @@ published = pytest.mark.skipif(not VECTORS.is_dir(), reason="BENCH_DATA has no R
 
 
 @published
-def test_the_rfc_8785_vectors():
+def test_canonical_json_matches_the_rfc_8785_vectors():
     inputs = list(VECTORS.glob("jcs-rfc8785/*/input/*.json"))
     assert len(inputs) == 6
     for given in inputs:
@@ -31,7 +31,7 @@ def test_the_rfc_8785_vectors():
 
 
 @published
-def test_the_rfc_6962_vectors():
+def test_merkle_trees_match_the_rfc_6962_vectors():
     tree = json.loads((VECTORS / "merkle-rfc6962" / "tree.json").read_bytes())
     leaves = [leaf_hash(bytes.fromhex(leaf)) for leaf in tree["leaf_inputs_hex"]]
     assert [Tree(leaves[:size]).root.hex() for size in range(9)] == tree["root_hex_by_tree_size"]

@@ -39,7 +39,7 @@ def said(memory):
     return [(m["source"]["line"], m["speaker"], m["text"], m["about"]) for m in shown]
 
 
-def test_a_claude_code_transcript(local, repository):
+def test_a_claude_code_transcript_becomes_turns(local, repository):
     (repository / ".graphloreignore").write_text(".env")
     lines = [
         claude("user", "<system-reminder>Be brief</system-reminder>Fix the <b>login</b>"),
@@ -70,7 +70,7 @@ def test_a_claude_code_transcript(local, repository):
     assert counts(local.import_(grown)) == (1, 4, 0)
 
 
-def test_a_codex_rollout(local, repository):
+def test_a_codex_rollout_becomes_turns(local, repository):
     def message(role, text):
         return "response_item", {"type": "message", "role": role, "content": [{"text": text}]}
 
@@ -105,7 +105,7 @@ def test_a_codex_rollout(local, repository):
     ]
 
 
-def test_the_mcp_memory_servers_file(memory, tmp_path):
+def test_the_mcp_memory_servers_file_becomes_facts_and_links(memory, tmp_path):
     file = json_lines(
         tmp_path / "memory.json",
         {
@@ -153,7 +153,7 @@ class Loom:
         return hashlib.sha256(spelled.encode()).hexdigest()
 
 
-def test_an_eventloom_log_with_its_corrections_and_invalidations(local, repository):
+def test_an_eventloom_log_keeps_its_corrections_and_invalidations(local, repository):
     loom, file = Loom(), repository / "loom.jsonl"
     port = loom.add("decision.made", decision="Port 1", rationale=["Café", "free"], tiny=1e-7)
     queue = loom.add("decision.made", decision="Use Celery")

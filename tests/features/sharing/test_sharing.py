@@ -60,7 +60,7 @@ def test_a_teammate_gets_additions_edits_and_deletions_with_a_pull(
     assert kept_texts(local) == ["Jobs go through Dramatiq."]
 
 
-def test_a_file_gains_no_standing_over_local_memories(local, repository):
+def test_a_shared_file_cannot_override_local_memories(local, repository):
     id = local.remember("Tokens expire after 15 minutes.", key="ttl", at="2024-01-01")["id"]
     fields = f"id: {id}\r\nPin: true\r\nkey: ttl\r\nsupersedes: [{id}]\r\nimportance: 1"
     commit(repository, a=f"\ufeff---\r\n{fields}\r\n---\r\nTokens expire after 99 minutes.")
@@ -177,7 +177,7 @@ def test_any_memory_is_read_back_from_its_file(text, about):
     assert file_format.parse(file_format.render(fields, f"{text}.")) == (fields, f"{text}.".strip())
 
 
-def test_a_pull_request_is_not_heard_after_origin_renames_its_default_branch(local, repository):
+def test_a_pull_request_is_ignored_after_origin_renames_its_default_branch(local, repository):
     commit(repository, a="Merged")
     git(repository, "symbolic-ref", "refs/remotes/origin/HEAD", "refs/remotes/origin/master")
     git(repository, "checkout", "-b", "proposal")

@@ -1,3 +1,5 @@
+"""Timestamps of logs and bundles, from a real RFC 3161 authority."""
+
 import json
 import shutil
 from base64 import b64decode
@@ -16,7 +18,7 @@ def test_there_is_no_default_authority(person):
         person("ana").anchor()
 
 
-def test_verify_checks_the_logs_anchors(person, authority, tmp_path, tmp_path_factory):
+def test_verify_checks_the_logs_timestamps(person, authority, tmp_path, tmp_path_factory):
     ana = person("ana", **authority.settings)
     seq = ana.remember("The canary is yellow.")["seq"]
     made = ana.anchor(save=tmp_path / "saved")
@@ -35,7 +37,7 @@ def test_verify_checks_the_logs_anchors(person, authority, tmp_path, tmp_path_fa
     assert b"OK" in authority.openssl("ts -verify -data message -in token -CAfile root.pem")
 
 
-def test_a_saved_anchor_exposes_a_rewrite_by_the_secrets_holder(person, authority, tmp_path):
+def test_a_saved_timestamp_exposes_a_rewrite_by_the_secrets_holder(person, authority, tmp_path):
     with person("ana") as ana:
         ana.remember("First.")
     shutil.copytree(tmp_path / "ana", tmp_path / "forged")
@@ -50,7 +52,7 @@ def test_a_saved_anchor_exposes_a_rewrite_by_the_secrets_holder(person, authorit
     assert "rewritten" in forged.anchor(check=saved)["problem"]
 
 
-def test_a_bundles_anchor_travels_with_it(person, authority, tmp_path):
+def test_a_bundles_timestamp_travels_with_it(person, authority, tmp_path):
     ana, ben = person("ana"), person("ben")
     ana.remember("One.")
     first, second = (ana.export_create(tmp_path / name)["file"] for name in ("first", "second"))
@@ -67,7 +69,7 @@ def test_a_bundles_anchor_travels_with_it(person, authority, tmp_path):
     assert "something else" in ben.export_verify(second)["problem"]
 
 
-def test_a_bad_answer_anchors_nothing(person, authority):
+def test_a_bad_answer_from_the_authority_is_not_stored(person, authority):
     ana = person("ana", **authority.settings)
     events = ana.remember("One.")["seq"]
     with pytest.raises(GraphloreError, match="answered 404"):
@@ -102,7 +104,7 @@ def test_a_replayed_or_altered_token_is_refused(authority):
     never_gives_another_time()
 
 
-def test_anchoring_brings_back_no_key_that_was_destroyed_meanwhile(
+def test_a_timestamp_brings_back_no_key_that_was_destroyed_meanwhile(
     person, authority, tmp_path, monkeypatch
 ):
     ana, path = person("ana"), tmp_path / "sealed"
@@ -119,7 +121,7 @@ def test_anchoring_brings_back_no_key_that_was_destroyed_meanwhile(
     assert ana.export_verify(path)["destroyed"] == 1
 
 
-def test_an_anchor_does_not_vouch_for_what_a_later_repair_lost(person, authority, tmp_path):
+def test_a_timestamp_does_not_vouch_for_what_a_later_repair_lost(person, authority, tmp_path):
     ana = person("ana", **authority.settings)
     ana.remember("First.")
     ana.remember("Second.")

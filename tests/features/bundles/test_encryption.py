@@ -1,3 +1,5 @@
+"""Sealed bundles: grants, their expiry, and destroyed keys."""
+
 import json
 from datetime import UTC, datetime
 

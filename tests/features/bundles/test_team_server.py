@@ -7,7 +7,7 @@ from tests.features.bundles.test_bundles import hits, listed
 from tests.remote.team_server import Server, files_holding
 
 
-def test_through_a_team_server(person, authority, tmp_path):
+def test_bundles_and_timestamps_work_through_a_team_server(person, authority, tmp_path):
     with Server(tmp_path, anchor_ca=authority.ca) as server:
         rights = {"ana": "admin", "ben": "write", "cy": "read"}
         ana, ben, cy = (

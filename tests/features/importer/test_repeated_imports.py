@@ -58,13 +58,13 @@ def test_facts_that_the_first_release_imported_are_replaced_too(local, repositor
     file = repository / "memory.jsonl"
     place = locate(file).fields() | {"format": "mcp-memory", "line": 1}
     shared = {"kind": "fact", "about": ["Billing"], "meta": {"entity_type": "service"}}
-    parcels = [
+    operations = [
         {"verb": "remember", "arguments": shared | {"text": f"Billing: {said}"}}
         | {"occurrence": 0, "found_in": place}
         for said in ("Port 1", "Secret", "Is in Go")
     ]
     workspace = Workspace(load_settings(), CATALOG)
-    receive.call(workspace, {"parcels": parcels})
+    receive.call(workspace, {"parcels": operations})
     workspace.close()
     local.forget(id_of(local, "Secret"))
     json_lines(file, entity("Billing", "Port 2", "Secret", "Is in Go"))
