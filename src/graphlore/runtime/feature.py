@@ -43,7 +43,6 @@ class Feature:
     checks: Mapping[str, Callable[[Call], str | None]] = field(default_factory=dict)
     # What it gives to features that it requires, such as a `Format` for the importer.
     provides: Sequence[object] = ()
-    event_types: frozenset[str] = frozenset()  # TRANSITION: becomes `events`
 
 
 class Catalog:
@@ -77,10 +76,10 @@ class Catalog:
     def events(self) -> dict[str, type[EventModel]]:
         return {model.TYPE: model for feature in self.features for model in feature.events}
 
-    def pushed_model(self, event_type: str) -> type[EventModel] | None:
-        """The model of this type of event, if `push` carries it."""
-        model = self.events.get(event_type)
-        return model if model and model.IS_PUSHED else None
+    @cached_property
+    def pushed_events(self) -> dict[str, type[EventModel]]:
+        """The types of event that `push` and the unsigned export carry."""
+        return {type: model for type, model in self.events.items() if model.IS_PUSHED}
 
     @cached_property
     def reducers(self) -> list[Reducer]:
