@@ -1,4 +1,4 @@
-"""The Python door."""
+"""The Python API, which `graphlore.open()` returns."""
 
 import os
 import weakref
@@ -23,7 +23,7 @@ class Graphlore:
 
     @property
     def workspace(self) -> Workspace:
-        """For adapters, which also call the services that no door offers."""
+        """For adapters, which also call the services that users cannot call by name."""
         if not self._close.alive:
             raise InvalidInput("this memory is closed; call graphlore.open() again")
         return self._workspace

@@ -117,7 +117,7 @@ def test_an_unusable_home_is_named(home):
         assert result.exit_code == 1 and str(home) in result.output
 
 
-def test_row_27_text_survives_the_locale_of_a_command():
+def test_text_survives_the_locale_of_a_command():
     locale = {"PYTHONIOENCODING": "cp1252", "LC_ALL": "C"}
     run_json("remember", "Đường → ★", **locale)
     run_json("remember", "-", input="Đường → ★".encode(), **locale)

@@ -135,7 +135,7 @@ def test_a_key_reaches_its_own_projects_with_its_own_right(server):
         assert status == 200 and not any(w in body for w in ("skunk", "zanzibar", "carol"))
 
 
-def test_the_key_decides_who_wrote_through_every_door(server, home):
+def test_the_key_decides_who_wrote_at_every_entry_point(server, home):
     alice, bob = server.key("alice"), server.key("bob")
     with server.open(alice) as memory:
         hidden = memory.remember("Note kept back.", private=True, ttl="36500d", at="2024-01-01")[

@@ -56,7 +56,7 @@ def mentioning(memory, entity):
     return {node["id"] for node in memory.show(entity)["neighbours"]}
 
 
-def test_row_5_eight_processes_make_one_entity(store):
+def test_eight_processes_make_one_entity(store):
     ids = written_at_once(8, "Sessions are signed as JWT.", 1)
     with graphlore.open() as memory:
         assert mentioning(memory, "JWT") == set(ids) and len(ids) == 8
@@ -68,7 +68,7 @@ def test_row_5_eight_processes_make_one_entity(store):
             assert mentioning(memory, name) == {written["id"]}
 
 
-def test_row_11_four_processes_write_one_chain(store):
+def test_four_processes_write_one_chain(store):
     ids = written_at_once(4, "Note {} of writer {writer}", 50)  # repeats would share a place
     with graphlore.open() as memory:
         assert len(set(ids)) == memory.status()["memories"] == 200
@@ -76,7 +76,7 @@ def test_row_11_four_processes_write_one_chain(store):
         assert memory.verify()["ok"]
 
 
-def test_row_12_twenty_kills_lose_no_acknowledged_memory(store):
+def test_twenty_kills_lose_no_acknowledged_memory(store):
     acknowledged, chance = {}, random.Random(12)
     for round in range(20):
         with ExitStack() as stack:
@@ -94,7 +94,7 @@ def test_row_12_twenty_kills_lose_no_acknowledged_memory(store):
             assert id in [hit["id"] for hit in memory.recall(topic)["hits"]]
 
 
-def test_row_13_servers_and_commands_share_a_project(store):
+def test_servers_and_commands_share_a_project(store):
     with stdio_server() as first, stdio_server() as second:
         first.call("remember", text="Lantern one")
         run_json("remember", "Lantern two")
@@ -106,7 +106,7 @@ def test_row_13_servers_and_commands_share_a_project(store):
         assert len(run_json("recall", "lantern")["hits"]) == 3
 
 
-def test_row_18_questions_make_no_memories(memory):
+def test_questions_make_no_memories(memory):
     memory.remember("Jobs use Celery.")
     before = memory.status()
     for number in range(50):
@@ -118,7 +118,7 @@ def test_row_18_questions_make_no_memories(memory):
 
 
 @pytest.mark.parametrize("clients", [2, pytest.param(20, marks=pytest.mark.slow)])
-def test_row_25_a_server_ends_with_its_killed_client(clients, model, pytestconfig):
+def test_a_server_ends_with_its_killed_client(clients, model, pytestconfig):
     path = os.pathsep.join([str(pytestconfig.rootpath), os.getenv("PYTHONPATH", "")])
     options = {"stdout": PIPE, "stderr": PIPE, "env": os.environ | {"PYTHONPATH": path}}
     for _ in range(clients):

@@ -57,7 +57,7 @@ def repository(folder):
     return folder
 
 
-def test_row_21_a_project_is_its_repository_and_not_its_folder(tmp_path):
+def test_a_project_is_its_repository_and_not_its_folder(tmp_path):
     first, unrelated = repository(tmp_path / "a/api"), repository(tmp_path / "b/api")
     (first / "src").mkdir()
     git(first, "worktree", "add", tmp_path / "worktree")
@@ -69,7 +69,7 @@ def test_row_21_a_project_is_its_repository_and_not_its_folder(tmp_path):
     assert project_of(shutil.move(first, tmp_path / "Año 1")) == name
 
 
-def test_row_21_clones_share_a_project_however_their_remote_is_spelled(tmp_path):
+def test_clones_share_a_project_however_their_remote_is_spelled(tmp_path):
     def named(folder, remote):
         git(repository(tmp_path / folder), "remote", "add", "origin", remote)
         return project_of(tmp_path / folder)
@@ -80,7 +80,7 @@ def test_row_21_clones_share_a_project_however_their_remote_is_spelled(tmp_path)
     assert named("other", "https://git.test/rival/api.git") != name
 
 
-def test_row_21_folders_outside_git_stay_apart(tmp_path):
+def test_folders_outside_git_stay_apart(tmp_path):
     assert project_of(tmp_path / "a/api") != project_of(tmp_path / "b/api")
 
 
@@ -90,7 +90,7 @@ def test_any_project_name_gets_its_own_folder_inside_the_home(home):
     assert {folder.parent for folder in folders} == {home / "projects"}
 
 
-def test_the_python_door_keeps_projects_apart_and_refuses_misuse():
+def test_the_python_api_keeps_projects_apart_and_refuses_misuse():
     with graphlore.open("one") as memory:
         memory.remember("Jobs use Celery.", project="two")
         assert texts(memory.recall("Celery")) == []

@@ -102,7 +102,7 @@ def test_more_describes_and_calls_what_only_the_full_listing_has():
             assert failed and text.startswith("tool:")
 
 
-def test_row_22_stray_output_never_reaches_the_client():
+def test_stray_output_never_reaches_the_client():
     with stdio_server(command=[sys.executable, "-c", NOISY_LIBRARY]) as wire:
         for number in range(20):
             assert wire.call("remember", text=f"Note {number}")["id"]
@@ -110,7 +110,7 @@ def test_row_22_stray_output_never_reaches_the_client():
         assert wire.server.stdout.read() == b""
 
 
-def test_row_23_a_list_may_arrive_in_any_encoding_and_text_stays_text():
+def test_a_list_may_arrive_in_any_encoding_and_text_stays_text():
     with stdio_server() as wire:
         for about in (["a"], '["a"]', "a"):
             id = wire.call("remember", text='["a", {"b": 1}]', about=about, meta='{"n": 1}')["id"]
@@ -119,7 +119,7 @@ def test_row_23_a_list_may_arrive_in_any_encoding_and_text_stays_text():
             assert shown["text"] == '["a", {"b": 1}]'
 
 
-def test_row_27_text_survives_the_locale_of_a_server():
+def test_text_survives_the_locale_of_a_server():
     with stdio_server(PYTHONIOENCODING="cp1252", LC_ALL="C", PYTHONUTF8="0") as wire:
         wire.call("remember", text="Đường → ★")
         assert texts(wire.call("recall", query="Đường")) == ["Đường → ★"]

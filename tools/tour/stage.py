@@ -1,4 +1,4 @@
-"""Where the tour plays: a home, a user and a git repository, all in one folder."""
+"""The tour's environment: a home, a user and a git repository, all in one folder."""
 
 import json
 import os

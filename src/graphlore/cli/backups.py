@@ -20,7 +20,7 @@ def backup(file: Path, json: bool) -> None:
     if not file.parent.is_dir():
         raise InvalidInput(f"there is no folder {file.parent}; make it, or choose another")
     try:
-        projects, warnings = backups.save(own_home(), file)
+        projects, warnings = backups.back_up(own_home(), file)
     except OSError as error:
         raise LogError(f"no backup was made in {file}: {error}") from error
     saved = counted(len(projects), "project")

@@ -46,7 +46,7 @@ def demo() -> None:
                 click.secho("$ graphlore import .", fg="cyan")
                 click.echo(memory.import_(Path.cwd(), format="text"))
                 history_question = _question_that_the_history_answers(memory)
-        asyncio.run(_tell(history_question))
+        asyncio.run(_run_story(history_question))
     _say("To give your own agent this memory, run `graphlore init` in your repository.")
 
 
@@ -84,7 +84,7 @@ def _temporary_memory() -> Iterator[None]:
             yield
 
 
-async def _tell(history_question: str | None) -> None:
+async def _run_story(history_question: str | None) -> None:
     """Start a server, and show each call that an agent would make with its real reply."""
     import graphlore.server  # noqa: F401 - sets fastmcp up before it is imported
 

@@ -32,7 +32,7 @@ def explaining_failures() -> Iterator[None]:
 
 
 def _advice(error: Exception) -> str | None:
-    """For the faults of the machine, which can come up anywhere."""
+    """What to try after an error of the file system or the store, which any command can meet."""
     cause = error.__cause__ or error
     for numbers, advice in _FOR_A_FILE.items():
         if isinstance(cause, OSError) and cause.errno in numbers:

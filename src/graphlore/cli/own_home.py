@@ -1,4 +1,4 @@
-"""The home, for the commands that look after a server on its own machine."""
+"""Find the local home, for commands that never go to a team server."""
 
 from pathlib import Path
 
@@ -8,7 +8,7 @@ from graphlore.settings import load_settings
 
 
 def own_home() -> Path:
-    """Other commands follow GRAPHLORE_SERVER, so these say that they do not."""
+    """If GRAPHLORE_SERVER is set, warn that this command ignores it."""
     settings = load_settings()
     if settings.server:
         click.echo(f"This acts on {settings.home}, and not on GRAPHLORE_SERVER.", err=True)

@@ -1,5 +1,5 @@
 """A verb's arguments as a command's. Values stay text: the verb's model converts them, and names
-what is wrong in the same words at every door."""
+what is wrong in the same words at every entry point."""
 
 from typing import Any
 
@@ -11,7 +11,7 @@ from graphlore.runtime.verb import Verb
 from graphlore.util.validation import holds_a_path
 
 _METAVARS = {"integer": "N", "number": "N", "object": "JSON"}
-_NAMING_FILES = ("path", "files", "template")  # though their type is text
+_PATH_ARGUMENTS = ("path", "files", "template")  # though their type is text
 # For what a verb leaves undescribed, since a model would pay for the words in every session.
 _USUAL_HELP = {
     "about": "Files, symbols or topics",
@@ -32,7 +32,7 @@ _USUAL_HELP = {
 }
 
 
-class _Offered(click.Choice):  # type: ignore[type-arg]
+class _SuggestedChoice(click.Choice):  # type: ignore[type-arg]
     """Shown and completed, but left to the verb to check."""
 
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
@@ -80,6 +80,6 @@ def _option(name: str, schema: dict[str, Any], field: FieldInfo) -> click.Option
 
 def _type(name: str, schema: dict[str, Any], field: FieldInfo) -> Any:
     if choices := schema.get("items", schema).get("enum"):
-        return _Offered(choices)
-    is_path = name in _NAMING_FILES or holds_a_path(field.annotation)
+        return _SuggestedChoice(choices)
+    is_path = name in _PATH_ARGUMENTS or holds_a_path(field.annotation)
     return click.Path(readable=False) if is_path else None

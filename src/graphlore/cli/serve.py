@@ -91,11 +91,11 @@ def serve(
         else:
             with closing(HookSocket(workspace)) as hook_socket:
                 for stop in (signal.SIGINT, signal.SIGTERM):
-                    signal.signal(stop, lambda *_: _leave_at_once(workspace, hook_socket))
+                    signal.signal(stop, lambda *_: _exit_now(workspace, hook_socket))
                 server.run("stdio", show_banner=False, log_level="WARNING")
 
 
-def _leave_at_once(workspace: Workspace, hook_socket: HookSocket) -> None:
+def _exit_now(workspace: Workspace, hook_socket: HookSocket) -> None:
     """An orderly exit would wait for the thread that is reading stdin."""
     hook_socket.close()
     workspace.close()

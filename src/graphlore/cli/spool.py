@@ -34,13 +34,13 @@ def spool(retry: bool, adopt: bool, json: bool) -> None:
         if retry:
             server.spool.retry_refused()
         if adopt:
-            server.spool.adopt_strays(server.key)
+            server.spool.adopt_misaddressed(server.key)
         server.deliver([], _SECONDS)
     except (GraphloreError, OSError) as error:
         lacks.append(str(error))
     waiting = [_described(server.spool, path) for path in server.spool.waiting()]
     refused = [_described(server.spool, path) for path in server.spool.refused()]
-    strays = [_described(server.spool, path) for path in server.spool.strays(server.key)]
+    strays = [_described(server.spool, path) for path in server.spool.misaddressed(server.key)]
     lines = [f"Waiting: {len(waiting)}. Refused: {len(refused)}.", *lacks]
     lines += [as_data(f"{each['file']}: {each['refusal']}") for each in refused]
     if strays:
@@ -52,6 +52,6 @@ def spool(retry: bool, adopt: bool, json: bool) -> None:
 
 
 def _described(spool: Spool, path: Path) -> dict[str, Any]:
-    letter = spool.read(path)
-    fields = letter.model_dump(mode="json") if letter else {"refusal": "the file is damaged"}
+    write = spool.read(path)
+    fields = write.model_dump(mode="json") if write else {"refusal": "the file is damaged"}
     return {"file": str(path)} | fields

@@ -1,4 +1,4 @@
-"""Keeping standard output for the protocol alone."""
+"""Reserve standard output for MCP messages, and send all other output to stderr."""
 
 import os
 import sys

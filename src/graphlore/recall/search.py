@@ -46,7 +46,7 @@ def search(
     project.warm_up()
     ask = partial(_search, project, query, about, view, limit, progress, rankers)
     try:
-        answer = project.in_time(ask)
+        answer = project.query_store(ask)
     except StoreUnavailable as error:
         answer = Answer(degraded=[f"not searched: {error}"])
     metrics.objective("hybrid", time.monotonic() - started, degraded=bool(answer.degraded))

@@ -1,1 +1,1 @@
-"""Using a team server: the client, and the spool for writes that must wait."""
+"""A team server's protocol and keys, its client, and the spool for writes that must wait."""

@@ -1,4 +1,4 @@
-"""The one who calls a verb."""
+"""Who calls a verb, and with which rights."""
 
 from dataclasses import dataclass, replace
 from typing import Literal, get_args
@@ -20,7 +20,7 @@ class Caller:
     user: str | None = None  # whose key was shown
 
     def acting_as(self, agent: str | None) -> "Caller":
-        """With a key, the name that an agent gives itself only ever follows the key's user."""
+        """Apply the name that an agent gives itself. With a key, it becomes `USER/NAME`."""
         if agent is None:
             return self
         if self.user is None:

@@ -1,4 +1,4 @@
-"""A team server as its client sees it: calls go there, and writes wait while it is away."""
+"""The client of a team server. It sends calls, and spools writes while the server is down."""
 
 import hashlib
 import hmac
@@ -28,7 +28,7 @@ from graphlore.settings import Settings
 _SLOW_SECONDS = 3600
 _BULK_ATTEMPTS = 10
 _READ_TIMEOUTS = 4  # a read waits this many times as long as a write, since it cannot be spooled
-_AWAY = (StoreUnavailable, LogError)  # unreachable, or unable to write just now
+_UNAVAILABLE = (StoreUnavailable, LogError)  # unreachable, or unable to write just now
 
 # What a reply says of the spool: nothing; the writes that are stuck there; or those and its size.
 SpoolReport = Literal["none", "problems", "full"]
@@ -78,13 +78,13 @@ class TeamServer:
             self.deliver(notices)
         except Unreachable as error:
             raise Unreachable(f"{error}; {self._backlog()}") from None
-        except (*_AWAY, TooManyCalls) as error:
+        except (*_UNAVAILABLE, TooManyCalls) as error:
             notices.append(f"{error}; {self._backlog()}")
         seconds = _SLOW_SECONDS if is_slow else _READ_TIMEOUTS * self._seconds
         answer = self._transport.post(message, self._agent, seconds)
         if report != "none" and not notices:
             notices = self._reminders()
-        return _noted(self._with_state(answer) if report == "full" else answer, notices)
+        return _with_notices(self._with_state(answer) if report == "full" else answer, notices)
 
     def call_in_bulk(self, verb: str, arguments: Json, enclosed: Json) -> Reply:
         """For bulk work, which would rather wait for the rate limit than fail."""
@@ -107,19 +107,19 @@ class TeamServer:
                 for path in self.spool.waiting():
                     if time.monotonic() > deadline:
                         raise TimeoutError
-                    letter = self.spool.read(path)
-                    if letter and letter.project in not_ours:
+                    write = self.spool.read(path)
+                    if write and write.project in not_ours:
                         continue
                     try:
-                        if letter is None:
+                        if write is None:
                             raise InvalidInput("its file is damaged")
-                        self._transport.post(letter, letter.agent)
+                        self._transport.post(write, write.agent)
                         self.spool.remove(path)
                     except BadToken:
                         raise
                     except (Forbidden, InvalidInput, NotFound, ServerFault) as error:
-                        if letter and letter.key != self.key and isinstance(error, Forbidden):
-                            not_ours.add(letter.project)
+                        if write and write.key != self.key and isinstance(error, Forbidden):
+                            not_ours.add(write.project)
                             continue
                         self.spool.set_aside(path, str(error))
                         notices.append(
@@ -139,24 +139,26 @@ class TeamServer:
         was_refused = erase()
         try:
             self.deliver(notices, self._seconds)
-        except (*_AWAY, TooManyCalls) as error:
-            return _noted(self._keep(message, spooling, made_at, error), notices)
+        except (*_UNAVAILABLE, TooManyCalls) as error:
+            return _with_notices(self._spool_write(message, spooling, made_at, error), notices)
         try:
             answer = self._transport.post(message, self._agent)
-        except _AWAY as error:
-            answer = self._keep(message, spooling, made_at, error)
+        except _UNAVAILABLE as error:
+            answer = self._spool_write(message, spooling, made_at, error)
         except (Forbidden, NotFound):
             if not (was_refused or erase()):  # it may have been refused just now
                 raise
             answer = Reply({"id": target, "seq": None}, f"Erased {target} from the spool.")
-        return _noted(answer, notices)
+        return _with_notices(answer, notices)
 
-    def _keep(self, message: Message, spooling: Spooling, at: datetime, cause: Exception) -> Reply:
+    def _spool_write(
+        self, message: Message, spooling: Spooling, at: datetime, cause: Exception
+    ) -> Reply:
         self.spool.add(SpooledWrite(**dict(message) | {"at": at}, agent=self._agent, key=self.key))
         id = message.arguments.get("id", message.id)
         data = {"id": id, "seq": None, **deepcopy(spooling.reply_fields)}
         waits = f"{cause}; the write is kept on this machine, and a later call delivers it"
-        return _noted(Reply(data, f"Spooled: {message.verb} {id}."), [waits])
+        return _with_notices(Reply(data, f"Spooled: {message.verb} {id}."), [waits])
 
     def _id_for(self, arguments: dict[str, Any]) -> str:
         """The same `ref` and content get the same id, with or without the server to say so."""
@@ -166,10 +168,10 @@ class TeamServer:
         return new_id(hmac.digest(self._transport.token.encode(), content.encode(), hashlib.sha256))
 
     def _reminders(self) -> list[str]:
-        """Of the writes that no later call delivers."""
+        """A line for each kind of spooled write that no later call will deliver."""
         left = {
             "the server refused": self.spool.refused(),
-            "wait for another address": self.spool.strays(self.key),
+            "wait for another address": self.spool.misaddressed(self.key),
         }
         return [
             f"writes that {fate}: {len(paths)}; see `graphlore spool`"
@@ -181,13 +183,13 @@ class TeamServer:
         return f"writes that wait on this machine: {len(self.spool.waiting())}"
 
     def _with_state(self, status: Reply) -> Reply:
-        waiting = len(self.spool.waiting()) + len(self.spool.strays(self.key))
+        waiting = len(self.spool.waiting()) + len(self.spool.misaddressed(self.key))
         state = {"server": self.url, "spooled": waiting, "refused": len(self.spool.refused())}
         lines = [f"{name}: {value}" for name, value in state.items()]
         return replace(status, data=state | status.data, body="\n".join([*lines, status.body]))
 
 
-def _noted(answer: Reply, notices: list[str]) -> Reply:
+def _with_notices(answer: Reply, notices: list[str]) -> Reply:
     if not notices:
         return answer
     degraded = [*answer.data.get("degraded", ()), *notices]

@@ -1,4 +1,4 @@
-"""The keys of a home. Only their hashes are kept."""
+"""The access keys of a team server, in keys.json. Only their hashes are kept."""
 
 import hashlib
 import json
@@ -22,7 +22,7 @@ from graphlore.util.lock import Lock
 KEY_FILE = "keys.json"
 
 _ENTRY = re.compile(rb'\{(?:[^{}"]|"(?:[^"\\\n]|\\.)*+")*+\}')  # an object with none inside
-_LONGEST_MENDED = 2048  # bytes of one entry
+_LONGEST_REPAIRED = 2048  # bytes of one entry
 
 
 class Key(BaseModel, frozen=True):
@@ -68,7 +68,7 @@ class Keyring:
         with Lock(self.path.with_suffix(".lock")).held():
             content = self.path.read_bytes()
             replace_file(self.path.with_suffix(".damaged"), content)
-            replace_file(self.path, _written(_salvaged(content)))
+            replace_file(self.path, _serialised(_salvaged(content)))
         return True
 
     def has_requested_key(self) -> bool:
@@ -117,7 +117,7 @@ class Keyring:
             with Lock(self.path.with_suffix(".lock")).held():
                 keys = dict(self.keys())
                 yield keys
-                replace_file(self.path, _written(keys.values()))
+                replace_file(self.path, _serialised(keys.values()))
         except OSError as error:
             raise LogError(f"cannot write {self.path}: {error}") from error
 
@@ -132,10 +132,10 @@ def _new_key(user: str, right: Right, projects: tuple[str, ...] | None) -> tuple
 def _parse(content: bytes) -> dict[str, Key]:
     if not isinstance(entries := json.loads(content), list):
         raise ValueError("it is not a list")
-    return {key.sha256: key for key in map(_key_in, entries)}
+    return {key.sha256: key for key in map(_parse_entry, entries)}
 
 
-def _written(keys: Iterable[Key]) -> bytes:
+def _serialised(keys: Iterable[Key]) -> bytes:
     entries = [key.model_dump(mode="json") for key in keys]
     return json.dumps([entry | {"check": _check(entry)} for entry in entries], indent=2).encode()
 
@@ -146,7 +146,7 @@ def _check(entry: dict[Any, Any]) -> str:
     return hashlib.sha256(json.dumps(fields, sort_keys=True).encode()).hexdigest()[:16]
 
 
-def _key_in(entry: object) -> Key:
+def _parse_entry(entry: object) -> Key:
     """Raises ValueError. Earlier releases wrote no `check`."""
     match entry:
         case {"check": check, **fields} if check == _check(fields):
@@ -160,19 +160,19 @@ def _salvaged(content: bytes) -> Iterator[Key]:
     end = 0
     for entry in _ENTRY.finditer(content):
         with suppress(ValueError):
-            key = _key_in(json.loads(entry[0]))
-            yield from _mended(content[end : entry.start()])
+            key = _parse_entry(json.loads(entry[0]))
+            yield from _repaired(content[end : entry.start()])
             yield key
             end = entry.end()
-    yield from _mended(content[end:])
+    yield from _repaired(content[end:])
 
 
-def _mended(between: bytes) -> Iterator[Key]:
+def _repaired(between: bytes) -> Iterator[Key]:
     """The entry in what lies between two intact ones, if its `check` shows which bit flipped."""
-    for tried in one_bit_away(between) if len(between) <= _LONGEST_MENDED else ():
+    for tried in one_bit_away(between) if len(between) <= _LONGEST_REPAIRED else ():
         if (entry := _ENTRY.search(tried)) and b'"check"' in entry[0]:
             with suppress(ValueError):
-                yield _key_in(json.loads(entry[0]))
+                yield _parse_entry(json.loads(entry[0]))
                 return
 
 

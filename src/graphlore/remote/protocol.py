@@ -32,7 +32,7 @@ class Message(BaseModel):
 
     verb: str
     arguments: dict[str, Any] = {}
-    enclosed: dict[str, Any] = {}  # from the steps beside the agent, for those on the server
+    enclosed: dict[str, Any] = {}  # notes from the client's extensions to the server's
     id: EventId | None = None  # a write's, chosen by the client so that it can be sent again
     at: AwareDatetime | None = None  # when it was made, if it has waited since
 

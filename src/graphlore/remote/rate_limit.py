@@ -1,4 +1,4 @@
-"""How often each key may call."""
+"""Limit how often each key may call."""
 
 import time
 

@@ -37,13 +37,13 @@ class Spool:
     def refused(self) -> list[Path]:
         return sorted(self.folder.glob("*.refused"))
 
-    def add(self, letter: SpooledWrite) -> None:
+    def add(self, write: SpooledWrite) -> None:
         make_private_folder(self.folder)
         with self._editing.held():
-            if not any(self.folder.glob(f"*-{letter.id}.json")):
+            if not any(self.folder.glob(f"*-{write.id}.json")):
                 last = max((path.name for path in self.folder.glob("[0-9]*-*")), default="0-")
                 number = int(last.partition("-")[0]) + 1
-                _write(self.folder / f"{number:012d}-{letter.id}.json", letter)
+                _save(self.folder / f"{number:012d}-{write.id}.json", write)
 
     def read(self, path: Path) -> SpooledWrite | None:
         """None if the file is damaged, or gone."""
@@ -63,8 +63,8 @@ class Spool:
 
     def set_aside(self, path: Path, refusal: str) -> None:
         with self._editing.held():
-            if letter := self.read(path):
-                _write(path, letter.model_copy(update={"refusal": refusal}))
+            if write := self.read(path):
+                _save(path, write.model_copy(update={"refusal": refusal}))
             if path.exists():
                 path.replace(path.with_suffix(".refused"))
 
@@ -73,21 +73,21 @@ class Spool:
             with self._editing.held():
                 path.replace(path.with_suffix(".json"))
 
-    def strays(self, key: str) -> list[Path]:
+    def misaddressed(self, key: str) -> list[Path]:
         """What was written with this key, and waits for a server at another address."""
         others = sorted(p for p in self.folder.parent.glob("*/*.json") if p.parent != self.folder)
-        return [path for path in others if (letter := self.read(path)) and letter.key == key]
+        return [path for path in others if (write := self.read(path)) and write.key == key]
 
-    def adopt_strays(self, key: str) -> None:
-        for path in self.strays(key):
+    def adopt_misaddressed(self, key: str) -> None:
+        for path in self.misaddressed(key):
             other = Spool(path.parent)
             with other._delivering.held(), other._editing.held():
-                if letter := other.read(path):
-                    self.add(letter)
+                if write := other.read(path):
+                    self.add(write)
                     other.remove(path)
 
     def erase(self, id: str) -> bool:
-        """Take a memory's words out. Returns whether the server had refused it.
+        """Remove a memory's text from the spool. Returns whether the server had refused it.
 
         One that waits may have arrived already, so a blank takes its place and is forgotten there.
         """
@@ -98,24 +98,24 @@ class Spool:
             for draft in self.folder.glob(".*"):  # left by a crash
                 draft.unlink()
             for path in self.waiting() + self.refused():
-                letter, is_it = self.read(path), path.stem.partition("-")[2] == id
-                if is_it and (letter is None or path.suffix == ".refused"):
+                write, is_target = self.read(path), path.stem.partition("-")[2] == id
+                if is_target and (write is None or path.suffix == ".refused"):
                     path.unlink()
-                    was_refused = letter is not None
-                elif letter and is_it:
-                    _write(path, _blank(letter))
-                elif letter and letter.verb == "retract" and letter.arguments["id"] == id:
-                    letter.arguments.pop("why", None)  # it may well quote the memory
-                    _write(path, letter)
+                    was_refused = write is not None
+                elif write and is_target:
+                    _save(path, _blank(write))
+                elif write and write.verb == "retract" and write.arguments["id"] == id:
+                    write.arguments.pop("why", None)  # it may well quote the memory
+                    _save(path, write)
             sync_folder(self.folder)
         return was_refused
 
 
-def _blank(letter: SpooledWrite) -> SpooledWrite:
-    kept = {name: letter.arguments[name] for name in _OUTLIVES_TEXT if name in letter.arguments}
+def _blank(write: SpooledWrite) -> SpooledWrite:
+    kept = {name: write.arguments[name] for name in _OUTLIVES_TEXT if name in write.arguments}
     blank = {"verb": "remember", "arguments": kept | {"text": FORGOTTEN_TEXT}, "enclosed": {}}
-    return letter.model_copy(update=blank)
+    return write.model_copy(update=blank)
 
 
-def _write(path: Path, letter: SpooledWrite) -> None:
-    replace_file(path, letter.model_dump_json(exclude_none=True).encode())
+def _save(path: Path, write: SpooledWrite) -> None:
+    replace_file(path, write.model_dump_json(exclude_none=True).encode())

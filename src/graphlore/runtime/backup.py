@@ -63,13 +63,8 @@ class Saved(NamedTuple):
     warnings: list[str]  # of damage, which is saved as it is
 
 
-def back_up(home: Path, archive: Path) -> list[str]:
-    """Returns the projects' names."""
-    return save(home, archive).projects
-
-
-def save(home: Path, archive: Path) -> Saved:
-    """Safe beside running servers."""
+def back_up(home: Path, archive: Path) -> Saved:
+    """Write the backup. Servers may go on running meanwhile."""
     if not ((home / "secret").is_file() or any(home.glob("projects/*/*/*.jsonl"))):
         raise InvalidInput(f"there is nothing to back up in {home}; check GRAPHLORE_HOME")
     if archive.exists():

@@ -105,8 +105,8 @@ class Call:
             hits = extension.flag(self, hits) if extension.flag else hits
         return hits
 
-    def worth_telling(self, ids: list[str]) -> list[str]:
-        """Those memories that the extensions let an agent be shown without asking."""
+    def selected(self, ids: list[str]) -> list[str]:
+        """Those of the memories that the extensions let an agent be shown without asking."""
         for extension in self.extensions:
             ids = extension.select(self, ids) if extension.select else ids
         return ids

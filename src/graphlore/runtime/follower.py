@@ -8,8 +8,8 @@ from collections.abc import Iterable
 from graphlore.errors import GraphloreError
 from graphlore.runtime.project import Project
 
-_LOOK_SECONDS = 1.0  # between retries, and looks for what other processes have written
-_SLICE_SECONDS = 5.0  # between looks at whether the server is closing
+_POLL_SECONDS = 1.0  # between retries, and checks for what other processes have written
+_SLICE_SECONDS = 5.0  # between checks of whether the server is closing
 
 logger = logging.getLogger(__name__)
 
@@ -41,28 +41,28 @@ class Follower:
 
     def _follow(self, project: Project, due: threading.Event, vectors: bool) -> None:
         # Two threads, so that a backlog of embedding never holds up the graph.
-        complaint = None
+        last_error = None
         while not self._closed:
-            woken = due.wait(_LOOK_SECONDS)
+            woken = due.wait(_POLL_SECONDS)
             try:
-                if not (woken or complaint or (not vectors and _is_behind(project))):
+                if not (woken or last_error or (not vectors and _is_behind(project))):
                     continue
                 due.clear()
                 while project.catch_up(_SLICE_SECONDS, vectors=vectors) and not self._closed:
                     pass
-                complaint = None
+                last_error = None
             except Exception as error:  # this thread must outlive any fault
-                if str(error) != complaint:
+                if str(error) != last_error:
                     unexpected = not isinstance(error, GraphloreError)
                     logger.warning("the store is falling behind: %s", error, exc_info=unexpected)
-                complaint = str(error) or "failed"
+                last_error = str(error) or "failed"
             if not vectors and project.vectors:
                 self._vectors_due.set()
 
 
 def close_followers(followers: Iterable[Follower]) -> None:
     """Give the last writes a moment to reach the store. Any later process would finish them."""
-    deadline = time.monotonic() + _LOOK_SECONDS
+    deadline = time.monotonic() + _POLL_SECONDS
     for thread in [thread for follower in followers for thread in follower.stop()]:
         thread.join(max(0, deadline - time.monotonic()))
 

@@ -85,7 +85,7 @@ class Project:
         if default := models.configured:
             self.vectors = ModelChoice(self.folder, self.journal, self.projector, models, default)
         self._wake_follower = wake_follower
-        self.writes_wait = True  # for the store, where no follower brings it along
+        self.writes_wait = True  # for the store, when no follower updates it
 
     @property
     def store(self) -> Store:
@@ -181,8 +181,8 @@ class Project:
             self._wake_follower()
         return ready
 
-    def in_time(self, ask: Callable[[], T]) -> T:
-        """A server waits for a healthy store, and not for one that has just come back."""
+    def query_store(self, ask: Callable[[], T]) -> T:
+        """Run a query. A server gives up on a slow store that is recovering from an outage."""
         if not (self.is_served and self.store.is_shared):
             return ask()
         asking = in_background(ask)
@@ -190,8 +190,8 @@ class Project:
             return asking.result()
         raise StoreUnavailable("the store is still recovering; writes are still kept")
 
-    def take_in_repairs(self) -> None:
-        """The log has just been found intact, so index whatever was once left out as damaged."""
+    def index_repaired_events(self) -> None:
+        """Index the events that were left out as damaged. Call it once the log has verified."""
         with suppress(StoreUnavailable):
             if self.journal.damage():
                 self.projector.start_over()
@@ -205,9 +205,9 @@ class Project:
             failures = tables.failures(db)
         found = list(filter(None, [self.journal.damage(), self.journal.lag_reason]))
         if malformed:
-            found.append(f"malformed events are passed over: {_some(malformed)}")
+            found.append(f"malformed events are passed over: {_first_few(malformed)}")
         found += [
-            f"a bug in {reducer} left its part of these events out: {_some(events)}; "
+            f"a bug in {reducer} left its part of these events out: {_first_few(events)}; "
             "`graphlore rebuild` tries them again"
             for reducer, events in failures.items()
         ]
@@ -218,11 +218,11 @@ class Project:
         ]
         if refused := self.projector.refused:
             found.append(
-                f"events that the store refused are passed over: {_some(refused)}; "
+                f"events that the store refused are passed over: {_first_few(refused)}; "
                 "`graphlore rebuild` tries them again"
             )
         if unknown:
-            found.append(f"events of unknown type are passed over: {_some(unknown)}")
+            found.append(f"events of unknown type are passed over: {_first_few(unknown)}")
         return found
 
     def close(self) -> None:
@@ -231,6 +231,6 @@ class Project:
         self.journal.close()
 
 
-def _some(items: Sequence[object]) -> str:
+def _first_few(items: Sequence[object]) -> str:
     more = f" and {len(items) - _NAMED} more" if len(items) > _NAMED else ""
     return ", ".join(map(str, items[:_NAMED])) + more

@@ -26,7 +26,7 @@ class InternalProject(NamedTuple):
 
 
 def check_project_name(verb: Verb[Any], call: Call, proceed: Proceed, arguments: Any) -> Reply:
-    """The caller's own project is never unknown: it begins with any call."""
+    """Check a call's `project`. The caller's own always passes, since any call creates it."""
     name, workspace = arguments.project, call.workspace
     if name is None:
         return proceed(arguments)
@@ -41,7 +41,7 @@ def check_project_name(verb: Verb[Any], call: Call, proceed: Proceed, arguments:
 
 
 def _begin_project(call: Call, proceed: Proceed, arguments: Any) -> Reply:
-    """Unless its name is another's, spelt differently or without the digest."""
+    """Create a project, unless the name is another's, spelt differently or without its digest."""
     name = arguments.project
     own = str(call.enclosed.get(OWN_PROJECT) or call.workspace.default_project)
     known = list(dict.fromkeys([*filter(call.may_read, [own]), *call.readable_projects()]))

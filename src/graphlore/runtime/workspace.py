@@ -40,8 +40,8 @@ class Workspace:
         folder: Path | None = None,
         writes_wait: bool = True,
     ) -> None:
-        """When `serving`, replies do not wait for the store: followers bring it along. Unless
-        `writes_wait`, it is left to the next read."""
+        """When `serving`, background threads update the store, and writes do not wait for it.
+        Otherwise a write updates it, or with `writes_wait=False` leaves that to the next read."""
         self.catalog = catalog
         self.given_settings = settings
         self.server = TeamServer(settings) if settings.server else None
@@ -56,7 +56,7 @@ class Workspace:
         _workspaces.add(self)
 
     def _start(self) -> None:
-        self._open_store, self._hang_up = store_opener(self.settings)
+        self._open_store, self._close_connection = store_opener(self.settings)
         self.models = Models(self.settings, serving=self._serving)
         self._lock = threading.Lock()
         self._projects: dict[str, Project] = {}
@@ -133,12 +133,12 @@ class Workspace:
 
     def close(self) -> None:
         with self._lock:
-            close_followers(self._followers.values())  # together, or each would take its moment
+            close_followers(self._followers.values())  # together, so that they share one wait
             self._followers.clear()
             for name in list(self._projects):
                 self._close(name)
         self.models.close()
-        self._hang_up()
+        self._close_connection()
 
     def _close(self, name: str) -> None:
         if follower := self._followers.pop(name, None):

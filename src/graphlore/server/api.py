@@ -41,14 +41,14 @@ async def answer(workspace: Workspace, request: Request) -> Response:
         return JSONResponse(reply.as_json())
     except GraphloreError as error:
         return refusal(error)
-    except Exception:  # a bug's own words might hold someone else's data
+    except Exception:  # its message might hold someone else's data
         logger.exception("a call failed")
         return refusal(GraphloreError("the server failed; its log says why"))
 
 
 def _call(workspace: Workspace, caller: Caller, body: bytes) -> Reply:
     try:
-        message = _admitted(caller, body)
+        message = _checked_message(caller, body)
     except GraphloreError as error:
         count_refusal(error)
         raise
@@ -62,7 +62,7 @@ def _call(workspace: Workspace, caller: Caller, body: bytes) -> Reply:
     )
 
 
-def _admitted(caller: Caller, body: bytes) -> Message:
+def _checked_message(caller: Caller, body: bytes) -> Message:
     try:
         message = Message.model_validate(from_json(body))
     except ValidationError as error:

@@ -1,4 +1,4 @@
-"""Deciding who is calling, before any of a request's body is read."""
+"""Authenticate and rate-limit an HTTP request, before its body is read."""
 
 import logging
 import math
@@ -30,7 +30,7 @@ class Guard:
         self._keyring = Keyring(settings.home)
         self._rate_limiter = RateLimiter(settings.rate_limit)
         self._local = Caller(settings.agent)
-        # It never turns back, so losing the key file opens no door.
+        # Once true it stays true, so deleting the key file lets nobody in.
         self._needs_key = needs_key or self._keyring.has_requested_key()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:

@@ -1,4 +1,4 @@
-"""Serving over HTTP: /mcp, /api, /metrics and /healthz."""
+"""The HTTP server: /mcp, /api, /metrics and /healthz."""
 
 import asyncio
 import socket

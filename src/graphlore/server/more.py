@@ -1,4 +1,4 @@
-"""What `more` says about the tools behind it. A model pays for each word, so it asks in steps."""
+"""The text of the `more` tool: a list of the unlisted tools, and on request their arguments."""
 
 from collections.abc import Iterable
 from typing import Any
@@ -37,8 +37,12 @@ def tools_called(argument: str, name: object) -> list[Verb[Any]]:
     group = [verb for verb in OFFERED.values() if group_of(verb) == spelled]
     if found := [OFFERED[spelled]] if spelled in OFFERED else group:
         return found
-    kin = [known for known, verb in UNLISTED.items() if group_of(verb) == spelled.partition("_")[0]]
-    raise InvalidInput(f"{argument}: there is no such tool; there are {', '.join(kin or UNLISTED)}")
+    similar = [
+        known for known, verb in UNLISTED.items() if group_of(verb) == spelled.partition("_")[0]
+    ]
+    raise InvalidInput(
+        f"{argument}: there is no such tool; there are {', '.join(similar or UNLISTED)}"
+    )
 
 
 def described(verbs: Iterable[Verb[Any]]) -> str:

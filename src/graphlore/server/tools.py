@@ -75,7 +75,7 @@ class _Server(FastMCP):
 
 
 @asynccontextmanager
-async def _with_short_collections(_: FastMCP) -> AsyncIterator[None]:
+async def _with_rare_collections(_: FastMCP) -> AsyncIterator[None]:
     """Else the garbage collector stalls a call now and then, to walk all that was imported."""
     gc.freeze()
     gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
@@ -116,7 +116,7 @@ def build_server(
         middleware=[] if list_all else [ShortListing()],
         mask_error_details=True,
         dereference_schemas=False,
-        lifespan=_with_short_collections,
+        lifespan=_with_rare_collections,
     )
     server.tools_by_name = {tool.name: tool for tool in (*tools, gateway)}
     return server

@@ -14,7 +14,7 @@ def status(call: Call, arguments: Arguments) -> Reply:
     """The store in use, how many memories and events there are, and how far the store lags."""
     project = call.project
     try:
-        cursor, lacks = project.in_time(lambda: _ask_the_store(call))
+        cursor, lacks = project.query_store(lambda: _ask_the_store(call))
     except StoreUnavailable as error:
         cursor, lacks = None, [*project.warnings(), f"not searched: {error}"]
     events = project.journal.refresh().tip.seq

@@ -58,7 +58,7 @@ def verify(call: Call, arguments: Verify) -> Reply:
     )
     if log.fault is None:
         with unless_unwritable():
-            project.take_in_repairs()
+            project.index_repaired_events()
     activity = _verify_activity(project)
     with unless_unwritable(), suppress(TimeoutError), project_erasure_lock(project.folder).held(0):
         Forgotten(project.folder).add(log.erased | activity.erased)  # in case that list is damaged

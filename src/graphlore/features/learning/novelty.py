@@ -105,11 +105,7 @@ def _reinforce(call: Call, id: str, arguments: Remember, similar: list[Json]) ->
     )
     for twin in filter(None, (project.memory(each["id"]) for each in likely)):
         is_a_peer = owner_of(twin.event) == owner and twin.kind != "question"
-        if (
-            is_a_peer
-            and duplicates.agrees(arguments.text, twin.text)
-            and call.worth_telling([twin.id])
-        ):
+        if is_a_peer and duplicates.agrees(arguments.text, twin.text) and call.selected([twin.id]):
             event = events.Reinforced(memory=id, twin=twin.id)
             with suppress(GraphloreError):
                 project.write(partial(event.write, agent=call.agent))

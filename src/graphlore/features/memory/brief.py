@@ -64,7 +64,7 @@ def brief(call: Call, arguments: Brief) -> Reply:
     sorts = [_latest(call, now, kind) for kind in ("gotcha", "preference", "question", None)]
     in_turn = [hit for row in zip_longest(*sorts) for hit in row if hit]
     listed = {hit.memory.id for hit in settled}
-    due = set(call.worth_telling([hit.memory.id for hit in settled + focused + in_turn])) - listed
+    due = set(call.selected([hit.memory.id for hit in settled + focused + in_turn])) - listed
     rest = [hit for hit in _lines(call, focused + in_turn) if hit.memory.id in due]
 
     def as_text(shown: list[Hit]) -> str:
@@ -111,6 +111,6 @@ def _latest(call: Call, now: datetime, kind: str | None = None, pinned: bool = F
     project = call.project
     with project.journal.reading() as db:
         ids = ledger.current(db, now, kind, pinned, _LOOKED_AT, call.agent)
-    kept = call.worth_telling(list(ids))[:_MOST]
+    kept = call.selected(list(ids))[:_MOST]
     hits = [hit for id in kept if (hit := read_hit(project, id, now))]
     return hits if "outdated" in project.settings.signals_off else newer_values_first(hits)

@@ -44,7 +44,7 @@ def show(call: Call, arguments: Show) -> Reply:
         is_memory = ledger.standing_for(db, arguments.id, call.agent) is not None
     if is_memory:
         return _show_memory(call, arguments.id)
-    return call.project.in_time(lambda: _show_entity(call, arguments.id))
+    return call.project.query_store(lambda: _show_entity(call, arguments.id))
 
 
 def _show_memory(call: Call, id: str) -> Reply:
@@ -61,7 +61,7 @@ def _show_memory(call: Call, id: str) -> Reply:
     history = [short for v in versions if (short := _short_hit(project, v.id))]
     retraction = project.journal.event(standing.retraction) if standing.retraction else None
     try:
-        neighbours, lacks = project.in_time(lambda: _around_memory(call, id))
+        neighbours, lacks = project.query_store(lambda: _around_memory(call, id))
     except StoreUnavailable as error:
         neighbours, lacks = [], [*project.warnings(), f"not searched: {error}"]
 

@@ -78,7 +78,7 @@ def _memories(context: Context, task: Json) -> tuple[list[Hit], list[str]]:
     hits = worth_showing(answer.hits) if answer.hits else []
     if answer.confidence.label == "unlikely":  # a title is no question, but its files still count
         hits = [h for h in answer.hits if {e.name for e in h.memory.entities.values()} & {*about}]
-    due = call.worth_telling([hit.memory.id for hit in hits])
+    due = call.selected([hit.memory.id for hit in hits])
     hits = [hit for hit in hits if hit.memory.id in due]
     shorten = partial(within_tokens, answer.retrieved.question) if answer.retrieved else clipped
     return call.flagged([shorten(hit, cards.LINE_TOKENS) for hit in hits]), answer.degraded

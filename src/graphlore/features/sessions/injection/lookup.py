@@ -55,7 +55,7 @@ def hook_recall(call: Call, arguments: Lookup) -> Reply:
     project.journal.refresh()
     hits, shorten = _FINDERS[arguments.occasion](call, arguments, project.journal.present())
     ids = [hit.memory.id for hit in hits]
-    due = {*call.worth_telling(ids), *arguments.ids}.difference(arguments.shown)
+    due = {*call.selected(ids), *arguments.ids}.difference(arguments.shown)
     hits = [hit for hit in hits if hit.memory.id in due]
     hits = [shorten(hit, _HIT_TOKENS) for hit in call.flagged(hits[: _MOST[arguments.occasion]])]
     hits = pack(hits, arguments.max_tokens, lambda some: fenced(list(map(hit_line, some))), shorten)
