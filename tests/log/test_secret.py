@@ -6,7 +6,7 @@ import pytest
 
 import graphlore
 from graphlore import LogError
-from graphlore.runtime.backup import save
+from graphlore.runtime.backup import back_up
 from tests import disk
 from tests.log.test_repair import NOTES, flipped, remember_notes, served
 
@@ -45,14 +45,14 @@ def test_a_flipped_bit_is_undone_without_the_spare(home, accident):
 
 def test_with_both_copies_gone_nothing_is_made_and_a_backups_secret_serves(home, tmp_path):
     remember_notes()
-    save(home, tmp_path / "backup.zip")
+    back_up(home, tmp_path / "backup.zip")
     for name in ("secret", "secret.spare"):
         (home / name).unlink()
     with graphlore.open() as memory:
         with pytest.raises(LogError, match=r"is missing.*from a backup"):
             memory.verify(repair=True)
         with pytest.raises(LogError, match="no backup was made"):
-            save(home, tmp_path / "useless.zip")
+            back_up(home, tmp_path / "useless.zip")
         assert not (home / "secret").exists()
         with zipfile.ZipFile(tmp_path / "backup.zip") as packed:
             packed.extract("secret", home)
@@ -69,10 +69,10 @@ def test_a_damaged_spare_is_written_again(home):
 def test_a_backup_warns_of_damage_and_saves_the_right_secret(home, tmp_path):
     remember_notes()
     ours = (home / "secret").read_bytes()
-    assert save(home, tmp_path / "whole.zip").warnings == []
+    assert back_up(home, tmp_path / "whole.zip").warnings == []
     disk.replace(b'"seq":3', b'"seq":7')
     ACCIDENTS["flipped"](home / "secret")
-    of_secret, of_log = save(home, tmp_path / "damaged.zip").warnings
+    of_secret, of_log = back_up(home, tmp_path / "damaged.zip").warnings
     assert "verify --repair" in of_secret
     assert f"damaged at event 3 ({disk.segment()}, line 3)" in of_log
     assert "verify --repair --project test" in of_log

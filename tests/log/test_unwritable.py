@@ -20,7 +20,7 @@ SCRIPT = """
 import json, os, resource, subprocess, sys
 from pathlib import Path
 import graphlore
-from graphlore.runtime.backup import save
+from graphlore.runtime.backup import back_up
 
 home, archive = map(Path, sys.argv[1:])
 with graphlore.open(similar=False) as memory:
@@ -31,7 +31,7 @@ with graphlore.open(similar=False) as memory:
     except graphlore.LogError as error:
         seen["refusal"] = str(error)
     resource.setrlimit(resource.RLIMIT_FSIZE, (resource.getrlimit(resource.RLIMIT_FSIZE)[1],) * 2)
-    seen["warnings"] = save(home, archive).warnings
+    seen["warnings"] = back_up(home, archive).warnings
     subprocess.run(["chmod", "-R", "u+w", home], check=True)
     memory.forget(entity="alpha")
 print(json.dumps(seen))
