@@ -125,10 +125,10 @@ def test_every_task_is_completed_once_though_workers_are_killed(home, workers, t
 
 
 def test_in_the_example_a_new_orchestrator_resumes_from_two_calls():
-    task_details = subprocess.check_output(
+    output = subprocess.check_output(
         [sys.executable, "-X", "utf8", ROOT / "examples/team.py"], encoding="utf-8", timeout=280
     )
-    told, after = re.split(r"Together: \d+ tokens", task_details.partition("two calls.")[2])
+    told, after = re.split(r"Together: \d+ tokens", output.partition("two calls.")[2])
     assert count_tokens(told) < 1500
     for part in ("to Dramatiq", "1. [x] Every job", "2. [ ] The retry", "held by cy"):
         assert part in told

@@ -7,7 +7,7 @@ from graphlore.runtime.feature import Feature
 
 FEATURE = Feature(
     name="tracing",
-    requires=["privacy", "sessions"],
+    requires=["privacy"],
     verbs=[trace],
     extends={every_verb: Extension("both", around=trace_calls)},
 )
