@@ -85,7 +85,8 @@ def test_a_server_that_is_frozen_or_dead_costs_no_event(lore, agent, home, tmp_p
 def test_a_routine_event_loads_only_the_standard_library(lore, agent):
     lore.remember("Mind the gap.", kind="gotcha", about="other.py")
     agent.start()
-    event = agent.payload("PostToolUse", tool_name="Edit", tool_input={"file_path": "a.py"})
+    edit = {"file_path": "a.py", "new_string": "They ask the user for an API key by default"}
+    event = agent.payload("PostToolUse", tool_name="Edit", tool_input=edit)
     command = [sys.executable, "-X", "importtime", "-m", "graphlore", "hook", "claude-code"]
     done = subprocess.run(command, input=json.dumps(event), capture_output=True, text=True)
     names = [line.rpartition("|")[2].strip() for line in done.stderr.splitlines()]

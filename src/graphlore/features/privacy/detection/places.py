@@ -70,6 +70,7 @@ RULES = [
         ["machine", "default"],
         r"\b(?:machine\s+\S+|default)\s+login\s+\S+\s+password\s+(\S+)",
         sureness=SURELY,
+        needs=r"login\s",
     ),
     Rule(
         "pgpass",
@@ -123,6 +124,7 @@ RULES = [
         rf"|passwordauthentication\w*)\(|(?:getConnection|mysqli\w*|PDO)\({_ANY_ARGUMENT}, *)"
         rf"{_ANY_ARGUMENT}, *{_QUOTED}",
         sureness=SURELY,
+        needs=r"\(",
     ),
     Rule(
         "user-and-password-assigned",
@@ -140,6 +142,7 @@ RULES = [
         harmless_values=[r"^[\w.-]+\.\w{1,4}(?::\d+)*$"],
         harmless_matches=[r"^[\w.-]*(?i:credentials|creds|login|_auth)[\w./]"],
         sureness=POSSIBLY,
+        needs=r"[:/]",
     ),
     Rule(
         "value-before-its-name",
@@ -147,6 +150,7 @@ RULES = [
         rf"""(?:- |\{{ *")value"?: *(?:{_QUOTED}|(\S+)),?\s+"""
         r"""["']?name"?: *"?\w*(?:PASSWORD|SECRET|TOKEN|API_KEY)\b""",
         sureness=SURELY,
+        needs=r'name"?:',
     ),
     Rule(
         "router-password",

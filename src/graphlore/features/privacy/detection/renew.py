@@ -27,6 +27,12 @@ _EDITS = {
     ),
     r"|[a-fA-F0-9]{40})\b)": r")\b)",
 }
+_NEEDS = {  # see `Rule.needs`
+    "generic-api-key": r"""[=>:|][`'"\s=]{0,5}[\w.=+/-]{12}""",  # its entropy takes 12 characters
+    "jwt": r"ey\w{17}",
+    "twilio-api-key": r"SK\w{32}",
+    "vault-service-token": r"s\.[\w-]{24}",
+}
 _WHOLE_MATCH = ("jwt-base64", "microsoft-teams-webhook")  # their groups are not the secret
 
 
@@ -49,6 +55,7 @@ def _rule(rule: dict[str, Any]) -> dict[str, Any]:
         "harmless_values": allowed("secret"),
         "harmless_matches": allowed("match"),
         "stopwords": "|".join(re.escape(w) for each in by_text for w in each.get("stopwords", ())),
+        "needs": _NEEDS.get(rule["id"]),
     }
     return {name: value for name, value in fields.items() if value not in (None, [], "")}
 

@@ -24,9 +24,14 @@ class Rule(NamedTuple):
     stopwords: str = ""  # a pattern; a value in which it occurs, in lower case, is harmless
     sureness: int | None = None  # if given, the value is judged like that of so sure a name
     is_command: bool = False  # then it is also found as a list: `["mysql", "-p…"]`
+    # A short pattern that occurs in every match. Where the keywords are everyday words, it spares
+    # a hook the loading of RE2.
+    needs: str = ""
 
     def secrets_in(self, text: str, ascii: bytes) -> Iterator[Span]:
         """`ascii` has one byte for each character of `text`."""
+        if self.needs and not re.search(self.needs.encode(), ascii):
+            return
         pattern = _compiled(self.pattern)
         groups = [*range(1, pattern.groups + 1), 0] if self.group is None else [self.group]
         if self.is_command:
