@@ -55,7 +55,7 @@ class Agent:
 
     @contextmanager
     def working(self):
-        """Keep writing and asking during the block, so that a fault strikes with calls under way."""
+        """Keep writing and asking during the block, so that a fault meets calls under way."""
         begun, done = threading.Event(), threading.Event()
 
         def keep_on():
