@@ -3,7 +3,7 @@
 import pytest
 
 import graphlore
-from graphlore import NotFound
+from graphlore import InvalidInput, NotFound
 from graphlore.log.projects import project_names
 from tests.remote.team_server import Server
 from tests.remote.test_server import over_mcp
@@ -52,3 +52,14 @@ def test_a_team_server_makes_only_the_projects_of_its_clients(tmp_path):
         with server.open(server.key("lead", "admin", ("shop",)), project="shop") as admin:
             assert admin.status()["log"].startswith(str(server.home))
         assert project_names(server.home) == ["shop"]
+
+
+@pytest.mark.parametrize("name", ["notes.md", "memories.jsonl"])
+def test_an_import_through_a_team_server_begins_no_mistyped_project(tmp_path, name):
+    (file := tmp_path / name).write_text('{"text": "The walrus sings"}\n')
+    with Server(tmp_path, project="") as server:
+        with server.open(server.key("root", projects=None), project="work-3fa9c0de") as memory:
+            with pytest.raises(InvalidInput, match="mean 'work-3fa9c0de'"):
+                memory.import_(file, project="work")
+            assert memory.import_(file, project="zebra")["imported"] == 1
+        assert project_names(server.home) == ["zebra"]

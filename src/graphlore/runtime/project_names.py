@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from contextvars import ContextVar
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from graphlore.errors import InvalidInput
@@ -18,6 +19,9 @@ if TYPE_CHECKING:
 
 _DIGEST = re.compile(r"-[0-9a-f]{8,}\Z")  # which follows a folder's name in its project's
 
+# The project that the user named for a command which runs here and writes through services.
+_named_for_services: ContextVar[str | None] = ContextVar("named_for_services", default=None)
+
 
 class InternalProject(NamedTuple):
     """A project in which a feature keeps its own records. `whoami` does not list it."""
@@ -31,13 +35,29 @@ def check_project_name(verb: Verb[Any], call: Call, proceed: Proceed, arguments:
     if name is None:
         return proceed(arguments)
     if not call.has_log:  # it is always sent a name, and cannot tell whose it is
-        call.enclosed[NAMES_PROJECT] = name != workspace.default_project
-        call.enclosed[OWN_PROJECT] = workspace.default_project
-    elif not (workspace.has_project(name) or _is_own(call, name) or verb.reach == "service"):
+        return _tell_server(verb, call, proceed, arguments)
+    is_exempt = verb.reach == "service" and not (
+        verb.effect == "writes" and call.enclosed.get(NAMES_PROJECT)
+    )
+    if not (workspace.has_project(name) or _is_own(call, name) or is_exempt):
         if verb.effect == "writes" and not verb.needs_history:
             return _begin_project(call, proceed, arguments)
         raise workspace.no_such_project(name, call.may_read)
     return proceed(arguments)
+
+
+def _tell_server(verb: Verb[Any], call: Call, proceed: Proceed, arguments: Any) -> Reply:
+    """Enclose whether the user named the project, so that the team server can check the name."""
+    name, own = arguments.project, call.workspace.default_project
+    is_named = name != own and (verb.reach != "service" or name == _named_for_services.get())
+    call.enclosed[NAMES_PROJECT], call.enclosed[OWN_PROJECT] = is_named, own
+    if call.is_sent or not is_named or call.workspace.has_project(name):  # as for `push`
+        return proceed(arguments)
+    token = _named_for_services.set(name)
+    try:
+        return proceed(arguments)
+    finally:
+        _named_for_services.reset(token)
 
 
 def _begin_project(call: Call, proceed: Proceed, arguments: Any) -> Reply:

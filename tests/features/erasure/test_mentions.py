@@ -8,6 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import graphlore
 from graphlore.features.erasure.mentions import Mention
 from tests import disk
 from tests.disk import texts
@@ -113,3 +114,10 @@ def test_a_name_in_a_torn_line_alone_is_erased(home, lore):
 def test_the_hook_does_not_record_the_name_again(home, lore, agent, command):
     agent.passes(command.format(CANARY), f"[k3v9x2m1p8qa note] The {CANARY} sings")
     assert lore.calls()["calls"] and traces(home) == []
+
+
+def test_a_memory_whose_kind_is_the_name_is_named(home):
+    with graphlore.open() as memory:
+        id = memory.remember("Pays late", kind=CANARY)["id"]
+        said = memory.forget(entity=CANARY, format="text")
+        assert id in said and "Nothing that is kept" not in said

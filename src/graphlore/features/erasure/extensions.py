@@ -9,7 +9,7 @@ from graphlore.errors import GraphloreError, NotFound
 from graphlore.features.erasure import replies
 from graphlore.features.erasure.plan import Plan
 from graphlore.features.erasure.request import Forget
-from graphlore.features.erasure.rules import rules_of
+from graphlore.features.erasure.rules import rules_of, with_other_ids
 from graphlore.features.erasure.runner import (
     finish,
     finish_earlier,
@@ -47,12 +47,13 @@ def _erase_there_and_here(call: Call, proceed: Proceed, asked: Forget) -> Reply:
     """Erase on the team server, then on this machine, even if the server fails or refuses."""
     failure = None
     try:
-        reply = proceed(asked)
+        reply = _erase_there(call, proceed, asked)
     except GraphloreError as error:
         failure, reply = error, Reply({"id": asked.id, "seq": None}, "")
     there = Plan.of(reply.data.get("receipt") or reply.data.get("preview") or {})
     if asked.id:
         there.events.add(asked.id)
+    there.events = with_other_ids(call, there.events)
     with on_this_machine(call) as local:
         here = erase(Search(replace(call, workspace=local), asked, there), must_exist=False)
     both = replies.with_copies(reply, "On this machine", here)
@@ -61,6 +62,17 @@ def _erase_there_and_here(call: Call, proceed: Proceed, asked: Forget) -> Reply:
     if both is not reply:
         failure.args = (f"{failure}. {both.text} Run it again to reach the server.",)
     raise failure
+
+
+def _erase_there(call: Call, proceed: Proceed, asked: Forget) -> Reply:
+    """The server may know the memory by another id."""
+    try:
+        return proceed(asked)
+    except NotFound:
+        for id in sorted(with_other_ids(call, {asked.id}) - {asked.id}) if asked.id else ():
+            with suppress(NotFound):
+                return proceed(asked.model_copy(update={"id": id}))
+        raise
 
 
 def _names_of(call: Call, path: Path) -> list[str]:

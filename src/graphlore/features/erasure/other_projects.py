@@ -7,6 +7,7 @@ from dataclasses import replace
 from graphlore.errors import LogError
 from graphlore.features.erasure.mentions import Mention, said_in
 from graphlore.features.erasure.plan import Plan
+from graphlore.features.erasure.rules import with_other_ids
 from graphlore.features.erasure.search import Kept, Search
 from graphlore.index.memory import owner_of
 from graphlore.log.chain import Chain
@@ -18,7 +19,8 @@ from graphlore.projection.provenance import HERE
 
 def searches_for_copies(search: Search) -> Iterator[Search]:
     """A search for each project that shares an event's id with this one, as after a `push`."""
-    call, ids = search.call, search.plan.events | search.elsewhere.events
+    call = search.call
+    ids = with_other_ids(call, search.plan.events | search.elsewhere.events)
     for name in _others(search) if ids else ():
         log = project_folder(search.settings.home, name) / "log"
         if call.caller.may("write", name) and (shared := ids.intersection(ids_in(log))):

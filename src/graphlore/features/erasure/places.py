@@ -184,7 +184,7 @@ WITHOUT_CONTENT = {
     "settings": ("config.toml", ".graphloreignore", "projects/*/model.*"),
     "ids and digests": (
         *("projects/*/*.head", "projects/*/forgotten*", "projects/*/restored"),
-        *("projects/*/told/*", "projects/*/leases/*", "erasing/*"),
+        *("projects/*/told/*", "projects/*/leases/*", "projects/*/twins-*.json", "erasing/*"),
     ),
     "times": ("timings/*", "paused/*", "pauses/*"),
     "where a checkout or a server is": ("places.json", "hooks/*/owner.json", "hooks/*/servers/*"),

@@ -10,7 +10,7 @@ There are three ways, from the simplest:
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -40,6 +40,8 @@ class ErasureRules:
     # For each id, the events that only quote it or remark on it. A user who may erase the id
     # erases these too, whoever wrote them.
     quotes: Callable[[Journal], Mapping[str, set[str]]] | None = None
+    # Given the home and some events' ids, returns the ids of the same events in other logs.
+    other_ids: Callable[[Path, set[str]], Iterable[str]] | None = None
     # What `forget ID` erases, if the id is the feature's own and not an event's.
     by_id: Callable[[Call, Project, str], Plan | None] | None = None
     # Once every place has been searched, raises NotFound if such an id names nothing.
@@ -50,3 +52,8 @@ class ErasureRules:
 
 def rules_of(call: Call) -> list[ErasureRules]:
     return call.workspace.catalog.provided(ErasureRules)
+
+
+def with_other_ids(call: Call, ids: set[str]) -> set[str]:
+    home = call.workspace.settings.home
+    return ids.union(*(each.other_ids(home, ids) for each in rules_of(call) if each.other_ids))

@@ -20,6 +20,7 @@ class Kept(Enum):
     HIDDEN = "what has it inside a longer word, respelled or in Base64; `forget ID` erases each"
     HIDDEN_IN_FILE = "files in the home that have it inside a longer word, respelled or in Base64"
     NOT_ERASABLE = "records that are never erased, of these types"
+    AS_KIND = "memories whose kind has this name; `forget ID` erases each"
     AS_AGENT = "the headers of events, which name their agent"
     DAMAGED = "damaged lines that may hold it; run `verify --repair`, then this again"
     OTHER_PROJECT = "other projects that name it; run this again with `--project`"

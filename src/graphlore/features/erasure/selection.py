@@ -78,6 +78,8 @@ def _by_entity(search: Search, project: Project, mention: Mention) -> Plan:
                 search.keep(Kept.NOT_ERASABLE, event.type)
         elif _is_erasable(call, event) and mention.is_hidden_in(said):
             search.keep(Kept.HIDDEN, _whole(call, event))
+        elif mention.is_in((event.body or {}).get("kind")):
+            search.keep(Kept.AS_KIND, event.id)
     for each in tool_calls(call, project, mention.clue):
         if mention.is_in(said := said_in(each)):
             plan.tool_calls.add(each.id)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from datetime import datetime
 from difflib import SequenceMatcher
 from itertools import count
 from typing import NamedTuple
@@ -119,6 +120,17 @@ class Editor:
             imported, outranked = imported + 1, []
         self._remove(p.standing.id for p in standing if p.standing.id in gone)
         return Counts(imported, len(drafts) - imported, len(gone))
+
+    def is_forgotten_and_unedited(self, name: str, saved_at: datetime) -> bool:
+        """Whether a file's memory was forgotten, and the file has not changed since its import.
+
+        Its text may differ all the same, if an earlier release read the file in another way.
+        """
+        passages = self._passages(name)
+        if not passages or not passages[-1].standing.tombstone:
+            return False
+        imported = self.journal.event(passages[-1].standing.id, self.log.db)
+        return imported is not None and saved_at < imported.at
 
     def update_links(
         self, found_in: Json, lines: Mapping[tuple[str, str, str], int], *, is_partial: bool

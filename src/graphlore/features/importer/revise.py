@@ -5,7 +5,7 @@ An edition is the whole content of an edited file at the time of one import.
 
 from pathlib import PurePosixPath
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import AwareDatetime, BaseModel, ConfigDict, Field
 
 from graphlore.features.importer.editor import Counts, Editor, RelatedFiles
 from graphlore.index.journal import Writer
@@ -62,8 +62,11 @@ class Edition(BaseModel):
     copies: list[Location] = []
     links: list[Relation] = []
     is_partial: bool = False
+    saved_at: AwareDatetime | None = None
 
     def apply(self, editor: Editor) -> Counts:
+        if self.saved_at and editor.is_forgotten_and_unedited(self.file.name, self.saved_at):
+            return Counts(skipped=len(self.passages))
         file, drafts = self.file.fields(), [passage.draft(self.file) for passage in self.passages]
         others = ([file.name for file in files] for files in (self.replaces, self.replaced_by))
         related = RelatedFiles(next(others), next(others), self.moved_from, self.copies)

@@ -177,6 +177,7 @@ class ImportRun:
                     "replaces": list(map(self._locate, document.replaces)),
                     "links": document.links,
                     "is_partial": document.is_partial,
+                    "saved_at": document.saved_at,
                     "replaced_by": list(map(self._locate, document.replaced_by)),
                 }
             )

@@ -12,6 +12,7 @@ from graphlore.features.sessions.extensions import take_in_first
 from graphlore.features.sessions.injection import hooks as injection
 from graphlore.features.sessions.injection.lookup import hook_files, hook_recall
 from graphlore.features.sessions.transcripts import claude_code, codex
+from graphlore.features.sessions.transcripts.forgotten_turns import FORGOTTEN_TURNS
 from graphlore.features.sessions.verbs.calls import calls
 from graphlore.features.sessions.verbs.output import output
 from graphlore.features.sessions.verbs.sessions import sessions
@@ -34,6 +35,7 @@ FEATURE = Feature(
         injection.FIXES,
     ],
     provides=[
+        FORGOTTEN_TURNS,
         CAPTURED_ORIGIN,
         ERASURE_RULES,
         KEPT_OUTPUT,

@@ -11,6 +11,7 @@ from graphlore.checkout.identity.choice import project_of
 from graphlore.errors import InvalidInput, LogError, NotFound
 from graphlore.features.sync.operations import Operation, operation_of_event
 from graphlore.features.sync.sender import Sender
+from graphlore.features.sync.twins import load_twins, save_twins, twins_file
 from graphlore.index import ledger
 from graphlore.index.journal import Journal
 from graphlore.reply import Reply
@@ -19,6 +20,7 @@ from graphlore.runtime.feature import Catalog
 from graphlore.runtime.verb import Arguments, verb
 from graphlore.runtime.workspace import Workspace
 from graphlore.settings import load_settings
+from graphlore.util.files import unless_unwritable
 from graphlore.util.validation import Name
 
 _PROBLEMS_SHOWN = 50
@@ -52,7 +54,17 @@ def push(call: Call, arguments: Push) -> Reply:
         if not here.has_project(name):
             raise _no_history(here, name, arguments.into or name)
         journal = here.project(name).journal
-        return _push(call, journal, Sender(target, arguments.into or name))
+        sender = Sender(target, into := arguments.into or name)
+        where = target.settings.server or target.settings.home.resolve()
+        twins = twins_file(here.project(name).folder, f"{where} {into}")
+        sender.twins = load_twins(twins)
+        stack.callback(_save, twins, sender)
+        return _push(call, journal, sender)
+
+
+def _save(twins: Path, sender: Sender) -> None:
+    with unless_unwritable():
+        save_twins(twins, sender.twins)
 
 
 def _no_history(here: Workspace, name: str, into: str) -> NotFound:

@@ -97,10 +97,9 @@ def _append(log: Writer, call: Call, operation: Operation, match: Match) -> Writ
         unmasked = None if arguments is given else given.draft(operation.occurrence)
         if twin := unmasked_twin(call.project.journal, log.db, agent, draft, unmasked):
             provenance = Provenance(twin)
-    if found_in and provenance == HERE:
-        provenance = match(agent, draft)
     if found_in:
         draft = replace(draft, body=draft.body | {"found_in": found_in})
+        provenance = match(agent, draft) if provenance == HERE else provenance
     if operation.id:  # keep it even if what it replaced has been forgotten here
         older = (ledger.standing_for(log.db, id, agent) for id in draft.supersedes)
         draft = replace(draft, supersedes=tuple(m.id for m in older if m and not m.tombstone))

@@ -16,7 +16,7 @@ class Sender:
     def __init__(self, target: Workspace, project: str) -> None:
         self._target = target
         self._project = project
-        self._twins: dict[str, str] = {}
+        self.twins: dict[str, str] = {}  # the other log's ids for memories that it had already
 
     def send(self, operations: Iterable[Operation]) -> Iterator[tuple[Operation, Outcome]]:
         for batch in batches(operations, MAX_OPERATIONS):
@@ -25,7 +25,7 @@ class Sender:
                 batch, self._call(parcels=renamed)["outcomes"], strict=True
             ):
                 if operation.id and "twin" in outcome:
-                    self._twins[operation.id] = outcome["twin"]
+                    self.twins[operation.id] = outcome["twin"]
                 yield operation, outcome
 
     def finish(self, *, wait_for_vectors: bool) -> list[str]:
@@ -39,7 +39,7 @@ class Sender:
         return self.call(receive, **arguments)
 
     def _serialised(self, operation: Operation) -> dict[str, Any]:
-        fields = operation.renamed(self._twins).model_dump(mode="json", exclude_none=True)
+        fields = operation.renamed(self.twins).model_dump(mode="json", exclude_none=True)
         if self._target.server and self._target.settings.redact:  # before it leaves the machine
             fields["arguments"] = masked_value("arguments", fields["arguments"])
         return fields

@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from datetime import UTC, datetime
 from itertools import pairwise
 from pathlib import Path
 from urllib.parse import unquote
@@ -95,7 +96,9 @@ def _read(file: File) -> Iterator[Document]:
     # A replaced record is stored as a decision, and its successor then supersedes it.
     stands = state in ("accepted", None) or (state == "lapsed" and replaced_by)
     passage = {"text": record.text(status), "at": record.at, "line": record.line}
-    yield Document([passage | {"kind": "decision" if stands else "note"}], replaces, replaced_by)
+    passage["kind"] = "decision" if stands else "note"
+    saved_at = datetime.fromtimestamp(path.stat().st_mtime, UTC)
+    yield Document([passage], replaces, replaced_by, saved_at=saved_at)
 
 
 def _relations(record: Layout) -> Iterator[tuple[re.Match[str], str]]:
