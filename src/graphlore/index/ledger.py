@@ -28,6 +28,17 @@ _STANDING = (
 )
 # One that was retracted, or superseded from before it began, has no place among a key's versions.
 _VERSION = "key = ? AND retraction IS NULL AND ifnull(valid_to >= valid_from, true)"
+# Why a memory no longer stood at one end of the period, or null if it did.
+_ENDED = """CASE
+    WHEN (SELECT seq FROM events WHERE id = m.retraction) <= ${0}_seq THEN 'retracted'
+    WHEN (SELECT seq FROM events WHERE id = m.tombstone) <= ${0}_seq THEN 'forgotten'
+    WHEN valid_to <= ${0} AND (SELECT seq FROM events WHERE id = m.superseded_by) <= ${0}_seq
+        THEN 'superseded'
+    WHEN expires_at <= ${0} THEN 'expired'
+END"""
+_STOOD = {
+    end: f"(seq <= ${end}_seq AND {_ENDED.format(end)} IS NULL)" for end in ("since", "until")
+}
 
 
 class Standing(NamedTuple):
@@ -430,6 +441,21 @@ def first_ids(db: Connection, limit: int) -> list[str]:
 def forks(db: Connection) -> list[str]:
     """Each scope in Neo4j that this log has moved to."""
     return [scope for (scope,) in db.execute("SELECT scope FROM forks")]
+
+
+def stood_only(db: Connection, end: str, values: dict[str, Any]) -> Iterator[tuple[Any, ...]]:
+    """The memories that stood at only one end of a period, "since" or "until", newest first.
+
+    `values` has both times, their `since_seq` and `until_seq`, the `agent` and a `kind` or None.
+    Each row is an id, why it no longer stood at `until`, and its successor.
+    """
+    other = "since" if end == "until" else "until"
+    return db.execute(
+        f"""SELECT id, {_ENDED.format("until")}, superseded_by FROM memories m
+        WHERE {_STOOD[end]} AND NOT {_STOOD[other]} AND ifnull(owner = $agent, true)
+        AND ($kind IS NULL OR kind = $kind) ORDER BY seq DESC""",
+        values,
+    )
 
 
 def latest_fork(db: Connection) -> str | None:

@@ -9,7 +9,7 @@ from graphlore.features.audit.replay import MAX_CHECKED, MAX_STEPS
 from graphlore.features.audit.steps import MAX_TEXT_CHARS
 from graphlore.features.audit.times import Span, seq_at
 from graphlore.features.audit.visibility import Visibility, is_by
-from graphlore.index import tables
+from graphlore.index import ledger, tables
 from graphlore.index.memory import FORGOTTEN, LINKED, RECORDED, RETRACTED
 from graphlore.log.event import Json
 from graphlore.log.event_text import words_of
@@ -26,18 +26,6 @@ from graphlore.util.validation import Kind, Moment, Name
 _LINE_TOKENS = 60
 _BATCH_SIZE = 100
 _CHANGES = {RECORDED: "added", LINKED: "added", RETRACTED: "retracted", FORGOTTEN: "forgotten"}
-
-# Why a memory no longer stood at one end of the period, or null if it did.
-_ENDED = """CASE
-    WHEN (SELECT seq FROM events WHERE id = m.retraction) <= ${0}_seq THEN 'retracted'
-    WHEN (SELECT seq FROM events WHERE id = m.tombstone) <= ${0}_seq THEN 'forgotten'
-    WHEN valid_to <= ${0} AND (SELECT seq FROM events WHERE id = m.superseded_by) <= ${0}_seq
-        THEN 'superseded'
-    WHEN expires_at <= ${0} THEN 'expired'
-END"""
-_STOOD = {
-    end: f"(seq <= ${end}_seq AND {_ENDED.format(end)} IS NULL)" for end in ("since", "until")
-}
 
 
 class Log(Span):
@@ -77,15 +65,12 @@ def diff(call: Call, arguments: Diff) -> Reply:
         "until": stamp(arguments.until or journal.present()),
     }
     data: Json = {"since": values["since"], "until": values["until"], "counts": {}}
-    for name, holding, lacking in (("gained", "until", "since"), ("lost", "since", "until")):
+    for name, end in (("gained", "until"), ("lost", "since")):
         with journal.reading() as db:
-            rows = db.execute(
-                f"""SELECT id, {_ENDED.format("until")}, superseded_by FROM memories m
-                WHERE {_STOOD[holding]} AND NOT {_STOOD[lacking]} AND ifnull(owner = $agent, true)
-                AND ($kind IS NULL OR kind = $kind) ORDER BY seq DESC""",
-                values | {"agent": call.agent, "kind": arguments.kind},
+            rows = ledger.stood_only(
+                db, end, values | {"agent": call.agent, "kind": arguments.kind}
             )
-            shown = rows.fetchmany(arguments.limit)
+            shown = list(islice(rows, arguments.limit))
             data["counts"][name] = len(shown) + sum(1 for _ in rows)
         data[name] = [
             _memory(call.project, id) | {"why": why, "superseded_by": by if why else None}
