@@ -1,8 +1,8 @@
 import pytest
 
 import graphlore
+from tests.adapters.helpers import FACT
 from tests.adapters.model_server import ModelServer
-from tests.adapters.talk import FACT
 
 
 @pytest.fixture(autouse=True)

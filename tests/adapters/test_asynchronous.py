@@ -3,7 +3,7 @@ import asyncio
 import pytest
 
 import graphlore
-from tests.adapters.talk import FACT, example
+from tests.adapters.helpers import FACT, example
 
 
 def test_every_verb_can_be_awaited():
@@ -23,5 +23,5 @@ def test_every_verb_can_be_awaited():
 
 
 @pytest.mark.slow
-def test_the_example():
+def test_the_documented_example_runs():
     assert FACT in example("asynchronous")

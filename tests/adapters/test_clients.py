@@ -7,8 +7,8 @@ import pytest
 
 import graphlore
 from graphlore.adapters.clients import with_memory
+from tests.adapters.helpers import ASKED, FACT, QUESTION, example, turns
 from tests.adapters.model_server import ANSWER
-from tests.adapters.talk import ASKED, FACT, QUESTION, example, turns
 from tests.remote.team_server import Server, files_holding
 
 CHAT = {"model": "m", "messages": ASKED}
@@ -134,13 +134,13 @@ def test_on_a_team_server_turns_are_private(tmp_path, upstream):
         assert not files_holding(tmp_path, "opensesame")
 
 
-def test_what_is_no_client_is_refused(knowing):
+def test_an_object_that_is_not_a_client_is_refused(knowing):
     with pytest.raises(graphlore.InvalidInput, match="OpenAI or Anthropic"):
         with_memory("gpt", knowing)
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize("library", ["openai", "anthropic"])
-def test_the_example(library, upstream):
+def test_the_documented_example_runs(library, upstream):
     assert f"assistant: {ANSWER}" in example(f"{library}_client", "m")
     assert FACT in upstream.seen[0].content.decode()

@@ -2,8 +2,8 @@ import json
 
 import pytest
 
+from tests.adapters.helpers import FACT, QUESTION, example, needs, turns
 from tests.adapters.model_server import ANSWER
-from tests.adapters.talk import FACT, QUESTION, example, needs, turns
 
 pytestmark = [pytest.mark.slow, pytest.mark.crewai]
 
@@ -21,7 +21,7 @@ def calls_remember(body):
     return {"role": "assistant", "content": None, "tool_calls": [call]}
 
 
-def test_a_crew_is_told_remembers_and_is_recorded(knowing, upstream):
+def test_a_crew_gets_memories_saves_facts_and_is_recorded(knowing, upstream):
     needs("crewai")
     from crewai import LLM, Agent, Crew
 
@@ -44,7 +44,7 @@ def test_a_crew_is_told_remembers_and_is_recorded(knowing, upstream):
     assert "paused" in remember.run(text="Off the record.")
 
 
-def test_the_example(upstream):
+def test_the_documented_example_runs(upstream):
     needs("crewai")
     upstream.say = calls_remember
     assert f"Writer: {ANSWER}" in example("crewai_crew", "gpt-4o-mini")

@@ -6,7 +6,7 @@ import uuid
 import pytest
 
 from graphlore import InvalidInput
-from tests.adapters.talk import example, needs
+from tests.adapters.helpers import example, needs
 from tests.remote.team_server import Server, files_holding
 
 pytestmark = pytest.mark.slow
@@ -76,7 +76,7 @@ def test_a_query_searches_its_namespace_by_meaning(memory, model):
     assert memory.recall("pizza")["hits"][0]["text"] == "Pizza is the best."
 
 
-def test_expiry_erasure_and_bad_input(knowing, home):
+def test_items_expire_and_are_erased_and_bad_input_is_refused(knowing, home):
     store = store_of(knowing, erase=True)
     store.put(ADA, "brief", {"text": "fleeting"}, ttl=1e-7)
     store.put(ADA, "1", {"text": "canary one"}, ttl=60)
@@ -94,7 +94,7 @@ def test_expiry_erasure_and_bad_input(knowing, home):
         store.search(ADA, filter={"text": {"$like": "b%"}})
 
 
-def test_through_a_team_server(tmp_path):
+def test_it_works_through_a_team_server(tmp_path):
     with (
         Server(tmp_path) as server,
         server.open(server.key("ada")) as ada,
@@ -107,6 +107,6 @@ def test_through_a_team_server(tmp_path):
         assert store_of(bo, private=True).get(ADA, "own") is None
 
 
-def test_the_example():
+def test_the_documented_example_runs():
     needs("langgraph")
     assert example("langgraph_store").strip() == "['My editor is Helix.']"

@@ -12,8 +12,8 @@ from graphlore import InvalidInput
 from graphlore.adapters import chat_formats
 from graphlore.adapters.conversation import TURN_CHARS, ConversationMemory
 from graphlore.adapters.proxy import Proxy, endpoint, listen
+from tests.adapters.helpers import ASKED, QUESTION, example, turns
 from tests.adapters.model_server import ANSWER, ModelServer
-from tests.adapters.talk import ASKED, QUESTION, example, turns
 from tests.remote.team_server import files_holding
 
 CHAT = "/v1/chat/completions"
@@ -120,7 +120,7 @@ def test_it_serves_no_web_page_and_no_other_endpoint(knowing, upstream):
     assert [seen.path for seen in upstream.seen + other.seen] == ["/base/v1/models"]
 
 
-def test_an_endpoint_that_is_away_is_named(knowing):
+def test_an_unreachable_endpoint_is_named(knowing):
     with ModelServer() as stopped:
         pass
     with proxied(knowing, stopped.url) as client:
@@ -154,5 +154,5 @@ def test_any_json_is_read_or_passed_over(value):
 
 
 @pytest.mark.slow
-def test_the_example(upstream):
+def test_the_documented_example_runs(upstream):
     assert f"assistant: {ANSWER}" in example("proxy", upstream.url, "m")

@@ -109,7 +109,7 @@ def read(path, text):
 
 
 @pytest.mark.parametrize("path", FILES)
-def test_symbols_and_imports(path):
+def test_symbols_and_imports_are_found_in_each_language(path):
     symbols, files, packages = read(path, FILES[path].encode())
     assert (
         ", ".join(f"{symbol.kind} {symbol.name} {symbol.line}" for symbol in symbols),

@@ -104,7 +104,7 @@ def test_a_key_signs_its_changes_and_ends_when_revoked(agent, site):
     assert bob.get("/").status_code == 401
 
 
-def test_a_team_server_has_it_at_its_root_and_lends_it_to_a_checkout(tmp_path, folder):
+def test_a_team_server_serves_it_and_a_local_console_can_use_that_server(tmp_path, folder):
     authority = make_certificates(tmp_path / "certs")
     certificate, key = (authority.parent / "bolt" / name for name in ("public.crt", "private.key"))
     server = Server(tmp_path, "--tls-cert", certificate, "--tls-key", key, ca=authority)

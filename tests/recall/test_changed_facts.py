@@ -5,7 +5,7 @@ def shown(reply):
     return [(hit["text"], hit["flags"]) for hit in reply["hits"]]
 
 
-def test_row_17_the_newer_value_comes_first_and_the_older_is_flagged(model, memory):
+def test_the_newer_value_comes_first_and_the_older_is_flagged(model, memory):
     old, new = "Tokens expire after 15 minutes", "Tokens expire after 60 minutes"
     memory.remember(old)
     memory.remember(new)

@@ -18,7 +18,7 @@ def known(model, memory):
     return memory
 
 
-def test_row_32_nothing_is_known_about_what_was_never_stored(known):
+def test_nothing_is_known_about_what_was_never_stored(known):
     for query in (
         "Who won the chess olympiad?",
         "Terraform modules",
@@ -34,7 +34,7 @@ def test_row_32_nothing_is_known_about_what_was_never_stored(known):
 
 
 @pytest.mark.parametrize("argument", ["as_of", "known_at", "now"])
-def test_row_32_a_bad_time_names_its_argument(notes, argument):
+def test_a_bad_time_names_its_argument(notes, argument):
     with pytest.raises(graphlore.InvalidInput, match=f"^{argument}: .*banana"):
         notes.recall("anything", **{argument: "banana"})
 

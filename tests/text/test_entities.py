@@ -31,7 +31,7 @@ texts = st.text() | st.lists(st.sampled_from([*fragments, "npm i ", "\0", "\ud83
         ("JWT-based APIs in C++ and C#; jwt, JWT", "concept", "JWT|API|C++|C#"),
     ],
 )
-def test_extract(text, kind, names):
+def test_entities_are_extracted_by_their_shape(text, kind, names):
     assert [(e.name, e.kind) for e in extract(text)] == [(n, kind) for n in names.split("|")]
 
 
@@ -86,7 +86,7 @@ def test_only_the_first_64_are_kept():
         *[(name, name.lower()) for name in ["C", "C++", "C#"]],
     ],
 )
-def test_entity_key(name, key):
+def test_spellings_of_a_name_share_a_key(name, key):
     assert entity_key(name) == key
 
 
@@ -119,7 +119,7 @@ def test_a_place_in_a_file_names_the_file():
 @pytest.mark.parametrize(
     ("name", "why"), [(" ", "blank"), ("x" * 20_000, "256"), ("a\0", "control"), ("\ud83d", "half")]
 )
-def test_named_refuses(name, why):
+def test_a_bad_name_is_refused(name, why):
     with pytest.raises(ValueError, match=why):
         named(name)
 

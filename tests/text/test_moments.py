@@ -43,7 +43,7 @@ values = st.lists(st.sampled_from(fragments)).map("".join) | st.text() | st.floa
         (datetime.fromisoformat("2023-05-08T01:00"), "2023-05-08T01:00"),
     ],
 )
-def test_parse_moment(value, expected):
+def test_a_time_is_parsed(value, expected):
     assert parse_moment(value) == datetime.fromisoformat(expected).replace(tzinfo=UTC)
 
 
@@ -60,7 +60,7 @@ def test_parse_moment(value, expected):
         *[(value, "not a date") for value in [202513, "20250230", float("inf"), 10**30]],
     ],
 )
-def test_parse_moment_refuses(value, why):
+def test_a_bad_time_is_refused(value, why):
     with pytest.raises(ValueError, match=why):
         parse_moment(value)
 
@@ -74,14 +74,14 @@ def test_parse_moment_refuses(value, why):
         (["P1M", "1 month", "1MO", "a month", "One Month"], timedelta(days=30)),
     ],
 )
-def test_parse_duration(spellings, expected):
+def test_a_duration_is_parsed(spellings, expected):
     assert set(map(parse_duration, spellings)) == {expected}
 
 
 @pytest.mark.parametrize(
     "value", ["", "soon", "P", "5 parsecs", "-1d", "0s", 0, -1, True, float("nan"), "1001y"]
 )
-def test_parse_duration_refuses(value):
+def test_a_bad_duration_is_refused(value):
     with pytest.raises(ValueError, match="duration"):
         parse_duration(value)
 

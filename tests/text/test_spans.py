@@ -72,7 +72,7 @@ def test_any_words_give_a_span_in_order_or_none(text, now):
         ("Where are logs and metrics kept?", []),
     ],
 )
-def test_parts(text, parts):
+def test_a_compound_question_is_split_into_parts(text, parts):
     assert parts_of(text) == parts
 
 

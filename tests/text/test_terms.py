@@ -35,7 +35,7 @@ texts = st.text() | st.text("aB1_-'+#n't .\"é\u0301\u200d\u093f连★\ud83d\0")
         (" \n", ""),
     ],
 )
-def test_terms(text, expected):
+def test_text_is_split_into_terms(text, expected):
     assert terms(text) == expected.split()
 
 

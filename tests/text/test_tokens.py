@@ -25,7 +25,7 @@ def test_the_estimate_is_a_little_over(text, real, most_over):
     assert real <= count_tokens(text) <= real * most_over
 
 
-def test_clip():
+def test_text_is_clipped_to_a_budget():
     assert clip("short", 10) == "short"
     assert clip("word " * 200_000, 3) == "word word…"
     assert clip("word", 0) == ""

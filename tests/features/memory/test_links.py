@@ -11,7 +11,7 @@ def relations(memory, name):
     return sorted((n["relation"], n["direction"], n.get("name") or n["id"]) for n in links)
 
 
-def test_row_7_any_relation_is_stored_and_traversed_as_text(memory):
+def test_any_relation_is_stored_and_traversed_as_text(memory):
     targets = {"depends-on": "walrus", "依赖": "narwhal", "a`]->() DELETE n //": "beluga"}
     for relation, target in targets.items():
         memory.link("billing", relation, target)
@@ -21,14 +21,14 @@ def test_row_7_any_relation_is_stored_and_traversed_as_text(memory):
     assert {f"Restart {target} slowly" for target in targets.values()} <= set(found)
 
 
-def test_row_10_a_link_to_an_existing_entity_makes_one_edge(memory):
+def test_a_link_to_an_existing_entity_makes_one_edge(memory):
     memory.remember("Sessions live there", about=["Redis"])
     first = memory.link("api", "uses", "redis")
     assert memory.link("API", "uses", "Redis") == first
     assert relations(memory, "redis") == [("uses", "in", "api")]
 
 
-def test_row_10_an_unknown_id_is_named_and_nothing_is_written(memory):
+def test_an_unknown_id_is_named_and_nothing_is_written(memory):
     for verb in (memory.retract, memory.forget, memory.show):
         with pytest.raises(NotFound, match="'nosuch'"):
             verb("nosuch")

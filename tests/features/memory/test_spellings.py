@@ -110,7 +110,7 @@ def test_a_write_to_a_projects_label_begins_no_project(home):
         assert memory.remember("This one is meant.", project="work")["seq"]
 
 
-def test_nor_does_it_on_a_team_server(tmp_path):
+def test_a_write_to_a_projects_label_begins_no_project_on_a_team_server(tmp_path):
     with Server(tmp_path) as server:
         with (
             server.open(server.key("ada", projects=None), project="work-3fa9c0de") as memory,

@@ -94,7 +94,7 @@ def test_supersedes_replaces_just_the_memories_that_it_names(memory):
     assert ports(memory) == ["port 443", "port 82"]
 
 
-def test_row_16_only_a_key_or_an_id_supersedes(memory):
+def test_only_a_key_or_an_id_supersedes(memory):
     memory.remember("api uses Redis")
     assert memory.remember("worker uses Kafka")["superseded"] == []
     hits = memory.recall("api worker")["hits"]
@@ -131,7 +131,7 @@ def test_a_far_date_is_kept_or_refused_by_name(memory, at):
         assert ports(memory, history=True) == ["port far"]
 
 
-def test_row_14_a_retraction_outlives_a_rebuild(memory):
+def test_a_retraction_outlives_a_rebuild(memory):
     written = memory.remember("port 80")
     believed = recorded_at(memory, written)
     retraction = memory.retract(written["id"], "a typo")

@@ -34,7 +34,7 @@ def test_a_file_is_flagged_until_it_is_confirmed(repo, local):
     assert local.stale()["hits"] == []
 
 
-def test_a_symbol_minds_only_its_own_code(repo, local):
+def test_a_symbol_is_flagged_only_when_its_own_code_changes(repo, local):
     spellings = [["verify_token"], ["src/auth.py", "verify_token()"], ["src/auth.py::verify_token"]]
     ids = [note(local, *about) for about in [*spellings, ["auth.verify_token"]]]
     ids.append(local.remember("The quokka: `verify_token` in auth.py is slow.")["id"])
@@ -79,7 +79,7 @@ def test_a_rename_is_followed(repo, local, how):
     assert (place["now_at"], place["state"]) == ("src/login.py", "changed")
 
 
-def test_what_hooks_tell_is_flagged_and_follows_a_rename(repo, local):
+def test_memories_shown_by_hooks_are_flagged_and_follow_a_rename(repo, local):
     local.remember("Hash a token before the lookup.", kind="gotcha", about="verify_token")
     repo.git("mv", "src/auth.py", "src/login.py")
     repo.edit("src/login.py", "sha256", "md5")

@@ -14,7 +14,7 @@ from opentelemetry.sdk.trace.export.in_memory_span_exporter import InMemorySpanE
 import graphlore
 from graphlore.adapters.conversation import ConversationMemory
 from graphlore.features.sessions.capture.activity import hook_activity
-from tests.adapters.talk import FACT, QUESTION, example
+from tests.adapters.helpers import FACT, QUESTION, example
 from tests.remote.team_server import Server, command
 
 
