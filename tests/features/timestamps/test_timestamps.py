@@ -115,7 +115,7 @@ def test_a_timestamp_brings_back_no_key_that_was_destroyed_meanwhile(
         ana.export_destroy(path, index=0)
         return request_token(*arguments)
 
-    monkeypatch.setattr("graphlore.features.timestamps.verbs.request_token", slowly)
+    monkeypatch.setattr("graphlore.features.timestamps.bundle_tokens.request_token", slowly)
     with pytest.raises(InvalidInput, match="changed meanwhile"):
         ana.anchor(path, authority=authority.url, ca=authority.ca)
     assert ana.export_verify(path)["destroyed"] == 1
