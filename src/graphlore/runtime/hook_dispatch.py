@@ -79,7 +79,7 @@ class Dispatcher:
 
     def take_in(self, before: HookEvent | None = None, seconds: float = 10) -> None:
         """Empty the inbox in order. What cannot be written now waits for the next attempt."""
-        if in_hook_step.get() or not self.mailbox.waiting():  # a step's verbs start no more steps
+        if not self.mailbox.waiting():
             return
         try:
             with _running_steps(), Lock(self.mailbox.folder / "inbox.lock").held(seconds):
