@@ -16,6 +16,7 @@ import click
 import graphlore
 from graphlore.catalog import CATALOG
 from graphlore.checkout.git import ask_git
+from graphlore.client import Graphlore
 from graphlore.runtime.workspace import Workspace
 from graphlore.settings import load_settings
 
@@ -56,7 +57,7 @@ def _has_a_short_history() -> bool:
     return commits is not None and int(commits) < _LONG_HISTORY
 
 
-def _question_that_the_history_answers(memory: "graphlore.Graphlore") -> str | None:
+def _question_that_the_history_answers(memory: Graphlore) -> str | None:
     for question in _HISTORY_QUESTIONS:
         if memory.recall(question, kind="commit", limit=1)["confidence"] == "likely":
             return question
