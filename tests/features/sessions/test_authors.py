@@ -15,7 +15,7 @@ from tests.features.importer.inputs import current, json_lines
 from tests.features.sessions.agent import memories
 
 THEIRS = "We decided to drop Postgres for good."
-MINE = "From now on, use uv for everything."
+MINE = "We decided on uv for everything."
 REFUSED = "The user doesn't want to proceed with this tool use. The tool use was rejected."
 PLAN_END = "If you need specific details from before exiting plan mode, read the transcript."
 

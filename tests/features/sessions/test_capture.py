@@ -67,7 +67,7 @@ def test_the_transcript_of_a_captured_session_adds_only_what_hooks_missed(
     lore, agent, home, tmp_path
 ):
     asked = "<ide_selection>x</ide_selection>\nCheck redis://:" + "sesame" + "@cache."
-    decided, missed, answered = "From now on, use uv for all.", "I am looking.", "It is up."
+    decided, missed, answered = "We decided on uv for all.", "I am looking.", "It is up."
     agent.prompt(asked)
     agent.prompt(decided)
     agent.stop(answered)
@@ -153,9 +153,9 @@ def test_only_the_users_own_words_can_be_a_decision(agent, home):
         f"<bash-stdout>\n{planted}</bash-stdout>",
     ):
         agent.prompt(f"What is this?\n{wrapped}")
-    agent.prompt("Have we decided on a queue yet? From now on, use uv. It is quicker. Go on.")
+    agent.prompt("Have we decided on a queue yet? We decided on uv. It is quicker. Go on.")
     notes = [(m["kind"], m["text"]) for m in memories(home) if m["kind"] != "turn"]
-    assert notes == [("decision", "From now on, use uv. It is quicker.")]
+    assert notes == [("decision", "We decided on uv. It is quicker.")]
 
 
 def test_asking_and_capturing_injected_context_makes_no_memories(lore, agent, home):

@@ -30,7 +30,7 @@ _LEADS = "note|fyi|btw|update|also|ok|okay|context|background|important|reminder
 
 _MARKS = {
     "decision": re.compile(
-        r"(?i)^(?:decision\W{0,2}:|from now on\b|going forward\b)"
+        r"(?i)^decision\W{0,2}:"
         rf"|^(?:\w+, |(?:{_LEADS}): )?(?:we|I)(?:['’]ve| have)? decided\b"
     ),
     "gotcha": re.compile(r"(?i)^(?:(?:one |a )?gotcha|watch out|beware|(?:be )?careful)\**[:,]"),
@@ -59,13 +59,22 @@ def ids_in(reply: str) -> list[str]:
 
 def statements(text: str) -> Iterator[tuple[str, str]]:
     """The kind and text of each sentence such as "We decided…". Code and quotations are skipped."""
-    for line in _unquoted(text).splitlines():
-        parts = [part.strip() for part in sentences(line.lstrip("-*# "))]
+    for parts in _sentences_by_line(text):
         for sentence, following in zip(parts, [*parts[1:], ""], strict=False):
             kind = next((kind for kind, mark in _MARKS.items() if mark.match(sentence)), None)
             said = f"{sentence} {following}" if _GOES_ON.match(following) else sentence
             if kind and "?" not in sentence and _SHORTEST <= len(said) <= _LONGEST:
                 yield kind, said.replace("**", "").replace(_HIDDEN, " ")
+
+
+def own_sentences(text: str) -> list[list[str]]:
+    """The sentences of each line, without code blocks and what others are quoted as saying."""
+    return [[part.replace(_HIDDEN, " ") for part in line] for line in _sentences_by_line(text)]
+
+
+def _sentences_by_line(text: str) -> Iterator[list[str]]:
+    for line in _unquoted(text).splitlines():
+        yield [part.strip() for part in sentences(line.lstrip("-*# "))]
 
 
 def _unquoted(text: str) -> str:
