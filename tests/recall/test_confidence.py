@@ -1,6 +1,11 @@
+import re
+
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 import graphlore
+from graphlore.text.templates import without_template
 
 FACTS = [
     "The staging database is reset every Sunday night.",
@@ -19,18 +24,72 @@ def known(model, memory):
 
 
 def test_nothing_is_known_about_what_was_never_stored(known):
-    for query in (
-        "Who won the chess olympiad?",
-        "Terraform modules",
-        "How is Elasticsearch reset in staging?",
+    for query, subject in (
+        ("Who won the chess olympiad?", "that"),
+        ("Terraform modules", "Terraform"),
     ):
         assert known.recall(query)["confidence"] == "unlikely"
-        text = known.recall(query, format="text")
-        assert text.startswith("Nothing is known")
-        assert len(text.splitlines()) == 1
-    assert "Elasticsearch" in text
+        assert known.recall(query, format="text") == f"Nothing is known about {subject}."
     assert known.recall("When is the staging database reset?")["confidence"] == "likely"
     assert "ImageMagick" in known.recall("What makes the preview pictures?", format="text")
+
+
+def test_an_unknown_name_is_said_before_the_nearest_hit(known):
+    lines = known.recall("How is Elasticsearch reset in staging?", format="text").splitlines()
+    assert lines[0] == "No memory mentions Elasticsearch."
+    assert lines[2].endswith(f" weak] {FACTS[0]}")
+    assert lines[3:] == ["</memories>", "confidence: unlikely"]
+
+
+def test_in_doubt_the_nearest_hit_is_shown_as_weak(model, notes):
+    id = notes.remember("Jobs go through Celery.")["id"]
+    text = notes.recall("Which task queue?", format="text")
+    assert re.search(rf"(?m)^\[{id} .* weak\] Jobs go through Celery.$", text)
+    assert "Nothing is known" not in text
+
+
+def test_a_pasted_report_is_read_without_its_template(known):
+    advice = "Before you file this, read which day release branches are cut on. " * 30
+    report = (
+        f"<!-- {advice} -->\r\n### Is there an existing issue for this?\r\n"
+        "- [x] I have searched the GraphQL forum of the mobile app\r\n**Describe the bug**\r\n"
+        "No thumbnails are generated since the worker was upgraded.\r\n## Logs\r\n_No response_"
+    )
+    reply = known.recall(report)
+    assert (reply["hits"][0]["text"], reply["confidence"]) == (FACTS[1], "likely")
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["# Crash on start\n\nIt stops.", "- [ ] add retries\n- [ ] log them", "<!-- a -->\n## Logs"],
+)
+def test_a_title_a_task_list_and_a_bare_template_are_kept(text):
+    assert without_template(text) == text
+
+
+@given(st.lists(st.sampled_from(["<!--", "-->", "## ", "**", "- [x] ", "\n", "\r\n", "word "])))
+def test_removing_a_template_never_empties_or_lengthens_a_query(pieces):
+    text = "".join(pieces)
+    rest = without_template(text)
+    assert len(rest) <= len(text) and bool(rest.strip()) == bool(text.strip())
+
+
+def test_a_question_about_the_last_session_gets_the_latest_episodes(memory):
+    memory.remember("Work on the last session's cookie.", kind="commit", at="2019-01-01")
+    ids = [
+        memory.remember(text, kind="episode", at=at)["id"]
+        for text, at in (("Fixed the tax.", "2024-05-02"), ("Added exports.", "2024-05-01"))
+    ]
+    for query in (
+        "What did we work on in the last session?",
+        "where did we leave off",
+        "What was I working on?",
+        "Recap the previous session, please.",
+    ):
+        assert re.findall(r"(?m)^\[(\w+) ", memory.recall(query, format="text")) == ids, query
+    earlier = memory.recall("Where did we leave off?", as_of="2024-05-01T12:00:00Z")
+    assert [hit["id"] for hit in earlier["hits"]] == ids[1:]
+    assert "cookie" in memory.recall("What did we do to the cookie last time?")["hits"][0]["text"]
 
 
 @pytest.mark.parametrize("argument", ["as_of", "known_at", "now"])

@@ -17,7 +17,8 @@ from graphlore.text.terms import STOP_TERMS, terms
 from graphlore.text.times.spans import MONTHS, WEEKDAYS
 
 _PROPER_NAME = re.compile(r"(?<=[\w,] )['\"]?([A-Z][a-z]+)")  # capitalised inside a sentence
-_FAR_COSINE, _NEAR_COSINE = 0.25, 0.33
+_UNRELATED_COSINE, _FAR_COSINE, _NEAR_COSINE = 0.1, 0.25, 0.33
+_SOME_WORDS = 0.25  # of the question's weight
 _TRACE_TERMS = 30
 
 
@@ -26,6 +27,7 @@ class Confidence(NamedTuple):
     chance: float = 0.0
     clues: dict[str, float] | None = None
     unknown_name: str | None = None  # if that is why it is unlikely
+    is_in_doubt: bool = False  # it is unlikely, but the first hit is not plainly unrelated
 
 
 def confidence(candidates: Candidates, ranked: list[Ranked]) -> Confidence:
@@ -40,8 +42,12 @@ def confidence(candidates: Candidates, ranked: list[Ranked]) -> Confidence:
     words = {term for each in ranked[:10] for term in each.passage.terms.split()}
     shares_a_word = clues["coverage"] or not words.isdisjoint(candidates.question.terms)
     least = weights.UNLIKELY if shares_a_word else weights.UNLIKELY_WITH_NO_WORD
-    is_possible = chance >= least or _is_strong_match(candidates.question, ranked[0], clues)
-    return Confidence("possible" if is_possible else "unlikely", chance, clues, unknown_name)
+    if chance >= least or _is_strong_match(candidates.question, ranked[0], clues):
+        return Confidence("possible", chance, clues)
+    # A paraphrase can be as far as nonsense: "task queue" has a cosine of 0.13 with "Celery".
+    is_near = candidates.cosine.max() >= (_FAR_COSINE if unknown_name else _UNRELATED_COSINE)
+    is_in_doubt = is_near or clues["coverage"] > (_SOME_WORDS if unknown_name else 0)
+    return Confidence("unlikely", chance, clues, unknown_name, bool(is_in_doubt))
 
 
 def _clues(
@@ -83,7 +89,7 @@ def _unknown_names(question: Question, *, doubtful: bool = False) -> dict[str, s
     """The terms that no memory holds and that are part of a name, each with that name."""
     unseen = question.terms.keys() - question.counts.keys()
     unseen -= set(terms(" ".join(question.entities)))  # known through `about`
-    if not unseen:
+    if not unseen or len(question.terms) > _TRACE_TERMS:  # every report has some new names
         return {}
     names = _PROPER_NAME.findall(question.text) + [e.name for e in extract(question.text)]
     if doubtful and question.text[0].isupper() and STOP_TERMS.isdisjoint(terms(question.text)):

@@ -9,12 +9,14 @@ from graphlore.recall.budget import clipped, pack
 from graphlore.recall.excerpts import trimmed, within_tokens, without_repeats, worth_showing
 from graphlore.recall.hits import Hit, iso
 from graphlore.recall.lines import hit_lines
+from graphlore.recall.question import Question
 from graphlore.recall.retrieval import Retrieved
 from graphlore.recall.search import Answer
 from graphlore.text.fence import as_data, fenced, to_json
 from graphlore.text.tokens import clip, count_tokens
 
 TEXT_TOKENS = 1500
+_WEAK_TOKENS = 60
 
 
 def text_reply(
@@ -26,8 +28,11 @@ def text_reply(
     notes = [f"degraded: {as_data(reason)}" for reason in answer.degraded]
     if explain and found:
         notes.append(clip(as_data(to_json(_diagnostics(found))), budget // 4))
-    if found is None or not answer.hits or (answer.confidence.label == "unlikely" and not explain):
+    is_unlikely = answer.confidence.label == "unlikely" and not explain
+    if found is None or not answer.hits or (is_unlikely and not answer.confidence.is_in_doubt):
         return clip("\n".join([_why_nothing(answer), *notes]), budget), []
+    if is_unlikely:
+        return _weak_reply(answer, found.question, budget, notes)
 
     question = found.question
     hits = answer.hits
@@ -79,6 +84,23 @@ def json_reply(
     shorten = partial(within_tokens, found.question) if found else clipped
     shown = pack(answer.hits, budget, lambda hits: to_json(build(hits)), shorten)
     return build(shown), shown
+
+
+def _weak_reply(
+    answer: Answer, question: Question, budget: int, notes: list[str]
+) -> tuple[str, list[Hit]]:
+    """Only the nearest hit, in one line, since saying that nothing is known might be false."""
+    name = answer.confidence.unknown_name
+    opening = f"No memory mentions {as_data(clip(name, 12))}." if name else "Nothing matches well."
+
+    def render(shown: list[Hit]) -> str:
+        nearest = [fenced(hit_lines(shown, question.view.now))] if shown else []
+        return "\n".join([opening, *nearest, "confidence: unlikely", *notes])
+
+    shorten = partial(within_tokens, question)
+    hit = shorten(answer.hits[0], _WEAK_TOKENS).flagged("weak")
+    shown = pack([replace(hit, text=" ".join(hit.text.split()))], budget, render, shorten)
+    return clip(render(shown), budget), shown
 
 
 def _why_nothing(answer: Answer) -> str:

@@ -5,20 +5,26 @@ from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from functools import partial
 
+import numpy as np
+
+from graphlore.index import ledger
 from graphlore.recall.candidates import Candidates
 from graphlore.recall.confidence import Confidence, confidence
 from graphlore.recall.lanes import LANE_WIDTH, Gathered, gather, mention_counts
 from graphlore.recall.question import Question, read_question
 from graphlore.recall.ranking import Ranked, rank
+from graphlore.recall.weights import WEIGHTS
 from graphlore.runtime.project import Project
 from graphlore.store.contract import View
 from graphlore.text.names.entities import entity_key
 from graphlore.text.names.globs import is_glob, matches
 from graphlore.text.question_shape import Event, bounding_event, parts_of
+from graphlore.text.templates import without_template
 from graphlore.text.times.spans import Span, bounded_by, named_span
 from graphlore.util.threads import in_background
 
 _PLACE_OF_PARTS = 3  # each part's best is at most this far down, after those before it
+_LATEST_EPISODES = 5
 
 
 @dataclass(frozen=True)
@@ -32,13 +38,15 @@ class Retrieved:
 def retrieve(
     project: Project, query: str, about: Sequence[str], view: View, limit: int
 ) -> Retrieved:
-    off = project.settings.signals_off
+    off, query = project.settings.signals_off, without_template(query)
 
     def read(text: str) -> Question:
         with project.journal.reading() as db:
             return read_question(db, text, about, view, off)
 
     question = read(query)
+    if question.shape.about_latest_work and (latest := _latest_episodes(project, question)):
+        return Retrieved(question, Gathered(), latest, Confidence("likely", 1.0))
     if files := _files_matching(project, question, about):
         about = [*about, *files]
         question = read(query)
@@ -56,6 +64,19 @@ def retrieve(
         rest = read(event.rest)
         return _with_best_of(once((rest if rest.counts else question).within(span)), [dated])
     return once(question)
+
+
+def _latest_episodes(project: Project, question: Question) -> list[Ranked]:
+    """Newest first. They all score alike, so that a reply leaves none out."""
+    view = question.view
+    if view.kind not in (None, "episode") or view.known_at:
+        return []
+    with project.journal.reading() as db:
+        then = min(view.as_of, view.now)
+        ids = list(ledger.current(db, then, "episode", False, _LATEST_EPISODES, view.agent))
+    passages = project.store.passages(ids, (), view, None) if ids else []
+    passages.sort(key=lambda passage: ids.index(passage.id))
+    return [Ranked(passage, 0.0, np.zeros(len(WEIGHTS))) for passage in passages]
 
 
 def _files_matching(project: Project, question: Question, about: Sequence[str]) -> list[str]:

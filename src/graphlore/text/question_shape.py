@@ -3,6 +3,7 @@
 import re
 from typing import NamedTuple
 
+from graphlore.text.terms import STOP_TERMS, terms
 from graphlore.text.times.spans import WEEKDAYS
 
 MAX_QUESTION_CHARS = 300  # anything longer is a document or a trace, and has no such shape
@@ -39,6 +40,26 @@ _HAPPENINGS = re.compile(
     r" (?:(?:in|on|since|during) )?(?:the )?(?:(?:last|this|past) )?\w+\W*\Z",
     re.IGNORECASE,
 )
+_LATEST_WORK = re.compile(
+    r"\b(?:(?:what|where) (?:did|have|had|were|was|are) (?:we|i|you)|what (?:we|i|you)"
+    r"|what (?:happened|was done|is left|was left)|summari[sz]e|recap|continue|pick up"
+    r"|where (?:we|i|you))\b|\A\W*(?:the )?(?:last|previous|latest) session",
+    re.IGNORECASE,
+)
+_LATELY = re.compile(
+    r"\b(?:(?:last|previous|latest|recent|prior) (?:session|conversation|chat)s?|last time"
+    r"|(?:leave|left) off|recently|lately|(?:working|work|worked) on(?: last)?\W*\Z"
+    r"|(?:do|doing|did) last\W*\Z|(?:were we|was i)(?: doing)?\W*\Z)",
+    re.IGNORECASE,
+)
+_WORK_WORDS = STOP_TERMS.union(
+    terms(
+        "work worked do done doing did happened left leave off last previous latest most recent "
+        "prior session conversation chat time recently lately summarise summarize recap continue "
+        "pick up remind tell please ok hi hey let get got finish change fix accomplish discuss "
+        "talk project repo repository unfinished open stop been together remember"
+    )
+)
 _PRESENT = re.compile(r"\b(?:do|does|is|are|should|must|can|will|needs?|happens)\b", re.I)
 _PAST = re.compile(r"\b(?:did|was|were|had|since|[a-z]+[^e\W]ed)\b", re.IGNORECASE)
 _ON_A_WEEKDAY = re.compile(rf"\bon (?:{'|'.join(WEEKDAYS)})\b", re.IGNORECASE)
@@ -62,6 +83,7 @@ class Shape(NamedTuple):
     about_change: bool = False  # so the answer is a timeline
     about_the_past: bool = False  # so the latest version is not the one wanted
     has_no_topic: bool = False  # as in "What happened last week?"
+    about_latest_work: bool = False  # as in "Where did we leave off?"
 
 
 class Event(NamedTuple):
@@ -84,7 +106,14 @@ def shape_of(text: str) -> Shape:
         about_change=about_change,
         about_the_past=about_change or bool(_FORMERLY.search(text)),
         has_no_topic=bool(_HAPPENINGS.match(text)),
+        about_latest_work=_asks_for_latest_work(text),
     )
+
+
+def _asks_for_latest_work(text: str) -> bool:
+    """It must name no topic: "What did we decide about retries last time?" is a search."""
+    is_so_worded = _LATEST_WORK.search(text) and _LATELY.search(text)
+    return bool(is_so_worded) and _WORK_WORDS.issuperset(terms(text))
 
 
 def without_change_words(text: str) -> str:
