@@ -45,7 +45,10 @@ class Commit:
 def history(corpus):
     if corpus == "own history":
         require(not (ROOT / ".git").exists() and "this is not a git checkout")
-        return [record.arguments for record in History(ROOT)]
+        return [
+            {"text": c.message, "kind": "commit", "ref": c.hash, "at": c.at, "about": c.paths}
+            for c in History(ROOT)
+        ]
     if not COMMITS.exists():
         pytest.skip("../shared/data/commits is not beside this checkout")
     lines = COMMITS.read_text(encoding="utf-8").splitlines()[-2000:]

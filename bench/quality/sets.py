@@ -86,13 +86,13 @@ def commits(path):
 def _commits_citing_commits(repository):
     a_hash = re.compile(r"\b[0-9a-f]{7,40}\b")
     memories, questions, earlier = [], [], {}
-    for _, commit in History(repository):
-        cited = {earlier[h[:7]] for h in a_hash.findall(commit["text"]) if h[:7] in earlier}
+    for commit in History(repository):
+        cited = {earlier[h[:7]] for h in a_hash.findall(commit.message) if h[:7] in earlier}
         memory = {
-            "ref": commit["ref"][:12],
-            "at": datetime.fromtimestamp(commit["at"], UTC).isoformat(),
-            "text": a_hash.sub("", commit["text"]).strip() or "(a hash)",
-            "about": commit["about"][:20],
+            "ref": commit.hash[:12],
+            "at": datetime.fromtimestamp(commit.at, UTC).isoformat(),
+            "text": a_hash.sub("", commit.message).strip() or "(a hash)",
+            "about": commit.paths[:20],
         }
         memories.append(memory)
         earlier[memory["ref"][:7]] = memory["ref"]

@@ -23,7 +23,13 @@ from tools import ROOT
 ID = r"\b(?=\w*\d)[a-z][0-9a-z]{11}\b"
 ANY_ID = r"[a-z][0-9a-z]{11}"
 # What differs from run to run: today's date, an age, a citation and a commit.
-VARYING = [r"20(?!25)\d\d-\d\d-\d\d", r"\d+\w{1,2} old", r"\d+:[0-9a-f]{10}", r"at [0-9a-f]{8} on"]
+VARYING = [
+    r"commit [0-9a-f]{7}",
+    r"20(?!25)\d\d-\d\d-\d\d",
+    r"\d+\w{1,2} old",
+    r"\d+:[0-9a-f]{10}",
+    r"at [0-9a-f]{8} on",
+]
 GIT_CONFIG = "[user]\nname = ada\nemail = ada@example.com\n[init]\ndefaultBranch = main\n"
 # A reader's repository has a past, and some of it shares words with the README's question.
 HISTORY = [

@@ -7,6 +7,7 @@ from datetime import datetime
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 
+from graphlore.index.commit import Commit
 from graphlore.index.memory_rules import NO_RULES, MemoryRules
 from graphlore.log.event import Event, Json
 from graphlore.text.names.entities import MAX_NAME_CHARS, Entity, extract, named
@@ -63,6 +64,10 @@ class Memory:
         """Where in a file it was found, if its hits say so."""
         place: Json = self.body.get("found_in", {})
         return place if "format" in place else None
+
+    @cached_property
+    def commit(self) -> Commit | None:
+        return Commit.of(self.body)
 
     @property
     def record_status(self) -> str | None:

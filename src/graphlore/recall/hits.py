@@ -57,6 +57,8 @@ class Hit:
         origin: dict[str, Any] = {"project": self.project} if self.project else {}
         if place := self.memory.cited_place:
             origin["source"] = {name: place[name] for name in _CITED if name in place}
+        if commit := self.memory.commit:
+            origin["commit"] = {"hash": commit.hash, "author": commit.author, "files": commit.files}
         return origin
 
 

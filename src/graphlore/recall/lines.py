@@ -3,12 +3,14 @@
 from datetime import date, datetime, time
 from typing import Any
 
+from graphlore.index.commit import Commit
 from graphlore.index.source_location import SHARED
 from graphlore.recall.hits import Hit
 from graphlore.text.fence import as_data
 from graphlore.text.times.zones import asker_zone, in_zone
 
 _OLD_DAYS = 60
+_FILES_SHOWN, _FILES_CHARS = 3, 80
 
 
 def hit_lines(hits: list[Hit], now: datetime) -> list[str]:
@@ -29,9 +31,10 @@ def hit_line(hit: Hit, age: str | None = None) -> str:
         _day(memory.at).isoformat(),
         age,
         None if memory.kind in ("note", "turn") else memory.kind,
+        memory.commit and memory.commit.hash[:7],
         *(flag for flag in hit.flags if flag != "excerpt"),
         hit.project and f"from {hit.project}",
-        _place(memory.cited_place),
+        _files(memory.commit) if memory.commit else _place(memory.cited_place),
     ]
     speaker = f"{memory.body['speaker']}: " if "speaker" in memory.body else ""
     cut = " …" if "excerpt" in hit.flags and "…" not in hit.text else ""
@@ -55,7 +58,21 @@ def _place(place: dict[str, Any] | None) -> str | None:
     spot = (
         f":{place['line']}" if "line" in place else f" p.{place['page']}" if "page" in place else ""
     )
-    return f"in {path}{spot}".replace("[", "(").replace("]", ")")  # or a path could end the tags
+    return _as_tag(f"in {path}{spot}")
+
+
+def _files(commit: Commit) -> str | None:
+    """The first few files that a commit changed, and how many more there are."""
+    files = [path for path in commit.files if path not in commit.renames]
+    shown = files[:_FILES_SHOWN]
+    while len(shown) > 1 and sum(map(len, shown)) > _FILES_CHARS:
+        shown.pop()
+    more = f" +{len(files) - len(shown)}" if len(files) > len(shown) else ""
+    return _as_tag(f"in {', '.join(shown)}{more}") if shown else None
+
+
+def _as_tag(text: str) -> str:
+    return text.replace("[", "(").replace("]", ")")  # or a path could end the tags
 
 
 def _age(days: int) -> str | None:

@@ -48,7 +48,8 @@ class Node(NamedTuple):
 class Edge(NamedTuple):
     """Create an edge if both ends exist. An existing edge keeps its properties.
 
-    Only a RELATES edge may have an id. It is then part of the memory with that id.
+    An edge with an id is part of the memory with that id. Unless it is a RELATES edge, it must
+    start at an entity that the memory mentions.
     """
 
     source: Ref

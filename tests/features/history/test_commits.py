@@ -11,12 +11,6 @@ from graphlore.features.history.commits import History, parse_log
 from tests.processes import git
 
 
-@pytest.fixture
-def repository(tmp_path):
-    git(tmp_path / "My Projects", "init", "--initial-branch=main")
-    return tmp_path / "My Projects"
-
-
 def commit(repository, message, *paths, **environment):
     for path in paths:
         (repository / path).parent.mkdir(exist_ok=True)
@@ -29,7 +23,7 @@ def commit(repository, message, *paths, **environment):
 
 
 def history(repository):
-    return [(r.arguments["text"], r.arguments["about"]) for r in History(repository)]
+    return [(commit.message, commit.paths) for commit in History(repository)]
 
 
 def test_a_commit_becomes_a_memory_linked_to_its_files(repository):
@@ -94,8 +88,10 @@ PATHS = st.lists(st.text(st.characters(categories=["L", "N", "P"]), min_size=1),
 @given(st.lists(st.tuples(MESSAGES, PATHS), min_size=1, max_size=4))
 def test_any_message_and_paths_are_parsed_back(commits):
     output = "".join(
-        f"\0{'a' * 40} 1\n{message}\0" + "\n" * bool(paths) + "".join(f"{p}\0" for p in paths)
+        f"\0{'a' * 40} 1 Ada L\n{message}\0"
+        + "\n" * bool(paths)
+        + "".join(f"M\0{p}\0" for p in paths)
         for message, paths in commits
     )
-    parsed = [(r.arguments["text"], r.arguments["about"]) for r in parse_log(output)]
+    parsed = [(c.message, [change.paths[0] for change in c.changes]) for c in parse_log(output)]
     assert parsed == [(message.strip(), paths) for message, paths in commits]

@@ -20,6 +20,7 @@ CALL (m) {
     RETURN m AS part
     UNION ALL MATCH (part:Passage)-[:OF]->(m) RETURN part
     UNION ALL MATCH (a)-[part:RELATES {id: m.id}]->() WHERE a.scope = m.scope RETURN part
+    UNION ALL MATCH (m)-[:MENTIONS]->()-[part:!RELATES {id: m.id}]->() RETURN part
 }
 """
 _RETIRE = (
@@ -34,6 +35,7 @@ _ERASE = """
 UNWIND $rows AS id
 MATCH (m:Memory {scope: $scope, id: id})
 CALL (m) { MATCH (a)-[r:RELATES {id: m.id}]->() WHERE a.scope = m.scope DELETE r }
+CALL (m) { MATCH (m)-[:MENTIONS]->()-[r {id: m.id}]->() DELETE r }
 CALL (m) { MATCH (p:Passage)-[:OF]->(m) DETACH DELETE p }
 WITH m, COLLECT { MATCH (m)-->(other:!Memory) WHERE other.scope = m.scope RETURN other } AS others
 DETACH DELETE m
