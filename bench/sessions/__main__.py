@@ -9,12 +9,13 @@ from bench.common import DATA, print_table
 from bench.quality.product import opened
 from bench.sessions import scores
 from bench.sessions.data import Recording
-from bench.sessions.replay import hook_of, replay
+from bench.sessions.replay import hook_command, hook_in_process, replay
 
 
 def measure(recording, scratch, options):
     home, folder = scratch / "home", scratch / "checkout"
     folder.mkdir(parents=True)
+    hook_of = hook_command if options.processes else hook_in_process
     with chdir(folder), opened("bench", home) as memory:
         with hook_of(home, folder) as send:
             injections = replay(recording, memory, send)
@@ -46,6 +47,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("projects", nargs="*", type=Path, help="Folders; by default, all")
     parser.add_argument("--commits", action="store_true", help="Also ask commits' messages")
+    parser.add_argument("--processes", action="store_true", help="Run the hook as a command")
     parser.add_argument("--keep", type=Path, help="A new folder for the homes and the injections")
     options = parser.parse_args()
     recordings = [Recording(each) for each in options.projects or sorted(DATA.glob("sessions/*"))]
