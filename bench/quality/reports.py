@@ -73,14 +73,20 @@ def _scores_without(sets, home, signal):
 
 
 def outcomes(evaluation, home):
-    """Each reply, whether its question has evidence, and whether some is in the first ten hits."""
+    """Each reply, whether its question has evidence, and whether some is in the first ten hits.
+
+    The reply gains `is_shown`: whether the default text reply has such a hit.
+    """
     evaluation = evaluation.before_the_questions()
     absent = evaluation.without_evidence()
     product.load(absent, home)
     for each, answerable in ((evaluation, True), (absent, False)):
         replies = product.ask_json(each, home, explain=True)
-        for question, reply in zip(each.questions, replies, strict=True):
-            yield reply, answerable, any(hit[each.unit] in question.gold for hit in reply["hits"])
+        texts = product.ask(each, home) if answerable else [""] * len(replies)
+        for question, reply, text in zip(each.questions, replies, texts, strict=True):
+            right = [hit["id"] for hit in reply["hits"] if hit[each.unit] in question.gold]
+            is_shown = any(f"[{id} " in text for id in right)
+            yield reply | {"is_shown": is_shown}, answerable, bool(right)
 
 
 def calibration(sets, home):
@@ -90,6 +96,7 @@ def calibration(sets, home):
         answerable, found = np.array(answerable), np.array(found, float)
         chance = np.array([reply["explain"]["chance"] for reply in replies])
         label = np.array([reply["confidence"] for reply in replies])
+        shown = np.array([reply["is_shown"] for reply in replies], float)
         weight = np.where(answerable, 1 / answerable.sum(), 1 / (~answerable).sum())  # half each
         rows.append(
             [
@@ -98,16 +105,19 @@ def calibration(sets, home):
                 np.average((chance - found) ** 2, weights=weight),
                 np.cov(found, aweights=weight, ddof=0).item(),
                 *(
-                    _mean(found, weight * (label == name))
+                    _mean(shown, weight * (label == name))
                     for name in ("likely", "possible", "unlikely")
                 ),
+                _mean(shown, answerable * (label == "likely")),
+                np.mean(label[answerable] == "likely"),
                 np.mean(label[answerable] == "unlikely"),
                 np.mean(label[~answerable] == "unlikely"),
             ]
         )
     header = ["Set", "With + without evidence", "Brier", "Base rate's"]
-    header += [f"Found when {name}" for name in ("likely", "possible", "unlikely")]
-    print_table("Confidence", [*header, "Unlikely with", "Unlikely without"], rows)
+    header += [f"Shown when {name}" for name in ("likely", "possible", "unlikely")]
+    header += ["Shown when likely, with", "Likely with", "Unlikely with", "Unlikely without"]
+    print_table("Confidence", header, rows)
 
 
 def _mean(values, weights):

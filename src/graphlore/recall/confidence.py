@@ -17,7 +17,7 @@ from graphlore.text.terms import STOP_TERMS, terms
 from graphlore.text.times.spans import MONTHS, WEEKDAYS
 
 _PROPER_NAME = re.compile(r"(?<=[\w,] )['\"]?([A-Z][a-z]+)")  # capitalised inside a sentence
-_UNRELATED_COSINE, _FAR_COSINE, _NEAR_COSINE = 0.1, 0.25, 0.33
+_UNRELATED_COSINE, _FAR_COSINE, _NEAR_COSINE, _CLOSE_COSINE = 0.1, 0.25, 0.33, 0.45
 _SOME_WORDS = 0.25  # of the question's weight
 _TRACE_TERMS = 30
 
@@ -37,7 +37,7 @@ def confidence(candidates: Candidates, ranked: list[Ranked]) -> Confidence:
     chance = 1 / (1 + math.exp(-sum(model[name] * value for name, value in clues.items())))
     if unknown_name := _missing_subject(candidates, clues, unknown):
         chance = min(chance, weights.UNLIKELY / 2)
-    if chance >= weights.LIKELY:
+    if _is_likely(candidates, chance, clues["mass"]):
         return Confidence("likely", chance, clues)
     words = {term for each in ranked[:10] for term in each.passage.terms.split()}
     shares_a_word = clues["coverage"] or not words.isdisjoint(candidates.question.terms)
@@ -48,6 +48,13 @@ def confidence(candidates: Candidates, ranked: list[Ranked]) -> Confidence:
     is_near = candidates.cosine.max() >= (_FAR_COSINE if unknown_name else _UNRELATED_COSINE)
     is_in_doubt = is_near or clues["coverage"] > (_SOME_WORDS if unknown_name else 0)
     return Confidence("unlikely", chance, clues, unknown_name, bool(is_in_doubt))
+
+
+def _is_likely(candidates: Candidates, chance: float, mass: float) -> bool:
+    """Whether the few hits that a text reply shows can be relied on to hold the answer."""
+    if candidates.question.verbosity > 1 and candidates.cosine.max() >= _CLOSE_COSINE:
+        return chance >= weights.LIKELY_FOR_A_TEXT and mass >= weights.LIKELY_MASS_FOR_A_TEXT
+    return chance >= weights.LIKELY and mass >= weights.LIKELY_MASS
 
 
 def _clues(

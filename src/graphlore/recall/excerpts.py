@@ -40,7 +40,7 @@ def trimmed(hits: list[Hit], question: Question) -> list[Hit]:
     The first hit is always kept, and so is the sentence by which a kept hit matched.
     """
     kept, threshold, required = [], _threshold(hits), _always_shown(hits)
-    for hit, chance in zip(hits, _hit_chances(hits), strict=True):
+    for hit, chance in zip(hits, _hit_chances(hits, question.verbosity), strict=True):
         must_stay = hit is hits[0] or hit.memory.id in required
         if chance < threshold * _LINE_CHARS and not must_stay:
             continue
@@ -139,12 +139,15 @@ def _is_earlier_version(hit: Hit, other: Hit) -> bool:
     return revises(other.text, hit.text) or 2 * len(these & those) >= len(these)
 
 
-def _hit_chances(hits: list[Hit]) -> list[float]:
-    """For each hit, the chance that it is the one that holds the answer."""
+def _hit_chances(hits: list[Hit], verbosity: float = 1) -> list[float]:
+    """For each hit, the chance that it is the one that holds the answer.
+
+    A long query spreads the scores further apart without being any surer.
+    """
 
     def merit(hit: Hit) -> float:
         adjusted = (hit.signals.get(name, 0) * by for name, by in weights.IN_A_REPLY.items())
-        return (hit.score + sum(adjusted)) / weights.TEMPERATURE
+        return (hit.score + sum(adjusted)) / (weights.TEMPERATURE * verbosity)
 
     return _softmax([merit(hit) for hit in hits])
 

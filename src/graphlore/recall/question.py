@@ -27,6 +27,7 @@ from graphlore.text.times.zones import asker_zone, in_zone
 
 MAX_TERMS = 64  # the rarest: Lucene allows 1,024 clauses, and common terms cost the most
 MAX_ENTITIES = 32
+_FEW_TERMS = 8
 _MOST_FILES = 8  # whose patterns are looked up
 _ROLES = {"user", "pasted", "assistant", "agent", "system", "tool"}  # speakers, and also words
 
@@ -45,6 +46,11 @@ class Question:
     entity_counts: dict[str, int]
     about: frozenset[str]
     totals: lexicon.Totals
+
+    @property
+    def verbosity(self) -> float:
+        """1 for a question or a few keywords, and up to 2.5 for a report or a commit's message."""
+        return 1 if self.shape.is_question else min(max(len(self.terms) / _FEW_TERMS, 1), 2.5)
 
     def within(self, span: Span) -> "Question":
         """Limit the question to a span of time.

@@ -41,6 +41,9 @@ CONFIDENCE_WITHOUT_VECTORS = {
     "unseen_name": -3.41,
 }
 LIKELY, UNLIKELY = 0.6, 0.04  # the chance that the answer is among the first ten
+LIKELY_MASS = 0.96  # and the share of the odds that those ten must hold, or the reply may miss it
+# A long text is never matched word for word, so its chance runs low. Its hits must stand out more.
+LIKELY_FOR_A_TEXT, LIKELY_MASS_FOR_A_TEXT = 0.4, 0.985
 UNLIKELY_WITH_NO_WORD = 0.15  # when no hit shares one with the question
 UNSEEN_NAME = 0.3  # a question with this much of its weight on names never stored is unlikely
 
