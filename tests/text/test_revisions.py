@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from graphlore.text.statements.revisions import MAX_CHARS, revises
+from graphlore.text.statements.revisions import MAX_CHARS, revises, rivals, subjects, targets
 
 LINES = Path(__file__).with_name("revisions.txt").read_text(encoding="utf-8").splitlines()
 PAIRS = [line.split(" | ") for line in LINES if line and not line.startswith("#")]
@@ -21,6 +21,11 @@ def test_another_value_for_the_same_subject_is_a_revision():
 
 def test_facts_that_merely_look_alike_are_left_alone():
     assert [pair for pair in labelled("no") if revises(pair[1], pair[0])] == []
+
+
+def test_the_index_has_a_clue_to_every_revision_and_rival():
+    related = [(old, new) for _, old, new in PAIRS if revises(new, old) or rivals(new, old)]
+    assert [(old, new) for old, new in related if subjects(old).isdisjoint(targets(new))] == []
 
 
 def test_no_text_revises_itself():

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from graphlore.recall.hits import Hit
+from graphlore.recall.outdated import updates_first
 from graphlore.text.tokens import clip, count_tokens
 
 _LEAST_TOKENS = 40  # a shorter text is rarely worth the tokens of its id and date
@@ -19,8 +20,9 @@ def pack(
 ) -> list[Hit]:
     """As many of `hits` as `render` can fit in `budget`.
 
-    Hits are shortened before any is dropped.
+    Hits are shortened before any is dropped, and none is given without its update.
     """
+    hits = updates_first(hits)
 
     def first(count: int, tokens_each: int) -> list[Hit]:
         return [shorten(hit, tokens_each) for hit in hits[:count]]

@@ -22,6 +22,7 @@ class Hit:
     signals: dict[str, float] = field(default_factory=dict)
     project: str | None = None  # named only when several were searched
     matcher: SentenceMatcher | None = field(default=None, compare=False)  # if a question found it
+    update: "Hit | None" = field(default=None, compare=False)  # if outdated: what must come first
 
     @property
     def is_current(self) -> bool:

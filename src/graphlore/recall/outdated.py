@@ -1,48 +1,163 @@
-"""Detect facts that changed without sharing a key: rank the newer first, and flag the older."""
+"""Detect facts that changed without sharing a key: put the newer first, and flag the older."""
 
+import re
+from collections.abc import Iterator
 from dataclasses import replace
 from datetime import datetime
+from functools import cache, partial
 from itertools import combinations
 
-from graphlore.recall.hits import Hit
-from graphlore.text.statements.revisions import revises
+from graphlore.index import ledger, statements
+from graphlore.index.memory import Memory, owner_of, recorded_at
+from graphlore.recall.hits import Hit, read_hit
+from graphlore.runtime.project import Project
+from graphlore.store.changes import FOREVER
+from graphlore.store.contract import View
+from graphlore.text.statements.revisions import MAX_CHARS, revises
 
-COMPARED = 12  # of the best hits
+COMPARED = 12  # of the best hits, each with each; so turns and commits are compared too
+
+_MOST_STEPS = 4  # from a fact to its update, to that one's update, and so on
+_OF_THE_SPEAKER = re.compile(r"\b(?:I|[Mm]y)\b")
+
+
+def with_updates(project: Project, hits: list[Hit], view: View) -> list[Hit]:
+    """Add the memories that revise any of the hits, and order each fact's versions, newest first.
+
+    The versions take the positions and scores that they held among them.
+    """
+    if "outdated" in project.settings.signals_off:
+        return hits
+    known = {hit.memory.id: hit for hit in hits}
+    order = list(known)
+    changes = _changes_among(hits[:COMPARED])
+    unchecked = [hit for hit in hits if hit.is_current]
+    for _ in range(_MOST_STEPS):
+        found, unchecked = list(_updates(project, unchecked, known, view)), []
+        for old, new in found:
+            if new.memory.id not in known:
+                known[new.memory.id] = replace(new, score=old.score, signals=old.signals)
+                order.insert(order.index(old.memory.id), new.memory.id)
+                unchecked.append(known[new.memory.id])
+        changes += found
+    return _reordered([known[id] for id in order], changes) if changes else hits
 
 
 def newer_values_first(hits: list[Hit]) -> list[Hit]:
-    """Reorder each fact's versions, newest first, among the positions that they already hold."""
-    hits = list(hits)
-    compared = range(min(COMPARED, len(hits)))
-    family = {place: {place} for place in compared}
-    oldest_first = sorted((p for p in compared if hits[p].is_current), key=lambda p: _age(hits[p]))
-    for old, new in combinations(oldest_first, 2):
-        if _replaces(hits[new], hits[old]):
-            hits[old] = hits[old].flagged("outdated")
-            joined = family[old] | family[new]
-            family |= dict.fromkeys(joined, joined)
-    for places in {frozenset(places) for places in family.values() if len(places) > 1}:
-        newest_first = sorted((hits[place] for place in places), key=_age, reverse=True)
-        for place, hit in zip(sorted(places), newest_first, strict=True):
-            hits[place] = replace(hit, score=hits[place].score)
-    return hits
+    """Order each fact's versions among the best hits, without looking for others."""
+    return _reordered(hits, _changes_among(hits[:COMPARED]))
 
 
-def _replaces(newer: Hit, older: Hit) -> bool:
-    new, old = newer.memory.body, older.memory.body
+def updates_first(hits: list[Hit]) -> list[Hit]:
+    """Put back the update of each outdated hit, if it was filtered out or moved behind it."""
+    given = {(hit.project, hit.memory.id): hit for hit in hits}
+    ordered: dict[tuple[str | None, str], Hit] = {}
+    for key, hit in given.items():
+        if hit.update:
+            its_key = hit.project, hit.update.memory.id
+            update = given.get(its_key) or replace(hit.update, project=hit.project)
+            ordered.setdefault(its_key, update)
+        ordered.setdefault(key, hit)
+    return list(ordered.values()) if any(hit.update for hit in hits) else hits
+
+
+def replaces(newer: Memory, older: Memory) -> bool:
+    """Whether `newer` gives another value for something that `older` states."""
+    return may_replace(newer, older) and revises(_compared(newer), _compared(older))
+
+
+def may_replace(newer: Memory, older: Memory) -> bool:
+    """Whether `newer` has the standing to, whatever the two say."""
+    new, old = newer.body, older.body
     return (
-        newer.project == older.project
-        and "passage" not in newer.memory.event.links  # a file replaces only what it said itself
-        and "link" not in (new["kind"], old["kind"])
-        and (older.memory.is_foreign or not newer.memory.is_foreign)
-        and (older.memory.is_by_a_model or not newer.memory.is_by_a_model)
-        and new.get("speaker") == old.get("speaker")
-        and (new["kind"] == "commit") == (old["kind"] == "commit")
+        (newer.at, newer.event.seq) > (older.at, older.event.seq)
+        and "passage" not in newer.event.links  # a file replaces only what it said itself
+        and {newer.kind, older.kind}.isdisjoint(("link", "episode"))
+        and (older.is_foreign or not newer.is_foreign)
+        and (older.is_by_a_model or not newer.is_by_a_model)
+        and _may_speak_for(newer, older)
+        and (newer.kind == "commit") == (older.kind == "commit")
         # The caller has said that these are different facts, or about different things.
         and not ("key" in new and "key" in old)
         and not ("about" in new and "about" in old and set(new["about"]).isdisjoint(old["about"]))
-        and revises(newer.text, older.text)
     )
+
+
+def _may_speak_for(newer: Memory, older: Memory) -> bool:
+    """Anyone's note can correct the project's notes, and so can the user in passing."""
+    speaker, before = newer.body.get("speaker"), older.body.get("speaker")
+    if speaker == before:
+        return True
+    if speaker == "assistant":  # it may only be repeating what a tool printed
+        return False
+    if {speaker, before} <= {None, "user", "assistant"}:
+        return True
+    return newer.is_note and older.is_note and not _OF_THE_SPEAKER.search(older.text)
+
+
+def _compared(memory: Memory) -> str:
+    return memory.text if len(memory.text) <= MAX_CHARS else statements.stated(memory)
+
+
+def _changes_among(hits: list[Hit]) -> list[tuple[Hit, Hit]]:
+    pairs = combinations(sorted((hit for hit in hits if hit.is_current), key=_age), 2)
+    return [(old, new) for old, new in pairs if replaces(new.memory, old.memory)]
+
+
+def _updates(
+    project: Project, hits: list[Hit], known: dict[str, Hit], view: View
+) -> Iterator[tuple[Hit, Hit]]:
+    """Each hit with a memory that revises it: one that is known already, or else the latest."""
+    texts = {hit.memory.id: statements.stated(hit.memory) for hit in hits if hit.memory.is_note}
+    if not texts:
+        return
+    with project.journal.reading() as db:
+        candidates = statements.may_revise(db, texts, view.as_of)
+    read = cache(project.memory)
+    in_force = cache(partial(_in_force, project, view))
+    for old in hits:
+        ids = candidates.get(old.memory.id, set()) - {old.memory.id}
+        memories = (known[id].memory if id in known else read(id) for id in ids)
+        revising = (each for each in memories if each and replaces(each, old.memory))
+        holding = filter(None, (in_force(each.id) for each in revising))
+        if updates := [hit for hit in holding if _age(hit) > _age(old)]:
+            yield old, max(updates, key=lambda hit: (hit.memory.id in known, _age(hit)))
+
+
+def _in_force(project: Project, view: View, id: str | None) -> Hit | None:
+    """The memory, or the one that has superseded it, if the view sees it."""
+    hit = read_hit(project, id, view.now) if id else None
+    if hit is None or owner_of(hit.memory.event) not in (None, view.agent):
+        return None
+    if hit.memory.at > view.as_of or recorded_at(hit.memory.event) > (view.known_at or FOREVER):
+        return None
+    if "superseded" in hit.flags:
+        with project.journal.reading() as db:
+            _, successor = ledger.key_and_successor(db, hit.memory.id)
+        return _in_force(project, view, successor)
+    return hit.cut_to(_compared(hit.memory) or hit.text) if hit.is_current else None
+
+
+def _reordered(hits: list[Hit], changes: list[tuple[Hit, Hit]]) -> list[Hit]:
+    places = {hit.memory.id: place for place, hit in enumerate(hits)}
+    family = {place: {place} for place in places.values()}
+    update_of: dict[int, int] = {}
+    for older, newer in sorted(changes, key=lambda change: _age(change[1])):
+        old, new = places[older.memory.id], places[newer.memory.id]
+        update_of[old] = new
+        joined = family[old] | family[new]
+        family |= dict.fromkeys(joined, joined)
+    marked = list(hits)
+    for old, new in update_of.items():
+        while new in update_of:
+            new = update_of[new]
+        marked[old] = replace(hits[old].flagged("outdated"), update=hits[new])
+    reordered = list(marked)
+    for members in {frozenset(members) for members in family.values() if len(members) > 1}:
+        newest_first = sorted((marked[place] for place in members), key=_age, reverse=True)
+        for place, hit in zip(sorted(members), newest_first, strict=True):
+            reordered[place] = replace(hit, score=hits[place].score)
+    return reordered
 
 
 def _age(hit: Hit) -> tuple[datetime, int]:

@@ -17,6 +17,7 @@ from graphlore.index.journal import Journal, Reducer, Writer
 from graphlore.index.lexicon import Lexicon
 from graphlore.index.memory import Memory
 from graphlore.index.memory_rules import EntitySource, MemoryRules, OriginRule
+from graphlore.index.statements import Statements
 from graphlore.log.activity import Activity
 from graphlore.log.chain import Chain
 from graphlore.log.project_folders import project_folder
@@ -69,7 +70,7 @@ class Project:
             chain.ignores_clock_until = inf
         rules = MemoryRules(catalog.provided(EntitySource), catalog.provided(OriginRule))
         core = ledger.Ledger(KNOWN_TYPES.union(catalog.events))
-        reducers: list[Reducer] = [core, Lexicon(rules), *catalog.reducers]
+        reducers: list[Reducer] = [core, Lexicon(rules), Statements(), *catalog.reducers]
         self.journal = Journal(
             chain,
             self.folder / "index.sqlite",

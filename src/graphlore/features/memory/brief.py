@@ -9,7 +9,7 @@ from graphlore.recall.budget import clipped, pack
 from graphlore.recall.excerpts import within_tokens, worth_showing
 from graphlore.recall.hits import Hit, read_hit
 from graphlore.recall.lines import hit_line
-from graphlore.recall.outdated import newer_values_first
+from graphlore.recall.outdated import with_updates
 from graphlore.recall.receipts import leave_receipt
 from graphlore.recall.search import search
 from graphlore.reply import Reply
@@ -113,4 +113,4 @@ def _latest(call: Call, now: datetime, kind: str | None = None, pinned: bool = F
         ids = ledger.current(db, now, kind, pinned, _LOOKED_AT, call.agent)
     kept = call.selected(list(ids))[:_MOST]
     hits = [hit for id in kept if (hit := read_hit(project, id, now))]
-    return hits if "outdated" in project.settings.signals_off else newer_values_first(hits)
+    return with_updates(project, hits, View(now, now, agent=call.agent))

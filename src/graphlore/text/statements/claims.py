@@ -31,6 +31,8 @@ _PLAINER = [
     (re.compile(pattern, re.IGNORECASE), plain)
     for pattern, plain in (
         (r"’", "'"),
+        (r"^(?:(?:we|I)(?:'ve| have)? (?:decided|agreed)|(?:please )?remember)(?: that|:)? ", ""),
+        (r"^to (?=use )", ""),
         (r" \((?:see|agreed|was|as|because|up from|down from) [^)]*\)", ""),
         (r" (?:yesterday|last (?:week|month|year))$", ""),
         (r"\bevery (?=(?:minute|hour|day|week|month|year)\b)", "every 1 "),
@@ -170,6 +172,7 @@ def _state_claims(
         yield Claim(keys_of(subject + rest) - {state.key}, relation, denied=denied != opposite)
         return
     rest, former = without_phrase(rest, "from") if changed else (rest, [])
+    former = [] if former and former[0].text in ("a", "an") else former  # no particular one
     said = keys_of(subject + rest)
 
     def claim(value: list[Word], kind: str, exclusive: bool, preposition: str = "") -> Claim:

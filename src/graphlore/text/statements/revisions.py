@@ -3,18 +3,99 @@
 A false alarm is worse than a miss.
 """
 
+from collections.abc import Iterable
+
 from graphlore.text.statements import vocabulary as en
+from graphlore.text.statements.choices import ADDITION, Choice, choices
 from graphlore.text.statements.claims import Claim, claims
+from graphlore.text.statements.phrases import keys_of
 
 MAX_CHARS = 600
 
 _LIGHT_RELATIONS = frozenset({"is", "located", "use", "has", "changed"})
+_MOVING = keys_of(en.read_words("move switch migrate change"))
 
 
 def revises(newer: str, older: str) -> bool:
     """Whether `newer` gives another value for something that `older` states."""
     if len(newer) > MAX_CHARS or len(older) > MAX_CHARS:
         return False
+    return _revises_a_claim(newer, older) or _revises_a_choice(newer, older)
+
+
+def rivals(newer: str, older: str) -> bool:
+    """Whether the two name different things for one purpose. Both may be true."""
+    before, after = choices(older).made, choices(newer).made
+    named = [new for new in after if new.kind != "word" and new.value.isdisjoint(en.SCOPES)]
+    return not ADDITION.search(newer) and any(
+        new.verb == old.verb != "use" and _is_rival(new, old) and _is_left_out(old, after)
+        for old in before
+        for new in named
+    )
+
+
+def subjects(text: str) -> set[str]:
+    """Clues to what `text` states. A text that revises or rivals it has one among its `targets`."""
+    found = set()
+    for claim in claims(text):
+        found |= {_clue(claim.topic), _clue(_about(claim)), *claim.value}
+        found.add(_clue(claim.topic | claim.value, str(claim.denied)))
+    for choice in choices(text).made:
+        found |= {_clue(choice.purpose), *choice.value}
+    return found
+
+
+def targets(text: str) -> set[str]:
+    """Clues to the statements that `text` could revise or rival."""
+    found = set()
+    for claim in claims(text):
+        found |= {_clue(claim.topic | claim.value, str(not claim.denied)), *claim.former}
+        if claim.exclusive:
+            found |= {_clue(claim.topic), _clue(_about(claim))}
+    made, given_up = choices(text)
+    found |= {_clue(c.purpose) for c in made if c.is_new or (c.verb and c.kind != "word")}
+    return found | {max(choice.value, key=lambda key: (len(key), key)) for choice in given_up}
+
+
+def _clue(keys: Iterable[str], mark: str = "") -> str:
+    return f"{mark} {' '.join(sorted(keys))}"
+
+
+def _revises_a_choice(newer: str, older: str) -> bool:
+    before, after = choices(older), choices(newer)
+    ended = [each for each in after.given_up if each not in before.given_up]
+    return any(
+        any(_ends(former, old) for former in ended)
+        or any(new.is_new and _is_rival(new, old) for new in after.made if new not in before.made)
+        for old in before.made
+        if _is_left_out(old, after.made)
+    )
+
+
+def _is_left_out(old: Choice, made: Iterable[Choice]) -> bool:
+    return not any(new.value >= old.value for new in made)
+
+
+def _ends(former: Choice, old: Choice) -> bool:
+    """Whether giving up `former` ends `old`. With no purpose named, it is given up for all."""
+    if not former.value <= old.value or (former.purpose & en.SCOPES) - old.purpose - {"ci"}:
+        return False
+    is_narrower = bool(old.purpose) and old.purpose <= former.purpose and not former.is_denied
+    return is_narrower or former.purpose <= old.purpose | {old.verb}
+
+
+def _is_rival(new: Choice, old: Choice) -> bool:
+    if not (new.verb and old.verb) or new.purpose != old.purpose or _alike(new.value, old.value):
+        return False
+    is_put_alike = (new.verb, new.lead) == (old.verb, old.lead)
+    if not new.purpose:  # "we deploy with" says what for, but "we use" does not
+        return is_put_alike and new.verb != "use"
+    if "path" in (new.kind, old.kind) or new.kind == old.kind == "word":
+        return is_put_alike and new.kind == old.kind
+    return new.lead == old.lead or "use" in (new.lead, old.lead) or new.verb in _MOVING
+
+
+def _revises_a_claim(newer: str, older: str) -> bool:
     before, after = claims(older), claims(newer)
     for old in before:
         for new in after:

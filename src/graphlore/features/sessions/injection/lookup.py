@@ -18,6 +18,7 @@ from graphlore.recall.budget import Shorten, clipped, pack
 from graphlore.recall.excerpts import within_tokens
 from graphlore.recall.hits import Hit, read_hit
 from graphlore.recall.lines import hit_line
+from graphlore.recall.outdated import with_updates
 from graphlore.recall.receipts import leave_receipt
 from graphlore.recall.search import search
 from graphlore.reply import Reply
@@ -118,7 +119,8 @@ def _current(call: Call, ids: Iterable[str], now: datetime) -> list[Hit]:
     with call.project.journal.reading() as db:
         visible = [id for id in ids if ledger.standing_for(db, id, call.agent)]
     hits = (read_hit(call.project, id, now) for id in visible)
-    return [hit for hit in hits if hit and hit.is_current]
+    current = [hit for hit in hits if hit and hit.is_current]
+    return with_updates(call.project, current, View(now, now, agent=call.agent))
 
 
 _FINDERS: dict[Occasion, Callable[[Call, Lookup, datetime], Found]] = {

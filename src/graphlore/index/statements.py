@@ -1,0 +1,100 @@
+"""An index from a statement to the others that it may revise, or be revised by.
+
+A search finds the memories that match a question, and the correction of one of them need not.
+"""
+
+import hashlib
+import json
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from datetime import datetime
+from sqlite3 import Connection
+
+from graphlore.index.memory import Memory
+from graphlore.log.event import Event
+from graphlore.text.sentences import sentences
+from graphlore.text.statements.choices import ANNOUNCES
+from graphlore.text.statements.revisions import MAX_CHARS, subjects, targets
+from graphlore.text.times.moments import stamp
+
+_SUBJECT, _TARGET = 0, 1
+_NO_STATEMENTS = ("link", "commit", "episode", "question", "summary", "item", "fix", "output")
+_LONGEST_READ = 4000  # characters; a longer text is a document, or was pasted
+_MOST_EACH = 16  # of the latest memories with one clue
+
+
+class Statements:
+    """The reducer. It keeps a hash of each clue, and so no text.
+
+    Change the comment in the schema with the rules in `text/statements`, to rebuild the index.
+    """
+
+    schema = """
+    CREATE TABLE statements (  /* rules 1 */
+        clue INTEGER, role INTEGER, seq INTEGER, PRIMARY KEY (clue, role, seq)
+    ) WITHOUT ROWID
+    """
+
+    def apply(self, db: Connection, event: Event) -> None:
+        if rows := _rows(event):
+            db.executemany("INSERT OR IGNORE INTO statements VALUES (?, ?, ?)", rows)
+
+    def erase(self, db: Connection, event: Event) -> None:
+        query = "DELETE FROM statements WHERE clue = ? AND role = ? AND seq = ?"
+        db.executemany(query, _rows(event))
+
+
+def stated(memory: Memory) -> str:
+    """What a memory can be held to: a short note, or the news in a long one or in a user's turn."""
+    if memory.kind in _NO_STATEMENTS or len(memory.text) > _LONGEST_READ:
+        return ""
+    if memory.is_note and len(memory.text) <= MAX_CHARS:
+        return memory.text
+    is_heeded = memory.is_note or memory.body.get("speaker") == "user"
+    if not (is_heeded and ANNOUNCES.search(memory.text)) or "passage" in memory.event.links:
+        return ""
+    news = "\n".join(filter(ANNOUNCES.search, sentences(memory.text)))
+    return news if len(news) <= MAX_CHARS else ""
+
+
+def may_revise(db: Connection, texts: Mapping[str, str], until: datetime) -> dict[str, set[str]]:
+    """For each of the texts, by its key: the ids of the memories that may revise it."""
+    return _sharing(db, {key: subjects(text) for key, text in texts.items()}, _TARGET, until)
+
+
+def may_be_revised(db: Connection, text: str, until: datetime) -> set[str]:
+    """The ids of the memories that `text` may revise or rival."""
+    return _sharing(db, {"": targets(text)}, _SUBJECT, until).get("", set())
+
+
+def _sharing(
+    db: Connection, clues: Mapping[str, Iterable[str]], role: int, until: datetime
+) -> dict[str, set[str]]:
+    askers: defaultdict[int, list[str]] = defaultdict(list)
+    for key, own in clues.items():
+        for clue in own:
+            askers[_number(clue)].append(key)
+    found: defaultdict[str, set[str]] = defaultdict(set)
+    if not askers:
+        return found
+    query = """SELECT value, m.id FROM json_each(?1) CROSS JOIN memories m WHERE m.seq IN (
+        SELECT seq FROM statements CROSS JOIN memories USING (seq)
+        WHERE clue = value AND role = ?2 AND valid_from <= ?3 ORDER BY statements.seq DESC LIMIT ?4
+    )"""
+    for clue, id in db.execute(query, (json.dumps(list(askers)), role, stamp(until), _MOST_EACH)):
+        for key in askers[clue]:
+            found[key].add(id)
+    return found
+
+
+def _rows(event: Event) -> list[tuple[int, int, int]]:
+    if not ((memory := Memory.of(event)) and (text := stated(memory))):
+        return []
+    rows = [(_number(clue), _SUBJECT, event.seq) for clue in subjects(text) if memory.is_note]
+    if "passage" not in event.links:  # a file replaces only what it said itself
+        rows += [(_number(clue), _TARGET, event.seq) for clue in targets(text)]
+    return rows
+
+
+def _number(clue: str) -> int:
+    return int.from_bytes(hashlib.blake2b(clue.encode(), digest_size=8).digest(), signed=True)
