@@ -129,6 +129,8 @@ class Settings(BaseSettings):
     """Index a file again after an agent edits it. docs/code.md#index"""
     outline_rereads: bool = False
     """Answer a repeated read with an outline. docs/code.md#repeated-reads"""
+    episodes: bool = True
+    """Sum up each task of a coding session as one memory. docs/episodes.md"""
     hook_steps_off: Listed = ()
     """Steps of the hooks to turn off. docs/hooks.md#what-the-agent-is-told"""
     blob_days: float = Field(14, ge=0, allow_inf_nan=False)

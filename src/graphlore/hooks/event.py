@@ -67,6 +67,15 @@ class HookEvent(NamedTuple):
         has_edited = self.action == "edit" and self.outcome == "passed"
         return self.paths if has_edited or self.action == "run" else ()
 
+    @property
+    def open_todos(self) -> list[str] | None:
+        """What is left to do, if this call sets the list, as TodoWrite and update_plan do."""
+        match self.input:
+            case {"todos": [*items]} | {"plan": [*items]} if not self.subagent:
+                left = [i for i in items if isinstance(i, dict) and i.get("status") != "completed"]
+                return [str(what) for i in left if (what := i.get("content", i.get("step")))]
+        return None
+
     def encode(self) -> bytes:
         return json.dumps(self._asdict()).encode()
 

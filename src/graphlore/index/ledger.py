@@ -233,6 +233,22 @@ def refs_in_session(db: Connection, session: str) -> dict[str, str]:
     return dict(rows.fetchall())
 
 
+def refs_by_id(db: Connection, session: str) -> dict[str, str]:
+    rows = db.execute("SELECT id, ref FROM memories WHERE session = ? AND ref NOT NULL", (session,))
+    return dict(rows.fetchall())
+
+
+def last_turns(db: Connection, after: int, agent: str, limit: int, latest: bool) -> list[str]:
+    """The last turn of each session that has one after event `after`: the first few, or latest."""
+    rows = db.execute(
+        f"""SELECT id, max(seq) AS last FROM memories NOT INDEXED
+        WHERE seq > ? AND kind = 'turn' AND session NOT NULL AND ifnull(owner = ?, true)
+        GROUP BY session ORDER BY last {"DESC" if latest else ""} LIMIT ?""",
+        (after, agent, limit),
+    )
+    return [id for id, _ in rows]
+
+
 def latest(db: Connection, until_seq: int) -> Standing | None:
     """The last memory up to this event that still has its text."""
     return _one(db, "seq <= ? AND kind IS NOT NULL ORDER BY seq DESC", until_seq)

@@ -85,6 +85,10 @@ class Memory:
         )
 
     @property
+    def is_searchable(self) -> bool:
+        return bool(self.body.get("searchable", True))
+
+    @property
     def is_foreign(self) -> bool:
         return self.event.links.get("origin") == FOREIGN
 
@@ -103,6 +107,8 @@ class Memory:
     @cached_property
     def entities(self) -> dict[str, Entity]:
         """The entities that it mentions, by id. The caller's names win over the text's."""
+        if not self.is_searchable:
+            return {}
         text = self.text if self.event.type == RECORDED else ""
         about, speaker = tuple(self.body.get("about", ())), self.body.get("speaker")
         found = (_recent_entities if len(text) < _RECENT_CHARS else _entities)(text, about, speaker)
@@ -117,8 +123,15 @@ class Memory:
         return [Piece(id, text, _recent_terms(text) + key_terms) for id, text in texts]
 
     def passage_texts(self) -> dict[str, str]:
-        texts = enumerate(passages(self.text))
-        return {f"{self.id}#{number}" if number else self.id: text for number, text in texts}
+        """What it is found by: the passages of its text, and then those of its evidence."""
+        texts = [self.text, *self.body.get("evidence", ())] if self.is_searchable else []
+        pieces = enumerate(piece for text in texts for piece in passages(text))
+        return {f"{self.id}#{number}" if number else self.id: text for number, text in pieces}
+
+    def shown_for(self, passage_id: str) -> str:
+        """The text of a hit that this passage found. Evidence is never shown."""
+        own, number = passages(self.text), int(passage_id.partition("#")[2] or 0)
+        return own[number if number < len(own) else 0] if len(own) > 1 else self.text
 
 
 def _entities(text: str, about: tuple[str, ...], speaker: str | None) -> dict[str, Entity]:

@@ -34,7 +34,7 @@ _PREFIX_CHARS = 6  # of an id that was cut short, or mistyped further on
 _TAKEN = "id: another event has it"
 # Left out of the `content` digest: a retry may come after a commit, and a second import from a copy
 # of the file. Stored digests depend on this list, so it is part of the log's format.
-_NOT_IN_IDENTITY = ("anchor", "found_in", "cues")
+_NOT_IN_IDENTITY = ("anchor", "found_in", "cues", "searchable")
 
 # Given a new memory's agent, links and body, the links that a feature adds to them.
 Annotator = Callable[[Writer, str, Json, Json], Json]

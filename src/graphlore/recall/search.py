@@ -132,8 +132,7 @@ def _hits(project: Project, found: Retrieved, degraded: list[str]) -> Iterator[H
                 )
         # The store may lag behind the log, but what is withdrawn must never be served as current.
         elif "retracted" not in hit.flags or view.history or view.known_at:
-            if len(passages := hit.memory.passage_texts()) > 1:
-                hit = hit.cut_to(passages.get(ranked.passage.id, ""))
+            hit = hit.cut_to(hit.memory.shown_for(ranked.passage.id))
             # Matching the sentences of every turn and commit would slow each answer down.
             its_matcher = matcher if hit.memory.is_note or not place else None
             yield replace(hit, score=ranked.score, signals=ranked.signals(), matcher=its_matcher)

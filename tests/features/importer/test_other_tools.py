@@ -36,7 +36,9 @@ def result(id, content, is_error=False):
 
 def said(memory):
     shown = (memory.show(each["id"]) for each in reversed(current(memory)))
-    return [(m["source"]["line"], m["speaker"], m["text"], m["about"]) for m in shown]
+    return [
+        (m["source"]["line"], m["speaker"], m["text"], m["about"]) for m in shown if m["speaker"]
+    ]
 
 
 def test_a_claude_code_transcript_becomes_turns(local, repository):
@@ -65,7 +67,10 @@ def test_a_claude_code_transcript_becomes_turns(local, repository):
         (8, "assistant", "Done", ["src/login.py"]),
         (10, "assistant", "Look around", []),
     ]
-    assert {(each["kind"], each["origin"]) for each in current(local)} == {("turn", "imported")}
+    assert {(each["kind"], each["origin"]) for each in current(local)} == {
+        ("turn", "imported"),
+        ("episode", "imported"),
+    }
     grown = json_lines(repository / "copy.jsonl", *lines[:-1], claude("user", "Thanks"))
     assert counts(local.import_(grown)) == (1, 4, 0)
 

@@ -47,7 +47,7 @@ def attached(prompt, **more):
 
 
 def said(home):
-    return [(memory["speaker"], memory["text"]) for memory in memories(home)]
+    return [(memory["speaker"], memory["text"]) for memory in memories(home) if "speaker" in memory]
 
 
 def decisions(lore):

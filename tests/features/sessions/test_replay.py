@@ -98,7 +98,7 @@ def test_a_second_session_is_told_what_the_first_learned(installed, home, store)
         started = Installed(installed, "third", "codex").start()
         assert all(words in started for words in ("integer cents", "nightly export", "Fixed by"))
     kinds = sorted(memory["kind"] for memory in memories(home))
-    assert kinds == ["commit", "decision", "fix", "gotcha", *["turn"] * 4]
+    assert kinds == ["commit", "decision", "episode", "fix", "gotcha", *["turn"] * 4]
 
 
 @pytest.mark.slow

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from graphlore.errors import InvalidInput, NotFound
 from graphlore.features.importer.readers.format import Item
-from graphlore.features.importer.records import Problem, Record
+from graphlore.features.importer.records import Problem, Record, Sequel
 from graphlore.features.importer.revise import Edition, revise
 from graphlore.features.memory.remember import Remember
 from graphlore.features.privacy.arguments import masked
@@ -43,6 +43,7 @@ class Tally:
     refused: int = 0
     problems: list[str] = field(default_factory=list)
     removed: int = 0
+    derived: Counter[str] = field(default_factory=Counter)  # what sequels wrote, by noun
 
     def refuse(self, problem: Problem) -> None:
         self.refused += 1
@@ -64,6 +65,7 @@ class BatchWriter:
         self._sender = Sender(call.workspace, self._project)
         self._batch: list[_Pending] = []
         self._batch_chars = 0
+        self._sequels: dict[str, Sequel] = {}
         self._indexing: Future[int] | None = None
 
     def add_all(self, items: Iterable[Item], file: Json) -> None:
@@ -72,6 +74,8 @@ class BatchWriter:
         for item in items:
             if isinstance(item, Problem):
                 self.tally.refuse(item)
+            elif isinstance(item, Sequel):
+                self._sequels[item.name] = item
             elif isinstance(item, Operation):
                 self._add(_Pending(f"{file['path']}: {item.id or item.verb}", item))
             elif isinstance(item, Record):
@@ -105,6 +109,12 @@ class BatchWriter:
     def finish(self, *, wait_for_vectors: bool) -> list[str]:
         """Write the last batch and wait until all is indexed. Returns what is degraded."""
         self._flush()
+        for sequel in self._sequels.values():
+            try:
+                reply = self._sender.call(sequel.verb, **sequel.arguments())
+                self.tally.derived[sequel.noun] += reply["written"]
+            except InvalidInput as error:
+                self.tally.refuse(Problem(sequel.name, str(error)))
         wait(filter(None, [self._indexing]))
         if not self._call.has_log:
             return self._sender.finish(wait_for_vectors=wait_for_vectors)

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from graphlore.checkout.ignore_rules import Ignored
+from graphlore.runtime.verb import Verb
 
 
 class Record(NamedTuple):
@@ -16,6 +17,15 @@ class Record(NamedTuple):
     line: int | None = None  # for its hits to cite
     verb: Literal["remember", "link"] = "remember"
     retracted: str | None = None  # why, if the source has taken it back
+
+
+class Sequel(NamedTuple):
+    """A service to call once every record is written. Its reply counts what it has `written`."""
+
+    name: str  # of several with one name, only one is called
+    noun: str  # for what it writes
+    verb: Verb[Any]
+    arguments: Callable[[], dict[str, Any]]
 
 
 class Problem(NamedTuple):

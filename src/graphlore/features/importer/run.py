@@ -70,6 +70,7 @@ class ImportRun:
         lines = [f"Imported {counted(tally.imported, 'memory')}; already there: {tally.skipped:,}."]
         if self._read:
             lines.append(f"Read: {', '.join(f'{n} {name}' for name, n in self._read.items())}.")
+        lines += [f"Made {counted(n, noun)} of them." for noun, n in (+tally.derived).items()]
         if tally.removed:
             lines.append(f"Retracted {tally.removed} that are no longer in their files.")
         if tally.refused:
@@ -82,6 +83,7 @@ class ImportRun:
         lines += [*self._notes, *(f"degraded: {lack}" for lack in lacks)]
         data: dict[str, Any] = {"imported": tally.imported, "skipped": tally.skipped}
         data |= {"refused": tally.refused, "errors": tally.problems, "degraded": lacks}
+        data |= {f"{noun}s": n for noun, n in (+tally.derived).items()}
         if passed_over:
             data["passed_over"] = passed_over
         if self._read or tally.removed:

@@ -2,6 +2,7 @@
 
 from concurrent.futures import wait
 from contextlib import suppress
+from typing import Annotated
 
 from pydantic import Field
 from pydantic.json_schema import SkipJsonSchema
@@ -53,6 +54,9 @@ class Remember(Arguments):
     cues: Cues | None = None
     private: bool = Field(False, description="Hide from other agents")
     anchor: SkipJsonSchema[Meta | None] = None  # set by the staleness feature
+    # Set by the sessions feature: more texts that find it, and False for narration.
+    evidence: SkipJsonSchema[Annotated[tuple[Text, ...], Field(max_length=16)]] = ()
+    searchable: SkipJsonSchema[bool] = True
     foreign: SkipJsonSchema[Meta | None] = None  # set by `import`: the bundle that it came in
 
     def draft(self, occurrence: int | None = None) -> Draft:

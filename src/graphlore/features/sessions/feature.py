@@ -1,5 +1,7 @@
 """What the sessions feature adds to Graphlore."""
 
+from graphlore.features.memory.recall import recall
+from graphlore.features.memory.show import show
 from graphlore.features.privacy.checks import StoredTexts
 from graphlore.features.sessions.capture import blobs
 from graphlore.features.sessions.capture.activity import hook_activity
@@ -7,6 +9,11 @@ from graphlore.features.sessions.capture.cleanup import UPKEEP
 from graphlore.features.sessions.capture.hooks import CAPTURE
 from graphlore.features.sessions.capture.origin import CAPTURED_ORIGIN
 from graphlore.features.sessions.capture.turns import TURN_MATCHER
+from graphlore.features.sessions.episodes.erasure import EPISODE_ERASURE
+from graphlore.features.sessions.episodes.hooks import EPISODES, LATEST_EPISODES
+from graphlore.features.sessions.episodes.narration import Narration, list_turns, without_narration
+from graphlore.features.sessions.episodes.projection import episode_edges
+from graphlore.features.sessions.episodes.verbs import catch_up_episodes, write_episodes
 from graphlore.features.sessions.erasure import ERASURE_RULES, KEPT_OUTPUT
 from graphlore.features.sessions.extensions import take_in_first
 from graphlore.features.sessions.injection import hooks as injection
@@ -22,11 +29,28 @@ from graphlore.runtime.feature import Feature
 FEATURE = Feature(
     name="sessions",
     requires=["erasure", "importer", "memory", "privacy", "staleness", "sync"],
-    verbs=[sessions, output, calls, hook_recall, hook_files, hook_activity],
-    extends={every_verb: Extension("agent", around=take_in_first)},
+    verbs=[
+        sessions,
+        output,
+        calls,
+        hook_recall,
+        hook_files,
+        hook_activity,
+        write_episodes,
+        catch_up_episodes,
+    ],
+    reducers=[Narration()],
+    project=episode_edges,
+    extends={
+        every_verb: Extension("agent", around=take_in_first),
+        (recall, hook_recall): Extension(rank=without_narration),
+        show: Extension(section=list_turns),
+    },
     hooks=[
         CAPTURE,
         UPKEEP,
+        EPISODES,
+        LATEST_EPISODES,
         injection.BRIEF,
         injection.PREFERENCES,
         injection.RECOVERY,
@@ -37,6 +61,7 @@ FEATURE = Feature(
     provides=[
         FORGOTTEN_TURNS,
         CAPTURED_ORIGIN,
+        EPISODE_ERASURE,
         ERASURE_RULES,
         KEPT_OUTPUT,
         StoredTexts(blobs.texts),

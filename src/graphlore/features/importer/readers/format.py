@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 from graphlore.checkout.identity.choice import project_of
 from graphlore.checkout.ignore_rules import Ignored, repository_root
 from graphlore.errors import InvalidInput
-from graphlore.features.importer.records import Problem, Record
+from graphlore.features.importer.records import Problem, Record, Sequel
 from graphlore.features.privacy.masking import redact_keeping_lines, redact_name
 from graphlore.features.sync.operations import Operation
 from graphlore.index.source_location import FoundIn
@@ -39,7 +39,7 @@ class Document(NamedTuple):
     saved_at: datetime | None = None  # the file's modification time, if it is a single memory
 
 
-Item = Record | Problem | Document | Operation
+Item = Record | Problem | Document | Operation | Sequel
 
 
 @dataclass

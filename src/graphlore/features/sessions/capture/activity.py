@@ -3,12 +3,13 @@
 import json
 from contextlib import suppress
 from datetime import UTC, datetime
-from typing import Annotated
+from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, Field
 
 from graphlore.errors import Forbidden, GraphloreError, InvalidInput
 from graphlore.features.privacy.masking import redact_json
+from graphlore.features.sessions.episodes.steps import Details, details_of
 from graphlore.hooks.event import Action, HookEvent, Outcome
 from graphlore.hooks.mailbox import Mailbox
 from graphlore.log.activity import TOOL_CALLED
@@ -50,6 +51,7 @@ class ToolCall(BaseModel):
     command: Short = ""
     paths: list[Short] = Field([], max_length=200)
     output: Short = ""
+    details: Details | None = None  # for its episode
 
 
 class Calls(Arguments):
@@ -59,12 +61,12 @@ class Calls(Arguments):
 @verb(effect="writes", reach="service")
 def hook_activity(call: Call, arguments: Calls) -> Reply:
     """Record tool calls. They are durable on return, since a hook then lets go of them."""
-    words = {"tool", "command", "paths", "output"}
+    words = {"tool", "command", "paths", "output", "details"}
     with call.project.activity.chain.appending() as batch:
         for each in arguments.calls:
             links = each.model_dump(exclude={"id", *words}, exclude_none=True)
             links["happened_at"] = stamp(each.happened_at)
-            body = redact_json(each.model_dump(include=words, exclude_defaults=True))
+            body = redact_json(each.model_dump(mode="json", include=words, exclude_defaults=True))
             batch.add(TOOL_CALLED, call.agent, links, body, id=each.id)
     return Reply({"recorded": len(arguments.calls)}, "")
 
@@ -78,7 +80,7 @@ def record(
 ) -> None:
     """Record a redacted tool call. For a team server it waits in the outbox, to go in a batch."""
     is_long = len(event.text) > WHOLE_OUTPUT_CHARS
-    call = {
+    call: dict[str, Any] = {
         "id": id_of(event),
         "session": event.session,
         "client": event.client,
@@ -94,6 +96,8 @@ def record(
         "paths": [path[:_COMMAND_CHARS] for path in event.paths],
         "output": event.text[:_HEAD_CHARS] if is_long else event.text,
     }
+    if hook.call.workspace.settings.episodes:
+        call["details"] = details_of(event).model_dump(mode="json", exclude_defaults=True) or None
     if not hook.call.has_log:
         name = f"{event.at:017.6f}-{call['id']}.json"
         replace_file(hook.mailbox.outbox / name, json.dumps(call).encode(), parents=True)

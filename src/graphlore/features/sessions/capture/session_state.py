@@ -134,11 +134,8 @@ class SessionState(BaseModel):
                     failure.calls.append(activity)
 
     def planned(self, event: HookEvent) -> None:
-        """Note the open tasks. TodoWrite and Codex's update_plan each give the whole list."""
-        match event.input:
-            case {"todos": [*items]} | {"plan": [*items]} if not event.subagent:
-                left = [i for i in items if isinstance(i, dict) and i.get("status") != "completed"]
-                self.todos = [str(what) for i in left if (what := i.get("content", i.get("step")))]
+        if (todos := event.open_todos) is not None:
+            self.todos = todos
 
     def _open(self) -> list[Failure]:
         return [failure for failure in self.failures if not failure.has_passed]

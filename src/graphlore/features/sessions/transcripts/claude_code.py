@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from graphlore.features.importer.readers.format import File, Format
+from graphlore.features.importer.readers.format import File, Format, Item
 from graphlore.features.importer.readers.lines import Line, as_text, json_objects
-from graphlore.features.importer.records import Problem, Record
+from graphlore.features.importer.records import Problem
 from graphlore.features.sessions.transcripts.conversation import turns
 from graphlore.features.sessions.transcripts.transcript import Entry, Transcript
 from graphlore.hooks.clients.claude_code import CLIENT
@@ -146,7 +146,7 @@ def _recognises(file: File) -> bool:
     return file.suffix != ".md" and any(map(is_ours, file.objects))
 
 
-def _read(file: File) -> Iterable[Record | Problem]:
+def _read(file: File) -> Iterable[Item]:
     return turns(file, ClaudeCodeTranscript(file.path.stem).events(json_objects(file)))
 
 

@@ -6,9 +6,8 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import Any
 
-from graphlore.features.importer.readers.format import File, Format
+from graphlore.features.importer.readers.format import File, Format, Item
 from graphlore.features.importer.readers.lines import Line, as_text, json_objects
-from graphlore.features.importer.records import Problem, Record
 from graphlore.features.sessions.transcripts.conversation import turns
 from graphlore.features.sessions.transcripts.transcript import Entry, Transcript
 from graphlore.hooks.clients.codex import CLIENT
@@ -138,7 +137,7 @@ def _recognises(file: File) -> bool:
     return is_rollout and file.suffix != ".md"
 
 
-def _read(file: File) -> Iterable[Record | Problem]:
+def _read(file: File) -> Iterable[Item]:
     return turns(file, CodexTranscript(file.path.stem).events(json_objects(file)))
 
 

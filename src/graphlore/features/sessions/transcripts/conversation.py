@@ -9,9 +9,11 @@ from datetime import datetime
 
 from graphlore.features.importer.readers.format import File
 from graphlore.features.importer.readers.lines import can_name_an_entity
-from graphlore.features.importer.records import Problem, Record
+from graphlore.features.importer.records import Problem, Record, Sequel
 from graphlore.features.sessions.capture.authors import SPEAKERS
 from graphlore.features.sessions.capture.redaction import is_graphlore_call, without_paths
+from graphlore.features.sessions.episodes.tasks import NARRATION_CHARS
+from graphlore.features.sessions.transcripts.tool_steps import ToolSteps
 from graphlore.features.sessions.transcripts.transcript import Entry
 from graphlore.hooks.event import HookEvent
 from graphlore.hooks.outcome import COLOUR
@@ -22,8 +24,8 @@ _COMMAND_CHARS = 300
 _HEADER = re.compile(r"(?s)\A(?:Exit code:|Chunk ID:|Wall time:).{0,300}?\nOutput:")  # Codex's
 
 
-def turns(file: File, entries: Iterable[Entry | Problem]) -> Iterator[Record | Problem]:
-    ignored, folder = file.context.ignored, ""
+def turns(file: File, entries: Iterable[Entry | Problem]) -> Iterator[Record | Problem | Sequel]:
+    ignored, folder, steps = file.context.ignored, "", ToolSteps(file)
     edited: dict[str, None] = {}
     for entry in entries:
         if isinstance(entry, Problem):
@@ -33,9 +35,13 @@ def turns(file: File, entries: Iterable[Entry | Problem]) -> Iterator[Record | P
         folder = folder or event.cwd  # the first is the project's top; later ones follow each `cd`
         if is_paused(file.context.pauses, event.at, entry.called_at):
             continue
+        steps.add(event)
         if event.author == "assistant":  # it reports on its edits
             about = filter(can_name_an_entity, ignored.without(edited))
-            yield _turn(entry, without_paths(event.text, ignored), list(about)[:MAX_LIST_ENTRIES])
+            turn = _turn(entry, without_paths(event.text, ignored), list(about)[:MAX_LIST_ENTRIES])
+            if file.context.settings.episodes and _is_narration(event):
+                turn.arguments["searchable"] = False
+            yield turn
             edited = {}
         elif event.author in SPEAKERS:
             yield _turn(entry, without_paths(event.text, ignored), [])
@@ -47,6 +53,12 @@ def turns(file: File, entries: Iterable[Entry | Problem]) -> Iterator[Record | P
             is_left_out = is_graphlore_call(event) or ignored.is_named_in(event.command)
             if not is_left_out:
                 yield _turn(entry, _failure(file, event), [])
+    yield from steps.sequels()
+
+
+def _is_narration(event: HookEvent) -> bool:
+    """A short remark between tool calls, such as "Now let me run the tests"."""
+    return event.moment == "remark" and len(event.text) < NARRATION_CHARS
 
 
 def is_paused(pauses: Iterable[tuple[datetime, datetime]], *times: float) -> bool:

@@ -1,0 +1,87 @@
+"""Collects a transcript's tool calls as steps, and asks for its session's episodes."""
+
+import posixpath
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path, PureWindowsPath
+from typing import Any
+
+from graphlore.checkout.ignore_rules import repository_root
+from graphlore.features.importer.readers.format import File
+from graphlore.features.importer.records import Sequel
+from graphlore.features.privacy.masking import redact, redact_json, redact_name
+from graphlore.features.sessions.capture.redaction import is_graphlore_call, without_paths
+from graphlore.features.sessions.episodes import steps
+from graphlore.features.sessions.episodes.tasks import PLAN
+from graphlore.features.sessions.episodes.verbs import write_episodes
+from graphlore.hooks.event import HookEvent
+
+_MOST_BYTES = 3_000_000  # of one session's steps, so that they fit in a request
+
+
+class ToolSteps:
+    """A subagent has a file of its own, so a session's steps are gathered over the whole import."""
+
+    def __init__(self, file: File) -> None:
+        self._context = file.context
+        self._by_session: dict[str, dict[str, str]] = file.context.cache.setdefault(ToolSteps, {})
+        self._prompted: dict[str, None] = {}
+        self._root = ""
+
+    def add(self, event: HookEvent) -> None:
+        self._root = self._root or _root_of(event.cwd)
+        if event.moment == "prompt" and (event.author == "user" or event.text.startswith(PLAN)):
+            self._prompted[event.session] = None
+        has_ended = event.moment in ("after_tool", "failure") and event.action != "read"
+        is_wanted = has_ended and event.at and self._context.settings.episodes
+        if is_wanted and (kept := self._redacted(event)) and (step := steps.of_event(kept)):
+            packed = step.model_dump_json(exclude_defaults=True)
+            self._by_session.setdefault(event.session, {})[event.id] = packed
+
+    def sequels(self) -> Iterator[Sequel]:
+        for session in self._prompted if self._context.settings.episodes else ():
+            yield Sequel(session, "episode", write_episodes, partial(self._arguments, session))
+
+    def _arguments(self, session: str) -> dict[str, Any]:
+        kept, room = [], _MOST_BYTES
+        for packed in self._by_session.pop(session, {}).values():
+            if (room := room - len(packed.encode())) >= 0:
+                kept.append(steps.Step.model_validate_json(packed).model_dump(mode="json"))
+        name = redact_name(session) if self._context.settings.redact else session
+        return {"session": name, "steps": kept}
+
+    def _redacted(self, event: HookEvent) -> HookEvent | None:
+        """As a hook would keep it. Only the output that a step quotes is worth masking."""
+        ignored = self._context.ignored
+        paths = ignored.without(self._from_root(path, event.cwd) for path in event.paths)
+        if is_graphlore_call(event) or ignored.is_named_in(event.command):
+            return None
+        is_quoted = event.command and (event.outcome == "failed" or "commit" in event.command)
+        text = without_paths(event.text, ignored, whole_lines=True) if is_quoted else ""
+        event = event._replace(paths=tuple(paths), text=text)
+        if not self._context.settings.redact:
+            return event
+        is_read = event.action == "edit" or event.open_todos
+        return event._replace(
+            text=redact(text),
+            command=redact(event.command),
+            paths=tuple(map(redact_name, paths)),
+            input=redact_json(event.input) if is_read else event.input,
+        )
+
+    def _from_root(self, path: str, cwd: str) -> str:
+        """By its text alone, since the transcript may be from another machine."""
+        path = path.strip().replace("\\", "/")
+        if not PureWindowsPath(path).anchor:
+            path = posixpath.join(cwd.replace("\\", "/"), path)
+        path = posixpath.normpath(path)
+        return path.removeprefix(f"{self._root}/") if self._root else path
+
+
+def _root_of(cwd: str) -> str:
+    """The repository that the session began in, if it is on this machine, and else the folder."""
+    try:
+        root = repository_root(Path(cwd)).as_posix() if cwd and Path(cwd).is_dir() else cwd
+    except (OSError, ValueError):
+        root = cwd
+    return root.replace("\\", "/").rstrip("/")
