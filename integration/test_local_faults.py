@@ -26,7 +26,8 @@ class Behind(datetime):
     fromisoformat = datetime.fromisoformat
 
 for name, module in list(sys.modules.items()):
-    if name.startswith("graphlore.log.") and getattr(module, "datetime", None) is datetime:
+    is_of_the_log = name.startswith(("graphlore.log.", "graphlore.index."))
+    if is_of_the_log and getattr(module, "datetime", None) is datetime:
         module.datetime = Behind
 assert graphlore.log.chain.datetime is Behind
 runpy.run_module("graphlore", run_name="__main__")
