@@ -125,6 +125,10 @@ class Settings(BaseSettings):
     """Seconds until a hook gives up. After raising it, run `init` again."""
     follow_git: bool = True
     """Anchor memories to code, and flag them when it moves on. docs/git.md"""
+    follow_history: bool = True
+    """Once the history is imported, take in new commits. docs/importing.md#new-commits"""
+    follow_docs: bool = True
+    """With them, take in the documents that they changed. docs/importing.md#new-commits"""
     reindex: bool = True
     """Index a file again after an agent edits it. docs/code.md#index"""
     outline_rereads: bool = False

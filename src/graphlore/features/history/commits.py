@@ -1,7 +1,7 @@
 """Reads a repository's history as one memory for each commit, about the files that it changed."""
 
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
 from itertools import islice
@@ -15,6 +15,7 @@ from graphlore.features.history.messages import person, without_boilerplate
 from graphlore.features.importer.records import Record
 from graphlore.text.names.entities import MAX_NAME_CHARS
 from graphlore.text.plurals import counted
+from graphlore.util.progress import Progress
 from graphlore.util.validation import KIB, MAX_LIST_ENTRIES
 
 _COMMITS_AT_ONCE = 500
@@ -46,7 +47,7 @@ class LoggedCommit(NamedTuple):
     def paths(self) -> list[str]:
         return list(dict.fromkeys(path for change in self.changes for path in change.paths))
 
-    def record(self, ignored: Ignored) -> Record:
+    def record(self, ignored: Ignored, supersedes: Sequence[str] = ()) -> Record:
         """The commit as a memory, without the names of ignored files."""
         about = ignored.without(self.paths)
         kept = set(about)
@@ -64,15 +65,24 @@ class LoggedCommit(NamedTuple):
             "ref": self.hash,
             "at": self.at,
             "about": about,
+            "supersedes": supersedes,
             "meta": {name: value for name, value in details.items() if value},
         }
         return Record(f"commit {self.hash[:12]}", arguments)
 
 
-def read_history(folder: Path, ignored: Ignored, note: Callable[[str], None]) -> Iterator[Record]:
-    """Yield a record for each commit."""
+def read_history(
+    folder: Path,
+    ignored: Ignored,
+    note: Callable[[str], None],
+    progress: Progress,
+    most: int | None,
+) -> Iterator[Record]:
+    """Yield a record for each commit, or for only the latest ones."""
     history = History(folder)
-    for commit in history.read(newest_batch_first(history.hashes())):
+    hashes = history.hashes(most=most)
+    for done, commit in enumerate(history.read(newest_batch_first(hashes))):
+        progress("Reading commits", done, len(hashes))
         yield commit.record(ignored)
     if history.without_files:
         note(
@@ -100,12 +110,18 @@ class History:
     def __iter__(self) -> Iterator[LoggedCommit]:
         return self.read(self.hashes())
 
-    def hashes(self) -> list[str]:
-        """The hashes, oldest first. Merges are skipped: the merged commits say the same."""
+    def hashes(
+        self, tip: str = "HEAD", since: str | None = None, most: int | None = None
+    ) -> list[str]:
+        """The latest hashes that `tip` has and `since` lacks, oldest first.
+
+        Merges are skipped: the merged commits say the same.
+        """
         self._git("rev-parse", "--git-dir")
-        if ask_git(self._repository, "rev-parse", "--verify", "--quiet", "HEAD") is None:
+        if ask_git(self._repository, "rev-parse", "--verify", "--quiet", tip) is None:
             return []
-        listed = self._git("rev-list", "--reverse", "--no-merges", "HEAD", "--").split()
+        listing = "rev-list", "--reverse", "--no-merges", "--ignore-missing", f"-n{most or -1}"
+        listed = self._git(*listing, tip, *([f"^{since}"] if since else []), "--").split()
         return [commit for commit in listed if self._shallow_boundary.get(commit, 0) < 2]
 
     def read(self, hashes: list[str]) -> Iterator[LoggedCommit]:

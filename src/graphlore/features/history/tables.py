@@ -1,6 +1,7 @@
 """Index of imported commits. It keeps one memory for a commit, whichever clone it is read from."""
 
 from sqlite3 import Connection
+from typing import NamedTuple
 
 from graphlore.features.history.messages import without_boilerplate
 from graphlore.index import ledger
@@ -11,29 +12,76 @@ from graphlore.log.event import Event, Json
 from graphlore.projection import decisions
 from graphlore.projection.decisions import Draft
 from graphlore.projection.provenance import HERE, Provenance
+from graphlore.text.times.moments import stamp
+
+
+class Imported(NamedTuple):
+    """The latest memory of a commit."""
+
+    standing: ledger.Standing
+    has_details: bool  # which the first release did not read
+
+    @property
+    def is_current(self) -> bool:
+        return not (self.standing.retraction or self.standing.valid_to or self.standing.tombstone)
 
 
 class ImportedCommits:
-    """Table of the latest memory of each imported commit, by the digest of its ref."""
+    """Table of the latest memory of each imported commit. `ref`, `source` and `change` are digests.
 
-    schema = "CREATE TABLE imported_commits (ref TEXT PRIMARY KEY, id TEXT) WITHOUT ROWID"
+    A forgotten commit keeps its row if it has a `change`, so that it stays forgotten when rebased.
+    """
+
+    schema = """
+    CREATE TABLE imported_commits (ref TEXT PRIMARY KEY, id TEXT, source, change) WITHOUT ROWID;
+    CREATE INDEX commits_by_source ON imported_commits (source);
+    CREATE INDEX commits_by_change ON imported_commits (change) WHERE change IS NOT NULL
+    """
 
     def apply(self, db: Connection, event: Event) -> None:
-        is_a_commit = event.type == RECORDED and (event.body or {}).get("kind") == "commit"
-        if is_a_commit and event.links.keys() >= {"ref", "imported_from"}:
-            ref = event.links["ref"]
-            earlier = latest_memory(db, ref)
-            if earlier and earlier in event.links.get("supersedes", ()):  # forget both or neither
-                ledger.add_parts(db, event.id, [earlier])
-                ledger.add_parts(db, earlier, [event.id])
-            db.execute("REPLACE INTO imported_commits VALUES (?, ?)", (ref, event.id))
+        links = event.links
+        is_a_commit = "change" in links or (event.body or {}).get("kind") == "commit"
+        if event.type == RECORDED and is_a_commit and links.keys() >= {"ref", "imported_from"}:
+            earlier = imported(db, links["ref"])
+            if earlier and earlier.standing.id in links.get("supersedes", ()):
+                ledger.add_parts(db, event.id, [earlier.standing.id])  # forget both or neither
+                ledger.add_parts(db, earlier.standing.id, [event.id])
+            row = links["ref"], event.id, links["imported_from"], links.get("change")
+            db.execute("REPLACE INTO imported_commits VALUES (?, ?, ?, ?)", row)
 
     def erase(self, db: Connection, event: Event) -> None:
         """Nothing to erase: the table holds no text."""
 
 
-def latest_memory(db: Connection, ref: str) -> str | None:
-    row = db.execute("SELECT id FROM imported_commits WHERE ref = ?", (ref,)).fetchone()
+def imported(db: Connection, ref: str) -> Imported | None:
+    row = db.execute("SELECT id, change FROM imported_commits WHERE ref = ?", (ref,)).fetchone()
+    standing = row and ledger.standing(db, row[0])
+    return Imported(standing, row[1] is not None) if standing else None
+
+
+def has_commits_from(db: Connection, source: str) -> bool:
+    """Whether some commit was imported from this repository, and is not forgotten."""
+    query = """SELECT 1 FROM imported_commits c CROSS JOIN memories USING (id)
+        WHERE c.source = ? AND tombstone IS NULL LIMIT 1"""
+    return db.execute(query, (source,)).fetchone() is not None
+
+
+def link_change(log: Writer, agent: str, links: Json, body: Json) -> Json:
+    """The link `change`: a digest of a commit's date and words, which a rebase leaves alone."""
+    is_a_commit = Commit.of(body) and "found_in" in body and not links.get("private")
+    return {"change": _change(log, links.get("valid_from"), body)} if is_a_commit else {}
+
+
+def _change(log: Writer, at: str | None, body: Json) -> str:
+    return decisions.digest(log.keys, None, "change", f"{at} {body['text']}")
+
+
+def _forgotten_twin(log: Writer, draft: Draft) -> str | None:
+    """A forgotten memory of the same change, under another hash."""
+    query = """SELECT id FROM imported_commits CROSS JOIN memories USING (id)
+        WHERE change = ? AND tombstone IS NOT NULL"""
+    change = _change(log, draft.at and stamp(draft.at), draft.body)
+    row = log.db.execute(query, (change,)).fetchone()
     return row[0] if row else None
 
 
@@ -45,15 +93,15 @@ def match_commit(journal: Journal, log: Writer, agent: str, draft: Draft) -> Pro
     """
     if draft.body["kind"] != "commit" or "ref" not in draft.body or draft.private:
         return HERE
-    id = latest_memory(log.db, decisions.digest(log.keys, None, "ref", draft.body["ref"]))
-    earlier = Memory.of(journal.event(id, log.db)) if id else None
-    standing = earlier and ledger.standing(log.db, earlier.id)
-    if not (earlier and standing and _is_the_same_commit(earlier, draft.body)):
+    known = imported(log.db, decisions.digest(log.keys, None, "ref", draft.body["ref"]))
+    if not known:
+        return Provenance(_forgotten_twin(log, draft) if Commit.of(draft.body) else None)
+    earlier = Memory.of(journal.event(known.standing.id, log.db))
+    if not earlier or draft.supersedes or not _is_the_same_commit(earlier, draft.body):
         return HERE
-    is_settled = standing.retraction or standing.valid_to or standing.pinned
-    if is_settled or not _knows_more(draft.body, earlier.body):
-        return Provenance(earlier.id)
-    return Provenance(replaces=(earlier.id,))
+    if known.is_current and not known.standing.pinned and _knows_more(draft.body, earlier.body):
+        return Provenance(replaces=(earlier.id,))
+    return Provenance(earlier.id)
 
 
 def _is_the_same_commit(earlier: Memory, body: Json) -> bool:

@@ -15,7 +15,7 @@ from graphlore.features.importer.revise import Edition, revise
 from graphlore.features.memory.remember import Remember
 from graphlore.features.privacy.arguments import masked
 from graphlore.features.privacy.retries import unmasked_twin
-from graphlore.features.sync.matching import start_matching
+from graphlore.features.sync.matching import matching_links, start_matching
 from graphlore.features.sync.operations import Operation, operation_of
 from graphlore.features.sync.sender import Sender
 from graphlore.index.journal import Writer
@@ -60,6 +60,7 @@ class _Pending(NamedTuple):
 class BatchWriter:
     def __init__(self, call: Call) -> None:
         self.tally = Tally()
+        self.progress = call.progress  # a reader that knows its total reports for itself
         self._call = call
         self._project = call.project_name or call.workspace.default_project
         self._sender = Sender(call.workspace, self._project)
@@ -108,7 +109,7 @@ class BatchWriter:
 
     def finish(self, *, wait_for_vectors: bool) -> list[str]:
         """Write the last batch and wait until all is indexed. Returns what is degraded."""
-        self._flush()
+        self.flush()
         for sequel in self._sequels.values():
             try:
                 reply = self._sender.call(sequel.verb, **sequel.arguments())
@@ -143,9 +144,10 @@ class BatchWriter:
         if isinstance(pending.write, Draft):
             self._batch_chars += len(pending.write.body["text"])
         if len(self._batch) == _BATCH_RECORDS or self._batch_chars >= _BATCH_CHARS:
-            self._flush()
+            self.flush()
 
-    def _flush(self) -> None:
+    def flush(self) -> None:
+        """Write what is queued, without waiting for it to be indexed."""
         batch, self._batch, self._batch_chars = self._batch, [], 0
         if not batch:
             return
@@ -174,21 +176,21 @@ class BatchWriter:
         """Append drafts to the local log. Returns for each whether it was new, or its problem."""
         journal, agent = self._call.project.journal, self._call.agent
         outcomes: list[bool | Problem] = []
-        match = start_matching(self._call, log)
+        match, links = start_matching(self._call, log), matching_links(self._call)
         for where, draft, unmasked in batch:
             assert isinstance(draft, Draft)
             try:
                 is_known = unmasked and unmasked_twin(journal, log.db, agent, draft, unmasked)
                 provenance = match(agent, draft)
                 outcomes.append(
-                    not is_known and decisions.record(log, agent, draft, provenance).is_new
+                    not is_known and decisions.record(log, agent, draft, provenance, links).is_new
                 )
             except (InvalidInput, NotFound) as error:
                 outcomes.append(Problem(where, str(error)))
         return outcomes
 
     def _report(self) -> None:
-        self._call.progress("Reading", self.tally.imported + self.tally.skipped, None)
+        self.progress("Reading", self.tally.imported + self.tally.skipped, None)
 
     def _index_in_background(self) -> None:
         """Project one batch while the next is read, so that an import is searchable as it goes."""

@@ -1,6 +1,7 @@
 """Sends the editions of one import, after working out which files were renamed or deleted."""
 
 import os
+from collections.abc import Collection
 from functools import cached_property
 from pathlib import Path
 
@@ -60,13 +61,14 @@ class EditionQueue:
             if any(self._is_deleted(move.after(old)) for move in whole):
                 self._retract(self._known.pop(old))
 
-    def retract_deleted(self, formats: set[str]) -> None:
-        """Retract the passages of deleted files.
+    def retract_deleted(self, formats: set[str], among: Collection[str] | None = None) -> None:
+        """Retract the passages of deleted files, perhaps only of those with these paths.
 
         An MCP memory file is exempt: users often delete it once they have imported it.
         """
         for name, file in self._known.items():
-            if file.format in formats - {mcp_memory.FORMAT.name} and self._is_deleted(name):
+            is_meant = file.format in formats - {mcp_memory.FORMAT.name}
+            if is_meant and (among is None or file.path in among) and self._is_deleted(name):
                 self._retract(file)
 
     @cached_property

@@ -7,6 +7,7 @@ from typing import Any, Literal, NamedTuple
 
 from graphlore.checkout.ignore_rules import Ignored
 from graphlore.runtime.verb import Verb
+from graphlore.util.progress import Progress
 
 
 class Record(NamedTuple):
@@ -42,5 +43,6 @@ class Problem(NamedTuple):
 class HistoryReader:
     """Reads the repository that a folder is in. A feature lists one in `provides`."""
 
-    # Given the folder, what to ignore, and a function that adds a line to the reply.
-    read: Callable[[Path, Ignored, Callable[[str], None]], Iterable[Record]]
+    # Given the folder, what to ignore, a function that adds a line to the reply, one that reports
+    # progress, and how many of the latest commits to read, if not all.
+    read: Callable[[Path, Ignored, Callable[[str], None], Progress, int | None], Iterable[Record]]

@@ -1,7 +1,10 @@
 """One run of `import`: picks the reader for each file, writes what it yields, and reports."""
 
+import os
+import time
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -12,9 +15,10 @@ from graphlore.checkout.ignore_rules import Ignored, repository_root
 from graphlore.errors import InvalidInput
 from graphlore.features.importer.batch_writer import BatchWriter
 from graphlore.features.importer.edition_queue import EditionQueue
+from graphlore.features.importer.project_documents import dated_by_git, project_documents
 from graphlore.features.importer.readers import decision_records, documents, prose
 from graphlore.features.importer.readers.built_in import JSON_LINES, in_order
-from graphlore.features.importer.readers.folders import files_in
+from graphlore.features.importer.readers.folders import files_in, is_importable
 from graphlore.features.importer.readers.format import (
     Document,
     File,
@@ -23,7 +27,7 @@ from graphlore.features.importer.readers.format import (
     Item,
     locate,
 )
-from graphlore.features.importer.records import HistoryReader, Problem
+from graphlore.features.importer.records import HistoryReader, Problem, Record
 from graphlore.features.importer.revise import Edition
 from graphlore.features.privacy.pause import pauses
 from graphlore.index.source_location import FoundIn
@@ -31,9 +35,11 @@ from graphlore.reply import Reply
 from graphlore.runtime.call import Call
 from graphlore.text.fence import as_data
 from graphlore.text.plurals import counted
+from graphlore.util.progress import silent
 from graphlore.util.validation import describe
 
 _DOCUMENTS = (prose.MARKDOWN, prose.TEXT, documents.PDF, documents.WORD)
+_PROSE = (decision_records.FORMAT, prose.MARKDOWN, prose.TEXT)
 _PASSED_OVER_SHOWN = 50
 
 
@@ -51,6 +57,7 @@ class ImportRun:
         self._context = ImportContext(workspace.settings, ignored, pauses(home, project))
         self._history_readers = workspace.catalog.provided(HistoryReader)
         self._writer = BatchWriter(call)
+        self._progress = call.progress
         self._read: Counter[str] = Counter()
         self._notes: list[str] = []
         self._passed_over: list[str] = []  # files that lie among decision records
@@ -61,9 +68,56 @@ class ImportRun:
         elif files or self._is_forced or not self._history_readers:
             self._folder(path, self._formats)
         elif _is_in_git(path):
-            self._history(path)
+            self.read_history(path)
         elif not self._folder(path, self._formats):
             _refuse_folder(path)
+
+    def read_history(self, folder: Path, most: int | None = None) -> None:
+        root = repository_root(folder.resolve())
+        ignored = Ignored(self._context.settings.home, root)
+        self._writer.progress = silent
+        for reader in self._history_readers:
+            commits = reader.read(folder, ignored, self._notes.append, self._progress, most)
+            self.add_commits(commits, root)
+        if folder.resolve() == root:
+            return
+        if any(decision_records.could_be_record(path) for path in folder.iterdir()):
+            self._folder(folder, [decision_records.FORMAT])
+        else:
+            self._notes.append("That was the repository's history; for its files, add --files.")
+
+    def add_commits(self, commits: Iterable[Record], root: Path) -> None:
+        self._writer.add_all(commits, self._locate(root).fields())
+
+    def read_documents(self, root: Path, paths: list[str], seconds: float) -> list[str]:
+        """Import these files of a repository, dated by git. Returns those it had no time for.
+
+        The passages of a deleted one are retracted last, since it may prove to be renamed.
+        """
+        deadline, self._writer.progress = time.monotonic() + seconds, silent
+        editions, unread = EditionQueue(self._writer, self._context, root), []
+        present = [name for name in paths if os.access(root / name, os.F_OK)]
+        for done, name in enumerate(present):
+            self._progress("Reading documents", done, len(present))
+            if done and time.monotonic() > deadline:
+                unread = [*present[done:], *set(paths).difference(present)]
+                break
+            with self._refusing(root / name):
+                file = File(root / name, self._context)
+                format = is_importable(file.path, root, self._context) and self._recognise(file)
+                if format is decision_records.FORMAT:  # which has its own date
+                    self._take(file, format, editions)
+                elif format and format in _PROSE and project_documents([name]):
+                    self._take(file, format, editions, is_dated_by_git=True)
+        editions.finish()
+        if not unread:
+            editions.retract_deleted({format.name for format in _PROSE}, among=paths)
+        return unread
+
+    def flush(self) -> list[str]:
+        """Write what is queued, and return the problems so far. The next read indexes it."""
+        self._writer.flush()
+        return self._writer.tally.problems
 
     def reply(self, *, wait_for_vectors: bool) -> Reply:
         lacks, tally = self._writer.finish(wait_for_vectors=wait_for_vectors), self._writer.tally
@@ -116,7 +170,7 @@ class ImportRun:
             if only_records and not decision_records.could_be_record(path):
                 others.append(path)
                 continue
-            try:
+            with self._refusing(path):
                 file = File(path, self._context)
                 format = self._recognise(file)
                 if format and format in formats and file.suffix in format.suffixes:
@@ -124,9 +178,6 @@ class ImportRun:
                     record_folders.add(path.parent)
                 else:
                     others.append(path)
-            except (InvalidInput, OSError) as error:
-                reason = getattr(error, "strerror", None) or str(error)
-                self._writer.tally.refuse(Problem(str(path), reason))
         if only_records:
             self._passed_over += [
                 path.relative_to(folder).as_posix()
@@ -138,23 +189,21 @@ class ImportRun:
         editions.retract_deleted({format.name for format in formats})
         return bool(self._read or self._writer.tally.removed or self._writer.tally.refused)
 
-    def _history(self, folder: Path) -> None:
-        root = repository_root(folder.resolve())
-        ignored = Ignored(self._context.settings.home, root)
-        for reader in self._history_readers:
-            commits = reader.read(folder, ignored, self._notes.append)
-            self._writer.add_all(commits, self._locate(root).fields())
-        if folder.resolve() == root:
-            return
-        if any(decision_records.could_be_record(path) for path in folder.iterdir()):
-            self._folder(folder, [decision_records.FORMAT])
-        else:
-            self._notes.append("That was the repository's history; for its files, add --files.")
+    @contextmanager
+    def _refusing(self, path: Path) -> Iterator[None]:
+        """A bad file is named in the reply, and the import goes on."""
+        try:
+            yield
+        except (InvalidInput, OSError) as error:
+            reason = getattr(error, "strerror", None) or str(error)
+            self._writer.tally.refuse(Problem(str(path), reason))
 
     def _recognise(self, file: File) -> Format | None:
         return next((format for format in self._known if format.recognises(file)), None)
 
-    def _take(self, file: File, format: Format, editions: EditionQueue) -> None:
+    def _take(
+        self, file: File, format: Format, editions: EditionQueue, *, is_dated_by_git: bool = False
+    ) -> None:
         place = self._locate(file.path)
         if format.is_cited:
             place = place.model_copy(update={"format": format.name})
@@ -162,7 +211,8 @@ class ImportRun:
         def all_but_documents() -> Iterator[Item]:
             for item in format.read(file):
                 if isinstance(item, Document):
-                    editions.add(self._edition(item, place))
+                    document = dated_by_git(item, file.path) if is_dated_by_git else item
+                    editions.add(self._edition(document, place))
                 else:
                     yield item
 

@@ -7,7 +7,7 @@ from graphlore.runtime.feature import Feature
 
 FEATURE = Feature(
     name="install",
-    requires=["code", "importer", "memory"],
+    requires=["code", "history", "importer", "memory"],
     verbs=[init],
     checks={"agents": check_agents, "inbox": check_inbox, "sessions": check_sessions},
 )

@@ -2,6 +2,8 @@
 
 import re
 from collections import Counter
+from contextlib import suppress
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -11,16 +13,21 @@ from graphlore.checkout.ignore_rules import Ignored
 from graphlore.checkout.languages import language_of
 from graphlore.errors import GraphloreError
 from graphlore.features.code.index import index, is_indexed
-from graphlore.features.importer.verbs import import_, import_decision_records
+from graphlore.features.history.follower import Follower
+from graphlore.features.importer.verbs import import_decision_records
 from graphlore.features.memory.brief import brief
 from graphlore.features.memory.recall import recall
 from graphlore.reply import Reply
 from graphlore.runtime.call import Call
 from graphlore.runtime.checkouts import repository_of
+from graphlore.text.plurals import counted
 
-SOURCES = ("the git history", "decision records", "the code")
+SOURCES = ("the documents", "the git history", "decision records", "the code")
 
-_COMMITS_WAITED_FOR = 2000  # beyond that, a server finishes the vectors
+# What the user waits for. A server reads the rest in the background, and finishes the vectors.
+_DOCUMENT_SECONDS, _VECTOR_SECONDS = 15, 20
+_MOST_COMMITS = 5000
+_MOST_DOCUMENTS = 500  # more are mostly generated or translated, and are not read unasked
 _MOST_FILES, _MOST_MEGABYTES = 1000, 10  # of code; more would keep the user waiting
 _ANSWER_TOKENS = 400
 
@@ -33,10 +40,11 @@ def seed(call: Call, root: Path) -> list[dict[str, Any]]:
     """Import each source and return its outcome. One that fails does not stop the others."""
     if not is_repository(root):  # it might be the user's whole home
         return []
-    wait = int(ask_git(root, "rev-list", "--count", "HEAD") or 0) <= _COMMITS_WAITED_FOR
+    left = _Left()
     imports = (
-        partial(import_.call, call.workspace, {"path": root, "wait": wait}, call.progress),
-        partial(import_decision_records, call.workspace, root, call.progress, wait),
+        partial(_import_documents, call, root, left),
+        partial(_import_commits, call, root, left),
+        partial(import_decision_records, call.workspace, root, call.progress, wait=False),
         partial(_index_code, call),
     )
     outcomes = []
@@ -48,7 +56,55 @@ def seed(call: Call, root: Path) -> list[dict[str, Any]]:
         else:
             if reply.data["imported"] or reply.data["skipped"] or not reply.ok:
                 outcomes.append({"source": name, "ok": True, "text": reply.text} | reply.data)
+    if follower := Follower.of(call):
+        follower.start(left.documents, is_whole=not left.has_commits)
+    if call.has_log:
+        with suppress(GraphloreError):  # the first answer names what it lacks
+            call.project.catch_up(_VECTOR_SECONDS, call.progress)
     return outcomes
+
+
+@dataclass
+class _Left:
+    """What there was no time for."""
+
+    documents: list[str] = field(default_factory=list)
+    has_commits: bool = True
+
+
+def _import_documents(call: Call, root: Path, left: _Left) -> Reply:
+    from graphlore.features.importer.project_documents import project_documents
+    from graphlore.features.importer.run import ImportRun  # late: the readers load slowly
+
+    run, paths = ImportRun(call, None), project_documents(repository_of(call).repository.files())
+    left.documents = run.read_documents(root, paths[:_MOST_DOCUMENTS], _DOCUMENT_SECONDS)
+    reply = run.reply(wait_for_vectors=False)
+    if left.documents:
+        reply = reply.plus(
+            {}, _later(call, counted(len(left.documents), "more document"), "--files")
+        )
+    if len(paths) > _MOST_DOCUMENTS:
+        more = counted(len(paths) - _MOST_DOCUMENTS, "document")
+        reply = reply.plus({}, f"Left out {more}; `graphlore import . --files` reads all.")
+    return reply
+
+
+def _import_commits(call: Call, root: Path, left: _Left) -> Reply:
+    from graphlore.features.importer.run import ImportRun
+
+    run = ImportRun(call, None)
+    run.read_history(root, _MOST_COMMITS)
+    reply = run.reply(wait_for_vectors=False)
+    older = int(ask_git(root, "rev-list", "--count", "--no-merges", "HEAD") or 0) - _MOST_COMMITS
+    left.has_commits = older > 0
+    return reply.plus({}, _later(call, counted(older, "older commit"))) if older > 0 else reply
+
+
+def _later(call: Call, what: str, option: str = "") -> str:
+    command = f"`graphlore import . {option}".strip() + "`"
+    if call.workspace.settings.follow_history:
+        return f"{what} will be read in the background while an agent works, or now by {command}."
+    return f"{what} can be read by {command}."
 
 
 def _index_code(call: Call) -> Reply:

@@ -31,7 +31,7 @@ class Init(Arguments):
         (), description=f"{', '.join(CLIENTS)}; by default, those that are found"
     )
     user: bool = Field(False, description="For all your repositories (claude-code, codex, gemini)")
-    history: bool = Field(True, description="Import git history, decision records and code")
+    history: bool = Field(True, description="Import documents, git history and code")
     dry_run: bool = Field(False, description="Say what would change, and change nothing")
     uninstall: bool = Field(False, description="Take out what init added; memories stay")
 
@@ -45,7 +45,7 @@ class Init(Arguments):
 )
 def init(call: Call, arguments: Init) -> Reply:
     """Connect your coding agents to this repository's memory. It registers the server and the
-    hooks, adds a short guide, imports the history and decision records, and indexes the code."""
+    hooks, adds a short guide, imports the documents and the history, and indexes the code."""
     if call.project_name:
         raise InvalidInput("project: hooks go by the repository; set GRAPHLORE_PROJECT instead")
     root = find_root(call.workspace.folder)

@@ -6,6 +6,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, ClassVar
 
+from graphlore.features.importer.readers.prose import GUIDE_BEGIN, GUIDE_END
 from graphlore.features.install import config_files
 from graphlore.features.install.launcher import is_our_hook
 
@@ -22,8 +23,7 @@ This project has a long-term memory: the `graphlore` tools. Without them, ignore
   flagged `captured` was kept automatically, and nobody has confirmed it.
 """
 
-_BEGIN, _END = "<!-- graphlore:begin -->", "<!-- graphlore:end -->"
-_BLOCK = re.compile(rf"(?s)(\n?){_BEGIN}.*?{_END}\n?")
+_BLOCK = re.compile(rf"(?s)(\n?){GUIDE_BEGIN}.*?{GUIDE_END}\n?")
 
 
 @dataclass(frozen=True)
@@ -112,7 +112,7 @@ class Guide:
     preamble: str = ""  # of a file that is ours alone
 
     def added(self, text: str) -> str:
-        block = f"{_BEGIN}\n{GUIDE}{_END}\n"
+        block = f"{GUIDE_BEGIN}\n{GUIDE}{GUIDE_END}\n"
         if _has_block(text):
             return _BLOCK.sub(lambda old: old[1] + block, text)
         text = text or self.preamble
@@ -151,6 +151,6 @@ def _without_ours(group: Any) -> list[Any]:
 
 
 def _has_block(text: str) -> bool:
-    if not text.count(_BEGIN) == text.count(_END) == len(_BLOCK.findall(text)):
-        raise ValueError(f"the marks {_BEGIN} and {_END} do not pair up")
-    return _BEGIN in text
+    if not text.count(GUIDE_BEGIN) == text.count(GUIDE_END) == len(_BLOCK.findall(text)):
+        raise ValueError(f"the marks {GUIDE_BEGIN} and {GUIDE_END} do not pair up")
+    return GUIDE_BEGIN in text

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from graphlore.index.journal import Journal, Writer
-from graphlore.projection.decisions import Draft
+from graphlore.projection.decisions import Annotator, Draft
 from graphlore.projection.provenance import HERE, Provenance
 from graphlore.runtime.call import Call
 
@@ -17,6 +17,11 @@ class Matcher:
     """A feature lists one in `provides`. It is started for each batch, under the log's lock."""
 
     start: Callable[[Journal, Writer], Match]
+    annotate: Annotator | None = None  # adds the links by which it will know a memory again
+
+
+def matching_links(call: Call) -> list[Annotator]:
+    return [each.annotate for each in call.workspace.catalog.provided(Matcher) if each.annotate]
 
 
 def start_matching(call: Call, log: Writer) -> Match:

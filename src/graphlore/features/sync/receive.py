@@ -16,7 +16,7 @@ from graphlore.features.memory.remember import Remember
 from graphlore.features.memory.retract import Retract
 from graphlore.features.privacy.arguments import A, SelfMasked, masked, masked_value
 from graphlore.features.privacy.retries import unmasked_twin
-from graphlore.features.sync.matching import Match, start_matching
+from graphlore.features.sync.matching import Match, matching_links, start_matching
 from graphlore.features.sync.operations import Operation
 from graphlore.index import ledger, tables
 from graphlore.index.journal import Writer
@@ -104,7 +104,7 @@ def _append(log: Writer, call: Call, operation: Operation, match: Match) -> Writ
         older = (ledger.standing_for(log.db, id, agent) for id in draft.supersedes)
         draft = replace(draft, supersedes=tuple(m.id for m in older if m and not m.tombstone))
     written = decisions.record(
-        log, agent, draft, provenance, [partial(_judgement_links, operation)]
+        log, agent, draft, provenance, [partial(_judgement_links, operation), *matching_links(call)]
     )
     if operation.retracted:
         with suppress(NotFound):  # it was forgotten

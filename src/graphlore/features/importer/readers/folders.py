@@ -15,16 +15,18 @@ def files_in(folder: Path, suffixes: Collection[str], context: ImportContext) ->
     """List files with these suffixes. Skips links, and what git or a .graphloreignore excludes."""
     listed = ask_git(folder, "ls-files", "-z", "--cached", "--others", "--exclude-standard")
     found = {folder / name for name in listed.split("\0")} if listed else _walk(folder)
-    home = context.settings.home.resolve()
-    return sorted(
-        path
-        for path in found
-        if path.suffix.lower() in suffixes
-        and path.is_file()
+    wanted = (path for path in found if path.suffix.lower() in suffixes)
+    return sorted(path for path in wanted if is_importable(path, folder, context))
+
+
+def is_importable(path: Path, folder: Path, context: ImportContext) -> bool:
+    """Whether a file that was found in a folder is the user's own, and is not ignored."""
+    return (
+        path.is_file()
         and not path.is_symlink()
         and not any(name in _NOT_THE_USERS for name in path.relative_to(folder).parts)
         and f"/{SHARED_FOLDER}/" not in path.absolute().as_posix()
-        and not path.resolve().is_relative_to(home)
+        and not path.resolve().is_relative_to(context.settings.home.resolve())
         and not context.is_ignored(path)
     )
 

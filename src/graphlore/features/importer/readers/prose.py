@@ -12,6 +12,7 @@ from graphlore.features.importer.readers.format import Document, File, Format
 MARKDOWN_SUFFIXES = (".md", ".markdown", ".mdx", ".mdc")
 TEXT_SUFFIXES = (".txt", ".text", ".rst", ".adoc")
 SUFFIXES = MARKDOWN_SUFFIXES + TEXT_SUFFIXES
+GUIDE_BEGIN, GUIDE_END = "<!-- graphlore:begin -->", "<!-- graphlore:end -->"
 
 _JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
 _FRONT_MATTER = re.compile(
@@ -94,8 +95,15 @@ def _split_at(
     yield from paragraphs(text[done:], line)
 
 
+def _without_guide(text: str) -> str:
+    """Blank the guide that `init` adds to an agent's instructions: it is not about the project."""
+    before, _, rest = text.partition(GUIDE_BEGIN)
+    guide, end, after = rest.partition(GUIDE_END)
+    return before + "\n" * guide.count("\n") + after if end else text
+
+
 def _read_markdown(file: File) -> Iterator[Document]:
-    front_matter, rest = split_front_matter(file.text)
+    front_matter, rest = split_front_matter(_without_guide(file.text))
     yield Document(gather([*paragraphs(front_matter, 2), *markdown_blocks(rest)]))
 
 

@@ -1,0 +1,123 @@
+"""New commits and documents arrive by themselves."""
+
+import time
+
+import pytest
+
+import graphlore
+from graphlore.features.history import updates
+from graphlore.features.importer.project_documents import project_documents
+from graphlore.features.install import first_import
+from tests.features.history.test_commits import commit
+from tests.processes import git
+
+MAY, JUNE = ({"GIT_AUTHOR_DATE": f"2024-{month}-08T12:00:00Z"} for month in ("05", "06"))
+
+
+@pytest.fixture
+def lore(repository, monkeypatch):
+    monkeypatch.chdir(repository)
+    commit(repository, "Open the shop", "shop.py")
+    with graphlore.open() as memory:
+        yield memory
+
+
+def commits(lore):
+    hits = lore.recall("shop", kind="commit", limit=50)["hits"]
+    return sorted(hit["text"] for hit in hits)
+
+
+def passages(lore, query):
+    hits = lore.recall(query, kind="note")["hits"]
+    return sorted((h["source"]["path"], h["at"][:7], h["text"].split("\n")[-1]) for h in hits)
+
+
+def test_commits_arrive_only_once_the_history_was_imported(lore, repository):
+    assert commits(lore) == []
+    lore.import_(repository)
+    commit(repository, "Paint the shop")
+    with graphlore.open(follow_history=False) as unfollowing:
+        assert commits(unfollowing) == ["Open the shop"]
+    lore.pause()
+    assert commits(lore) == ["Open the shop"]
+    lore.resume()
+    assert commits(lore) == ["Open the shop", "Paint the shop"]
+
+    lore.forget(source=str(repository))
+    commit(repository, "Sell the shop")
+    assert commits(lore) == []
+
+
+def test_rewritten_and_dropped_commits_leave_and_can_come_back(lore, repository):
+    git(repository, "switch", "-c", "side")
+    draft = commit(repository, "Pant the shop")
+    lore.import_(repository)
+    git(repository, "commit", "--amend", "--allow-empty", "-m", "Paint the shop")
+    assert commits(lore) == ["Open the shop", "Paint the shop"]
+    git(repository, "switch", "main")
+    assert commits(lore) == ["Open the shop", "Paint the shop"]
+    git(repository, "branch", "-D", "side")
+    assert commits(lore) == ["Open the shop"]
+    git(repository, "merge", draft)
+    assert commits(lore) == ["Open the shop", "Pant the shop"]
+    assert lore.import_(repository)["imported"] == 0
+
+
+def test_a_forgotten_commit_stays_forgotten_after_a_rebase(lore, repository):
+    git(repository, "switch", "-c", "side")
+    commit(repository, "Sell the shop in secret", "plan.txt")
+    lore.import_(repository)
+    lore.forget(lore.recall("secret")["hits"][0]["id"])
+    git(repository, "switch", "main")
+    commit(repository, "Paint the shop", "paint.py")
+    git(repository, "rebase", "main", "side")
+    assert commits(lore) == ["Open the shop", "Paint the shop"]
+    assert lore.import_(repository)["imported"] == 0
+
+
+def test_init_reads_documents_by_date_and_the_trunk_keeps_them_current(lore, repository):
+    readme = repository / "README.md"
+    readme.write_text(
+        "# Build\n\nThe shop builds with make.\n\n# Test\n\nThe shop tests with tox.\n"
+    )
+    (repository / "docs").mkdir()
+    (repository / "docs/logo.png").write_bytes(b"\x89PNG")
+    (repository / "docs/old.md").write_text("The shop closes at six.")
+    commit(repository, "Explain", **MAY)
+    reply = lore.init(client="claude-code")
+    assert reply["ok"] and reply["imports"][0]["refused"] == 0
+    assert reply["imports"][0]["imported"] == 3  # and nothing of the guide in CLAUDE.md
+    before = passages(lore, "shop")
+    assert [at for _, at, _ in before] == ["2024-05"] * 3
+
+    git(repository, "switch", "-c", "side")
+    readme.write_text(readme.read_text().replace("tox", "pytest"))
+    (repository / "docs/old.md").unlink()
+    commit(repository, "Move on", **JUNE)
+    assert passages(lore, "shop") == before
+    git(repository, "switch", "main")
+    git(repository, "merge", "side")
+    assert passages(lore, "shop") == [
+        ("README.md", "2024-05", "The shop builds with make."),
+        ("README.md", "2024-06", "The shop tests with pytest."),
+    ]
+
+
+def test_the_latest_commits_come_first_and_a_server_reads_the_rest(lore, repository, monkeypatch):
+    monkeypatch.setattr(first_import, "_MOST_COMMITS", 1)
+    monkeypatch.setattr(updates, "_QUICK_COMMITS", 1)
+    commit(repository, "Paint the shop")
+    assert "1 older commit will be read" in lore.init(client="codex", format="text")
+    commit(repository, "Sell the shop")
+    assert commits(lore) == ["Paint the shop", "Sell the shop"]
+    monkeypatch.setattr(type(lore._workspace), "is_serving", True)
+    deadline = time.monotonic() + 60
+    while "Open the shop" not in commits(lore):
+        assert time.monotonic() < deadline
+
+
+def test_which_files_are_the_projects_documents():
+    wanted = ["Readme.rst", "AGENTS.md", ".github/CONTRIBUTING.md", "CHANGES", "api/CLAUDE.md"]
+    wanted += ["docs/z.md", "docs/a/deep.rst"]
+    others = ["CLAUDE.local.md", "docs/logo.png", "docs/requirements.txt", "history.py", "a/b.md"]
+    assert project_documents(sorted(wanted + others)) == wanted
