@@ -129,6 +129,8 @@ class Settings(BaseSettings):
     """Once the history is imported, take in new commits. docs/importing.md#new-commits"""
     follow_docs: bool = True
     """With them, take in the documents that they changed. docs/importing.md#new-commits"""
+    exact_answers: bool = True
+    """Answer questions about code and its history from the graph. docs/questions.md"""
     reindex: bool = True
     """Index a file again after an agent edits it. docs/code.md#index"""
     outline_rereads: bool = False
