@@ -137,6 +137,8 @@ class Settings(BaseSettings):
     """Answer a repeated read with an outline. docs/code.md#repeated-reads"""
     episodes: bool = True
     """Sum up each task of a coding session as one memory. docs/episodes.md"""
+    rules: bool = True
+    """Keep the lasting instructions in prompts, and show them when they matter. docs/rules.md"""
     hook_steps_off: Listed = ()
     """Steps of the hooks to turn off. docs/hooks.md#what-the-agent-is-told"""
     blob_days: float = Field(14, ge=0, allow_inf_nan=False)

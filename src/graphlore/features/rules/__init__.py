@@ -1,0 +1,1 @@
+"""The user's lasting instructions: recognising them, and showing them when they matter."""

@@ -1,0 +1,111 @@
+"""Makes rules of the prompts in the log. Hooks, imports and older homes all go through it."""
+
+from collections.abc import Iterator
+from itertools import islice, takewhile
+from sqlite3 import Connection
+from typing import NamedTuple
+
+from graphlore.features.rules import cues, tables
+from graphlore.features.rules.bans import IN_REPLY, bans_in
+from graphlore.features.rules.recognition import Exchange, Found, rules_in, takes_back
+from graphlore.features.rules.standing import Rule, rules_at
+from graphlore.index.journal import Journal, Writer
+from graphlore.index.memory import Memory, owner_of
+from graphlore.projection import decisions
+from graphlore.projection.decisions import Draft
+from graphlore.projection.provenance import Provenance
+from graphlore.reply import Reply
+from graphlore.runtime.call import Call
+from graphlore.runtime.verb import Arguments, verb
+from graphlore.text.plurals import counted
+
+_FIRST_ANSWERS = 2  # an agent owns a mistake at once, or not at all
+
+
+class _Said(NamedTuple):
+    found: Found
+    prompt: Memory
+    before: Memory | None
+
+
+@verb(effect="writes", operation="create", reach="service")
+def capture_rules(call: Call, arguments: Arguments) -> Reply:
+    """Keep the rules in the prompts that have not been read for them yet."""
+    journal = call.project.journal
+    journal.refresh()
+    with journal.reading() as db:
+        waiting = tables.waiting_prompts(db, call.agent)
+        said = [each for id in waiting for each in _said_in(journal, db, id)]
+        unfounded = tables.rules_of_retracted_prompts(db, call.agent)
+
+    def write(log: Writer) -> list[str]:
+        for id in unfounded:
+            decisions.retract(log, call.agent, id, "The prompt that it came from was retracted.")
+        # Another process may have kept or forgotten some meanwhile.
+        still = set(tables.waiting_prompts(log.db, call.agent))
+        return [_keep(journal, log, call.agent, each) for each in said if each.prompt.id in still]
+
+    return Reply({"rules": call.project.write(write) if said or unfounded else []}, "")
+
+
+def capture_after_import(call: Call, arguments: Arguments, reply: Reply) -> Reply:
+    if call.workspace.settings.rules and (rules := call.ask(capture_rules).data["rules"]):
+        return reply.plus(
+            {"rules": len(rules)}, f"Found {counted(len(rules), 'rule')} in your prompts."
+        )
+    return reply
+
+
+def _said_in(journal: Journal, db: Connection, id: str) -> list[_Said]:
+    def turns(*, later: bool) -> Iterator[Memory]:
+        """What the agent said between this prompt and the next one on that side."""
+        read = (
+            Memory.of(journal.event(each, db)) for each in tables.turns_beside(db, id, later=later)
+        )
+        others = takewhile(lambda turn: turn.body.get("speaker") != "user", filter(None, read))
+        return (turn for turn in others if turn.body.get("speaker") == "assistant")
+
+    if not (prompt := Memory.of(journal.event(id, db))):
+        return []
+    before = next(turns(later=False), None)
+    is_taken_back = any(takes_back(t.text) for t in islice(turns(later=True), _FIRST_ANSWERS))
+    exchange = Exchange(prompt.text, before.text if before else "", is_taken_back)
+    return [_Said(found, prompt, before) for found in rules_in(exchange)]
+
+
+def _keep(journal: Journal, log: Writer, agent: str, said: _Said) -> str:
+    """Append one rule, as a new one or as a version of one in force."""
+    found, prompt, before = said
+    meta = {tables.SAID_IN: prompt.id}
+    if before and found.is_correction:
+        meta |= {tables.CORRECTS: before.id} | ({tables.QUOTES: before.id} if found.quoted else {})
+    rules, bans = rules_at(journal, log.db, agent, log.next_time()), bans_in(found.text)
+    reversed_ = [rule for rule in rules if bans.reverses(rule.bans) and _is_general(rule, found)]
+    replaced = [rule.id for rule in reversed_ if rule.memory.at <= prompt.at]
+    successor = next((rule.id for rule in reversed_ if rule.memory.at > prompt.at), None)
+    if same := next((rule for rule in rules if rule.is_restated_by(found.text)), None):
+        if same.is_confirmed or not _is_said_again(same, said):
+            successor = same.id  # so this one goes straight into its history
+        else:
+            replaced.append(same.id)
+            meta[tables.REPEATS] = same.id
+    body = {"text": found.text, "kind": "rule", "speaker": "user", "meta": meta}
+    draft = Draft(
+        body | {"session": prompt.body["session"]}, prompt.at, private=bool(owner_of(prompt.event))
+    )
+    versions = Provenance(replaces=tuple(replaced), replaced_by=successor)
+    return decisions.record(log, agent, draft, versions).id
+
+
+def _is_general(rule: Rule, found: Found) -> bool:
+    """Whether neither has a scope, such as "in the docs site", that would let both hold."""
+    return not (
+        cues.SCOPE.search(rule.memory.text.partition(IN_REPLY)[0]) or cues.SCOPE.search(found.words)
+    )
+
+
+def _is_said_again(rule: Rule, said: _Said) -> bool:
+    """A prompt that was edited and sent again, or copied into a resumed session, is said once."""
+    is_same_session = rule.memory.body.get("session") == said.prompt.body["session"]
+    is_answered = said.before is not None and said.before.at >= rule.memory.at
+    return rule.memory.at != said.prompt.at and (is_answered or not is_same_session)

@@ -1,0 +1,93 @@
+"""Keeps advice that the user corrected from being shown without its correction."""
+
+from dataclasses import replace
+from typing import Any
+
+from graphlore.features.rules import cues
+from graphlore.features.rules.bans import bans_in, is_named
+from graphlore.features.rules.standing import Rule, current_rules
+from graphlore.index.memory import Memory
+from graphlore.recall.hits import Hit, read_hit
+from graphlore.reply import Reply
+from graphlore.runtime.call import Call
+from graphlore.runtime.extension import Proceed
+from graphlore.text.sentences import sentences
+
+CORRECTED = "corrected"
+_QUOTED_CHARS = 30  # a shorter sentence could be anyone's
+
+
+def _correcting_rules(call: Call) -> list[Rule]:
+    rules = current_rules(call.project.journal, call.agent) if call.workspace.settings.rules else []
+    return [rule for rule in rules if rule.corrected or rule.bans.tools]
+
+
+def without_corrected(call: Call, ids: list[str]) -> list[str]:
+    return [id for id in ids if not _correction_of_id(call, id)]
+
+
+def without_corrected_turns(call: Call, ids: list[str]) -> list[str]:
+    """An episode or a note holds more than the advice, so it goes beneath the correction."""
+    return [id for id in ids if not _correction_of_id(call, id, "turn")]
+
+
+def unless_about_the_past(call: Call, proceed: Proceed, arguments: Any) -> Reply:
+    """Leave out the rules that were not in force at the time that a question asks about."""
+    if then := arguments.known_at or arguments.as_of:
+        call.project.journal.refresh()
+        rules = call.state(_correcting_rules)
+        rules[:] = [rule for rule in rules if rule.memory.at <= then]
+    return proceed(arguments)
+
+
+def corrections_first(call: Call, hits: list[Hit]) -> list[Hit]:
+    """Flag corrected advice, and put the rule above it, even if the search did not find that."""
+    found = {hit.memory.id: hit for hit in hits}
+    ordered: dict[tuple[str | None, str], Hit] = {}
+    for hit in hits:
+        is_ours = hit.project in (None, call.project.name)
+        rule = _correction_of(call, hit.memory) if is_ours else None
+        above = rule and (
+            found.get(rule.id) or read_hit(call.project, rule.id, call.project.journal.present())
+        )
+        if above:  # with the advice's score, so that it is not the one to be left out as weak
+            first = replace(above, score=hit.score, signals=hit.signals, project=hit.project)
+            ordered.setdefault((hit.project, above.memory.id), first)
+        ordered.setdefault((hit.project, hit.memory.id), hit.flagged(CORRECTED) if above else hit)
+    return list(ordered.values())
+
+
+def _correction_of_id(call: Call, id: str, kind: str | None = None) -> Rule | None:
+    memory = call.project.memory(id) if call.state(_correcting_rules) else None
+    return _correction_of(call, memory) if memory and kind in (None, memory.kind) else None
+
+
+def _correction_of(call: Call, memory: Memory) -> Rule | None:
+    is_a_prompt = memory.kind == "turn" and memory.body.get("speaker") != "assistant"
+    if is_a_prompt or memory.kind in ("rule", "commit", "link") or memory.body.get("pin"):
+        return None
+    rules = call.state(_correcting_rules)
+    return next((rule for rule in rules if _is_corrected(call, memory, rule)), None)
+
+
+def _is_corrected(call: Call, memory: Memory, rule: Rule) -> bool:
+    if memory.id in rule.corrected:
+        return True
+    is_its_episode = memory.kind == "episode" and any(
+        turn.body.get("session") == memory.body.get("session") and _is_quoted(turn, memory)
+        for turn in filter(None, map(call.project.memory, rule.corrected))
+    )
+    # An episode may be dated after the correction, and still tell of the advice.
+    is_earlier = memory.at <= rule.memory.at or memory.kind == "episode"
+    return is_its_episode or (is_earlier and any(_advises(memory.text, t) for t in rule.bans.tools))
+
+
+def _is_quoted(turn: Memory, episode: Memory) -> bool:
+    return any(len(each) > _QUOTED_CHARS and each in episode.text for each in sentences(turn.text))
+
+
+def _advises(text: str, tool: str) -> bool:
+    return is_named(tool, text) and any(
+        is_named(tool, each) and cues.PROPOSES.search(each) and tool not in bans_in(each).tools
+        for each in sentences(text)
+    )

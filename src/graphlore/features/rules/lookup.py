@@ -1,0 +1,116 @@
+"""Finds the rules to show. This half runs where the log is, which may be a team server."""
+
+from typing import Any
+
+from pydantic import Field
+
+from graphlore.features.rules import actions
+from graphlore.features.rules.bans import is_named
+from graphlore.features.rules.standing import Rule, current_rules, subject_of
+from graphlore.recall.budget import clipped
+from graphlore.recall.hits import read_hit
+from graphlore.recall.lines import hit_line
+from graphlore.recall.receipts import leave_receipt
+from graphlore.recall.search import search
+from graphlore.reply import Reply
+from graphlore.runtime.call import Call
+from graphlore.runtime.extension import Proceed
+from graphlore.runtime.verb import Arguments, verb
+from graphlore.store.contract import View
+from graphlore.util.validation import Moment, Name, Query
+
+_MOST = 2
+_RULE_TOKENS = 120
+_SEARCHED = 10
+_ADVICE_CHARS = 600  # a longer answer is about many things
+_TERM_PAIRS = 60
+_NOT_FAR, _NEAR = 0.25, 0.45  # cosines: with a subject term in common, and without
+
+
+class RuleLookup(Arguments):
+    session: Name
+    shown: list[Name] = Field([], max_length=5000)
+    prompt: Query | None = None
+    since: Moment | None = None  # the agent still has what its session said after this
+    command: str = Field("", max_length=20_000)
+    edited: list[str] = Field([], max_length=200)
+
+
+@verb(effect="reads", operation="search", reach="service")
+def hook_rules(call: Call, arguments: RuleLookup) -> Reply:
+    """The rules for a prompt or a tool call. `stops` marks a confirmed one that it would break."""
+    project, action = call.project, (arguments.command, arguments.edited)
+    project.journal.refresh()
+    rules = current_rules(project.journal, call.agent)
+    due = set(call.selected([rule.id for rule in rules])).difference(arguments.shown)
+    rules = [rule for rule in rules if rule.id in due]
+    broken = [rule for rule in rules if actions.is_broken_by(rule, *action)]
+    stopping = [rule.id for rule in broken if rule.is_confirmed]
+    if arguments.prompt:
+        found = _related(
+            call, [r for r in rules if not _is_in_context(r, arguments)], arguments.prompt
+        )
+    else:
+        found = broken + [rule for rule in rules if actions.bears_on(rule, *action)]
+    now, ids = project.journal.present(), dict.fromkeys([*stopping, *(rule.id for rule in found)])
+    read = filter(None, (read_hit(project, id, now) for id in list(ids)[:_MOST]))
+    hits = [clipped(hit, _RULE_TOKENS) for hit in call.flagged(list(read))]
+    if hits:
+        leave_receipt(project, call.agent, "hook:rule", hits, arguments.prompt, arguments.session)
+    lines = {hit.memory.id: hit_line(hit) for hit in hits}
+    return Reply({"lines": lines, "stops": bool(stopping)}, "\n".join(lines.values()))
+
+
+@verb(effect="reads", reach="service")
+def hook_rule_clues(call: Call, arguments: Arguments) -> Reply:
+    """The strings of which one occurs in every tool call that a rule concerns."""
+    call.project.journal.refresh()
+    rules = current_rules(call.project.journal, call.agent)
+    return Reply({"clues": sorted({clue for rule in rules for clue in actions.clues(rule)})}, "")
+
+
+def leave_rules_out(call: Call, proceed: Proceed, arguments: Any) -> Reply:
+    """Keep rules out of the general step for prompts, since they have a step of their own."""
+    if arguments.occasion == "prompt" and call.workspace.settings.rules:
+        call.project.journal.refresh()
+        ids = [rule.id for rule in current_rules(call.project.journal, call.agent)]
+        arguments = arguments.model_copy(update={"shown": [*arguments.shown, *ids]})
+    return proceed(arguments)
+
+
+def _is_in_context(rule: Rule, arguments: RuleLookup) -> bool:
+    is_own = rule.memory.body.get("session") == arguments.session
+    return is_own and (arguments.since is None or rule.memory.at >= arguments.since)
+
+
+def _related(call: Call, rules: list[Rule], prompt: str) -> list[Rule]:
+    """The rules that bear on a prompt, the nearest first."""
+    subject = subject_of(prompt)
+    if not (rules and subject):
+        return []
+    cosines = _cosines(call, prompt)
+
+    def is_related(rule: Rule) -> bool:
+        if any(is_named(name, prompt) for name in (*rule.bans.forbidden, *rule.bans.preferred)):
+            return True
+        advice = filter(None, map(call.project.memory, rule.corrected))
+        topic = rule.subject.union(
+            *(subject_of(turn.text) for turn in advice if len(turn.text) <= _ADVICE_CHARS)
+        )
+        shared = len(subject & topic - subject_of(" ".join(rule.bans.tools)))  # "wait a moment"
+        if (cosine := cosines.get(rule.id)) is not None:
+            return cosine >= (_NOT_FAR if shared else _NEAR)
+        # Without vectors. In a longer text, a term in common is more likely to be chance.
+        return shared > 0 and shared**2 * _TERM_PAIRS >= len(subject) * len(topic)
+
+    return sorted(filter(is_related, rules), key=lambda rule: -cosines.get(rule.id, 0))
+
+
+def _cosines(call: Call, prompt: str) -> dict[str, float]:
+    if not call.project.embedder:
+        return {}
+    now = call.project.journal.present()
+    view = View(now, now, kind="rule", agent=call.agent)
+    found = search(call.project, prompt, (), view, _SEARCHED).retrieved
+    passages = [ranked.passage for ranked in found.ranked] if found else []
+    return {each.memory: each.similarity for each in passages if each.similarity is not None}

@@ -1,0 +1,158 @@
+"""Finds the lasting instructions in a prompt, as the user worded them."""
+
+import re
+from typing import NamedTuple
+
+from graphlore.features.rules import cues
+from graphlore.features.rules.bans import IN_REPLY, bans_in, is_named
+from graphlore.features.sessions.capture import speech
+from graphlore.text.sentences import sentences
+from graphlore.text.terms import STOP_TERMS, terms
+
+_ENOUGH = 2
+_MOST_RULES = 2  # of one prompt
+_READ_CHARS = 6000
+_LONG_CHARS = 2500  # a longer prompt specifies one task, however firmly it is worded
+_RULE_CHARS, _QUOTED_CHARS = 400, 160
+_FEW_TERMS = 3
+
+_BULLET = re.compile(r"^(?:[-*•]|\d{1,2}[.)])\s+")
+_HEADING = re.compile(r"(?m)^#{1,4} \S")
+_NOT_PROSE = re.compile(
+    r"^(?://|#|\$|[|+⎿●⏺✖✔])|[{};]$|\w:\d+:\d|\b(?:Error|error|warning|WARN\w*|FAIL\w*):"
+)
+_POINTS_BACK = re.compile(
+    r"(?i)^(?:so|it|they|that|this is|those|these)\b|\b(?:add|save|put|remember) (?:it|that|this)\b"
+    r"|\b(?:use|do|doing|using|add|touch|run|install|edit|change) (?:it|that|this|them|those)"
+    r"(?: (?:here|again|one|library|package|file|command|ever|in|for)\b|\W*$|[,;])"
+)
+_GOES_ON = re.compile(
+    r"(?i)(?:because|since|the reason|otherwise|instead|it|it's|they|that's|that (?:is|way)|use"
+    r"|we(?:'re| are| use| have| only| do)|there(?:'s| is| are)|should|only)\b"
+)
+
+
+class Exchange(NamedTuple):
+    """A prompt, and what the agent said around it."""
+
+    prompt: str
+    before: str = ""
+    is_taken_back: bool = False  # whether the agent then undid something, or owned a mistake
+
+
+class Found(NamedTuple):
+    words: str  # the user's own
+    is_correction: bool
+    quoted: str = ""  # what the agent had said, if the words are unclear without it
+
+    @property
+    def text(self) -> str:
+        return f"{self.words}{IN_REPLY}{self.quoted}”)" if self.quoted else self.words
+
+
+def rules_in(exchange: Exchange) -> list[Found]:
+    prompt = _plain(exchange.prompt[:_READ_CHARS])
+    if len(_HEADING.findall(prompt)) > 1:  # a document, such as a plan or a skill
+        return []
+    lines = _lines(prompt)
+    own = "\n".join(" ".join(line) for line in lines)
+    objects = bool(cues.OBJECTION.search(own))
+    support = (objects or exchange.is_taken_back) - (len(exchange.prompt) > _LONG_CHARS)
+    stated = [said for _, said in speech.statements(prompt)]  # kept already, as another kind
+
+    scored: list[tuple[int, Found]] = []
+    for line in lines:
+        weights = [_weight(each, support, exchange.before) for each in line]
+        best = max(range(len(line)), key=weights.__getitem__)
+        if weights[best] < _ENOUGH or any(line[best] in said for said in stated):
+            continue
+        words = _with_neighbours(line, weights, best)
+        rejected = _rejected_sentence(words, exchange.before)
+        is_correction = bool(exchange.before and (objects or exchange.is_taken_back or rejected))
+        is_unclear = _POINTS_BACK.search(words) or _count_terms(words) < _FEW_TERMS
+        quoted = (rejected or _advice_in(exchange.before)) if is_unclear and is_correction else ""
+        if quoted or not _is_empty(words):
+            found = Found(words, is_correction, _clipped(quoted, _QUOTED_CHARS))
+            scored.append((weights[best], found))
+    return [found for _, found in sorted(scored, key=lambda each: -each[0])[:_MOST_RULES]]
+
+
+def looks_like_a_rule(prompt: str) -> bool:
+    """Whether it holds one, judged without knowing what the agent said."""
+    return bool(rules_in(Exchange(prompt, before="…")))
+
+
+def may_hold_a_rule(prompt: str) -> bool:
+    """Whether it would hold one if the agent had named all its words, and then took them back."""
+    return bool(rules_in(Exchange(prompt, prompt[:_READ_CHARS], is_taken_back=True)))
+
+
+def takes_back(answer: str) -> bool:
+    return bool(cues.TAKES_BACK.search(_plain(answer[:_RULE_CHARS])))
+
+
+def _plain(text: str) -> str:
+    return text.replace("’", "'").replace("**", "")
+
+
+def _lines(prompt: str) -> list[list[str]]:
+    """The sentences of each line that the user wrote as prose."""
+    return [
+        [_BULLET.sub("", first), *rest]
+        for first, *rest in speech.own_sentences(prompt)
+        if first.strip() and not _NOT_PROSE.search(" ".join([first, *rest]))
+    ]
+
+
+def _weight(sentence: str, support: int, before: str) -> int:
+    if cues.QUESTION.search(sentence) or cues.THIS_TIME.search(sentence):
+        return 0
+    found = [cue for cue in cues.CUES.values() if cue.pattern.search(sentence)]
+    if not any(cue.directs for cue in found):
+        return 0
+    support += bool(_rejected_sentence(sentence, before))
+    return sum(cue.weight for cue in found) + support - bool(cues.DOUBT.search(sentence))
+
+
+def _with_neighbours(line: list[str], weights: list[int], best: int) -> str:
+    """The best sentence, with those beside it that it refers to, or that explain or extend it."""
+    start, end = best, best + 1
+
+    def fits(first: int, last: int) -> bool:
+        return len(" ".join(line[first:last])) <= _RULE_CHARS
+
+    while start and fits(start - 1, end):
+        if not (weights[start - 1] >= _ENOUGH or _POINTS_BACK.search(line[start])):
+            break
+        start -= 1
+    while end < len(line) and fits(start, end + 1) and not cues.QUESTION.search(line[end]):
+        if not (weights[end] >= _ENOUGH or _GOES_ON.match(line[end])):
+            break
+        end += 1
+    return _clipped(" ".join(line[start:end]), _RULE_CHARS)
+
+
+def _rejected_sentence(words: str, before: str) -> str:
+    """The sentence in which the agent named something that these words forbid."""
+    names = bans_in(words).forbidden if before else ()
+    said = sentences(_plain(before[-_READ_CHARS:])) if names else []
+    return next((each for each in said if any(is_named(name, each) for name in names)), "")
+
+
+def _advice_in(before: str) -> str:
+    """The sentence that "that" most likely means: a proposal, or else the first."""
+    said = sentences(_plain(before[:_READ_CHARS]))
+    return next((each for each in said if cues.PROPOSES.search(each)), said[0])
+
+
+def _count_terms(words: str) -> int:
+    return len(set(terms(words)) - STOP_TERMS)
+
+
+def _is_empty(words: str) -> bool:
+    """Whether it names nothing, as in "never do that again"."""
+    return set(terms(words)) <= STOP_TERMS | cues.WORDING
+
+
+def _clipped(text: str, chars: int) -> str:
+    return text if len(text) <= chars else f"{text[:chars].rsplit(' ', 1)[0]} …"
