@@ -326,7 +326,7 @@ def current(
     agent: str | None = None,
 ) -> Iterator[str]:
     """The ids of the latest memories that hold now. Foreign ones are shown only when asked for."""
-    chosen = "pinned" if pinned else "kind = $kind" if kind else "kind <> 'turn'"
+    chosen = "pinned" if pinned else "kind = $kind" if kind else "kind NOT IN ('turn', 'commit')"
     rows = db.execute(
         f"""SELECT id FROM memories
         WHERE {chosen} AND retraction IS NULL AND valid_from <= $now

@@ -10,6 +10,7 @@ from graphlore.features.importer.project_documents import project_documents
 from graphlore.features.install import first_import
 from tests.features.history.test_commits import commit
 from tests.processes import git
+from tests.remote.team_server import Server
 
 MAY, JUNE = ({"GIT_AUTHOR_DATE": f"2024-{month}-08T12:00:00Z"} for month in ("05", "06"))
 
@@ -121,3 +122,49 @@ def test_which_files_are_the_projects_documents():
     wanted += ["docs/z.md", "docs/a/deep.rst"]
     others = ["CLAUDE.local.md", "docs/logo.png", "docs/requirements.txt", "history.py", "a/b.md"]
     assert project_documents(sorted(wanted + others)) == wanted
+
+
+def test_documents_rank_below_notes_and_are_not_shown_unasked(lore, repository):
+    (repository / "README.md").write_text("The shop opens at nine.")
+    commit(repository, "Explain", **MAY)
+    lore.init(client="codex")
+    note = lore.remember("On Sundays, since last winter, the shop opens at ten.")["id"]
+    hits = lore.recall("When does the shop open?", kind="note", explain=True)["hits"]
+    assert [hit["why"].get("document") for hit in hits] == [None, -2]
+    assert [hit["id"] for hit in lore.brief()["hits"] if hit["kind"] == "note"][-1] == note
+
+
+def test_the_brief_shows_the_latest_commits_though_older_ones_were_read_last(
+    lore, repository, monkeypatch
+):
+    monkeypatch.setattr("graphlore.features.history.commits._COMMITS_AT_ONCE", 1)
+    commit(repository, "Plan the shop", **JUNE)
+    git(repository, "commit", "--allow-empty", "-m", "Paint the shop", "--date=2025-01-01")
+    lore.import_(repository)
+    shown = [hit["text"] for hit in lore.brief()["hits"]]
+    assert shown == ["Open the shop", "Paint the shop", "Plan the shop"]
+
+
+def test_a_timeline_shows_a_passage_that_only_moved_once(lore, repository):
+    changes = repository / "CHANGES.md"
+    changes.write_text("# One\n\nThe shop takes cards.\n")
+    commit(repository, "Release", **MAY)
+    lore.init(client="codex")
+    changes.write_text(f"# Two\n\nRefunds.\n\n{changes.read_text()}")
+    commit(repository, "Release again", **JUNE)
+    hits = lore.recall("How has taking cards changed over time?", kind="note")["hits"]
+    assert [hit["source"]["line"] for hit in hits if "cards" in hit["text"]] == [7]
+
+
+def test_a_team_server_gets_only_what_was_pushed_to_the_trunk(repository, tmp_path, monkeypatch):
+    commit(repository, "Open the shop", "README.md")
+    git(tmp_path, "clone", repository, tmp_path / "clone")
+    monkeypatch.chdir(clone := tmp_path / "clone")
+    with Server(tmp_path) as server, server.open(server.key("ada")) as ada:
+        ada.import_(clone)
+        commit(repository, "Paint the shop", "README.md", **MAY)
+        git(clone, "pull")
+        assert passages(ada, "shop") == [("README.md", "2024-05", "Paint the shop")]
+        commit(clone, "Sell the shop", "README.md")
+        assert commits(ada) == ["Open the shop", "Paint the shop"]
+        assert passages(ada, "shop") == [("README.md", "2024-05", "Paint the shop")]

@@ -3,6 +3,7 @@
 from functools import partial
 
 from graphlore.features.history.commits import read_history
+from graphlore.features.history.documents import DOCUMENTS, DatedPassages
 from graphlore.features.history.extensions import (
     answers_from_memory,
     follow_history,
@@ -15,17 +16,18 @@ from graphlore.features.importer.records import HistoryReader
 from graphlore.features.memory.recall import recall
 from graphlore.features.sync.matching import Matcher
 from graphlore.index.memory_rules import EntitySource
-from graphlore.runtime.extension import Extension
+from graphlore.runtime.extension import Extension, every_verb
 from graphlore.runtime.feature import Feature
 
 FEATURE = Feature(
     name="history",
     requires=["importer", "memory", "sync"],
     verbs=[has_history, compare_commits],
-    reducers=[ImportedCommits()],
+    reducers=[ImportedCommits(), DatedPassages()],
     project=changes_of,
     extends={
         answers_from_memory: Extension("agent", around=follow_history),
+        every_verb: DOCUMENTS,
         recall: Extension(rank=without_copies),
     },
     provides=[

@@ -63,6 +63,7 @@ def brief(call: Call, arguments: Brief) -> Reply:
         degraded = answer.degraded
     sorts = [_latest(call, now, kind) for kind in ("gotcha", "preference", "question", None)]
     in_turn = [hit for row in zip_longest(*sorts) for hit in row if hit]
+    in_turn += _latest(call, now, "commit")  # by date, since a history is read newest first
     listed = {hit.memory.id for hit in settled}
     due = set(call.selected([hit.memory.id for hit in settled + focused + in_turn])) - listed
     rest = [hit for hit in _lines(call, focused + in_turn) if hit.memory.id in due]
