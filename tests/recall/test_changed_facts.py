@@ -1,4 +1,11 @@
+import pytest
+
 import graphlore
+from tests.features.sessions.agent import Agent
+from tests.processes import git
+
+OLD = "Releases go to Artifactory."
+NEW = "Artifactory is being shut down, so we publish to GitHub Packages now."
 
 
 def shown(reply):
@@ -47,3 +54,46 @@ def test_it_can_be_switched_off():
         notes.remember("Tokens expire after 15 minutes")
         notes.remember("Tokens expire after 60 minutes")
         assert [flags for _, flags in shown(notes.recall("tokens"))] == [[], []]
+
+
+def test_the_newer_fact_comes_first_though_only_the_older_matches(notes):
+    notes.remember(OLD, kind="decision")
+    notes.remember("Release notes go to the wiki.", kind="decision")
+    notes.remember(NEW)
+    found = shown(notes.recall("releases", kind="decision"))
+    assert found[found.index((NEW, [])) + 1] == (OLD, ["outdated"])
+    assert ("Release notes go to the wiki.", []) in found
+    for budget in range(40, 140, 10):
+        asked = {"max_tokens": budget, "format": "text"}
+        for text in (notes.recall("Where do releases go?", **asked), notes.brief(**asked)):
+            assert "Artifactory is being" in text.partition("Releases go")[0] or OLD not in text
+
+
+def test_an_update_that_was_itself_updated_comes_after_the_last(notes):
+    last = "We moved from GitHub Packages to Nexus."
+    for text in (OLD, NEW, last):
+        notes.remember(text)
+    assert shown(notes.recall("releases")) == [(last, []), (NEW, ["outdated"]), (OLD, ["outdated"])]
+
+
+def test_an_update_is_not_shown_to_others_if_private_nor_once_forgotten(notes):
+    notes.remember(OLD)
+    id = notes.remember(NEW, private=True)["id"]
+    assert shown(notes.recall("releases"))[0] == (NEW, [])
+    with graphlore.open(agent="another") as other:
+        assert shown(other.recall("releases")) == [(OLD, [])]
+    notes.forget(id)
+    assert shown(notes.recall("releases")) == [(OLD, [])]
+    assert notes.doctor()["ok"]
+
+
+@pytest.mark.parametrize("said", [NEW, f"We decided that {NEW}"])
+def test_hooks_give_what_the_user_said_since_a_captured_decision(said, tmp_path, monkeypatch):
+    git(tmp_path / "shop", "init", "--initial-branch=main")
+    monkeypatch.chdir(tmp_path / "shop")
+    Agent(tmp_path / "shop", "one").prompt("We decided that nightly releases go to Artifactory.")
+    Agent(tmp_path / "shop", "two").prompt(said)
+    started = Agent(tmp_path / "shop", "three").start().context
+    prompted = Agent(tmp_path / "shop", "four").prompt("Where do nightly releases go?").context
+    for context in (started, prompted):
+        assert "GitHub Packages" in context.partition("nightly releases go")[0]

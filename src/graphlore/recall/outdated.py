@@ -43,11 +43,6 @@ def with_updates(project: Project, hits: list[Hit], view: View) -> list[Hit]:
     return _reordered([known[id] for id in order], changes) if changes else hits
 
 
-def newer_values_first(hits: list[Hit]) -> list[Hit]:
-    """Order each fact's versions among the best hits, without looking for others."""
-    return _reordered(hits, _changes_among(hits[:COMPARED]))
-
-
 def updates_first(hits: list[Hit]) -> list[Hit]:
     """Put back the update of each outdated hit, if it was filtered out or moved behind it."""
     given = {(hit.project, hit.memory.id): hit for hit in hits}

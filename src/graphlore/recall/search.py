@@ -13,7 +13,7 @@ from graphlore.index import ledger
 from graphlore.recall.confidence import Confidence
 from graphlore.recall.hits import Hit, read_hit
 from graphlore.recall.matched_sentence import SentenceMatcher
-from graphlore.recall.outdated import COMPARED, newer_values_first
+from graphlore.recall.outdated import COMPARED, with_updates
 from graphlore.recall.ranking import Ranked, check_signal_names
 from graphlore.recall.reranker import RERANKED, reranked
 from graphlore.recall.retrieval import Retrieved, retrieve
@@ -75,6 +75,7 @@ def _search(
             answer.degraded += found.gathered.lacks
             if hits := _best_hits(project, found, limit, answer.degraded):
                 answer.hits, answer.confidence = hits[:limit], found.confidence
+                answer.retrieved = _with_updates_ranked(found, hits)
     except StoreUnavailable as error:
         answer.degraded.append(f"not searched: {error}")
     answer.degraded = list(dict.fromkeys(answer.degraded))
@@ -114,7 +115,7 @@ def _best_hits(project: Project, found: Retrieved, limit: int, degraded: list[st
             hits = reranked(project.reranker, found.question.text, hits)
         except ModelUnavailable as error:
             degraded.append(f"not reranked: {error}")
-    return hits if "outdated" in project.settings.signals_off else _with_changes_marked(hits, found)
+    return _with_changes_marked(project, hits, found)
 
 
 def _hits(project: Project, found: Retrieved, degraded: list[str]) -> Iterator[Hit]:
@@ -138,12 +139,25 @@ def _hits(project: Project, found: Retrieved, degraded: list[str]) -> Iterator[H
             yield replace(hit, score=ranked.score, signals=ranked.signals(), matcher=its_matcher)
 
 
-def _with_changes_marked(hits: list[Hit], found: Retrieved) -> list[Hit]:
+def _with_changes_marked(project: Project, hits: list[Hit], found: Retrieved) -> list[Hit]:
     """Flag outdated hits, and put newer values first unless the question is about the past."""
-    marked = newer_values_first(hits)
+    marked = with_updates(project, hits, found.question.view)
     question = found.question
     is_over = question.span and question.span.end < question.view.now
     if not (is_over or question.shape.about_the_past):
         return marked
     outdated = {hit.memory.id for hit in marked if "outdated" in hit.flags}
     return [hit.flagged("outdated") if hit.memory.id in outdated else hit for hit in hits]
+
+
+def _with_updates_ranked(found: Retrieved, hits: list[Hit]) -> Retrieved:
+    """An update is as relevant as the fact that it revises, so it takes over that one's match."""
+    if not (updates := {hit.memory.id: hit.update.memory for hit in hits if hit.update}):
+        return found
+    ranked: dict[str, Ranked] = {}
+    for each in found.ranked:
+        if update := updates.get(each.passage.memory):
+            passage = each.passage._replace(id=update.id, memory=update.id)
+            ranked.setdefault(update.id, replace(each, passage=passage))
+        ranked.setdefault(each.passage.memory, each)
+    return replace(found, ranked=list(ranked.values()))
