@@ -155,7 +155,10 @@ class Settings(BaseSettings):
     """Judge new memories, and show a repeat's twin alone. docs/learning.md#novelty"""
     fade: bool = True
     """Leave memories of low salience out of the brief and hooks. docs/learning.md#salience"""
-    rank_by: Annotated[tuple[Lesson, ...], NoDecode, BeforeValidator(_split_on_commas)] = ("cues",)
+    rank_by: Annotated[tuple[Lesson, ...], NoDecode, BeforeValidator(_split_on_commas)] = (
+        "feedback",
+        "cues",
+    )
     """What moves a hit's score."""
     auto_cues: bool = False
     """Fill in the branch, mission and phase as cues. docs/learning.md#cues"""
@@ -163,6 +166,10 @@ class Settings(BaseSettings):
     """Let a task's end change salience."""
     close_questions: bool = True
     """Let a new memory close the open questions that it answers."""
+    conflicts_to_inbox: bool = True
+    """Propose to replace the notes that a new memory contradicts. docs/learning.md#consolidation"""
+    overview: bool = True
+    """Put the project's description and commands in the brief. docs/brief.md"""
     notices: bool = True
     """Tell agents of memories that were withdrawn. docs/learning.md#impact"""
     receipts: bool = True

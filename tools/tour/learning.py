@@ -38,6 +38,9 @@ def _consolidation(stage):
 
     for session in ("tuesday", "wednesday", "thursday"):
         deploy(session)
+    for days in (30, 14):
+        stage.call("remember", text=f"Gift vouchers expire after {days} days.")
+    stage.call("consolidate", only=["contradiction"])
     proposals = stage.call("consolidate", only=["merge", "procedure"])["proposals"]
     reviewed = stage.call("finding_review", accept=[each["id"] for each in proposals], promote=True)
     deploy("saturday")

@@ -1,3 +1,4 @@
+import graphlore
 from graphlore.features.sessions.capture.activity import hook_activity
 from graphlore.log.event import new_id
 from tests.features.learning.helpers import days_ago, flags, ids
@@ -67,6 +68,28 @@ def test_a_contradiction_is_settled_or_left(ann):
     assert ann.consolidate()["proposals"] == []
     ann.finding_rollback(tokens["id"])
     assert len(ids(ann.recall("tokens"))) == 3
+
+
+def test_a_conflict_goes_to_the_inbox_by_itself(ann):
+    old = ann.remember("Alerts go to Slack.", kind="decision")["id"]
+    ann.remember("Invoices go to Xero.")
+    ann.remember("Invoices go to Sage now.", private=True)
+    new = ann.remember("Alerts go to PagerDuty.", kind="decision")["id"]
+    (proposal,) = ann.inbox()["proposals"]
+    assert [each["id"] for each in proposal["supersedes"]] == [old]
+    accept(ann, proposal)
+    assert ids(ann.recall("alerts")) == [new]
+    with graphlore.open(conflicts_to_inbox=False) as quiet:
+        quiet.remember("Alerts go to Opsgenie now.")
+    assert ann.inbox()["counts"]["pending"] == 0
+
+
+def test_consolidate_lists_a_waiting_conflict_once(ann):
+    for minutes in (15, 60):
+        ann.remember(f"Tokens expire after {minutes} minutes.")
+    (waiting,) = ann.inbox()["proposals"]
+    assert [each["id"] for each in ann.consolidate()["proposals"]] == [waiting["id"]]
+    assert ann.consolidate()["proposals"] == []
 
 
 def test_only_the_last_of_three_values_is_left(ann):

@@ -9,7 +9,7 @@ from tests.processes import git
 
 
 def test_feedback_reorders_what_is_alike_and_lifts_nothing_else():
-    with graphlore.open(rank_by="feedback") as ann:
+    with graphlore.open() as ann:
         older, newer = (ann.remember(f"Deploys need the {n} script.")["id"] for n in ("red", "tan"))
         aside = ann.remember("Lunch is at noon, and a script orders it.")["id"]
         before = ann.recall("Which script do deploys need?")
@@ -21,6 +21,18 @@ def test_feedback_reorders_what_is_alike_and_lifts_nothing_else():
         assert ids(after)[:2] == [older, newer]
         assert after["hits"][0]["why"]["salience"] > 0
         assert after["hits"][1]["score"] == before["hits"][0]["score"]
+
+
+def test_three_verdicts_of_irrelevant_move_even_a_far_better_match_down(ann):
+    best = ann.remember("Refund webhooks arrive twice from the bank.")["id"]
+    other = ann.remember("The bank is closed on Sundays.")["id"]
+    question = "Why do refund webhooks arrive twice from the bank?"
+    assert ids(ann.recall(question)) == [best, other]
+    for _ in range(3):
+        ann.feedback(best, verdict="irrelevant")
+    assert ids(ann.recall(question)) == [other, best]
+    with graphlore.open(rank_by="cues") as unmoved:
+        assert ids(unmoved.recall(question)) == [best, other]
 
 
 def test_a_wrong_memory_leaves_the_brief_and_hooks_but_not_recall(tmp_path, monkeypatch):

@@ -97,6 +97,13 @@ class ProcedureTried(_LearningEvent):
     failed: Ids
 
 
+class ProposalsListed(EventModel):
+    """`consolidate` has reported these contradictions, which may have been proposed without it."""
+
+    TYPE = "proposals.listed"
+    findings: Ids
+
+
 def _privacy_of(log: Writer, agent: str, *memories: str) -> Json:
     """An event about a private memory is private too. Raises if a memory is not here."""
     owners = [decisions.existing(log.db, id, agent).owner for id in memories]

@@ -7,6 +7,7 @@ from graphlore.features.admin.status import status
 from graphlore.features.learning import events, notices, novelty, ranking
 from graphlore.features.learning.calibration import knows, report_calibration
 from graphlore.features.learning.causes import report_causal_link, why
+from graphlore.features.learning.conflicts import propose_conflicts
 from graphlore.features.learning.consolidation.verbs import consolidate
 from graphlore.features.learning.erasure import ERASURE_RULES
 from graphlore.features.learning.feedback import credit_outcomes, feedback, show_salience
@@ -43,7 +44,13 @@ FEATURE = Feature(
     name="learning",
     requires=["admin", "erasure", "memory", "missions", "sessions"],
     verbs=[feedback, knows, questions, impact, why, consolidate, notices.hook_withdrawn],
-    events=[events.FeedbackGiven, events.Reinforced, events.Credited, events.ProcedureTried],
+    events=[
+        events.FeedbackGiven,
+        events.Reinforced,
+        events.Credited,
+        events.ProcedureTried,
+        events.ProposalsListed,
+    ],
     reducers=[Marks()],
     extends={
         every_verb: ranking.EXTENSION,
@@ -51,6 +58,7 @@ FEATURE = Feature(
         _may_supersede: Extension(section=report_supersession),
         retract: Extension(section=report_retraction),
         remember: Extension("both", around=novelty.report_novelty, annotate=novelty.annotate),
+        (remember,): Extension(section=propose_conflicts),
         _is_finding_verb: Extension(annotate=answer_by_finding),
         task_done: Extension(section=partial(credit_outcomes, passed=True)),
         task_fail: Extension(section=partial(credit_outcomes, passed=False)),

@@ -1,6 +1,7 @@
 """Applies marks to a search: reorders hits, flags them, and hides faded memories from hooks."""
 
 from dataclasses import dataclass, field, replace
+from heapq import nlargest
 from typing import Any
 
 from graphlore.features.learning import fingerprints, notices, salience, tables
@@ -57,7 +58,32 @@ def rank(call: Call, project: Project, found: Retrieved) -> list[Ranked]:
     cues = fingerprints.of_cues(cues_of_call(call, given)) if "cues" in rank_by else set()
     if cues or any(sort in rank_by for sort in tables.STRENGTHS):
         by_id |= {id: _adjusted(by_id[id], marks, rank_by, cues) for id in by_id if id in marks}
+    if "feedback" in rank_by:
+        _demote_disputed(marks, by_id)
     return sorted(by_id.values(), key=lambda each: -round(each.score, 4))
+
+
+def _demote_disputed(marks: MemoryMarks, by_id: dict[str, Ranked]) -> None:
+    """No weight is enough for a hit that leads by far, so put it below the next few."""
+    disputed = {
+        id
+        for id, each in by_id.items()
+        if id in marks and _is_disputed(marks, id) and not _is_protected(each, marks)
+    }
+    others = (each.score for id, each in by_id.items() if id not in disputed)
+    if not (disputed and (best := nlargest(salience.DISPUTED_BELOW, others))):
+        return
+    for id in disputed:
+        if (excess := by_id[id].score - best[-1]) >= 0:
+            by_id[id] = by_id[id].plus({"disputed": -excess - 0.01})
+
+
+def _is_disputed(marks: MemoryMarks, id: str) -> bool:
+    return salience.salience(marks.strength(id, ["feedback"])) < salience.FLOOR
+
+
+def _is_protected(ranked: Ranked, marks: MemoryMarks) -> bool:
+    return ranked.passage.pinned or bool(marks.of(ranked.passage.memory, tables.PROMOTED))
 
 
 def _drop_repeats(marks: MemoryMarks, by_id: dict[str, Ranked], is_dated: bool) -> None:
@@ -72,11 +98,13 @@ def _adjusted(
     ranked: Ranked, marks: MemoryMarks, rank_by: tuple[str, ...], cues: set[int]
 ) -> Ranked:
     id, shares = ranked.passage.memory, {}
-    if doublings := marks.strength(id, rank_by):
-        if doublings > 0:
-            shares["salience"] = salience.PER_DOUBLING * doublings * ranked.on_topic
-        elif not (ranked.passage.pinned or marks.of(id, tables.PROMOTED)):
-            shares["salience"] = salience.PER_DOUBLING * doublings
+    said = {"feedback"}.intersection(rank_by)
+    gain = salience.PER_VERDICT * marks.strength(id, said)
+    gain += salience.PER_DOUBLING * marks.strength(id, set(rank_by) - said)
+    if gain > 0:
+        shares["salience"] = gain * ranked.on_topic
+    elif gain and not _is_protected(ranked, marks):
+        shares["salience"] = gain
     if cues and (alike := cues.intersection(mark.other for mark in marks.of(id, tables.CUE))):
         shares["cues"] = salience.MATCHING_CUES * len(alike) / len(cues) * ranked.on_topic
     return ranked.plus(shares) if shares else ranked
@@ -100,8 +128,7 @@ def _with_flags(hit: Hit, marks: MemoryMarks) -> Hit:
         return hit
     for mark in marks.of(id, tables.DOUBTFUL, tables.ANSWERED):
         hit = hit.flagged(mark.sort) if mark.at <= marks.now else hit
-    is_disputed = salience.salience(marks.strength(id, ["feedback"])) < salience.FLOOR
-    return hit.flagged("disputed") if is_disputed else hit
+    return hit.flagged("disputed") if _is_disputed(marks, id) else hit
 
 
 def worth_showing(call: Call, ids: list[str]) -> list[str]:

@@ -17,6 +17,8 @@ REPEATS_COUNTED = 8  # the latest; so a loop can neither slow a recall nor outvo
 
 # What is added to a hit's score: for each doubling, and for cues that all match.
 PER_DOUBLING = 0.5
+PER_VERDICT = 2.0  # in place of that, for a doubling from feedback
+DISPUTED_BELOW = 3  # a disputed hit ranks below this many others, however well it matches
 MATCHING_CUES = 1.0
 
 FADING_KINDS = ("turn", "output", "tool_output")  # these alone fade when unused

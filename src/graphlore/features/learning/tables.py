@@ -52,6 +52,7 @@ class Marks:
     CREATE TABLE predictions (id TEXT PRIMARY KEY, chance, helped);
     CREATE TABLE proposals (finding TEXT PRIMARY KEY, sort, fingerprint, sources);
     CREATE INDEX proposals_by_fingerprint ON proposals (fingerprint);
+    CREATE TABLE listed_proposals (finding TEXT PRIMARY KEY) WITHOUT ROWID;
     CREATE TABLE tries (finding TEXT, run TEXT, passed, PRIMARY KEY (finding, run)) WITHOUT ROWID
     """
 
@@ -239,6 +240,11 @@ def _tried(db: Connection, event: Event) -> None:
     db.executemany("INSERT OR IGNORE INTO tries VALUES (?, ?, ?)", rows)
 
 
+def _listed(db: Connection, event: Event) -> None:
+    rows = [(id,) for id in event.links["findings"]]
+    db.executemany("INSERT OR IGNORE INTO listed_proposals VALUES (?)", rows)
+
+
 def _claimed(db: Connection, event: Event) -> None:
     row = (event.id, event.links["task"], event.agent, recorded_at(event).timestamp())
     db.execute("INSERT INTO holdings VALUES (?, ?, ?, ?, NULL)", row)
@@ -285,6 +291,7 @@ _BY_TYPE = {
     events.Reinforced.TYPE: _reinforced,
     events.Credited.TYPE: _credited,
     events.ProcedureTried.TYPE: _tried,
+    events.ProposalsListed.TYPE: _listed,
     missions.TaskClaimed.TYPE: _claimed,
     **dict.fromkeys((*_ENDS_OF_A_CLAIM, missions.TaskCancelled.TYPE), _claim_ended),
     missions.FindingReported.TYPE: _reported,

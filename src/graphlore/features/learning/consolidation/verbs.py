@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from datetime import timedelta
 from itertools import islice
+from sqlite3 import Connection
 from typing import Annotated, Literal, get_args
 
 from pydantic import AfterValidator, Field
@@ -12,6 +13,7 @@ from graphlore.features.learning.consolidation.procedures import Procedure, proc
 from graphlore.features.learning.consolidation.similar_notes import contradictions, merges
 from graphlore.features.learning.consolidation.summaries import summaries
 from graphlore.features.learning.proposals import Proposal, earlier_finding, propose
+from graphlore.features.missions.queries import findings
 from graphlore.index.journal import Writer
 from graphlore.log.activity import TOOL_CALLED
 from graphlore.log.event import Json
@@ -59,13 +61,13 @@ def consolidate(call: Call, arguments: Consolidate) -> Reply:
         "summary": summaries(memories, project.journal.present() - arguments.idle),
     }
     with project.journal.reading() as db:
-        found = [
-            p for sort in dict.fromkeys(sorts) for p in makers[sort] if not earlier_finding(db, p)
-        ]
+        found = [p for sort in dict.fromkeys(sorts) for p in makers[sort] if _is_news(db, p)]
 
     def write(log: Writer) -> list[Json]:
-        made = ((propose(log, proposal), proposal) for proposal in found)
+        made = ((propose(log, each) or earlier_finding(log.db, each), each) for each in found)
         cards = list(islice((_card(id, proposal) for id, proposal in made if id), arguments.limit))
+        if listed := [card["id"] for card in cards if card["sort"] == "contradiction"]:
+            events.ProposalsListed(findings=listed).append(log, events.PROPOSER)
         for procedure in mined:
             _record_runs(log, procedure)
         return cards
@@ -73,6 +75,15 @@ def consolidate(call: Call, arguments: Consolidate) -> Reply:
     cards = project.write(write) if found or mined else []
     elided = max(0, len(found) - arguments.limit)
     return Reply({"proposals": cards, "elided": elided}, _text(cards, elided))
+
+
+def _is_news(db: Connection, proposal: Proposal) -> bool:
+    """Whether it is new, or a contradiction that went to the inbox by itself and still waits."""
+    if (id := earlier_finding(db, proposal)) is None:
+        return True
+    is_listed = db.execute("SELECT 1 FROM listed_proposals WHERE finding = ?", (id,)).fetchone()
+    is_waiting = findings.get(db, id).state == "pending"
+    return proposal.sort == "contradiction" and is_waiting and not is_listed
 
 
 def _procedures(call: Call) -> Iterator[Procedure]:
