@@ -29,5 +29,6 @@ CATALOG = Catalog(
         "erasure",
         "skills",
         "items",
+        "answers",
     ],
 )

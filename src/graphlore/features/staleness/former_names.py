@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from posixpath import basename
-from typing import Any
+from typing import Any, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
@@ -26,6 +26,7 @@ _MOST_FILES = 8
 _QUERY_CHARS = 2000
 _COULD_BE_A_PATH = re.compile(r"\w[./\\]\w")
 
+A = TypeVar("A")
 Renamed = Mapping[str, Sequence[str]]  # by the name as it was asked
 
 
@@ -52,6 +53,7 @@ class FormerNames:
                 call.enclosed["renamed"] = _renamed_files(call, checkout, text, about)
             elif (about or _COULD_BE_A_PATH.search(text, 0, _QUERY_CHARS)) and _has_anchors(call):
                 renamed = _renamed_files(call, checkout, text, about)
+        call.state(_originals).append(arguments)
         return proceed(self._rewritten(call, arguments, renamed) if renamed else arguments)
 
     def _rewritten(self, call: Call, arguments: Any, renamed: Renamed) -> Any:
@@ -75,6 +77,15 @@ class FormerNames:
         if hasattr(arguments, "about"):
             changes["about"] = (*added, *arguments.about)[:MAX_LIST_ENTRIES]
         return arguments.model_copy(update=changes)
+
+
+def _originals(call: Call) -> list[Any]:
+    return []
+
+
+def as_asked(call: Call, arguments: A) -> A:
+    """The arguments as they were before former names were put in."""
+    return next(iter(call.state(_originals)), arguments)
 
 
 def sent_by_client(call: Call) -> Renamed | None:

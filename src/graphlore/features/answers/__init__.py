@@ -1,0 +1,1 @@
+"""Exact answers from the graph and from git, through `recall`, `show` and `why`."""

@@ -1,0 +1,20 @@
+"""What the answers feature adds to Graphlore."""
+
+from graphlore.features.answers.card import show_card
+from graphlore.features.answers.recall import answer_exactly
+from graphlore.features.answers.why import explain_code
+from graphlore.features.learning.causes import why
+from graphlore.features.memory.recall import recall
+from graphlore.features.memory.show import show
+from graphlore.runtime.extension import Extension
+from graphlore.runtime.feature import Feature
+
+FEATURE = Feature(
+    name="answers",
+    requires=["code", "history", "learning", "memory", "privacy", "staleness"],
+    extends={
+        recall: Extension("both", around=answer_exactly),
+        show: Extension("both", around=show_card),
+        why: Extension("both", around=explain_code),
+    },
+)

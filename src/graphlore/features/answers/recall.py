@@ -1,0 +1,132 @@
+"""Answer a question exactly if the graph can, and else leave it to the search."""
+
+from dataclasses import replace
+from datetime import UTC, datetime
+
+from graphlore.features.answers import history, rows, structure
+from graphlore.features.answers.answer import UNCHECKED, Answer, Row, recall_reply
+from graphlore.features.answers.graph import Graph
+from graphlore.features.answers.questions import Question, readings
+from graphlore.features.answers.reads import ask_the_graph, checked, leave_receipt_of
+from graphlore.features.answers.working_copy import ENCLOSED, Findings, WorkingCopy
+from graphlore.features.memory.recall import Recall
+from graphlore.features.staleness.former_names import as_asked
+from graphlore.recall.reply import TEXT_TOKENS
+from graphlore.reply import Reply
+from graphlore.runtime.call import Call
+from graphlore.runtime.extension import Proceed
+from graphlore.text.times.zones import asker_zone, in_zone
+
+_MOST_NOTES = 3
+
+
+def answer_exactly(call: Call, proceed: Proceed, arguments: Recall) -> Reply:
+    questions = _questions(call, as_asked(call, arguments))
+    if not questions:
+        return proceed(arguments)
+    if copy := WorkingCopy.of(call):
+        _look(copy, questions).send_with(call)
+    if call.has_log:
+        return _from_the_graph(call, copy, questions, arguments) or proceed(arguments)
+    reply = proceed(arguments)
+    if (sent := reply.data.pop(UNCHECKED, None)) is None or copy is None:
+        return reply
+    answer, own_notes = copy.checked(Answer.model_validate(sent["answer"])), sent["notes"]
+    if (fitted := _fitted(answer, reply.data["degraded"], arguments)) is None:
+        return reply
+    notes = (*fitted[0].notes, *reply.notes[own_notes:])
+    return replace(fitted[0], data=reply.data | fitted[0].data, notes=notes)
+
+
+def _questions(call: Call, arguments: Recall) -> list[Question]:
+    is_special = arguments.as_of or arguments.known_at or arguments.history or arguments.explain
+    is_narrowed = arguments.projects or arguments.kind not in (None, "commit")
+    if is_special or is_narrowed or not call.workspace.settings.exact_answers:
+        return []
+    now = in_zone(arguments.now or datetime.now(UTC), asker_zone())
+    found = readings(arguments.query, now)
+    return [each for each in found if each.names or not arguments.about]
+
+
+def _look(copy: WorkingCopy, questions: list[Question]) -> Findings:
+    """Git is asked about one reading: the first whose names are files, or else the shortest."""
+    files = copy.about_names({name for each in questions for name in each.names}).files
+    chosen = min(
+        questions, key=lambda q: (not all(map(files.get, q.names)), len(" ".join(q.names).split()))
+    )
+    return copy.about_question(chosen).model_copy(update={"files": files, "topic": chosen.topic})
+
+
+def _from_the_graph(
+    call: Call, copy: WorkingCopy | None, questions: list[Question], arguments: Recall
+) -> Reply | None:
+    most = arguments.limit + 1  # one more than is shown, to tell that there are more
+
+    def first_answer(graph: Graph) -> Answer | None:
+        for question in questions:
+            if answer := _answer(graph, question, min(question.most or most, most)):
+                return checked(graph, copy, answer)
+        return None
+
+    answer, lacks = ask_the_graph(call, first_answer, arguments.now)
+    if answer is None or (fitted := _fitted(answer, lacks, arguments)) is None:
+        return None
+    reply, shown = fitted
+    leave_receipt_of(call, "recall", shown, arguments.query)
+    if ENCLOSED in call.enclosed and not call.is_beside_the_agent:
+        sent = {"answer": answer.model_dump(mode="json"), "notes": len(reply.notes)}
+        return reply.plus({UNCHECKED: sent})
+    return reply
+
+
+def _fitted(answer: Answer, lacks: list[str], arguments: Recall) -> tuple[Reply, list[Row]] | None:
+    as_json = arguments.format == "json"
+    budget = arguments.max_tokens or (None if as_json else TEXT_TOKENS)
+    return recall_reply(answer, lacks, as_json, arguments.limit, budget)
+
+
+def _answer(graph: Graph, question: Question, most: int) -> Answer | None:
+    topic = question.topic
+    if topic == "period":
+        return history.period(graph, question.span, most)
+    if topic == "definition":
+        return structure.definition(graph, question.names[0], most)
+    files = [graph.files_called(name, question.means_a_file) for name in question.names]
+    for name, paths in zip(question.names, files, strict=True):
+        if len(paths) > 1:
+            summary = f"{name} could be {', '.join(paths[:8])}. Ask again with the path."
+            return Answer(topic="ambiguous", summary=summary, rows=[])
+    names = [paths[0] if paths else name for name, paths in zip(question.names, files, strict=True)]
+    name, path = names[0], next(iter(files[0]), None)
+    match topic:
+        case "connection":
+            return structure.connection(graph, *names)
+        case "dependents" | "dependencies":
+            answer = structure.dependence(graph, name, topic == "dependents", most)
+            return _with_notes(graph, name, answer)
+        case "importers":
+            return structure.importers(graph, name, path, most)
+    if path is None:
+        return history.of_symbol(graph, question, most) if graph.findings.topic == topic else None
+    match topic:
+        case "imports":
+            return structure.imports(graph, path, most)
+        case "latest":
+            return history.latest(graph, path, most, question.span)
+        case "added":
+            return history.added(graph, path)
+        case "removed":
+            return history.removed(graph, path)
+        case "companions":
+            return history.companions(graph, path, most)
+    return history.authors(graph, path, most)
+
+
+def _with_notes(graph: Graph, name: str, answer: Answer | None) -> Answer | None:
+    """Add the latest notes on it, since not every statement yields a relation."""
+    if answer is None:
+        return None
+    cited = {row.data["id"] for row in answer.rows}
+    notes = [note for note in graph.written_notes(name) if note.id not in cited]
+    more = rows.first((rows.memory_row(graph, note) for note in notes), _MOST_NOTES)
+    return answer.model_copy(update={"rows": answer.rows + more})

@@ -1,0 +1,118 @@
+"""Answers from the code and from stated relations: definitions, dependencies and connections."""
+
+from collections.abc import Iterator, Sequence
+
+from graphlore.features.answers import rows
+from graphlore.features.answers.answer import Answer
+from graphlore.features.answers.graph import Graph, Link, key_of
+from graphlore.text.plurals import counted
+
+_MOST_STEPS = 4
+_MOST_NAMES = 200  # that a walk goes on from, at each step
+_NEEDS = {"imports", "depends on", "uses", "calls", "runs on", "stores in", "needs", "requires"}
+_NEEDS |= {"relies on", "reads from", "writes to"}
+_NEEDED_BY = {"used by", "called by", "needed by", "required by"}
+
+
+def definition(graph: Graph, name: str, most: int) -> Answer | None:
+    found = graph.definitions(name)
+    places = "" if len(found) == 1 else f" in {len(found)} places"
+    listed = rows.first((rows.definition_row(graph, each) for each in found), most)
+    summary = f"{name} is defined{places}:"
+    return Answer(topic="definition", summary=summary, rows=listed) if listed else None
+
+
+def importers(graph: Graph, name: str, path: str | None, most: int) -> Answer | None:
+    """The files that import a file or a package. For a symbol, those that import its file."""
+    defining = [] if path else list(dict.fromkeys(each.path for each in graph.definitions(name)))
+    links = list(_needs(graph, [path or name], inward=True, only_imports=True))
+    what = path or name
+    if defining and not links:
+        links = list(_needs(graph, defining, inward=True, only_imports=True))
+        what = f"{' or '.join(defining[:3])}, where {name} is defined"
+    if not links and not (path and graph.indexed(path)):
+        return None
+    count = len({link.source for link in links})
+    summary = f"{counted(count, 'indexed file')} import{'s' * (count == 1)} {what}"
+    summary += ":" if links else "."
+    by_source = {link.source: link for link in links}
+    found = (rows.link_row(graph, link, source) for source, link in by_source.items())
+    return Answer(topic="importers", summary=summary, rows=rows.first(found, most), file=path)
+
+
+def imports(graph: Graph, path: str, most: int) -> Answer | None:
+    links = list(_needs(graph, [path], inward=False, only_imports=True))
+    summary = f"{path} has {counted(len(links), 'import')}:"
+    found = rows.first((rows.link_row(graph, link, link.target) for link in links), most)
+    return Answer(topic="imports", summary=summary, rows=found, file=path) if found else None
+
+
+def dependence(graph: Graph, name: str, inward: bool, most: int) -> Answer | None:
+    """What depends on something, or what it depends on: directly, and then through those."""
+    seen, names, steps = {key_of(name)}, [name], list[list[Link]]()
+    while names and len(steps) < _MOST_STEPS:
+        reached: dict[str, tuple[str, Link]] = {}
+        for link in _needs(graph, names[:_MOST_NAMES], inward):
+            far = _ends(link)[not inward]
+            if key_of(far) not in seen:
+                reached.setdefault(key_of(far), (far, link))
+        seen.update(reached)
+        names = [far for far, _ in reached.values()]
+        steps.append([link for _, link in reached.values()])
+    if not steps[0]:
+        return None
+    links = [link for step in steps for link in step]
+    summary = f"Known to depend on {name}" if inward else f"{name} is known to depend on"
+    summary += f": {len(steps[0])} directly"
+    further = len(links) - len(steps[0])
+    summary += f", and then {further} through those." if further else "."
+    return _listing(graph, "dependents" if inward else "dependencies", summary, links, most)
+
+
+def connection(graph: Graph, start: str, end: str) -> Answer | None:
+    """The shortest chain of relations, imports and definitions between two names."""
+    paths: dict[str, list[Link]] = {key_of(start): []}
+    names, goal = [start], key_of(end)
+    if goal in paths:
+        return None
+    for _ in range(_MOST_STEPS):
+        level, reached = {key_of(name) for name in names[:_MOST_NAMES]}, []
+        for link in [*graph.links(names[:_MOST_NAMES]), *graph.links([end])]:
+            for near, far in ((link.source, link.target), (link.target, link.source)):
+                if key_of(near) in level and key_of(far) not in paths:
+                    # That two files import the same package says nothing of either.
+                    is_a_package = link.memory is None and not graph.indexed(far)
+                    if key_of(far) == goal or not is_a_package:
+                        paths[key_of(far)] = [*paths[key_of(near)], link]
+                        reached.append(far)
+        if chain := paths.get(goal):
+            summary = f"{start} and {end} are connected in {counted(len(chain), 'step')}:"
+            found = _listing(graph, "connection", summary, chain, len(chain))
+            return found if len(found.rows) == len(chain) else None
+        names = reached
+    return None
+
+
+def relations(graph: Graph, name: str, most: int) -> Answer | None:
+    links = [link for link in graph.links([name]) if link.memory]
+    return _listing(graph, "relations", "Relations:", links, most) if links else None
+
+
+def _ends(link: Link) -> tuple[str, str]:
+    """The one that needs the other, and that other."""
+    is_passive = link.relation.lower() in _NEEDED_BY
+    return (link.target, link.source) if is_passive else (link.source, link.target)
+
+
+def _needs(
+    graph: Graph, names: Sequence[str], inward: bool, only_imports: bool = False
+) -> Iterator[Link]:
+    keys, wanted = set(map(key_of, names)), {"imports"} if only_imports else _NEEDS | _NEEDED_BY
+    for link in sorted(set(graph.links(names)), key=lambda link: (not link.memory, link[:3])):
+        if link.relation.lower() in wanted and key_of(_ends(link)[inward]) in keys:
+            yield link
+
+
+def _listing(graph: Graph, topic: str, summary: str, links: list[Link], most: int) -> Answer:
+    listed = rows.first((rows.link_row(graph, link) for link in links), most)
+    return Answer(topic=topic, summary=summary, rows=listed)
