@@ -12,6 +12,7 @@ CATALOG = Catalog(
         "install",
         "memory",
         "sessions",
+        "overview",
         "code",
         "importer",
         "history",

@@ -97,3 +97,10 @@ def test_hooks_give_what_the_user_said_since_a_captured_decision(said, tmp_path,
     prompted = Agent(tmp_path / "shop", "four").prompt("Where do nightly releases go?").context
     for context in (started, prompted):
         assert "GitHub Packages" in context.partition("nightly releases go")[0]
+
+
+def test_advice_that_a_rule_quotes_outdates_nothing(notes):
+    notes.remember(OLD)
+    advice = "That is slow. We moved from Artifactory to Nexus. Done."
+    notes.remember(f"No, never do that (in reply to: “{advice}”)", kind="rule")
+    assert shown(notes.recall("releases")) == [(OLD, [])]

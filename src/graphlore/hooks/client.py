@@ -16,7 +16,14 @@ from graphlore.hooks.tools import ACTIONS, Ending, Result
 MAX_TEXT_CHARS = 1_000_000
 
 # Context given at a stop would keep the agent running, and nobody reads it at the end.
-_TAKE_CONTEXT: tuple[Moment, ...] = ("start", "prompt", "before_tool", "after_tool", "failure")
+_TAKE_CONTEXT: tuple[Moment, ...] = (
+    "start",
+    "subagent_start",
+    "prompt",
+    "before_tool",
+    "after_tool",
+    "failure",
+)
 _AUTHORS: dict[Moment, Author] = {"prompt": "user", "stop": "assistant", "subagent_stop": "agent"}
 
 
@@ -34,6 +41,7 @@ class Client(ABC):
         "PostToolUse": "after_tool",
         "PostToolUseFailure": "failure",
         "Stop": "stop",
+        "SubagentStart": "subagent_start",
         "SubagentStop": "subagent_stop",
         "SessionEnd": "end",
     }

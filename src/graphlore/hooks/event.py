@@ -15,6 +15,7 @@ Moment = Literal[
     "after_tool",
     "failure",
     "stop",
+    "subagent_start",
     "subagent_stop",
     "end",
 ]

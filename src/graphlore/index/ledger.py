@@ -339,6 +339,22 @@ def current(
     return (id for (id,) in rows.fetchall())
 
 
+def current_notes(
+    db: Connection, now: datetime, besides: Sequence[str], limit: int, agent: str
+) -> list[str]:
+    """As `current`, for every kind but some, and without the passages of documents."""
+    rows = db.execute(
+        """SELECT id FROM memories
+        WHERE kind NOT IN (SELECT value FROM json_each($besides)) AND retraction IS NULL
+        AND valid_from <= $now AND ifnull(valid_to > $now, true) AND ifnull(expires_at > $now, true)
+        AND ifnull(owner = $agent, true) AND seq NOT IN foreign_memories
+        AND id NOT IN (SELECT id FROM passages)
+        ORDER BY seq DESC LIMIT $limit""",
+        {"besides": json.dumps(besides), "now": stamp(now), "limit": limit, "agent": agent},
+    )
+    return [id for (id,) in rows]
+
+
 def current_among_latest(db: Connection, kind: str, now: str, limit: int) -> list[Standing]:
     """Of the latest `limit` memories of a kind (-1 for all), those that hold now, latest first."""
     rows = db.execute(

@@ -5,6 +5,7 @@ A search finds the memories that match a question, and the correction of one of 
 
 import hashlib
 import json
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from datetime import datetime
@@ -20,6 +21,7 @@ from graphlore.text.times.moments import stamp
 _SUBJECT, _TARGET = 0, 1
 _NO_STATEMENTS = ("link", "commit", "episode", "question", "summary", "item", "fix", "output")
 _LONGEST_READ = 4000  # characters; a longer text is a document, or was pasted
+_QUOTATION = re.compile(r" \([\w ]{1,20}: “")
 _MOST_EACH = 16  # of the latest memories with one clue
 
 
@@ -30,7 +32,7 @@ class Statements:
     """
 
     schema = """
-    CREATE TABLE statements (  /* rules 1 */
+    CREATE TABLE statements (  /* rules 2 */
         clue INTEGER, role INTEGER, seq INTEGER, PRIMARY KEY (clue, role, seq)
     ) WITHOUT ROWID
     """
@@ -48,13 +50,20 @@ def stated(memory: Memory) -> str:
     """What a memory can be held to: a short note, or the news in a long one or in a user's turn."""
     if memory.kind in _NO_STATEMENTS or len(memory.text) > _LONGEST_READ:
         return ""
-    if memory.is_note and len(memory.text) <= MAX_CHARS:
-        return memory.text
+    text = own_words(memory)
+    if memory.is_note and len(text) <= MAX_CHARS:
+        return text
     is_heeded = memory.is_note or memory.body.get("speaker") == "user"
-    if not (is_heeded and ANNOUNCES.search(memory.text)) or "passage" in memory.event.links:
+    if not (is_heeded and ANNOUNCES.search(text)) or "passage" in memory.event.links:
         return ""
-    news = "\n".join(filter(ANNOUNCES.search, sentences(memory.text)))
+    news = "\n".join(filter(ANNOUNCES.search, sentences(text)))
     return news if len(news) <= MAX_CHARS else ""
+
+
+def own_words(memory: Memory) -> str:
+    """Its text without a closing quotation, such as the advice that a rule replies to."""
+    quotation = _QUOTATION.search(memory.text) if memory.text.endswith("”)") else None
+    return memory.text[: quotation.start()] if quotation else memory.text
 
 
 def may_revise(db: Connection, texts: Mapping[str, str], until: datetime) -> dict[str, set[str]]:

@@ -91,7 +91,8 @@ def _may_speak_for(newer: Memory, older: Memory) -> bool:
 
 
 def _compared(memory: Memory) -> str:
-    return memory.text if len(memory.text) <= MAX_CHARS else statements.stated(memory)
+    text = statements.own_words(memory)
+    return text if len(text) <= MAX_CHARS else statements.stated(memory)
 
 
 def _changes_among(hits: list[Hit]) -> list[tuple[Hit, Hit]]:
@@ -130,7 +131,8 @@ def _in_force(project: Project, view: View, id: str | None) -> Hit | None:
         with project.journal.reading() as db:
             _, successor = ledger.key_and_successor(db, hit.memory.id)
         return _in_force(project, view, successor)
-    return hit.cut_to(_compared(hit.memory) or hit.text) if hit.is_current else None
+    news = statements.stated(hit.memory) if len(hit.text) > MAX_CHARS else ""
+    return hit.cut_to(news or hit.text) if hit.is_current else None
 
 
 def _reordered(hits: list[Hit], changes: list[tuple[Hit, Hit]]) -> list[Hit]:

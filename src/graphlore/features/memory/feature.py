@@ -2,6 +2,7 @@
 
 from graphlore.features.memory import pins
 from graphlore.features.memory.brief import brief
+from graphlore.features.memory.brief_parts import PARTS
 from graphlore.features.memory.events import Pinned, Unpinned
 from graphlore.features.memory.graph import entities, graph
 from graphlore.features.memory.kinds import check_asked_kind, check_new_kind, filters_by_kind
@@ -26,4 +27,5 @@ FEATURE = Feature(
         filters_by_kind: Extension(around=check_asked_kind),
         remember: Extension(around=check_new_kind),
     },
+    provides=PARTS,
 )

@@ -9,6 +9,7 @@ from graphlore.features.sessions.capture.cleanup import UPKEEP
 from graphlore.features.sessions.capture.hooks import CAPTURE
 from graphlore.features.sessions.capture.origin import CAPTURED_ORIGIN
 from graphlore.features.sessions.capture.turns import TURN_MATCHER
+from graphlore.features.sessions.episodes.brief import LATEST_WORK
 from graphlore.features.sessions.episodes.erasure import EPISODE_ERASURE
 from graphlore.features.sessions.episodes.hooks import EPISODES, LATEST_EPISODES
 from graphlore.features.sessions.episodes.narration import Narration, list_turns, without_narration
@@ -60,6 +61,7 @@ FEATURE = Feature(
     ],
     provides=[
         FORGOTTEN_TURNS,
+        LATEST_WORK,
         CAPTURED_ORIGIN,
         EPISODE_ERASURE,
         ERASURE_RULES,

@@ -7,7 +7,9 @@ from graphlore.features.sessions.capture import authors
 from graphlore.text.sentences import sentences
 
 # Every line of Graphlore's own outside a fence starts like this.
-_OWN_HEADING = r"Graphlore(?: remembers|:)|Pinned and decided:|confidence: |\d+ of \d+ memories"
+_OWN_HEADING = (
+    r"Graphlore(?: remembers|:)|Project card:|Pinned and decided:|confidence: |\d+ of \d+ memories"
+)
 _HIT = r"\[[a-z][a-z0-9]{11} \d{4}-\d\d-\d\d[ \]]"
 _OWN_LINES = re.compile(rf"(?m)^[ \t>*-]*(?:{_OWN_HEADING}|{_HIT}).*\n?")
 _SHOWN = re.compile(r"(?:\[|\"id\":\"|Remembered )([a-z][a-z0-9]{11})[ \"]")

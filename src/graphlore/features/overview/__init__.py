@@ -1,0 +1,1 @@
+"""What a project is, and how to build and test it, for the brief."""
