@@ -17,16 +17,18 @@ _SORTS = {
 }
 _OPENING_LINES = 60  # a description comes before this one
 _LEAST_WORDS = 5
+_INTRODUCES = re.compile(r"(?i)\b(?:overview|about|introduction|description|what (?:is|it|this))\b")
 _MARKUP = [
     (re.compile(pattern), plain)
     for pattern, plain in (
         (r"!\[[^\[\]]*+\](?:\([^()]*+\)|\[[^\[\]]*+\])?|<[^<>]*+>|\*\*|(?m:^> ?)", ""),
         (r"\[([^\[\]]*+)\](?:\([^()]*+\)|\[[^\[\]]*+\])", r"\1"),
+        (r"`([^`]*+)`__?", r"\1"),  # a link in reStructuredText
     )
 ]
 # Code, lists, tables, notices, and an agent file's words about itself.
 _NO_DESCRIPTION = re.compile(
-    r"(?i)^(?:[-*+|#$`~\[:]|\.\. |\d+\.|note\b|warning\b|this (?:file|document|guide)\b)"
+    r"(?i)^(?:[-*+|#$~<\[:]|\.\. |\d+\.|(?:note|warning|see|copyright)\b|this (?:file|document|guide)\b)"
     r"|https?://|[|·•]|:$"
 )
 
@@ -65,10 +67,13 @@ def with_commands(db: Connection, agent: str) -> list[str]:
 
 
 def description(memory: Memory) -> str:
-    """The first paragraph of prose in a passage, without its markup."""
+    """The first paragraph of prose in a passage, without its markup, unless it is a later section."""
     first, _, rest = memory.text.partition("\n")
     is_heading = bool(rest) and not rest.startswith("\n") and not first.endswith((".", ","))
-    text = rest if is_heading and not first.startswith(("<", "[", "!")) else memory.text
+    is_heading = is_heading and not first.startswith(("<", "[", "!"))
+    if is_heading and " > " in first and not _INTRODUCES.search(first.rpartition(" > ")[2]):
+        return ""
+    text = rest if is_heading else memory.text
     for pattern, plain in _MARKUP:
         text = pattern.sub(plain, text)
     for paragraph in text.partition("```")[0].split("\n\n"):
