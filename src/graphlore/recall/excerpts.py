@@ -21,6 +21,8 @@ _WHOLE_NOTE_CHARS = 300  # a note this short is never cut
 _TURN_CHARS, _NOTE_CHARS = 440, 700  # the most that is shown of one hit
 _LINE_CHARS = 80  # what an id and a date cost, in characters of prose
 _CHARS_A_TOKEN = 3
+_MOST_EPISODES = 4
+_OUTLINE, _FINDINGS = ("Asked: ", "Changed: ", "Open: "), ("Cause: ", "Result: ")  # of an episode
 
 _FIRST_PERSON = re.compile(r"\b(?:I|[Mm]y|[Ww]e|[Oo]ur)\b")
 _SECOND_PERSON = re.compile(r"\b[Yy]our?\b")
@@ -37,12 +39,17 @@ def worth_showing(hits: list[Hit]) -> list[Hit]:
 def trimmed(hits: list[Hit], question: Question) -> list[Hit]:
     """Keep the sentences whose chance of holding the answer is high enough for their length.
 
-    The first hit is always kept, and so is the sentence by which a kept hit matched.
+    The first hit is always kept, and so is the sentence by which a kept hit matched. An episode
+    is whole if it is first, and else keeps at least its outline.
     """
     kept, threshold, required = [], _threshold(hits), _always_shown(hits)
     for hit, chance in zip(hits, _hit_chances(hits, question.verbosity), strict=True):
         must_stay = hit is hits[0] or hit.memory.id in required
         if chance < threshold * _LINE_CHARS and not must_stay:
+            continue
+        if outline := _outline(hit):
+            if must_stay or sum(each.memory.kind == "episode" for each in kept) < _MOST_EPISODES:
+                kept.append(hit if hit is hits[0] else hit.cut_to("\n".join(outline)))
             continue
         is_whole = len(hit.text) <= _WHOLE_NOTE_CHARS and not hit.signals.get("turn")
         parts = [hit.text] if is_whole else sentences(hit.text)
@@ -65,8 +72,11 @@ def within_tokens(question: Question, hit: Hit, tokens: int) -> Hit:
         return hit
     parts = sentences(hit.text)
     chances = _sentence_chances(parts, hit, question)
-    for number in _matched(hit, parts):
-        chances[number] = math.inf
+    if hit.memory.kind == "episode":
+        chances = [c + part.startswith(_OUTLINE) for c, part in zip(chances, parts, strict=True)]
+    else:
+        for number in _matched(hit, parts):
+            chances[number] = math.inf
     chosen = _likeliest(parts, chances, _CHARS_A_TOKEN * tokens)
     excerpt = _excerpt(hit, parts, chosen)
     while len(chosen) > 1 and clip(excerpt.text, tokens) != excerpt.text:
@@ -86,6 +96,14 @@ def without_repeats(hits: list[Hit]) -> list[Hit]:
             said.append(hit.text)
             kept.append(hit)
     return kept
+
+
+def _outline(hit: Hit) -> list[str]:
+    """The lines of an episode that say what it was about, and where. Empty for other kinds."""
+    lines = hit.text.splitlines() if hit.memory.kind == "episode" else []
+    outline = [line for line in lines if line.startswith(_OUTLINE)]
+    found = [line for line in lines if line.startswith(_FINDINGS)]
+    return [line for line in lines if line in outline or line in found[:1]] if outline else []
 
 
 def _matched(hit: Hit, parts: list[str]) -> list[int]:

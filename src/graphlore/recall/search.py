@@ -11,6 +11,7 @@ from graphlore import metrics
 from graphlore.errors import ModelUnavailable, StoreUnavailable
 from graphlore.index import ledger
 from graphlore.recall.confidence import Confidence
+from graphlore.recall.episodes import Match, match_episodes, with_episodes
 from graphlore.recall.hits import Hit, read_hit
 from graphlore.recall.matched_sentence import SentenceMatcher
 from graphlore.recall.outdated import COMPARED, with_updates
@@ -30,6 +31,7 @@ class Answer:
     confidence: Confidence = field(default_factory=Confidence)
     degraded: list[str] = field(default_factory=list)
     retrieved: Retrieved | None = None  # None if the store could not be asked
+    episodes: list[Match] = field(default_factory=list)  # best first
 
 
 def search(
@@ -70,6 +72,8 @@ def _search(
             wiped_meanwhile = project.projector.resets != resets
             if wiped_meanwhile or (not found.ranked and project.projector.start_over_if_emptied()):
                 return _search(project, query, about, view, limit, progress, rankers)
+            answer.episodes = match_episodes(project, found.question, found.gathered.probe)
+            answer.retrieved = found = with_episodes(found, answer.episodes)
             for ranker in rankers:
                 answer.retrieved = found = replace(found, ranked=ranker(project, found))
             answer.degraded += found.gathered.lacks

@@ -21,6 +21,7 @@ from graphlore.runtime import hook_notes
 from graphlore.runtime.call import Call
 from graphlore.runtime.hook_step import Hook, HookStep
 from graphlore.text.fence import as_data, fenced
+from graphlore.text.templates import without_template
 from graphlore.text.tokens import clip
 
 PROMPT_TOKENS = 600
@@ -94,7 +95,7 @@ def _for_prompt(hook: Hook) -> Advice | None:
         hook,
         "prompt",
         PROMPT_TOKENS - _HEADING_TOKENS,
-        query=event.text[:_QUERY_CHARS],
+        query=without_template(event.text)[:_QUERY_CHARS],
         shown=hook.notes.get("shown", []),
         since=since and datetime.fromtimestamp(since, UTC),
     )

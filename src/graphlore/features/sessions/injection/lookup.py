@@ -11,7 +11,7 @@ from pydantic import Field
 
 from graphlore.features.sessions.capture import failures
 from graphlore.features.sessions.injection import gotchas
-from graphlore.features.sessions.injection.relevance import relevant_hits
+from graphlore.features.sessions.injection.relevance import hits_for_prompt, relevant_hits
 from graphlore.index import ledger
 from graphlore.projection import decisions
 from graphlore.recall.budget import Shorten, clipped, pack
@@ -48,6 +48,10 @@ class Lookup(Arguments):
     ids: Names = ()  # to recover
     since: Moment | None = None  # the agent still has what its session said after this
 
+    def is_in_context(self, hit: Hit) -> bool:
+        is_own = hit.memory.body.get("session") == self.session
+        return is_own and (self.since is None or hit.memory.at >= self.since)
+
 
 @verb(effect="reads", operation="search", reach="service")
 def hook_recall(call: Call, arguments: Lookup) -> Reply:
@@ -80,12 +84,7 @@ def _for_prompt(call: Call, arguments: Lookup, now: datetime) -> Found:
     answer = search(call.project, arguments.query or "", (), view, _SEARCHED, rankers=call.rankers)
     if answer.retrieved is None:
         return [], clipped
-
-    def is_in_context(hit: Hit) -> bool:
-        is_own = hit.memory.body.get("session") == arguments.session
-        return is_own and (arguments.since is None or hit.memory.at >= arguments.since)
-
-    hits = [hit for hit in relevant_hits(answer) if not is_in_context(hit)]
+    hits = hits_for_prompt(answer, arguments.is_in_context)
     return hits, partial(within_tokens, answer.retrieved.question)
 
 
@@ -105,7 +104,10 @@ def _for_failure(call: Call, arguments: Lookup, now: datetime) -> Found:
         return hits, clipped
     view = replace(View(now, now, agent=call.agent), notes_only=True)
     answer = search(project, error, (), view, _SEARCHED, rankers=call.rankers)
-    return relevant_hits(answer, by_words=True), clipped
+    hits = relevant_hits(answer, by_words=True)
+    return [
+        h for h in hits if h.memory.kind != "episode" or not arguments.is_in_context(h)
+    ], clipped
 
 
 def _for_recovery(call: Call, arguments: Lookup, now: datetime) -> Found:

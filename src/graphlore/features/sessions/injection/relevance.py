@@ -3,7 +3,11 @@
 This is far stricter than recall: an unwanted memory costs tokens and attention at every prompt.
 """
 
+import re
+from collections.abc import Callable
+
 from graphlore.index.source_location import SHARED
+from graphlore.recall.episodes import EPISODE, Match, strength
 from graphlore.recall.hits import Hit
 from graphlore.recall.question import Question
 from graphlore.recall.search import Answer
@@ -13,10 +17,24 @@ from graphlore.text.terms import STOP_TERMS, terms
 _LEAST_CHANCE = 0.4  # that the answer is among the hits at all
 _NOT_FAR, _NEAR, _UNMISTAKABLE = 0.3, 0.4, 0.6  # cosines
 # There are so many of these, and so much alike, that some are always near.
-_PENALTY = {"turn": 0.05, "fix": 0.1, "commit": 0.15}
+_PENALTY = {"turn": 0.05, "fix": 0.1, "commit": 0.15, EPISODE: 0.1}
 _LEAST_TERMS, _LEAST_SHARE = 2, 0.35
 _FEW_SENTENCES = 5
 _FIRST_FEW, _ON_THE_SUBJECT = 3, 0.28  # hits, and a cosine
+_STRONG_EPISODE = 0.56  # a cosine, with a little added for a lead on other sessions
+_CLOSE_BEHIND = 1.0  # how far a second episode's score may trail
+_LATEST_EPISODES, _NOTES_BESIDE = 3, 2
+_STATEMENT_CHARS = 400  # a longer prompt sets a task, whatever facts it holds
+# How a sentence opens that asks for something, or that announces the next step.
+_REQUEST = re.compile(
+    r"(?i)\W*(?:(?:ok|okay|yes|no|now|so|also|and|but|then|next|first|just|please|great)\W+){0,3}"
+    r"(?:(?:can|could|would|will|should|shall|do|does|did|is|are|was|were|have|has) (?:you|we|i|it"
+    r"|this|that|there|the)|what|which|who|where|why|how|let(?:['’]?s| me| us)|please"
+    r"|(?:i|we)(?:['’]d| would| also| still)? (?:want|need|like|wonder|think)|i(?:['’]ll| will)"
+    r"|we should|add|address|analy[sz]e|bump|change|check|commit|create|debug|delete|explain|find"
+    r"|fix|give|go|help|implement|investigate|look|make|merge|move|open|plan|publish|push|read"
+    r"|refactor|remove|rename|review|run|see|set|show|start|take|tell|try|update|verify|write)\b"
+)
 # Words that steer any session, and so say nothing about its subject.
 _WORDS = """
     yes yeah yep yup y n nope ok okay sure right fine good great nice perfect cool lgtm thanks thank
@@ -29,8 +47,45 @@ _WORDS = """
 _ROUTINE = STOP_TERMS.union(terms(_WORDS))
 
 
+def hits_for_prompt(answer: Answer, is_in_context: Callable[[Hit], bool]) -> list[Hit]:
+    """Notes, and then one or two episodes. Turns and commits only when no episode fits."""
+    found = answer.retrieved
+    if found is None:
+        return []
+    known = {hit.memory.id for hit in answer.hits if is_in_context(hit)}
+    hits = {hit.memory.id: hit for hit in answer.hits if hit.memory.id not in known}
+    if found.question.shape.about_latest_work:
+        return [hit for hit in hits.values() if hit.memory.kind == EPISODE][:_LATEST_EPISODES]
+    relevant = [hit for hit in relevant_hits(answer) if hit.memory.id in hits]
+    matches = [match for match in answer.episodes if match.card.memory not in known]
+    if not matches or matches[0].cosine is None:  # without vectors, shared words have decided
+        return relevant
+    relevant = [hit for hit in relevant if hit.memory.kind != EPISODE]
+    if episodes := [hits[id] for id in _fitting(matches, found.question) if id in hits]:
+        return [*[hit for hit in relevant if hit.memory.is_note][:_NOTES_BESIDE], *episodes]
+    # If a session's episodes do not fit a task, a turn of it does so only by chance.
+    summed_up = {match.card.session for match in matches if found.question.verbosity > 1}
+    return [
+        hit
+        for hit in relevant
+        if hit.memory.kind != "turn" or hit.memory.body.get("session") not in summed_up
+    ]
+
+
+def _fitting(matches: list[Match], question: Question) -> list[str]:
+    """The best episode if it is strong, and the next if that is as good and of the same session."""
+    if not _subject_terms(question.text) or strength(matches) < _STRONG_EPISODE:
+        return []
+    best = matches[0]
+    return [best.card.memory] + [
+        each.card.memory
+        for each in matches[1:2]
+        if each.card.session == best.card.session and best.score - each.score <= _CLOSE_BEHIND
+    ]
+
+
 def relevant_hits(answer: Answer, *, by_words: bool = False) -> list[Hit]:
-    """The hits worth injecting. `by_words` is for errors, whose embeddings are all much alike."""
+    """The hits that are near enough. `by_words` is for errors, whose embeddings are much alike."""
     found = answer.retrieved
     if found is None:
         return []
@@ -63,7 +118,8 @@ def relevant_hits(answer: Answer, *, by_words: bool = False) -> list[Hit]:
         if by_words or passage.similarity is None:
             return has_the_words
         cosine = passage.similarity - penalty
-        if not is_confident or (penalty and not share):
+        is_an_answer = hit.memory.kind == "turn" and passage.speaker == "assistant"
+        if not is_confident or (penalty and not share) or (is_an_answer and not has_the_words):
             return cosine >= _UNMISTAKABLE
         return cosine >= (_NOT_FAR if has_the_words else _NEAR)
 
@@ -111,7 +167,18 @@ def _only_asks(text: str) -> bool:
 
 def _is_informative(hit: Hit) -> bool:
     is_current = hit.is_current and "outdated" not in hit.flags
-    return is_current and not (hit.memory.kind == "turn" and _only_asks(hit.text))
+    return is_current and (hit.memory.kind != "turn" or _states_something(hit))
+
+
+def _states_something(turn: Hit) -> bool:
+    """An old question or request is no knowledge, and nor is the agent's account of its steps."""
+    speaker, text = turn.memory.body.get("speaker"), turn.memory.text
+    parts = sentences(text)
+    asking = [part.endswith("?") or bool(_REQUEST.match(part)) for part in parts]
+    if speaker in ("user", "pasted"):
+        return not any(asking) and len(text) <= _STATEMENT_CHARS
+    is_narration = asking[0] or text.endswith(":") or (asking[-1] and not text.endswith("?"))
+    return speaker != "tool" and not is_narration
 
 
 def _without_repeats(hits: list[Hit]) -> list[Hit]:
