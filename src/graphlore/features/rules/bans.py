@@ -15,9 +15,9 @@ _NAME_WORDS = 3
 Sort = Literal["tools", "actions", "files"]
 
 _NEGATION = re.compile(
-    rf"\b(?:never|{DONT}(?! (?:forget|worry|need|have|know|think))|(?:must|should)(?:n'?t| not)"
-    r"|stop|quit|no longer|not to) "
-    r"|(?P<bare>\b(?:avoid|no more|instead of|rather than) |(?:^|[,.] )no (?!no\b))"
+    rf"\b(?:never|(?<![^le]s ){DONT}(?! (?:forget|worry|need|have|know|think))"
+    r"|(?:must|should)(?:n'?t| not)(?! be)|stop|quit|no longer|not to) "
+    r"|(?P<bare>\b(?:avoid|no more|instead of|rather than) |(?:^|[,.] )no (?=\S+(?:[,.]|$| here)))"
     r"|(?P<contrast>\b(?:not|over) )"
 )
 _CHOICE = re.compile(r"\b(?:uses?|prefers?|stick (?:to|with)|go with|switch(?:ed)? to) ")

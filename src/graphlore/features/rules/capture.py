@@ -1,6 +1,7 @@
 """Makes rules of the prompts in the log. Hooks, imports and older homes all go through it."""
 
 from collections.abc import Iterator
+from functools import partial
 from itertools import islice, takewhile
 from sqlite3 import Connection
 from typing import NamedTuple
@@ -19,6 +20,7 @@ from graphlore.runtime.call import Call
 from graphlore.runtime.verb import Arguments, verb
 from graphlore.text.plurals import counted
 
+_UNFOUNDED = "The prompt that it came from was retracted."
 _FIRST_ANSWERS = 2  # an agent owns a mistake at once, or not at all
 
 
@@ -34,18 +36,20 @@ def capture_rules(call: Call, arguments: Arguments) -> Reply:
     journal = call.project.journal
     journal.refresh()
     with journal.reading() as db:
-        waiting = tables.waiting_prompts(db, call.agent)
-        said = [each for id in waiting for each in _said_in(journal, db, id)]
+        said = [_said_in(journal, db, id) for id in tables.waiting_prompts(db, call.agent)]
         unfounded = tables.rules_of_retracted_prompts(db, call.agent)
+    for id in unfounded:
+        retraction = partial(decisions.retract, agent=call.agent, id=id, why=_UNFOUNDED)
+        call.project.write(retraction)
 
-    def write(log: Writer) -> list[str]:
-        for id in unfounded:
-            decisions.retract(log, call.agent, id, "The prompt that it came from was retracted.")
-        # Another process may have kept or forgotten some meanwhile.
-        still = set(tables.waiting_prompts(log.db, call.agent))
-        return [_keep(journal, log, call.agent, each) for each in said if each.prompt.id in still]
+    def write(of_one_prompt: list[_Said], log: Writer) -> list[str]:
+        if not tables.is_waiting(log.db, of_one_prompt[0].prompt.id):
+            return []  # another process kept or forgot it meanwhile
+        return [_keep(journal, log, call.agent, each) for each in of_one_prompt]
 
-    return Reply({"rules": call.project.write(write) if said or unfounded else []}, "")
+    # A write for each prompt, since the next must be able to read what this one added.
+    written = [call.project.write(partial(write, each)) for each in said if each]
+    return Reply({"rules": [id for ids in written for id in ids]}, "")
 
 
 def capture_after_import(call: Call, arguments: Arguments, reply: Reply) -> Reply:

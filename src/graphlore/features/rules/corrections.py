@@ -1,11 +1,12 @@
 """Keeps advice that the user corrected from being shown without its correction."""
 
-from dataclasses import replace
-from typing import Any
+from dataclasses import dataclass, replace
+from datetime import datetime
 
+from graphlore.features.memory.recall import Recall
 from graphlore.features.rules import cues
 from graphlore.features.rules.bans import bans_in, is_named
-from graphlore.features.rules.standing import Rule, current_rules
+from graphlore.features.rules.standing import Rule, current_rules, subject_of
 from graphlore.index.memory import Memory
 from graphlore.recall.hits import Hit, read_hit
 from graphlore.reply import Reply
@@ -17,8 +18,20 @@ CORRECTED = "corrected"
 _QUOTED_CHARS = 30  # a shorter sentence could be anyone's
 
 
+@dataclass
+class _Asked:
+    time: datetime | None = None  # a later rule had not corrected anything yet
+    limit: int | None = None
+
+
+def _asked(call: Call) -> _Asked:
+    return _Asked()
+
+
 def _correcting_rules(call: Call) -> list[Rule]:
     rules = current_rules(call.project.journal, call.agent) if call.workspace.settings.rules else []
+    then = call.state(_asked).time
+    rules = [rule for rule in rules if then is None or rule.memory.at <= then]
     return [rule for rule in rules if rule.corrected or rule.bans.tools]
 
 
@@ -31,12 +44,9 @@ def without_corrected_turns(call: Call, ids: list[str]) -> list[str]:
     return [id for id in ids if not _correction_of_id(call, id, "turn")]
 
 
-def unless_about_the_past(call: Call, proceed: Proceed, arguments: Any) -> Reply:
-    """Leave out the rules that were not in force at the time that a question asks about."""
-    if then := arguments.known_at or arguments.as_of:
-        call.project.journal.refresh()
-        rules = call.state(_correcting_rules)
-        rules[:] = [rule for rule in rules if rule.memory.at <= then]
+def note_question(call: Call, proceed: Proceed, arguments: Recall) -> Reply:
+    asked = call.state(_asked)
+    asked.time, asked.limit = arguments.known_at or arguments.as_of, arguments.limit
     return proceed(arguments)
 
 
@@ -54,7 +64,7 @@ def corrections_first(call: Call, hits: list[Hit]) -> list[Hit]:
             first = replace(above, score=hit.score, signals=hit.signals, project=hit.project)
             ordered.setdefault((hit.project, above.memory.id), first)
         ordered.setdefault((hit.project, hit.memory.id), hit.flagged(CORRECTED) if above else hit)
-    return list(ordered.values())
+    return list(ordered.values())[: call.state(_asked).limit]
 
 
 def _correction_of_id(call: Call, id: str, kind: str | None = None) -> Rule | None:
@@ -73,17 +83,22 @@ def _correction_of(call: Call, memory: Memory) -> Rule | None:
 def _is_corrected(call: Call, memory: Memory, rule: Rule) -> bool:
     if memory.id in rule.corrected:
         return True
-    is_its_episode = memory.kind == "episode" and any(
-        turn.body.get("session") == memory.body.get("session") and _is_quoted(turn, memory)
-        for turn in filter(None, map(call.project.memory, rule.corrected))
-    )
-    # An episode may be dated after the correction, and still tell of the advice.
-    is_earlier = memory.at <= rule.memory.at or memory.kind == "episode"
-    return is_its_episode or (is_earlier and any(_advises(memory.text, t) for t in rule.bans.tools))
+    if memory.kind == "episode":  # whatever its date, it may still tell of the advice
+        turns = filter(None, map(call.project.memory, rule.corrected))
+        if any(_quotes_advice(memory, turn, rule) for turn in turns):
+            return True
+    elif memory.at > rule.memory.at:
+        return False
+    # Several words in a captured rule are more often a phrase than a tool's name.
+    tools = (tool for tool in rule.bans.tools if rule.is_confirmed or " " not in tool)
+    return any(_advises(memory.text, tool) for tool in tools)
 
 
-def _is_quoted(turn: Memory, episode: Memory) -> bool:
-    return any(len(each) > _QUOTED_CHARS and each in episode.text for each in sentences(turn.text))
+def _quotes_advice(episode: Memory, turn: Memory, rule: Rule) -> bool:
+    if turn.body.get("session") != episode.body.get("session"):
+        return False
+    quoted = (each for each in sentences(turn.text.replace("**", "")) if each in episode.text)
+    return any(len(each) > _QUOTED_CHARS and subject_of(each) & rule.subject for each in quoted)
 
 
 def _advises(text: str, tool: str) -> bool:

@@ -157,6 +157,7 @@ OBJECTION = _any_of(
 )
 
 THIS_TIME = _any_of(
+    rf"\b{DONT} (?:commit|push|merge|implement|code|\w+ anything)(?: it| this)?(?:\W*$|,)",
     r"\b(?:for|right|just|not) now\b|\b(?:this|one) (?:time|once)\b|\bjust once\b|\byet\b",
     r"\b(?:today|tonight|temporarily|for the (?:moment|time being)|at (?:this point|the moment))\b",
     r"\b(?:for|in|on|with) this (?:one|task|pr|commit|change|fix|session|run|case|ticket|branch)\b",
@@ -179,7 +180,7 @@ TAKES_BACK = _any_of(
     r"\A.{0,40}\b(?:removed|replaced|switched|swapped)\b",
 )
 PROPOSES = _any_of(
-    r"\b(?:recommend|suggest|propose|I(?:'d|'ll| would| will)|let me|let's|you (?:can|could|should)"
+    r"\b(?:recommend|suggest|propose|I(?:'d|'ll| would| will)|let's|you (?:can|could|should)"
     r"|we (?:can|could|should)|use|using|install(?:ed)?|add(?:ed)?|try|go with)\b"
 )
 

@@ -23,9 +23,7 @@ FEATURE = Feature(
         remember: Extension(
             annotate=confirmation.supersede_captured, section=confirmation.retract_captured
         ),
-        recall: Extension(
-            around=corrections.unless_about_the_past, flag=corrections.corrections_first
-        ),
+        recall: Extension(around=corrections.note_question, flag=corrections.corrections_first),
         hook_recall: Extension(
             around=leave_rules_out,
             select=corrections.without_corrected_turns,

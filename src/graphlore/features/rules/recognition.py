@@ -21,10 +21,11 @@ _HEADING = re.compile(r"(?m)^#{1,4} \S")
 _NOT_PROSE = re.compile(
     r"^(?://|#|\$|[|+⎿●⏺✖✔])|[{};]$|\w:\d+:\d|\b(?:Error|error|warning|WARN\w*|FAIL\w*):"
 )
+_CONTINUES = re.compile(r"(?i)(?:so|it|they|that|this is|those|these)\b")
 _POINTS_BACK = re.compile(
-    r"(?i)^(?:so|it|they|that|this is|those|these)\b|\b(?:add|save|put|remember) (?:it|that|this)\b"
-    r"|\b(?:use|do|doing|using|add|touch|run|install|edit|change) (?:it|that|this|them|those)"
-    r"(?: (?:here|again|one|library|package|file|command|ever|in|for)\b|\W*$|[,;])"
+    r"(?i)\b(?:use|do|doing|using|add|touch|run|install|edit|change|save|put|remember)"
+    r" (?:it|that|this|them|those)"
+    r"(?: (?:here|again|one|library|package|file|command|ever|in|for|to)\b|\W*$|[,;])"
 )
 _GOES_ON = re.compile(
     r"(?i)(?:because|since|the reason|otherwise|instead|it|it's|they|that's|that (?:is|way)|use"
@@ -122,7 +123,8 @@ def _with_neighbours(line: list[str], weights: list[int], best: int) -> str:
         return len(" ".join(line[first:last])) <= _RULE_CHARS
 
     while start and fits(start - 1, end):
-        if not (weights[start - 1] >= _ENOUGH or _POINTS_BACK.search(line[start])):
+        refers_back = _CONTINUES.match(line[start]) or _POINTS_BACK.search(line[start])
+        if not (weights[start - 1] >= _ENOUGH or refers_back):
             break
         start -= 1
     while end < len(line) and fits(start, end + 1) and not cues.QUESTION.search(line[end]):

@@ -3,7 +3,7 @@
 from sqlite3 import Connection
 
 from graphlore.features.rules.recognition import may_hold_a_rule
-from graphlore.hooks import clients
+from graphlore.features.sessions.episodes.sources import client_of
 from graphlore.index.memory import Memory, owner_of
 from graphlore.log.event import Event, Json
 
@@ -65,6 +65,12 @@ def waiting_prompts(db: Connection, agent: str) -> list[str]:
     return [id for _, id in sorted(waiting)]
 
 
+def is_waiting(db: Connection, id: str) -> bool:
+    query = """SELECT 1 FROM rule_prompts
+        WHERE id = ? AND id NOT IN (SELECT prompt FROM rule_sources)"""
+    return db.execute(query, (id,)).fetchone() is not None
+
+
 def rules_of_retracted_prompts(db: Connection, agent: str) -> list[str]:
     """The rules in force whose prompt was retracted, for example because a timer had sent it."""
     query = """SELECT r.id FROM rule_sources CROSS JOIN memories p ON p.id = prompt
@@ -93,9 +99,5 @@ def is_a_prompt(db: Connection, id: str, agent: str) -> bool:
 
 
 def _is_typed_to_an_agent(memory: Memory) -> bool:
-    """Whether a hook or a transcript gave it as the user's. Other chats give each turn a `ref`."""
-    body = memory.body
-    if body.get("kind") != "turn" or body.get("speaker") != "user" or "session" not in body:
-        return False
-    is_from_a_transcript = "found_in" in body and "ref" not in body
-    return is_from_a_transcript or body.get("meta", {}).get("captured") in clients.NAMES
+    is_the_users = memory.kind == "turn" and memory.body.get("speaker") == "user"
+    return is_the_users and client_of(memory) is not None
