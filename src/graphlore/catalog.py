@@ -12,6 +12,7 @@ CATALOG = Catalog(
         "install",
         "memory",
         "sessions",
+        "rules",
         "overview",
         "code",
         "importer",

@@ -2,8 +2,9 @@
 
 from dataclasses import dataclass, replace
 from datetime import datetime
+from typing import Any
 
-from graphlore.features.memory.recall import Recall
+from graphlore.features.memory.recall import Recall, recall
 from graphlore.features.rules import cues
 from graphlore.features.rules.bans import bans_in, is_named
 from graphlore.features.rules.standing import Rule, current_rules, subject_of
@@ -12,6 +13,7 @@ from graphlore.recall.hits import Hit, read_hit
 from graphlore.reply import Reply
 from graphlore.runtime.call import Call
 from graphlore.runtime.extension import Proceed
+from graphlore.runtime.verb import Verb
 from graphlore.text.sentences import sentences
 
 CORRECTED = "corrected"
@@ -65,6 +67,15 @@ def corrections_first(call: Call, hits: list[Hit]) -> list[Hit]:
             ordered.setdefault((hit.project, above.memory.id), first)
         ordered.setdefault((hit.project, hit.memory.id), hit.flagged(CORRECTED) if above else hit)
     return list(ordered.values())[: call.state(_asked).limit]
+
+
+def only_flags(verb: Verb[Any]) -> bool:
+    """The verbs, such as `show`, that list what was asked for and have no place for a rule."""
+    return verb.effect == "reads" and verb.reach != "service" and verb is not recall
+
+
+def flag_corrected(call: Call, hits: list[Hit]) -> list[Hit]:
+    return [hit.flagged(CORRECTED) if _correction_of(call, hit.memory) else hit for hit in hits]
 
 
 def _correction_of_id(call: Call, id: str, kind: str | None = None) -> Rule | None:

@@ -29,6 +29,7 @@ FEATURE = Feature(
             select=corrections.without_corrected_turns,
             flag=corrections.corrections_first,
         ),
+        corrections.only_flags: Extension(flag=corrections.flag_corrected),
         brief: Extension(select=corrections.without_corrected),
     },
     hooks=hooks.STEPS,
