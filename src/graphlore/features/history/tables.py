@@ -80,7 +80,7 @@ def _forgotten_twin(log: Writer, draft: Draft) -> str | None:
     """A forgotten memory of the same change, under another hash."""
     query = """SELECT id FROM imported_commits CROSS JOIN memories USING (id)
         WHERE change = ? AND tombstone IS NOT NULL"""
-    change = _change(log, draft.at and stamp(draft.at), draft.body)
+    change = _change(log, stamp(draft.at) if draft.at else None, draft.body)
     row = log.db.execute(query, (change,)).fetchone()
     return row[0] if row else None
 
