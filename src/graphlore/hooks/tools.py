@@ -19,7 +19,7 @@ MAX_COMMAND_CHARS = 64_000
 HEADER_CHARS = 300  # a client says how a command ended before its output
 PATCHED = r"(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+?)\r?$"
 
-_MAX_ARGUMENT_CHARS = 2000
+_MAX_ARGUMENT_CHARS, _MAX_EDIT_CHARS = 2000, 16_000
 _MAX_PATHS = 200
 _SCHEDULERS = ("CronCreate", "ScheduleWakeup")
 _EXIT_CODE = r"(?im)^(?:Error: )?(?:Exit code:?|Process exited with code) (-?\d{1,10})\r?$"
@@ -54,13 +54,14 @@ def with_call(event: HookEvent, tool: str, given: Json) -> HookEvent:
         paths = re.findall(PATCHED, command)
     elif action == "run" and event.moment != "before_tool":
         paths = shell.written_by(command[:MAX_COMMAND_CHARS], event.cwd)
+    most = _MAX_EDIT_CHARS if action == "edit" else _MAX_ARGUMENT_CHARS
     return event._replace(
         author="tool",
         tool=tool[:200],
         action=action,
         paths=tuple(filter(None, paths[:_MAX_PATHS])),
         command=command[:MAX_COMMAND_CHARS] if action == "run" else "",
-        input={name: value for name, value in given.items() if _is_short(value)},
+        input={name: value for name, value in given.items() if _is_short(value, most)},
         scheduled=(fingerprint(string(given, "prompt")),) if tool in _SCHEDULERS else (),
     )
 
@@ -143,8 +144,8 @@ def _output(response: Any) -> tuple[str, int | None]:
     return "", None
 
 
-def _is_short(value: object) -> bool:
+def _is_short(value: object, most: int) -> bool:
     if isinstance(value, str):
-        return len(value) <= _MAX_ARGUMENT_CHARS and value == encodable(value)
+        return len(value) <= most and value == encodable(value)
     text = json.dumps(value, ensure_ascii=False)
-    return len(text) <= 5 * _MAX_ARGUMENT_CHARS and text == encodable(text)
+    return len(text) <= max(most, 5 * _MAX_ARGUMENT_CHARS) and text == encodable(text)

@@ -8,6 +8,7 @@ import pytest
 import graphlore
 from tests.features.sessions import transcripts
 from tests.features.sessions.agent import Agent, memories
+from tests.remote.team_server import files_holding
 
 OLD = "def total(cart):\n    return round(sum(cart), 2)"
 TRIED = "def total(cart):\n    return float(sum(cart))"
@@ -163,3 +164,24 @@ def test_forgetting_a_tool_call_erases_every_version_of_its_episode(agent, lore,
     lore.forget(commit["id"])
     kept = [body for body in memories(home) if body and body["kind"] == "episode"]
     assert len(kept) == 1 and "footer" in kept[0]["text"]
+
+
+@pytest.mark.parametrize("is_commit_first", [True, False])
+def test_its_commit_and_its_errors_lead_to_an_episode(is_commit_first, store, lore, transcript):
+    def commit():
+        meta = {"hash": "1a2b3c4".ljust(40, "0")}
+        return lore.remember("Use decimals", kind="commit", at="2026-03-01", meta=meta)["id"]
+
+    first = commit() if is_commit_first else None
+    lore.import_(transcript)
+    commit_id, episode_id = first or commit(), episodes(lore)[0]["id"]
+    assert {each["id"] for each in lore.show("1a2b3c4")["neighbours"]} == {commit_id, episode_id}
+    assert episode_id in {each["id"] for each in lore.show("RoundingError")["neighbours"]}
+
+
+def test_the_code_of_an_env_file_is_no_evidence(agent, lore, tmp_path, home):
+    story = [STORY[0], edit("MODE=a", "MODE=hunter", ".env"), STORY[-1]]
+    transcript = write_transcript(tmp_path / "env.jsonl", story)
+    lore.import_(transcript)
+    play(Agent(agent.folder, "other"), transcript)
+    assert len(episodes(lore)) == 2 and not files_holding(home / "projects", "hunter")

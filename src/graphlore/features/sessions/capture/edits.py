@@ -17,7 +17,7 @@ _KEYWORDS = r"def|class|function|fn|fun|interface|struct|enum|trait|type|func(?:
 _DEFINITION = re.compile(
     rf"\s*+(?:(?:{_MODIFIERS}) )*+(?:{_KEYWORDS}) ([A-Za-z_]\w{{2,79}})(?=\s*[(<:{{=\[]| struct"
     r"| interface| extends| implements)"
-    r"|(?:export )?const ([A-Za-z_]\w{2,79}) ?[:=]"
+    r"|(?:export const|const(?= \w+ = (?:async )?\(| [A-Z])) ([A-Za-z_]\w{2,79}) ?[:=]"
 )
 
 Code = Annotated[str, Field(max_length=4096)]
@@ -61,12 +61,15 @@ def _hunks(event: HookEvent) -> Iterator[tuple[list[str], list[str]]]:
         if patch.count("\n*** ") - patch.count("\n*** End") > len(event.paths):
             return  # it also changes an ignored file
         for hunk in re.split(r"(?m)^@@", patch):
-            lines = hunk.splitlines()
+            lines = hunk.splitlines()  # the first may name the enclosing definition
             yield [x[1:] for x in lines if x[:1] in " -"], [x[1:] for x in lines if x[:1] in " +"]
         return
     for edit in map(as_object, as_list(given.get("edits")) or [given]):
-        new = edit.get("new_string", edit.get("content", edit.get("new_source", "")))
-        yield str(edit.get("old_string", "")).splitlines(), str(new).splitlines()
+        match edit:  # a long argument is left out of the event, and half an edit would mislead
+            case {"old_string": str(old), "new_string": str(new)}:
+                yield old.splitlines(), new.splitlines()
+            case {"content": str(new)} | {"new_source": str(new)}:
+                yield [], new.splitlines()
 
 
 def _definitions(lines: list[str], unchanged: set[str]) -> Iterator[str]:

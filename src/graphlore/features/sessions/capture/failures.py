@@ -6,6 +6,7 @@ from pathlib import PurePosixPath
 
 from graphlore.hooks import shell
 from graphlore.hooks.outcome import COLOUR
+from graphlore.text.names.commands import INSTALL
 
 _MOST_LINES = 3
 _LINE_CHARS = 200
@@ -28,6 +29,16 @@ _INCIDENTAL = re.compile(
     r"|:\d+|\bline \d+|\(\d+,\d+\)|\b\d+\.\d+ ?m?s\b|\b\d{4}-\d\d-\d\d\S*|\bpid[ =]\d+"
 )
 _PLUMBING = re.compile(r"^\s*(?:cd \S+ *(?:&&|;) *)+| *2>&1| *\| *(?:tail|head)\b[^|;&]*$")
+_FILE_NAME = re.compile(r"(?<![\w.-])[\w-]++(?:\.[\w-]++)++")
+_MOST_FILES, _READ_CHARS = 50, 20_000
+# Programs, and verbs of programs, that change the machine or the checkout.
+_CURING_PROGRAMS = re.compile(
+    r"p?kill(?:all)?|taskkill|Stop-Process|fuser|rm|chmod|chown|mkdir|ln|createdb|dropdb|ssh-add"
+)
+_CURING_VERBS = re.compile(
+    r"(?:\w+:)?(?:(?:re|un)?install|(?:re)?start|stop|kill|rm|prune|clean|up|down|sync|update"
+    r"|upgrade|tidy|download|migrate|generate|rebuild|login|trust|allow|pull|fetch|rebase)"
+)
 _RUNNERS = {"uv", "uvx", "poetry", "pipenv", "npx", "pnpm", "bundle", "python", "python3", "env"}
 
 
@@ -75,6 +86,26 @@ def folder_of(line: str) -> str:
     """The name of the folder that a command line first changes to, if it does."""
     targets = (each.words[-1] for each in shell.commands(line) if each.program == "cd")
     return PurePosixPath(next(targets, "")).name
+
+
+def files_in(output: str) -> list[str]:
+    """The file names in an output, without their folders."""
+    return list(dict.fromkeys(_FILE_NAME.findall(output[:_READ_CHARS])))[:_MOST_FILES]
+
+
+def cure_in(line: str) -> str:
+    """The line, if it may cure a failure, as installing a package or stopping a container does."""
+    for command in shell.commands(line):
+        words = [word for word in command.words if word not in ("sudo", "xargs")] or [""]
+        if command.only_looks or command.is_plumbing or command.words[:2] == ["git", "commit"]:
+            continue
+        if (
+            _CURING_PROGRAMS.fullmatch(words[0])
+            or any(map(_CURING_VERBS.fullmatch, words[1:4]))
+            or INSTALL.search(f"{command.text} ")
+        ):
+            return line.rstrip("&; ")
+    return ""
 
 
 def only_looks(line: str) -> bool:

@@ -3,20 +3,21 @@
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from pathlib import PurePosixPath
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
-from graphlore.features.sessions.capture import failures
+from graphlore.features.sessions.capture import checks, failures
+from graphlore.features.sessions.capture.edits import edit_of
 from graphlore.hooks.event import HookEvent
 from graphlore.hooks.mailbox import Mailbox, digest
 from graphlore.runtime import hook_notes
-from graphlore.text.names.commands import INSTALL
 
 _NAME = "work"
-_MOST_FILES, _MOST_FAILURES, _MOST_STEPS, _MOST_TAKEN = 50, 10, 8, 200
+_MOST_FILES, _MOST_FAILURES, _MOST_TAKEN = 50, 10, 200
+_MOST_UNNAMED, _MOST_NAMED, _MOST_CURES = 2, 3, 3  # with more, nobody can tell which one helped
 _COMMAND_CHARS, _CHANGE_CHARS = 300, 120
 _NO_SUCH_FOLDER = re.compile(r"(?:^|: ?)cd:")
-_ENV_FILE = re.compile(r"(?i)\.(?:env|envrc|flaskenv|dev\.vars)(?:[._-][^/\\]*)?$")
 
 
 class Failure(BaseModel):
@@ -31,7 +32,8 @@ class Failure(BaseModel):
     cwd: str = ""  # a digest of it
     folder: str = ""  # that the command changed to
     edits: dict[str, str] = {}  # since then: each path, and how it changed
-    installs: list[str] = []
+    files: list[str] = []  # the names of those that its output speaks of
+    cures: list[str] = []  # commands since then that changed the machine or the checkout
     calls: list[str] = []  # the activity that a fix would quote, which is forgotten with it
     has_passed: bool = False
 
@@ -45,12 +47,30 @@ class Failure(BaseModel):
     def is_in(self, output: str) -> bool:
         return failures.fix_key(failures.error_lines(output)) == failures.fix_key(self.error)
 
-    def fix(self, passed: str) -> str:
+    def note_cure(self, line: str) -> bool:
+        if (cure := failures.cure_in(line)) and cure not in self.cures:
+            self.cures = [*self.cures[-_MOST_CURES:], cure]
+        return bool(cure)
+
+    def keep_relevant(self) -> None:
+        """Drop the steps that nothing ties to the error, or that would teach nothing."""
+        named = [path for path in self.edits if PurePosixPath(path).name in self.files]
+        is_routine = failures.only_looks(self.command) or self.command.startswith("git ")
+        is_lint = checks.strength(self.command) == checks.LINT or (
+            "lint" in self.command and "lint" in "".join(self.error)
+        )
+        if is_routine or is_lint or len(named) > _MOST_NAMED:  # a linter itself says what to edit
+            self.edits = {}
+        elif len(self.edits) > _MOST_UNNAMED:
+            self.edits = {path: self.edits[path] for path in named}
+        if len(self.cures) > _MOST_CURES:
+            self.cures = []
+
+    def fix(self, instead: str | None) -> str:
         steps = [f"editing {path}{change}" for path, change in self.edits.items()]
-        steps += [f"running `{command}`" for command in self.installs]
-        steps += [f"running `{passed}` instead"] * (passed != self.command)
-        more = [f"{len(steps) - _MOST_STEPS} more steps"] * (len(steps) > _MOST_STEPS)
-        remedy = "; ".join(steps[:_MOST_STEPS] + more)
+        steps += [f"running `{command}`" for command in self.cures]
+        steps += [f"running `{instead}` instead"] * bool(instead)
+        remedy = "; ".join(steps)
         return f"`{self.command}` failed with: {failures.summary(self.error)}\nFixed by {remedy}."
 
 
@@ -88,7 +108,7 @@ class SessionState(BaseModel):
         for path in event.edited:
             self.files.pop(path, None)
             self.files[path] = activity
-            for failure in self._open():
+            for failure in () if failures.cure_in(event.command) else self._open():
                 failure.edits[path] = _change(event)
                 failure.calls.append(activity)
         self.files = dict(list(self.files.items())[-_MOST_FILES:])
@@ -99,13 +119,13 @@ class SessionState(BaseModel):
         if any(map(_NO_SUCH_FOLDER.search, error)):  # the command itself never ran
             return
         failure = Failure(command=_command(event), error=error, activity=activity, output=output)
-        failure.calls = [activity]
+        failure.calls, failure.files = [activity], failures.files_in(event.text)
         failure.cwd, failure.folder = digest(event.cwd), failures.folder_of(event.command)
         for earlier in self._open():
             if earlier.command == failure.command and earlier.is_here(event):
                 self.failures.remove(earlier)
                 if failures.fix_key(earlier.error) == failures.fix_key(error):  # still at it
-                    failure.edits, failure.installs = earlier.edits, earlier.installs
+                    failure.edits, failure.cures = earlier.edits, earlier.cures
                     failure.calls += earlier.calls
         self.failures = [*self.failures[1 - _MOST_FAILURES :], failure]
 
@@ -114,24 +134,25 @@ class SessionState(BaseModel):
         command = _command(event)
         for failure in reversed(self._open()):
             is_variant = failures.is_variant(failure.command, command)
-            if (command == failure.command or is_variant) and failure.is_here(event):
+            before = command.removesuffix(f" {failure.command}")  # `docker stop db && make run`
+            is_retry = command == failure.command or before.endswith(("&&", ";"))
+            if (is_retry or is_variant) and failure.is_here(event):
                 if failure.is_in(event.text):  # a script may swallow the exit code
                     return None
                 failure.has_passed = True
-                if failures.only_looks(command):
-                    failure.edits = {}
-                is_fixed = is_variant or failure.edits or failure.installs
-                return (failure, failure.fix(command)) if is_fixed else None
+                if before != command and is_retry:
+                    failure.note_cure(before)
+                failure.keep_relevant()
+                is_fixed = is_variant or failure.edits or failure.cures
+                return (failure, failure.fix(command if is_variant else None)) if is_fixed else None
         return None
 
     def ran(self, event: HookEvent, activity: str) -> None:
-        """Count an install as a step towards fixing the open failures."""
+        """Count a command that changes something as a step towards fixing the open failures."""
         command = _command(event)
-        if INSTALL.search(f"{command} "):
-            for failure in self._open():
-                if command != failure.command:
-                    failure.installs.append(command)
-                    failure.calls.append(activity)
+        for failure in self._open():
+            if command != failure.command and failure.note_cure(command):
+                failure.calls.append(activity)
 
     def planned(self, event: HookEvent) -> None:
         if (todos := event.open_todos) is not None:
@@ -168,18 +189,11 @@ def _command(event: HookEvent) -> str:
 
 
 def _change(event: HookEvent) -> str:
-    """Describe the first line that an edit changed, except in an env file, which holds secrets."""
-    given = event.input or {}
-    if any(map(_ENV_FILE.search, [*event.paths, str(given.get("file_path"))])):  # it may be a link
+    """Describe the first line that an edit of one file changed."""
+    edit = edit_of(event) if len(event.paths) == 1 else None
+    if edit is None or event.tool == "Write":
         return ""
-    old, new = (str(given.get(name, "")).splitlines() for name in ("old_string", "new_string"))
-    if event.tool == "apply_patch" and len(event.paths) == 1:
-        lines = str(given.get("command", "")).splitlines()
-        old, new = ([line[1:] for line in lines if line.startswith(sign)] for sign in "-+")
-    before, after = (
-        next((line.strip()[:_CHANGE_CHARS] for line in these if line not in those), "")
-        for these, those in ((old, new), (new, old))
-    )
+    before, after = (code.partition("\n")[0][:_CHANGE_CHARS] for code in (edit.removed, edit.added))
     if before and after:
         return f" (`{before}` became `{after}`)"
     return f" (added `{after}`)" if after else f" (removed `{before}`)" if before else ""

@@ -1,20 +1,24 @@
 """Writes a task up as a memory: the card that is shown, and the evidence that it is found by."""
 
 from collections.abc import Iterator
+from itertools import islice
 from typing import Any
 
 from graphlore.features.sessions.episodes import prose
 from graphlore.features.sessions.episodes.tasks import PLAN, Exchange, Task
 from graphlore.features.sessions.episodes.work import Work, work_of
+from graphlore.text.names.entities import extract
 from graphlore.text.passages import PASSAGE_CHARS
 from graphlore.text.times.moments import stamp
 
 KIND = "episode"
+HASH_CHARS = 7  # of the entity that stands for a commit
 
-_ASKED_CHARS, _FOUND_CHARS, _CHANGED_CHARS, _SHORT_CHARS = 170, 290, 170, 100
+_ASKED_CHARS, _FOUND_CHARS, _CHANGED_CHARS, _SHORT_CHARS = 160, 270, 150, 100
 _MOST_FILES, _MOST_SYMBOLS, _MOST_TURNS = 40, 20, 200
 _SHOWN_SYMBOLS = 2
 _CLEAR_TERMS = 3  # a prompt with fewer says too little by itself
+_NOTHING = prose.Findings("", "")
 
 
 def episode_of(task: Task) -> dict[str, Any] | None:
@@ -51,7 +55,7 @@ def episode_of(task: Task) -> dict[str, Any] | None:
         "text": "\n".join(f"{label}: {said}" for label, said in lines.items() if said),
         "kind": KIND,
         "at": task.end,
-        "about": [*files, *symbols[:_MOST_SYMBOLS]],
+        "about": [*files, *symbols[:_MOST_SYMBOLS], *_errors(work), *_hashes(work)],
         "meta": {name: value for name, value in meta.items() if value},
         "evidence": [text for each in _evidence(task, main, work) if (text := each.strip())],
     }
@@ -64,36 +68,52 @@ def _main_exchange(task: Task) -> Exchange:
 
 
 def _asked(task: Task, main: Exchange) -> str:
-    """The first prompt that names a topic. After "hi" or "181", that is a later one."""
+    """The prompt that opened the topic, and the one that led to the work if that is another."""
     if main.request.startswith(PLAN):
         return prose.request(main.request, _ASKED_CHARS)
     until_main = task.exchanges[: task.exchanges.index(main) + 1]
-    clear = (each for each in until_main if len(each.topic) >= _CLEAR_TERMS)
-    first = next(clear, None) or max(until_main, key=lambda each: len(each.topic))
-    return prose.request(first.request, _ASKED_CHARS)
+    clear = [each for each in until_main if len(each.topic) >= _CLEAR_TERMS]
+    if not clear:  # such as "181", the argument of a command: only the answer tells the topic
+        first = until_main[0]
+        asked = prose.request(first.request, _SHORT_CHARS)
+        topic = prose.subject(first.answer.text, _SHORT_CHARS) if first.answer else ""
+        return f"{asked} ({topic})" if topic and not first.topic and not first.files else asked
+    later = [each for each in clear[1:] if not each.is_a_reply]
+    if not later:
+        return prose.request(clear[0].request, _ASKED_CHARS)
+    return " Then: ".join(prose.request(e.request, _SHORT_CHARS) for e in (clear[0], later[-1]))
 
 
 def _findings(task: Task, main: Exchange) -> prose.Findings:
     """The cause may be told before the work is agreed to. The result is told when it is done."""
     place = task.exchanges.index(main)
     before, after = task.exchanges[:place], task.exchanges[place:]
-    answers = [each.answer.text for each in after if each.answer]
-    told = (prose.findings(answer, _FOUND_CHARS) for answer in answers)
-    found = next(filter(any, told), prose.Findings("", ""))
-    earlier = [each.answer.text for each in before if each.answer]
-    earlier += [main.request] * main.request.startswith(PLAN)
-    for text in earlier if not found.cause else ():
-        if cause := prose.findings(text, _FOUND_CHARS).cause:
-            return prose.Findings(cause, prose.shortened(found.result, _FOUND_CHARS - len(cause)))
-    return found
+    answers = (each.answer.text for each in after if each.answer)
+    told = [prose.findings(answer, _FOUND_CHARS) for answer in islice(answers, 3)]
+    changes = (each for each in told if each.tells_a_change or each.cause)
+    found = told[0] if told and main.answer and any(told[0]) else next(changes, _NOTHING)
+    causes = [prose.cause_in_plan(main.request, _FOUND_CHARS)] * main.request.startswith(PLAN)
+    causes += [prose.findings(e.answer.text, _FOUND_CHARS).cause for e in before[-2:] if e.answer]
+    cause = found.cause or next(filter(None, causes), "")
+    return prose.Findings(cause, prose.shortened(found.result, _FOUND_CHARS - len(cause)))
+
+
+def _errors(work: Work) -> list[str]:
+    """The names of the errors that commands ran into."""
+    found = (entity for error in work.errors for entity in extract(error))
+    return list(dict.fromkeys(each.name for each in found if each.kind == "error"))[:_MOST_SYMBOLS]
+
+
+def _hashes(work: Work) -> list[str]:
+    return [hash[:HASH_CHARS] for hash in work.commits][:_MOST_SYMBOLS]
 
 
 def _changed(work: Work) -> str:
     named: list[str] = []
     for file in work.files:
-        symbols = ", ".join(work.symbols_in(file)[:_SHOWN_SYMBOLS]) if len(named) < 2 else ""
+        symbols = ", ".join(work.symbols_in(file)[:_SHOWN_SYMBOLS]) if not named else ""
         entry = f"{file} ({symbols})" if symbols else file
-        if named and len(", ".join([*named, entry])) > _CHANGED_CHARS:
+        if len(named) > 1 and len(", ".join([*named, entry])) > _CHANGED_CHARS:
             return f"{', '.join(named)} and {len(work.edits) - len(named)} more"
         named.append(entry)
     return ", ".join(named)
@@ -101,7 +121,7 @@ def _changed(work: Work) -> str:
 
 def _dropped(work: Work) -> str:
     for file, code in list(work.dropped.items())[-1:]:
-        line = prose.shortened(code.partition("\n")[0].replace("`", ""), _SHORT_CHARS // 2)
+        line = prose.shortened(code.partition("\n")[0].replace("`", ""), _SHORT_CHARS * 2 // 3)
         return f"`{line}` in {file}" if line else f"an edit of {file}"
     return ""
 
@@ -109,7 +129,7 @@ def _dropped(work: Work) -> str:
 def _commits(work: Work) -> str:
     for hash, subject in list(work.commits.items())[:1]:
         more = f" and {len(work.commits) - 1} more" * (len(work.commits) > 1)
-        return f"{hash} {prose.shortened(subject, 72)}{more}"
+        return f"{hash} {prose.shortened(subject, 64)}{more}"
     return ""
 
 
@@ -122,7 +142,7 @@ def _left_open(task: Task, work: Work) -> str:
         return prose.shortened("; ".join(work.todos), _SHORT_CHARS)
     if last.answer:
         return prose.left_open(last.answer.text, _SHORT_CHARS * 3 // 2)
-    if not last.files or task.is_committed:
+    if not last.files or task.is_committed or work.verified_by:
         return ""
     during = f' "{prose.request(last.request, _SHORT_CHARS)}"' * (len(task.exchanges) > 1)
     return f"stopped in the middle of{during or ' the work'}"
@@ -131,7 +151,7 @@ def _left_open(task: Task, work: Work) -> str:
 def _evidence(task: Task, main: Exchange, work: Work) -> Iterator[str]:
     """One passage each: the request, the answer, the later prompts, the errors and the code."""
     first, *later = task.exchanges
-    request = prose.without_comments(first.request).removeprefix(PLAN)
+    request = prose.own_words(first.request)
     if len(request) > _ASKED_CHARS:
         yield request[:PASSAGE_CHARS]
     if main.answer and len(main.answer.text) > _FOUND_CHARS:

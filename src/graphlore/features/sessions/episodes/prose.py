@@ -6,32 +6,45 @@ from typing import NamedTuple
 
 from graphlore.features.sessions.episodes.tasks import PLAN
 from graphlore.text.sentences import sentences
+from graphlore.text.templates import without_template
 
 _READ_CHARS = 8000
-_HIDDEN = re.compile(r"(?s)<!--.*?(?:-->|\Z)")
+# A prompt may wrap a report in instructions that are the same every time.
+_REPORT = re.compile(r"<(\w{0,20}(?:issue|description|problem|report)\w{0,20})>")
+_BOLD = re.compile(r"(`[^`]*+`)|\*\*")
 _CODE = re.compile(r"(?ms)^[ \t]*+```.*?(?:^[ \t]*+```|\Z)|^`★.*?(?:^`─|\Z)")
 _TAG = re.compile(r"</?[a-z][a-z_]*>|\[Image[^\]\n]{0,200}\]")
 _LINK = re.compile(r"\[([^\[\]\n]{1,200})\]\([^()\s]{1,500}\)")
-_BULLET = re.compile(r"^(?:[-*•>✅✓] *+(?:\[[ xX]\] )?(?!\*)|\d{1,2}[.)] )")
+_BULLET = re.compile(r"^(?:[-*•>✅✓] ++(?:\[[ xX]\] )?|\d{1,2}[.)] )++")
 _LABEL = re.compile(r"\*\*([^*\n]{1,40}?)(?::\*\*|\*\*:|\*\*$) *")
 _FORM_FIELD = re.compile(
     r"(?i)(?:bug )?(?:description|summary|issue|problem|context|title|report|bug)\W*$"
     r"|(?:describe|what happened|steps|expected|actual|to reproduce|environment|version)\b.{0,30}$"
 )
 
-_CAUSE_HEADING = re.compile(r"(?i)\b(?:cause|problem|issue|bug|diagnosis|why|context)\b")
+_LEAD_IN = re.compile(
+    r"(?i).{0,60}\b(?:this|following|below|an?) (?:\w+ )?(?:issue|bug|report|problem)\b.{0,60}:"
+)
+
+_CAUSE_HEADING = re.compile(
+    r"(?i)\b(?:cause|diagnosis|wrong)\b|^\W*(?:the |core |real )*(?:problem|issue|bug|why)\W*$"
+)
 _FIX_HEADING = re.compile(r"(?i)\b(?:fix|solution|changes?|changed|summary|done)\b")
 _OPEN_HEADING = re.compile(
     r"(?i)\b(?:next steps?|remaining|still (?:open|to do)|follow-?ups?|to ?do|not done)\b"
 )
 _CAUSE = re.compile(
-    r"(?i)\broot cause\b|\bcaused by\b|\bthe (?:\w+ )?(?:issue|problem|bug|cause|culprit|reason)"
-    r" (?:was|is)(?! (?:now |fully )?(?:fixed|resolved|solved))\b"
+    r"(?i)\broot cause(?::| of\b)|\bcaused by\b|\bthe (?:\w+ )?(?:issue|problem|bug|cause|culprit|reason)"
+    r" (?:was|is)(?! (?:now |fully )?(?:fixed|resolved|solved|real|clear))\b"
     r"|\b(?:fail(?:ed|s|ing)|happen(?:ed|s)|occur(?:red|s)|broke|crashe[ds]) (?:because|when)\b"
 )
+_ANNOUNCES_CAUSE = re.compile(
+    r"(?i)(?:.{0,20}(?:found|here's|see) the (?:root cause|problem|issue|bug)"
+    r"|the (?:root cause|problem|issue) (?:is clear|is|was))\W*"
+)
 _CHANGE = re.compile(
-    r"(?i)\bthe (?:fix|solution|change)\b|\bnow \w+s\b|\binstead of\b|^(?:I(?:'ve| have)? )?"
-    r"(?:add|chang|fix|remov|replac|updat|mov|renam|extract|switch|implement|modifi|refactor)ed\b"
+    r"(?i)\bthe (?:fix|solution|change)\b|\bnow \w+s\b|(?:^|[—-] )(?:I(?:'ve| have)? )?"
+    r"(?!need|fail|pass|check|review|verifi|test|confirm|expect|bas)[a-z]{3,12}(?<!e)ed\b"
 )
 _LEFT_OPEN = re.compile(
     r"(?i)\b(?:still (?:fails?|failing|needs?|broken|open)|not yet (?:\w+ed|done|run)"
@@ -45,11 +58,18 @@ _FILLER = re.compile(
     r"|here(?:'s| is| are)\b|would you|want me|shall I|should I|if you|feel free"
     r"|you're (?:\w+ )?right|good (?:catch|point|question|call)"
     r"|(?:all |the |both )?(?:\w+ ){0,4}(?:tests?|checks?|lint|build|CI)"
-    r" (?:\w+ ){0,2}(?:pass|clean|green|succe)|committed|pushed"
+    r" (?:\w+ ){0,2}(?:pass|clean|green|succe)|committed|pushed|API Error"
     r"|everything (?:\w+ )?(?:pass|look|work)"
     r"|(?:the |all )?(?:\w+ ){1,3}(?:is|are|has been|have been) (?:now |successfully )?"
     r"(?:complete|done|ready|resolved|fixed|implemented|in place)\w*\W*$)"
 )
+# How the work was delivered, and what the user may do next.
+_DELIVERY = re.compile(
+    r"(?i)\b(?:pushed|merged|committed|rebased|ready (?:for|to))\b|/pull/\d|^\d+ files?\b"
+    r"|^(?:you(?:'re| are| can)|got it|to answer|after you)\b"
+)
+_IS_ABOUT_A_FAULT = re.compile(r"(?i)\b(?:fix|bug|error|fail|broken|crash|wrong|don't|doesn't)")
+_CONTEXT_HEADING = re.compile(r"(?im)^#+ Context\b")
 _CHEER = re.compile(r"(?i)^(?:perfect|great|excellent|done|all done|good|ok|okay)\W+")
 _FEWEST_WORDS = 5
 
@@ -62,38 +82,62 @@ class Sentence(NamedTuple):
 class Findings(NamedTuple):
     cause: str
     result: str
+    tells_a_change: bool = False
 
 
-def without_comments(text: str) -> str:
-    """An issue's template leaves its instructions in HTML comments."""
-    return _HIDDEN.sub("", text).strip()
+def own_words(prompt: str) -> str:
+    """A prompt without an issue's template, or the instructions around a pasted report."""
+    text = prompt[:_READ_CHARS].removeprefix(PLAN)
+    if tag := _REPORT.search(text):
+        text = text[tag.end() :].partition(f"</{tag[1]}>")[0].strip() or text
+    return without_template(text).strip()
 
 
-def request(text: str, chars: int) -> str:
+def request(prompt: str, chars: int) -> str:
     """The opening of a prompt, on one line. Of a plan or a report, that is its title."""
-    text = without_comments(text[:_READ_CHARS]).removeprefix(PLAN)
-    lines = [_TAG.sub("", line).strip() for line in (_CODE.sub("", text) or text).splitlines()]
-    kept: list[str] = []
-    for line in lines:
-        plain = _plain(line.lstrip("# ")).removeprefix("Plan: ")
-        if line.startswith("#") and kept:  # a section follows the title
-            break
-        if any(map(str.isalnum, plain)) and not _FORM_FIELD.match(plain):
-            kept.append(plain)
+    text, kept = own_words(prompt), list[str]()
+    for row in (_CODE.sub("", text).strip() or text).splitlines():
+        line = _plain(_TAG.sub("", row).strip().lstrip("# ")).removeprefix("Plan: ")
+        if any(map(str.isalnum, line)) and not _FORM_FIELD.match(line):
+            if kept and _LEAD_IN.fullmatch(kept[-1]):
+                kept.pop()
+            kept.append(line)
+            if row.startswith("# ") and prompt.startswith(PLAN):
+                break
     ended = [line if line[-1] in ".!?:,;" else f"{line}." for line in kept[:-1]]
     return shortened(" ".join([*ended, *kept[-1:]]) or " ".join(text.split()), chars)
 
 
+def subject(answer: str, chars: int) -> str:
+    """An answer's first heading, or else its first statement."""
+    rows = _CODE.sub("", answer[:_READ_CHARS]).splitlines()
+    headings = (_plain(row).strip("# ") for row in rows if row.startswith("#"))
+    titles = (heading for heading in headings if len(heading.split()) >= _FEWEST_WORDS)
+    return shortened(next(titles, "") or _joined(list(_sentences(answer))[:1], chars), chars)
+
+
 def findings(answer: str, chars: int) -> Findings:
     """The cause that an answer names, if it does, and what it says was done or concluded."""
-    said = list(_sentences(answer))
+    said = [each for each in _sentences(answer) if not _is_under(each, _OPEN_HEADING)]
     causes = [each for each in said if _CAUSE.search(each.text)]
     causes = causes or [each for each in said if _is_under(each, _CAUSE_HEADING)]
-    rest = [each for each in said if each not in causes[:1] and not _is_under(each, _OPEN_HEADING)]
-    changes = (e for e in rest if _CHANGE.search(e.text) or _is_under(e, _FIX_HEADING))
-    first = next(changes, None) if causes else None
-    cause = shortened(causes[0].text, chars * 3 // 5) if causes else ""
-    return Findings(cause, _joined(rest[rest.index(first) if first else 0 :], chars - len(cause)))
+    cause = ""
+    if causes:  # "The bug is in parse()." needs the sentence after it
+        first, *following = said[said.index(causes[0]) :][:2]
+        more = [each for each in following if not _tells_a_change(each)]
+        cause = _joined([first, *more], chars * 3 // 5, overflows=True)
+    rest = [each for each in said if each not in causes[:1] and each.text[:40] not in cause]
+    rest = [each for each in rest if not _DELIVERY.search(each.text)]
+    start = next((n for n, each in enumerate(rest) if _tells_a_change(each)), None)
+    told = rest if start == 1 and not cause else rest[start:]  # "It" may mean the one before
+    return Findings(cause, _joined(told, chars - len(cause)), start is not None)
+
+
+def cause_in_plan(plan: str, chars: int) -> str:
+    """The context of a plan for a fix tells what is wrong."""
+    if _IS_ABOUT_A_FAULT.search(request(plan, chars)):
+        return findings(_CONTEXT_HEADING.sub("# Problem", plan), chars).cause
+    return ""
 
 
 def left_open(answer: str, chars: int) -> str:
@@ -119,11 +163,17 @@ def _is_under(sentence: Sentence, heading: re.Pattern[str]) -> bool:
     return len(sentence.heading.split()) <= 4 and bool(heading.search(sentence.heading))
 
 
-def _joined(said: list[Sentence], chars: int) -> str:
+def _tells_a_change(sentence: Sentence) -> bool:
+    return bool(_CHANGE.search(sentence.text)) or _is_under(sentence, _FIX_HEADING)
+
+
+def _joined(said: list[Sentence], chars: int, *, overflows: bool = False) -> str:
+    """As many whole sentences as fit. With `overflows`, a short start takes part of the next."""
     text = shortened(said[0].text, chars) if said else ""
     for each in said[1:]:
         if len(text) + len(each.text) >= chars:
-            break
+            is_short = overflows and len(text) < chars // 2
+            return shortened(f"{text} {each.text}", chars) if is_short else text
         text += f" {each.text}"
     return text
 
@@ -139,9 +189,12 @@ def _sentences(answer: str) -> Iterator[Sentence]:
             continue
         is_section = label and any(h.search(label[1]) for h in (_CAUSE_HEADING, _FIX_HEADING))
         own, line = (label[1], line[label.end() :]) if label and is_section else (heading, line)
-        for part in sentences(_plain(line)) if not line.startswith("|") else ():
+        for part in sentences(_BULLET.sub("", _plain(line))) if not line.startswith("|") else ():
             text = _CHEER.sub("", part)
             is_lead_in = text.endswith(":") and len(text.split()) < 2 * _FEWEST_WORDS
+            if _ANNOUNCES_CAUSE.fullmatch(text):
+                heading = own = "Cause"
+                continue
             if text.endswith(":") and _OPEN_HEADING.search(text):
                 heading = text
             is_statement = len(text.split()) >= _FEWEST_WORDS and not text.endswith("?")
@@ -150,4 +203,4 @@ def _sentences(answer: str) -> Iterator[Sentence]:
 
 
 def _plain(line: str) -> str:
-    return " ".join(_LINK.sub(r"\1", line).replace("**", "").split())
+    return " ".join(_BOLD.sub(r"\1", _LINK.sub(r"\1", line)).split())

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection
 from contextlib import suppress
-from datetime import datetime
+from datetime import datetime, timedelta
 from sqlite3 import Connection
 from typing import NamedTuple
 
@@ -20,6 +20,9 @@ from graphlore.log.activity import TOOL_CALLED
 from graphlore.projection import decisions
 from graphlore.runtime.call import Call
 from graphlore.runtime.project import Project
+from graphlore.text.times.moments import stamp
+
+_CLOCK_SLACK, _NEAR_COMMITS = timedelta(minutes=1), 50
 
 
 class Span(NamedTuple):
@@ -100,6 +103,17 @@ def as_turn(memory: Memory) -> Turn:
     body = memory.body
     files = tuple(steps.in_repository(body.get("about", ())))
     return Turn(memory.id, memory.at, body["speaker"], memory.text, files, memory.is_searchable)
+
+
+def imported_commits(call: Call, hashes: Collection[str], until: datetime) -> dict[str, str]:
+    """The memories of those of a task's commits that the log has, by their short hashes."""
+    if not hashes:
+        return {}
+    with call.project.journal.reading() as db:
+        near = ledger.current_among_latest(db, "commit", stamp(until + _CLOCK_SLACK), _NEAR_COMMITS)
+    memories = (call.project.memory(each.id) for each in near if each.owner is None)
+    known = {memory.commit.hash: memory.id for memory in memories if memory and memory.commit}
+    return {hash: id for hash in hashes for full, id in known.items() if full.startswith(hash)}
 
 
 def recorded_steps(call: Call, sessions: Collection[str], since: datetime) -> dict[str, list[Step]]:

@@ -16,6 +16,7 @@ NARRATION_CHARS = 400  # a longer remark tends to explain something
 _SUMMARY = "This session is being continued"
 _BREAK = timedelta(hours=3)
 _READ_CHARS = 4000
+_MANY_EXCHANGES = 8  # one card cannot tell of many more
 _FEWEST_TERMS = 4  # with fewer words of its own, a prompt leans on what came before
 _SHARED_WHILE_OPEN, _SHARED_WHEN_DONE = 0.34, 0.6  # of a prompt's words, to be on the same topic
 
@@ -37,6 +38,7 @@ _REPLIES = re.compile(
     r"(?i)\W*(?:y(?:es|ep|eah|up)|no|nope|sure|agreed?|approved?|but|and|also|hmm+|wait|actually"
     r"|still|that|it|why|what about|instead|do not|don'?t|commit|push|option|1)\b"
 )
+_CONSENT = re.compile(r"(?i)\b(?:go ahead|go for it|proceed|do (?:it|that|this|both))\b")
 
 
 class Turn(NamedTuple):
@@ -73,7 +75,14 @@ class Exchange:
 
     @property
     def request(self) -> str:
-        return "\n".join(prompt.text for prompt in self.prompts)
+        """A prompt that was interrupted and sent again, perhaps longer, counts once."""
+        texts = [prompt.text for prompt in self.prompts]
+        steps = zip(texts, [*texts[1:], ""], strict=True)
+        return "\n".join(text for text, following in steps if not following.startswith(text[:60]))
+
+    @property
+    def is_a_reply(self) -> bool:
+        return bool(_REPLIES.match(self.request) or _CONSENT.search(self.request[:80]))
 
     @cached_property
     def files(self) -> list[str]:
@@ -129,10 +138,13 @@ class Task:
             return False
         edits_the_same = not self.files.isdisjoint(exchange.files)
         edits_elsewhere = bool(self.files and exchange.files) and not edits_the_same
-        is_done = self.is_committed or exchange.prompts[0].at - self.end > _BREAK
+        is_long = bool(self.files) and len(self.exchanges) >= _MANY_EXCHANGES
+        is_done = self.is_committed or is_long or exchange.prompts[0].at - self.end > _BREAK
+        if exchange.is_a_reply and not (self.files or self.is_committed):
+            return True
         if len(topic) < (2 if edits_elsewhere else _FEWEST_TERMS):
             return True
-        if not is_done and (edits_the_same or _REPLIES.match(request)):
+        if not is_done and (edits_the_same or exchange.is_a_reply):
             return True
         is_apart = (is_done and not edits_the_same) or edits_elsewhere
         least = _SHARED_WHEN_DONE if is_apart else _SHARED_WHILE_OPEN

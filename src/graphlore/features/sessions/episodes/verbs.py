@@ -14,6 +14,7 @@ from graphlore.features.sessions.episodes.sources import (
     as_turn,
     client_of,
     episode_ref,
+    imported_commits,
     recorded_steps,
 )
 from graphlore.features.sessions.episodes.steps import Step
@@ -104,6 +105,8 @@ def _episode(call: Call, task: Task, turns: list[Memory]) -> Remember | None:
     )
     if narration := [r.id for r in remarks if r.is_searchable and len(r.text) < NARRATION_CHARS]:
         meta["narration"] = narration[:2000]
+    if commit_ids := imported_commits(call, meta.get("commits", ()), task.end):
+        meta["commit_ids"] = commit_ids
     fields |= {
         "session": own[0].body["session"],
         "ref": episode_ref(meta["turns"][0]),

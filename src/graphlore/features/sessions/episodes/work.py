@@ -11,6 +11,8 @@ from graphlore.features.sessions.episodes.tasks import Task
 from graphlore.hooks import shell
 
 _SCRATCH = re.compile(r"(?i)^(?:repro|debug|scratch|tmp|temp)(?:duce|duction)?(?:[_.\d-]|$)")
+_COMMENT = re.compile(r"#|//|/?\*|(?:import|from|use) |\W*$")
+_DEBUGGING = re.compile(r"(?i)\bdebug|\bprint(?:f|ln)?!?\(|console\.log|breakpoint\(")
 _SECONDARY = re.compile(r"(?i)(?:^|[/_.])(?:tests?|specs?|docs?)[/_.]|\.(?:md|rst|txt|lock)$")
 
 
@@ -94,8 +96,12 @@ class Work:
                     self._drop(file, step)
 
     def _drop(self, file: str, step: Step) -> None:
-        if step.edit is None or step.edit.added:
-            self.dropped[file] = step.edit.added if step.edit else ""
+        """Debug output, comments and edits of tests were never an attempt at the task."""
+        added = step.edit.added.splitlines() if step.edit else []
+        code = [line for line in added if not _COMMENT.match(line)]
+        is_an_attempt = step.edit is None or (code and not _DEBUGGING.search("\n".join(added)))
+        if is_an_attempt and not _SECONDARY.search(file):
+            self.dropped[file] = "\n".join(code)
 
 
 def work_of(task: Task) -> Work:
