@@ -187,14 +187,14 @@ def test_no_secret_rests_anywhere(agent, home):
     assert files_holding(home, "hunter2canary") == []
 
 
-def test_a_fix_names_an_env_file_and_never_quotes_it(agent, home):
+@pytest.mark.parametrize("path", [".env", "api/.ENV.local", "prod.env", ".envrc"])
+def test_a_fix_names_an_env_file_and_never_quotes_it(path, agent, home):
     agent.fails("make", ERROR)
-    for path in (".env", "api/.ENV.local", "prod.env", ".envrc"):
-        agent.edit(path, "A=oldcanary", "A=newcanary")
+    agent.edit(path, "A=oldcanary", "A=newcanary")
     agent.edit("env.py", "x = 1", "x = 2")
     agent.passes("make")
     (fix,) = memories(home)
-    assert "editing .env; " in fix["text"] and "`x = 2`" in fix["text"]
+    assert f"editing {path}; " in fix["text"] and "`x = 2`" in fix["text"]
     assert files_holding(home, "canary") == []
 
 

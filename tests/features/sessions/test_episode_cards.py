@@ -63,7 +63,7 @@ def test_mere_talk_has_no_episode():
     "prompt",
     [
         "Please fix the following issue:\n\nSlugs lose their accents\n### Description\nSee below.",
-        "You work in /repo.\n<issue>\nSlugs lose their accents\n<!-- hint -->\nSee below.\n</issue>",
+        "Work in /repo.\n<issue>\nSlugs lose their accents\n<!-- hint -->\nSee below.\n</issue>",
         "# Slugs lose their accents\r\n\r\n**Describe the bug**\r\n```\r\nx\r\n```\r\nSee below.",
     ],
 )

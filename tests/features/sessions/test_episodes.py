@@ -8,7 +8,7 @@ import pytest
 import graphlore
 from tests.features.sessions import transcripts
 from tests.features.sessions.agent import Agent, memories
-from tests.remote.team_server import files_holding
+from tests.remote.team_server import Server, files_holding
 
 OLD = "def total(cart):\n    return round(sum(cart), 2)"
 TRIED = "def total(cart):\n    return float(sum(cart))"
@@ -104,6 +104,8 @@ def test_each_task_of_a_transcript_becomes_a_card(store, lore, transcript):
     assert "peruse" not in str(lore.recall("peruse the cart")["hits"])
     assert cents["turns"][1]["text"] == "Now let me peruse the cart."
 
+    assert lore.show(cents["id"], format="text").count("yes, commit") == 1
+
     again = lore.import_(transcript)
     assert again["imported"] == 0 and "episodes" not in again
 
@@ -185,3 +187,17 @@ def test_the_code_of_an_env_file_is_no_evidence(agent, lore, tmp_path, home):
     lore.import_(transcript)
     play(Agent(agent.folder, "other"), transcript)
     assert len(episodes(lore)) == 2 and not files_holding(home / "projects", "hunter")
+
+
+def test_on_a_team_server_an_episode_is_as_private_as_its_turns(agent, transcript, monkeypatch):
+    with Server(transcript.parent, server="") as server:
+        monkeypatch.setenv("GRAPHLORE_SERVER", server.url)
+        monkeypatch.setenv("GRAPHLORE_TOKEN", server.key("ada"))
+        play(Agent(agent.folder), transcript)
+        with graphlore.open() as ada:
+            print(ada.calls()["calls"][:2]); from graphlore.features.sessions.episodes.verbs import write_episodes as w; print(w.call(ada.workspace,{"session":"first"}).data)
+            own = episodes(ada)
+            assert [each["private"] for each in own] == [True, True] and own[0]["text"] == CARD
+        monkeypatch.setenv("GRAPHLORE_TOKEN", server.key("bob"))
+        with graphlore.open() as bob:
+            assert episodes(bob) == []

@@ -10,8 +10,8 @@ LINT, BUILD, TEST = 1, 2, 3  # by how much it proves
 _NAMES = {
     TEST: r"(?:py|c|vi|uni|run|next)?t?tests?|jest|mocha|[r]?spec|phpunit|tox|nox|playwright|bats"
     r"|ci|verify|repro\w*",
-    BUILD: r"build|compile|tsc|typecheck|mypy|pyright",
-    LINT: r"\w*lint|ruff|flake8|clippy|vet|rubocop|biome|shellcheck|check",
+    BUILD: r"build|compile|tsc|typecheck|mypy|pyright|check",
+    LINT: r"\w*lint|ruff|flake8|clippy|vet|rubocop|biome|shellcheck",
 }
 _NEVER = {
     "git",

@@ -1,24 +1,24 @@
 """Keeps narration from competing with its episode, and lists it when the episode is shown."""
 
 import json
-from datetime import datetime
+from dataclasses import replace
 from sqlite3 import Connection
 from typing import Any
 
 from graphlore.features.sessions.episodes.card import KIND
+from graphlore.features.sessions.episodes.prose import shortened
 from graphlore.features.sessions.episodes.sources import Session, start_of
 from graphlore.index.memory import Memory
 from graphlore.log.event import Event
-from graphlore.recall.budget import clipped
-from graphlore.recall.hits import Hit, read_hit
-from graphlore.recall.lines import hit_line
 from graphlore.recall.ranking import Ranked
 from graphlore.recall.retrieval import Retrieved
 from graphlore.reply import Reply
 from graphlore.runtime.call import Call
 from graphlore.runtime.project import Project
+from graphlore.text.fence import as_data
 
-_SHOWN_TURNS, _TURN_TOKENS = 40, 30
+_SHOWN_TURNS, _TURN_CHARS = 40, 120
+_TURN_EDGES = ("-DERIVED_FROM->", "<-NEXT-", "-NEXT->")  # which the list of turns replaces
 
 
 class Narration:
@@ -62,16 +62,13 @@ def list_turns(call: Call, arguments: Any, reply: Reply) -> Reply:
         return reply
     with project.journal.reading() as db:
         turns = Session(project, db, call.agent, episode.body["session"]).turns(start, episode.at)
-    hits = _hits(project, turns, project.journal.present())
-    lines = [hit_line(hit) for hit in hits[:_SHOWN_TURNS]]
-    if later := hits[_SHOWN_TURNS:]:
-        lines.append(f"And {len(later)} more, from {later[0].memory.id} on.")
-    listed = [
-        {"id": h.memory.id, "speaker": h.memory.body["speaker"], "text": h.text} for h in hits
-    ]
-    return reply.quoting({"turns": listed}, "Turns:", *lines) if hits else reply
+    listed = [{"id": t.id, "speaker": t.body["speaker"], "text": _opening(t)} for t in turns]
+    lines = [as_data("[{id} {speaker}] {text}".format_map(each)) for each in listed[:_SHOWN_TURNS]]
+    if later := listed[_SHOWN_TURNS:]:
+        lines.append(f"And {len(later)} more, from {later[0]['id']} on.")
+    others = tuple(line for line in reply.quoted if not line.startswith(_TURN_EDGES))
+    return replace(reply, quoted=others).quoting({"turns": listed}, "Turns:", *lines)
 
 
-def _hits(project: Project, turns: list[Memory], now: datetime) -> list[Hit]:
-    hits = filter(None, (read_hit(project, turn.id, now) for turn in turns))
-    return [clipped(hit, _TURN_TOKENS) for hit in hits]
+def _opening(turn: Memory) -> str:
+    return shortened(" ".join(turn.text[: 2 * _TURN_CHARS].split()), _TURN_CHARS)

@@ -34,7 +34,8 @@ _OPEN_HEADING = re.compile(
     r"(?i)\b(?:next steps?|remaining|still (?:open|to do)|follow-?ups?|to ?do|not done)\b"
 )
 _CAUSE = re.compile(
-    r"(?i)\broot cause(?::| of\b)|\bcaused by\b|\bthe (?:\w+ )?(?:issue|problem|bug|cause|culprit|reason)"
+    r"(?i)\broot cause(?::| of\b)|\bcaused by\b"
+    r"|\bthe (?:\w+ )?(?:issue|problem|bug|cause|culprit|reason)"
     r" (?:was|is)(?! (?:now |fully )?(?:fixed|resolved|solved|real|clear))\b"
     r"|\b(?:fail(?:ed|s|ing)|happen(?:ed|s)|occur(?:red|s)|broke|crashe[ds]) (?:because|when)\b"
 )
