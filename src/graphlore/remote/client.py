@@ -56,10 +56,20 @@ class TeamServer:
         owner = f"{self.url} {tokens.user_of(self._transport.token)}"
         self.spool = Spool(settings.home / "spool" / tokens.digest(owner)[:16])
 
-    def write(self, verb: str, arguments: Json, enclosed: Json, spooling: Spooling) -> Reply:
-        """Send a write, or keep it in the spool while the server is away."""
+    def write(
+        self,
+        verb: str,
+        arguments: Json,
+        enclosed: Json,
+        spooling: Spooling,
+        at: datetime | None = None,
+    ) -> Reply:
+        """Send a write, or keep it in the spool while the server is away.
+
+        `at` is when it was made, if that was before now, as for what a hook captured.
+        """
         id = self._id_for(arguments)
-        message = Message(verb=verb, arguments=arguments, enclosed=enclosed, id=id)
+        message = Message(verb=verb, arguments=arguments, enclosed=enclosed, id=id, at=at)
         return self._write(message, spooling)
 
     def call(
@@ -130,7 +140,7 @@ class TeamServer:
             raise StoreUnavailable("earlier writes are still being delivered") from None
 
     def _write(self, message: Message, spooling: Spooling) -> Reply:
-        made_at, notices = datetime.now(UTC), list[str]()
+        made_at, notices = message.at or datetime.now(UTC), list[str]()
         target = message.arguments.get("id")
 
         def erase() -> bool:

@@ -163,7 +163,7 @@ class Verb(Generic[A]):
         sent["project"] = call.project_name or call.workspace.default_project
         enclosed = call.enclosed | {ZONE: zones.as_json(zones.asker_zone())}
         if self.spooled and self.spooled.when(arguments):
-            return server.write(self.name, sent, enclosed, self.spooled)
+            return server.write(self.name, sent, enclosed, self.spooled, call.provenance.at)
         if self.is_slow and self.reach == "service":
             return server.call_in_bulk(self.name, sent, enclosed)
         return server.call(

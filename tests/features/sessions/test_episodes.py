@@ -79,9 +79,16 @@ def transcript(tmp_path):
 
 
 def play(agent, transcript, until=None):
-    """Post the hooks' events. The next call takes them in."""
-    for name, fields in list(transcripts.events(transcript, agent.folder))[:until]:
-        agent.post(name, **fields)
+    """Post the hooks' events, which the next call takes in, and date the transcript by them."""
+    events = list(transcripts.events(transcript, agent.folder))[:until]
+    _, *times = (agent.post(name, **fields).at for name, fields in events)
+    times.insert(1, times[1])  # the narration, which no hook reports
+    lines = map(json.loads, transcript.read_text("utf-8").splitlines())
+    dated = (
+        line | {"timestamp": datetime.fromtimestamp(at, UTC).isoformat()}
+        for line, at in zip(lines, times, strict=False)
+    )
+    transcript.write_text("".join(f"{json.dumps(line)}\n" for line in dated), "utf-8")
 
 
 def episodes(lore):
@@ -195,7 +202,7 @@ def test_on_a_team_server_an_episode_is_as_private_as_its_turns(agent, transcrip
         monkeypatch.setenv("GRAPHLORE_TOKEN", server.key("ada"))
         play(Agent(agent.folder), transcript)
         with graphlore.open() as ada:
-            print(ada.calls()["calls"][:2]); from graphlore.features.sessions.episodes.verbs import write_episodes as w; print(w.call(ada.workspace,{"session":"first"}).data)
+            ada.import_(transcript)
             own = episodes(ada)
             assert [each["private"] for each in own] == [True, True] and own[0]["text"] == CARD
         monkeypatch.setenv("GRAPHLORE_TOKEN", server.key("bob"))
