@@ -61,6 +61,9 @@ def check_code(memory, shop):
     ]
     assert (card["notes"][0]["id"], card["companions"][0]["gone"]) == (rule, True)
     assert memory.show(card["definition"][0]["id"])["name"] == "src/pool.py"
+    assert ask(memory, "Why is line 6 of pool.py there?", "id")[1:] == [rule]
+    assert ask(memory, "who knows close_idle_connections", "author") == ["Ada"]
+    assert ask(memory, "how are idle.py and pool.py related", "commit") == [shop.hashes["Split"]]
     why = memory.why("src/pool.py:6")
     assert [row["commit"] for row in why["commits"]] == [shop.hashes["Wait"]]
     assert (why["reformatting"], why["notes"][0]["id"]) == ([shop.hashes["Format"]], rule)

@@ -25,6 +25,7 @@ WORDINGS = {
         "where is X imported",
         "importers of X",
     ],
+    "reason": ["why does X exist?", "Why is X written like this?"],
     "imports": ["what does X import?", "what is imported by X", "list the imports of X"],
     "dependents": [
         "What depends on X?",
@@ -51,7 +52,7 @@ WORDINGS = {
         "who created X",
         "when did X first appear",
     ],
-    "removed": ["when was X deleted", "Who removed X?", "when did we drop X"],
+    "removed": ["when did X get deleted", "Who removed X?", "when did we drop X"],
     "companions": [
         "which files change together with X",
         "If I change X, what else do I need to touch?",
@@ -85,6 +86,8 @@ def test_a_topic_is_recognised_in_many_wordings(topic, wording):
     [
         "How does X work?",
         "why did X change",
+        "why do we need X",
+        "what is in the file X",
         "how do I update X",
         "what does X modify",
         "when is X created",
@@ -107,6 +110,13 @@ def test_other_questions_are_not_about_the_name_alone(text):
 def test_two_names_of_several_words_are_connected():
     assert read("How is the billing worker related to Redis?") == [
         ("connection", "billing worker", "Redis")
+    ]
+
+
+def test_a_name_may_end_in_a_word_of_the_vocabulary():
+    assert read("what depends on the billing service") == [
+        ("dependents", "billing service"),
+        ("dependents", "billing"),
     ]
 
 

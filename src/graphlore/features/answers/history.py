@@ -43,7 +43,7 @@ def of_symbol(graph: Graph, question: Question, most: int) -> Answer | None:
     found, name = graph.findings, question.names[0]
     if not found.commits or (question.topic == "added" and found.is_shallow):
         return None
-    place = found.places[0] if found.places else name
+    place = found.places[0] if len(found.places) == 1 else name
     summary = {
         "added": f"The first commit that has the name of {place}:",
         "removed": f"The commit that removed the definition of {name}:",
@@ -108,6 +108,14 @@ def companions(graph: Graph, path: str, most: int) -> Answer | None:
     summary = f"{_how_many(graph, len(commits))} changed {path}"
     summary += ". Of those:" if together else ", and no other file with it."
     return _about(path, "companions", summary, found, most)
+
+
+def changed_together(graph: Graph, path: str, other: str, most: int) -> Answer | None:
+    others = {commit.id for commit in graph.commits_to(other)}
+    both = [commit for commit in graph.commits_to(path) if commit.id in others]
+    summary = f"{_how_many(graph, len(both))} changed both {path} and {other}. The latest first:"
+    found = rows.first((rows.commit_row(graph, commit) for commit in both), most)
+    return Answer(topic="connection", summary=summary, rows=found) if found else None
 
 
 def authors(graph: Graph, path: str, most: int) -> Answer | None:

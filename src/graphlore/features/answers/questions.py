@@ -28,6 +28,7 @@ Topic = Literal[
     "removed",
     "companions",
     "authors",
+    "reason",
 ]
 
 
@@ -69,7 +70,8 @@ def _vocabulary(topic: Topic, *cues: str, also: str = "") -> _Vocabulary:
 _FILLER = _set("""a an the this that these those is are was were be been being do does did has have
     had get gets got can could would will i me my we us our you it its they there here what which
     of in to for on at from with about into inside within all any please show list tell give find
-    see look exactly actually currently repo repository project codebase code source file+ module+
+    see look git anyone anybody someone somebody ever exactly actually currently
+    repo repository project codebase code source file+ module+
     class function method symbol type struct interface constant variable enum trait package""")
 _CHANGE = """change+ commit+ committed edit+ modify modifies modified modifying modification+
     touch+ update+ alter+ revision+"""
@@ -89,7 +91,7 @@ _VOCABULARIES = (
         " companion+ co-change+ cochange+",
         "what which file+ else companion+",
         f"{_CHANGE} coupled companion+ co-change+ cochange+ go goes move+ accompany accompanies",
-        also=f"{_OFTEN} else other others also time as need+ should must too",
+        also=f"{_OFTEN} else other others also test+ time as need+ should must too",
     ),
     _vocabulary(
         "added",
@@ -101,8 +103,8 @@ _VOCABULARIES = (
     _vocabulary(
         "authors",
         f"{_WHO} {_AUTHORS} person people developer+ engineer+",
-        f"{_AUTHORS} {_CHANGE} know+ knowledgeable understand+ familiar ask talk wrote written"
-        " work+ maintain+ contribute+ review+ experience+ expertise",
+        f"{_AUTHORS} {_CHANGE} know+ knowledgeable understand+ familiar ask contact talk"
+        " wrote written work+ maintain+ contribute+ review+ experience+ expertise",
         also="best most mostly main top primary well should often usually made go-to",
     ),
     _vocabulary(
@@ -113,8 +115,8 @@ _VOCABULARIES = (
     _vocabulary(
         "definition",
         "where define+ definition+ declare+ declaration+ locate+ location contain+ hold+ has"
-        " implementation",
-        also="live+ found go jump line implemented",
+        " implementation file module",
+        also="live+ found go jump line implemented come+",
     ),
     _vocabulary("importers", "import+ importer+", also="who where by other"),
     _vocabulary(
@@ -128,6 +130,7 @@ _VOCABULARIES = (
         "connected connects connection+ relate+ relation+ relationship+ link+ path tie+ between",
         also="how and each other",
     ),
+    _vocabulary("reason", "why", also="like way so written exist+ line+ added introduced needed"),
 )
 _ANY_CHANGE = _FILLER | _set(f"{_CHANGE} {_WORK} {_RECENT} summarise summarize summary few")
 _CHANGES = _set(f"{_CHANGE} {_WORK}")
@@ -139,17 +142,20 @@ _TIME = _set("""yesterday today night morning ago last past this since before af
     between and through over hour+ day+ week+ weekend month+ quarter year+ couple few several
     sept""").union(MONTHS, (month[:3] for month in MONTHS), WEEKDAYS, NUMBERS)
 _FILE = _set("file module")
+_SORTS = _set("service component system module package project")
 _PAST = _set("was were did been got done made went")
 _MODALS = _set("do does can could would will")
 _RECORDS = _set("changes commits edits updates modifications revisions history log activity new")
 _TOGETHER = _set(f"{_OFTEN} together alongside along same coupled else other files")
-_HOLDS = _set("contain+ hold+ has")
+_DEFINING = _set("define+ definition+ declare+ declaration+ locate+ location implementation")
 _SUPPOSING = _set("if when without would will radius")
 _CODE = _set("""define+ definition+ declare+ declaration+ class function method symbol type struct
     interface constant variable enum trait""")
 _BE = _set("is are was were be been get gets")
 
 _WORD = re.compile(r"`([^`]++)`|\"([^\"]++)\"|([^\s,;?!`\"]++)")
+_LINE = re.compile(r":\d+(?:-\d+)?$")
+_LINE_IN_WORDS = re.compile(r"\blines? (\d++(?:-\d++)?) (?:of|in) `?([^\s`?]++)`?")
 _CLITIC = re.compile(r"['’](?:s|re|ve|d)$")
 _DATE = re.compile(r"q[1-4]|\d[\d/-]*+(?:st|nd|rd|th)?")
 _COUNTS = {word: n for n, word in enumerate(NUMBERS, 1)} | {str(n): n for n in range(1, 201)}
@@ -178,19 +184,22 @@ def readings(text: str, now: datetime) -> Iterator[Question]:
             continue
         names = _names(words, known)
         if topic == "definition" and not names:  # a symbol may be called `update` or `file`
-            names = [w.text for w in words[1:] if w.plain not in cues[0] | _set("is the a")][-1:]
+            names = [w.text for w in words[1:] if w.plain not in _DEFINING | _set("is the a")][-1:]
         if topic == "definition" and not (_has(words, _CODE) or _has_a_name(words)):
             continue  # "where is the cache?" may not be about code
         if len(names) == (2 if topic == "connection" else 1):
             if topic in ("importers", "dependents") and _is_the_subject(words, known):
                 topic = "imports" if topic == "importers" else "dependencies"
-            yield Question(topic, tuple(names), span, count, _has(words, _FILE))
+            whole = [_with_its_sort(name, words) for name in names]
+            for spelling in dict.fromkeys(map(tuple, (whole, names))):
+                yield Question(topic, spelling, span, count, _has(words, _FILE))
 
 
 def _is_meant(topic: Topic, words: list[_Word], is_dated: bool) -> bool:
     """Tell a topic from the questions that share its words, such as "how does X work"."""
-    is_past = _has(words, _PAST) or any(word.plain.endswith("ed") for word in words)
-    is_past = is_past and not _has(words, {"is", "are", "gets", "get"})
+    is_past = _has(words, _PAST) or (
+        any(word.plain.endswith("ed") for word in words) and not _has(words, {"is", "are", "gets"})
+    )
     match topic:
         case "latest":
             is_a_list = _has(words, _RECORDS) and _has(words, {"to", "of", "in", "for", "on"})
@@ -201,8 +210,17 @@ def _is_meant(topic: Topic, words: list[_Word], is_dated: bool) -> bool:
         case "companions":  # not "what changed with X", which asks what happened to it
             return not is_past or _has(words, _TOGETHER)
         case "definition":  # not "what does X contain"
-            is_of_a_file = _has(words, _FILE) and words[-1].plain not in _HOLDS
-            return _has(words, {"where"}) or is_of_a_file or not _has(words, {"does", *_HOLDS})
+            asks_for_a_file = any(
+                one.plain in ("which", "what") and next.plain in (*_FILE, "source")
+                for one, next in pairwise(words)
+            )
+            is_named = _has(words, _DEFINING) and not _has(words, {"does"})
+            return _has(words, {"where"}) or asks_for_a_file or is_named
+        case "reason":  # the search knows more of "why do we need X"
+            is_of_a_line = any(_LINE.search(word.text) for word in words)
+            return is_of_a_line or (
+                _has(words, {"exist", "exists", "like", "way"}) and _has_a_name(words)
+            )
         case "dependents":  # not "what broke X", nor "what do we use for X"
             is_supposed = _has(words[1:], _SUPPOSING) or _has(words, {"impact"})
             return not _has(words, {"for"}) and (is_supposed or not _has(words, _set(_BREAK)))
@@ -220,7 +238,7 @@ def _has_a_name(words: list[_Word]) -> bool:
 
 def _words(text: str) -> list[_Word]:
     words: list[_Word] = []
-    for in_ticks, in_quotes, bare in _WORD.findall(text):
+    for in_ticks, in_quotes, bare in _WORD.findall(_LINE_IN_WORDS.sub(r"\2:\1", text)):
         word = in_ticks or in_quotes or _CLITIC.sub("", bare.rstrip(".:")).strip("'‘’")
         is_prose = word.islower() or not word[:1].isalpha() or word == "I"
         is_prose = is_prose or (not words and word.istitle())
@@ -245,6 +263,14 @@ def _has(words: list[_Word], any_of: Collection[str]) -> bool:
 def _names(words: list[_Word], known: frozenset[str]) -> list[str]:
     runs = groupby(words, key=lambda word: word.plain in known)
     return [" ".join(word.text for word in run) for is_known, run in runs if not is_known]
+
+
+def _with_its_sort(name: str, words: list[_Word]) -> str:
+    """The name with the noun after it, since "billing" may be known as "billing service"."""
+    for word, after in pairwise(words):
+        if word.text == name.split()[-1] and word.text.isalpha() and after.plain in _SORTS:
+            return f"{name} {after.text}"
+    return name
 
 
 def _is_the_subject(words: list[_Word], known: frozenset[str]) -> bool:

@@ -8,6 +8,7 @@ from graphlore.features.answers.answer import UNCHECKED, Answer, Row, recall_rep
 from graphlore.features.answers.graph import Graph
 from graphlore.features.answers.questions import Question, readings
 from graphlore.features.answers.reads import ask_the_graph, checked, leave_receipt_of
+from graphlore.features.answers.why import explanation
 from graphlore.features.answers.working_copy import ENCLOSED, Findings, WorkingCopy
 from graphlore.features.memory.recall import Recall
 from graphlore.features.staleness.former_names import as_asked
@@ -91,6 +92,8 @@ def _answer(graph: Graph, question: Question, most: int) -> Answer | None:
         return history.period(graph, question.span, most)
     if topic == "definition":
         return structure.definition(graph, question.names[0], most)
+    if topic == "reason":
+        return _reason(graph)
     files = [graph.files_called(name, question.means_a_file) for name in question.names]
     for name, paths in zip(question.names, files, strict=True):
         if len(paths) > 1:
@@ -100,12 +103,17 @@ def _answer(graph: Graph, question: Question, most: int) -> Answer | None:
     name, path = names[0], next(iter(files[0]), None)
     match topic:
         case "connection":
-            return structure.connection(graph, *names)
+            answer = structure.connection(graph, *names)
+            return answer or (
+                history.changed_together(graph, name, names[1], most) if all(files) else None
+            )
         case "dependents" | "dependencies":
             answer = structure.dependence(graph, name, topic == "dependents", most)
-            return _with_notes(graph, name, answer)
+            return _with_notes(graph, name, answer, most)
         case "importers":
             return structure.importers(graph, name, path, most)
+    if path is None and topic in ("authors", "companions"):
+        return _of_its_file(graph, question, most)
     if path is None:
         return history.of_symbol(graph, question, most) if graph.findings.topic == topic else None
     match topic:
@@ -119,14 +127,35 @@ def _answer(graph: Graph, question: Question, most: int) -> Answer | None:
             return history.removed(graph, path)
         case "companions":
             return history.companions(graph, path, most)
-    return history.authors(graph, path, most)
+    return _with_notes(graph, path, history.authors(graph, path, most), most)
 
 
-def _with_notes(graph: Graph, name: str, answer: Answer | None) -> Answer | None:
-    """Add the latest notes on it, since not every statement yields a relation."""
+def _of_its_file(graph: Graph, question: Question, most: int) -> Answer | None:
+    """Answer for the file that defines a symbol, unless its name could be a plain word."""
+    name = question.names[0]
+    paths = {each.path for each in graph.definitions(name) if each.name.endswith(name)}
+    if len(paths) != 1 or (name.isalpha() and name.islower()):
+        return None
+    answer = _answer(graph, question._replace(names=(path := paths.pop(),)), most)
+    summary = f"{name} is defined in {path}. {answer and answer.summary}"
+    return answer and answer.model_copy(update={"summary": summary})
+
+
+def _reason(graph: Graph) -> Answer | None:
+    if graph.findings.topic != "reason" or not graph.findings.places:
+        return None
+    parts = explanation(graph)
+    listed = [row for part in parts if part.topic != "added" for row in part.rows]
+    return Answer(topic="reason", summary=parts[0].summary, rows=listed)
+
+
+def _with_notes(graph: Graph, name: str, answer: Answer | None, most: int) -> Answer | None:
+    """End with the latest notes on it, which may say what no edge does."""
     if answer is None:
         return None
     cited = {row.data["id"] for row in answer.rows}
     notes = [note for note in graph.written_notes(name) if note.id not in cited]
-    more = rows.first((rows.memory_row(graph, note) for note in notes), _MOST_NOTES)
-    return answer.model_copy(update={"rows": answer.rows + more})
+    more = rows.first((rows.memory_row(graph, note) for note in notes), min(_MOST_NOTES, most // 3))
+    room = most - 1 - len(more)
+    listed = [*answer.rows[:room], *more, *answer.rows[room:]]
+    return answer.model_copy(update={"rows": listed})

@@ -1,6 +1,7 @@
 """Answers from the code and from stated relations: definitions, dependencies and connections."""
 
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
 from graphlore.features.answers import rows
 from graphlore.features.answers.answer import Answer
@@ -34,7 +35,7 @@ def importers(graph: Graph, name: str, path: str | None, most: int) -> Answer | 
         return None
     count = len({link.source for link in links})
     summary = f"{counted(count, 'indexed file')} import{'s' * (count == 1)} {what}"
-    summary += ":" if links else "."
+    summary += _unseen(path or next(iter(defining), "")) + (":" if links else ".")
     by_source = {link.source: link for link in links}
     found = (rows.link_row(graph, link, source) for source, link in by_source.items())
     return Answer(topic="importers", summary=summary, rows=rows.first(found, most), file=path)
@@ -63,7 +64,7 @@ def dependence(graph: Graph, name: str, inward: bool, most: int) -> Answer | Non
         return None
     links = [link for step in steps for link in step]
     summary = f"Known to depend on {name}" if inward else f"{name} is known to depend on"
-    summary += f": {len(steps[0])} directly"
+    summary += f"{_unseen(name)}: {len(steps[0])} directly"
     further = len(links) - len(steps[0])
     summary += f", and then {further} through those." if further else "."
     return _listing(graph, "dependents" if inward else "dependencies", summary, links, most)
@@ -82,8 +83,9 @@ def connection(graph: Graph, start: str, end: str) -> Answer | None:
                 if key_of(near) in level and key_of(far) not in paths:
                     # That two files import the same package says nothing of either.
                     is_a_package = link.memory is None and not graph.indexed(far)
-                    if key_of(far) == goal or not is_a_package:
-                        paths[key_of(far)] = [*paths[key_of(near)], link]
+                    longer = [*paths[key_of(near)], link]
+                    if (key_of(far) == goal or not is_a_package) and _runs_one_way(longer):
+                        paths[key_of(far)] = longer
                         reached.append(far)
         if chain := paths.get(goal):
             summary = f"{start} and {end} are connected in {counted(len(chain), 'step')}:"
@@ -96,6 +98,19 @@ def connection(graph: Graph, start: str, end: str) -> Answer | None:
 def relations(graph: Graph, name: str, most: int) -> Answer | None:
     links = [link for link in graph.links([name]) if link.memory]
     return _listing(graph, "relations", "Relations:", links, most) if links else None
+
+
+def _runs_one_way(chain: list[Link]) -> bool:
+    """Two files are not connected by a third that imports both, or that both import."""
+    return not any(
+        one.relation == next.relation == "imports"
+        and (one.source == next.source or one.target == next.target)
+        for one, next in pairwise(chain)
+    )
+
+
+def _unseen(path: str) -> str:
+    return ", apart from the files of its own Go package" if path.endswith(".go") else ""
 
 
 def _ends(link: Link) -> tuple[str, str]:

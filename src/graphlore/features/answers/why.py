@@ -35,7 +35,7 @@ def explain_code(call: Call, proceed: Proceed, arguments: Why) -> Reply:
         copy.about_code(arguments.id).send_with(call)
     if not (call.has_log and (findings := Findings.sent_with(call)) and findings.places):
         return proceed(arguments)
-    parts, lacks = ask_the_graph(call, _explanation)
+    parts, lacks = ask_the_graph(call, explanation)
     if not parts:
         return proceed(arguments)
     notes = tuple(f"degraded: {as_data(lack)}" for lack in lacks)
@@ -51,7 +51,8 @@ def explain_code(call: Call, proceed: Proceed, arguments: Why) -> Reply:
     return replace(reply, data=reply.data | data | told, quoted=lines)
 
 
-def _explanation(graph: Graph) -> list[Answer]:
+def explanation(graph: Graph) -> list[Answer]:
+    """The commits that the working copy blamed, and then what the memory knows of them."""
     found = graph.findings
     if len(found.places) > 1:
         choices = ", ".join(f"{p.path}::{p.symbol}" if p.symbol else str(p) for p in found.places)
@@ -81,7 +82,8 @@ def _explanation(graph: Graph) -> list[Answer]:
 
 def _summary(place: Place, found: Findings) -> str:
     if not found.commits:
-        return f"{place} is not committed yet."
+        unknown = "has no blame: git does not track it, or this clone lacks its history"
+        return f"{place} {'is not committed yet' if found.uncommitted else unknown}."
     said = []
     if found.reformatting:
         hashes = ", ".join(hash[: rows.SHORT_HASH] for hash in found.reformatting)

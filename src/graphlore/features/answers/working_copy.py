@@ -103,6 +103,9 @@ class WorkingCopy:
         return Findings(files=files, is_shallow=self._repository.is_shallow)
 
     def about_question(self, question: Question) -> Findings:
+        if question.topic == "reason":
+            with suppress(InvalidInput):  # there is no such line, but the search may know of one
+                return self.about_code(question.names[0])
         found = self.about_names(question.names)
         if len(question.names) != 1 or question.span:
             return found
@@ -114,8 +117,11 @@ class WorkingCopy:
             found.places = self._definitions(name)
             if topic == "removed":
                 found.commits = [] if found.places else self._removal(name)
+            elif topic == "added" and 0 < len(found.places) <= MOST_COMMITS:
+                files = sorted({path for each in found.places for path in self._former_files(each)})
+                found.commits = self._log(*_naming(name), "--no-merges", "--", *files)[-1:]
             elif len(found.places) == 1:
-                found.commits = self._changes(found.places[0], only_first=topic == "added")
+                found.commits = self._changes(found.places[0])
         return found
 
     def about_code(self, name: str) -> Findings:
@@ -154,8 +160,10 @@ class WorkingCopy:
         return Row(line=line, data=data | {"line": now[0].line, "end_line": now[0].end_line})
 
     def _files_called(self, name: str) -> list[str]:
-        if path := self._checkout.path_of(name, self._call.workspace.folder):
-            return self._allowed([path])
+        endings = ("", ".md", ".rst", ".txt") if name.isupper() else ("",)  # as in "the README"
+        for ending in endings:
+            if path := self._checkout.path_of(name + ending, self._call.workspace.folder):
+                return self._allowed([path])
         name = name.replace("\\", "/")
         paths = self._repository.tracked_as(basename(name))
         return self._allowed([p for p in paths if p.endswith(f"/{name}")])[:MOST_PLACES]
@@ -196,13 +204,9 @@ class WorkingCopy:
             for (path, _), symbol in (exact or found).items()
         ][:MOST_PLACES]
 
-    def _changes(self, place: Place, only_first: bool) -> list[GitCommit]:
-        """The latest commits that changed a symbol, or the first that has its name."""
-        assert place.lines and place.symbol
-        if only_first:
-            return self._log(
-                *_naming(place.symbol), "--no-merges", "--", *self._former_files(place)
-            )[-1:]
+    def _changes(self, place: Place) -> list[GitCommit]:
+        """The latest commits that changed a symbol."""
+        assert place.lines
         if self._repository.git("diff", "--quiet", "HEAD", "--", place.path) is None:
             return []  # the file is edited, so its lines are not those of HEAD
         lines = f"-L{place.lines[0]},{place.lines[1]}:{place.path}"

@@ -42,7 +42,7 @@ _LINE_TOKENS = 40
 
 
 class Why(Arguments):
-    id: EntityName = Field(description="A memory's id, or an entity's name")
+    id: EntityName = Field(description="A memory's id, an entity's name, or FILE:LINE")
     direction: Literal["causes", "effects"] = Field("causes", description="causes or effects")
     depth: int = Field(5, ge=1, le=20)
 
@@ -58,8 +58,9 @@ class Step(NamedTuple):
 
 @verb("id", effect="reads", reach="more", section="Read")
 def why(call: Call, arguments: Why) -> Reply:
-    """Walk to the causes or effects of a memory or entity. It follows links named caused, enabled,
-    blocked, prevented, regressed or fixed."""
+    """Find why a line of code is there, or the causes or effects of a memory or entity. For a
+    FILE:LINE, symbol or file it gives the commits, and what was behind them. It also follows links
+    named caused, enabled, blocked, prevented, regressed or fixed."""
     project = call.project
     ready = project.prepare_read(call.progress, vectors=False)
     if not ready.store:
