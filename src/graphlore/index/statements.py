@@ -32,7 +32,7 @@ class Statements:
     """
 
     schema = """
-    CREATE TABLE statements (  /* rules 2 */
+    CREATE TABLE statements (  /* rules 3 */
         clue INTEGER, role INTEGER, seq INTEGER, PRIMARY KEY (clue, role, seq)
     ) WITHOUT ROWID
     """

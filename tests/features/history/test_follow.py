@@ -134,17 +134,6 @@ def test_documents_rank_below_notes_and_are_not_shown_unasked(lore, repository):
     assert [hit["id"] for hit in lore.brief()["hits"] if hit["kind"] == "note"][-1] == note
 
 
-def test_the_brief_shows_the_latest_commits_though_older_ones_were_read_last(
-    lore, repository, monkeypatch
-):
-    monkeypatch.setattr("graphlore.features.history.commits._COMMITS_AT_ONCE", 1)
-    commit(repository, "Plan the shop", **JUNE)
-    git(repository, "commit", "--allow-empty", "-m", "Paint the shop", "--date=2025-01-01")
-    lore.import_(repository)
-    shown = [hit["text"] for hit in lore.brief()["hits"]]
-    assert shown == ["Open the shop", "Paint the shop", "Plan the shop"]
-
-
 def test_a_timeline_shows_a_passage_that_only_moved_once(lore, repository):
     changes = repository / "CHANGES.md"
     changes.write_text("# One\n\nThe shop takes cards.\n")

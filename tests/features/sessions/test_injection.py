@@ -47,6 +47,16 @@ def test_a_prompt_gets_a_memory_once_until_the_context_is_compacted(lore, agent,
     assert QUEUE in agent.prompt(ASKED).context
 
 
+def test_a_subagent_gets_a_shorter_brief_without_episodes(lore, agent):
+    for number in range(12):
+        lore.remember(f"Module {number} has its own tests, and its own owner.", kind="decision")
+    episode = lore.remember("Asked: Add refunds", kind="episode")["id"]
+    whole = agent.start().context
+    short = agent.send("SubagentStart", agent_id="a1", agent_type="Explore").context
+    assert "Module 11" in short and len(short) < len(whole)
+    assert episode in whole and episode not in short
+
+
 def test_what_the_brief_or_a_tool_has_shown_is_not_shown_again(lore, agent, later):
     lore.remember(QUEUE, kind="decision")
     agent.start()

@@ -5,7 +5,7 @@ import time
 from typing import Any
 
 from graphlore.checkout.identity.related import Relatives, relatives_of
-from graphlore.features.memory.brief import BRIEF_TOKENS
+from graphlore.features.memory.brief import usual_budget
 from graphlore.reply import Reply
 from graphlore.runtime.call import Call
 from graphlore.runtime.extension import Proceed
@@ -24,7 +24,7 @@ def name_related_projects(call: Call, proceed: Proceed, arguments: Any) -> Reply
         return proceed(arguments)
     projects = projects[:_MOST_NAMED]
     note = f"{_where(projects)}; pass it as `project` to `recall`."
-    budget = max((arguments.max_tokens or BRIEF_TOKENS) - count_tokens(note), _LEAST_TOKENS)
+    budget = max((arguments.max_tokens or usual_budget(call)) - count_tokens(note), _LEAST_TOKENS)
     reply = proceed(arguments.model_copy(update={"max_tokens": budget}))
     return reply.plus({"related_projects": projects}, note)
 

@@ -21,9 +21,7 @@ from graphlore.text.fence import as_data, fenced, to_json
 from graphlore.text.tokens import clip, count_tokens
 from graphlore.util.validation import MAX_NAME_CHARS, Budget, Query
 
-BRIEF_TOKENS = 500
-SUBAGENT_TOKENS = 300
-
+_TOKENS, _SUBAGENT_TOKENS = 500, 300
 _HEADING = "Project card:"
 _STABLE_SHARE, _SUBAGENT_STABLE_SHARE = 0.55, 0.8  # of the budget
 _LEAST_TOKENS = 24  # of a text that is cut to fit
@@ -46,7 +44,7 @@ class Brief(Arguments):
 def brief(call: Call, arguments: Brief) -> Reply:
     """The project at a glance: how to build it, its rules, recent work. Call it once, first."""
     project, is_subagent = call.project, bool(call.enclosed.get("subagent"))
-    budget = arguments.max_tokens or BRIEF_TOKENS
+    budget = arguments.max_tokens or usual_budget(call)
     project.journal.refresh()
     now = project.journal.present()
     with project.journal.reading() as db:
@@ -98,6 +96,10 @@ def brief(call: Call, arguments: Brief) -> Reply:
     session = str(call.enclosed.get("session", ""))[:MAX_NAME_CHARS]  # a hook's
     leave_receipt(project, call.agent, "brief", hits, session=session)
     return Reply(as_json(hits), clip(as_text(others, told), budget))
+
+
+def usual_budget(call: Call) -> int:
+    return _SUBAGENT_TOKENS if call.enclosed.get("subagent") else _TOKENS
 
 
 def _focused(briefing: Briefing, focus: str | None) -> tuple[list[Hit], list[str]]:

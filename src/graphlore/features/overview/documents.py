@@ -28,7 +28,8 @@ _MARKUP = [
 ]
 # Code, lists, tables, notices, and an agent file's words about itself.
 _NO_DESCRIPTION = re.compile(
-    r"(?i)^(?:[-*+|#$~<\[:]|\.\. |\d+\.|(?:note|warning|see|copyright)\b|this (?:file|document|guide)\b)"
+    r"(?i)^(?:[-*+|#$~<\[:]|\.\. |\d+\.|(?:note|warning|see|copyright|licensed)\b"
+    r"|this (?:file|document|guide)\b)"
     r"|https?://|[|·•]|:$"
 )
 
@@ -67,7 +68,7 @@ def with_commands(db: Connection, agent: str) -> list[str]:
 
 
 def description(memory: Memory) -> str:
-    """The first paragraph of prose in a passage, without its markup, unless it is a later section."""
+    """The first paragraph of prose, without its markup. A later section has none."""
     first, _, rest = memory.text.partition("\n")
     is_heading = bool(rest) and not rest.startswith("\n") and not first.endswith((".", ","))
     is_heading = is_heading and not first.startswith(("<", "[", "!"))

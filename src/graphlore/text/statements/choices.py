@@ -35,6 +35,7 @@ _PLACING = _USING | _keys(
     send sent ship post write written build built handle manage track put install route report
     file log format lint render generate done happen land move switch migrate change"""
 )
+_WHOLES = _keys("server service instance cluster account contract library package tool legacy")
 _LEADS = frozenset({"to", "on", "in", "into", "at", "with", "via", "through", "by", "from"})
 _ARTICLES = frozenset({"a", "an", "the", "this", "that", "these", "those", "my", "your"})
 _ASIDES = STOP_WORDS | en.FILLER | en.ANNOUNCERS | en.CHANGE_MARKERS | en.PREPOSITIONS
@@ -61,8 +62,13 @@ _PLAINER = [
         (r"\b(?:from now on|going forward|these days|from today|as of \w+)\b,?", "now"),
         (r"\b(?:yesterday|today|(?:last|this) (?:week|month|year|sprint|quarter))\b,?", ""),
         (r"\bno longer\b|\bany (?:more|longer)\b", "not"),
+        (r"\bstopped (?!using )(?=\w+ing\b)", "not "),
+        (r"\bswapped(?: out)? for\b", "replaced by"),
         (r",? in favou?r of\b", " and we use"),
-        (r"^(\S+(?: \S+)?) (?:now replaces|replaces|supersedes) ", r"use \1 instead of "),
+        (
+            r"^(\S+(?: \S+)?) (?:now replaces|replaces|has replaced|supersedes) ",
+            r"use \1 instead of ",
+        ),
         (r"^((?:for|in|on|instead of|rather than) [^,]+), (.+)", r"\2 \1"),
     )
 ]
@@ -72,7 +78,7 @@ _CLAUSE_END = _pattern(
 )
 _DEPENDS = _pattern(r"(?:because|since|which|when|after|until) ")
 _NEGATION = _pattern(r"\b(?:not|never|avoid|no more)\b")
-ADDITION = _pattern(r"\b(?:also|too|as well|additionally)\b")
+ADDITION = _pattern(r"\b(?:also|too|as well|additionally|can now)\b")
 
 _END = r"(?= (?:to|for|with|in|on|as|at|by|and|now|anymore|onto|over|from|here)\b|,|$)"
 _FORMER = rf"(?P<former>[^,]{{1,60}}?){_END}"
@@ -82,18 +88,19 @@ _MOVED = (
 )
 _ENDED = (
     r"(?:shut(?:ting)? ?down|retired|deprecated|decommissioned|sunset(?:ted)?|discontinued"
-    r"|phased out|going away|gone|dead|obsolete|end.of.life|EOL|banned|abandoned"
+    r"|phased out|going away|gone|out$|dead|obsolete|end.of.life|EOL|banned|abandoned"
     r"|not (?:used|in use|maintained))"
 )
 _REMOVED = r"(?:removed|dropped|replaced|superseded|turned off|switched off|closed|cancell?ed)"
 _DROPPED = (
     r"\b(?:dropped|dropping|ditched|ditching|retired|retiring|abandoned|removed|deprecated"
     r"|decommissioned|shut(?:ting)? down|phas(?:ed|ing) out|got rid of|gave up on"
+    r"|(?:ripped|tore) out|deleted|uninstalled|done with|cancell?ed"
     r"|(?:stop|stopped|quit) using)"
 )
 _HAS_ENDED = (
     rf"(?:(?:is|are|was|were|got|has|have|will)(?: (?:be|been|being|getting|now))* {_ENDED}"
-    rf"|(?:was|were|got|(?:is|are) being|(?:has|have) been) {_REMOVED}|shut down$)"
+    rf"|(?:was|were|got|will be|(?:is|are) being|(?:has|have) been) {_REMOVED}|shut down$)"
 )
 _INSTEAD = r"(?:\b(?:instead of|rather than|in place of)|, not)(?: using| to| on| in)?"
 # Each names what was given up, with the words that stand for the match in the rest of the clause.
@@ -113,7 +120,8 @@ _SERVES = _pattern(r"^(\S+(?: \S+)?) (?:is (?:now )?our|(?:now )?(?:handles|host
 ANNOUNCES = _pattern(
     r"\b(?:now|instead|rather than|in place of|no longer|any ?more|going forward|shut|retir|deprec"
     r"|decommis|sunset|discontin|phas(?:ed|ing) out|going away|obsolete|end.of.life|abandon|ditch"
-    r"|dropp|replac|swapped|mov(?:ed|ing)|switch|migrat|chang(?:ed|ing)|(?:stop|stopped) using)"
+    r"|dropp|replac|swapped|mov(?:ed|ing)|switch|migrat|chang(?:ed|ing)|stop(?:ped)? \w+ing"
+    r"|(?:turned|switched) off|(?:ripped|tore) out|got rid of)"
 )
 
 
@@ -161,18 +169,30 @@ def _read_clause(clause: str) -> Choices:
         if found and not _NEGATION.search(f"{clause[: found.start()]} {found['former']}"):
             rest = f"{clause[: found.start()]} {found.expand(kept)} {clause[found.end() :]}"
             words = read_words(rest)
-            made = _the_main(list(_choices_in(words)))
-            purpose = made[0].purpose if made else _purpose(words)
-            former = _choice(read_words(found["former"]), purpose)
-            return Choices(made, (former,) if former else ())
+            successors = [c for c in _choices_in(words) if c.verb or c.lead in ("by", "with")]
+            made = _the_main(successors)
+            purpose = made[0].purpose if made else _purpose(_without_dates(words))
+            if not (made or words[1:]) and found[0].lower().startswith(("instead", "rather")):
+                purpose = frozenset()  # in "pnpm instead of npm", the one word is the successor
+            return Choices(made, _former(found["former"], purpose))
     if depends:
         return Choices((), ())
     words = read_words(_SERVES.sub(r"\2 use \1", clause))
     found_in = list(_choices_in(words))
     if _NEGATION.search(clause):
-        return Choices((), tuple(map(_denied, _the_main([c for c in found_in if c.verb]))))
+        return Choices(
+            (), tuple(map(_denied, _the_main([c for c in found_in if c.verb or c.kind == "name"])))
+        )
     is_new = bool(_IS_NEW.search(clause)) and not ADDITION.search(clause)
     return Choices(tuple(choice._replace(is_new=is_new) for choice in found_in), ())
+
+
+def _former(written: str, purpose: frozenset[str]) -> tuple[Choice, ...]:
+    """To drop "the Postgres index" is not to drop Postgres, but "the Jenkins server" is Jenkins."""
+    phrase = read_words(f"of {written}")[1:]  # so that a capital marks its first word as a name
+    if (choice := _choice(phrase, purpose)) is None:
+        return ()
+    return (choice._replace(purpose=purpose | (_purpose(phrase) - choice.value - _WHOLES)),)
 
 
 def _choices_in(words: list[Word]) -> Iterator[Choice]:
@@ -219,9 +239,15 @@ def _purpose(words: list[Word]) -> frozenset[str]:
     """What a choice is for. A word such as "builds" is a noun if another verb follows it."""
     verbs = [word for word in words if word.key in _PLACING]
     nouns = [word for word in verbs[:-1] if word.text.endswith("s") and word.key not in _USING]
-    nouns += [word for before, word in pairwise(words) if before.text in ("for", "the", "our")]
+    for before, word in pairwise(words):
+        if before.text in ("for", "the", "our") or (before in verbs and word.text.endswith("s")):
+            nouns.append(word)
     kept = (word for word in words if word not in verbs or word in nouns)
     return keys_of(word for word in kept if word.text not in _ASIDES)
+
+
+def _without_dates(words: list[Word]) -> list[Word]:
+    return [word for word in words if word.kind not in ("weekday", "date")]
 
 
 def _the_main(found: list[Choice]) -> tuple[Choice, ...]:

@@ -13,6 +13,13 @@ from graphlore.text.statements.phrases import keys_of
 MAX_CHARS = 600
 
 _LIGHT_RELATIONS = frozenset({"is", "located", "use", "has", "changed"})
+_TAKING_MANY = keys_of(
+    en.read_words(
+        "works integrates connects talks syncs compatible available tested translated "
+        + " ".join(en.MANY_VALUED)
+    )
+)
+_STORING = keys_of(en.read_words("go live store keep kept save host put upload"))
 _MOVING = keys_of(en.read_words("move switch migrate change"))
 
 
@@ -26,10 +33,11 @@ def revises(newer: str, older: str) -> bool:
 def rivals(newer: str, older: str) -> bool:
     """Whether the two name different things for one purpose. Both may be true."""
     before, after = choices(older).made, choices(newer).made
-    named = [new for new in after if new.kind != "word" and new.value.isdisjoint(en.SCOPES)]
+    named = [new for new in after if new.kind != "word"]
     return not ADDITION.search(newer) and any(
-        new.verb == old.verb != "use" and _is_rival(new, old) and _is_left_out(old, after)
+        new.verb == old.verb and _is_rival(new, old) and _is_left_out(old, after)
         for old in before
+        if old.verb not in ("", "use")
         for new in named
     )
 
@@ -85,13 +93,21 @@ def _ends(former: Choice, old: Choice) -> bool:
 
 
 def _is_rival(new: Choice, old: Choice) -> bool:
-    if not (new.verb and old.verb) or new.purpose != old.purpose or _alike(new.value, old.value):
+    if new.purpose != old.purpose or _alike(new.value, old.value):
+        return False
+    if not en.SCOPES.isdisjoint(new.value):  # to run on Windows is not to stop running on Linux
         return False
     is_put_alike = (new.verb, new.lead) == (old.verb, old.lead)
+    if not (new.verb and old.verb):  # a verb that is not listed is a part of the purpose
+        takes_one = new.purpose.isdisjoint(_TAKING_MANY) and "is" not in (new.lead, old.lead)
+        are_names = "name" in (new.kind, old.kind) and bool(new.purpose)
+        return takes_one and are_names and (is_put_alike or new.verb in _MOVING)
     if not new.purpose:  # "we deploy with" says what for, but "we use" does not
         return is_put_alike and new.verb != "use"
     if "path" in (new.kind, old.kind) or new.kind == old.kind == "word":
         return is_put_alike and new.kind == old.kind
+    if new.verb in _STORING and old.verb in _STORING:
+        return True
     return new.lead == old.lead or "use" in (new.lead, old.lead) or new.verb in _MOVING
 
 

@@ -40,9 +40,12 @@ def _heading(what: str) -> str:
 def _brief(hook: Hook) -> Advice | None:
     if hook.event.source in ("resume", "fork") and hook.notes.get("shown"):
         return None  # the conversation still holds it
-    reply = brief.call(hook.call.workspace, {}, enclosed={"session": hook.event.session})
+    is_subagent = hook.event.moment == "subagent_start"
+    enclosed = {"session": hook.event.session, "subagent": is_subagent}
+    reply = brief.call(hook.call.workspace, {}, enclosed=enclosed)
     _mark_as_shown(hook, reply.data["hits"])
-    if not (reply.data["hits"] or reply.data.get("related_projects")):
+    has_overview = reply.data["memories"] and reply.data.get("overview")
+    if not (reply.data["hits"] or has_overview or reply.data.get("related_projects")):
         return None
     return Advice(f"{_heading('this of the project')}\n{reply.text}")
 
@@ -152,7 +155,7 @@ def _files_with_gotchas(call: Call) -> list[str]:
     return with_new_names(call, hook_files.call(call.workspace, {}).data["names"])
 
 
-BRIEF = HookStep("brief", ["start"], _brief)
+BRIEF = HookStep("brief", ["start", "subagent_start"], _brief)
 PREFERENCES = HookStep("preferences", ["start"], _preferences)
 RECOVERY = HookStep("recovery", ["start"], _recovery)
 PROMPT = HookStep("prompt", ["prompt"], _for_prompt)
