@@ -12,6 +12,7 @@ FILES = {
     "commits": "commits",
     "locomo": "locomo/locomo.json",
     "longmemeval": "longmemeval/longmemeval_s.json.gz",
+    "multi-hop": "multi-hop",
     "notes": "notes/notes.json",
 }
 
@@ -21,7 +22,7 @@ def parser_for(description):
     parser.add_argument(
         "--sets",
         default="commits,locomo,longmemeval",
-        help="Any of commits, locomo, longmemeval and pooled (default: %(default)s)",
+        help="Any of commits, locomo, longmemeval, multi-hop and pooled (default: %(default)s)",
     )
     parser.add_argument("--home", type=Path, help="Keep what is loaded here, for the next run")
     for name, file in FILES.items():
@@ -36,6 +37,7 @@ def loaded(options):
         "commits": lambda: sets.commits(options.commits),
         "locomo": lambda: sets.locomo(options.locomo),
         "longmemeval": lambda: sets.longmemeval(options.longmemeval),
+        "multi-hop": lambda: sets.multi_hop(options.multi_hop),
         "pooled": lambda: sets.pooled(sets.longmemeval(options.longmemeval)),
     }
     chosen = [readers[name]() for name in options.sets.split(",") if name]

@@ -21,6 +21,8 @@ def scores(evaluation, rankings):
             "all@5": np.array([q.gold <= set(ranked[:5]) for q, ranked in pairs], float),
             "any@5": np.array([bool(q.gold & set(ranked[:5])) for q, ranked in pairs], float),
         }
+    if k := evaluation.all_among:
+        return {f"all@{k}": np.array([q.gold <= set(ranked[:k]) for q, ranked in pairs], float)}
     return {"recall@10": np.array([len(q.gold & set(r[:10])) / len(q.gold) for q, r in pairs])}
 
 

@@ -35,6 +35,7 @@ class EvaluationSet:
     name: str
     corpora: list = field(repr=False)
     unit: str = "ref"  # the field of a hit that is ranked
+    all_among: int | None = None  # if a question counts only with all its evidence in so many hits
 
     @property
     def questions(self):
@@ -99,6 +100,15 @@ def _commits_citing_commits(repository):
         if cited:
             questions.append(memory | {"gold": sorted(cited)})
     return memories, questions
+
+
+def multi_hop(path):
+    questions = [
+        Question({"query": q["text"]}, frozenset(q["gold"]), f"{len(q['gold'])} passages")
+        for q in read_json_lines(path / "questions.jsonl")
+    ]
+    corpus = Corpus("multi-hop", read_json_lines(path / "memories.jsonl"), questions)
+    return EvaluationSet("multi-hop", [corpus], all_among=8)
 
 
 def locomo(path):

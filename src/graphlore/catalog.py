@@ -11,6 +11,7 @@ CATALOG = Catalog(
         "tracing",
         "install",
         "memory",
+        "relations",
         "sessions",
         "rules",
         "overview",

@@ -5,6 +5,7 @@ SIGNALS = {
     "vector": "Close in meaning",
     "exact": "Names the same thing",
     "traversal": "Linked in the graph",
+    "chain": "Named by a better hit",
     "context": "Covers the question",
     "session_keyword": "Words, with its session",
     "session_vector": "Meaning, with its session",

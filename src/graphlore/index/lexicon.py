@@ -17,6 +17,8 @@ from graphlore.index.memory_rules import MemoryRules
 from graphlore.log.event import Event
 from graphlore.text.names.entities import entity_key
 
+_KINDS_IN_PROSE = ("concept", "service", "team", "person")
+
 
 class Totals(NamedTuple):
     memories: int
@@ -33,6 +35,7 @@ class Lexicon:
     """
 
     schema = """
+    -- Of terms, entities, speakers and names in prose.
     CREATE TABLE counts (word INTEGER PRIMARY KEY, count INTEGER);
     CREATE TABLE totals AS SELECT 0 AS memories, 0 AS links, 0 AS passages, 0 AS terms, 0 AS notes
     """
@@ -69,6 +72,11 @@ def speakers_among(db: Connection, entities: Iterable[str], agent: str | None = 
     return list(_look_up(db, entities, "\t", agent))
 
 
+def names_among(db: Connection, keys: Iterable[str], agent: str | None = None) -> dict[str, int]:
+    """How many memories mention each of those keys that are names in prose, and not in code."""
+    return _look_up(db, keys, "\n", agent)
+
+
 def _look_up(db: Connection, words: Iterable[str], mark: str, agent: str | None) -> dict[str, int]:
     wanted = {_number(mark + word, owner): word for word in words for owner in (None, agent)}
     rows = db.execute(
@@ -87,6 +95,8 @@ def _count(db: Connection, memory: Memory | None, sign: int) -> Counter[int]:
     owner = owner_of(memory.event)
     words = Counter(_number(term, owner) for piece in memory.pieces for term in set(piece.terms))
     words.update(_number(f" {e}", owner) for e in memory.entities)  # no term holds a space
+    names = (id for id, entity in memory.entities.items() if entity.kind in _KINDS_IN_PROSE)
+    words.update(_number(f"\n{id}", owner) for id in names)
     if speaker := memory.body.get("speaker"):
         words[_number(f"\t{entity_key(speaker)}", owner)] += 1
     db.executemany(

@@ -113,7 +113,7 @@ class Memory:
         about, speaker = tuple(self.body.get("about", ())), self.body.get("speaker")
         found = (_recent_entities if len(text) < _RECENT_CHARS else _entities)(text, about, speaker)
         for source in self.rules.entity_sources:
-            found = found | {id: e for id, e in source.find(self.body).items() if id not in found}
+            found = found | {id: e for id, e in source.find(self).items() if id not in found}
         return found
 
     @cached_property

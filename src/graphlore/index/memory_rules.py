@@ -1,20 +1,26 @@
 """What features add to the reading of a memory's body. A feature lists these in `provides`."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from graphlore.log.event import Json
 from graphlore.text.names.entities import Entity
 
+if TYPE_CHECKING:
+    from graphlore.index.memory import Memory
+
 
 @dataclass(frozen=True)
 class EntitySource:
-    """Finds entities that a memory is about, in a field of its body that the feature wrote.
+    """Finds more entities that a memory mentions, such as in a field that the feature wrote.
 
     It runs while the core indexes and projects the memory, so it must not raise.
     """
 
-    find: Callable[[Json], dict[str, Entity]]  # by entity id
+    find: Callable[[Memory], dict[str, Entity]]  # by entity id
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,7 @@ from graphlore.recall.budget import clipped, pack
 from graphlore.recall.excerpts import trimmed, within_tokens, without_repeats, worth_showing
 from graphlore.recall.hits import Hit, iso
 from graphlore.recall.lines import hit_lines
+from graphlore.recall.path import path_lines
 from graphlore.recall.question import Question
 from graphlore.recall.retrieval import Retrieved
 from graphlore.recall.search import Answer
@@ -47,6 +48,7 @@ def text_reply(
         lines = hit_lines(ordered, question.view.now)
         if explain:
             lines = [f"{line}\n  why: {_why(h, 1)}" for line, h in zip(lines, ordered, strict=True)]
+        lines += [] if "traversal" in off else path_lines(shown, question)
         closing = [f"confidence: {answer.confidence.label}"]
         if repeats := len(answer.hits) - distinct:
             closing.append(f"{repeats} repeated")

@@ -9,6 +9,7 @@ import numpy as np
 
 from graphlore.index import ledger
 from graphlore.recall.candidates import Candidates
+from graphlore.recall.chains import follow_names
 from graphlore.recall.confidence import Confidence, confidence
 from graphlore.recall.lanes import LANE_WIDTH, Gathered, gather, mention_counts
 from graphlore.recall.question import Question, read_question
@@ -93,9 +94,18 @@ def _rank_once(project: Project, question: Question, width: int) -> Retrieved:
     gathered = gather(project, question, width, off)
     if not gathered.passages:
         return Retrieved(question, gathered, [], Confidence())
-    candidates = Candidates(question, gathered, partial(mention_counts, project, question.view))
+    count = partial(mention_counts, project, question.view)
+    candidates = Candidates(question, gathered, count)
     ranked = rank(candidates, off)
-    return Retrieved(question, gathered, ranked, confidence(candidates, ranked))
+    sure = confidence(candidates, ranked)
+    if question.shape.is_question and "traversal" not in off:
+        chains = follow_names(project.store, question, ranked, gathered.probe, count)
+        held = {passage.id for passage in gathered.passages}
+        if new := {p.id: p for p in chains.passages if p.id not in held}:
+            gathered.passages = [*gathered.passages, *new.values()]
+            ranked = rank(Candidates(question, gathered, count), off)
+        ranked = chains.lifted(ranked) if chains.scores else ranked
+    return Retrieved(question, gathered, ranked, sure)
 
 
 def _with_best_of(whole: Retrieved, parts: list[Retrieved]) -> Retrieved:

@@ -24,6 +24,8 @@ FITTED = {
 # No public set has links, pins, importance or a mix of kinds, so these are chosen.
 CHOSEN = {"turn": -4.0, "commit": -2.0, "traversal": 7.0, "pin": 1.0, "importance": 2.0}
 WEIGHTS = FITTED | CHOSEN
+CHAIN_SHARE = 0.3  # of a hit's odds, passed to a note about a name that only the two mention
+CHAIN_RARITY = 1.0  # the share falls by this power of the number of other memories that mention it
 RERANKER = 0.5  # for each unit of a cross-encoder's logit
 
 CONFIDENCE = {

@@ -191,6 +191,23 @@ def _names(value: Any) -> Any:
     return value
 
 
+def _facts(value: Any) -> Any:
+    """A list of triples, or one triple. On a command line, each is `subject, relation, object`."""
+    value = _names(value)
+    if not isinstance(value, list | tuple):
+        return value
+    if len(value) == 3 and all(isinstance(part, str) and "," not in part for part in value):
+        return [value]
+    facts = []
+    for entry in (decode_if_json(each, list) for each in value):
+        fact = entry.split(",") if isinstance(entry, str) else entry
+        is_a_list = isinstance(fact, list) and fact and all(isinstance(f, list) for f in fact)
+        facts += fact if is_a_list else [fact]
+    if not all(isinstance(fact, list | tuple) and len(fact) == 3 for fact in facts):
+        raise ValueError("each fact has three parts: [subject, relation, object]")
+    return facts
+
+
 def _meta(meta: dict[str, Any]) -> dict[str, Any]:
     level: list[Any] = [meta]
     for _ in range(MAX_META_DEPTH):
@@ -246,6 +263,12 @@ Name = Annotated[str, BeforeValidator(_name)]
 Names = Annotated[tuple[Name, ...], BeforeValidator(_names)]
 EntityName = Annotated[Name, AfterValidator(_entity_name)]
 EntityNames = Annotated[tuple[EntityName, ...], BeforeValidator(_names)]
+Facts = Annotated[
+    tuple[tuple[EntityName, EntityName, EntityName], ...],
+    Field(max_length=MAX_LIST_ENTRIES),
+    BeforeValidator(_facts),
+    WithJsonSchema({"type": "array", "items": {"type": "array", "items": {"type": "string"}}}),
+]
 Kind = Annotated[Name, AfterValidator(str.lower)]
 Moment = Annotated[datetime, BeforeValidator(_moment), _AS_STRING]
 Duration = Annotated[timedelta, BeforeValidator(_duration), _AS_STRING]

@@ -7,9 +7,8 @@
 from collections.abc import Iterator
 from contextlib import suppress
 
-from graphlore.index.commit import Commit
 from graphlore.index.memory import Memory, entity_id
-from graphlore.log.event import Event, Json
+from graphlore.log.event import Event
 from graphlore.projection.changes import view_properties
 from graphlore.store.changes import ENTITY, MEMORY, Change, Edge, Ref, Update
 from graphlore.text.names.entities import Entity, entity_key, named
@@ -17,9 +16,9 @@ from graphlore.text.names.entities import Entity, entity_key, named
 AUTHORED_BY, RENAMED_TO = "AUTHORED_BY", "RENAMED_TO"
 
 
-def author_of(body: Json) -> dict[str, Entity]:
+def author_of(memory: Memory) -> dict[str, Entity]:
     """A commit's author as an entity, so that a question can name them."""
-    if (commit := Commit.of(body)) and commit.author:
+    if (commit := memory.commit) and commit.author:
         with suppress(ValueError):
             author = named(commit.author, "person")
             return {entity_id(author.key): author}
@@ -30,7 +29,7 @@ def changes_of(event: Event, project: str) -> Iterator[Change]:
     memory = Memory.of(event)
     if not (memory and (commit := memory.commit)):
         return
-    for id in author_of(memory.body):
+    for id in author_of(memory):
         yield Update(Ref(ENTITY, id), {"kind": "person"})  # a text may have named them first
         yield Edge(Ref(MEMORY, memory.id), AUTHORED_BY, Ref(ENTITY, id))
     for old, new in commit.renames.items():

@@ -25,6 +25,7 @@ from graphlore.util.validation import (
     Duration,
     EntityName,
     EntityNames,
+    Facts,
     Kind,
     Meta,
     Moment,
@@ -41,6 +42,7 @@ class Remember(Arguments):
     text: Text
     kind: Kind = Field("note", description="decision, gotcha, fact, preference, procedure or note")
     about: EntityNames = Field((), description="Files, symbols or topics")
+    facts: Facts = Field((), description='Like [["billing","uses","Redis"]]')
     key: Name | None = Field(None, description="Names a fact; its next value replaces this one")
     supersedes: Names = Field((), description="Ids that this replaces")
     at: Moment | None = Field(None, description="When it became true")
@@ -75,6 +77,7 @@ class Remember(Arguments):
     examples=[
         '"Jobs go through Celery." --kind decision --key job-queue',
         '"Run the migrations first." --kind gotcha --about src/db.py',
+        '"Dana took over payments." --facts "Dana, leads, payments team"',
         '"Staging is frozen." --ttl 7d',
         "- < notes.txt",
     ],

@@ -11,6 +11,7 @@ A = TypeVar("A", bound=Arguments)
 
 # These name something, so two that differ must still differ.
 _NAMES = {"key", "ref", "session", "speaker", "about", "source", "relation", "target", "path"}
+_NAMES |= {"facts"}
 _NEVER_MASKED = {"project", "format", "entity"}  # `forget` keeps no entity, and it may be a secret
 # Our own structures. In any other object, a field called `password` is taken to hold one.
 _OURS = {"arguments", "anchor"}

@@ -38,5 +38,8 @@ FEATURE = Feature(
         ),
         reads_the_log: Extension("both", around=check_code, flag=flag),
     },
-    provides=[EntitySource(anchored_files), Amendment(latest_anchor_field)],
+    provides=[
+        EntitySource(lambda memory: anchored_files(memory.body)),
+        Amendment(latest_anchor_field),
+    ],
 )

@@ -58,7 +58,7 @@ def as_subqueries(changes: Changes) -> Statement | None:
     It saves round trips. Its text never varies, since planning a query takes longer than they do.
     """
     times = ("valid_from", "valid_to", "recorded_at", "retracted_at", "expires_at")
-    ends = {"MENTIONS": ENTITY, "BY": AGENT, "IN": SESSION, "NEXT": MEMORY}
+    ends = {"MENTIONS": ENTITY, "ABOUT": ENTITY, "BY": AGENT, "IN": SESSION, "NEXT": MEMORY}
     everyday = [
         _merge_node(MEMORY, PASSAGE, *times),
         *map(_merge_node, (ENTITY, AGENT, SESSION)),

@@ -18,6 +18,7 @@ from graphlore.text.unicode import nfkc
 MAX_ENTITIES = 64
 MAX_NAME_CHARS = 256
 MAX_CANDIDATES = 200
+MAX_WORDS = 6  # of a name in prose
 
 # What takes more than one word to recognise.
 _SPAN = re.compile(
@@ -102,7 +103,7 @@ def candidates(query: str) -> list[str]:
     """Keys that `query` might name, to look up among known entities; the likeliest first."""
     whole = [query, query.strip().rstrip("?!.")] if len(query) <= MAX_NAME_CHARS else []
     clauses = [_plain_words(clause) for clause in _CLAUSE_END.split(nfkc(query))]
-    phrases = (phrase for size in (1, 2, 3) for phrase in _phrases(clauses, size))
+    phrases = (phrase for size in range(1, MAX_WORDS + 1) for phrase in _phrases(clauses, size))
     keys = dict.fromkeys(entity.key for entity in extract(query))
     for name in chain(whole, phrases):
         if len(keys) == MAX_CANDIDATES:

@@ -1,0 +1,1 @@
+"""Names and relations from ordinary prose, and from the `facts` of `remember`."""
