@@ -9,7 +9,7 @@ from graphlore.text.names.entities import entity_key
 from graphlore.text.names.spellings import key_form, plain_kind
 from graphlore.text.statements import duplicates
 
-_PART_OF_A_CLAIM = ("speaker", "pin", "importance")
+_PART_OF_A_CLAIM = ("speaker", "pin", "importance", "facts")
 _as_json = json.JSONEncoder(sort_keys=True).encode
 
 
