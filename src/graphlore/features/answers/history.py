@@ -139,7 +139,7 @@ def authors(graph: Graph, path: str, most: int) -> Answer | None:
 def period(graph: Graph, span: Span | None, most: int) -> Answer | None:
     """What was committed in a span of time, and what was noted then. With no span, the latest."""
     kinds = graph.kinds()
-    if "commit" not in kinds:
+    if "commit" not in kinds or (span and span.start > graph.now):
         return None
     ids = graph.during(span or Span(EARLIEST, LATEST), "commit")
     if span is None:
