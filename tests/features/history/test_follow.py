@@ -1,11 +1,12 @@
 """New commits and documents arrive by themselves."""
 
+import threading
 import time
 
 import pytest
 
 import graphlore
-from graphlore.features.history import updates
+from graphlore.features.history import extensions, updates
 from graphlore.features.importer.project_documents import project_documents
 from graphlore.features.install import first_import
 from tests.features.history.test_commits import commit
@@ -112,6 +113,12 @@ def test_the_latest_commits_come_first_and_a_server_reads_the_rest(lore, reposit
     commit(repository, "Sell the shop")
     assert commits(lore) == ["Paint the shop", "Sell the shop"]
     monkeypatch.setattr(type(lore._workspace), "is_serving", True)
+    monkeypatch.setattr(extensions, "_WAIT_SECONDS", 0)
+    answered, apply = threading.Event(), updates.Update.apply
+    monkeypatch.setattr(updates.Update, "apply", lambda *a, **k: answered.wait() and apply(*a, **k))
+    lacks = lore.recall("shop")["degraded"]
+    answered.set()
+    assert "commits are still being read" in lacks
     deadline = time.monotonic() + 60
     while "Open the shop" not in commits(lore):
         assert time.monotonic() < deadline

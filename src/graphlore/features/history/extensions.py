@@ -15,7 +15,8 @@ from graphlore.runtime.project import Project
 from graphlore.runtime.verb import Verb
 from graphlore.util.threads import in_background
 
-_WAIT_SECONDS = 0.3  # of a read in a server; the update then goes on behind it
+_WAIT_SECONDS = 1.0  # of a read in a server; the update then goes on behind it
+_UNFINISHED = "commits are still being read"
 
 logger = logging.getLogger(__name__)
 
@@ -27,14 +28,20 @@ def answers_from_memory(verb: Verb[Any]) -> bool:
 def follow_history(call: Call, proceed: Proceed, arguments: Any) -> Reply:
     """Take in new commits first. A hook never waits for that, and a failure is only logged."""
     is_serving, is_a_hook = call.workspace.is_serving, in_hook_step.get()
+    is_unfinished = False
     try:
         follower = Follower.of(call) if is_serving or not is_a_hook else None
         if follower and follower.is_due():
             updating = in_background(follower.update)
             wait([updating], 0 if is_a_hook else _WAIT_SECONDS if is_serving else None)
+            is_unfinished = not (is_a_hook or updating.done())
     except (GraphloreError, OSError) as error:
         logger.warning("new commits were not looked for: %s", error)
-    return proceed(arguments)
+    reply = proceed(arguments)
+    if is_unfinished and "degraded" in reply.data:
+        lacks = [*reply.data["degraded"], _UNFINISHED]
+        return reply.plus({"degraded": lacks}, f"degraded: {_UNFINISHED}")
+    return reply
 
 
 def without_copies(call: Call, project: Project, found: Retrieved) -> list[Ranked]:
