@@ -104,3 +104,22 @@ def test_advice_that_a_rule_quotes_outdates_nothing(notes):
     advice = "That is slow. We moved from Artifactory to Nexus. Done."
     notes.remember(f"No, never do that (in reply to: “{advice}”)", kind="rule")
     assert shown(notes.recall("releases")) == [(OLD, [])]
+
+
+def test_an_outdated_rule_comes_after_its_update_and_stops_nothing(tmp_path, monkeypatch):
+    git(tmp_path / "shop", "init", "--initial-branch=main")
+    monkeypatch.chdir(tmp_path / "shop")
+    with graphlore.open() as notes:
+        rule = notes.remember("Use yarn for installs. Never use pnpm.", kind="rule")["id"]
+        assert Agent(tmp_path / "shop", "one").before("Bash", command="pnpm install").deny
+        Agent(tmp_path / "shop", "two").prompt("we moved from yarn to pnpm. Is the build green?")
+        advice = Agent(tmp_path / "shop", "three").before("Bash", command="pnpm install")
+        assert not advice.deny
+        for text in (advice.context, notes.show(rule, format="text")):
+            assert text.index("we moved from yarn") < text.index("outdated] Use yarn")
+
+
+def test_an_earlier_turn_is_outdated_too(notes):
+    notes.remember(OLD, kind="turn", session="one", speaker="assistant")
+    notes.remember(NEW, kind="turn", session="two", speaker="user")
+    assert shown(notes.recall("releases")) == [(NEW, []), (OLD, ["outdated"])]

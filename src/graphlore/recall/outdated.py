@@ -17,6 +17,7 @@ from graphlore.text.statements.revisions import MAX_CHARS, revises
 
 COMPARED = 12  # of the best hits, each with each; so turns and commits are compared too
 
+_MOST_TURNS = 20  # whose updates are looked for
 _MOST_STEPS = 4  # from a fact to its update, to that one's update, and so on
 _OF_THE_SPEAKER = re.compile(r"\b(?:I|[Mm]y)\b")
 
@@ -104,7 +105,9 @@ def _updates(
     project: Project, hits: list[Hit], known: dict[str, Hit], view: View
 ) -> Iterator[tuple[Hit, Hit]]:
     """Each hit with a memory that revises it: one that is known already, or else the latest."""
-    texts = {hit.memory.id: statements.stated(hit.memory) for hit in hits if hit.memory.is_note}
+    turns = [hit for hit in hits if hit.memory.body.get("speaker") in ("user", "assistant")]
+    checked = [hit for hit in hits if hit.memory.is_note] + turns[:_MOST_TURNS]
+    texts = {hit.memory.id: _compared(hit.memory) for hit in checked}
     if not texts:
         return
     with project.journal.reading() as db:
@@ -131,7 +134,8 @@ def _in_force(project: Project, view: View, id: str | None) -> Hit | None:
         with project.journal.reading() as db:
             _, successor = ledger.key_and_successor(db, hit.memory.id)
         return _in_force(project, view, successor)
-    news = statements.stated(hit.memory) if len(hit.text) > MAX_CHARS else ""
+    is_whole = hit.memory.is_note and len(hit.text) <= MAX_CHARS
+    news = "" if is_whole else statements.stated(hit.memory)
     return hit.cut_to(news or hit.text) if hit.is_current else None
 
 

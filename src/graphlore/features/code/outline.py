@@ -17,6 +17,7 @@ from graphlore.index.memory import entity_id
 from graphlore.recall.budget import clipped, pack
 from graphlore.recall.hits import Hit, read_hit
 from graphlore.recall.lines import hit_line
+from graphlore.recall.outdated import with_updates
 from graphlore.recall.receipts import leave_receipt
 from graphlore.reply import Reply
 from graphlore.runtime.call import Call
@@ -120,7 +121,8 @@ def memories_about(call: Call, arguments: MemoriesAbout) -> Reply:
     ids = dict.fromkeys(id for entity in entities for id in found.get(entity, ()))
     hits = [hit for id in ids if (hit := read_hit(project, id, now)) and hit.is_current]
     hits.sort(key=lambda hit: hit.memory.kind not in ("gotcha", "decision"))
-    hits = call.flagged([clipped(hit, _LINE_TOKENS) for hit in hits[:_MOST_MEMORIES]])
+    hits = with_updates(project, hits[:_MOST_MEMORIES], view)
+    hits = call.flagged([clipped(hit, _LINE_TOKENS) for hit in hits])
 
     def render(shown: list[Hit]) -> str:
         if arguments.format == "json":

@@ -11,12 +11,14 @@ from graphlore.index import ledger
 from graphlore.recall.budget import clipped, pack
 from graphlore.recall.hits import read_hit
 from graphlore.recall.lines import hit_line
+from graphlore.recall.outdated import with_updates
 from graphlore.recall.receipts import leave_receipt
 from graphlore.reply import Reply
 from graphlore.runtime.call import Call
 from graphlore.runtime.extension import Proceed
 from graphlore.runtime.verb import Arguments, verb
 from graphlore.runtime.workspace import Workspace
+from graphlore.store.contract import View
 from graphlore.text.fence import fenced
 from graphlore.util.validation import Name, Text
 
@@ -56,7 +58,9 @@ def preferences(workspace: Workspace, session: str | None = None) -> list[dict[s
         now = project.journal.present()
         with project.journal.reading() as db:
             ids = ledger.current(db, now, None, False, _MOST, agent)
-        hits = [clipped(hit, _LINE_TOKENS) for id in ids if (hit := read_hit(project, id, now))]
+        hits = [hit for id in ids if (hit := read_hit(project, id, now))]
+        hits = with_updates(project, hits, View(now, now, agent=agent))
+        hits = [clipped(hit, _LINE_TOKENS) for hit in hits]
         if session:
             hits = pack(hits, _TOKENS, lambda some: fenced(list(map(hit_line, some))))
         leave_receipt(project, agent, "prefer", hits, session=session)

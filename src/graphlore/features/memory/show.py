@@ -10,6 +10,7 @@ from graphlore.projection import decisions
 from graphlore.recall.budget import clipped
 from graphlore.recall.hits import Hit, iso, read_hit
 from graphlore.recall.lines import hit_line
+from graphlore.recall.outdated import updates_first, with_updates
 from graphlore.recall.receipts import leave_receipt
 from graphlore.reply import Reply
 from graphlore.runtime.call import Call
@@ -57,7 +58,8 @@ def _show_memory(call: Call, id: str) -> Reply:
         raise LogError(
             f"the event of {id} (number {standing.seq}) is damaged; run `graphlore verify`"
         )
-    (hit,) = call.flagged([hit])
+    now = project.journal.present()
+    (hit,) = call.flagged(with_updates(project, [hit], View(now, now, agent=call.agent))[-1:])
     history = [short for v in versions if (short := _short_hit(project, v.id))]
     retraction = project.journal.event(standing.retraction) if standing.retraction else None
     try:
@@ -88,7 +90,7 @@ def _show_memory(call: Call, id: str) -> Reply:
     data |= {"history": [_summary(v) for v in history], "neighbours": [n for n, _ in neighbours]}
 
     told = {name: data[name] for name in ("cite", "ref", "session", *details) if data[name]}
-    lines = [hit_line(hit), as_data(to_json(told))]
+    lines = [*map(hit_line, updates_first([hit])), as_data(to_json(told))]
     if len(history) > 1:
         lines += ["History:", *map(hit_line, history)]
     leave_receipt(project, call.agent, "show", [hit])

@@ -10,6 +10,7 @@ from graphlore.features.rules.standing import Rule, current_rules, subject_of
 from graphlore.recall.budget import clipped
 from graphlore.recall.hits import read_hit
 from graphlore.recall.lines import hit_line
+from graphlore.recall.outdated import with_updates
 from graphlore.recall.receipts import leave_receipt
 from graphlore.recall.search import search
 from graphlore.reply import Reply
@@ -54,11 +55,13 @@ def hook_rules(call: Call, arguments: RuleLookup) -> Reply:
         found = broken + [rule for rule in rules if actions.bears_on(rule, *action)]
     now, ids = project.journal.present(), dict.fromkeys([*stopping, *(rule.id for rule in found)])
     read = filter(None, (read_hit(project, id, now) for id in list(ids)[:_MOST]))
-    hits = [clipped(hit, _RULE_TOKENS) for hit in call.flagged(list(read))]
+    updated = with_updates(project, list(read), View(now, now, agent=call.agent))
+    hits = [clipped(hit, _RULE_TOKENS) for hit in call.flagged(updated)]
+    stops = bool({*stopping} - {hit.memory.id for hit in hits if hit.update})
     if hits:
         leave_receipt(project, call.agent, "hook:rule", hits, arguments.prompt, arguments.session)
     lines = {hit.memory.id: hit_line(hit) for hit in hits}
-    return Reply({"lines": lines, "stops": bool(stopping)}, "\n".join(lines.values()))
+    return Reply({"lines": lines, "stops": stops}, "\n".join(lines.values()))
 
 
 @verb(effect="reads", reach="service")
