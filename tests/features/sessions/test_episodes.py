@@ -125,6 +125,17 @@ def test_hooks_give_the_same_episodes_and_an_import_adds_none(agent, lore, trans
     assert [each["id"] for each in episodes(lore)] == [each["id"] for each in captured]
 
 
+def test_prompts_that_a_hook_dated_otherwise_stay_with_their_work(agent, later, lore, transcript):
+    for who, said, *_ in STORY:
+        if who == "user":
+            agent.post("UserPromptSubmit", prompt=said)
+    assert lore.import_(transcript)["episodes"] == 2
+    later.start()
+    assert "episodes" not in lore.import_(transcript)
+    cents, footer = episodes(lore)
+    assert cents["text"] == CARD and footer["at"].startswith("2026-03-01")
+
+
 def test_a_killed_session_gets_its_episode_at_the_next_start(agent, later, lore, transcript):
     play(agent, transcript, until=6)
     assert not episodes(lore)

@@ -17,6 +17,11 @@ def hook_ref(session: str, kind: str, text: str) -> str:
     return f"hook-{digest([session, kind, text])}"
 
 
+def as_captured(text: str) -> str:
+    """What a hook keeps of a transcript's message."""
+    return redact(speech.own_words(text))[:TURN_CHARS]
+
+
 class CapturedTurns:
     """Serves one batch, under the log's lock. It matches by ref, so forgotten turns match too."""
 
@@ -31,7 +36,7 @@ class CapturedTurns:
             return None
         for owner in (None, agent):  # with a team server, hooks keep turns private
             if known := self._refs(owner, body["session"]):
-                text = redact(speech.own_words(body["text"]))[:TURN_CHARS]
+                text = as_captured(body["text"])
                 for kind in ("turn", *speech.STATED_KINDS):  # a lone statement is kept only as that
                     ref = hook_ref(body["session"], kind, text)
                     if id := known.get(decisions.digest(self._log.keys, owner, "ref", ref)):

@@ -60,9 +60,11 @@ class Session:
             for owner in {each.owner, agent}
         }
         self.spans = [
-            Span(datetime.fromisoformat(start), datetime.fromisoformat(each.valid_from), each)
+            # A hook with another clock may have dated the first turn after the end.
+            Span(min(datetime.fromisoformat(start), end), end, each)
             for each in self.memories
             if each.kind in (KIND, None) and (start := starts.get(refs.get(each.id, "")))
+            for end in [datetime.fromisoformat(each.valid_from)]
         ]
 
     def turns(self, since: datetime | None = None, until: datetime | None = None) -> list[Memory]:

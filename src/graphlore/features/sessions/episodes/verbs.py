@@ -19,6 +19,7 @@ from graphlore.features.sessions.episodes.sources import (
 )
 from graphlore.features.sessions.episodes.steps import Step
 from graphlore.features.sessions.episodes.tasks import NARRATION_CHARS, Task, tasks_of
+from graphlore.hooks.mailbox import digest
 from graphlore.index import ledger
 from graphlore.index.journal import Writer
 from graphlore.index.memory import Memory, owner_of
@@ -27,15 +28,17 @@ from graphlore.projection.provenance import Provenance
 from graphlore.reply import Reply
 from graphlore.runtime.call import Call
 from graphlore.runtime.verb import Arguments, parse, verb
-from graphlore.util.validation import Name
+from graphlore.util.validation import Moment, Name
 
 _MAY_GO_ON = timedelta(days=1)
+_SAME_CLOCK = timedelta(minutes=1)
 _COMPARED = ("text", "about", "evidence")
 
 
 class Write(SelfMasked):  # steps are masked as they are read, and an episode as it is written
     session: Name
     steps: list[Step] | None = None  # from its transcript; by default, those that hooks recorded
+    sent: dict[Name, Moment] = Field({})  # when the transcript has each prompt, by its digest
 
 
 class CatchUp(Arguments):
@@ -48,7 +51,7 @@ class CatchUp(Arguments):
 def write_episodes(call: Call, arguments: Write) -> Reply:
     """Bring one session's episodes up to date."""
     given = None if arguments.steps is None else {arguments.session: arguments.steps}
-    return Reply({"written": _update(call, [arguments.session], given)}, "")
+    return Reply({"written": _update(call, [arguments.session], given, arguments.sent)}, "")
 
 
 @verb(effect="writes", reach="service")
@@ -68,7 +71,12 @@ def catch_up_episodes(call: Call, arguments: CatchUp) -> Reply:
     return Reply({"written": written, "next": min([*busy, reached])}, "")
 
 
-def _update(call: Call, names: Sequence[str], given: Mapping[str, list[Step]] | None = None) -> int:
+def _update(
+    call: Call,
+    names: Sequence[str],
+    given: Mapping[str, list[Step]] | None = None,
+    sent: Mapping[str, datetime] | None = None,
+) -> int:
     """A transcript is read whole. Otherwise only a session's latest task can have changed."""
     project, said = call.project, {}
     if not project.settings.episodes:
@@ -86,16 +94,24 @@ def _update(call: Call, names: Sequence[str], given: Mapping[str, list[Step]] | 
     steps = given or recorded_steps(call, said, min(turns[0].at for turns in said.values()))
     written = 0
     for name, turns in said.items():
-        tasks = tasks_of(map(as_turn, turns), steps.get(name, ()))
-        if episodes := [each for task in tasks if (each := _episode(call, task, turns))]:
+        timed = [(turn, _by_the_transcript(turn, sent or {})) for turn in turns]
+        tasks = tasks_of((as_turn(turn)._replace(at=at) for turn, at in timed), steps.get(name, ()))
+        if episodes := [each for task in tasks if (each := _episode(call, task, timed))]:
             written += project.write(partial(_record, call, name, episodes, given is not None))
     return written
 
 
-def _episode(call: Call, task: Task, turns: list[Memory]) -> Remember | None:
+def _by_the_transcript(turn: Memory, sent: Mapping[str, datetime]) -> datetime:
+    """If the hook's clock and the transcript's disagree, a prompt would be parted from its work."""
+    is_captured = "captured" in turn.body.get("meta", {})
+    at = sent.get(digest([turn.text]), turn.at) if sent and is_captured else turn.at
+    return at if abs(at - turn.at) > _SAME_CLOCK else turn.at
+
+
+def _episode(call: Call, task: Task, turns: list[tuple[Memory, datetime]]) -> Remember | None:
     if (fields := episode_of(task)) is None:
         return None
-    own = [turn for turn in turns if task.start <= turn.at <= task.end]
+    own = [turn for turn, at in turns if task.start <= at <= task.end]
     meta = fields["meta"]
     if client := own[0].body.get("meta", {}).get("captured"):
         meta["captured"] = client

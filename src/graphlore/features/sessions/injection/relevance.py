@@ -10,6 +10,7 @@ from graphlore.index.source_location import SHARED
 from graphlore.recall.episodes import EPISODE, Match, strength
 from graphlore.recall.hits import Hit
 from graphlore.recall.question import Question
+from graphlore.recall.retrieval import Retrieved
 from graphlore.recall.search import Answer
 from graphlore.text.sentences import sentences
 from graphlore.text.terms import STOP_TERMS, terms
@@ -24,6 +25,11 @@ _FIRST_FEW, _ON_THE_SUBJECT = 3, 0.28  # hits, and a cosine
 _STRONG_EPISODE = 0.56  # a cosine, with a little added for a lead on other sessions
 _CLOSE_BEHIND = 1.0  # how far a second episode's score may trail
 _LATEST_EPISODES, _NOTES_BESIDE = 3, 2
+_ANSWERS = 0.55  # the cosine of an old answer with a question
+_SUMMARY = "This session is being continued"  # after a compaction
+_POLITE_REQUEST = re.compile(
+    r"(?i)\b(?:(?:can|could|would) (?:you|we)|let['’]?s|please)\b|\s/[a-z-]+$"
+)
 _STATEMENT_CHARS = 400  # a longer prompt sets a task, whatever facts it holds
 # How a sentence opens that asks for something, or that announces the next step.
 _REQUEST = re.compile(
@@ -43,6 +49,7 @@ _WORDS = """
     done finish ready make made work run ran rerun test lint build check pass fail failure error fix
     commit push pull merge rebase amend branch main master pr open change update add undo revert
     review show explain summarise summarize summary status code file readme docs typo everything
+    comment feedback address conflict draft
 """
 _ROUTINE = STOP_TERMS.union(terms(_WORDS))
 
@@ -63,13 +70,22 @@ def hits_for_prompt(answer: Answer, is_in_context: Callable[[Hit], bool]) -> lis
     relevant = [hit for hit in relevant if hit.memory.kind != EPISODE]
     if episodes := [hits[id] for id in _fitting(matches, found.question) if id in hits]:
         return [*[hit for hit in relevant if hit.memory.is_note][:_NOTES_BESIDE], *episodes]
-    # If a session's episodes do not fit a task, a turn of it does so only by chance.
-    summed_up = {match.card.session for match in matches if found.question.verbosity > 1}
-    return [
-        hit
-        for hit in relevant
-        if hit.memory.kind != "turn" or hit.memory.body.get("session") not in summed_up
-    ]
+    summed_up = {match.card.session for match in matches}
+    answers = [h for h in relevant if _is_an_answer(h) and h.memory.body["session"] in summed_up]
+    return [hit for hit in relevant if hit not in answers] + _answering(answers, found)
+
+
+def _is_an_answer(hit: Hit) -> bool:
+    body = hit.memory.body
+    return hit.memory.kind == "turn" and body.get("speaker") == "assistant" and "session" in body
+
+
+def _answering(answers: list[Hit], found: Retrieved) -> list[Hit]:
+    """Where episodes stand for a session, one of its turns is given only for a question."""
+    if not found.question.shape.is_question or _POLITE_REQUEST.search(found.question.text):
+        return []
+    cosines = {each.passage.memory: each.passage.similarity or 0 for each in found.ranked}
+    return [hit for hit in answers if cosines[hit.memory.id] >= _ANSWERS][:1]
 
 
 def _fitting(matches: list[Match], question: Question) -> list[str]:
@@ -176,9 +192,10 @@ def _states_something(turn: Hit) -> bool:
     parts = sentences(text)
     asking = [part.endswith("?") or bool(_REQUEST.match(part)) for part in parts]
     if speaker in ("user", "pasted"):
-        return not any(asking) and len(text) <= _STATEMENT_CHARS
+        is_a_request = any(asking) or _POLITE_REQUEST.search(text) or text.endswith(("..", "…"))
+        return not is_a_request and len(text) <= _STATEMENT_CHARS
     is_narration = asking[0] or text.endswith(":") or (asking[-1] and not text.endswith("?"))
-    return speaker != "tool" and not is_narration
+    return speaker != "tool" and not (is_narration or text.startswith(_SUMMARY))
 
 
 def _without_repeats(hits: list[Hit]) -> list[Hit]:

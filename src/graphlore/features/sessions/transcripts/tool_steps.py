@@ -2,6 +2,7 @@
 
 import posixpath
 from collections.abc import Iterator
+from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path, PureWindowsPath
 from typing import Any
@@ -11,10 +12,12 @@ from graphlore.features.importer.readers.format import File
 from graphlore.features.importer.records import Sequel
 from graphlore.features.privacy.masking import redact, redact_json, redact_name
 from graphlore.features.sessions.capture.redaction import is_graphlore_call, without_paths
+from graphlore.features.sessions.capture.turns import as_captured
 from graphlore.features.sessions.episodes import steps
 from graphlore.features.sessions.episodes.tasks import PLAN
 from graphlore.features.sessions.episodes.verbs import write_episodes
 from graphlore.hooks.event import HookEvent
+from graphlore.hooks.mailbox import digest
 
 _MOST_BYTES = 3_000_000  # of one session's steps, so that they fit in a request
 
@@ -25,13 +28,15 @@ class ToolSteps:
     def __init__(self, file: File) -> None:
         self._context = file.context
         self._by_session: dict[str, dict[str, str]] = file.context.cache.setdefault(ToolSteps, {})
-        self._prompted: dict[str, None] = {}
+        self._prompted: dict[str, dict[str, float]] = {}  # by session, when each prompt was sent
         self._root = ""
 
     def add(self, event: HookEvent) -> None:
         self._root = self._root or _root_of(event.cwd)
         if event.moment == "prompt" and (event.author == "user" or event.text.startswith(PLAN)):
-            self._prompted[event.session] = None
+            sent = self._prompted.setdefault(event.session, {})
+            if event.at:
+                sent.setdefault(digest([as_captured(event.text)]), event.at)
         has_ended = event.moment in ("after_tool", "failure") and event.action != "read"
         is_wanted = has_ended and event.at and self._context.settings.episodes
         if is_wanted and (kept := self._redacted(event)) and (step := steps.of_event(kept)):
@@ -48,7 +53,9 @@ class ToolSteps:
             if (room := room - len(packed.encode())) >= 0:
                 kept.append(steps.Step.model_validate_json(packed).model_dump(mode="json"))
         name = redact_name(session) if self._context.settings.redact else session
-        return {"session": name, "steps": kept}
+        sent = self._prompted[session].items()
+        times = {said: datetime.fromtimestamp(at, UTC).isoformat() for said, at in sent}
+        return {"session": name, "steps": kept, "sent": times}
 
     def _redacted(self, event: HookEvent) -> HookEvent | None:
         """As a hook would keep it. Only the output that a step quotes is worth masking."""
