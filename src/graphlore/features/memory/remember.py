@@ -40,7 +40,7 @@ _SIMILAR_TOKENS = 60
 
 class Remember(Arguments):
     text: Text
-    kind: Kind = Field("note", description="decision, gotcha, fact, preference, procedure or note")
+    kind: Kind = Field("note", description="rule, decision, gotcha, fact, preference, procedure")
     about: EntityNames = Field((), description="Files, symbols or topics")
     facts: Facts = Field((), description='Like [["billing","uses","Redis"]]')
     key: Name | None = Field(None, description="Names a fact; its next value replaces this one")
@@ -84,7 +84,7 @@ class Remember(Arguments):
 )
 def remember(call: Call, arguments: Remember) -> Reply:
     """Save what a later session should know: a decision and why, a gotcha and its fix, a user's
-    preference. One self-contained fact a call, as soon as you learn it."""
+    lasting rule. One self-contained fact a call, as soon as you learn it."""
     project = call.project
     draft = arguments.draft()
     written = project.write(
