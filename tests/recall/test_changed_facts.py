@@ -123,3 +123,11 @@ def test_an_earlier_turn_is_outdated_too(notes):
     notes.remember(OLD, kind="turn", session="one", speaker="assistant")
     notes.remember(NEW, kind="turn", session="two", speaker="user")
     assert shown(notes.recall("releases")) == [(NEW, []), (OLD, ["outdated"])]
+
+
+def test_what_is_known_of_a_file_is_the_update(notes):
+    notes.remember(OLD, kind="decision", about="release.py")
+    notes.remember(NEW)
+    assert NEW in notes.show("release.py", format="text").partition(OLD)[0]
+    notes.remember("Add the release script", kind="commit", about="release.py")  # it has a card now
+    assert NEW in notes.show("release.py", format="text").partition(OLD)[0]

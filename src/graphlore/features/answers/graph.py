@@ -17,6 +17,7 @@ from graphlore.index.memory import Memory, entity_id
 from graphlore.log.event import Event
 from graphlore.projection import decisions
 from graphlore.recall.hits import Hit, read_hit
+from graphlore.recall.outdated import with_updates
 from graphlore.runtime.call import Call
 from graphlore.store.changes import ENTITY, FOREVER, MEMORY, Ref
 from graphlore.store.contract import MAX_EDGES_READ, Neighbour, View
@@ -75,6 +76,10 @@ class Graph:
         """None if it no longer holds, whatever a store that lags may say."""
         hit = read_hit(self._project, id, self.now)
         return self.call.flagged([hit])[0] if hit and hit.is_current else None
+
+    def updated(self, hit: Hit) -> Hit:
+        """The hit, or the one that has made it outdated."""
+        return self.call.flagged(with_updates(self._project, [hit], self._view)[:1])[0]
 
     def memories(self, ids: Sequence[str]) -> list[Memory]:
         journal = self._project.journal

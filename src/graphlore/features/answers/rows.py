@@ -43,8 +43,8 @@ def memory_row(graph: Graph, memory: Memory, tokens: int = _MEMORY_TOKENS) -> Ro
         return commit_row(graph, memory)
     if (hit := graph.hit(memory.id)) is None:
         return None
-    hit = clipped(hit, tokens)
-    return _row(hit, hit_line(hit), {"kind": memory.kind, "text": hit.text})
+    hit = clipped(graph.updated(hit), tokens)
+    return _row(hit, hit_line(hit), {"kind": hit.memory.kind, "text": hit.text})
 
 
 def commit_row(

@@ -58,8 +58,7 @@ def _show_memory(call: Call, id: str) -> Reply:
         raise LogError(
             f"the event of {id} (number {standing.seq}) is damaged; run `graphlore verify`"
         )
-    now = project.journal.present()
-    (hit,) = call.flagged(with_updates(project, [hit], View(now, now, agent=call.agent))[-1:])
+    hit = _flagged(call, hit)
     history = [short for v in versions if (short := _short_hit(project, v.id))]
     retraction = project.journal.event(standing.retraction) if standing.retraction else None
     try:
@@ -146,8 +145,16 @@ def _describe(call: Call, step: Neighbour) -> _Described | None:
     hit = _short_hit(call.project, step.ref.id)
     if hit is None or hit.memory.kind == "link":  # its edge is shown already
         return None
-    (hit,) = call.flagged([hit])
-    return data | _summary(hit), f"{arrow} {hit_line(hit)}"
+    hit = _flagged(call, hit)
+    lines = [hit_line(clipped(hit.update, _SHORT_TOKENS))] if hit.update else []
+    return data | _summary(hit), "\n".join([*lines, f"{arrow} {hit_line(hit)}"])
+
+
+def _flagged(call: Call, hit: Hit) -> Hit:
+    """With the extensions' flags, and with its update if it is outdated."""
+    now = call.project.journal.present()
+    (hit,) = call.flagged(with_updates(call.project, [hit], View(now, now, agent=call.agent))[-1:])
+    return hit
 
 
 def _short_hit(project: Project, id: str) -> Hit | None:
