@@ -53,7 +53,7 @@ def path_lines(hits: list[Hit], question: Question) -> list[str]:
     if len({step.memory for step in best}) < 2 or not fit(best)[0]:
         return []
     rest = "".join(f" {step.arrow} {step.end.name}" for step in best)
-    return [as_data(f"  path: {best[0].start.name}{rest}")]
+    return [as_data(f"path: {best[0].start.name}{rest}")]
 
 
 def _steps(hits: list[Hit], question: Question) -> Iterator[_Step]:

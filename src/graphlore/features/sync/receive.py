@@ -103,9 +103,8 @@ def _append(log: Writer, call: Call, operation: Operation, match: Match) -> Writ
     if operation.id:  # keep it even if what it replaced has been forgotten here
         older = (ledger.standing_for(log.db, id, agent) for id in draft.supersedes)
         draft = replace(draft, supersedes=tuple(m.id for m in older if m and not m.tombstone))
-    written = decisions.record(
-        log, agent, draft, provenance, [partial(_judgement_links, operation), *matching_links(call)]
-    )
+    annotators = [partial(_judgement_links, operation), *matching_links(call), *call.annotators]
+    written = decisions.record(log, agent, draft, provenance, annotators)
     if operation.retracted:
         with suppress(NotFound):  # it was forgotten
             decisions.retract(log, agent, written.id, masked_value("why", operation.retracted))
