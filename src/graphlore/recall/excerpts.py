@@ -42,7 +42,8 @@ def trimmed(hits: list[Hit], question: Question) -> list[Hit]:
     The first hit is always kept, and so is the sentence by which a kept hit matched. An episode
     is whole if it is first, and else keeps at least its outline.
     """
-    kept, threshold, required = [], _threshold(hits), _always_shown(hits)
+    kept: list[Hit] = []
+    threshold, required = _threshold(hits), _always_shown(hits)
     for hit, chance in zip(hits, _hit_chances(hits, question.verbosity), strict=True):
         must_stay = hit is hits[0] or hit.memory.id in required
         if chance < threshold * _LINE_CHARS and not must_stay:
