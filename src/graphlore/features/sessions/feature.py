@@ -14,7 +14,11 @@ from graphlore.features.sessions.episodes.erasure import EPISODE_ERASURE
 from graphlore.features.sessions.episodes.hooks import EPISODES, LATEST_EPISODES
 from graphlore.features.sessions.episodes.narration import Narration, list_turns, without_narration
 from graphlore.features.sessions.episodes.projection import episode_edges
-from graphlore.features.sessions.episodes.verbs import catch_up_episodes, write_episodes
+from graphlore.features.sessions.episodes.verbs import (
+    catch_up_episodes,
+    import_episodes,
+    write_episodes,
+)
 from graphlore.features.sessions.erasure import ERASURE_RULES, KEPT_OUTPUT
 from graphlore.features.sessions.extensions import take_in_first
 from graphlore.features.sessions.injection import hooks as injection
@@ -38,6 +42,7 @@ FEATURE = Feature(
         hook_files,
         hook_activity,
         write_episodes,
+        import_episodes,
         catch_up_episodes,
     ],
     reducers=[Narration()],

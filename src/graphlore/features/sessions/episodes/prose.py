@@ -48,7 +48,7 @@ _CHANGE = re.compile(
     r"(?!need|fail|pass|check|review|verifi|test|confirm|expect|bas)[a-z]{3,12}(?<!e)ed\b"
 )
 _LEFT_OPEN = re.compile(
-    r"(?i)\b(?:still (?:fails?|failing|needs?|broken|open)|not yet (?:\w+ed|done|run)"
+    r"(?i)\b(?:still (?:fails?|failing|needs?|broken|open)|(?<=\w )not yet (?:\w+ed|done|run)"
     r"|I (?:haven't|have not|didn't|did not|couldn't|could not|wasn't able to)"
     r" (?:yet |been able to )?(?:run|test|verif|fix|implement|updat|add|reproduc)"
     r"|you(?:'ll| will)? (?:still )?need to|remains? to be|left (?:for later|as a follow))"

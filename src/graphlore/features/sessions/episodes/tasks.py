@@ -163,7 +163,8 @@ def tasks_of(turns: Iterable[Turn], steps: Iterable[Step]) -> list[Task]:
 
 def _exchanges(turns: Iterable[Turn], steps: Iterable[Step]) -> Iterator[Exchange]:
     exchange = Exchange()
-    for each in sorted([*turns, *steps], key=_in_order):
+    happenings: list[Turn | Step] = [*turns, *steps]
+    for each in sorted(happenings, key=_in_order):
         if isinstance(each, Step):
             exchange.steps.append(each)
         elif each.is_by_the_agent:

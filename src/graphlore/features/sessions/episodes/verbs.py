@@ -35,9 +35,13 @@ _SAME_CLOCK = timedelta(minutes=1)
 _COMPARED = ("text", "about", "evidence")
 
 
-class Write(SelfMasked):  # steps are masked as they are read, and an episode as it is written
+class Write(Arguments):
     session: Name
-    steps: list[Step] | None = None  # from its transcript; by default, those that hooks recorded
+
+
+class Import(SelfMasked):  # steps are masked as they are read, and an episode as it is written
+    session: Name
+    steps: list[Step]
     sent: dict[Name, Moment] = Field({})  # when the transcript has each prompt, by its digest
 
 
@@ -49,8 +53,14 @@ class CatchUp(Arguments):
 
 @verb(effect="writes", reach="service")
 def write_episodes(call: Call, arguments: Write) -> Reply:
-    """Bring one session's episodes up to date."""
-    given = None if arguments.steps is None else {arguments.session: arguments.steps}
+    """Bring one session's episodes up to date, from the tool calls that hooks recorded."""
+    return Reply({"written": _update(call, [arguments.session], None, {})}, "")
+
+
+@verb(effect="writes", reach="service", is_slow=True)
+def import_episodes(call: Call, arguments: Import) -> Reply:
+    """Write one session's episodes from the tool calls of its transcript."""
+    given = {arguments.session: arguments.steps}
     return Reply({"written": _update(call, [arguments.session], given, arguments.sent)}, "")
 
 

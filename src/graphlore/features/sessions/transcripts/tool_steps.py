@@ -15,7 +15,7 @@ from graphlore.features.sessions.capture.redaction import is_graphlore_call, wit
 from graphlore.features.sessions.capture.turns import as_captured
 from graphlore.features.sessions.episodes import steps
 from graphlore.features.sessions.episodes.tasks import PLAN
-from graphlore.features.sessions.episodes.verbs import write_episodes
+from graphlore.features.sessions.episodes.verbs import import_episodes
 from graphlore.hooks.event import HookEvent
 from graphlore.hooks.mailbox import digest
 
@@ -45,7 +45,7 @@ class ToolSteps:
 
     def sequels(self) -> Iterator[Sequel]:
         for session in self._prompted if self._context.settings.episodes else ():
-            yield Sequel(session, "episode", write_episodes, partial(self._arguments, session))
+            yield Sequel(session, "episode", import_episodes, partial(self._arguments, session))
 
     def _arguments(self, session: str) -> dict[str, Any]:
         kept, room = [], _MOST_BYTES
