@@ -122,7 +122,7 @@ def solve(agent, request, path, code, answer):
     agent.stop(answer)
 
 
-def test_a_new_report_gets_the_episode_of_the_related_bug(model, lore, repository):
+def test_a_new_report_gets_the_episode_of_the_related_bug(store, model, lore, repository):
     first = Agent(repository, "rounding")
     solve(
         first,

@@ -30,6 +30,7 @@ _SUMMARY = "This session is being continued"  # after a compaction
 _POLITE_REQUEST = re.compile(
     r"(?i)\b(?:(?:can|could|would) (?:you|we)|let['’]?s|please)\b|\s/[a-z-]+$"
 )
+_STATEMENT_WORDS = 3  # fewer are a reply, or a command
 _STATEMENT_CHARS = 400  # a longer prompt sets a task, whatever facts it holds
 # How a sentence opens that asks for something, or that announces the next step.
 _REQUEST = re.compile(
@@ -193,7 +194,8 @@ def _states_something(turn: Hit) -> bool:
     asking = [part.endswith("?") or bool(_REQUEST.match(part)) for part in parts]
     if speaker in ("user", "pasted"):
         is_a_request = any(asking) or _POLITE_REQUEST.search(text) or text.endswith(("..", "…"))
-        return not is_a_request and len(text) <= _STATEMENT_CHARS
+        is_a_statement = len(text.split()) >= _STATEMENT_WORDS and len(text) <= _STATEMENT_CHARS
+        return is_a_statement and not is_a_request
     is_narration = asking[0] or text.endswith(":") or (asking[-1] and not text.endswith("?"))
     return speaker != "tool" and not (is_narration or text.startswith(_SUMMARY))
 
