@@ -198,7 +198,7 @@ def _facts(value: Any) -> Any:
         return value
     if len(value) == 3 and all(isinstance(part, str) and "," not in part for part in value):
         return [value]
-    facts = []
+    facts: list[Any] = []
     for entry in (decode_if_json(each, list) for each in value):
         fact = entry.split(",") if isinstance(entry, str) else entry
         is_a_list = isinstance(fact, list) and fact and all(isinstance(f, list) for f in fact)

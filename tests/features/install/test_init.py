@@ -49,7 +49,9 @@ def test_init_imports_the_repository_and_ends_with_an_answer(lore, repository, h
     git(repository, "add", "app")
     git(repository, "commit", "-m", "Pool connections, since each costs 40 ms")
     text = lore.init(client="claude-code", format="text")
-    assert re.search(r'\$ graphlore recall ".*app/db.py\?".*\n<memories>\n.*Pool connections', text)
+    assert re.search(
+        r'\$ graphlore recall ".*app/db.py\?".*\n<memories>\n.*\n\[.*Pool connections', text
+    )
     assert {memory["kind"] for memory in memories(home)} == {"commit", "decision"}
     count = len(memories(home))
     assert {file["outcome"] for file in lore.init(client="claude-code")["files"]} == {"unchanged"}

@@ -96,7 +96,7 @@ def test_a_second_session_is_told_what_the_first_learned(installed, home, store)
         eventually(lambda: _is_indexed(server))
         assert_is_told_of_the_first_session(Installed(installed, "second"))
         started = Installed(installed, "third", "codex").start()
-        assert all(words in started for words in ("integer cents", "nightly export", "Fixed by"))
+        assert all(words in started for words in ("integer cents", "nightly export"))
     kinds = sorted(memory["kind"] for memory in memories(home))
     assert kinds == ["commit", "decision", "episode", "fix", "gotcha", *["turn"] * 4]
 

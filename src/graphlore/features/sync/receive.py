@@ -103,7 +103,11 @@ def _append(log: Writer, call: Call, operation: Operation, match: Match) -> Writ
     if operation.id:  # keep it even if what it replaced has been forgotten here
         older = (ledger.standing_for(log.db, id, agent) for id in draft.supersedes)
         draft = replace(draft, supersedes=tuple(m.id for m in older if m and not m.tombstone))
-    annotators = [partial(_judgement_links, operation), *matching_links(call), *call.annotators]
+    annotators: list[decisions.Annotator] = [
+        partial(_judgement_links, operation),
+        *matching_links(call),
+        *call.annotators,
+    ]
     written = decisions.record(log, agent, draft, provenance, annotators)
     if operation.retracted:
         with suppress(NotFound):  # it was forgotten
