@@ -94,3 +94,21 @@ def test_facts_are_read_as_clients_and_shells_send_them(facts):
 def test_a_fact_needs_three_parts():
     with graphlore.open() as memory, pytest.raises(InvalidInput, match="three parts"):
         memory.remember("Noted.", facts=[["a", "b"]])
+
+
+@pytest.mark.parametrize(
+    ("fact", "kept"),
+    [
+        (["staging db", "password is", "hunter2x9"], "[REDACTED]"),
+        (["staging db", "has_password", "Tr0ub4dor"], "[REDACTED]"),
+        (["DB_PASSWORD", "is set to", "sw0rdfish1"], "[REDACTED]"),
+        (["Stripe", "api key", "k8Jd72hsLq0Pz"], "[REDACTED]"),
+        (["DB_PASSWORD", "stored in", "Bitwarden"], "Bitwarden"),
+        (["Checkout", "gets its token from", "Auth0"], "Auth0"),
+        (["token service", "is", "Keycloak"], "Keycloak"),
+    ],
+)
+def test_a_value_is_masked_if_its_fact_calls_it_a_secret(fact, kept):
+    with graphlore.open() as memory:
+        memory.remember("Noted.", facts=[fact])
+        assert {each["name"] for each in memory.entities()["entities"]} == {fact[0], kept}

@@ -4,7 +4,7 @@ from typing import Any, TypeVar
 
 from pydantic import BaseModel
 
-from graphlore.features.privacy.masking import redact, redact_json, redact_name
+from graphlore.features.privacy.masking import redact, redact_fact, redact_json, redact_name
 from graphlore.runtime.verb import Arguments, parse
 
 A = TypeVar("A", bound=Arguments)
@@ -38,6 +38,8 @@ def masked_value(name: str, value: Any) -> Any:
     if isinstance(value, str):
         return redact_name(value) if name in _NAMES else redact(value)
     if isinstance(value, list | tuple):
+        if name == "facts" and len(value) == 3 and all(isinstance(part, str) for part in value):
+            return type(value)(redact_fact(*value))
         return type(value)(masked_value(name, item) for item in value)
     if isinstance(value, BaseModel):
         return value.model_copy(update={field: masked_value(field, item) for field, item in value})

@@ -18,6 +18,7 @@ _NAME_CHARS = 200
 _MOST_PASSES = 3
 # A short single word holds none, and most arguments are such.
 _COULD_HOLD_ONE = re.compile(r"[^\w-]|.{16}")
+_LINKING_WORDS = {"is", "was", "has", "equals", "=", "set", "to", "value", "of"}
 
 
 def redact(text: str) -> str:
@@ -55,17 +56,24 @@ def redact_json(value: Any) -> Any:
     return value
 
 
+def redact_fact(subject: str, relation: str, value: str) -> list[str]:
+    """Mask each part. The relation may name a secret, or the subject if the relation is "is"."""
+    words = [word for word in re.split(r"[\s_-]+", relation) if word.lower() not in _LINKING_WORDS]
+    is_named = _is_secret_under(" ".join(words) or subject, value)
+    return [redact_name(subject), redact_name(relation), MASK if is_named else redact_name(value)]
+
+
 def is_masked(text: str) -> bool:
     return MASK[:-1] in text
 
 
 def _field(name: str, value: Any) -> Any:
-    if isinstance(value, str):
-        is_header = name.lower().endswith(("authorization", "cookie"))
-        level = SURELY if is_header else sureness(name[-_NAME_CHARS:])
-        if is_secret(value, level):
-            return MASK
-    return redact_json(value)
+    return MASK if isinstance(value, str) and _is_secret_under(name, value) else redact_json(value)
+
+
+def _is_secret_under(name: str, value: str) -> bool:
+    is_header = name.lower().endswith(("authorization", "cookie"))
+    return is_secret(value, SURELY if is_header else sureness(name[-_NAME_CHARS:]))
 
 
 def _replace_secrets(text: str, mask: Callable[[str], str]) -> str:
