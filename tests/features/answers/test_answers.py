@@ -150,3 +150,14 @@ def test_why_keeps_causes_and_says_what_it_cannot_tell(local, shop):
         local.why("pool.py:99")
     with pytest.raises(NotFound):
         local.why("--output=nothing")
+
+
+def test_a_relation_that_a_later_note_revises_is_marked_and_connects_nothing():
+    with graphlore.open() as memory:
+        old = memory.remember("Checkout uses Redis.", at="2024-01-05")["id"]
+        new = memory.remember("Checkout no longer uses Redis.", at="2024-03-05")["id"]
+
+        assert ask(memory, "What depends on Redis?", "id", "outdated") == [(new, None), (old, True)]
+        text = memory.recall("What does Checkout use?", format="text")
+        assert f"[{old} 2024-01-05 outdated]" in text
+        assert "answer" not in memory.recall("How is Checkout connected to Redis?")

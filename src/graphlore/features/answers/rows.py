@@ -1,6 +1,6 @@
 """Make the cited rows of an answer, from memories, commits and the index of the code."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from datetime import datetime
 from itertools import islice
@@ -100,8 +100,22 @@ def link_row(graph: Graph, link: Link, text: str | None = None) -> Row | None:
         return _code_row(graph, link.source, text, data | {"file": link.source})
     if (hit := graph.hit(link.memory)) is None:
         return None
+    if graph.updated(hit).memory.id != link.memory:
+        hit, data = hit.flagged("outdated"), data | {"outdated": True}
     line = as_data(f"{_tags(link.memory, day(hit.memory.at), *hit.flags)} {text}")
     return _row(clipped(hit, _MEMORY_TOKENS), line, data)
+
+
+def link_rows(graph: Graph, links: Iterable[Link]) -> Iterator[Row]:
+    """A row for each link. One whose note is outdated comes after the note that updates it."""
+    cited: set[str] = set()
+    for row in filter(None, (link_row(graph, link) for link in links)):
+        for memory in graph.memories([row.data["id"]] if "outdated" in row.data else []):
+            if (update := memory_row(graph, memory)) and update.data["id"] not in cited:
+                cited.add(update.data["id"])
+                yield update
+        cited.add(row.data["id"])
+        yield row
 
 
 def _code_row(graph: Graph, path: str, text: str, data: dict[str, Any]) -> Row | None:

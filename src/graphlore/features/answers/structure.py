@@ -89,8 +89,9 @@ def connection(graph: Graph, start: str, end: str) -> Answer | None:
                         reached.append(far)
         if chain := paths.get(goal):
             summary = f"{start} and {end} are connected in {counted(len(chain), 'step')}:"
-            found = _listing(graph, "connection", summary, chain, len(chain))
-            return found if len(found.rows) == len(chain) else None
+            found = rows.first((rows.link_row(graph, link) for link in chain), len(chain))
+            holds = len(found) == len(chain) and not any("outdated" in row.data for row in found)
+            return Answer(topic="connection", summary=summary, rows=found) if holds else None
         names = reached
     return None
 
@@ -129,5 +130,7 @@ def _needs(
 
 
 def _listing(graph: Graph, topic: str, summary: str, links: list[Link], most: int) -> Answer:
-    listed = rows.first((rows.link_row(graph, link) for link in links), most)
+    listed = rows.first(rows.link_rows(graph, links), most)
+    if any("outdated" in row.data for row in listed) and summary.endswith("."):
+        summary += " That includes what is marked outdated."
     return Answer(topic=topic, summary=summary, rows=listed)
