@@ -94,6 +94,8 @@ def test_a_topic_is_recognised_in_many_wordings(topic, wording):
         "what broke X",
         "when did X fail",
         "what do we use for X",
+        "Can I use X?",
+        "could we import X",
         "what does X contain",
         "what implements X",
         "who leads the team that depends on X",

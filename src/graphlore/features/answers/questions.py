@@ -201,6 +201,8 @@ def _is_meant(topic: Topic, words: list[_Word], is_dated: bool) -> bool:
         any(word.plain.endswith("ed") for word in words) and not _has(words, {"is", "are", "gets"})
     )
     match topic:
+        case "dependents" | "importers" if _asks_permission(words):
+            return False
         case "latest":
             is_a_list = _has(words, _RECORDS) and _has(words, {"to", "of", "in", "for", "on"})
             is_a_list = is_a_list or words[-1].plain in _RECORDS
@@ -230,6 +232,14 @@ def _is_meant(topic: Topic, words: list[_Word], is_dated: bool) -> bool:
 def _is_future(words: list[_Word]) -> bool:
     """Whether it asks what happens, or could. "Can you" is only polite."""
     return any(word.plain in _MODALS and after.plain != "you" for word, after in pairwise(words))
+
+
+def _asks_permission(words: list[_Word]) -> bool:
+    """A rule or a decision answers "can I use X", and a list of its users would suggest a yes."""
+    return any(
+        modal.plain in ("can", "could") and who.plain in ("i", "we") and verb.plain in _VERBS
+        for modal, who, verb in zip(words, words[1:], words[2:], strict=False)
+    )
 
 
 def _has_a_name(words: list[_Word]) -> bool:
