@@ -23,6 +23,10 @@ UPDATE = (
         ),
         ("Fix\n\n🤖 Generated with [Tool](https://example.com/tool)", "Fix"),
         ("Fix\n\n(cherry picked from commit 0123abc)", "Fix"),
+        (
+            "Squash\n\nAuthor: A <a@example.com>\n    Fix\n\n    Signed-off-by: A <a@example.com>",
+            "Squash\n\n    Fix",
+        ),
         (UPDATE, "Bump rich from 1 to 2"),
         ("Release\n\nBumps the limit, as uploads grew.", None),
         ("group-by: keep the order\n\nBREAKING CHANGE: rows come sorted\nNote: see the docs", None),

@@ -12,6 +12,8 @@ _TRAILER = re.compile(
     r"|differential revision):\s",
     re.IGNORECASE,
 )
+# `git merge --squash` names each commit's author, and indents its message with its trailers.
+_AUTHOR = re.compile(r"(?:Author|From): [^<]*+<[^@>]++@[^>]++>\s*+$")
 _BOILERPLATE = re.compile(
     r"\(cherry picked from commit [0-9a-f]++\)$"
     r"|\W{0,4}(?:Generated|Created|Made) (?:with|by|using) \[[^\]]++\]\(https?:\S++$"
@@ -44,6 +46,9 @@ def without_boilerplate(message: str, author: str | None = None) -> str:
 
 def _is_trailer(line: str) -> bool:
     """In lower case, `group-by: …` is likelier to be prose, unless it has an address or an id."""
+    line = line.lstrip() if "@" in line else line
+    if _AUTHOR.match(line):
+        return True
     found = _TRAILER.match(line)
     return found is not None and (line[0].isupper() or "@" in line or "-id:" in found[0])
 
