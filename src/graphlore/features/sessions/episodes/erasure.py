@@ -20,7 +20,8 @@ def _episodes_of(call: Call, project: Project, erased: Plan) -> Plan:
             moments[memory.event.agent, memory.body["session"]].append(memory.at)
     for event in tool_calls(call, project, "") if erased.tool_calls else ():
         if event.id in erased.tool_calls:
-            at = datetime.fromisoformat(event.links["happened_at"])
+            said = event.links.get("happened_at")
+            at = datetime.fromisoformat(said) if said else event.at
             moments[event.agent, event.links["session"]].append(at)
     plan = Plan()
     with project.journal.reading() as db:
