@@ -95,7 +95,7 @@ def definition_row(graph: Graph, found: Definition) -> Row | None:
 
 def link_row(graph: Graph, link: Link, text: str | None = None) -> Row | None:
     text = text or f"{link.source} {link.relation} {link.target}"
-    data = {"source": link.source, "relation": link.relation, "target": link.target}
+    data: dict[str, Any] = {"source": link.source, "relation": link.relation, "target": link.target}
     if link.memory is None:
         return _code_row(graph, link.source, text, data | {"file": link.source})
     if (hit := graph.hit(link.memory)) is None:

@@ -39,7 +39,8 @@ def masked_value(name: str, value: Any) -> Any:
         return redact_name(value) if name in _NAMES else redact(value)
     if isinstance(value, list | tuple):
         if name == "facts" and len(value) == 3 and all(isinstance(part, str) for part in value):
-            return type(value)(redact_fact(*value))
+            fact = redact_fact(*value)
+            return fact if isinstance(value, list) else tuple(fact)
         return type(value)(masked_value(name, item) for item in value)
     if isinstance(value, BaseModel):
         return value.model_copy(update={field: masked_value(field, item) for field, item in value})
