@@ -108,6 +108,8 @@ def test_a_weak_cue_counts_if_it_rejects_advice_or_the_agent_takes_something_bac
         ("don't touch the files in vendor/", [], [], ["vendor/"], []),
         ("no need to ask, even if the tests don't pass", [], [], [], []),
         ("don't forget the changelog", [], [], [], []),
+        ("stop using lodash", ["lodash"], [], [], []),
+        ("Always stop docker before the suite runs.", [], [], [], []),
     ],
 )
 def test_what_a_rule_forbids(rule, tools, actions, files, preferred):

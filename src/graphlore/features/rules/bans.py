@@ -16,7 +16,7 @@ Sort = Literal["tools", "actions", "files"]
 
 _NEGATION = re.compile(
     rf"\b(?:never|(?<![^le]s ){DONT}(?! (?:forget|worry|need|have|know|think))"
-    r"|(?:must|should)(?:n'?t| not)(?! be)|stop|quit|no longer|not to) "
+    r"|(?:must|should)(?:n'?t| not)(?! be)|(?:stop|quit)(?= \S+ing\b)|no longer|not to) "
     r"|(?P<bare>\b(?:avoid|no more|instead of|rather than) |(?:^|[,.] )no (?=\S+(?:[,.]|$| here)))"
     r"|(?P<contrast>\b(?:not|over) )"
 )
