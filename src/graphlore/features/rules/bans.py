@@ -114,6 +114,8 @@ def _objects(text: str, sort: Sort) -> Iterator[tuple[Sort, str]]:
             name = []
         elif name and sort == "actions" and word in ("to", "into", "the"):  # "push to main"
             continue
+        elif name and word == "with" and _is_option(name[0], text[match.end() :]):
+            continue  # "pytest with -n" forbids only the two together
         elif word in _AFTER_A_NAME or not re.search(r"\w", word):
             break
         else:
@@ -122,3 +124,7 @@ def _objects(text: str, sort: Sort) -> Iterator[tuple[Sort, str]]:
             break
     if name:
         yield sort, " ".join(name)
+
+
+def _is_option(*texts: str) -> bool:
+    return any(text.lstrip("` ").startswith("-") for text in texts)
