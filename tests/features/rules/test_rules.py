@@ -170,6 +170,7 @@ def test_a_rule_is_shown_once_for_prompts_and_once_more_before_breaking_it(agent
         ("Use uv instead of pip.", "python -m pip install x", ["uv pip install x"]),
         ("Never force-push.", "git push -f origin x", ["git push", "echo force push"]),
         ("Don't push to main.", "git push origin main", ["git push origin fix"]),
+        ("Use `python -m pytest`, not `pytest`.", "pytest -q", ["python -m pytest -q"]),
         ("Never run pytest with `-n`.", "pytest -n 2", ["pytest -q"]),
         ("Never use --force with git push.", "git push --force", ["rm -f x", "git push"]),
     ],

@@ -31,8 +31,10 @@ def clues(rule: Rule) -> set[str]:
 
 def is_broken_by(rule: Rule, command: str, edited: Sequence[str]) -> bool:
     bans = rule.bans
+    # `python -m pytest` is not pytest, if the rule asks for it in so many words.
+    is_as_asked = any(" " in name and name in command.casefold() for name in bans.preferred)
     for words in _commands(command):
-        tools = () if words[0] in bans.preferred else bans.tools  # `uv pip` is not pip
+        tools = () if is_as_asked or words[0] in bans.preferred else bans.tools  # `uv pip`
         if any(_runs(words, name) for name in (*tools, *bans.actions)):
             return True
         if any(_installs(words, name) for name in bans.tools):
