@@ -77,6 +77,12 @@ def test_a_rule_said_twice_is_confirmed_and_its_reverse_replaces_it(lore, agent,
     assert rules(lore) == [("from now on use npm, not pnpm", True)]
 
 
+def test_a_captured_rule_does_not_replace_a_pinned_one(lore, agent):
+    lore.remember("Use pnpm, not npm.", kind="rule", pin=True)
+    agent.prompt("ok use npm, not pnpm")
+    assert set(rules(lore)) == {("Use pnpm, not npm.", False), ("ok use npm, not pnpm", True)}
+
+
 def test_an_import_keeps_the_same_rule_once(store, lore, agent, home, tmp_path):
     turns = ("user", ASKED), ("assistant", ADVICE), ("user", RULE), ("user", f"{RULE}!")
     path = transcript(tmp_path, "old", *turns)

@@ -10,6 +10,7 @@ from graphlore.features.rules import cues, tables
 from graphlore.features.rules.bans import IN_REPLY, bans_in
 from graphlore.features.rules.recognition import Exchange, Found, rules_in, takes_back
 from graphlore.features.rules.standing import Rule, rules_at
+from graphlore.index import ledger
 from graphlore.index.journal import Journal, Writer
 from graphlore.index.memory import Memory, owner_of
 from graphlore.projection import decisions
@@ -85,7 +86,8 @@ def _keep(journal: Journal, log: Writer, agent: str, said: _Said) -> str:
         meta |= {tables.CORRECTS: before.id} | ({tables.QUOTES: before.id} if found.quoted else {})
     rules, bans = rules_at(journal, log.db, agent, log.next_time()), bans_in(found.text)
     reversed_ = [rule for rule in rules if bans.reverses(rule.bans) and _is_general(rule, found)]
-    replaced = [rule.id for rule in reversed_ if rule.memory.at <= prompt.at]
+    pinned = ledger.pinned(log.db)  # a guess from a prompt must not end one of these
+    replaced = [r.id for r in reversed_ if r.memory.at <= prompt.at and r.id not in pinned]
     successor = next((rule.id for rule in reversed_ if rule.memory.at > prompt.at), None)
     if same := next((rule for rule in rules if rule.is_restated_by(found.text)), None):
         if same.is_confirmed or not _is_said_again(same, said):
