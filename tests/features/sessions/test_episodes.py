@@ -199,12 +199,15 @@ def test_its_commit_and_its_errors_lead_to_an_episode(is_commit_first, store, lo
     assert episode_id in {each["id"] for each in lore.show("RoundingError")["neighbours"]}
 
 
-def test_the_code_of_an_env_file_is_no_evidence(agent, lore, tmp_path, home):
-    story = [STORY[0], edit("MODE=a", "MODE=hunter", ".env"), STORY[-1]]
+def test_the_text_of_a_file_of_secrets_is_no_evidence(agent, lore, tmp_path, home):
+    names = ".env", "db_password.txt", "secrets/stripe", "config/master.key", ".vault-token"
+    edits = [edit("MODE=a", "MODE=hunter", name) for name in names]
+    story = [STORY[0], *edits, edit("a", "lexeme", "secrets/token.py"), STORY[-1]]
     transcript = write_transcript(tmp_path / "env.jsonl", story)
     lore.import_(transcript)
     play(Agent(agent.folder, "other"), transcript)
     assert len(episodes(lore)) == 2 and not files_holding(home / "projects", "hunter")
+    assert files_holding(home / "projects", "lexeme")
 
 
 def test_on_a_team_server_an_episode_is_as_private_as_its_turns(agent, transcript, monkeypatch):

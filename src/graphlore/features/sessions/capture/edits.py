@@ -10,7 +10,12 @@ from graphlore.hooks.event import HookEvent
 from graphlore.hooks.fields import as_list, as_object
 
 _CODE_CHARS, _LINE_CHARS, _MOST_SYMBOLS = 500, 300, 8
-_ENV_FILE = re.compile(r"(?i)\.(?:env|envrc|flaskenv|dev\.vars)(?:[._-][^/\\]*)?$")
+# A secret that stands alone in a file has no name beside it by which it could be masked.
+_SECRET_FILE = re.compile(
+    r"(?i)\.(?:env|envrc|flaskenv|dev\.vars)(?:[._-][^/\\]*)?$|\.(?:key|pem|secret|token)$"
+    r"|(?:^|[/\\._-])(?:secret|credential|password|passwd|token|api[_-]?key)s?(?:\.txt)?$"
+    r"|(?:^|[/\\])\.?secrets[/\\][^/\\.]+(?:\.txt)?$"
+)
 _PROSE = (".md", ".mdx", ".rst", ".txt", ".adoc")
 _MODIFIERS = r"export|default|pub(?:\(\w+\))?|async|public|private|protected|static|abstract|final"
 _KEYWORDS = r"def|class|function|fn|fun|interface|struct|enum|trait|type|func(?: \([^()]*\))?"
@@ -32,9 +37,10 @@ class Edit(BaseModel):
 
 
 def edit_of(event: HookEvent) -> Edit | None:
-    """None if the call does not show it, and for an env file, which holds secrets."""
+    """None if the call does not show it, and for a file that is named as one of secrets."""
     given = event.input or {}
-    if any(map(_ENV_FILE.search, [*event.paths, str(given.get("file_path"))])):  # it may be a link
+    names = [*event.paths, str(given.get("file_path"))]  # it may be a link
+    if any(map(_SECRET_FILE.search, names)):
         return None
     removed: list[str] = []
     added: list[str] = []
