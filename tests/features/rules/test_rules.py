@@ -188,6 +188,20 @@ def test_a_confirmed_rule_stops_a_command_once(lore, agent, rule, breaking, harm
     assert not any(agent.before("Bash", command=breaking))
 
 
+@pytest.mark.parametrize(
+    ("rule", "command"),
+    [
+        ("Do not add tests for private helpers.", "pytest tests"),
+        ("Don't use git to discard my changes.", "git status"),
+        ("Never run terraform unless I ask.", "terraform plan"),
+    ],
+)
+def test_a_rule_with_a_condition_is_shown_and_stops_nothing(lore, agent, rule, command):
+    lore.remember(rule, kind="rule")
+    advice = agent.before("Bash", command=command)
+    assert rule in advice.context and not advice.deny
+
+
 def test_rules_about_files_and_occasions_come_before_the_call(lore, agent, repository):
     lore.remember("Never edit the files in generated/.", kind="rule")
     lore.remember("Bump the version with each change to api.py.", kind="rule")

@@ -20,6 +20,10 @@ _NEGATION = re.compile(
     r"|(?P<bare>\b(?:avoid|no more|instead of|rather than) |(?:^|[,.] )no (?=\S+(?:[,.]|$| here)))"
     r"|(?P<contrast>\b(?:not|over) )"
 )
+# "Never use git to discard my changes" does not forbid every use of git.
+_CONDITION = re.compile(
+    r"[^,;.]*?\b(?:for|when|while|if|unless|until|without|except|to \w+ (?:my|our|your|the|an?))\b"
+)
 _CHOICE = re.compile(r"\b(?:uses?|prefers?|stick (?:to|with)|go with|switch(?:ed)? to) ")
 _PROPOSAL = re.compile(r"\b(?:recommend|suggest|use|using|install(?:ed)?|add(?:ed)?|try|go with) ")
 _PASSIVE = re.compile(r"(\S+) (?:is|are) (?:banned|forbidden|not allowed)\b")
@@ -73,8 +77,7 @@ class Bans(NamedTuple):
 
 
 def bans_in(rule: str) -> Bans:
-    plain = " ".join(rule[:_READ_CHARS].replace("’", "'").casefold().split())
-    text, _, quoted = plain.partition(IN_REPLY)
+    text, _, quoted = _plain(rule).partition(IN_REPLY)
     found: dict[Sort, list[str]] = {"tools": [], "actions": [], "files": []}
     for negation in _NEGATION.finditer(text):
         if not negation["contrast"] or _CHOICE.search(text, 0, negation.start()):
@@ -88,11 +91,21 @@ def bans_in(rule: str) -> Bans:
     return Bans(*(tuple(dict.fromkeys(names)) for names in (*found.values(), preferred)))
 
 
+def is_conditional(rule: str) -> bool:
+    """Whether it forbids something only for a purpose or on a condition, which no call shows."""
+    text = _plain(rule).partition(IN_REPLY)[0]
+    return any(_CONDITION.match(text, each.end()) for each in _NEGATION.finditer(text))
+
+
 def is_named(name: str, text: str) -> bool:
     """Whether the text has the name as a whole. `moment.js` names `moment`; "a moment" does not."""
     whole = re.escape(name.removesuffix(".js"))
     pattern = rf"(?<![\w-])(?<!\ba )(?<!\bat the )(?<!\bfor the ){whole}(?![\w-])"
     return bool(re.search(pattern, text, re.IGNORECASE))
+
+
+def _plain(rule: str) -> str:
+    return " ".join(rule[:_READ_CHARS].replace("’", "'").casefold().split())
 
 
 def _objects_of(verb: re.Pattern[str], text: str) -> list[str]:

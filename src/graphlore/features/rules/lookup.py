@@ -5,7 +5,7 @@ from typing import Any
 from pydantic import Field
 
 from graphlore.features.rules import actions
-from graphlore.features.rules.bans import is_named
+from graphlore.features.rules.bans import is_conditional, is_named
 from graphlore.features.rules.standing import Rule, current_rules, subject_of
 from graphlore.recall.budget import clipped
 from graphlore.recall.hits import read_hit
@@ -46,7 +46,7 @@ def hook_rules(call: Call, arguments: RuleLookup) -> Reply:
     due = set(call.selected([rule.id for rule in rules])).difference(arguments.shown)
     rules = [rule for rule in rules if rule.id in due]
     broken = [rule for rule in rules if actions.is_broken_by(rule, *action)]
-    stopping = [rule.id for rule in broken if rule.is_confirmed]
+    stopping = [r.id for r in broken if r.is_confirmed and not is_conditional(r.memory.text)]
     if arguments.prompt:
         found = _related(
             call, [r for r in rules if not _is_in_context(r, arguments)], arguments.prompt
