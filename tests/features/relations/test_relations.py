@@ -112,3 +112,9 @@ def test_a_value_is_masked_if_its_fact_calls_it_a_secret(fact, kept):
     with graphlore.open() as memory:
         memory.remember("Noted.", facts=[fact])
         assert {each["name"] for each in memory.entities()["entities"]} == {fact[0], kept}
+
+
+def test_a_links_target_is_masked_if_its_relation_calls_it_a_secret():
+    with graphlore.open() as memory:
+        id = memory.link("staging db", "has password", "hunter2x9")["id"]
+        assert memory.show(id)["text"].endswith("[REDACTED]")

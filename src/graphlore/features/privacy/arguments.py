@@ -9,9 +9,9 @@ from graphlore.runtime.verb import Arguments, parse
 
 A = TypeVar("A", bound=Arguments)
 
+_LINK = ("source", "relation", "target")  # read together, as the relation may name a secret
 # These name something, so two that differ must still differ.
-_NAMES = {"key", "ref", "session", "speaker", "about", "source", "relation", "target", "path"}
-_NAMES |= {"facts"}
+_NAMES = {"key", "ref", "session", "speaker", "about", "facts", "path", *_LINK}
 _NEVER_MASKED = {"project", "format", "entity"}  # `forget` keeps no entity, and it may be a secret
 # Our own structures. In any other object, a field called `password` is taken to hold one.
 _OURS = {"arguments", "anchor"}
@@ -23,11 +23,8 @@ class SelfMasked(Arguments):
 
 def masked(arguments: A) -> A:
     """The arguments with their secrets masked. If there are none, it returns the same object."""
-    changes = {
-        name: hidden
-        for name in arguments.model_fields_set - _NEVER_MASKED
-        if (hidden := masked_value(name, value := getattr(arguments, name))) != value
-    }
+    given = {name: getattr(arguments, name) for name in arguments.model_fields_set - _NEVER_MASKED}
+    changes = {name: new for name, new in _masked_fields(given).items() if new != given[name]}
     if not changes:
         return arguments
     # A mask may be longer than its secret, so the limits are checked again.
@@ -45,5 +42,12 @@ def masked_value(name: str, value: Any) -> Any:
     if isinstance(value, BaseModel):
         return value.model_copy(update={field: masked_value(field, item) for field, item in value})
     if isinstance(value, dict) and name in _OURS:
-        return {field: masked_value(field, item) for field, item in value.items()}
+        return _masked_fields(value)
     return redact_json(value)
+
+
+def _masked_fields(fields: dict[str, Any]) -> dict[str, Any]:
+    hidden = {name: masked_value(name, value) for name, value in fields.items()}
+    if all(isinstance(fields.get(name), str) for name in _LINK):
+        hidden |= zip(_LINK, redact_fact(*(fields[name] for name in _LINK)), strict=True)
+    return hidden
