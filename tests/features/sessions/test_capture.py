@@ -207,6 +207,9 @@ def test_ignored_paths_stay_out(agent, repository, home):
     agent.passes("grep -r z .", "./vault/canary.txt:zebra\n./zoo.txt:zoo")
     agent.passes("make")
     agent.prompt("Look at vault/canary.txt.")
+    agent.edit("load.py", "a", 'open("vault/canary.txt")')
+    agent.after("TodoWrite", todos=[{"content": "Read vault/canary.txt", "status": "pending"}])
+    agent.stop("The loader reads the file now.")
     assert files_holding(home, "zoo.txt")
     assert files_holding(home, "canary") == files_holding(home, "zebra") == []
 

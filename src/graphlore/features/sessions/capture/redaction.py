@@ -2,6 +2,7 @@
 
 import re
 from functools import cache
+from typing import Any
 
 from graphlore.checkout.ignore_rules import Ignored
 from graphlore.features.privacy.masking import redact, redact_json, redact_name
@@ -37,7 +38,7 @@ def redacted(event: HookEvent, mailbox: Mailbox) -> HookEvent | None:
         text=redact(without_paths(text, ignored, whole_lines=bool(event.tool))),
         command=redact(event.command),
         paths=tuple(map(redact_name, paths)),
-        input=redact_json(event.input),
+        input=redact_json(json_without_paths(event.input, ignored)),
     )
 
 
@@ -63,3 +64,14 @@ def without_paths(text: str, ignored: Ignored, whole_lines: bool = False) -> str
         lines = text.splitlines()
         return "\n".join(line for line in lines if not any(map(is_ignored, _PATH.findall(line))))
     return _PATH.sub(lambda word: "[ignored path]" if is_ignored(word[0]) else word[0], text)
+
+
+def json_without_paths(value: Any, ignored: Ignored) -> Any:
+    """Remove ignored paths from every string in a tool's input, such as its to-do items."""
+    if not ignored.patterns:
+        return value
+    if isinstance(value, dict):
+        return {name: json_without_paths(each, ignored) for name, each in value.items()}
+    if isinstance(value, list):
+        return [json_without_paths(each, ignored) for each in value]
+    return without_paths(value, ignored) if isinstance(value, str) else value

@@ -11,7 +11,11 @@ from graphlore.checkout.ignore_rules import repository_root
 from graphlore.features.importer.readers.format import File
 from graphlore.features.importer.records import Sequel
 from graphlore.features.privacy.masking import redact, redact_json, redact_name
-from graphlore.features.sessions.capture.redaction import is_graphlore_call, without_paths
+from graphlore.features.sessions.capture.redaction import (
+    is_graphlore_call,
+    json_without_paths,
+    without_paths,
+)
 from graphlore.features.sessions.capture.turns import as_captured
 from graphlore.features.sessions.episodes import steps
 from graphlore.features.sessions.episodes.tasks import PLAN
@@ -65,10 +69,11 @@ class ToolSteps:
             return None
         is_quoted = event.command and (event.outcome == "failed" or "commit" in event.command)
         text = without_paths(event.text, ignored, whole_lines=True) if is_quoted else ""
-        event = event._replace(paths=tuple(paths), text=text)
+        is_read = event.action == "edit" or event.open_todos
+        given = json_without_paths(event.input, ignored) if is_read else event.input
+        event = event._replace(paths=tuple(paths), text=text, input=given)
         if not self._context.settings.redact:
             return event
-        is_read = event.action == "edit" or event.open_todos
         return event._replace(
             text=redact(text),
             command=redact(event.command),
