@@ -163,7 +163,7 @@ def test_a_replay_marks_what_was_tampered_with(home, folder, visitor):
     (segment,) = home.glob("projects/test-*/log/*.jsonl")
     segment.write_bytes(segment.read_bytes().replace(b"failing", b"passing"))
     altered = visitor.read("/replay", session="a/b?c")
-    assert "1 tampered" in altered and "passing" not in altered
+    assert "2 tampered" in altered and "passing" not in altered  # the prompt, and its episode
     assert "The log is damaged at event 2" in visitor.read("/health")
 
 

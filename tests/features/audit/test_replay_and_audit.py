@@ -47,11 +47,12 @@ def test_a_session_is_told_in_order(lore, agent, later):
         ("wrote", None),
         ("tool call", "passed"),
         ("answer", None),
+        ("wrote", None),  # the episode
     ]
     lore.forget(session="first")
     after = lore.replay("first")
     assert {step["state"] for step in after["steps"]} == {"verified"}
-    assert sum(step["erased"] for step in after["steps"]) == 6
+    assert sum(step["erased"] for step in after["steps"]) == 7
     assert "(erased)" in lore.replay("first", format="text")
 
 
