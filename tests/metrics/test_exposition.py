@@ -125,6 +125,7 @@ main()
 
 def test_the_log_is_json_lines_without_text_queries_or_secrets(tmp_path, monkeypatch):
     monkeypatch.setenv("GRAPHLORE_LOG_LEVEL", "info")
+    monkeypatch.chdir(tmp_path)  # in a checkout, a read also asks about new commits
     log = tmp_path / "stderr"
     with no_neo4j() as dead, log.open("wb") as stderr:
         for name, value in dead.items():
