@@ -57,7 +57,7 @@ def baseline_rankings(evaluation, method):
     for corpus in evaluation.corpora:
         documents = _documents(evaluation, corpus, method)
         index = method([_as_indexed(evaluation, document) for document in documents])
-        times = np.array([parse_moment(document["at"]).timestamp() for document in documents])
+        times = np.array([parse_moment(d["at"]).timestamp() if "at" in d else 0 for d in documents])
         for question in corpus.questions:
             found = index.scores(question.arguments["query"])
             if as_of := question.arguments.get("as_of"):
