@@ -25,7 +25,7 @@ _RULE_TOKENS = 120
 _SEARCHED = 10
 _ADVICE_CHARS = 600  # a longer answer is about many things
 _TERM_PAIRS = 60
-_NOT_FAR, _NEAR = 0.25, 0.45  # cosines: with a subject term in common, and without
+_NOT_FAR, _NEAR = 0.25, 0.45  # cosines: with enough subject terms in common, and without
 
 
 class RuleLookup(Arguments):
@@ -101,10 +101,11 @@ def _related(call: Call, rules: list[Rule], prompt: str) -> list[Rule]:
             *(subject_of(turn.text) for turn in advice if len(turn.text) <= _ADVICE_CHARS)
         )
         shared = len(subject & topic - subject_of(" ".join(rule.bans.tools)))  # "wait a moment"
+        # In a longer text, a term in common is more likely to be chance.
+        overlaps = shared > 0 and shared**2 * _TERM_PAIRS >= len(subject) * len(topic)
         if (cosine := cosines.get(rule.id)) is not None:
-            return cosine >= (_NOT_FAR if shared else _NEAR)
-        # Without vectors. In a longer text, a term in common is more likely to be chance.
-        return shared > 0 and shared**2 * _TERM_PAIRS >= len(subject) * len(topic)
+            return cosine >= (_NOT_FAR if overlaps else _NEAR)
+        return overlaps
 
     return sorted(filter(is_related, rules), key=lambda rule: -cosines.get(rule.id, 0))
 
