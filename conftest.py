@@ -32,17 +32,19 @@ def pytest_generate_tests(metafunc):
         metafunc.parametrize("store_environment", stores, indirect=True, scope="session")
 
 
-# These test processes and doors more than queries.
+# These test processes, files and entry points more than queries.
 BEYOND_THE_STORE = (
-    *(
-        "tests/cli/",
-        "tests/embed/",
-        "tests/remote/",
-        "tests/server/",
-        "tests/checkout/test_identity",
-    ),
-    *("tests/runtime/test_backup", "tests/runtime/test_pro", "tests/runtime/test_settings"),
-    *("tests/features/history/", "tests/features/importer/test_json_lines", "tests/features/sync/"),
+    "tests/checkout/",
+    "tests/cli/",
+    "tests/console/",
+    "tests/embed/",
+    "tests/features/bundles/",
+    "tests/features/history/",
+    "tests/features/importer/test_json_lines",
+    "tests/features/sync/",
+    "tests/remote/",
+    "tests/runtime/",
+    "tests/server/",
 )
 # These cover every query.
 ON_EVERY_RELEASE = (
@@ -56,7 +58,7 @@ def is_left_to_test_all(item, store, stores):
     if store in RELEASES[1:] and RELEASES[0] in stores:
         return not any(place in item.nodeid for place in ON_EVERY_RELEASE)
     runs_embedded = "embedded" in stores and "neo4j" not in item.fixturenames
-    is_beyond = item.nodeid.startswith(BEYOND_THE_STORE) and not item.name.startswith("test_row_")
+    is_beyond = item.nodeid.startswith(BEYOND_THE_STORE)
     return store == RELEASES[0] and runs_embedded and is_beyond
 
 
