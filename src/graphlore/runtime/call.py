@@ -39,7 +39,7 @@ class Call:
     is_beside_the_agent: bool = True  # else it came over HTTP, and our folder is not the caller's
     name: str = ""  # of the verb; a hook's own call has none
     is_sent: bool = False  # whether the verb itself will run on a team server
-    # What an extension beside the agent tells its other half. A server that lacks it ignores this.
+    # Notes that extensions send along to a team server. It ignores those that it does not know.
     enclosed: dict[str, Any] = field(default_factory=dict)
     extensions: list[Extension] = field(default_factory=list)
     _states: dict[Callable[[Call], object], object] = field(default_factory=dict)
@@ -50,7 +50,7 @@ class Call:
 
     @property
     def has_log(self) -> bool:
-        """Whether the log is in this process's home. It is not for a team server's client."""
+        """Whether the log is in this process's home. False in a team server's client."""
         return self.workspace.server is None
 
     @property
@@ -86,7 +86,7 @@ class Call:
         return verb.call(self.workspace, {"project": self.project_name} | arguments, self.progress)
 
     def state(self, make: Callable[[Call], T]) -> T:
-        """`make(call)`, made once for this call, so that an extension's functions can share it."""
+        """Return `make(call)`, cached for this call, so an extension's functions can share it."""
         if make not in self._states:
             self._states.setdefault(make, make(self))
         return cast(T, self._states[make])

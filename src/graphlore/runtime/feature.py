@@ -41,7 +41,7 @@ class Feature:
     hooks: Sequence[HookStep] = ()
     # What `doctor` runs, by name. A check returns a line or None, or raises GraphloreError.
     checks: Mapping[str, Callable[[Call], str | None]] = field(default_factory=dict)
-    # What it gives to features that it requires, such as a `Format` for the importer.
+    # Objects for the core or a required feature to use, such as a `Format` for the importer.
     provides: Sequence[object] = ()
 
 
@@ -69,7 +69,7 @@ class Catalog:
 
     @cached_property
     def all_verbs(self) -> dict[str, Verb[Any]]:
-        """With the services, which only other verbs call."""
+        """Every verb by name, including the services, which only other verbs call."""
         return {verb.name: verb for feature in self.features for verb in feature.verbs}
 
     @cached_property
@@ -101,7 +101,7 @@ class Catalog:
         return {name: check for each in self.features for name, check in each.checks.items()}
 
     def provided(self, kind: type[T]) -> list[T]:
-        """All of one kind that the features provide."""
+        """The instances of `kind` in every feature's `provides`."""
         return [item for each in self.features for item in each.provides if isinstance(item, kind)]
 
     @cached_property
