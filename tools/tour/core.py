@@ -48,7 +48,13 @@ def _varieties(stage):
 
     said = {"kind": "turn", "session": "onboarding"}
     for given in (
-        {"text": "Never deploy on Fridays.", "pin": True, "importance": 0.9, "meta": {"ticket": 7}},
+        {
+            "text": "Never deploy on Fridays.",
+            "pin": True,
+            "importance": 0.9,
+            "tags": ["release"],
+            "meta": {"ticket": 7},
+        },
         {"text": "The sale ends on Sunday.", "at": "2024-02-01", "ttl": "7d"},
         {"text": "Where do refunds go?", "speaker": "user", **said},
         {"text": "Refunds go back to the same card.", "speaker": "assistant", **said},

@@ -26,7 +26,9 @@ _USUAL_HELP = {
     "now": "The time from which age and expiry are judged",
     "project": "By default, that of this repository",
     "session": "A session's id",
+    "since": "From this date or time, or this long ago, such as 7d",
     "speaker": "Who said it",
+    "tags": "Labels by which `recall` can filter",
     "until": "Up to this date or time",
     "why": "The reason",
 }

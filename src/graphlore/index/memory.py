@@ -60,6 +60,10 @@ class Memory:
         return plain_kind(self.body["kind"])  # an earlier release kept "decisions" as typed
 
     @property
+    def tags(self) -> list[str]:
+        return list(self.body.get("tags", ()))
+
+    @property
     def cited_place(self) -> Json | None:
         """Where in a file it was found, if its hits say so."""
         place: Json = self.body.get("found_in", {})

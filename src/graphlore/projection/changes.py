@@ -115,8 +115,8 @@ def _memory(memory: Memory, project: str) -> Iterator[Change]:
 
 
 def view_properties(memory: Memory) -> Properties:
-    """The memory's VIEW_PROPERTIES. A node or an edge that has them is filtered like it."""
-    return {
+    """The memory's VIEW_PROPERTIES and tags. A node or an edge with them is filtered like it."""
+    return _present(tags=memory.tags or None) | {
         "kind": memory.kind,
         "audience": audience(owner_of(memory.event)),
         "status": "current",

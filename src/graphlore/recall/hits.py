@@ -8,6 +8,7 @@ from graphlore.index import ledger
 from graphlore.index.memory import Memory
 from graphlore.recall.matched_sentence import SentenceMatcher
 from graphlore.runtime.project import Project
+from graphlore.store.contract import View
 from graphlore.text.times.moments import stamp
 
 _CITED = ("format", "path", "line", "page", "commit")
@@ -56,6 +57,8 @@ class Hit:
 
     def _origin(self) -> dict[str, Any]:
         origin: dict[str, Any] = {"project": self.project} if self.project else {}
+        if tags := self.memory.tags:
+            origin["tags"] = tags
         if place := self.memory.cited_place:
             origin["source"] = {name: place[name] for name in _CITED if name in place}
         if commit := self.memory.commit:
@@ -81,6 +84,18 @@ def read_hit(project: Project, id: str, now: datetime) -> Hit | None:
         "expired": memory.expires_at and memory.expires_at <= now,
     }
     return Hit(memory, memory.text, tuple(flag for flag, holds in flags.items() if holds))
+
+
+def admitted(hits: list[Hit], view: View) -> list[Hit]:
+    """Drop the updates that came from outside the filters. What they outdate stays flagged."""
+
+    def passes(hit: Hit) -> bool:
+        return view.admits(hit.memory.at, hit.memory.tags)
+
+    return [
+        replace(hit, update=None) if hit.update and not passes(hit.update) else hit
+        for hit in filter(passes, hits)
+    ]
 
 
 def iso(moment: datetime) -> str:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from functools import partial
+from itertools import islice
 
 import numpy as np
 
@@ -74,7 +75,10 @@ def _latest_episodes(project: Project, question: Question) -> list[Ranked]:
         return []
     with project.journal.reading() as db:
         then = min(view.as_of, view.now)
-        ids = list(ledger.current(db, then, "episode", False, _LATEST_EPISODES, view.agent))
+        most = -1 if view.is_filtered else _LATEST_EPISODES
+        latest = ledger.current(db, then, "episode", False, most, view.agent)
+    episodes = filter(None, map(project.memory, latest))
+    ids = list(islice((e.id for e in episodes if view.admits(e.at, e.tags)), _LATEST_EPISODES))
     passages = project.store.passages(ids, (), view, None) if ids else []
     passages.sort(key=lambda passage: ids.index(passage.id))
     return [Ranked(passage, 0.0, np.zeros(len(WEIGHTS))) for passage in passages]

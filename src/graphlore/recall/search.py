@@ -12,7 +12,7 @@ from graphlore.errors import ModelUnavailable, StoreUnavailable
 from graphlore.index import ledger
 from graphlore.recall.confidence import Confidence
 from graphlore.recall.episodes import Match, match_episodes, with_episodes
-from graphlore.recall.hits import Hit, read_hit
+from graphlore.recall.hits import Hit, admitted, read_hit
 from graphlore.recall.matched_sentence import SentenceMatcher
 from graphlore.recall.outdated import COMPARED, with_updates
 from graphlore.recall.ranking import Ranked, check_signal_names
@@ -145,8 +145,8 @@ def _hits(project: Project, found: Retrieved, degraded: list[str]) -> Iterator[H
 
 def _with_changes_marked(project: Project, hits: list[Hit], found: Retrieved) -> list[Hit]:
     """Flag outdated hits, and put newer values first unless the question is about the past."""
-    marked = with_updates(project, hits, found.question.view)
     question = found.question
+    marked = admitted(with_updates(project, hits, question.view), question.view)
     is_over = question.span and question.span.end < question.view.now
     if not (is_over or question.shape.about_the_past):
         return marked

@@ -43,6 +43,7 @@ class View:
     held_since: datetime = FOREVER  # also those superseded after that
     notes_only: bool = False  # only what someone wrote down: no turns, and no commits
     agent: str | None = None  # also this agent's private memories
+    tags: tuple[str, ...] = ()  # only those that have all of these
 
     @classmethod
     def of_everything(cls) -> "View":
@@ -51,13 +52,21 @@ class View:
     @property
     def is_narrow(self) -> bool:
         """Whether it is likely to hide most memories."""
-        return bool(self.notes_only or self.since or self.kind)
+        return bool(self.notes_only or self.kind or self.is_filtered)
+
+    @property
+    def is_filtered(self) -> bool:
+        return bool(self.since or self.until < FOREVER or self.tags)
+
+    def admits(self, at: datetime, tags: Sequence[str]) -> bool:
+        """Whether a memory of that date and with those tags passes `since`, `until` and `tags`."""
+        return (self.since or at) <= at <= self.until and all(tag in tags for tag in self.tags)
 
     def of_any_kind(self) -> "View":
         return replace(self, kind=None)
 
     def begun_between(self, since: datetime, until: datetime) -> "View":
-        return replace(self, since=since, until=until)
+        return replace(self, since=max(since, self.since or since), until=min(until, self.until))
 
     def reaching_back(self, moment: datetime) -> "View":
         return replace(self, held_since=min(self.held_since, moment))

@@ -9,8 +9,8 @@ from graphlore.store.contract import View
 def conditions(view: View) -> tuple[list[str], dict[str, datetime | str]]:
     """Comparisons that a visible memory passes, each starting with a property's name.
 
-    They are the whole test, except that under `needs_timeline` the store must also see that no
-    `ended_at` up to $as_of has its `end_known_at` up to $known_at.
+    The store must also test the view's tags, and under `needs_timeline` see that no `ended_at` up
+    to $as_of has its `end_known_at` up to $known_at.
     """
     tests = ["valid_from <= $until", "audience IN [$shared, $own]"]
     values: dict[str, datetime | str] = {"as_of": min(view.as_of, view.held_since)}

@@ -1,9 +1,10 @@
 """The types that arguments and settings share, their limits, and how typed values are read."""
 
 import json
+import re
 from collections.abc import Mapping
 from contextlib import suppress
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, date, datetime, time, timedelta
 from pathlib import Path
 from typing import Annotated, Any, get_args
 
@@ -22,6 +23,7 @@ from graphlore.text.names import spellings
 from graphlore.text.names.entities import named
 from graphlore.text.times.moments import is_duration, parse_duration, parse_moment
 from graphlore.text.times.relative import relative_moment
+from graphlore.text.times.spans import named_span
 from graphlore.text.times.zones import asker_zone, in_zone
 
 KIB = 1024
@@ -29,6 +31,7 @@ MAX_NAME_CHARS = 512  # an entity's is shorter
 MAX_LIST_ENTRIES = 200
 MAX_META_BYTES = 64 * KIB
 MAX_META_DEPTH = 32
+MAX_TAGS = 32
 
 # In place of pydantic's words, by its type of error.
 _MESSAGES = {
@@ -191,6 +194,15 @@ def _names(value: Any) -> Any:
     return value
 
 
+def _tags(tags: tuple[str, ...]) -> tuple[str, ...]:
+    """Each once, in lower case and without a leading #. Commas separate tags."""
+    parts = (part for tag in tags for part in re.split(r",|\s(?=#)", tag))
+    plain = dict.fromkeys(" ".join(part.strip().lstrip("#").lower().split()) for part in parts)
+    if len(found := tuple(filter(None, plain))) > MAX_TAGS:
+        raise ValueError(f"is over the limit of {MAX_TAGS} tags")
+    return found
+
+
 def _facts(value: Any) -> Any:
     """A list of triples, or one triple. On a command line, each is `subject, relation, object`."""
     value = _names(value)
@@ -242,6 +254,18 @@ def _moment(value: Any, info: ValidationInfo) -> datetime:
     return parse_moment(value)
 
 
+def _last_moment(value: Any, info: ValidationInfo) -> datetime:
+    """A day, month or year that is given without a time stands for its end."""
+    moment = _moment(value, info)
+    is_whole = type(value) is date or (isinstance(value, str | int) and ":" not in str(value))
+    if not is_whole or moment.time() != time.min or re.fullmatch(r"\d{9,}", str(value)):
+        return moment
+    written = re.sub(r"^(\d{4})[-/]?(\d\d)$", f"{moment:%B} \\1", str(value))
+    span = named_span(f"in {written}", moment)
+    end = span.end if span and span.start == moment else moment + timedelta(days=1)
+    return end - timedelta(microseconds=1)
+
+
 def _present(given: Any) -> datetime:
     try:
         now = parse_moment(given)
@@ -271,6 +295,8 @@ Facts = Annotated[
 ]
 Kind = Annotated[Name, AfterValidator(str.lower)]
 Moment = Annotated[datetime, BeforeValidator(_moment), _AS_STRING]
+LastMoment = Annotated[datetime, BeforeValidator(_last_moment), _AS_STRING]
+Tags = Annotated[Names, AfterValidator(_tags)]
 Duration = Annotated[timedelta, BeforeValidator(_duration), _AS_STRING]
 Cues = Annotated[
     dict[str, Name],

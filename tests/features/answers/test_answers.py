@@ -34,6 +34,10 @@ def check_history(memory, shop):
     assert ask(memory, "changes to the pool module in February 2024", "commit") == [wait]
     assert ask(memory, "what changed in March 2024", "commit") == [tidy, move]
     assert ask(memory, "yesterday", "commit", now="2024-02-11T12:00Z") == [wait]
+    spring = {"since": "2024-02", "until": "2024-03-05"}
+    assert ask(memory, "what changed in pool.py?", "commit", **spring) == [move, wait]
+    assert ask(memory, "what changed in March 2024", "commit", **spring) == [move]
+    assert ask(memory, "who changed pool.py", "commits", **spring) == [1, 1]
     assert ask(memory, "when was pool.py added", "commit") == [start, move]
     assert ask(memory, "when was notes.txt removed", "commit") == [move]
     assert ask(memory, "when was connect added", "commit") == [start]

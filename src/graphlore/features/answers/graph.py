@@ -16,7 +16,7 @@ from graphlore.index import ledger
 from graphlore.index.memory import Memory, entity_id
 from graphlore.log.event import Event
 from graphlore.projection import decisions
-from graphlore.recall.hits import Hit, read_hit
+from graphlore.recall.hits import Hit, admitted, read_hit
 from graphlore.recall.outdated import with_updates
 from graphlore.runtime.call import Call
 from graphlore.store.changes import ENTITY, FOREVER, MEMORY, Ref
@@ -65,21 +65,28 @@ def renames_of(commit: Memory) -> dict[str, str]:
 class Graph:
     """A project's graph as one caller sees it now, with what their working copy has told."""
 
-    def __init__(self, call: Call, now: datetime) -> None:
+    def __init__(self, call: Call, now: datetime, filters: View | None = None) -> None:
         self.call, self.now = call, now
         self.findings = Findings.sent_with(call) or Findings()
         self._project = call.project
-        self._view = View(max(now, self._project.journal.present()), now, agent=call.agent)
+        present = max(now, self._project.journal.present())
+        self._view = replace(
+            filters or View(now, now), as_of=present, now=now, history=False, agent=call.agent
+        )
+        self.is_filtered = self._view.is_filtered
         self._memories: dict[str, Memory | None] = {}
 
     def hit(self, id: str) -> Hit | None:
         """None if it no longer holds, whatever a store that lags may say."""
         hit = read_hit(self._project, id, self.now)
-        return self.call.flagged([hit])[0] if hit and hit.is_current else None
+        if hit is None or not hit.is_current or not self._admits(hit.memory):
+            return None
+        return self.call.flagged([hit])[0]
 
     def updated(self, hit: Hit) -> Hit:
         """The hit, or the one that has made it outdated."""
-        return self.call.flagged(with_updates(self._project, [hit], self._view)[:1])[0]
+        versions = admitted(with_updates(self._project, [hit], self._view), self._view)
+        return self.call.flagged(versions[:1])[0]
 
     def memories(self, ids: Sequence[str]) -> list[Memory]:
         journal = self._project.journal
@@ -119,11 +126,11 @@ class Graph:
         names, seen = [(path, FOREVER)], {path}
         while names and len(seen) <= _MOST_RENAMES:
             name, until = names.pop()
-            view = replace(self._view, kind="commit", until=until)
+            view = replace(self._view, kind="commit", until=until)  # a later rename counts too
             ids = self._project.store.mentions([key_of(name)], view, MOST_COMMITS)
             for commit in self.memories(ids.get(key_of(name), [])):
                 renames = renames_of(commit)
-                if name in commit.body.get("about", ()):
+                if name in commit.body.get("about", ()) and self._admits(commit):
                     found[commit.id] = commit
                 former = [old for old, new in renames.items() if new == name and old not in seen]
                 names += [(old, commit.at) for old in former]
@@ -219,6 +226,8 @@ class Graph:
         called = {key_of(name): name for name in names}
         for step in self._expand(ENTITY, list(called), ["RELATES", "IMPORTS", "NAMED"]):
             name, other = called[step.origin], step.name or step.ref.id
+            if step.type != "RELATES" and self.is_filtered:  # the code has no date and no tags
+                continue
             if step.type == "IMPORTS":
                 yield Link(step.ref.id, "imports", name)
             elif step.ref.label == SYMBOL:
@@ -238,6 +247,9 @@ class Graph:
     def _has_index(self) -> bool:
         with self._project.journal.reading() as db:
             return db.execute(f"{_INDEXED} true LIMIT 1").fetchone() is not None
+
+    def _admits(self, memory: Memory) -> bool:
+        return self._view.admits(memory.at, memory.tags)
 
     def _expand(self, label: str, ids: Sequence[str], types: Sequence[str]) -> list[Neighbour]:
         refs = [Ref(label, id) for id in dict.fromkeys(ids)]

@@ -11,20 +11,21 @@ from graphlore.features.answers.working_copy import WorkingCopy
 from graphlore.recall.hits import read_hit
 from graphlore.recall.receipts import leave_receipt
 from graphlore.runtime.call import Call
+from graphlore.store.contract import View
 from graphlore.util.database import retry_after_damage
 
 T = TypeVar("T")
 
 
 def ask_the_graph(
-    call: Call, ask: Callable[[Graph], T], now: datetime | None = None
+    call: Call, ask: Callable[[Graph], T], now: datetime | None = None, filters: View | None = None
 ) -> tuple[T | None, list[str]]:
     """The result, and what the graph lacks. None if the store is away, which the verb reports."""
 
     def attempt() -> tuple[T | None, list[str]]:
         project = call.project
         ready = project.prepare_read(call.progress, vectors=False)
-        graph = Graph(call, now or project.journal.present())
+        graph = Graph(call, now or project.journal.present(), filters)
         return ask(graph) if ready.store else None, ready.lacks
 
     try:

@@ -1,7 +1,7 @@
 """Answer a question exactly if the graph can, and else leave it to the search."""
 
 from dataclasses import replace
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 from graphlore.features.answers import history, rows, structure
 from graphlore.features.answers.answer import UNCHECKED, Answer, Row, recall_reply
@@ -16,9 +16,14 @@ from graphlore.recall.reply import TEXT_TOKENS
 from graphlore.reply import Reply
 from graphlore.runtime.call import Call
 from graphlore.runtime.extension import Proceed
+from graphlore.store.contract import View
+from graphlore.text.times.spans import EARLIEST, LATEST, Span
 from graphlore.text.times.zones import asker_zone, in_zone
 
 _MOST_NOTES = 3
+# The topics that can be answered from a part of the memories. Commits have dates, but no tags.
+_OF_RELATIONS = ("connection", "dependents", "dependencies")
+_OF_COMMITS = ("latest", "period", "authors", "companions")
 
 
 def answer_exactly(call: Call, proceed: Proceed, arguments: Recall) -> Reply:
@@ -46,7 +51,22 @@ def _questions(call: Call, arguments: Recall) -> list[Question]:
         return []
     now = in_zone(arguments.now or datetime.now(UTC), asker_zone())
     found = readings(arguments.query, now)
-    return [each for each in found if each.names or not arguments.about]
+    found = [each for each in found if each.names or not arguments.about]
+    filters = arguments.filters
+    return _narrowed(found, filters) if filters.is_filtered else found
+
+
+def _narrowed(questions: list[Question], filters: View) -> list[Question]:
+    """The readings that have an answer under the filters, each limited to their span of time."""
+    topics = _OF_RELATIONS if filters.tags else _OF_RELATIONS + _OF_COMMITS
+    start, end = filters.since or EARLIEST, min(filters.until + timedelta(microseconds=1), LATEST)
+    narrowed = []
+    for each in questions:
+        asked = each.span or Span(start, end)
+        span = Span(max(asked.start, start), min(asked.end, end))
+        if each.topic in topics and span.start < span.end:
+            narrowed.append(each._replace(span=span) if each.topic in _OF_COMMITS else each)
+    return narrowed
 
 
 def _look(copy: WorkingCopy, questions: list[Question]) -> Findings:
@@ -65,11 +85,14 @@ def _from_the_graph(
 
     def first_answer(graph: Graph) -> Answer | None:
         for question in questions:
-            if answer := _answer(graph, question, min(question.most or most, most)):
+            answer = _answer(graph, question, min(question.most or most, most))
+            if answer and graph.is_filtered:
+                answer = _said_to_be_filtered(answer)
+            if answer:
                 return checked(graph, copy, answer)
         return None
 
-    answer, lacks = ask_the_graph(call, first_answer, arguments.now)
+    answer, lacks = ask_the_graph(call, first_answer, arguments.now, arguments.filters)
     if answer is None or (fitted := _fitted(answer, lacks, arguments)) is None:
         return None
     reply, shown = fitted
@@ -78,6 +101,12 @@ def _from_the_graph(
         sent = {"answer": answer.model_dump(mode="json"), "notes": len(reply.notes)}
         return reply.plus({UNCHECKED: sent})
     return reply
+
+
+def _said_to_be_filtered(answer: Answer) -> Answer | None:
+    """None if the filters have left no row: the search then says that nothing matches."""
+    summary = f"Within the filters: {answer.summary}"
+    return answer.model_copy(update={"summary": summary}) if answer.rows else None
 
 
 def _fitted(answer: Answer, lacks: list[str], arguments: Recall) -> tuple[Reply, list[Row]] | None:

@@ -26,7 +26,7 @@ from graphlore.text.times.moments import stamp
 from graphlore.util.strict_json import Hex32, conform
 from graphlore.util.validation import MAX_NAME_CHARS
 
-_TAKEN_AS_GIVEN = ("text", "kind", "about", "facts", "speaker", "meta")
+_TAKEN_AS_GIVEN = ("text", "kind", "about", "tags", "facts", "speaker", "meta")
 _NAMESPACED = ("key", "ref", "session")
 _IDS_AT_ONCE = 10_000
 

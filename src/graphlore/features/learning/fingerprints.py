@@ -26,6 +26,7 @@ def of_claim(owner: str | None, links: Json, body: Json) -> int:
         links.get("valid_from") if "ref" in body else None,  # then it is an event of its own
         links.get("origin") in (FOREIGN, MODEL) and links["origin"],
         owner,
+        *sorted(body.get("tags", ())),
     )
 
 

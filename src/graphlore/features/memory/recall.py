@@ -4,8 +4,10 @@ import time
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextvars import copy_context
+from dataclasses import replace
+from typing import Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from graphlore import metrics
 from graphlore.recall.receipts import leave_receipt
@@ -14,10 +16,21 @@ from graphlore.recall.search import Answer, merged, search
 from graphlore.reply import Reply
 from graphlore.runtime.call import Call
 from graphlore.runtime.project import Project
+from graphlore.runtime.schema import UNLISTED
 from graphlore.runtime.verb import Arguments, verb
 from graphlore.store.changes import FOREVER
 from graphlore.store.contract import View
-from graphlore.util.validation import Budget, Cues, EntityNames, Kind, Moment, Names, Query
+from graphlore.util.validation import (
+    Budget,
+    Cues,
+    EntityNames,
+    Kind,
+    LastMoment,
+    Moment,
+    Names,
+    Query,
+    Tags,
+)
 
 _PROJECTS_AT_ONCE = 4
 
@@ -26,22 +39,39 @@ class Recall(Arguments):
     query: Query
     about: EntityNames = Field((), description="Files or symbols to favour")
     kind: Kind | None = None
+    tags: Tags = ()
+    since: Moment | None = None
+    until: LastMoment | None = None
     as_of: Moment | None = Field(None, description="What held at this date")
     known_at: Moment | None = Field(None, description="What we knew at this date")
     now: Moment | None = None
     history: bool = Field(False, description="Include replaced memories")
     limit: int = Field(10, ge=1, le=200)
     max_tokens: Budget | None = None
-    cues: Cues | None = None
-    explain: bool = False
+    cues: Cues | None = Field(None, json_schema_extra=UNLISTED)
+    explain: bool = Field(False, json_schema_extra=UNLISTED)
     projects: Names = Field((), description="Others to search too, or all")
+
+    @model_validator(mode="after")
+    def _runs_forwards(self) -> Self:
+        if self.since and self.until and self.since > self.until:
+            raise ValueError("since: is later than until")
+        return self
+
+    @property
+    def filters(self) -> View:
+        """A view that hides only what `since`, `until` and `tags` do."""
+        return self._filtered(View.of_everything())
+
+    def _filtered(self, view: View) -> View:
+        return replace(view, since=self.since, until=self.until or FOREVER, tags=self.tags)
 
     def view(self, project: Project, agent: str) -> View:
         present = project.journal.present()
         then = self.as_of or self.known_at
         as_of = then or (FOREVER if self.history else max(present, self.now or present))
         now = self.now or then or present
-        return View(as_of, now, self.known_at, self.history, self.kind, agent=agent)
+        return self._filtered(View(as_of, now, self.known_at, self.history, self.kind, agent=agent))
 
 
 @verb(
@@ -54,6 +84,7 @@ class Recall(Arguments):
         '"What runs our background jobs?"',
         '"token lifetime" --as-of 2024-05-08',
         '"flaky tests" --kind gotcha --limit 3 --json',
+        '"outages" --since 30d --tags payments',
         "- < traceback.txt",
     ],
 )

@@ -17,6 +17,7 @@ from graphlore.recall.similar import similar_memories
 from graphlore.remote.client import Spooling
 from graphlore.reply import Reply
 from graphlore.runtime.call import Call
+from graphlore.runtime.schema import UNLISTED
 from graphlore.runtime.verb import Arguments, verb
 from graphlore.text.fence import fenced
 from graphlore.util.threads import in_background
@@ -31,6 +32,7 @@ from graphlore.util.validation import (
     Moment,
     Name,
     Names,
+    Tags,
     Text,
 )
 
@@ -43,17 +45,18 @@ class Remember(Arguments):
     kind: Kind = Field("note", description="rule, decision, gotcha, fact, preference, procedure")
     about: EntityNames = Field((), description="Files, symbols or topics")
     facts: Facts = Field((), description='Like [["billing","uses","Redis"]]')
+    tags: Tags = ()
     key: Name | None = Field(None, description="Names a fact; its next value replaces this one")
     supersedes: Names = Field((), description="Ids that this replaces")
     at: Moment | None = Field(None, description="When it became true")
     session: Name | None = None
     speaker: EntityName | None = None
     ref: Name | None = Field(None, description="Your id; makes a retry safe")
-    importance: float | None = Field(None, ge=0, le=1)
+    importance: float | None = Field(None, ge=0, le=1, json_schema_extra=UNLISTED)
     pin: bool = Field(False, description="Always in the brief")
     ttl: Duration | None = Field(None, description="Such as 7d")
     meta: Meta | None = None
-    cues: Cues | None = None
+    cues: Cues | None = Field(None, json_schema_extra=UNLISTED)
     private: bool = Field(False, description="Hide from other agents")
     anchor: SkipJsonSchema[Meta | None] = None  # set by the staleness feature
     # Set by the sessions feature: more texts that find it, and False for narration.

@@ -11,7 +11,7 @@ A = TypeVar("A", bound=Arguments)
 
 _LINK = ("source", "relation", "target")  # read together, as the relation may name a secret
 # These name something, so two that differ must still differ.
-_NAMES = {"key", "ref", "session", "speaker", "about", "facts", "path", *_LINK}
+_NAMES = {"key", "ref", "session", "speaker", "about", "tags", "facts", "path", *_LINK}
 _NEVER_MASKED = {"project", "format", "entity"}  # `forget` keeps no entity, and it may be a secret
 # Our own structures. In any other object, a field called `password` is taken to hold one.
 _OURS = {"arguments", "anchor"}

@@ -1,6 +1,6 @@
 """Keeps advice that the user corrected from being shown without its correction."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Any
 
@@ -14,6 +14,7 @@ from graphlore.reply import Reply
 from graphlore.runtime.call import Call
 from graphlore.runtime.extension import Proceed
 from graphlore.runtime.verb import Verb
+from graphlore.store.contract import View
 from graphlore.text.sentences import sentences
 
 CORRECTED = "corrected"
@@ -24,6 +25,7 @@ _QUOTED_CHARS = 30  # a shorter sentence could be anyone's
 class _Asked:
     time: datetime | None = None  # a later rule had not corrected anything yet
     limit: int | None = None
+    filters: View = field(default_factory=View.of_everything)
 
 
 def _asked(call: Call) -> _Asked:
@@ -49,6 +51,7 @@ def without_corrected_turns(call: Call, ids: list[str]) -> list[str]:
 def note_question(call: Call, proceed: Proceed, arguments: Recall) -> Reply:
     asked = call.state(_asked)
     asked.time, asked.limit = arguments.known_at or arguments.as_of, arguments.limit
+    asked.filters = arguments.filters
     return proceed(arguments)
 
 
@@ -62,7 +65,8 @@ def corrections_first(call: Call, hits: list[Hit]) -> list[Hit]:
         above = rule and (
             found.get(rule.id) or read_hit(call.project, rule.id, call.project.journal.present())
         )
-        if above:  # with the advice's score, so that it is not the one to be left out as weak
+        if above and call.state(_asked).filters.admits(above.memory.at, above.memory.tags):
+            # With the advice's score, so that it is not the one to be left out as weak.
             first = replace(above, score=hit.score, signals=hit.signals, project=hit.project)
             ordered.setdefault((hit.project, above.memory.id), first)
         ordered.setdefault((hit.project, hit.memory.id), hit.flagged(CORRECTED) if above else hit)

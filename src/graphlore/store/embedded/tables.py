@@ -29,6 +29,8 @@ CREATE TABLE standing (
 );
 CREATE INDEX by_time ON standing (valid_from);
 CREATE INDEX notes ON standing (tier) WHERE tier = 'note';
+CREATE TABLE tags (tag TEXT, n INTEGER, PRIMARY KEY (tag, n)) WITHOUT ROWID;
+CREATE INDEX tags_by_node ON tags (n);
 CREATE TABLE passages (n INTEGER PRIMARY KEY, id TEXT UNIQUE, terms TEXT, features TEXT);
 CREATE VIRTUAL TABLE words USING fts5 (terms, content=passages, content_rowid=n, tokenize=ascii);
 CREATE TABLE vectors (
@@ -41,6 +43,7 @@ NODE = "(SELECT n FROM nodes WHERE label = ? AND id = ?)"
 CONTENTS = (
     "SELECT label, id, properties FROM nodes",
     f"SELECT label, id, {', '.join(VIEW_PROPERTIES)}, ends FROM standing LEFT JOIN nodes USING (n)",
+    "SELECT label, id, tag FROM tags LEFT JOIN nodes USING (n)",
     "SELECT nodes.id, p.id, terms, features FROM passages p LEFT JOIN nodes USING (n)",
     """SELECT a.label, a.id, type, b.label, b.id, e.id, e.properties, source_from FROM edges e
     LEFT JOIN nodes a ON a.n = source LEFT JOIN nodes b ON b.n = target""",
@@ -67,4 +70,7 @@ def visible(view: View) -> tuple[str, dict[str, Any]]:
     tests, values = conditions(view)
     tests = [f"s.{test}".replace("[", "(").replace("]", ")") for test in tests]
     tests += [_NOT_KNOWN_TO_HAVE_ENDED] * needs_timeline(view)
+    for number, tag in enumerate(view.tags):
+        tests.append(f"s.n IN (SELECT n FROM tags WHERE tag = $tag{number})")
+        values[f"tag{number}"] = tag
     return " AND ".join(tests), {name: cell(value) for name, value in values.items()}

@@ -83,6 +83,8 @@ def _merge(db: Connection, node: Node) -> int:
     assert n is not None
     if "valid_from" in properties:
         db.execute(_INSERT_STANDING, (n, *(cell(properties[name]) for name in VIEW_PROPERTIES)))
+        for tag in properties.get("tags", ()):
+            db.execute("INSERT OR IGNORE INTO tags VALUES (?, ?)", (tag, n))
     if PASSAGE in (node.ref.label, node.also):
         terms = properties["terms"]
         row = (n, node.ref.id, terms, properties["features"])
@@ -113,7 +115,7 @@ def _erase(db: Connection, memory: str) -> None:
             (n,),
         )
         db.execute("DELETE FROM edges WHERE source = ?1 OR target = ?1", (n,))
-        for table in ("nodes", "standing", "passages", "vectors"):
+        for table in ("nodes", "standing", "tags", "passages", "vectors"):
             db.execute(f"DELETE FROM {table} WHERE n = ?", (n,))
         db.executemany(
             "DELETE FROM nodes WHERE n = ?1 AND NOT EXISTS (SELECT 1 FROM edges WHERE target = ?1)"

@@ -18,6 +18,7 @@ _QUERIES = {
     FROM nodes LEFT JOIN standing USING (n) LEFT JOIN passages USING (n)""": (
         f"RETURN n.id, {_STANDING}, n.terms, n.features"
     ),
+    "SELECT id, tag FROM tags JOIN nodes USING (n)": "UNWIND n.tags AS tag RETURN n.id, tag",
     """SELECT a.id, type, b.id
     FROM edges JOIN nodes a ON a.n = source JOIN nodes b ON b.n = target""": (
         "MATCH (n)-[r]->(b {scope: $scope}) RETURN n.id, type(r), b.id"

@@ -17,12 +17,13 @@ _NOT_KNOWN_TO_HAVE_ENDED = (
 
 def visible(view: View, name: str = "p") -> str:
     timeline = [_NOT_KNOWN_TO_HAVE_ENDED.format(name)] * needs_timeline(view)
-    return _all_of([f"{name}.{test}" for test in conditions(view)[0]] + timeline)
+    tagged = [f"all(tag IN $tags WHERE tag IN coalesce({name}.tags, []))"] * bool(view.tags)
+    return _all_of([f"{name}.{test}" for test in conditions(view)[0]] + timeline + tagged)
 
 
-def parameters(view: View) -> dict[str, str]:
+def parameters(view: View) -> dict[str, object]:
     """The view's parameters. Times go as text, since the driver is slow to encode a datetime."""
-    return {
+    return {"tags": list(view.tags)} | {
         name: value.isoformat() if isinstance(value, datetime) else value
         for name, value in conditions(view)[1].items()
     }

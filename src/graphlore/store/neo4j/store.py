@@ -218,6 +218,8 @@ class Neo4jStore:
 
     def _vector_searches(self, view: View, k: int) -> Iterator[tuple[_Search, int]]:
         """Searches of rising cost, with their widths. Each is tried if the last finds too few."""
+        if view.tags:  # the index cannot filter on a list, and most passages have no tags
+            return
         if not self.connection.filters_inside_vector_index:
             yield from ((reads.nearest_filtered_after, times * k) for times in _WIDENINGS)
             return
