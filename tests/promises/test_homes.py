@@ -21,11 +21,20 @@ def expected(request, home, monkeypatch):
     return json.loads((home.parent / "expected.json").read_text("utf-8"))
 
 
+def as_first_released(verb, answer):
+    """The first release did not list the sessions that have only tool calls."""
+    if verb != "sessions":
+        return answer
+    return answer | {"sessions": [each for each in answer["sessions"] if each["memories"]]}
+
+
 def wrong_answers(home, questions):
     return [
         f"{question['verb']} {question['arguments']}: {difference}"
         for question, answer in zip(questions, answers(home.parent, questions), strict=True)
-        for difference in differences(question["answer"], answer)
+        for difference in differences(
+            question["answer"], as_first_released(question["verb"], answer)
+        )
     ]
 
 

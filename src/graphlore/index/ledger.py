@@ -208,22 +208,14 @@ def in_session(db: Connection, session: str) -> list[Standing]:
     return [Standing(*row) for row in db.execute(f"{_STANDING} WHERE session = ?", (session,))]
 
 
-def latest_sessions(
-    db: Connection, before: int, agent: str, limit: int
-) -> list[tuple[int, str, str, int]]:
-    """For each session: its last memory's seq and id, its first memory's id, and their number."""
-    # A forgotten memory has no kind. Reading by `seq`, with no index, stops once there are enough.
-    query = """
-    SELECT seq, id, (
-        SELECT id FROM memories WHERE session = m.session AND kind NOT NULL ORDER BY seq LIMIT 1
-    ), (
-        SELECT count(kind) FROM memories WHERE session = m.session
-    ) FROM memories m NOT INDEXED
+def latest_sessions(db: Connection, before: int, agent: str, limit: int) -> list[tuple[int, str]]:
+    """For each session: the seq of its last memory that is not forgotten, and its digest."""
+    # Reading by `seq`, with no index, stops once there are enough.
+    query = """SELECT seq, session FROM memories m NOT INDEXED
     WHERE seq < ? AND session NOT NULL AND ifnull(owner = ?, true) AND seq = (
-        SELECT seq FROM memories WHERE session = m.session AND kind NOT NULL
+        SELECT seq FROM memories WHERE session = m.session AND tombstone IS NULL
         ORDER BY seq DESC LIMIT 1
-    ) ORDER BY seq DESC LIMIT ?
-    """
+    ) ORDER BY seq DESC LIMIT ?"""
     return db.execute(query, (before, agent, limit)).fetchall()
 
 

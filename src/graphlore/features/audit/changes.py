@@ -7,7 +7,8 @@ from pydantic import Field
 
 from graphlore.features.audit.replay import MAX_CHECKED, MAX_STEPS
 from graphlore.features.audit.steps import MAX_TEXT_CHARS
-from graphlore.features.audit.times import Span, seq_at
+from graphlore.features.audit.span import Span
+from graphlore.index.times import seq_at
 from graphlore.features.audit.visibility import Visibility, is_by
 from graphlore.index import ledger, tables
 from graphlore.index.memory import FORGOTTEN, LINKED, RECORDED, RETRACTED

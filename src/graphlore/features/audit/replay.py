@@ -11,7 +11,8 @@ from pydantic import Field, model_validator
 
 from graphlore.features.audit.chain_check import Checked, Fault, check_lines, start_of
 from graphlore.features.audit.steps import fault_step, step_line, step_of
-from graphlore.features.audit.times import BEGINNING, Span, time_of
+from graphlore.features.audit.span import Span
+from graphlore.index.times import BEGINNING, time_of
 from graphlore.features.audit.visibility import Visibility, is_by
 from graphlore.index import ledger
 from graphlore.log.chain import CREATED, Chain
@@ -24,11 +25,13 @@ from graphlore.runtime.call import Call
 from graphlore.runtime.verb import verb
 from graphlore.text.fence import fenced
 from graphlore.text.plurals import counted
+from graphlore.text.tokens import clip
 from graphlore.util.validation import Name
 
 MAX_STEPS = 1000
 MAX_CHECKED = 100_000  # events in one call, whether or not they are shown
 
+_QUOTED_TOKENS = 80
 _POSITION = r"(?:new|end|[0-9]{1,8}\.[0-9]{1,12})"  # in one chain: a segment and an offset
 _CURSOR = f"^{_POSITION}-{_POSITION}$"
 
@@ -43,6 +46,7 @@ class Replay(Period):
     last: int | None = Field(None, ge=1, description="Up to this position")
     limit: int = Field(100, ge=1, le=MAX_STEPS)
     after: str | None = Field(None, pattern=_CURSOR, description="The `next` of the page before")
+    whole: bool = Field(False, description="Check the other pages too, as a text reply does")
 
     @model_validator(mode="after")
     def _counts_upwards(self) -> Self:
@@ -62,6 +66,15 @@ def replay(call: Call, arguments: Replay) -> Reply:
     data = {"steps": steps, "counts": counts, "reached": page.reached, "next": page.next}
     lines = [fenced(list(map(step_line, steps)))] if steps and arguments.format == "text" else []
     lines.append(summary(counts) if steps else "No step was found.")
+    if arguments.format == "json":
+        data["texts"] = _texts_of(call, steps)
+    if (page.next or arguments.after) and (arguments.whole or arguments.format == "text"):
+        data["whole"] = whole = _check_every_page(call, arguments)
+        is_sound = is_sound and not whole["faults"]
+        if elsewhere := max(0, whole["faults"] - counts["tampered"] - counts["gap"]):
+            lines.append(f"Other pages have {counted(elsewhere, 'damaged step')}; run `verify`.")
+        elif not whole["is_checked"]:
+            lines.append("Not every other page was checked; `verify` checks them all.")
     lines += [f"There is more: ask again with after={page.next}"] if page.next else []
     return Reply(data, "\n".join(lines), ok=is_sound)
 
@@ -69,6 +82,23 @@ def replay(call: Call, arguments: Replay) -> Reply:
 def summary(counts: dict[str, int]) -> str:
     gaps = counted(counts["gap"], "gap")
     return f"{counts['verified']:,} verified, {counts['tampered']:,} tampered, {gaps}."
+
+
+def _texts_of(call: Call, steps: list[Json]) -> dict[str, str]:
+    """The opening words of the memories that the steps name, unless they are gone."""
+    ids = dict.fromkeys(id for step in steps for id in step["memories"])
+    memories = filter(None, map(call.project.memory, ids))
+    return {memory.id: clip(memory.text, _QUOTED_TOKENS) for memory in memories}
+
+
+def _check_every_page(call: Call, asked: Replay) -> Json:
+    """Count the damaged steps from the start, within what one call may check.
+
+    `first` is the `after` of the page that begins with the first of them.
+    """
+    page = _Page(call, asked.model_copy(update={"after": None, "limit": MAX_CHECKED}))
+    cursors = [page.next for step in page.steps() if step["state"] != "verified"]
+    return {"faults": len(cursors), "first": next(iter(cursors), None), "is_checked": not page.next}
 
 
 class _Page:
