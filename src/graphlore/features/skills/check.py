@@ -14,7 +14,7 @@ _NAMED = 50
 def check(decisions: Decisions, folder: Path) -> list[str]:
     """What is wrong, if anything. Either way the outcome is recorded."""
     skill = decisions.about(folder)
-    problems = _problems(decisions, folder, skill)
+    problems = problems_of(decisions, folder, skill)
     outcome = {"problems": problems} if problems else {"admission": skill and skill.cite}
     decisions.record(SkillRefused if problems else SkillPassed, name_of(folder), outcome)
     return problems
@@ -25,7 +25,8 @@ def differences(recorded: dict[str, str], present: dict[str, str]) -> list[str]:
     return found[:_NAMED] + [f"and {len(found) - _NAMED} more"] * (len(found) > _NAMED)
 
 
-def _problems(decisions: Decisions, folder: Path, skill: Skill | None) -> list[str]:
+def problems_of(decisions: Decisions, folder: Path, skill: Skill | None) -> list[str]:
+    """Why the gate would refuse the skill now."""
     if skill is None:
         return ["it was never admitted"]
     if not skill.is_admitted:

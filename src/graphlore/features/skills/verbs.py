@@ -1,11 +1,14 @@
 """`graphlore skill`. Only the CLI offers these, so that an agent cannot admit its own skills."""
 
+from pathlib import Path
+
 from pydantic import Field
 
 from graphlore.errors import InvalidInput, NotFound
-from graphlore.features.skills.check import check, differences
-from graphlore.features.skills.decisions import Decisions, Skill, name_of
-from graphlore.features.skills.folder import read_folder, skill_folder
+from graphlore.features.skills.check import check, differences, problems_of
+from graphlore.features.skills.decisions import Decisions, Finding, Skill, name_of
+from graphlore.features.skills.folder import printable, read_folder, skill_folder
+from graphlore.log.event import Json
 from graphlore.reply import Reply
 from graphlore.runtime.call import Call
 from graphlore.runtime.verb import Arguments, Group, verb
@@ -14,6 +17,8 @@ from graphlore.text.plurals import counted
 from graphlore.util.validation import Query
 
 SKILL_GROUP = Group("skill", "Scan a skill, and notice when it changes.", "Audit")
+
+_CODE_CHARS = 400
 
 
 class Folder(Arguments):
@@ -78,28 +83,62 @@ def skill_check(call: Call, arguments: Folder) -> Reply:
 
 @verb(effect="reads", reach="local", group=SKILL_GROUP)
 def skill_list(call: Call, arguments: Arguments) -> Reply:
-    """List the skills that were admitted or quarantined."""
-    skills = [
-        {"folder": skill.folder, "state": _state(skill), "cite": skill.cite}
-        for skill in _decisions(call).skills().values()
-    ]
-    lines = [f"{skill['state']:11}  {skill['folder']}" for skill in skills]
+    """List the skills that were admitted or quarantined, and say which have changed since."""
+    decisions = _decisions(call)
+    skills = [_standing(decisions, skill) for skill in decisions.skills().values()]
+    lines = [f"{skill['standing']:11}  {skill['folder']}" for skill in skills]
     return Reply({"skills": skills}, "\n".join(lines) or "No skill has been scanned yet.")
 
 
 @verb("folder", effect="reads", reach="local", group=SKILL_GROUP)
 def skill_show(call: Call, arguments: Folder) -> Reply:
-    """Show a skill's open findings as of its last scan, without scanning it again."""
-    known = _decisions(call).skills()
+    """Show a skill's open findings as of its last scan, each with its line of code."""
+    decisions = _decisions(call)
+    known = decisions.skills()
     skill = known.get(name_of(arguments.folder)) or known.get(name_of(arguments.folder.resolve()))
     if skill is None:
         raise NotFound(f"folder: {arguments.folder} was never scanned; run `skill admit` on it")
-    state = _state(skill)
-    data = {"folder": skill.folder, "state": state, "files": len(skill.files), "cite": skill.cite}
-    lines = [f"{state.capitalize()} {skill.folder}: {len(skill.files)} files."]
-    lines += [f"  {finding.id}  {finding.reason}" for finding in skill.open_findings]
-    findings = [finding._asdict() for finding in skill.open_findings]
-    return Reply(data | {"findings": findings}, "\n".join(lines))
+    data, scanned = _standing(decisions, skill), _as_scanned(decisions, skill)
+    findings = [each._asdict() | {"code": _code_of(each, scanned)} for each in skill.open_findings]
+    lines = [
+        f"{data['standing'].capitalize()} {skill.folder}: {counted(len(skill.files), 'file')}."
+    ]
+    lines += [f"  {change}" for change in data["changes"]]
+    for finding in findings:
+        lines.append(f"  {finding['id']}  {finding['reason']}")
+        lines += [f"    {finding['code']}"] if finding["code"] else []
+    return Reply(data | {"files": len(skill.files), "findings": findings}, "\n".join(lines))
+
+
+def _standing(decisions: Decisions, skill: Skill) -> Json:
+    """`state` is the last decision. `standing` is `changed` if the gate now refuses it anyway."""
+    changes = problems_of(decisions, Path(skill.folder), skill) if skill.is_admitted else []
+    decided = {"folder": skill.folder, "state": _state(skill), "cite": skill.cite}
+    return decided | {"standing": "changed" if changes else _state(skill), "changes": changes}
+
+
+def _as_scanned(decisions: Decisions, skill: Skill) -> dict[str, list[bytes]]:
+    """The lines of those files with open findings that have not changed since the scan."""
+    wanted = {finding.file for finding in skill.open_findings}
+    try:
+        files = [file for file in read_folder(Path(skill.folder)) if file.name in wanted]
+    except InvalidInput:
+        return {}
+    macs = decisions.macs(files)
+    return {
+        f.name: f.content.split(b"\n") for f in files if macs[f.name] == skill.files.get(f.name)
+    }
+
+
+def _code_of(finding: Finding, scanned: dict[str, list[bytes]]) -> str | None:
+    """The line that a finding names, with invisible characters spelt out."""
+    number = finding.id.partition(f":{finding.file}:")[2]
+    lines = scanned.get(finding.file, [])
+    if not (number.isdecimal() and 0 < int(number) <= len(lines)):
+        return None
+    line = lines[int(number) - 1].decode(errors="replace").expandtabs(4).strip()
+    code = "".join(each if each.isprintable() else printable(each) for each in line[:_CODE_CHARS])
+    return code + "…" * (len(line) > _CODE_CHARS)
 
 
 def _decisions(call: Call) -> Decisions:
