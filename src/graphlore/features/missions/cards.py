@@ -7,15 +7,17 @@ from collections.abc import Callable, Iterable, Sequence
 
 from graphlore.features.missions import events
 from graphlore.features.missions.context import Context
+from graphlore.features.missions.queries import findings
 from graphlore.features.missions.records import Finding, HistoryEntry, Task
 from graphlore.index.memory import RECORDED, recorded_at
 from graphlore.log.event import Json
 from graphlore.projection.provenance import FORGOTTEN_TEXT
-from graphlore.recall.hits import iso
+from graphlore.recall.hits import iso, read_hit
 from graphlore.text.fence import as_data, fenced
 from graphlore.text.tokens import clip
 
 LINE_TOKENS = 80
+_DOUBTS = ("retracted", "superseded", "expired", "disputed", "doubtful")
 _ACTIONS = {
     RECORDED: "learned",
     events.FindingReported.TYPE: "reported",
@@ -81,11 +83,24 @@ def finding_card(context: Context, finding: Finding) -> Json:
     }
 
 
+def judged_card(context: Context, finding: Finding) -> Json:
+    """A finding's card, with flags for what has cast doubt on it since it was accepted."""
+    project = context.project
+    hit = read_hit(project, finding.memory, project.journal.present()) if finding.memory else None
+    flags = context.call.flagged([hit])[0].flags if hit and finding.state == "promoted" else ()
+    doubts = [flag for flag in flags if flag in _DOUBTS]
+    with context.reading() as db:
+        claims = finding.state == "accepted" or (finding.state == "promoted" and hit and hit.is_current)
+        doubts += ["in conflict"] if claims and findings.rivals(db, finding) else []
+    return finding_card(context, finding) | {"flags": doubts}
+
+
 def finding_line(card: Json) -> str:
     tags = [
         card.get("kind") != "fact" and card.get("kind"),
         f"{card['state']}, from {card['agent']}",
         card.get("memory") and f"as {card['memory']}",
+        *card.get("flags", ()),
     ]
     claim = f" ({card['key']} = {card['value']})" if card.get("key") else ""
     return line(card["id"], tags, card["text"] + claim)

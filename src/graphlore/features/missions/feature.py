@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from graphlore.features.memory.show import show
 from graphlore.features.missions import events, hooks, lease_renewal
 from graphlore.features.missions.context import is_mission_verb, prepare_arguments
 from graphlore.features.missions.erasure import ERASURE_RULES
@@ -34,7 +35,7 @@ def _carries_messages(verb: Verb[Any]) -> bool:
 
 FEATURE = Feature(
     name="missions",
-    requires=["erasure", "privacy", "sessions"],
+    requires=["erasure", "memory", "privacy", "sessions"],
     verbs=[
         *(missions.mission_start, handoff.mission_status, missions.mission_list, mission_show),
         *(missions.mission_abandon, phases.phase_check, phases.phase_close),
@@ -61,6 +62,7 @@ FEATURE = Feature(
         (claims.task_done, claims.task_fail, claims.task_release): Extension(
             "agent", section=lease_renewal.stop_renewing
         ),
+        show: Extension(section=findings.name_its_finding),
         _carries_messages: Extension("both", around=deliver_messages),
     },
     hooks=hooks.STEPS,

@@ -49,8 +49,13 @@ def _gather(context: Context, db: Connection, mission_id: str | None) -> Json:
     mission = missions.get(db, mission_id) if mission_id else next(iter(every), None)
     id = mission.id if mission else None
     accepted = [
-        cards.finding_card(context, finding) | {"evidence": None, "why": None}
+        cards.judged_card(context, finding) | {"evidence": None, "why": None}
         for finding in findings.latest(db, findings.ACCEPTED, _MOST, id)
+    ]
+    conflicts = [
+        group
+        for group in findings.conflicts(db)
+        if id is None or any(finding.mission == id for finding in group)
     ]
     counts = {standing: tasks.count(db, standing, mission) for standing in tasks.STANDINGS}
     listed = {
@@ -68,7 +73,7 @@ def _gather(context: Context, db: Connection, mission_id: str | None) -> Json:
         "handoffs": _handoffs(context, db, id),
         **{standing: listed[standing] for standing in ("held", "ready", "blocked")},
         "findings": [card for card in accepted if card["kind"] != "risk"],
-        "conflicts": [_conflict(context, group) for group in findings.conflicts(db)[:_MOST]],
+        "conflicts": [_conflict(context, group) for group in conflicts[:_MOST]],
         "risks": _risks(context, db, listed, accepted),
         "to_review": findings.count(db, findings.UNDECIDED),
         "to_promote": findings.count(db, ["accepted"], id),
@@ -131,7 +136,7 @@ def _risks(context: Context, db: Connection, listed: Json, accepted: list[Json])
     risks += [
         {"id": card["id"], "risk": f"found by {card['agent']}", "text": card["text"]}
         for card in accepted
-        if card["kind"] == "risk"
+        if card["kind"] == "risk" and not {"retracted", "superseded"}.intersection(card["flags"])
     ]
     for card in listed["held"] + listed["ready"]:
         if card["failures"]:

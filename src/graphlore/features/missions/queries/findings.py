@@ -14,7 +14,7 @@ UNDECIDED = ("pending", "deferred")
 ACCEPTED = ("accepted", "promoted")
 
 _IN_STATES = "state IN (SELECT value FROM json_each(?))"
-_OF_MISSION = "(?2 IS NULL OR ifnull(mission = ?2, true))"
+_OF_MISSION = "(?2 IS NULL OR mission = ?2)"
 _MAY_CLAIM = "state IN ('pending', 'deferred', 'accepted', 'promoted')"
 
 
@@ -33,7 +33,7 @@ def undecided(db: Connection, limit: int) -> list[Finding]:
 def latest(
     db: Connection, states: Sequence[str], limit: int, mission: str | None = None
 ) -> list[Finding]:
-    """The latest findings in these states. With a mission: its own, and those of no mission."""
+    """The latest findings in these states. With a mission, only its own."""
     order = "ORDER BY seq DESC LIMIT ?3"
     return _select(
         db, f"{_IN_STATES} AND {_OF_MISSION} {order}", json.dumps(states), mission, limit

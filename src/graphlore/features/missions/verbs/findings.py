@@ -1,9 +1,11 @@
 """Reporting findings, judging them one at a time, and promoting them."""
 
+from contextlib import suppress
 from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
+from graphlore.errors import NotFound
 from graphlore.features.missions import cards, events, evidence, rules
 from graphlore.features.missions.context import Context, Ids, MissionArguments
 from graphlore.features.missions.promotion import promote, roll_back
@@ -13,7 +15,7 @@ from graphlore.features.missions.verbs.groups import FINDING_GROUP
 from graphlore.features.privacy.masking import redact_json
 from graphlore.reply import Reply
 from graphlore.runtime.call import Call
-from graphlore.runtime.verb import verb
+from graphlore.runtime.verb import Arguments, verb
 from graphlore.util.validation import Kind, Name, Names, Query
 
 State = Literal["pending", "deferred", "accepted", "rejected", "promoted", "rolled_back"]
@@ -123,6 +125,16 @@ def finding_rollback(call: Call, arguments: Judge) -> Reply:
     return Reply(data, f"Rolled back finding {id}, and retracted the memory {memory}.{again}")
 
 
+def name_its_finding(call: Call, arguments: Arguments, reply: Reply) -> Reply:
+    """Add to `show` the finding that a memory was promoted from, if that can be rolled back."""
+    if isinstance(id := reply.data.get("meta", {}).get("finding"), str):
+        with suppress(NotFound), call.project.journal.reading() as db:
+            finding = findings.get(db, id)
+            if finding.state == "promoted" and finding.memory == reply.data["id"]:
+                return reply.plus({"promoted_from": id})
+    return reply
+
+
 class ListFindings(MissionArguments):
     state: State | None = Field(None, description="Such as pending, accepted or promoted")
     limit: int = Field(50, ge=1, le=10_000)
@@ -137,7 +149,7 @@ def finding_list(call: Call, arguments: ListFindings) -> Reply:
     with context.reading() as db:
         found, total = findings.latest(db, states, arguments.limit), findings.count(db, states)
         conflicts = [[finding.id for finding in group] for group in findings.conflicts(db)]
-    listed = [cards.finding_card(context, finding) for finding in found]
+    listed = [cards.judged_card(context, finding) for finding in found]
     lines = [cards.listing(listed, cards.finding_line, total, "such findings")]
     lines += [f"In conflict: {', '.join(ids)}" for ids in conflicts[: arguments.limit]]
     data = {"findings": listed, "conflicts": conflicts, "elided": total - len(listed)}
