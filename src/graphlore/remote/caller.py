@@ -9,6 +9,11 @@ from graphlore.settings import DEFAULT_AGENT
 Right = Literal["read", "write", "admin"]  # each includes those before it
 RIGHTS: tuple[Right, ...] = get_args(Right)
 
+# What the console encloses with a call.
+FROM_CONSOLE = "from_console"  # a person reads the reply
+BY_CONSOLE = "by_console"  # and the call is credited to them, under this name:
+CONSOLE_AGENT = "console"
+
 
 @dataclass(frozen=True)
 class Caller:

@@ -1,5 +1,8 @@
 """The working copy of the agent that makes a call."""
 
+from pathlib import Path
+
+from graphlore.checkout.identity.places import read_places
 from graphlore.checkout.working_copy import Checkout, open_checkout
 from graphlore.errors import InvalidInput
 from graphlore.runtime.call import Call
@@ -10,8 +13,21 @@ def checkout_of(call: Call) -> Checkout:
     return open_checkout(call.workspace.settings.home, call.workspace.folder)
 
 
+def checkout_of_project(call: Call) -> Checkout | None:
+    """The git checkout of the call's project: the agent's own, or for another project the last
+    folder in which that was used. None if there is no such folder on this machine."""
+    home, name = call.workspace.settings.home, call.project_name
+    if name in (None, call.workspace.default_project):
+        checkouts = iter([checkout_of(call)])
+    else:
+        projects = {place.folder: place.project for place in read_places(home)}
+        folders = [Path(folder) for folder, project in projects.items() if project == name]
+        checkouts = (open_checkout(home, each) for each in reversed(folders) if each.is_dir())
+    return next((checkout for checkout in checkouts if checkout.is_in_git), None)
+
+
 def repository_of(call: Call) -> Checkout:
-    """The same, for a verb that needs git."""
+    """The agent's checkout, for a verb that needs git."""
     checkout = checkout_of(call)
     if not checkout.is_in_git:
         raise InvalidInput(f"{checkout.root} is not in a git repository; run this inside one")

@@ -11,7 +11,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 from graphlore.errors import InvalidInput, LogError
 from graphlore.metrics.calls import measured
 from graphlore.projection.provenance import HERE, Provenance
-from graphlore.remote.caller import Caller, Right
+from graphlore.remote.caller import BY_CONSOLE, CONSOLE_AGENT, Caller, Right
 from graphlore.remote.client import Spooling, SpoolReport
 from graphlore.remote.protocol import NAMES_PROJECT, NOT_FOR_AGENTS, ZONE
 from graphlore.reply import Reply
@@ -128,6 +128,7 @@ class Verb(Generic[A]):
                 "run Graphlore beside them, with GRAPHLORE_SERVER set to this server"
             )
         caller = caller or Caller(workspace.settings.agent)
+        caller = caller.acting_as(CONSOLE_AGENT if BY_CONSOLE in enclosed else None)
         project = arguments.project or next(iter(caller.projects or ()), None)
         if caller.user:
             caller.require(self.right, project or workspace.default_project)

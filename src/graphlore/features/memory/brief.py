@@ -13,6 +13,7 @@ from graphlore.recall.lines import hit_line
 from graphlore.recall.outdated import updates_first
 from graphlore.recall.receipts import leave_receipt
 from graphlore.recall.search import search
+from graphlore.remote.caller import FROM_CONSOLE
 from graphlore.reply import Reply
 from graphlore.runtime.call import Call
 from graphlore.runtime.verb import Arguments, verb
@@ -94,7 +95,8 @@ def brief(call: Call, arguments: Brief) -> Reply:
             overview = []
         hits = pack(hits, budget, lambda some: to_json(as_json(some)))
     session = str(call.enclosed.get("session", ""))[:MAX_NAME_CHARS]  # a hook's
-    leave_receipt(project, call.agent, "brief", hits, session=session)
+    if FROM_CONSOLE not in call.enclosed:  # no agent was told
+        leave_receipt(project, call.agent, "brief", hits, session=session)
     return Reply(as_json(hits), clip(as_text(others, told), budget))
 
 

@@ -1,6 +1,7 @@
 """What the privacy feature adds to Graphlore."""
 
 from graphlore.features.admin.status import status
+from graphlore.features.memory.correct import correct
 from graphlore.features.memory.link import link
 from graphlore.features.memory.remember import remember
 from graphlore.features.privacy.checks import check_secrets
@@ -15,7 +16,7 @@ FEATURE = Feature(
     requires=["admin", "memory"],
     verbs=[kept, pause, resume],
     extends={
-        (remember, link): REFUSED_WHILE_PAUSED,
+        (remember, link, correct): REFUSED_WHILE_PAUSED,
         (status, kept): MENTIONS_PAUSE,
         is_masked_write: Extension("both", around=mask_secrets),
     },

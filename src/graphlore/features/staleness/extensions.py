@@ -9,6 +9,8 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from graphlore.checkout.working_copy import Checkout
+from graphlore.errors import InvalidInput
+from graphlore.features.memory.correct import Correct
 from graphlore.features.memory.recall import Recall
 from graphlore.features.memory.remember import Remember
 from graphlore.features.memory.show import Show
@@ -23,11 +25,12 @@ from graphlore.features.staleness.pending_flags import (
     text_with_verdicts,
 )
 from graphlore.features.staleness.places import places_of
+from graphlore.features.staleness.verbs import anchored, present_places
 from graphlore.index.memory import is_turn
 from graphlore.recall.hits import Hit
 from graphlore.reply import Reply
 from graphlore.runtime.call import Call
-from graphlore.runtime.checkouts import checkout_of
+from graphlore.runtime.checkouts import checkout_of, checkout_of_project
 from graphlore.runtime.extension import Proceed
 from graphlore.runtime.verb import Verb
 from graphlore.text.fence import as_data
@@ -53,6 +56,27 @@ def reads_the_log(verb: Verb[Any]) -> bool:
 def anchor_memory(call: Call, proceed: Proceed, arguments: Remember) -> Reply:
     """Record with a new memory where its code stands now."""
     return proceed(_anchored(call, arguments) if call.workspace.settings.follow_git else arguments)
+
+
+def anchor_correction(call: Call, proceed: Proceed, arguments: Correct) -> Reply:
+    """Anchor a correction to its code as it is now. Away from that code it keeps the old anchor."""
+    checkout = checkout_of_project(call) if call.workspace.settings.follow_git else None
+    if checkout is None:
+        return proceed(arguments)
+    try:
+        (old,) = call.ask(anchored, id=arguments.id).data["entries"]
+    except InvalidInput:  # it no longer holds, which `correct` says better
+        return proceed(arguments)
+    before, inspection = Anchor.read(old["anchor"]), Inspection(checkout, afresh=True)
+    is_bulk = old["hit"]["kind"] in ("commit", "turn")
+    if is_bulk or (before and not inspection.is_ours(before)):
+        return proceed(arguments)
+    about = with_matching_files(checkout, old["about"])
+    places = places_of(checkout, call.workspace.folder, about, arguments.text)
+    if before and not places:
+        places = present_places(checkout, inspection, before)
+    anchor = anchor_at(checkout, places) if places else None
+    return proceed(arguments.model_copy(update={"anchor": anchor.as_json() if anchor else {}}))
 
 
 def flag(call: Call, hits: list[Hit]) -> list[Hit]:

@@ -1,12 +1,14 @@
 """What the staleness feature adds to Graphlore."""
 
 from graphlore.features.memory.brief import brief
+from graphlore.features.memory.correct import correct
 from graphlore.features.memory.recall import recall
 from graphlore.features.memory.remember import remember
 from graphlore.features.memory.show import show
 from graphlore.features.staleness.events import Anchored
 from graphlore.features.staleness.extensions import (
     add_anchor_details,
+    anchor_correction,
     anchor_memory,
     check_code,
     flag,
@@ -31,6 +33,7 @@ FEATURE = Feature(
     project=changes_of,
     extends={
         remember: Extension("both", around=anchor_memory),
+        correct: Extension("agent", around=anchor_correction),
         recall: Extension("both", around=widen_recall),
         brief: Extension("both", around=FormerNames("focus")),
         show: Extension(

@@ -8,7 +8,7 @@ from pydantic import Field
 from graphlore.checkout.working_copy import Checkout
 from graphlore.errors import InvalidInput
 from graphlore.features.staleness import tables
-from graphlore.features.staleness.anchor import Anchor
+from graphlore.features.staleness.anchor import Anchor, Place
 from graphlore.features.staleness.inspection import CHANGED, GONE, UNMERGED, Inspection
 from graphlore.features.staleness.new_anchor import anchor_at
 from graphlore.features.staleness.patterns import with_matching_files
@@ -25,7 +25,7 @@ from graphlore.recall.hits import read_hit
 from graphlore.recall.lines import hit_line
 from graphlore.reply import Reply
 from graphlore.runtime.call import Call
-from graphlore.runtime.checkouts import repository_of
+from graphlore.runtime.checkouts import checkout_of_project, repository_of
 from graphlore.runtime.verb import Arguments, verb
 from graphlore.text.fence import as_data, fenced
 from graphlore.util.validation import EntityNames, Name
@@ -45,9 +45,11 @@ def stale(call: Call, arguments: Stale) -> Reply:
     """List the memories whose code has changed or is gone. Check each against the code, then
     `confirm` it, replace it or retract it."""
     inspection, found = Inspection(_checkout(call), afresh=True), []
+    unchecked = 0
     for entry in _entries(call):
         anchor = Anchor.read(entry["anchor"])
         flag = anchor and inspection.flag(anchor)
+        unchecked += bool(anchor and anchor.places and not inspection.is_ours(anchor))
         if anchor and flag and (arguments.unmerged or flag != UNMERGED):
             found.append((flag, entry, anchor))
     found.sort(key=lambda each: each[1]["hit"]["at"], reverse=True)
@@ -61,8 +63,11 @@ def stale(call: Call, arguments: Stale) -> Reply:
     elided = len(found) - len(hits)
     closing = "`confirm` each that still holds; replace or retract the rest."
     closing += f" {elided} more: raise limit." if elided else ""
-    text = f"{fenced(lines)}\n{closing}" if hits else "No memory's code has changed."
-    return Reply({"hits": hits, "elided": elided}, text)
+    said = [fenced(lines), closing] if hits else []
+    if unchecked:
+        said.append(f"Not compared, since their code is in another repository: {unchecked}.")
+    data = {"hits": hits, "elided": elided, "unchecked": unchecked}
+    return Reply(data, "\n".join(said) or "No memory's code has changed.")
 
 
 class Confirm(Arguments):
@@ -79,10 +84,7 @@ def confirm(call: Call, arguments: Confirm) -> Reply:
     if before and not arguments.about:
         if not inspection.is_ours(before):
             raise InvalidInput("id: its code is in another repository; confirm it there")
-        findings = inspection.findings(before)
-        now = (place_at(checkout, f.path, f.place.symbol) for f in findings if f.path)
-        unseen = [f.place for f in findings if not (f.is_known or f.flag)]  # not checked out
-        places = [*filter(None, now), *unseen]
+        places = present_places(checkout, inspection, before)
     elif arguments.about:
         if not (
             places := places_of(
@@ -101,6 +103,14 @@ def confirm(call: Call, arguments: Confirm) -> Reply:
     where = as_data(", ".join(map(str, places))) or "nothing, since its code is gone"
     details = inspection.report(anchor)[0]
     return Reply(data | {"anchor": details}, f"Confirmed {arguments.id}, anchored to {where}.")
+
+
+def present_places(checkout: Checkout, inspection: Inspection, anchor: Anchor) -> list[Place]:
+    """The anchor's places as they are now, without those that are gone."""
+    findings = inspection.findings(anchor)
+    now = (place_at(checkout, f.path, f.place.symbol) for f in findings if f.path)
+    unseen = [f.place for f in findings if not (f.is_known or f.flag)]  # not checked out
+    return [*filter(None, now), *unseen]
 
 
 class AnchoredPage(Arguments):
@@ -151,7 +161,7 @@ def reanchor(call: Call, arguments: Reanchor) -> Reply:
 def _checkout(call: Call) -> Checkout:
     if not call.workspace.settings.follow_git:
         raise InvalidInput("memories do not follow git here; set GRAPHLORE_FOLLOW_GIT=true")
-    return repository_of(call)
+    return checkout_of_project(call) or repository_of(call)
 
 
 def _entries(call: Call) -> Iterator[dict[str, Any]]:
