@@ -127,9 +127,13 @@ class Indexer:
         return failure
 
     def read(self, entry: tables.Entry) -> Event | None:
-        return self.checked(entry, self._chain.segments.line_at(entry.position))
+        return self.read_all([entry])[0]
 
-    def checked(self, entry: tables.Entry, line: bytes) -> Event | None:
+    def read_all(self, entries: Sequence[tables.Entry]) -> list[Event | None]:
+        lines = self._chain.segments.lines_at(entry.position for entry in entries)
+        return list(map(self._checked, entries, lines))
+
+    def _checked(self, entry: tables.Entry, line: bytes) -> Event | None:
         """The event on `line`, if it is genuine and is the one that `entry` describes."""
         event = self._chain.event_on(line)
         if event is None or event.hash != entry.tip.hash or entry.is_unusable:

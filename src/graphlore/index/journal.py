@@ -2,8 +2,9 @@
 
 import logging
 import sqlite3
+import threading
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import (
     AbstractContextManager,
     ExitStack,
@@ -64,6 +65,10 @@ class Writer:
         return event
 
 
+class _Kept(threading.local):
+    db: sqlite3.Connection | None = None
+
+
 class Journal:
     def __init__(
         self,
@@ -78,11 +83,13 @@ class Journal:
         self.indexer = Indexer(chain, reducers, owners)
         self._schema = ";".join([index.SCHEMA, *(reducer.schema for reducer in reducers)])
         self._database = Database(index_path, self._schema)
+        self._kept = _Kept()
         self._clock_conflict = dates.ClockConflict()
         self.lag_reason: str | None = None  # why the index lacks the latest events, while it does
 
     def write(self, decide: Callable[[Writer], T]) -> T:
         """Run `decide` under the lock. What it appends is fsynced on return, or none of it is."""
+        self._kept.db = None
         try:
             self.require_writable()
             with self.chain.lock.held():
@@ -92,12 +99,27 @@ class Journal:
 
     def refresh(self, *, wait: bool = False) -> index.Progress:
         """Bring the index up to every acknowledged write, as a rule without waiting for writers."""
+        self._kept.db = None
         return retry_after_damage(lambda: self._refresh(wait))
 
+    def reading(self) -> AbstractContextManager[sqlite3.Connection]:
+        return nullcontext(self._kept.db) if self._kept.db else self._database.reading()
+
     @contextmanager
-    def reading(self) -> Iterator[sqlite3.Connection]:
+    def one_connection(self) -> Iterator[None]:
+        """Let this thread's reads share a connection, until the block ends or the index changes.
+
+        A refresh or a write may replace the file, so after one each read borrows its own again.
+        """
+        if self._kept.db or self._database.is_in_memory:  # threads take turns at a copy in memory
+            yield
+            return
         with self._database.reading() as db:
-            yield db
+            self._kept.db = db
+            try:
+                yield
+            finally:
+                self._kept.db = None
 
     def present(self) -> datetime:
         """The current time, or the last event's if that is slightly later."""
@@ -113,12 +135,17 @@ class Journal:
             entry = index.entry(db, id)
         return self.indexer.read(entry) if entry else None
 
+    def events(self, ids: Iterable[str]) -> dict[str, Event]:
+        """As `event`, with one query and one pass over the log. What cannot be read is left out."""
+        with self.reading() as db:
+            entries = index.entries(db, ids)
+        return {event.id: event for event in self.indexer.read_all(entries) if event}
+
     def events_after(self, seq: int, limit: int, max_size: int) -> tuple[list[Event], Tip | None]:
         """The next events that can be read, and the last one that was tried."""
         with self.reading() as db:
             entries = index.entries_after(db, seq, limit, max_size)
-        lines = self.chain.segments.lines_at(entry.position for entry in entries)
-        events = list(map(self.indexer.checked, entries, lines))
+        events = self.indexer.read_all(entries)
         for entry, event in zip(entries, events, strict=True):
             if _is_lost(entry, event):
                 self._note_loss(entry.tip.seq)
@@ -175,6 +202,7 @@ class Journal:
 
     def _locked(self, seconds: float = 60) -> AbstractContextManager[None]:
         """The lock to hold while indexing. An index in memory need not keep other processes out."""
+        self._kept.db = None
         lock = self.chain.lock
         return lock.held_to_read(seconds) if self._database.is_in_memory else lock.held(seconds)
 
@@ -214,7 +242,7 @@ class Journal:
         if self._dates_need_review(progress):
             wait = True
         elif progress.end == self.chain.segments.end() and progress.tip.seq and not erasing:
-            if self._still_fits(progress):
+            if self._holds_tip(progress):
                 self.lag_reason = None
                 return progress
             wait = True
@@ -309,11 +337,14 @@ class Journal:
         return self._catch_up(review_dates=False)
 
     def _still_fits(self, progress: index.Progress) -> bool:
-        """Whether the last indexed event is still where the index says it is."""
+        """Whether the log still begins with all that the index has read."""
         if progress.tip.seq == 0:
             return progress.end == START
-        line = self.chain.segments.line_at(progress.tip_position)
-        return is_line_of(line, progress.tip.hash) and progress.end <= self.chain.segments.end()
+        return self._holds_tip(progress) and progress.end <= self.chain.segments.end()
+
+    def _holds_tip(self, progress: index.Progress) -> bool:
+        """Whether the last indexed event is still where the index says it is."""
+        return is_line_of(self.chain.segments.line_at(progress.tip_position), progress.tip.hash)
 
     def _finish_erasures(self) -> None:
         with self.reading() as db:

@@ -24,6 +24,8 @@ _LONGEST_READ = 4000  # characters; a longer text is a document, or was pasted
 _QUOTATION = re.compile(r" \([\w ]{1,20}: “")
 _MOST_EACH = 16  # of the latest memories with one clue
 
+Ages = dict[str, tuple[datetime, int]]  # by a memory's id, when it began to hold and its seq
+
 
 class Statements:
     """The reducer. It keeps a hash of each clue, and so no text.
@@ -32,7 +34,7 @@ class Statements:
     """
 
     schema = """
-    CREATE TABLE statements (  /* rules 3 */
+    CREATE TABLE statements (  /* rules 4 */
         clue INTEGER, role INTEGER, seq INTEGER, PRIMARY KEY (clue, role, seq)
     ) WITHOUT ROWID
     """
@@ -66,33 +68,35 @@ def own_words(memory: Memory) -> str:
     return memory.text[: quotation.start()] if quotation else memory.text
 
 
-def may_revise(db: Connection, texts: Mapping[str, str], until: datetime) -> dict[str, set[str]]:
-    """For each of the texts, by its key: the ids of the memories that may revise it."""
+def may_revise(db: Connection, texts: Mapping[str, str], until: datetime) -> dict[str, Ages]:
+    """For each of the texts, by its key: the memories that may revise it."""
     return _sharing(db, {key: subjects(text) for key, text in texts.items()}, _TARGET, until)
 
 
 def may_be_revised(db: Connection, text: str, until: datetime) -> set[str]:
     """The ids of the memories that `text` may revise or rival."""
-    return _sharing(db, {"": targets(text)}, _SUBJECT, until).get("", set())
+    return set(_sharing(db, {"": targets(text)}, _SUBJECT, until)[""])
 
 
 def _sharing(
     db: Connection, clues: Mapping[str, Iterable[str]], role: int, until: datetime
-) -> dict[str, set[str]]:
+) -> dict[str, Ages]:
     askers: defaultdict[int, list[str]] = defaultdict(list)
     for key, own in clues.items():
         for clue in own:
             askers[_number(clue)].append(key)
-    found: defaultdict[str, set[str]] = defaultdict(set)
+    found: dict[str, Ages] = {key: {} for key in clues}
     if not askers:
         return found
-    query = """SELECT value, m.id FROM json_each(?1) CROSS JOIN memories m WHERE m.seq IN (
+    query = """SELECT value, m.id, m.valid_from, m.seq FROM json_each(?1) CROSS JOIN memories m
+    WHERE m.seq IN (
         SELECT seq FROM statements CROSS JOIN memories USING (seq)
         WHERE clue = value AND role = ?2 AND valid_from <= ?3 ORDER BY statements.seq DESC LIMIT ?4
     )"""
-    for clue, id in db.execute(query, (json.dumps(list(askers)), role, stamp(until), _MOST_EACH)):
+    values = json.dumps(list(askers)), role, stamp(until), _MOST_EACH
+    for clue, id, at, seq in db.execute(query, values):
         for key in askers[clue]:
-            found[key].add(id)
+            found[key][id] = datetime.fromisoformat(at), seq
     return found
 
 

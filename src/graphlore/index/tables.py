@@ -1,7 +1,7 @@
 """The journal's own tables: where each event is, what is damaged, and what is being erased."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime
 from sqlite3 import Connection
 from typing import Any, NamedTuple
@@ -26,7 +26,7 @@ CREATE TABLE faults (seq INTEGER, bodiless_id TEXT, gap TEXT);
 CREATE INDEX faults_by_seq ON faults (seq);
 CREATE TABLE erasing (id TEXT PRIMARY KEY)
 """
-_ENTRY = "SELECT seq, hash, segment, offset, erased, size, body_is_unusable, id IS NULL FROM events"
+_ENTRY = "SELECT seq, hash, segment, offset, erased, size, body_is_unusable, id FROM events"
 
 
 class Progress(NamedTuple):
@@ -116,6 +116,12 @@ def entry(db: Connection, id: str) -> Entry | None:
     return _entry(row) if row else None
 
 
+def entries(db: Connection, ids: Iterable[str]) -> list[Entry]:
+    """The entries of these events, in the order of the log."""
+    query = f"{_ENTRY} WHERE id IN (SELECT value FROM json_each(?)) ORDER BY seq"
+    return [_entry(row) for row in db.execute(query, (json.dumps(list(ids)),))]
+
+
 def entries_after(db: Connection, seq: int, limit: int, max_size: int) -> list[Entry]:
     entries = []
     for row in db.execute(f"{_ENTRY} WHERE seq > ? ORDER BY seq LIMIT ?", (seq, limit)).fetchall():
@@ -188,4 +194,4 @@ def finish_erasures(db: Connection) -> None:
 
 def _entry(row: tuple[Any, ...]) -> Entry:
     tip, position = Tip(row[0], row[1].hex()), Position(row[2], row[3])
-    return Entry(tip, position, bool(row[4]), bool(row[6]), bool(row[7]))
+    return Entry(tip, position, bool(row[4]), bool(row[6]), row[7] is None)

@@ -1,5 +1,6 @@
 """A hit: a memory as an answer shows it. Its text is read from the log, not from the store."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Any
@@ -66,21 +67,30 @@ class Hit:
         return origin
 
 
+def read_hits(project: Project, ids: Sequence[str], now: datetime) -> dict[str, Hit]:
+    """Read memories from the log, in the order given, but for the forgotten and the damaged."""
+    journal = project.journal
+    with journal.reading() as db:
+        standings = {each.id: each for each in ledger.standings(db, ids)}
+    events = journal.events(standings)
+    have_ends = any(each.valid_to for each in standings.values())
+    present = stamp(max(now, journal.present()) if have_ends else now)
+    memories = filter(None, (Memory.of(events.get(id), journal.rules) for id in ids))
+    return {each.id: _hit(each, standings[each.id], now, present) for each in memories}
+
+
 def read_hit(project: Project, id: str, now: datetime) -> Hit | None:
-    """Read a memory from the log. None if it is forgotten, or its event is damaged."""
-    with project.journal.reading() as db:
-        memory = Memory.of(project.journal.event(id, db), project.journal.rules)
-        standing = ledger.standing(db, id)
-    if memory is None or standing is None:
-        return None
-    present = max(now, project.journal.present()) if standing.valid_to else now
+    return read_hits(project, [id], now).get(id)
+
+
+def _hit(memory: Memory, standing: ledger.Standing, now: datetime, present: str) -> Hit:
     flags = {
         "foreign": memory.is_foreign,
         "model": memory.is_by_a_model,
         "pinned": memory.body.get("pin"),
         "captured": memory.event.links.get("origin") == "captured",
         "retracted": standing.retraction,
-        "superseded": standing.valid_to and standing.valid_to <= stamp(present),
+        "superseded": standing.valid_to and standing.valid_to <= present,
         "expired": memory.expires_at and memory.expires_at <= now,
     }
     return Hit(memory, memory.text, tuple(flag for flag, holds in flags.items() if holds))

@@ -15,7 +15,7 @@ from graphlore.store.changes import FOREVER
 from graphlore.store.contract import View
 from graphlore.text.statements.revisions import MAX_CHARS, revises
 
-COMPARED = 12  # of the best hits, each with each; so turns and commits are compared too
+COMPARED = 6  # of the best hits, each with each; so turns and commits are compared too
 
 _MOST_TURNS = 20  # whose updates are looked for
 _MOST_STEPS = 4  # from a fact to its update, to that one's update, and so on
@@ -108,18 +108,21 @@ def _updates(
     turns = [hit for hit in hits if hit.memory.body.get("speaker") in ("user", "assistant")]
     checked = [hit for hit in hits if hit.memory.is_note] + turns[:_MOST_TURNS]
     texts = {hit.memory.id: _compared(hit.memory) for hit in checked}
-    if not texts:
-        return
     with project.journal.reading() as db:
         candidates = statements.may_revise(db, texts, view.as_of)
-    read = cache(project.memory)
+    later = {
+        old.memory.id: [id for id, age in candidates[old.memory.id].items() if age > _age(old)]
+        for old in checked
+    }
+    unread = {id for ids in later.values() for id in ids} - known.keys()
+    events = project.journal.events(unread) if unread else {}
+    memories = {id: Memory.of(event) for id, event in events.items()}
+    memories |= {id: hit.memory for id, hit in known.items()}
     in_force = cache(partial(_in_force, project, view))
     for old in hits:
-        ids = candidates.get(old.memory.id, set()) - {old.memory.id}
-        memories = (known[id].memory if id in known else read(id) for id in ids)
-        revising = (each for each in memories if each and replaces(each, old.memory))
-        holding = filter(None, (in_force(each.id) for each in revising))
-        if updates := [hit for hit in holding if _age(hit) > _age(old)]:
+        readable = filter(None, map(memories.get, later.get(old.memory.id, ())))
+        holding = (in_force(each.id) for each in readable if replaces(each, old.memory))
+        if updates := [hit for hit in holding if hit and _age(hit) > _age(old)]:
             yield old, max(updates, key=lambda hit: (hit.memory.id in known, _age(hit)))
 
 

@@ -12,7 +12,7 @@ from graphlore.errors import ModelUnavailable, StoreUnavailable
 from graphlore.index import ledger
 from graphlore.recall.confidence import Confidence
 from graphlore.recall.episodes import Match, match_episodes, with_episodes
-from graphlore.recall.hits import Hit, admitted, read_hit
+from graphlore.recall.hits import Hit, admitted, read_hits
 from graphlore.recall.matched_sentence import SentenceMatcher
 from graphlore.recall.outdated import COMPARED, with_updates
 from graphlore.recall.ranking import Ranked, check_signal_names
@@ -68,18 +68,19 @@ def _search(
     answer, resets = Answer(degraded=ready.lacks), project.projector.resets
     try:
         if ready.store:
-            answer.retrieved = found = retrieve(project, query, about, view, limit)
-            wiped_meanwhile = project.projector.resets != resets
-            if wiped_meanwhile or (not found.ranked and project.projector.start_over_if_emptied()):
-                return _search(project, query, about, view, limit, progress, rankers)
-            answer.episodes = match_episodes(project, found.question, found.gathered.probe)
-            answer.retrieved = found = with_episodes(found, answer.episodes)
-            for ranker in rankers:
-                answer.retrieved = found = replace(found, ranked=ranker(project, found))
-            answer.degraded += found.gathered.lacks
-            if hits := _best_hits(project, found, limit, answer.degraded):
-                answer.hits, answer.confidence = hits[:limit], found.confidence
-                answer.retrieved = _with_updates_ranked(found, hits)
+            with project.journal.one_connection():
+                answer.retrieved = found = retrieve(project, query, about, view, limit)
+                wiped = project.projector.resets != resets
+                if wiped or (not found.ranked and project.projector.start_over_if_emptied()):
+                    return _search(project, query, about, view, limit, progress, rankers)
+                answer.episodes = match_episodes(project, found.question, found.gathered.probe)
+                answer.retrieved = found = with_episodes(found, answer.episodes)
+                for ranker in rankers:
+                    answer.retrieved = found = replace(found, ranked=ranker(project, found))
+                answer.degraded += found.gathered.lacks
+                if hits := _best_hits(project, found, limit, answer.degraded):
+                    answer.hits, answer.confidence = hits[:limit], found.confidence
+                    answer.retrieved = _with_updates_ranked(found, hits)
     except StoreUnavailable as error:
         answer.degraded.append(f"not searched: {error}")
     answer.degraded = list(dict.fromkeys(answer.degraded))
@@ -113,7 +114,7 @@ def _level(answer: Answer) -> float:
 
 def _best_hits(project: Project, found: Retrieved, limit: int, degraded: list[str]) -> list[Hit]:
     wanted = max(limit, RERANKED if project.reranker else COMPARED)
-    hits = list(islice(_hits(project, found, degraded), wanted))
+    hits = list(islice(_hits(project, found, wanted, degraded), wanted))
     if project.reranker:
         try:
             hits = reranked(project.reranker, found.question.text, hits)
@@ -122,25 +123,33 @@ def _best_hits(project: Project, found: Retrieved, limit: int, degraded: list[st
     return _with_changes_marked(project, hits, found)
 
 
-def _hits(project: Project, found: Retrieved, degraded: list[str]) -> Iterator[Hit]:
+def _hits(project: Project, found: Retrieved, at_once: int, degraded: list[str]) -> Iterator[Hit]:
     view = found.question.view
     matcher = SentenceMatcher(found.question, project.embedder, found.gathered.probe)
-    for place, ranked in enumerate(found.ranked):
-        id = ranked.passage.memory
-        hit = read_hit(project, id, view.now)
-        if hit is None:
-            with project.journal.reading() as db:
-                standing = ledger.standing(db, id)
-            if standing and not standing.tombstone:
-                degraded.append(
-                    f"event {standing.seq} is damaged and left out; run `graphlore verify`"
+    for start in range(0, len(found.ranked), at_once):
+        batch = found.ranked[start : start + at_once]
+        hits = read_hits(project, [ranked.passage.memory for ranked in batch], view.now)
+        for ranked in batch:
+            hit = hits.get(ranked.passage.memory)
+            if hit is None:
+                degraded += _damage(project, ranked.passage.memory)
+            # The store may lag behind the log, but what is withdrawn is never served as current.
+            elif "retracted" not in hit.flags or view.history or view.known_at:
+                hit = hit.cut_to(hit.memory.shown_for(ranked.passage.id))
+                # Matching the sentences of every turn and commit would slow each answer down.
+                its_matcher = matcher if hit.memory.is_note or ranked is found.ranked[0] else None
+                yield replace(
+                    hit, score=ranked.score, signals=ranked.signals(), matcher=its_matcher
                 )
-        # The store may lag behind the log, but what is withdrawn must never be served as current.
-        elif "retracted" not in hit.flags or view.history or view.known_at:
-            hit = hit.cut_to(hit.memory.shown_for(ranked.passage.id))
-            # Matching the sentences of every turn and commit would slow each answer down.
-            its_matcher = matcher if hit.memory.is_note or not place else None
-            yield replace(hit, score=ranked.score, signals=ranked.signals(), matcher=its_matcher)
+
+
+def _damage(project: Project, id: str) -> list[str]:
+    """A warning about a memory that cannot be read, unless that is because it was forgotten."""
+    with project.journal.reading() as db:
+        standing = ledger.standing(db, id)
+    if standing is None or standing.tombstone:
+        return []
+    return [f"event {standing.seq} is damaged and left out; run `graphlore verify`"]
 
 
 def _with_changes_marked(project: Project, hits: list[Hit], found: Retrieved) -> list[Hit]:

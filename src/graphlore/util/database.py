@@ -81,7 +81,7 @@ class Database:
     def reading(self) -> Iterator[sqlite3.Connection]:
         inode = self._inode()
         try:
-            if self._copy is None and (borrowed := self._borrow()):
+            if self._copy is None and (borrowed := self._borrow(inode)):
                 inode, connection = borrowed
                 self._borrowed.append(connection)
                 try:
@@ -147,12 +147,12 @@ class Database:
             while True:
                 self._idle.pop()[1].close()
 
-    def _borrow(self) -> tuple[int | None, sqlite3.Connection] | None:
+    def _borrow(self, current: int | None) -> tuple[int | None, sqlite3.Connection] | None:
         """A pooled connection with its file's inode. None if the copy in memory is in use."""
         with suppress(IndexError):
             while True:
                 inode, connection = self._idle.pop()
-                if inode == self._inode():
+                if inode == current:
                     return inode, connection
                 connection.close()
         try:

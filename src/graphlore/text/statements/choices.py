@@ -38,6 +38,7 @@ _PLACING = _USING | _keys(
 _WHOLES = _keys("server service instance cluster account contract library package tool legacy")
 _LEADS = frozenset({"to", "on", "in", "into", "at", "with", "via", "through", "by", "from"})
 _ARTICLES = frozenset({"a", "an", "the", "this", "that", "these", "those", "my", "your"})
+_AFTER_A_PHRASE = STOP_WORDS | en.PREPOSITIONS | en.CHANGE_MARKERS
 _ASIDES = STOP_WORDS | en.FILLER | en.ANNOUNCERS | en.CHANGE_MARKERS | en.PREPOSITIONS
 _ASIDES |= {
     word.text
@@ -218,7 +219,7 @@ def _ends_phrase(word: Word, is_first: bool) -> bool:
     if word.text in _ARTICLES or word.text == "our":
         return not is_first
     is_verb = is_first and word.key in _PLACING and word.kind == "word"
-    return is_verb or word.text in STOP_WORDS or word.text in en.PREPOSITIONS | en.CHANGE_MARKERS
+    return is_verb or word.text in _AFTER_A_PHRASE
 
 
 def _choice(phrase: list[Word], purpose: frozenset[str]) -> Choice | None:

@@ -27,6 +27,11 @@ _REASON = re.compile(
 )
 _LABEL = re.compile(r"([^:]{1,40}): (.+)")
 _FRONTED = re.compile(r"((?:in|on|for) [^,]+), (.+)", re.IGNORECASE)
+_MARKERS = en.NEGATIONS | en.CHANGE_MARKERS
+_CHANGE_VERBS = en.CHANGING | en.DROPPING
+_SMALL_WORDS = en.PREPOSITIONS | en.FILLER
+_BEFORE_A_VERB = en.AUXILIARIES | {"we"}
+_AFTER_A_VERB = en.PREPOSITIONS | {"a", "an", "the", "every"}
 _PLAINER = [
     (re.compile(pattern, re.IGNORECASE), plain)
     for pattern, plain in (
@@ -102,7 +107,7 @@ def _clause_claims(clause: str) -> Iterator[Claim]:
         return
     denied = bool(said & en.NEGATIONS)
     changed = bool(said & en.CHANGE_MARKERS)
-    words = [word for word in words if word.text not in en.NEGATIONS | en.CHANGE_MARKERS]
+    words = [word for word in words if word.text not in _MARKERS]
     if parts := _split_at_verb(words):
         subject, verb, predicate = parts
         if _reports_change(verb, predicate):
@@ -122,7 +127,7 @@ def _split_at_verb(words: list[Word]) -> tuple[list[Word], Word, list[Word]] | N
             continue
         if _reports_change(word, rest):
             return [word for word in subject if word.text not in en.PAST], word, rest
-        if following in en.CHANGING | en.DROPPING and _reports_change(rest[0], rest[1:]):
+        if following in _CHANGE_VERBS and _reports_change(rest[0], rest[1:]):
             continue
         if word.text in en.PAST or (word.text.endswith("ed") and not subject):
             return None
@@ -147,18 +152,18 @@ def _is_participle(word: Word) -> bool:
 
 
 def _is_verb(subject: list[Word], word: Word, rest: list[Word]) -> bool:
-    if word.text in en.COPULAS or not subject or subject[-1].text in en.AUXILIARIES | {"we"}:
+    if word.text in en.COPULAS or not subject or subject[-1].text in _BEFORE_A_VERB:
         return True
     if any(later.text in en.COPULAS for later in rest):  # "the test run is slow"
         return False
     known = (en.RELATIONS, en.SINGLE_VALUED, en.MANY_VALUED, en.MEASURING, en.ROLES)
     if any(word.text in verbs for verbs in known):
         return word.text != "default" or rest[0].text == "to"
-    if word.text in en.PREPOSITIONS | en.FILLER or word.text.endswith("ed"):
+    if word.text in _SMALL_WORDS or word.text.endswith("ed"):
         return False
     # An unknown verb shows itself by agreeing with its subject.
     agrees = word.text.endswith("s") != subject[-1].text.endswith("s")
-    leads_on = rest[0].is_quantity or rest[0].text in en.PREPOSITIONS | {"a", "an", "the", "every"}
+    leads_on = rest[0].is_quantity or rest[0].text in _AFTER_A_VERB
     return subject[-1].text == "i" or (agrees and leads_on and rest[0].text != "of")
 
 

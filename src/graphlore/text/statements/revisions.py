@@ -49,7 +49,7 @@ def subjects(text: str) -> set[str]:
         found |= {_clue(claim.topic), _clue(_about(claim)), *claim.value}
         found.add(_clue(claim.topic | claim.value, str(claim.denied)))
     for choice in choices(text).made:
-        found |= {_clue(choice.purpose), *choice.value}
+        found |= {*_clues_to_rivals(choice), *choice.value}
     return found
 
 
@@ -61,8 +61,17 @@ def targets(text: str) -> set[str]:
         if claim.exclusive:
             found |= {_clue(claim.topic), _clue(_about(claim))}
     made, given_up = choices(text)
-    found |= {_clue(c.purpose) for c in made if c.is_new or (c.verb and c.kind != "word")}
+    for choice in made:
+        if choice.is_new or (choice.verb and choice.kind != "word"):
+            found |= _clues_to_rivals(choice)
     return found | {max(choice.value, key=lambda key: (len(key), key)) for choice in given_up}
+
+
+def _clues_to_rivals(choice: Choice) -> set[str]:
+    """Its purpose. With none, a rival must be put in the same words, and not with "use"."""
+    if choice.purpose:
+        return {_clue(choice.purpose)}
+    return {_clue([choice.verb], choice.lead)} if choice.verb not in ("", "use") else set()
 
 
 def _clue(keys: Iterable[str], mark: str = "") -> str:
@@ -70,7 +79,10 @@ def _clue(keys: Iterable[str], mark: str = "") -> str:
 
 
 def _revises_a_choice(newer: str, older: str) -> bool:
-    before, after = choices(older), choices(newer)
+    after = choices(newer)
+    if not (after.given_up or any(new.is_new for new in after.made)):
+        return False
+    before = choices(older)
     ended = [each for each in after.given_up if each not in before.given_up]
     return any(
         any(_ends(former, old) for former in ended)
