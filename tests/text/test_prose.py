@@ -18,6 +18,7 @@ def stated(text, known=()):
         ("Use Redis Streams for Stripe webhooks.", ["Redis Streams", "Stripe"]),
         ("Files go to the Ceph bucket of the Bank of England.", ["Ceph", "Bank of England"]),
         ("Passwords are hashed on Monday by the new service.", []),
+        ("- **Faster Installation**: done\n![Build Badge Zed](a)", []),
         ("## Rollout Checklist\n**Root Cause**: a typo\n```\nnew Widget\n```", []),
     ],
 )
@@ -32,6 +33,8 @@ def test_names_are_found_and_ordinary_capitals_are_not(text, names):
         ("The billing service talks to Stripe.", ["billing service"]),
         ("Access tokens come from Okta.", []),
         ("We moved to Nomad.", []),
+        ("Normally, it works.", []),
+        ("✅ Approved", []),
     ],
 )
 def test_a_text_is_chiefly_about_the_names_that_open_it(text, subjects):
@@ -49,6 +52,10 @@ def test_a_text_is_chiefly_about_the_names_that_open_it(text, subjects):
         ("The payments team owns Checkout.", ["Checkout|owned by|payments team"]),
         ("The payments team is led by Dana.", ["Dana|leads|payments team"]),
         ("We replaced Celery with Dramatiq.", ["Celery|replaced with|Dramatiq"]),
+        ("We switched from Celery to Dramatiq.", ["Celery|replaced with|Dramatiq"]),
+        ("This patch replaces Celery with Dramatiq.", ["Celery|replaced with|Dramatiq"]),
+        ("`save()` is only used in `sync()`.", ["sync()|uses|save()"]),
+        ("Checkout uses Redis so that carts cannot be lost.", ["Checkout|uses|Redis"]),
         ("Shop calls Cart, which uses Redis.", ["Shop|calls|Cart", "Cart|uses|Redis"]),
     ],
 )
@@ -71,9 +78,20 @@ def test_plain_statements_yield_relations(text, relations):
         "Checkout uses Redis's licence.",
         "The fork of Checkout uses Redis.",
         "Everything depends on Redis.",
+        "`clean()` replaces `NaN` with `0.0`.",
+        "`save()` uses `self`.",
     ],
 )
 def test_denials_questions_plans_and_near_misses_yield_none(text):
+    assert stated(text) == []
+
+
+@pytest.mark.parametrize(
+    "text", ["jobs: replace Celery by Dramatiq", "Use Dramatiq instead of Celery in the worker"]
+)
+def test_an_imperative_is_a_statement_only_in_a_commit(text):
+    ((old, relation, new),) = relations_in(text, is_a_commit=True)
+    assert (old.name, relation, new.name) == ("Celery", "replaced with", "Dramatiq")
     assert stated(text) == []
 
 

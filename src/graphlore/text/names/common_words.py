@@ -45,6 +45,16 @@ _LABELS = word_set("""
     session setting setup solution source state status step structure suggestion summary system
     table task team test thing time tip title todo tool total type usage user validation value
     verification version view warning way work
+    accept activity advanced agent anonymous architecture article assessment badge block blocked
+    bonus button cancel card category changelog chart checklist choice completion component
+    conclusion consistent constraint copy criteria custom deprecate detection developer development
+    diagram direct discussion download draft edit engineering entry environment filter general
+    generate group guideline history home icon image improvement index insight installation
+    instruction interface introduction label layout license limitation link menu migration milestone
+    navigation notice objective operation parallel parameter parser pending performance policy
+    prerequisite preview principle procedure progress prompt propose publish purpose quick rationale
+    reject resource retry role round save schema shell skill stat statistic strategy style supersede
+    tab template testing trigger troubleshooting tutorial utility variable win workflow working
     monday tuesday wednesday thursday friday saturday sunday january february march april may june
     july august september october november december jan feb mar apr jun jul aug sep oct nov dec
     true false null mr mrs ms dr

@@ -5,7 +5,7 @@ A name is a run of capitalised words, or a word or two that tell which service o
 
 import re
 from collections.abc import Collection, Iterator
-from itertools import takewhile
+from itertools import dropwhile, takewhile
 from typing import NamedTuple
 
 from graphlore.text.names.common_words import VAGUE, is_common, is_opener, word_set
@@ -37,6 +37,8 @@ _HEADS = _TEAMS | _SERVICES
 _KINDS = ("concept", "service", "team")  # the others are shapes, which `extract` finds
 _AFTER_A_SUBJECT = frozenset({"is", "was", "has", "'s", "’s", ":", "(", ","})
 _PARTICLES = word_set("of the de del della da di du la le van von der den bin ibn al mac")
+_ENDS_A_LABEL = frozenset(":-–—]")
+_IMAGE = re.compile(r"!\[[^\]\n]{0,200}+\]")
 _OPENS_A_CLAUSE = frozenset(':-–—•|>"“([.!?#')
 
 
@@ -45,14 +47,14 @@ class Word(NamedTuple):
 
     text: str
     entity: Entity | None = None
-    is_doubtful: bool = False  # its capital may only be that of a sentence's first word
+    is_doubtful: bool = False  # its capitals may only be those of a first word, or of a label
 
 
 def prose_sentences(text: str) -> Iterator[str]:
     """The sentences outside code blocks, headings and tables. Wrapped lines are joined."""
     lines: list[str] = []
     in_code = False
-    for line in map(str.strip, text[:MAX_CHARS_READ].splitlines()):
+    for line in map(str.strip, _IMAGE.sub("", text[:MAX_CHARS_READ]).splitlines()):
         if line.startswith(("```", "~~~")):
             in_code = not in_code
         elif in_code or line.startswith(("# ", "##", "|", ">", "//")):
@@ -94,12 +96,21 @@ def names_in(text: str, known: Collection[str] = ()) -> list[Entity]:
 def subjects_of(text: str, known: Collection[str] = ()) -> list[Entity]:
     """What a text is chiefly about: the names that open it, before anything is said of them."""
     words = words_of(next(prose_sentences(text[:1000]), ""), known)
-    if words and words[0].is_doubtful and _AFTER_A_SUBJECT.isdisjoint(w.text for w in words[1:2]):
-        return []  # "Access tokens expire"
+    words = list(dropwhile(lambda w: not (w.entity or w.text[0].isalnum() or w.text == "("), words))
+    if words and words[0].is_doubtful and not _is_a_subject(words[0].text, words[1:2]):
+        return []
     words = list(_outside_brackets(words))
     opening = takewhile(lambda w: w.entity or not w.text.islower() or w.text in _PARTICLES, words)
     names = [word.entity for word in opening if word.entity and word.entity.kind != "url"]
     return list({name.key: name for name in names}.values())[:_MAX_SUBJECTS]
+
+
+def _is_a_subject(opening: str, following: list[Word]) -> bool:
+    """Not so in "Access tokens expire" or "Normally, they do"."""
+    if " " in opening:
+        return True
+    after = following[0].text if following else ""
+    return after in _AFTER_A_SUBJECT and not (after == "," and opening.endswith(("ly", "ed")))
 
 
 def _outside_brackets(words: list[Word]) -> Iterator[Word]:
@@ -127,7 +138,9 @@ def _name_at(tokens: list[str], place: int, known: Collection[str]) -> tuple[int
         return None
     head = tokens[place + size - 1].lower() if size > 1 else ""
     kind = "team" if head in _TEAMS else "service" if head in _SERVICES else "concept"
-    is_doubtful = opens and size == 1 and not recognised
+    after = tokens[place + size] if place + size < len(tokens) else ":"
+    is_a_label = kind == "concept" and after in _ENDS_A_LABEL and any(map(is_common, name.split()))
+    is_doubtful = opens and (size == 1 or is_a_label) and not recognised
     return size, Word(name, Entity(name, kind, entity_key(name)), is_doubtful)
 
 

@@ -33,6 +33,11 @@ _NOT_ACRONYMS = STOP_WORDS | _words("""
     none never stop wait done new old big huge love best good great bad free real super now up down
     off out one two use run get put post set add fix bug make keep read need still first last next
     may dont hey hi oh please help way lot same exact ever even yet own lgtm wip eg ie
+    high low left right top red green blue bold wild idle open close pause begin end start live
+    needs fails fixes fixed wrong cause root scope state cost team card gate hook name text file
+    data type value key list line time date size total step plan task test code user app web dev
+    join union group order limit like count sum case cast cross inner outer table index drop alter
+    check unset empty int float bool foo bar baz yyyy mm dd hh
 """)
 
 _LOCATION = re.compile(r"(?::\d{1,9}(?:[:-]\d{1,9})?|#L\d{1,9}(?:-L?\d{1,9})?)\Z")
