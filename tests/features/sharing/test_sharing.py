@@ -28,6 +28,22 @@ def opened_in(folder, monkeypatch, open=graphlore.open, **settings):
     return open(**settings)
 
 
+def test_facts_travel_with_a_memory_and_follow_edits(local, repository, tmp_path, monkeypatch):
+    facts = [["Checkout", "stores in", "Valkey"]]
+    (name,) = local.share(local.remember("Carts moved.", facts=facts)["id"])["shared"]
+    commit(repository)
+    with opened_in(repository, monkeypatch, home=tmp_path / "theirs") as teammate:
+
+        def known():
+            return teammate.show(teammate.recall("carts")["hits"][0]["id"])["facts"]
+
+        assert known() == facts
+        file = repository / name
+        file.write_text(file.read_text().replace("Valkey", "Redis"))
+        commit(repository)
+        assert known() == [["Checkout", "stores in", "Redis"]]
+
+
 def test_a_teammate_gets_additions_edits_and_deletions_with_a_pull(
     local, repository, tmp_path, monkeypatch
 ):

@@ -277,6 +277,7 @@ class Editor:
             and source_name(memory.body["found_in"]) == source_name(draft.body["found_in"])
             and (memory.kind, _position(memory.body)) == (draft.body["kind"], _position(draft.body))
             and list(memory.body.get("about", ())) == list(draft.body.get("about", ()))
+            and _facts(memory.body) == _facts(draft.body)
             and draft.at in (None, memory.at)
         )
 
@@ -317,6 +318,10 @@ def _with_former_names(draft: Draft, names: list[str]) -> Draft:
 
 def _subject(body: Json) -> tuple[str, ...]:
     return tuple(body.get("about", ()))
+
+
+def _facts(body: Json) -> list[list[str]]:
+    return [list(fact) for fact in body.get("facts", ())]
 
 
 def _is_an_edit(old: Json, new: Json) -> bool:

@@ -15,7 +15,7 @@ from graphlore.projection.decisions import Draft
 from graphlore.reply import Reply
 from graphlore.runtime.call import Call
 from graphlore.runtime.verb import Arguments, verb
-from graphlore.util.validation import EntityName, EntityNames, Kind, Moment, Name, Text
+from graphlore.util.validation import EntityName, EntityNames, Facts, Kind, Moment, Name, Text
 
 _STRICT = ConfigDict(extra="forbid", frozen=True, defer_build=True, revalidate_instances="always")
 
@@ -28,6 +28,7 @@ class Passage(BaseModel):
     text: Text
     kind: Kind = "note"
     about: EntityNames = ()
+    facts: Facts = ()
     at: Moment | None = None
     line: int | None = Field(None, ge=1, lt=2**53)
     page: int | None = Field(None, ge=1, lt=2**53)
@@ -37,6 +38,7 @@ class Passage(BaseModel):
         place = file.model_copy(update={"line": self.line, "page": self.page, "edited": True})
         body: Json = {"text": self.text, "kind": self.kind, "found_in": place.fields()}
         body |= {"meta": {"entity_type": self.entity_type}} if self.entity_type else {}
+        body |= {"facts": self.facts} if self.facts else {}
         return Draft(body | ({"about": self.about} if self.about else {}), self.at)
 
 

@@ -74,6 +74,7 @@ def _show_memory(call: Call, id: str) -> Reply:
         "valid_to": standing.valid_to and iso(parse_moment(standing.valid_to)),
         "expires_at": memory.expires_at and iso(memory.expires_at),
         "about": memory.body.get("about", []),
+        "facts": memory.body.get("facts", []),
         "tags": memory.tags,
         **{name: memory.body.get(name) for name in _GIVEN},
         "meta": memory.body.get("meta", {}),

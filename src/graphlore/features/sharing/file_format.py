@@ -15,7 +15,7 @@ MAX_FILE_BYTES = 64 * 1024
 MAX_FILES = 5000
 MAX_FOLDER_BYTES = 4 * 1024 * 1024
 
-_FIELDS = ("id", "kind", "date", "about")
+_FIELDS = ("id", "kind", "date", "about", "facts")
 _SLUG_CHARS = 50
 
 

@@ -13,7 +13,7 @@ from graphlore.errors import InvalidInput
 from graphlore.features.importer.readers.format import decode
 from graphlore.features.memory.show import show
 from graphlore.features.privacy.kept import kept
-from graphlore.features.privacy.masking import redact, redact_name
+from graphlore.features.privacy.masking import redact, redact_fact, redact_name
 from graphlore.features.sharing import file_format
 from graphlore.features.sharing.branch import Branch
 from graphlore.features.sharing.file_format import FOLDER, MAX_FILE_BYTES
@@ -109,10 +109,16 @@ def _content(memory: dict[str, Any], ignored: Ignored) -> bytes:
         raise InvalidInput(f"ids: {memory['id']} is {reason}")
     fields = {"id": memory["id"], "kind": redact_name(memory["kind"]), "date": memory["at"][:10]}
     fields["about"] = list(map(redact_name, ignored.without(memory["about"])))
+    fields["facts"] = _shareable_facts(memory.get("facts", []), ignored)
     content = file_format.render(fields, redact(memory["text"]).strip()).encode()
     if len(content) > MAX_FILE_BYTES:
         raise InvalidInput(f"ids: {memory['id']} is over the limit of 64 KiB for a shared memory")
     return content
+
+
+def _shareable_facts(facts: list[list[str]], ignored: Ignored) -> list[list[str]]:
+    """Masked, and without those that name an ignored file."""
+    return [redact_fact(*fact) for fact in facts if not any(map(ignored.has, fact[::2]))]
 
 
 def _holds_a_secret(path: Path) -> bool:
