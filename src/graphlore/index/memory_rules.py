@@ -38,6 +38,8 @@ class MemoryRules:
 
     entity_sources: Sequence[EntitySource] = ()
     origins: Sequence[OriginRule] = ()
+    # For new memories. Each records it, so that a rebuild does not depend on the setting.
+    reads_prose: bool = True
 
     def origin_of(self, body: Json, *, imported: bool) -> str | None:
         matching = [rule for rule in self.origins if rule.matches(body)]

@@ -43,7 +43,7 @@ from graphlore.store.passage import Features
 from graphlore.text.names.entities import named
 from graphlore.text.traits import traits
 
-VERSION = 3  # raise it when an event would project differently, and stores rebuild themselves
+VERSION = 4  # raise it when an event would project differently, and stores rebuild themselves
 KNOWN_TYPES = frozenset(
     {CREATED, HEAD_LOST, REDATED, REPAIRED, FORKED, RECORDED, LINKED, RETRACTED, FORGOTTEN}
 )

@@ -97,6 +97,8 @@ def record(
     if origin := log.rules.origin_of(body, imported=imported):
         links["origin"] = origin
     links |= _source_links(log.keys, owner, body)
+    if not log.rules.reads_prose:
+        links["prose"] = False
 
     if "foreign" in body:
         links["origin"] = FOREIGN

@@ -16,6 +16,7 @@ from graphlore.recall.lanes import LANE_WIDTH, Gathered, gather, mention_counts
 from graphlore.recall.question import Question, read_question
 from graphlore.recall.ranking import Ranked, rank
 from graphlore.recall.weights import WEIGHTS
+from graphlore.recall.wordings import other_wordings
 from graphlore.runtime.project import Project
 from graphlore.store.contract import View
 from graphlore.text.names.entities import entity_key
@@ -40,7 +41,27 @@ class Retrieved:
 def retrieve(
     project: Project, query: str, about: Sequence[str], view: View, limit: int
 ) -> Retrieved:
-    off, query = project.settings.signals_off, without_template(query)
+    query = without_template(query)
+    with project.journal.reading() as db:
+        others = other_wordings(db, query, about, view)
+    searches = [in_background(partial(_as_worded, project, *each, view, limit)) for each in others]
+    found = _as_worded(project, query, about, view, limit)
+    return _as_one([found, *(search.result() for search in searches)]) if searches else found
+
+
+def _as_one(wordings: list[Retrieved]) -> Retrieved:
+    """Give each memory its best score under any wording, and the reply the best confidence."""
+    best: dict[str, Ranked] = {}
+    for each in sorted((r for found in wordings for r in found.ranked), key=lambda r: -r.score):
+        best.setdefault(each.passage.memory, each)
+    surest = max(wordings, key=lambda found: found.confidence.chance)
+    return replace(surest, ranked=list(best.values()))
+
+
+def _as_worded(
+    project: Project, query: str, about: Sequence[str], view: View, limit: int
+) -> Retrieved:
+    off = project.settings.signals_off
 
     def read(text: str) -> Question:
         with project.journal.reading() as db:

@@ -13,6 +13,7 @@ from graphlore.embed.embedder import Embedder
 from graphlore.embed.models import Models
 from graphlore.errors import CannotWrite, GraphloreError, ModelUnavailable, StoreUnavailable
 from graphlore.index import ledger, tables
+from graphlore.index.aliases import Aliases
 from graphlore.index.journal import Journal, Reducer, Writer
 from graphlore.index.lexicon import Lexicon
 from graphlore.index.memory import Memory
@@ -70,7 +71,7 @@ class Project:
             chain.ignores_clock_until = inf
         rules = MemoryRules(catalog.provided(EntitySource), catalog.provided(OriginRule))
         core = ledger.Ledger(KNOWN_TYPES.union(catalog.events))
-        reducers: list[Reducer] = [core, Lexicon(rules), Statements(), *catalog.reducers]
+        reducers: list[Reducer] = [core, Lexicon(rules), Statements(), Aliases(), *catalog.reducers]
         self.journal = Journal(
             chain,
             self.folder / "index.sqlite",

@@ -118,3 +118,18 @@ def test_a_links_target_is_masked_if_its_relation_calls_it_a_secret():
     with graphlore.open() as memory:
         id = memory.link("staging db", "has password", "hunter2x9")["id"]
         assert memory.show(id)["text"].endswith("[REDACTED]")
+
+
+def test_any_entity_has_a_card(memory):
+    memory.remember(BILLING)
+    gotcha = memory.remember("Page them only at night.", kind="gotcha", about="payments team")["id"]
+    meta = {"hash": "a" * 40, "author": "Dana Whitfield"}
+    commit = memory.remember("Round down", kind="commit", about="pay.py", meta=meta)["id"]
+
+    team = memory.show("Payments Team")
+    assert (team["name"], team["kind"]) == ("payments team", "team")
+    assert [row["source"] for row in team["card"]["relations"]] == ["billing service"]
+    assert team["card"]["notes"][0]["id"] == gotcha
+    person = memory.show("dana whitfield", format="text")
+    assert "1 commit by Dana Whitfield. Most changed: pay.py (1)." in person
+    assert f"[{commit} " in person

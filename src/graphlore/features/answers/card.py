@@ -1,4 +1,4 @@
-"""`show NAME`: a card of what is known about a file or a symbol."""
+"""`show NAME`: a card of what is known about a file, a symbol or any other entity."""
 
 from contextlib import suppress
 from dataclasses import replace
@@ -19,7 +19,7 @@ from graphlore.text.fence import as_data
 from graphlore.text.plurals import counted
 from graphlore.util.database import retry_after_damage
 
-_FEW, _SEVERAL = 3, 8
+_FEW, _SEVERAL, _MANY = 3, 8, 20
 _FIRST_KINDS = ("rule", "gotcha", "decision")
 
 
@@ -76,7 +76,22 @@ def _with_card(reply: Reply, parts: list[Answer]) -> Reply:
 
 
 def _card(graph: Graph, name: str) -> tuple[str, str, list[Answer]]:
-    """The entity's name and kind, and the card's parts. There are none for what is not code."""
+    """The entity's name and kind, and the card's parts. There are none if nothing holds now."""
+    return _card_of_code(graph, name) or _card_of_a_name(graph, name)
+
+
+def _card_of_a_name(graph: Graph, name: str) -> tuple[str, str, list[Answer]]:
+    name, kind = graph.entity(name)
+    parts = [
+        structure.relations(graph, name, _MANY),
+        _notes(graph, name, _MANY),
+        structure.importers(graph, name, None, _FEW),
+        history.commits_naming(graph, name, _FEW),
+    ]
+    return name, kind, list(filter(None, parts))
+
+
+def _card_of_code(graph: Graph, name: str) -> tuple[str, str, list[Answer]] | None:
     cited = graph.file_indexed_by(name)
     paths = [cited] if cited else graph.files_called(name)
     if len(paths) == 1:
@@ -86,7 +101,7 @@ def _card(graph: Graph, name: str) -> tuple[str, str, list[Answer]]:
         files = {row.data["file"] for row in defined.rows}
         path, kind, parts = files.pop() if len(files) == 1 else "", "symbol", [defined]
     else:
-        return name, "", []
+        return None
     of_file = []
     if path:
         of_file = [
@@ -97,8 +112,8 @@ def _card(graph: Graph, name: str) -> tuple[str, str, list[Answer]]:
         ]
     of_file = [part for part in of_file if part and part.rows]
     if not any([*parts, *of_file]):
-        return name, kind, []
-    parts += [structure.relations(graph, name, _SEVERAL), _notes(graph, name), *of_file]
+        return None
+    parts += [structure.relations(graph, name, _SEVERAL), _notes(graph, name, _SEVERAL), *of_file]
     return name, kind, list(filter(None, parts))
 
 
@@ -117,10 +132,14 @@ def _outline(graph: Graph, path: str) -> Answer | None:
     return Answer(topic="definition", summary=summary, rows=listed, file=path)
 
 
-def _notes(graph: Graph, name: str) -> Answer | None:
+def _notes(graph: Graph, name: str, most: int) -> Answer | None:
     first = [note for kind in _FIRST_KINDS for note in graph.mentioning(name, _SEVERAL, kind)]
-    others = [*graph.written_notes(name), *graph.mentioning(name, _FEW, "turn")]
+    others = [
+        *graph.linked_to(name),
+        *graph.written_notes(name),
+        *graph.mentioning(name, _FEW, "turn"),
+    ]
     notes = {note.id: note for note in [*first, *others, *graph.mentioning(name, _FEW)]}
     found = (rows.memory_row(graph, note) for note in notes.values() if note.kind != "link")
-    listed = rows.first(found, _SEVERAL)
+    listed = rows.first(found, most)
     return Answer(topic="notes", summary="Remembered:", rows=listed) if listed else None

@@ -12,7 +12,7 @@ from graphlore.features.answers.working_copy import MOST_PLACES, Findings
 from graphlore.features.code.events import CodeFile, FileIndexed
 from graphlore.features.code.projection import FILE, SYMBOL
 from graphlore.features.history.tables import imported
-from graphlore.index import ledger
+from graphlore.index import aliases, ledger
 from graphlore.index.memory import Memory, entity_id
 from graphlore.log.event import Event
 from graphlore.projection import decisions
@@ -75,6 +75,25 @@ class Graph:
         )
         self.is_filtered = self._view.is_filtered
         self._memories: dict[str, Memory | None] = {}
+        self._aliases: dict[str, dict[str, str]] = {}
+
+    def names_of(self, name: str) -> dict[str, str]:
+        """The name, and then those that a user has merged with it, by their keys."""
+        key = key_of(name)
+        if self._has_aliases and key not in self._aliases:
+            with self._project.journal.reading() as db:
+                found = aliases.of(db, [key], self.call.agent, self._view.as_of)
+            self._aliases[key] = found.get(key, {})
+        return {key: name} | self._aliases.get(key, {})
+
+    def identity(self, name: str) -> str:
+        """A key that all the names of one thing share."""
+        return min(self.names_of(name))
+
+    def entity(self, name: str) -> tuple[str, str]:
+        """How a name was first spelt, and its kind."""
+        found = self._project.store.find(Ref(ENTITY, key_of(name)))
+        return (found["name"], found["kind"]) if found else (name, "concept")
 
     def hit(self, id: str) -> Hit | None:
         """None if it no longer holds, whatever a store that lags may say."""
@@ -100,8 +119,9 @@ class Graph:
     def mentioning(self, name: str, most: int, kind: str | None = None) -> list[Memory]:
         """The latest memories of a kind that mention it. With no kind, the written notes."""
         view = replace(self._view, kind=kind, notes_only=kind is None)
-        found = self._project.store.mentions([key_of(name)], view, most)
-        return self.memories(found.get(key_of(name), []))
+        found = self._project.store.mentions(list(self.names_of(name)), view, most)
+        memories = self.memories(list(dict.fromkeys(id for ids in found.values() for id in ids)))
+        return sorted(memories, key=lambda m: (m.at, m.event.seq), reverse=True)[:most]
 
     def written_notes(self, name: str) -> list[Memory]:
         """The latest notes that mention it, without links and passages of documents."""
@@ -161,6 +181,10 @@ class Graph:
 
     def files_called(self, name: str, may_lack_extension: bool = False) -> list[str]:
         """The files that a name may mean: those that exist, or else one that did."""
+        found = (self._files(each, may_lack_extension) for each in self.names_of(name).values())
+        return next(filter(None, found), [])
+
+    def _files(self, name: str, may_lack_extension: bool) -> list[str]:
         if paths := self.findings.files.get(name):
             return paths
         name = name.replace("\\", "/").removeprefix("./")
@@ -208,6 +232,9 @@ class Graph:
 
     def definitions(self, name: str) -> list[Definition]:
         """Those of exactly this spelling come first, and hide those in another letter case."""
+        return next(filter(None, map(self._definitions, self.names_of(name).values())), [])
+
+    def _definitions(self, name: str) -> list[Definition]:
         name = name.removesuffix("()").replace("::", ".")
         steps = self._expand(ENTITY, [key_of(name)], ["NAMED"])
         wanted = {step.ref.id for step in steps if step.ref.label == SYMBOL}
@@ -223,7 +250,7 @@ class Graph:
 
     def links(self, names: Sequence[str]) -> Iterator[Link]:
         """The edges at either end of which one of the names is."""
-        called = {key_of(name): name for name in names}
+        called = {key: each for name in names for key, each in self.names_of(name).items()}
         for step in self._expand(ENTITY, list(called), ["RELATES", "IMPORTS", "NAMED"]):
             name, other = called[step.origin], step.name or step.ref.id
             if step.type != "RELATES" and self.is_filtered:  # the code has no date and no tags
@@ -242,6 +269,16 @@ class Graph:
         """The memories that a link joins to this one."""
         steps = self._expand(MEMORY, [memory.id], ["RELATES"])
         return self.memories([step.ref.id for step in steps if step.ref.label == MEMORY])
+
+    def linked_to(self, name: str) -> list[Memory]:
+        """The memories that a link joins to this name."""
+        steps = self._expand(ENTITY, list(self.names_of(name)), ["RELATES"])
+        return self.memories([step.ref.id for step in steps if step.ref.label == MEMORY])
+
+    @cached_property
+    def _has_aliases(self) -> bool:
+        with self._project.journal.reading() as db:
+            return aliases.has_any(db)
 
     @cached_property
     def _has_index(self) -> bool:

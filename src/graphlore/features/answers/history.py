@@ -121,9 +121,10 @@ def changed_together(graph: Graph, path: str, other: str, most: int) -> Answer |
 def authors(graph: Graph, path: str, most: int) -> Answer | None:
     commits = graph.commits_to(path)
     by_author: dict[str, list[Memory]] = defaultdict(list)
+    latest_names: dict[str, str] = {}
     for commit in commits:
         if (author := rows.author_of(commit)) and not is_bot(author):
-            by_author[author].append(commit)
+            by_author[latest_names.setdefault(graph.identity(author), author)].append(commit)
     found = (
         rows.count_row(
             graph, each[0], f"{len(each)} by {author}", {"author": author, "commits": len(each)}
@@ -134,6 +135,19 @@ def authors(graph: Graph, path: str, most: int) -> Answer | None:
         f"{_how_many(graph, len(commits))} changed {path}. Its authors, dated by their latest:"
     )
     return _about(path, "authors", summary, found, most) if by_author else None
+
+
+def commits_naming(graph: Graph, name: str, most: int) -> Answer | None:
+    """A person's own commits, with the files that they change most. Else those that name it."""
+    commits, me = graph.mentioning(name, MOST_COMMITS, "commit"), graph.identity(name)
+    own = [c for c in commits if (author := rows.author_of(c)) and graph.identity(author) == me]
+    if own:
+        summary = f"{_how_many(graph, len(own), len(commits))} by {name}."
+        summary += _commonest(" Most changed", (f for c in own for f in c.body.get("about", ())))
+    else:
+        summary = f"Named in {_how_many(graph, len(commits)).lower()}."
+    found = rows.first((rows.commit_row(graph, commit) for commit in own or commits), most)
+    return Answer(topic="latest", summary=f"{summary} The latest:", rows=found) if found else None
 
 
 def period(graph: Graph, span: Span | None, most: int) -> Answer | None:

@@ -5,7 +5,8 @@ from itertools import pairwise
 
 from graphlore.features.answers import rows
 from graphlore.features.answers.answer import Answer
-from graphlore.features.answers.graph import Graph, Link, key_of
+from graphlore.features.answers.graph import Graph, Link
+from graphlore.index.knowledge import is_a_merge
 from graphlore.text.plurals import counted
 
 _MOST_STEPS = 4
@@ -50,13 +51,13 @@ def imports(graph: Graph, path: str, most: int) -> Answer | None:
 
 def dependence(graph: Graph, name: str, inward: bool, most: int) -> Answer | None:
     """What depends on something, or what it depends on: directly, and then through those."""
-    seen, names, steps = {key_of(name)}, [name], list[list[Link]]()
+    seen, names, steps = {graph.identity(name)}, [name], list[list[Link]]()
     while names and len(steps) < _MOST_STEPS:
         reached: dict[str, tuple[str, Link]] = {}
         for link in _needs(graph, names[:_MOST_NAMES], inward):
             far = _ends(link)[not inward]
-            if key_of(far) not in seen:
-                reached.setdefault(key_of(far), (far, link))
+            if graph.identity(far) not in seen:
+                reached.setdefault(graph.identity(far), (far, link))
         seen.update(reached)
         names = [far for far, _ in reached.values()]
         steps.append([link for _, link in reached.values()])
@@ -72,20 +73,20 @@ def dependence(graph: Graph, name: str, inward: bool, most: int) -> Answer | Non
 
 def connection(graph: Graph, start: str, end: str) -> Answer | None:
     """The shortest chain of relations, imports and definitions between two names."""
-    paths: dict[str, list[Link]] = {key_of(start): []}
-    names, goal = [start], key_of(end)
+    paths: dict[str, list[Link]] = {graph.identity(start): []}
+    names, goal = [start], graph.identity(end)
     if goal in paths:
         return None
     for _ in range(_MOST_STEPS):
-        level, reached = {key_of(name) for name in names[:_MOST_NAMES]}, []
+        level, reached = {graph.identity(name) for name in names[:_MOST_NAMES]}, []
         for link in [*graph.links(names[:_MOST_NAMES]), *graph.links([end])]:
             for near, far in ((link.source, link.target), (link.target, link.source)):
-                if key_of(near) in level and key_of(far) not in paths:
+                if graph.identity(near) in level and graph.identity(far) not in paths:
                     # That two files import the same package says nothing of either.
                     is_a_package = link.memory is None and not graph.indexed(far)
-                    longer = [*paths[key_of(near)], link]
-                    if (key_of(far) == goal or not is_a_package) and _runs_one_way(longer):
-                        paths[key_of(far)] = longer
+                    longer = [*paths[graph.identity(near)], link]
+                    if (graph.identity(far) == goal or not is_a_package) and _runs_one_way(longer):
+                        paths[graph.identity(far)] = longer
                         reached.append(far)
         if chain := paths.get(goal):
             summary = f"{start} and {end} are connected in {counted(len(chain), 'step')}:"
@@ -97,7 +98,8 @@ def connection(graph: Graph, start: str, end: str) -> Answer | None:
 
 
 def relations(graph: Graph, name: str, most: int) -> Answer | None:
-    links = [link for link in graph.links([name]) if link.memory]
+    stated = dict.fromkeys(link for link in graph.links([name]) if link.memory)
+    links = sorted(stated, key=lambda link: not is_a_merge(link.relation))
     return _listing(graph, "relations", "Relations:", links, most) if links else None
 
 
@@ -123,9 +125,12 @@ def _ends(link: Link) -> tuple[str, str]:
 def _needs(
     graph: Graph, names: Sequence[str], inward: bool, only_imports: bool = False
 ) -> Iterator[Link]:
-    keys, wanted = set(map(key_of, names)), {"imports"} if only_imports else _NEEDS | _NEEDED_BY
+    keys, wanted = (
+        set(map(graph.identity, names)),
+        {"imports"} if only_imports else _NEEDS | _NEEDED_BY,
+    )
     for link in sorted(set(graph.links(names)), key=lambda link: (not link.memory, link[:3])):
-        if link.relation.lower() in wanted and key_of(_ends(link)[inward]) in keys:
+        if link.relation.lower() in wanted and graph.identity(_ends(link)[inward]) in keys:
             yield link
 
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 from pydantic import Field
 
 from graphlore.errors import NotFound, StoreUnavailable
-from graphlore.index import ledger, lexicon
+from graphlore.index import aliases, ledger, lexicon
 from graphlore.index.memory import entity_id
 from graphlore.log.event import Json
 from graphlore.projection import decisions
@@ -72,16 +72,25 @@ class _Neighbourhood:
 
         An entity's memories come from `mentions`, which stops at the limit.
         """
-        links = self._expand([centre], "RELATES", self._limit)
         if centre.label == MEMORY:
+            links = self._expand([centre], "RELATES", self._limit)
             kinds = ("MENTIONS", "DERIVED_FROM", "NEXT")
             return links + [s for kind in kinds for s in self._expand([centre], kind, self._limit)]
-        latest = self._project.store.mentions([centre.id], self._view, self._limit)
-        memories = filter(None, map(self._project.memory, latest.get(centre.id, ())))
-        refs = [Ref(MEMORY, memory.id) for memory in memories if memory.kind != "link"]
-        to_centre = [(m, Neighbour(m.id, "MENTIONS", True, centre, None, None, None)) for m in refs]
+        with self._project.journal.reading() as db:
+            merged = aliases.of(db, [centre.id], self._call.agent, self._view.now)
+        names = [Ref(ENTITY, id) for id in (centre.id, *merged.get(centre.id, ()))]
+        both_ways = self._expand(names, "RELATES", self._limit)
+        links = [(me, step) for me, step in both_ways if step.outgoing or step.ref not in names]
+        latest = self._project.store.mentions([name.id for name in names], self._view, self._limit)
+        to_centre = [
+            (Ref(MEMORY, id), Neighbour(id, "MENTIONS", True, name, None, None, None))
+            for name in names
+            for id in latest.get(name.id, ())
+            if (memory := self._project.memory(id)) and memory.kind != "link"
+        ]
+        refs = list(dict.fromkeys(ref for ref, _ in to_centre))
         mentions = self._expand(refs, "MENTIONS", _ENTITIES_OF_A_MEMORY)
-        shared = Counter(step.ref for _, step in mentions if step.ref != centre)
+        shared = Counter(step.ref for _, step in mentions if step.ref not in names)
         kept = {ref for ref, _ in shared.most_common(self._limit)}
         return links + to_centre + [(m, step) for m, step in mentions if step.ref in kept]
 

@@ -2,6 +2,7 @@
 
 from pydantic import Field
 
+from graphlore.index.knowledge import given_relations, is_a_merge
 from graphlore.projection import decisions
 from graphlore.reply import Reply
 from graphlore.runtime.call import Call
@@ -11,7 +12,7 @@ from graphlore.util.validation import EntityName, Name
 
 class Link(Arguments):
     source: EntityName
-    relation: Name = Field(description="Such as depends-on")
+    relation: Name = Field(description="Such as depends-on or same-as")
     target: EntityName
 
 
@@ -23,7 +24,7 @@ class Link(Arguments):
     operation="create",
     section="Write",
     spooled=True,
-    examples=["worker depends-on Redis"],
+    examples=["worker depends-on Redis", "PG same-as Postgres"],
 )
 def link(call: Call, arguments: Link) -> Reply:
     """Relate two entities or memory ids, so that recall follows the link."""
@@ -32,4 +33,8 @@ def link(call: Call, arguments: Link) -> Reply:
         lambda log: decisions.link(log, call.agent, *ends, call.provenance)
     )
     outcome = "Linked" if written.is_new else "Already linked"
-    return Reply({"id": written.id, "seq": written.seq}, f"{outcome}, as {written.id}.")
+    text = f"{outcome}, as {written.id}."
+    made = call.project.memory(written.id) if is_a_merge(arguments.relation) else None
+    if made and given_relations(made):
+        text += " The two names count as one until you retract that."
+    return Reply({"id": written.id, "seq": written.seq}, text)

@@ -22,7 +22,8 @@ def locate_known_names(call: Call, log: Writer, agent: str, links: Json, body: J
     """Give where the known names stand in the text. Links hold numbers, and never words."""
     kind = body["kind"]
     is_note = kind != "commit" and not is_turn(kind, body.get("session"), body.get("speaker"))
-    if not is_written_up(is_note, kind) or links.get("origin") == "imported":
+    is_read = is_written_up(is_note, kind) and log.rules.reads_prose
+    if not is_read or links.get("origin") == "imported":
         return {}
     owner = agent if links.get("private") else None  # a shared note must not betray a private name
     phrases = _phrases(body["text"][:_CHARS_READ])

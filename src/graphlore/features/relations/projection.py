@@ -21,12 +21,13 @@ def names_of(memory: Memory) -> dict[str, Entity]:
 
 def changes_of(event: Event, project: str) -> Iterator[Change]:
     memory = Memory.of(event)
-    if memory is None or event.type != RECORDED:
+    if memory is None:
         return
     knowledge = knowledge_in(memory)
     for subject in dict.fromkeys(map(_node, knowledge.subjects)):
         yield Edge(Ref(MEMORY, memory.id), "ABOUT", subject)
-    for source, name, target in knowledge.relations:
+    # The core makes a link's edge.
+    for source, name, target in knowledge.relations if event.type == RECORDED else ():
         properties = view_properties(memory) | {"name": name, "source": event.agent}
         yield Edge(_node(source), "RELATES", _node(target), memory.id, properties)
 
