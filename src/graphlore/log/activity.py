@@ -15,6 +15,7 @@ from graphlore.log.event import Json
 from graphlore.log.restores import RestoreMark
 
 TOOL_CALLED = "tool.called"
+SHOWN = "memory.shown"  # a receipt
 
 _BATCH_SECONDS = 1.0
 _MAX_WAITING = 100_000

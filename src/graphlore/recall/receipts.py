@@ -3,11 +3,10 @@
 from collections.abc import Iterable
 from datetime import UTC, datetime
 
+from graphlore.log.activity import SHOWN as SHOWN
 from graphlore.recall.hits import Hit
 from graphlore.runtime.project import Project
 from graphlore.text.times.moments import stamp
-
-SHOWN = "memory.shown"  # the type of a receipt in the activity chain
 
 
 def leave_receipt(

@@ -4,7 +4,7 @@ from functools import partial
 from typing import Any
 
 from graphlore.features.admin.status import status
-from graphlore.features.learning import events, notices, novelty, ranking
+from graphlore.features.learning import events, notices, novelty, projection, ranking
 from graphlore.features.learning.calibration import knows, report_calibration
 from graphlore.features.learning.causes import report_causal_link, why
 from graphlore.features.learning.conflicts import propose_conflicts
@@ -52,6 +52,8 @@ FEATURE = Feature(
         events.ProposalsListed,
     ],
     reducers=[Marks()],
+    project=projection.changes_of,
+    labels=[projection.FEEDBACK],
     extends={
         every_verb: ranking.EXTENSION,
         _carries_notices: Extension(section=ranking.add_notices),
