@@ -5,7 +5,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from graphlore.features.rules.bans import bans_in
-from graphlore.features.rules.recognition import Exchange, may_hold_a_rule, rules_in
+from graphlore.features.rules.recognition import (
+    Exchange,
+    is_plainly_a_rule,
+    may_hold_a_rule,
+    rules_in,
+)
 
 ADVICE = "Dates are tricky. I recommend moment for parsing them."
 
@@ -44,6 +49,27 @@ def kept(prompt, before="", is_taken_back=False):
 )
 def test_a_lasting_instruction_is_kept_in_the_users_words(rule):
     assert kept(rule) == [rule.replace("’", "'")]
+    assert is_plainly_a_rule(rule)
+
+
+UNCUED = "no, the invoices belong to the account and not to the person who pays"
+
+
+def test_the_classifier_finds_a_rule_that_has_no_telling_phrase():
+    assert kept(UNCUED) == [UNCUED] and not is_plainly_a_rule(UNCUED)
+
+
+@pytest.mark.parametrize(
+    "report",
+    [
+        f"{UNCUED}\n    at pay (cart.js)",
+        f"{UNCUED}\n{'The page stays blank after that. ' * 50}",
+        "it printed this\n   No orders in the last week.",
+    ],
+    ids=["laid out", "long", "output"],
+)
+def test_a_pasted_report_needs_more_cues(report):
+    assert kept(report, ADVICE, is_taken_back=False) == []
 
 
 @pytest.mark.parametrize(

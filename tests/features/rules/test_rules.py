@@ -47,6 +47,18 @@ def test_the_agent_is_asked_to_save_a_rule_and_its_version_replaces_the_captured
     ]
 
 
+def test_the_brief_has_two_plain_captured_rules_after_all_that_is_confirmed(lore, agent):
+    lore.remember("Money is stored as integer cents.", kind="decision")
+    said = ["never push to main", "use pnpm, not npm", "always run the linter before you commit"]
+    doubtful = "no, the invoices belong to the account and not to the person who pays"
+    for prompt in [*said, doubtful]:
+        agent.prompt(prompt)
+    assert lore.recall("invoices account", kind="rule")["hits"][0]["text"] == doubtful
+    stable, _, rest = lore.brief(format="text").partition("</memories>")
+    assert "integer cents" in stable and "rule" not in stable
+    assert [each for each in [*said, doubtful] if each in rest] == said[1:]
+
+
 def test_another_rule_replaces_nothing(lore, agent):
     agent.prompt(RULE)
     assert not lore.remember("Never push to main.", kind="rule")["superseded"]

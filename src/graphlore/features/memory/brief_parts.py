@@ -16,7 +16,6 @@ LINE_TOKENS = 80
 _SHORT_LINE_TOKENS = 40
 _MOST = 20  # of each sort
 _LOOKED_AT = 200  # since some may have faded
-_MOST_UNCONFIRMED = 3
 # These have a part of their own, or are worth reading only when they bear on the task.
 _NOT_NOTES = ("turn", "commit", "episode", "fix", "output", "tool_output", "rule", "decision")
 
@@ -69,13 +68,11 @@ def _pins(briefing: Briefing) -> list[Hit]:
 
 
 def _standing(briefing: Briefing) -> list[Hit]:
-    """Rules, decisions and preferences. What is outdated or unconfirmed gets the room left over."""
-    rules = briefing.latest("rule", 2 * _MOST)
-    confirmed = [hit for hit in rules if "captured" not in hit.flags]
-    unconfirmed = [hit for hit in rules if "captured" in hit.flags][:_MOST_UNCONFIRMED]
+    """Rules, decisions and preferences. What is outdated gets the room left over."""
+    confirmed = [hit for hit in briefing.latest("rule", _LOOKED_AT) if "captured" not in hit.flags]
     decisions = [hit for hit in briefing.latest("decision") if not hit.memory.record_status]
     hits = _in_turn(confirmed, decisions, briefing.latest("preference"))[:_MOST]
-    return _outdated_last(briefing.as_lines(hits + unconfirmed))
+    return _outdated_last(briefing.as_lines(hits))
 
 
 def _notes(briefing: Briefing) -> list[Hit]:

@@ -74,7 +74,8 @@ def _said_in(journal: Journal, db: Connection, id: str) -> list[_Said]:
         return []
     before = next(turns(later=False), None)
     is_taken_back = any(takes_back(t.text) for t in islice(turns(later=True), _FIRST_ANSWERS))
-    exchange = Exchange(prompt.text, before.text if before else "", is_taken_back)
+    opens_session = not tables.turns_beside(db, id, later=False)
+    exchange = Exchange(prompt.text, before.text if before else "", is_taken_back, opens_session)
     return [_Said(found, prompt, before) for found in rules_in(exchange)]
 
 

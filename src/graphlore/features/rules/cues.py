@@ -158,6 +158,7 @@ OBJECTION = _any_of(
 
 THIS_TIME = _any_of(
     rf"\b{DONT} (?:commit|push|merge|implement|code|\w+ anything)(?: it| this)?(?:\W*$|,)",
+    r"\bnever ?mind\b",
     r"\b(?:for|right|just|not) now\b|\b(?:this|one) (?:time|once)\b|\bjust once\b|\byet\b",
     r"\b(?:today|tonight|temporarily|for the (?:moment|time being)|at (?:this point|the moment))\b",
     r"\b(?:for|in|on|with) this (?:one|task|pr|commit|change|fix|session|run|case|ticket|branch)\b",

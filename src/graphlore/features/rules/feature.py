@@ -6,6 +6,7 @@ from graphlore.features.memory.correct import correct
 from graphlore.features.memory.recall import recall
 from graphlore.features.memory.remember import remember
 from graphlore.features.rules import confirmation, corrections, hooks, tables
+from graphlore.features.rules.brief import UNCONFIRMED_RULES
 from graphlore.features.rules.capture import capture_after_import, capture_rules
 from graphlore.features.rules.erasure import ERASURE_RULES
 from graphlore.features.rules.lookup import hook_rule_clues, hook_rules, leave_rules_out
@@ -36,5 +37,9 @@ FEATURE = Feature(
         brief: Extension(select=corrections.without_corrected),
     },
     hooks=hooks.STEPS,
-    provides=[ERASURE_RULES, OriginRule("captured", tables.is_captured, overrides_import=True)],
+    provides=[
+        ERASURE_RULES,
+        UNCONFIRMED_RULES,
+        OriginRule("captured", tables.is_captured, overrides_import=True),
+    ],
 )

@@ -38,8 +38,9 @@ def _capture(hook: Hook) -> None:
 def _request(hook: Hook) -> Advice | None:
     if hook.event.subagent:
         return None
-    parts = by_author(hook.event, state_of(hook.mailbox, hook.event.session).scheduled)
-    is_rule = any(part.author == "user" and looks_like_a_rule(part.text) for part in parts)
+    state = state_of(hook.mailbox, hook.event.session)
+    typed = (part.text for part in by_author(hook.event, state.scheduled) if part.author == "user")
+    is_rule = any(looks_like_a_rule(text, opens_session=not state.goal) for text in typed)
     return Advice(_REQUEST) if is_rule else None
 
 

@@ -94,7 +94,8 @@ def _related(call: Call, rules: list[Rule], prompt: str) -> list[Rule]:
     cosines = _cosines(call, prompt)
 
     def is_related(rule: Rule) -> bool:
-        if any(is_named(name, prompt) for name in (*rule.bans.forbidden, *rule.bans.preferred)):
+        names = (*rule.bans.forbidden, *rule.bans.preferred) if rule.is_plain else rule.bans.tools
+        if any(is_named(name, prompt) for name in names):
             return True
         advice = filter(None, map(call.project.memory, rule.corrected))
         topic = rule.subject.union(
@@ -103,7 +104,10 @@ def _related(call: Call, rules: list[Rule], prompt: str) -> list[Rule]:
         shared = len(subject & topic - subject_of(" ".join(rule.bans.tools)))  # "wait a moment"
         # In a longer text, a term in common is more likely to be chance.
         overlaps = shared > 0 and shared**2 * _TERM_PAIRS >= len(subject) * len(topic)
-        if (cosine := cosines.get(rule.id)) is not None:
+        cosine = cosines.get(rule.id)
+        if not rule.is_plain:
+            return overlaps and shared > 1 and (cosine is None or cosine >= _NEAR)
+        if cosine is not None:
             return cosine >= (_NOT_FAR if overlaps else _NEAR)
         return overlaps
 

@@ -1,18 +1,24 @@
 """Finds the lasting instructions in a prompt, as the user worded them."""
 
+import math
 import re
+from operator import itemgetter
 from typing import NamedTuple
 
 from graphlore.features.rules import cues
 from graphlore.features.rules.bans import IN_REPLY, bans_in, is_named
+from graphlore.features.rules.classifier import Classifier, Features, context_of, fitted
 from graphlore.features.sessions.capture import speech
 from graphlore.text.sentences import sentences
 from graphlore.text.terms import STOP_TERMS, terms
 
-_ENOUGH = 2
+_ENOUGH = 2  # points for cues
+_LIKELY_ENOUGH, _ODDS_A_POINT = -0.9, 0.6  # log odds, for a sentence with fewer points
+_PLAINLY = 2.4  # points, plus the score for wording
 _MOST_RULES = 2  # of one prompt
 _READ_CHARS = 6000
 _LONG_CHARS = 2500  # a longer prompt specifies one task, however firmly it is worded
+_TALK_CHARS, _OPENING_CHARS = 1500, 700  # of a later prompt, and of a session's first
 _RULE_CHARS, _QUOTED_CHARS = 400, 160
 _FEW_TERMS = 3
 
@@ -21,6 +27,7 @@ _HEADING = re.compile(r"(?m)^#{1,4} \S")
 _NOT_PROSE = re.compile(
     r"^(?://|#|\$|[|+⎿●⏺✖✔])|[{};]$|\w:\d+:\d|\b(?:Error|error|warning|WARN\w*|FAIL\w*):"
 )
+_LAID_OUT = re.compile(r"\n  +[^\s*-]|\S {3,}\S")  # as a tool writes, and few people type
 _CONTINUES = re.compile(r"(?i)(?:so|it|they|that|this is|those|these)\b")
 _POINTS_BACK = re.compile(
     r"(?i)\b(?:use|do|doing|using|add|touch|run|install|edit|change|save|put|remember)"
@@ -39,6 +46,7 @@ class Exchange(NamedTuple):
     prompt: str
     before: str = ""
     is_taken_back: bool = False  # whether the agent then undid something, or owned a mistake
+    opens_session: bool = False
 
 
 class Found(NamedTuple):
@@ -51,36 +59,88 @@ class Found(NamedTuple):
         return f"{self.words}{IN_REPLY}{self.quoted}”)" if self.quoted else self.words
 
 
-def rules_in(exchange: Exchange) -> list[Found]:
-    prompt = _plain(exchange.prompt[:_READ_CHARS])
-    if len(_HEADING.findall(prompt)) > 1:  # a document, such as a plan or a skill
-        return []
-    lines = _lines(prompt)
-    own = "\n".join(" ".join(line) for line in lines)
-    objects = bool(cues.OBJECTION.search(own))
-    support = (objects or exchange.is_taken_back) - (len(exchange.prompt) > _LONG_CHARS)
-    stated = [said for _, said in speech.statements(prompt)]  # kept already, as another kind
+class Reading(NamedTuple):
+    """A prompt as the cues and the classifier see it."""
 
-    scored: list[tuple[int, Found]] = []
-    for line in lines:
+    lines: list[list[str]]  # the sentences of each line of prose
+    objects: bool
+    context: Features
+    is_pasted: bool  # it seems to be, by its length or its layout
+    is_short: bool
+
+    def is_judged(self, sentence: str) -> bool:
+        """Whether the classifier may take it for a rule."""
+        has_a_subject = _count_terms(sentence) >= _FEW_TERMS
+        return self.is_short and not self.is_pasted and has_a_subject and _may_be_a_rule(sentence)
+
+
+def read(exchange: Exchange) -> Reading:
+    prompt = _plain(exchange.prompt[:_READ_CHARS])
+    is_a_document = len(_HEADING.findall(prompt)) > 1  # such as a plan or a skill
+    lines = [] if is_a_document else _lines(prompt)
+    prose = "\n".join(" ".join(line) for line in lines)
+    objects = bool(cues.OBJECTION.search(prose))
+    context = context_of(
+        prompt,
+        prose,
+        objects=objects,
+        opens_session=exchange.opens_session,
+        taken_back=exchange.is_taken_back,
+    )
+    is_short = len(exchange.prompt) <= (_OPENING_CHARS if exchange.opens_session else _TALK_CHARS)
+    is_pasted = len(exchange.prompt) > _LONG_CHARS or bool(_LAID_OUT.search(prompt))
+    return Reading(lines, objects, context, is_pasted, is_short)
+
+
+def rules_in(exchange: Exchange, classifier: Classifier | None = None) -> list[Found]:
+    """The sentences that have enough cues. If none has, the best that the classifier accepts."""
+    classifier = classifier or fitted()
+    reading = read(exchange)
+    is_disputed = reading.objects or exchange.is_taken_back
+    support = is_disputed - reading.is_pasted
+    # These are kept already, as another kind.
+    stated = [said for _, said in speech.statements(_plain(exchange.prompt[:_READ_CHARS]))]
+
+    def rank(sentence: str, points: int) -> tuple[int, float]:
+        if points < _ENOUGH and not reading.is_judged(sentence):
+            return 0, -math.inf
+        odds = classifier.log_odds(sentence, reading.context) + _ODDS_A_POINT * points
+        return points if points >= _ENOUGH else 0, odds
+
+    ranked: list[tuple[tuple[int, float], Found]] = []
+    for line in reading.lines:
         weights = [_weight(each, support, exchange.before) for each in line]
-        best = max(range(len(line)), key=weights.__getitem__)
-        if weights[best] < _ENOUGH or any(line[best] in said for said in stated):
+        ranks = list(map(rank, line, weights))
+        best = max(range(len(line)), key=ranks.__getitem__)
+        if ranks[best] < (0, _LIKELY_ENOUGH) or any(line[best] in said for said in stated):
             continue
         words = _with_neighbours(line, weights, best)
-        rejected = _rejected_sentence(words, exchange.before)
-        is_correction = bool(exchange.before and (objects or exchange.is_taken_back or rejected))
-        is_unclear = _POINTS_BACK.search(words) or _count_terms(words) < _FEW_TERMS
-        quoted = (rejected or _advice_in(exchange.before)) if is_unclear and is_correction else ""
-        if quoted or not _is_empty(words):
-            found = Found(words, is_correction, _clipped(quoted, _QUOTED_CHARS))
-            scored.append((weights[best], found))
-    return [found for _, found in sorted(scored, key=lambda each: -each[0])[:_MOST_RULES]]
+        if found := _found(words, exchange.before, is_disputed):
+            ranked.append((ranks[best], found))
+    ranked.sort(key=itemgetter(0), reverse=True)
+    cued = [found for (points, _), found in ranked if points]
+    return cued[:_MOST_RULES] or [found for _, found in ranked[:1]]
 
 
-def looks_like_a_rule(prompt: str) -> bool:
+def is_plainly_a_rule(words: str) -> bool:
+    """Whether the cues and the classifier agree on these words, with nothing around them."""
+    scores = ((_weight(each, 0, ""), fitted().wording(each)) for each in sentences(_plain(words)))
+    return any(points and points + wording >= _PLAINLY for points, wording in scores)
+
+
+def _found(words: str, before: str, is_disputed: bool) -> Found | None:
+    rejected = _rejected_sentence(words, before)
+    is_correction = bool(before and (is_disputed or rejected))
+    is_unclear = _POINTS_BACK.search(words) or _count_terms(words) < _FEW_TERMS
+    quoted = (rejected or _advice_in(before)) if is_unclear and is_correction else ""
+    if not quoted and _is_empty(words):
+        return None
+    return Found(words, is_correction, _clipped(quoted, _QUOTED_CHARS))
+
+
+def looks_like_a_rule(prompt: str, *, opens_session: bool) -> bool:
     """Whether it holds one, judged without knowing what the agent said."""
-    return bool(rules_in(Exchange(prompt, before="…")))
+    return bool(rules_in(Exchange(prompt, before="…", opens_session=opens_session)))
 
 
 def may_hold_a_rule(prompt: str) -> bool:
@@ -105,8 +165,12 @@ def _lines(prompt: str) -> list[list[str]]:
     ]
 
 
+def _may_be_a_rule(sentence: str) -> bool:
+    return not (cues.QUESTION.search(sentence) or cues.THIS_TIME.search(sentence))
+
+
 def _weight(sentence: str, support: int, before: str) -> int:
-    if cues.QUESTION.search(sentence) or cues.THIS_TIME.search(sentence):
+    if not _may_be_a_rule(sentence):
         return 0
     found = [cue for cue in cues.CUES.values() if cue.pattern.search(sentence)]
     if not any(cue.directs for cue in found):

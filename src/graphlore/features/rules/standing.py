@@ -8,6 +8,7 @@ from weakref import WeakKeyDictionary
 
 from graphlore.features.rules import cues
 from graphlore.features.rules.bans import IN_REPLY, Bans, bans_in
+from graphlore.features.rules.recognition import is_plainly_a_rule
 from graphlore.features.rules.tables import CORRECTS, is_captured, linked
 from graphlore.index import ledger
 from graphlore.index.journal import Journal
@@ -31,6 +32,11 @@ class Rule:
     @property
     def is_confirmed(self) -> bool:
         return not is_captured(self.memory.body)
+
+    @cached_property
+    def is_plain(self) -> bool:
+        """Whether it is confirmed, or leaves little doubt. The others may be mere requests."""
+        return self.is_confirmed or is_plainly_a_rule(self.memory.text.partition(IN_REPLY)[0])
 
     @cached_property
     def bans(self) -> Bans:
