@@ -92,8 +92,13 @@ def test_more_describes_and_calls_what_only_the_full_listing_has():
             return result["content"][0]["text"], result.get("isError", False)
 
         listed = {tool["name"] for tool in wire.ask("tools/list")["result"]["tools"]}
-        described = {line.partition(":")[0] for line in more()[0].splitlines()}
-        assert {"status", "verify"} <= described < listed
+        overview, missions = more()[0].splitlines(), more(help="missions")[0].splitlines()
+        assert overview[0] == "## Look something up"
+        assert overview[-1].startswith("mission_*, ")
+        lines = [line for line in overview[:-1] + missions if not line.startswith("## ")]
+        described = {line.partition(":")[0] for line in lines}
+        assert {"status", "verify", "task_claim"} <= described < listed
+        assert len(listed - described) < 8
         assert json.loads(more(tool="status", arguments='{"format": "json"}')[0])["memories"] == 0
         assert more(tool="status", arguments=[1]) == ("arguments: should be an object", True)
         for local in ("import", "cypher", "rebuild"):

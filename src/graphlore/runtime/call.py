@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, TypeVar, cast
 from graphlore.errors import NotFound
 from graphlore.projection.provenance import HERE, Provenance
 from graphlore.remote.protocol import NOT_FOR_AGENTS
-from graphlore.util.progress import Progress, silent
+from graphlore.util.progress import Progress, is_cancelled, silent
 
 if TYPE_CHECKING:
     from graphlore.projection.decisions import Annotator
@@ -55,8 +55,9 @@ class Call:
 
     @property
     def is_read_by_agent(self) -> bool:
-        """False if a hook or the console reads the reply, so what is said only once must wait."""
-        return self.enclosed.keys().isdisjoint(NOT_FOR_AGENTS)
+        """Whether what is said only once may be said. It waits if a hook or the console reads the
+        reply, or if the call was cancelled."""
+        return self.enclosed.keys().isdisjoint(NOT_FOR_AGENTS) and not is_cancelled()
 
     @cached_property
     def project(self) -> Project:

@@ -10,12 +10,21 @@ from graphlore.runtime.verb import Arguments, Verb
 
 OFFERED = {name: verb for name, verb in CATALOG.verbs.items() if verb.reach != "local"}
 UNLISTED = {name: verb for name, verb in OFFERED.items() if verb.reach == "more"}
-GROUPS = list(dict.fromkeys(verb.group.name for verb in UNLISTED.values() if verb.group))
 
 DESCRIPTION = (
-    f"Calls other tools: {', '.join(f'{group}_*' for group in GROUPS)} and more. "
+    "Calls other tools: why code is there, outlines, earlier output, feedback, audit, missions. "
     "With no `tool`, lists them. `help`: a tool's or group's arguments."
 )
+# What each section of the verbs is for, the everyday ones first. Any other follows these.
+_NEEDS = {
+    "Read": "Look something up",
+    "Code": "Work with the code",
+    "Write": "Keep memory right",
+    "In and out": "Share",
+    "Audit": "See what happened",
+    "Upkeep": "Check on Graphlore",
+}
+_FOLDED = {"Missions": "Split work among several agents"}  # listed only on request
 _TYPES = {
     "array": "list",
     "integer": "int",
@@ -26,9 +35,33 @@ _TYPES = {
 
 
 def overview() -> str:
-    lines = [f"{verb.name}: {verb.summary}" for verb in UNLISTED.values()]
-    lines += [f"{verb.name}: {verb.more_help}" for verb in OFFERED.values() if verb.more_help]
-    return "\n".join(lines)
+    """The tools by need, a line each. A folded section takes one line in all."""
+    sections = dict.fromkeys([*_NEEDS, *(verb.section for verb in UNLISTED.values())])
+    parts = [_listed(section) for section in sections if section not in _FOLDED]
+    for section, need in _FOLDED.items():
+        verbs = _verbs_in(section)
+        names = dict.fromkeys(f"{v.group.name}_*" if v.group else v.name for v in verbs)
+        hint = f'`help: "{section.lower()}"` lists these {len(verbs)}.'
+        parts += [f"## {need}\n{', '.join(names)}. {hint}"] if verbs else []
+    return "\n".join(filter(None, parts))
+
+
+def section_called(name: object) -> str | None:
+    """The lines of a folded section, if that is what is asked for."""
+    asked = name.strip().capitalize() if isinstance(name, str) else ""
+    return _listed(asked) if asked in _FOLDED else None
+
+
+def _verbs_in(section: str) -> list[Verb[Any]]:
+    """Its unlisted tools, and the listed ones that have more to them than the listing says."""
+    verbs = [*UNLISTED.values(), *(verb for verb in OFFERED.values() if verb.more_help)]
+    return [verb for verb in verbs if verb.section == section]
+
+
+def _listed(section: str) -> str:
+    lines = [f"{verb.name}: {verb.more_help or verb.summary}" for verb in _verbs_in(section)]
+    heading = f"## {(_NEEDS | _FOLDED).get(section, section)}"
+    return "\n".join([heading, *lines]) if lines else ""
 
 
 def tools_called(argument: str, name: object) -> list[Verb[Any]]:

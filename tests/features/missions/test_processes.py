@@ -50,7 +50,7 @@ def test_a_holder_keeps_its_claim_until_it_is_killed(board):
                 0
             ]["text"]
 
-        assert "task_claim: Take a task that nobody else can then take.\n" in more()
+        assert "task_claim: Take a task that nobody else can then take.\n" in more(help="missions")
         assert more(tool="task") == more(help="task_*")
         assert more(help="task claim") == more(tool="task_claim", help=True)
         assert more(help="task").count("Your name, if") == 1
