@@ -12,6 +12,7 @@ from graphlore.hooks.event import Advice, Author, HookEvent, Moment, event_id, f
 from graphlore.hooks.fields import Json, as_list, as_object, string
 from graphlore.hooks.mailbox import find_root
 from graphlore.hooks.tools import ACTIONS, Ending, Result
+from graphlore.text.private import without_private
 
 MAX_TEXT_CHARS = 1_000_000
 
@@ -139,5 +140,7 @@ def _from_root(path: str, cwd: str, root: Path) -> str:
 def _within_limit(text: str) -> str:
     if len(text) <= MAX_TEXT_CHARS:
         return text
+    if (public := without_private(text)) != text:  # the cut might take a tag
+        return _within_limit(public)
     half = MAX_TEXT_CHARS // 2 - 50
     return f"{text[:half]}\n[{len(text) - 2 * half} characters left out]\n{text[-half:]}"

@@ -7,6 +7,8 @@ import hashlib
 import json
 from typing import Any, Literal, NamedTuple
 
+from graphlore.text.private import json_without_private, without_private
+
 Moment = Literal[
     "start",
     "prompt",
@@ -77,6 +79,14 @@ class HookEvent(NamedTuple):
                 return [str(what) for i in left if (what := i.get("content", i.get("step")))]
         return None
 
+    def public(self) -> "HookEvent":
+        """The event without what is marked private. Do this before its text is split or cut."""
+        command, paths = without_private(self.command), self.paths
+        if command != self.command:  # the paths were read from it
+            paths = tuple(path for path in paths if path.rpartition("/")[2] in command)
+        text, given = without_private(self.text), json_without_private(self.input)
+        return self._replace(text=text, command=command, paths=paths, input=given)
+
     def encode(self) -> bytes:
         return json.dumps(self._asdict()).encode()
 
@@ -99,7 +109,7 @@ def event_id(session: str, name: str) -> str:
 
 def fingerprint(prompt: str) -> str:
     """A digest by which a prompt is recognised without storing its words."""
-    return event_id("", " ".join(prompt.split()))
+    return event_id("", " ".join(without_private(prompt).split()))
 
 
 class Advice(NamedTuple):

@@ -19,6 +19,7 @@ from graphlore.runtime.call import Call, in_hook_step
 from graphlore.runtime.extension import wrapped
 from graphlore.runtime.project_names import check_project_name
 from graphlore.runtime.workspace import Workspace
+from graphlore.text.private import is_all_private, json_without_private
 from graphlore.text.times import zones
 from graphlore.text.times.moments import zone_of
 from graphlore.util.database import retry_after_damage
@@ -146,9 +147,12 @@ class Verb(Generic[A]):
         call.extensions.extend(e for e in workspace.catalog.extensions_of(self) if e.runs_in(call))
         run = wrapped(partial(self._run_or_send, call), call, call.extensions)
         try:
-            return check_project_name(self, call, run, arguments)
+            reply = check_project_name(self, call, run, arguments)
         except OSError as error:
             raise LogError(f"{self.name} failed: {error}") from error
+        if self.effect == "reads" or self.reach == "service" or _public(given) == given:
+            return reply
+        return reply.plus({"redacted": True}, "What was marked private was left out.")
 
     def _run_or_send(self, call: Call, arguments: A) -> Reply:
         if call.is_sent:
@@ -223,6 +227,10 @@ def verb(
 
 def parse(model: type[M], given: Mapping[str, Any], verbatim: Sequence[str] = ()) -> M:
     """Arguments as a person or a model typed them. Those named in `verbatim` are not respelt."""
+    for name in model.model_fields.keys() & given.keys():
+        if model.model_fields[name].is_required() and is_all_private(given[name]):
+            raise InvalidInput(f"{name}: all of it is marked private, so none of it was used")
+    given = _public(given)
     meant = normalised(model, given) | {name: given[name] for name in verbatim if name in given}
     return _validated(model, meant, {"now": meant.get("now")})
 
@@ -230,7 +238,12 @@ def parse(model: type[M], given: Mapping[str, Any], verbatim: Sequence[str] = ()
 def parse_stored(model: type[M], given: Mapping[str, Any]) -> M:
     """Arguments that copy a stored memory, for a push or a bundle. They are not respelt, and a
     `ttl` may be a number of seconds."""
-    return _validated(model, given, {"as_stored": True})
+    return _validated(model, _public(given), {"as_stored": True})
+
+
+def _public(given: Mapping[str, Any]) -> dict[str, Any]:
+    """Private text is removed before any verb or extension sees it, whatever the settings."""
+    return {name: json_without_private(value) for name, value in given.items()}
 
 
 def _validated(model: type[M], given: Mapping[str, Any], context: dict[str, Any]) -> M:

@@ -25,6 +25,7 @@ from graphlore.projection import decisions
 from graphlore.projection.decisions import Draft
 from graphlore.runtime.call import Call
 from graphlore.runtime.verb import parse, parse_stored
+from graphlore.text.private import is_all_private
 from graphlore.util.threads import in_background
 from graphlore.util.validation import normalised
 
@@ -79,7 +80,7 @@ class BatchWriter:
                 self._sequels[item.name] = item
             elif isinstance(item, Operation):
                 self._add(_Pending(f"{file['path']}: {item.id or item.verb}", item))
-            elif isinstance(item, Record):
+            elif isinstance(item, Record) and not is_all_private(item.arguments.get("text")):
                 try:
                     pending = self._prepare(item, file, seen)
                 except InvalidInput as error:

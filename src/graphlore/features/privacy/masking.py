@@ -1,6 +1,7 @@
 """Replaces secrets with a mask. Only the value is replaced, and masking twice is safe.
 
-The rules in `detection/` are loaded only for a text that could hold a secret.
+What is marked private is removed too. The rules in `detection/` are loaded only for a text that
+could hold a secret.
 """
 
 import hashlib
@@ -10,6 +11,7 @@ from typing import Any
 
 from graphlore.features.privacy.detection.names import SURELY, sureness
 from graphlore.features.privacy.detection.values import is_secret
+from graphlore.text.private import without_private
 
 MASK = "[REDACTED]"
 
@@ -22,11 +24,12 @@ _LINKING_WORDS = {"is", "was", "has", "equals", "=", "set", "to", "value", "of"}
 
 
 def redact(text: str) -> str:
-    return _replace_secrets(text, lambda secret: MASK)
+    return _replace_secrets(without_private(text), lambda secret: MASK)
 
 
 def redact_keeping_lines(text: str) -> str:
     """Like `redact`, but every line keeps its number, even after a private key."""
+    text = without_private(text, keep_lines=True)
     return _replace_secrets(text, lambda secret: MASK + "\n" * secret.count("\n"))
 
 
@@ -39,7 +42,7 @@ def redact_name(name: str) -> str:
             return MASK
         return f"{MASK[:-1]}-{hashlib.sha256(data).hexdigest()[:6]}]"
 
-    return _replace_secrets(name, tagged)
+    return _replace_secrets(without_private(name), tagged)
 
 
 def redact_json(value: Any) -> Any:

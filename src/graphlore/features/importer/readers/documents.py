@@ -44,7 +44,7 @@ def _pdf(file: File) -> Iterator[Block | Problem]:
                         yield Problem(f"{file.path}, page {number}", str(error))
                 # PDFium uses these two characters for a hyphen at the end of a line.
                 text = text.replace("\r\n", "\n").replace("\x02", "").replace("\ufffe", "")
-                yield from on_page(file.masked(text), number)
+                yield from on_page(text, number)
                 page.close()
     except pypdfium2.PdfiumError as error:
         raise InvalidInput(f"it is damaged, or locked with a password: {error}") from None
@@ -68,18 +68,21 @@ def _word(file: File) -> Iterator[Block | Problem]:
     breaks = ".//w:lastRenderedPageBreak"
     if not document.element.xpath(breaks):
         breaks = ".//w:br[@w:type='page']"
-    page, blocks = 1, []
+    page = 1
     for part in document.iter_inner_content():
         marks = part._element.xpath(f"{breaks} | .//w:t")
         is_text = [mark.tag.endswith("}t") for mark in marks]
         starts_on = page + (is_text.index(True) if any(is_text) else 0)
         page += is_text.count(False)
         if isinstance(part, Table):
-            blocks.append(Block(_table(part), page=starts_on))
+            yield Block(_table(part), page=starts_on)
         else:
             style = (part.style and part.style.name) or ""
-            blocks.append(Block(part.text, page=starts_on, level=_level(style)))
-    # Masked as one text, since each line of a pasted key is a paragraph.
+            yield Block(part.text, page=starts_on, level=_level(style))
+
+
+def _masked(file: File, blocks: list[Block]) -> Iterator[Block]:
+    """Mask them as one text, since a pasted key or a private part may span paragraphs and pages."""
     lines = iter(file.masked("\n".join(block.text for block in blocks)).split("\n"))
     for block in blocks:
         yield block._replace(text="\n".join(next(lines) for _ in block.text.split("\n")))
@@ -108,7 +111,7 @@ def _image(file: File) -> Iterator[Block | Problem]:
             for number, page in enumerate(pages, 1):
                 upright = ImageOps.exif_transpose(page).convert("RGBA")
                 paper = Image.alpha_composite(Image.new("RGBA", upright.size, "white"), upright)
-                yield from on_page(file.masked(_ocr(file, paper)), number)
+                yield from on_page(_ocr(file, paper), number)
     except (OSError, SyntaxError, Image.DecompressionBombError) as error:
         raise InvalidInput(f"it cannot be read as an image: {error}") from None
 
@@ -150,7 +153,7 @@ def _format(
                     raise InvalidInput("a document is limited to 4 MiB of text; split it")
         except ModuleNotFoundError:
             raise InvalidInput("reading it needs `pip install 'graphlore[documents]'`") from None
-        yield Document(gather(blocks))
+        yield Document(gather(_masked(file, blocks)))
 
     return Format(name, recognises, read_document, suffixes)
 

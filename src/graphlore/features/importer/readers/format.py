@@ -18,6 +18,7 @@ from graphlore.features.privacy.masking import redact_keeping_lines, redact_name
 from graphlore.features.sync.operations import Operation
 from graphlore.index.source_location import FoundIn
 from graphlore.settings import Settings
+from graphlore.text.private import without_private
 from graphlore.util.text_encoding import decode_text, is_utf_16
 from graphlore.util.validation import KIB
 
@@ -100,8 +101,10 @@ class File:
         return self.masked(decode(data))
 
     def masked(self, text: str) -> str:
-        """Mask secrets. Do it before cutting text into passages: a cut could hide a secret."""
-        return redact_keeping_lines(text) if self.context.settings.redact else text
+        """Mask secrets and remove private text. Do it before cutting text into passages."""
+        if self.context.settings.redact:
+            return redact_keeping_lines(text)
+        return without_private(text, keep_lines=True)
 
 
 @dataclass(frozen=True)

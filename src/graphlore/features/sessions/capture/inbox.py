@@ -16,6 +16,7 @@ def post(mailbox: Mailbox, event: HookEvent, seconds: float | None = None) -> No
 
     A tool call on an ignored path is dropped, and so is each line of output that names one.
     """
+    event = event.public()
     if event.tool and (ignored := Ignored(mailbox.home, mailbox.root)).patterns:
         from graphlore.features.sessions.capture import redaction  # late: few have patterns
 

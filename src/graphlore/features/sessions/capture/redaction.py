@@ -20,7 +20,7 @@ _FORGET = re.compile(r"[\s'\"]forget['\"]?[\s,]|\.forget\(")
 
 def redacted(event: HookEvent, mailbox: Mailbox) -> HookEvent | None:
     """The event without secrets or ignored paths. None if the tool worked on an ignored path."""
-    ignored = Ignored(mailbox.home, mailbox.root)
+    event, ignored = event.public(), Ignored(mailbox.home, mailbox.root)
     given = [value for value in (event.input or {}).values() if isinstance(value, str)]
     paths = ignored.without(event.paths)
     if event.action == "edit" and event.paths:  # one patch may change several files

@@ -62,19 +62,19 @@ class Transcript(ABC):
         event = self._event(line, moment, f"line {line.number}")
         mark = fingerprint(text) if moment == "prompt" else ""
         event = event._replace(author=sender, text=encodable(text), source=source, mark=mark)
-        return (Entry(line, part) for part in by_author(event))
+        return (Entry(line, part) for part in by_author(event.public()))
 
     def called(self, line: Line, call: str, tool: str, given: Json) -> Entry:
         event = self.client.with_call(self._event(line, "before_tool", call), tool, given)
         self._calls[call] = tool, given, event.at
-        return Entry(line, event)
+        return Entry(line, event.public())
 
     def returned(self, line: Line, call: str, result: Result) -> Iterator[Entry]:
         if call in self._calls:
             tool, given, called_at = self._calls.pop(call)
             event = self._event(line, "failure" if result.is_error else "after_tool", call)
             event = self.client.with_call(event, tool, given)
-            yield Entry(line, self.client.with_result(event, result), called_at)
+            yield Entry(line, self.client.with_result(event, result).public(), called_at)
 
     def tool_of(self, call: str) -> str:
         """The tool's name, if the call is still waiting for its result."""
