@@ -44,7 +44,9 @@ def memory_row(graph: Graph, memory: Memory, tokens: int = _MEMORY_TOKENS) -> Ro
     if (hit := graph.hit(memory.id)) is None:
         return None
     hit = clipped(graph.updated(hit), tokens)
-    return _row(hit, hit_line(hit), {"kind": hit.memory.kind, "text": hit.text})
+    return _row(
+        hit, hit_line(hit), {"kind": hit.memory.kind, "text": hit.text, "flags": list(hit.flags)}
+    )
 
 
 def commit_row(
