@@ -73,8 +73,9 @@ def read_hits(project: Project, ids: Sequence[str], now: datetime) -> dict[str, 
     with journal.reading() as db:
         standings = {each.id: each for each in ledger.standings(db, ids)}
     events = journal.events(standings)
-    have_ends = any(each.valid_to for each in standings.values())
-    present = stamp(max(now, journal.present()) if have_ends else now)
+    present = stamp(now)
+    if any(each.valid_to or each.valid_from > present for each in standings.values()):
+        present = stamp(max(now, journal.present()))
     memories = filter(None, (Memory.of(events.get(id), journal.rules) for id in ids))
     return {each.id: _hit(each, standings[each.id], now, present) for each in memories}
 
@@ -91,6 +92,7 @@ def _hit(memory: Memory, standing: ledger.Standing, now: datetime, present: str)
         "captured": memory.event.links.get("origin") == "captured",
         "retracted": standing.retraction,
         "superseded": standing.valid_to and standing.valid_to <= present,
+        "future": standing.valid_from > present,
         "expired": memory.expires_at and memory.expires_at <= now,
     }
     return Hit(memory, memory.text, tuple(flag for flag, holds in flags.items() if holds))

@@ -88,7 +88,9 @@ def _show_memory(call: Call, id: str) -> Reply:
     details |= {"foreign": memory.body["foreign"]} if "foreign" in memory.body else {}
     data = _summary(hit) | details
     data |= {"seq": standing.seq, "pin": "pinned" in hit.flags, "degraded": lacks}
-    data |= {"history": [_summary(v) for v in history], "neighbours": [n for n, _ in neighbours]}
+    ends = {v.id: v.valid_to and iso(parse_moment(v.valid_to)) for v in versions}
+    data["history"] = [_summary(v) | {"valid_to": ends[v.memory.id]} for v in history]
+    data["neighbours"] = [n for n, _ in neighbours]
 
     told = {name: data[name] for name in ("cite", "ref", "session", *details) if data[name]}
     lines = [*map(hit_line, updates_first([hit])), as_data(to_json(told))]

@@ -117,7 +117,9 @@ def _handoffs(context: Context, db: Connection, mission: str | None) -> list[Jso
 def _conflict(context: Context, group: list[Finding]) -> Json:
     claims = [cards.finding_card(context, finding) for finding in group[:5]]
     sides = [f"{clip(c['value'] or '', 15)} ({c['id']}, {c['state']})" for c in claims]
-    return {"key": claims[0]["key"], "ids": [c["id"] for c in claims], "text": " or ".join(sides)}
+    values = list(dict.fromkeys(clip(claim["value"] or "", 15) for claim in claims))
+    ids = [claim["id"] for claim in claims]
+    return {"key": claims[0]["key"], "ids": ids, "values": values, "text": " or ".join(sides)}
 
 
 def _risks(context: Context, db: Connection, listed: Json, accepted: list[Json]) -> list[Json]:

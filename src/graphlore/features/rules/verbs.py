@@ -7,7 +7,7 @@ from typing import Any
 
 from pydantic import Field
 
-from graphlore.errors import InvalidInput
+from graphlore.errors import NotFound
 from graphlore.features.memory.correct import Correct, correct
 from graphlore.features.rules import tables
 from graphlore.features.rules.standing import current_rules
@@ -90,7 +90,7 @@ def rule_confirm(call: Call, arguments: OneRule) -> Reply:
     call.project.journal.refresh()
     rules = {rule.id: rule for rule in current_rules(call.project.journal, call.agent)}
     if (rule := rules.get(arguments.id)) is None or rule.is_confirmed:
-        raise InvalidInput("id: is not a captured rule that is in force; `rule list` shows those")
+        raise NotFound("id: no captured rule in force has that id; `rule list` shows them")
     same_words = Correct(id=rule.id, text=rule.memory.text)
     reply = confirm_by_correcting(call, lambda given: correct.run(call, given), same_words)
     return Reply(reply.data, f"Confirmed as {reply.data['id']}.")
