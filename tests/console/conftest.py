@@ -3,6 +3,7 @@ from contextlib import closing
 import pytest
 
 import graphlore
+from tests.console.chromium import launched
 from tests.console.site import serving
 
 
@@ -29,3 +30,10 @@ def site(folder):
 def visitor(site):
     with closing(site.by_link()) as signed_in:
         yield signed_in
+
+
+@pytest.fixture(scope="module")
+def browser():
+    """It ends with its module, since Playwright's event loop would disturb other tests."""
+    with launched() as running:
+        yield running

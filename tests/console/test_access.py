@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from certs.make import make_certificates
 from graphlore.console.pages import CHANGES, PAGES
 from graphlore.console.request import within_console
+from graphlore.remote.keyring import Keyring
 from tests.console.site import Visitor, serving, words
 from tests.remote.team_server import Server
 
@@ -127,3 +128,6 @@ def test_a_team_server_serves_it_and_a_local_console_can_use_that_server(tmp_pat
                 assert "opens at nine" in beside.read(path)
             assert "The cache is cold." in beside.read("/inbox")
             assert "Intact" in beside.read("/health")
+            Keyring(server.home).revoke("alice")
+            refused = words(beside.get("/"))
+            assert "Your key no longer works" in refused and "bug" not in refused

@@ -1,45 +1,22 @@
 """A few journeys in real Chromium, which also enforces the Content-Security-Policy."""
 
 import os
-import shutil
 import sys
 from subprocess import PIPE
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
-from conftest import require
+from tests.console.chromium import watched_page
 from tests.console.site import MARKUP
 from tests.processes import GRAPHLORE, process
 
-QUIET = [
-    *("--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync"),
-    *("--disable-background-networking", "--disable-component-update"),
-]
-PATIENCE = 60_000  # milliseconds; it only ends a test that has failed
-
 pytestmark = pytest.mark.xdist_group("chromium")
-expect.set_options(timeout=PATIENCE)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
-    require(None if chromium else "chromium is not on PATH")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=QUIET)
 
 
 @pytest.fixture
 def page(browser, site):
-    """Signed in. The test fails if the browser complains, or asks another host for anything."""
-    with browser.new_context(base_url=site.url) as context:
-        page, trouble = context.new_page(), []
-        page.set_default_timeout(PATIENCE)
-        page.on("pageerror", lambda error: trouble.append(error))
-        page.on("console", lambda said: said.type == "error" and trouble.append(said.text))
-        page.on("request", lambda sent: sent.url.startswith(site.url) or trouble.append(sent.url))
-        page.goto(site.authenticator.link)
+    with watched_page(browser, site) as (page, trouble):
         yield page
         assert trouble == []
 
@@ -101,7 +78,16 @@ def test_it_fits_a_narrow_screen_and_keeps_the_chosen_theme(agent, page):
     page.set_viewport_size({"width": 360, "height": 700})
     light = page.evaluate("getComputedStyle(document.body).backgroundColor")
     page.get_by_role("button", name="light and dark").click()
-    for path in ("/?q=see", f"/memories/{id}", "/inbox", "/sessions", "/graph", "/health"):
+    for path in (
+        "/?q=see",
+        f"/memories/{id}",
+        "/inbox",
+        "/sessions",
+        "/graph",
+        "/health",
+        "/",
+        "/memories",
+    ):
         page.goto(path)
         assert page.evaluate("document.documentElement.scrollWidth") == 360, path
     assert page.evaluate("getComputedStyle(document.body).backgroundColor") != light

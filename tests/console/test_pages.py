@@ -17,6 +17,8 @@ def current(agent, query):
 def test_an_empty_project_says_what_to_do(visitor):
     advice = {
         "/": "graphlore init",
+        "/memories": "graphlore init",
+        "/rules": "There is no rule yet",
         "/graph": "graphlore link",
         "/inbox": "graphlore finding report",
         "/missions": "graphlore mission start",
@@ -38,7 +40,9 @@ def test_search_says_why_and_goes_back_in_time(agent, visitor):
     assert "with its session" not in today
     then = visitor.read("/", q="jobs", on="2024-01-01", axis="held")
     assert "Celery" in then and "Dramatiq" not in then
-    assert "Celery" not in visitor.read("/", q="jobs", on="2024-01-01")  # nobody knew it yet
+    assert "Celery" not in visitor.read(
+        "/", q="jobs", on="2024-01-01", axis="believed"
+    )  # nobody knew it yet
     assert "Celery" in visitor.read("/", q="jobs", history="1")
     reply = " ".join(agent.recall("jobs", format="text").split())
     assert reply in visitor.read("/", q="jobs", view="agent")
@@ -63,7 +67,7 @@ def test_a_memory_is_pinned_corrected_retracted_and_forgotten(agent, visitor):
     assert new["pin"] and new["expires_at"] and current(agent, "tokens") == [new["text"]]
     assert "See the latest version" in visitor.read(f"/memories/{id}")
 
-    assert "agent retracted this" in words(visitor.submit(f"{page}/retract", page, why="A guess"))
+    assert "console retracted this" in words(visitor.submit(f"{page}/retract", page, why="A guess"))
     assert current(agent, "tokens") == []
     assert "A guess" in visitor.read(f"{page}/forget")  # it goes too
     assert "Erased" in words(visitor.submit(f"{page}/forget", f"{page}/forget"))

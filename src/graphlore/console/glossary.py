@@ -35,6 +35,8 @@ FLAGS = {
     "superseded": "A later version has replaced it",
     "retracted": "Marked as wrong",
     "expired": "Its time to live is over",
+    "future": "It is dated later, and does not hold yet",
+    "in conflict": "Another finding gives its key another value",
     "foreign": "It came in someone's bundle",
     "model": "A language model wrote it",
     "excerpt": "A part of a longer memory",
@@ -49,6 +51,52 @@ FLAGS = {
 
 # These flags describe a memory's code. Shown alone, they would seem to describe the memory.
 OF_ITS_CODE = ("changed", "gone")
+
+KINDS = ("note", "rule", "decision", "gotcha", "fact", "preference", "procedure", "question")
+RECORDED_KINDS = ("episode", "fix", "turn", "commit", "link")  # which nobody writes by hand
+
+ORIGINS = {
+    "user": "Written on purpose",
+    "captured": "Captured by a hook",
+    "imported": "Imported",
+    "foreign": "From a bundle",
+    "model": "Written by a model",
+}
+
+# The arguments that an error may name.
+FIELDS = {
+    **dict.fromkeys(("why", "note"), "the reason"),
+    **dict.fromkeys(("id", "to"), "the name"),
+    **dict.fromkeys(("before", "after", "offset"), "the page"),
+    **{name: f"the {name}" for name in ("text", "kind", "key", "origin", "session", "limit")},
+    "query": "the question",
+    "about": "what it is about",
+    "tags": "the list of tags",
+    "facts": "the list of relations",
+}
+
+# How an agent came to be shown a memory, by the receipt's verb.
+OCCASIONS = {
+    "brief": "the brief",
+    "recall": "a search",
+    "show": "a look-up",
+    "hook:rule": "a reminder of a rule",
+    "hook:prompt": "a hint for the prompt",
+    "hook:file": "a hint for a file",
+    "hook:recovery": "a reminder after its context was cut",
+    "hook:failure": "a hint for an error",
+}
+
+# The parts of an entity's card.
+TOPICS = {
+    "definition": "Definitions",
+    "relations": "Relations",
+    "notes": "Remembered",
+    "importers": "Imported by",
+    "latest": "Latest commits",
+    "companions": "Changes with",
+    "authors": "Authors",
+}
 
 CONFIDENCE = {
     "likely": "The answer is likely here",
@@ -65,9 +113,10 @@ OBJECTIVES = {
 # The colour of a state or a flag.
 TONES = {
     **dict.fromkeys(("verified", "admitted", "done", "closed", "passed", "promoted"), "good"),
-    **dict.fromkeys(("likely", "unchanged", "accepted"), "good"),
+    **dict.fromkeys(("likely", "unchanged", "accepted", "confirmed"), "good"),
     **dict.fromkeys(("pinned", "active", "open", "held", "private"), "accent"),
     **dict.fromkeys(("outdated", "changed", "doubtful", "disputed", "unmerged"), "warn"),
     **dict.fromkeys(("superseded", "expired", "possible", "gap", "parked", "blocked"), "warn"),
-    **dict.fromkeys(("retracted", "gone", "tampered", "quarantined", "failed"), "bad"),
+    **dict.fromkeys(("future", "in conflict"), "warn"),
+    **dict.fromkeys(("retracted", "gone", "tampered", "quarantined", "failed", "damaged"), "bad"),
 }

@@ -12,6 +12,7 @@ from markupsafe import Markup
 from starlette.responses import HTMLResponse
 
 from graphlore.console import glossary
+from graphlore.console.messages import reworded
 from graphlore.text.plurals import counted
 
 _RECENTLY = ((7 * 86_400, 86_400, "day"), (86_400, 3600, "hour"), (3600, 60, "minute"))
@@ -41,8 +42,8 @@ def ago(moment: str) -> str:
 
 
 def sentence(message: str) -> Markup:
-    """An error's message, less the name of the argument, which a page does not show."""
-    said = re.sub(r"^[a-z_]+: (?!is |should )", "", message)
+    """An error's message as a sentence, in the reader's words."""
+    said = reworded(message)
     pieces = re.split(r"`([^`]+)`", said[:1].upper() + said[1:].rstrip(".") + ".")
     return Markup().join(
         Markup("<code>{}</code>").format(piece) if number % 2 else piece
@@ -65,6 +66,12 @@ def matches(text: str, stems: Sequence[str]) -> Iterator[tuple[str, bool]]:
     return ((piece, number % 2 == 1) for number, piece in enumerate(pieces))
 
 
+def citations(text: str) -> Iterator[tuple[str, bool]]:
+    """A text reply in pieces, each with whether it is the id that begins a line."""
+    pieces = re.split(r"(?m)(?<=^\[)([a-z][a-z0-9]{11})(?= )", text)
+    return ((piece, number % 2 == 1) for number, piece in enumerate(pieces))
+
+
 def indented(value: object) -> str:
     return json.dumps(value, ensure_ascii=False, indent=2)
 
@@ -78,7 +85,8 @@ _environment = Environment(
     auto_reload=False,
 )
 _environment.globals["glossary"] = glossary
+_environment.filters["zip"] = zip
 _environment.filters |= {
     each.__name__: each
-    for each in (day, minute, ago, counted, sentence, signals, matches, indented)
+    for each in (day, minute, ago, counted, sentence, signals, matches, citations, indented)
 }

@@ -10,7 +10,10 @@ class MenuEntry(NamedTuple):
 
 
 MENU = (
-    MenuEntry("search", "/", "recall"),
+    MenuEntry("project", "/", "brief"),
+    MenuEntry("search", "/search", "recall"),
+    MenuEntry("memories", "/memories", "kept"),
+    MenuEntry("rules", "/rules", "rule_list"),
     MenuEntry("graph", "/graph", "graph"),
     MenuEntry("inbox", "/inbox", "inbox"),
     MenuEntry("missions", "/missions", "mission_list"),

@@ -1,6 +1,8 @@
 """A signed-in request, with the helpers that pages use to call verbs and to respond."""
 
+import secrets
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -13,14 +15,13 @@ from graphlore.console.html import render
 from graphlore.console.menu import MENU
 from graphlore.console.sign_in import Notice, Session
 from graphlore.errors import GraphloreError, NotFound
-from graphlore.remote.caller import Caller
+from graphlore.remote.caller import BY_CONSOLE, FROM_CONSOLE, Caller
 from graphlore.remote.protocol import NOT_FOR_AGENTS
 from graphlore.reply import Reply
 from graphlore.runtime.verb import Verb
 from graphlore.runtime.workspace import Workspace
 
-# The name under which a person reviews, so that it is not that of the agent who reported.
-REVIEWER = "console"
+_ENCLOSED = NOT_FOR_AGENTS | {FROM_CONSOLE: True}
 
 
 @dataclass
@@ -30,6 +31,7 @@ class Visit:
     workspace: Workspace
     session: Session
     caller: Caller | None  # None for this machine's user, who calls as a command would
+    notice: Notice | None = None  # that `done` gave
 
     @property
     def is_local(self) -> bool:
@@ -66,13 +68,17 @@ class Visit:
         return self.workspace.catalog.all_verbs[name]
 
     def reply(self, verb: str, /, **arguments: Any) -> Reply:
-        given = {"project": self.project, "format": "json"} | arguments
-        return self.verb(verb).call(
-            self.workspace, given, caller=self.caller, enclosed=NOT_FOR_AGENTS
-        )
+        return self._call(verb, arguments, _ENCLOSED)
 
     def ask(self, verb: str, /, **arguments: Any) -> dict[str, Any]:
         return self.reply(verb, **arguments).data
+
+    def write(self, verb: str, /, **arguments: Any) -> dict[str, Any]:
+        """Make a change in the person's own name: their key's, or else `console`."""
+        if self.me["user"] is None:
+            with suppress(NotFound):  # a private memory is found only under its agent's name
+                return self._call(verb, arguments, _ENCLOSED | {BY_CONSOLE: True}).data
+        return self.ask(verb, **arguments)
 
     def url(self, path: str, **query: object) -> str:
         """A link that keeps the project in the address, so that two tabs can show two projects."""
@@ -91,6 +97,7 @@ class Visit:
             "has_verb": self.has_verb,
             "waiting": self._waiting(),
             "csrf": self.session.csrf,
+            "once": secrets.token_urlsafe(),
             "notice": notice,
             "url": self.url,
             "here": address_of(self.request),
@@ -99,8 +106,12 @@ class Visit:
 
     def done(self, notice: str | Notice, to: str | None = None) -> Response:
         """Redirect after a change, by default to the page that had the form, and show a notice."""
-        self.session.notice = Notice(notice) if isinstance(notice, str) else notice
+        self.notice = self.session.notice = Notice(notice) if isinstance(notice, str) else notice
         return RedirectResponse(to or within_console(self.form.get("back")), 303)
+
+    def _call(self, verb: str, arguments: dict[str, Any], enclosed: dict[str, bool]) -> Reply:
+        given = {"project": self.project, "format": "json"} | arguments
+        return self.verb(verb).call(self.workspace, given, caller=self.caller, enclosed=enclosed)
 
     def _waiting(self) -> int:
         try:

@@ -1,10 +1,26 @@
 """The console's routes. A page calls verbs, and passes their data to its template."""
 
-from graphlore.console.pages import graph, health, inbox, memory, missions, search, sessions, skills
+from graphlore.console.pages import (
+    graph,
+    health,
+    inbox,
+    memory,
+    missions,
+    project,
+    rules,
+    search,
+    sessions,
+    skills,
+)
+from graphlore.console.repeats import once
 from graphlore.console.routing import Page
 
 PAGES: dict[str, Page] = {
-    "/": search.search,
+    "/": project.card,
+    "/search": search.search,
+    "/memories": search.browse,
+    "/write": memory.blank,
+    "/rules": rules.listing,
     "/memories/{id}": memory.show,
     "/memories/{id}/correct": memory.correction,
     "/memories/{id}/forget": memory.preview,
@@ -20,8 +36,11 @@ PAGES: dict[str, Page] = {
     "/health": health.health,
 }
 
-# Each takes a POST with the session's CSRF token.
-CHANGES: dict[str, Page] = {
+_CHANGES: dict[str, Page] = {
+    "/write": memory.write,
+    "/rules/{id}/confirm": rules.confirm,
+    "/rules/{id}/reword": rules.reword,
+    "/rules/{id}/dismiss": rules.dismiss,
     "/memories/{id}/pin": memory.pin,
     "/memories/{id}/unpin": memory.unpin,
     "/memories/{id}/correct": memory.correct,
@@ -35,3 +54,5 @@ CHANGES: dict[str, Page] = {
     "/skills/scan": skills.scan,
     "/skills/allow": skills.allow,
 }
+# Each takes a POST with the session's CSRF token.
+CHANGES = {path: once(change) for path, change in _CHANGES.items()}

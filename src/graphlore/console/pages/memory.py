@@ -1,6 +1,5 @@
-"""The page of one memory, and its actions: pin, correct, confirm, retract and forget."""
+"""The page of one memory, and what changes one: write, pin, correct, retract and forget."""
 
-from datetime import UTC, datetime
 from typing import Any
 
 from starlette.responses import Response
@@ -23,16 +22,34 @@ def show(visit: Visit) -> Response:
     # Away from the code, `show` has no anchor, but the place is still known.
     if holds and not anchor and visit.has_verb("anchored"):
         anchor = visit.ask("anchored", id=memory["id"])["entries"][0]["anchor"]
-    return visit.page("memory.html", memory=memory, holds=holds, anchor=anchor, impact=impact)
+    in_force = (v for v in memory["history"] if not {*_ENDED, "future"}.intersection(v["flags"]))
+    values = {"holds": holds, "latest": max(in_force, key=lambda v: v["at"], default=None)}
+    return visit.page("memory.html", memory=memory, anchor=anchor, impact=impact, **values)
+
+
+def blank(visit: Visit) -> Response:
+    return visit.page("write.html", typed={"kind": visit.parameter("kind")})
+
+
+def write(visit: Visit) -> Response:
+    said = {name: visit.field(name) for name in ("text", "kind", "key", "tags")}
+    about = list(filter(str.strip, (visit.field("about") or "").split(",")))
+    try:
+        new = visit.write("remember", about=about, pin=bool(visit.field("pin")), **said)
+    except InvalidInput as error:  # what was typed is not lost
+        return visit.page("write.html", 400, typed=visit.form, notice=Notice(str(error), "bad"))
+    if new["cite"] is None:
+        return visit.done("Kept here until the team's server is back.", visit.url("/write"))
+    return visit.done(f"Remembered.{_masking_note(new)}", visit.url(f"/memories/{new['id']}"))
 
 
 def pin(visit: Visit) -> Response:
-    visit.ask("pin", id=visit.parameter("id"))
+    visit.write("pin", id=visit.parameter("id"))
     return visit.done("Pinned. It comes first in every brief.")
 
 
 def unpin(visit: Visit) -> Response:
-    visit.ask("unpin", id=visit.parameter("id"))
+    visit.write("unpin", id=visit.parameter("id"))
     return visit.done("Unpinned.")
 
 
@@ -42,24 +59,27 @@ def confirm(visit: Visit) -> Response:
 
 
 def retract(visit: Visit) -> Response:
-    visit.ask("retract", id=visit.parameter("id"), why=visit.field("why"))
+    visit.write("retract", id=visit.parameter("id"), why=visit.field("why"))
     return visit.done("Retracted. It leaves answers, and stays in history.")
 
 
 def correction(visit: Visit) -> Response:
     memory = _memory(visit)
-    return visit.page("correct.html", memory=memory, text=memory["text"])
+    typed = {"text": memory["text"], "facts": _facts_of(memory)}
+    return visit.page("correct.html", memory=memory, typed=typed)
 
 
 def correct(visit: Visit) -> Response:
     old, text = _memory(visit), visit.field("text") or ""
+    changes: dict[str, Any] = {"text": text, "always_wrong": bool(visit.field("always_wrong"))}
+    if "has_facts" in visit.form and (facts := visit.field("facts") or "") != _facts_of(old):
+        changes |= {"facts": list(filter(str.strip, facts.splitlines())), "drop_facts": not facts}
     try:
-        new = visit.ask("remember", text=text, supersedes=[old["id"]], **_inherited(old, text))
+        new = visit.write("correct", id=old["id"], **changes)
     except InvalidInput as error:  # what was typed is not lost
         problem = Notice(str(error), "bad")
-        return visit.page("correct.html", 400, memory=old, text=text, notice=problem)
-    masked = " What looked like a secret was masked." if new.get("redacted") else ""
-    notice = f"Corrected. The earlier version stays in history.{masked}"
+        return visit.page("correct.html", 400, memory=old, typed=visit.form, notice=problem)
+    notice = f"Corrected. The earlier version stays in history.{_masking_note(new)}"
     return visit.done(notice, visit.url(f"/memories/{new['id']}"))
 
 
@@ -83,18 +103,9 @@ def _memory(visit: Visit) -> dict[str, Any]:
     return shown
 
 
-def _inherited(old: dict[str, Any], text: str) -> dict[str, Any]:
-    """The arguments that a correction takes over from the memory that it replaces."""
-    if not _ENDED.isdisjoint(old["flags"]):
-        raise InvalidInput("this version no longer holds; correct the one that does")
-    if old["kind"] == "link":
-        raise InvalidInput("a link has no words to correct; retract it, and `link` anew")
-    if text == old["text"].strip():
-        raise InvalidInput("nothing was changed")
-    kept = {name: old[name] for name in ("kind", "key", "about", "importance", "pin", "private")}
-    begins = datetime.now(UTC)
-    if (planned := datetime.fromisoformat(old["at"])) > begins:  # else it would hold at once
-        kept["at"] = begins = planned
-    if old["expires_at"]:
-        kept["ttl"] = datetime.fromisoformat(old["expires_at"]) - begins
-    return kept
+def _facts_of(memory: dict[str, Any]) -> str:
+    return "\n".join(map(", ".join, memory["facts"]))
+
+
+def _masking_note(written: dict[str, Any]) -> str:
+    return " What looked like a secret was masked." if written.get("redacted") else ""

@@ -2,7 +2,8 @@
 
 from starlette.responses import Response
 
-from graphlore.console.request import REVIEWER, Visit
+from graphlore.console.request import Visit
+from graphlore.remote.caller import CONSOLE_AGENT
 
 _ROOM_FOR_ALL = 100_000  # tokens
 _MOST_PLANS = 5  # active missions whose progress the list shows
@@ -27,10 +28,10 @@ def task(visit: Visit) -> Response:
 
 
 def retry(visit: Visit) -> Response:
-    visit.ask("task_retry", id=visit.parameter("id"), agent=REVIEWER)
+    visit.ask("task_retry", id=visit.parameter("id"), agent=CONSOLE_AGENT)
     return visit.done("The task is on offer again.")
 
 
 def cancel(visit: Visit) -> Response:
-    visit.ask("task_cancel", id=visit.parameter("id"), agent=REVIEWER, note=visit.field("why"))
+    visit.ask("task_cancel", id=visit.parameter("id"), agent=CONSOLE_AGENT, note=visit.field("why"))
     return visit.done("The task is cancelled.")

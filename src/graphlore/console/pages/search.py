@@ -1,4 +1,4 @@
-"""The search page. With no question, it lists the latest memories."""
+"""Finding memories: by a question, or by browsing them all."""
 
 from datetime import date
 from typing import Any
@@ -8,18 +8,18 @@ from starlette.responses import Response
 from graphlore.console.request import Visit
 from graphlore.errors import InvalidInput
 
-_FIELDS = ("q", "kind", "on", "axis", "history", "view")
-_HITS, _LATEST = 20, 12
+_OF_BOTH = ("kind", "tag", "on", "axis")
+_HITS, _A_PAGE = 20, 30
 
 
 def search(visit: Visit) -> Response:
-    asked = {name: visit.parameter(name) for name in _FIELDS}
+    asked = {name: visit.parameter(name) for name in ("q", *_OF_BOTH, "history", "view")}
     if not asked["q"]:
-        latest = None
-        if visit.has_verb("kept"):
-            latest = visit.ask("kept", kind=asked["kind"], limit=_LATEST)["memories"]
-        return visit.page("home.html", asked=asked, latest=latest)
-    question = _question(asked)
+        is_filtered = any(asked[name] for name in ("kind", "tag", "on"))
+        return browse(visit) if is_filtered else visit.page("search.html", asked=asked)
+    question = {"query": asked["q"], "history": bool(asked["history"])} | _filters(asked)
+    if day := question.pop("on", None):
+        question |= {"since": f"{day}T00:00Z", "until": _end_of(day)}
     if asked["view"] == "agent":
         reply = visit.reply("recall", format="text", **question).text
         return visit.page("search.html", asked=asked, reply=reply)
@@ -27,14 +27,27 @@ def search(visit: Visit) -> Response:
     return visit.page("search.html", asked=asked, found=found)
 
 
-def _question(asked: dict[str, str | None]) -> dict[str, Any]:
-    question = {"query": asked["q"], "kind": asked["kind"], "history": bool(asked["history"])}
+def browse(visit: Visit) -> Response:
+    asked = {name: visit.parameter(name) for name in (*_OF_BOTH, "origin", "pinned")}
+    filters = _filters(asked) | {"origin": asked["origin"], "pinned": bool(asked["pinned"])}
+    before = visit.parameter("before")
+    found = visit.ask("kept", by_date=True, limit=_A_PAGE, before=before, **filters)
+    return visit.page("memories.html", asked=asked, found=found, is_first_page=not before)
+
+
+def _filters(asked: dict[str, str | None]) -> dict[str, Any]:
+    """The arguments that `recall` and `kept` share. The date is also put into its usual form."""
+    filters = {"kind": asked["kind"], "tags": asked["tag"]}
     if not asked["on"]:
-        return question
+        return filters
     try:
-        day = date.fromisoformat(asked["on"])
+        day = asked["on"] = str(date.fromisoformat(asked["on"]))
     except ValueError:
         raise InvalidInput("the date should be written like 2024-05-08") from None
-    asked["on"] = str(day)
-    axis = "as_of" if asked["axis"] == "held" else "known_at"
-    return question | {axis: f"{day}T23:59:59.999999Z"}
+    if asked["axis"] == "dated":
+        return filters | {"on": day}
+    return filters | {"known_at" if asked["axis"] == "believed" else "as_of": _end_of(day)}
+
+
+def _end_of(day: str) -> str:
+    return f"{day}T23:59:59.999999Z"

@@ -13,5 +13,5 @@ def listing(visit: Visit) -> Response:
 
 def replay(visit: Visit) -> Response:
     session = visit.parameter("session")
-    played = visit.ask("replay", session=session, after=visit.parameter("after"))
+    played = visit.ask("replay", session=session, after=visit.parameter("after"), whole=True)
     return visit.page("replay.html", session=session, replay=played)

@@ -16,9 +16,9 @@ function switchTheme() {
 
 function goToSearch() {
   const question = document.getElementById("question");
-  const home = document.querySelector(".rail .brand");
+  const search = document.querySelector('.rail a[href^="/search"]');
   if (question) question.select();
-  else if (home) location.href = `${home.href}#question`;
+  else if (search) location.href = `${search.href}#question`;
 }
 
 addEventListener("keydown", (event) => {
@@ -40,5 +40,14 @@ addEventListener("click", ({ target }) => {
 });
 
 addEventListener("toggle", ({ target }) => {
-  if (target.matches(".reason[open]")) target.querySelector("[name=why]").focus();
+  if (target.matches(".reason[open]")) target.querySelector("[name=why], textarea").focus();
 }, true);
+
+// A double click sends a change once. The server would also know the second for a repeat.
+const REPEAT_MS = 2000;
+let sentAt = -REPEAT_MS;
+addEventListener("submit", (event) => {
+  if (event.target.method !== "post") return;
+  if (event.timeStamp - sentAt < REPEAT_MS) event.preventDefault();
+  else sentAt = event.timeStamp;
+});
