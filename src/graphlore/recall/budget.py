@@ -29,7 +29,7 @@ def pack(
 
     def fits(shown: list[Hit]) -> bool:
         text = render(shown)
-        return (text.isascii() and len(text) <= budget) or count_tokens(text) <= budget
+        return len(text.encode(errors="replace")) <= budget or count_tokens(text) <= budget
 
     if sum(len(hit.text) for hit in hits) <= 4 * budget and fits(hits):
         return hits

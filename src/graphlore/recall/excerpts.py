@@ -186,7 +186,8 @@ def _sentence_chances(parts: list[str], hit: Hit, question: Question) -> list[fl
 
 
 def sentence_clues(sentence: str, question: Question) -> dict[str, float]:
-    words, found, shape = set(terms(sentence)), traits(sentence), question.shape
+    words, shape = set(terms(sentence)), question.shape
+    found = traits(sentence) if shape.wants_time or shape.wants_amount else 0
     matched = sum(question.terms[term] for term in words & question.terms.keys())
     return {
         "match": math.sqrt(matched / (sum(question.terms.values()) or 1)),
