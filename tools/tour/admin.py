@@ -10,6 +10,10 @@ from graphlore.settings import DEFAULT_EMBEDDER
 
 
 def play(stage):
+    guide = stage.folder / "guide.md"
+    for opening in ("", "# Tools\n\nBring a tape gun.\n\n"):  # the second moves a passage
+        guide.write_text(f"{opening}# Packing\n\nHeavy parcels go at the bottom.\n")
+        stage.call("import", path=guide)
     _accidents(stage)
     stage.call("cypher")
     stage.call("rebuild")

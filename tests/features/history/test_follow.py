@@ -141,15 +141,19 @@ def test_documents_rank_below_notes_and_are_not_shown_unasked(lore, repository):
     assert [hit["id"] for hit in lore.brief()["hits"] if hit["kind"] == "note"][-1] == note
 
 
-def test_a_timeline_shows_a_passage_that_only_moved_once(lore, repository):
+def test_a_passage_that_only_moved_keeps_its_id_and_cites_its_new_line(lore, repository):
     changes = repository / "CHANGES.md"
     changes.write_text("# One\n\nThe shop takes cards.\n")
     commit(repository, "Release", **MAY)
     lore.init(client="codex")
+    (before,) = [hit for hit in lore.recall("cards")["hits"] if "cards" in hit["text"]]
     changes.write_text(f"# Two\n\nRefunds.\n\n{changes.read_text()}")
     commit(repository, "Release again", **JUNE)
     hits = lore.recall("How has taking cards changed over time?", kind="note")["hits"]
-    assert [hit["source"]["line"] for hit in hits if "cards" in hit["text"]] == [7]
+    found = [(hit["id"], hit["source"]["line"]) for hit in hits if "cards" in hit["text"]]
+    assert found == [(before["id"], 7)]
+    assert "CHANGES.md:7]" in lore.show(before["id"], format="text")
+    assert lore.verify()["ok"]
 
 
 def test_a_team_server_gets_only_what_was_pushed_to_the_trunk(repository, tmp_path, monkeypatch):

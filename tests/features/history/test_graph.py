@@ -51,12 +51,35 @@ def test_a_commit_has_its_author_and_renames_until_it_is_forgotten(memory, repos
     assert not any(store.find(Ref(ENTITY, id)) for id in ("grace hopper", "src/api_token.py"))
 
 
+def as_the_first_release(self, ignored):
+    arguments = {"text": self.message, "kind": "commit", "ref": self.hash, "at": self.at}
+    return Record("commit", arguments | {"about": self.paths})
+
+
+def test_a_commit_forgotten_under_the_first_release_stays_so_after_a_rebase(
+    repository, monkeypatch
+):
+    commit(repository, "Open the shop", "shop.py")
+    git(repository, "switch", "-c", "side")
+    for message, file in [("Leak the launch date", "plan.txt"), ("Raise the limit", "limit.py")]:
+        commit(repository, message, file)
+        git(repository, "commit", "--amend", "--no-edit", "--date=2024-05-01T12:00:00Z")
+    with graphlore.open() as memory:
+        with monkeypatch.context() as patch:
+            patch.setattr(LoggedCommit, "record", as_the_first_release)
+            memory.import_(repository)
+        memory.forget(memory.recall("launch date")["hits"][0]["id"])
+        memory.import_(repository)
+        git(repository, "switch", "main")
+        commit(repository, "Paint the shop", "paint.py")
+        git(repository, "rebase", "main", "side")
+
+        assert memory.import_(repository)["imported"] == 2  # also the one of the same second
+        assert memory.recall("launch date", history=True)["hits"] == []
+
+
 @pytest.mark.parametrize("forgotten", ["old", "new"])
 def test_commits_of_the_first_release_gain_their_authors_once(repository, monkeypatch, forgotten):
-    def as_the_first_release(self, ignored):
-        arguments = {"text": self.message, "kind": "commit", "ref": self.hash, "at": self.at}
-        return Record("commit", arguments | {"about": self.paths})
-
     commit(repository, "Leak the launch date", "plan.txt", **GRACE)
     commit(repository, "Raise the limit", **GRACE)
     commit(repository, SIGNED, "src/jwt.py", **GRACE)

@@ -44,7 +44,7 @@ def test_an_edited_document_supersedes_its_old_passages(memory, repository):
     memory.import_(guide)
     assert texts(memory.recall("jobs")) == ["Guide > Queue\nJobs use Dramatiq,\nnow."]
     assert memory.recall("Celery", history=True)["hits"][0]["flags"] == ["superseded"]
-    assert [line for line, _ in places(memory)] == [4, 8]
+    assert memory.recall("cache heading")["hits"][0]["source"]["line"] == 8
 
     guide.write_text("")
     assert memory.import_(guide)["removed"] == 2
@@ -69,8 +69,8 @@ def test_what_a_user_took_back_stays_out_wherever_it_moves(local, repository):
 
 def test_forgetting_a_passage_reaches_its_copies_from_earlier_editions(local, repository, home):
     notes = repository / "notes.md"
-    for blank_lines in range(3):
-        notes.write_text("\n" * blank_lines + "Canary")
+    for text in ("Canary", "Finch", "Canary", "Wren", "Canary"):
+        notes.write_text(text)
         assert local.import_(notes)["imported"] == 1
     local.forget(current(local)[0]["id"])
     assert files_holding(home, "Canary") == []

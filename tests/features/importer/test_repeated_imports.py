@@ -6,6 +6,7 @@ import pytest
 
 from graphlore.catalog import CATALOG
 from graphlore.features.importer.readers.format import locate
+from graphlore.features.importer.readers.record_layout import Layout
 from graphlore.features.sync.receive import receive
 from graphlore.runtime.workspace import Workspace
 from graphlore.settings import load_settings
@@ -135,6 +136,26 @@ def test_an_edit_replaces_a_correction_of_what_the_file_said(memory, tmp_path):
     file.write_text(said("Now 4.", "RQ."))
     memory.import_(file)
     assert texts(memory.recall("port")) == ["Port\nNow 4."]
+
+
+def test_a_record_that_was_read_otherwise_stays_forgotten_in_a_fresh_clone(
+    local, repository, monkeypatch
+):
+    record = repository / "adr" / "0001-queue.md"
+    record.parent.mkdir()
+    record.write_text("# Queue\n\n## Status\n\nAccepted\n\n## Decision\n\nUse Celery.\n")
+    git(repository, "add", "--all")
+    git(repository, "commit", "-m", "Decide")
+    with monkeypatch.context() as patch:
+        patch.setattr(Layout, "text", lambda self, status: "Celery, as it was once read.")
+        local.import_(record)
+    local.forget(id_of(local, "Celery"))
+
+    record.unlink()
+    git(repository, "checkout", "--", ".")
+    assert local.import_(record)["imported"] == 0
+    record.write_text(record.read_text().replace("Celery", "Dramatiq"))
+    assert local.import_(record)["imported"] == 1
 
 
 def test_an_edit_replaces_a_correction_of_a_dated_record(memory, tmp_path):

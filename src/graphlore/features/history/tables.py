@@ -8,6 +8,7 @@ from graphlore.index import ledger
 from graphlore.index.commit import Commit
 from graphlore.index.journal import Journal, Writer
 from graphlore.index.memory import RECORDED, Memory
+from graphlore.index.source_location import source_name
 from graphlore.log.event import Event, Json
 from graphlore.projection import decisions
 from graphlore.projection.decisions import Draft
@@ -35,7 +36,9 @@ class ImportedCommits:
     schema = """
     CREATE TABLE imported_commits (ref TEXT PRIMARY KEY, id TEXT, source, change) WITHOUT ROWID;
     CREATE INDEX commits_by_source ON imported_commits (source);
-    CREATE INDEX commits_by_change ON imported_commits (change) WHERE change IS NOT NULL
+    CREATE INDEX commits_by_change ON imported_commits (change) WHERE change IS NOT NULL;
+    -- Forgotten memories with a ref, whose words the first release kept no digest of.
+    CREATE TABLE forgotten_dates (at TEXT, id TEXT, PRIMARY KEY (at, id)) WITHOUT ROWID
     """
 
     def apply(self, db: Connection, event: Event) -> None:
@@ -48,6 +51,13 @@ class ImportedCommits:
                 ledger.add_parts(db, earlier.standing.id, [event.id])
             row = links["ref"], event.id, links["imported_from"], links.get("change")
             db.execute("REPLACE INTO imported_commits VALUES (?, ?, ?, ?)", row)
+        for erased in event.erases:
+            db.execute(
+                """INSERT OR IGNORE INTO forgotten_dates SELECT valid_from, id FROM memories m
+                WHERE id = ? AND ref IS NOT NULL AND NOT EXISTS (
+                    SELECT 1 FROM imported_commits c WHERE c.ref = m.ref AND change IS NOT NULL)""",
+                (erased,),
+            )
 
     def erase(self, db: Connection, event: Event) -> None:
         """Nothing to erase: the table holds no text."""
@@ -78,10 +88,18 @@ def _change(log: Writer, at: str | None, body: Json) -> str:
 
 def _forgotten_twin(log: Writer, draft: Draft) -> str | None:
     """A forgotten memory of the same change, under another hash."""
-    query = """SELECT id FROM imported_commits CROSS JOIN memories USING (id)
-        WHERE change = ? AND tombstone IS NOT NULL"""
-    change = _change(log, stamp(draft.at) if draft.at else None, draft.body)
-    row = log.db.execute(query, (change,)).fetchone()
+    query = """SELECT id, tombstone FROM imported_commits CROSS JOIN memories USING (id)
+        WHERE change = ?"""
+    at = stamp(draft.at) if draft.at else None
+    if twins := log.db.execute(query, (_change(log, at, draft.body),)).fetchall():
+        return next((str(id) for id, tombstone in twins if tombstone), None)
+    if "found_in" not in draft.body:
+        return None
+    # Of a commit that the first release imported, only the author's date is left to go by.
+    query = """SELECT f.id FROM forgotten_dates f CROSS JOIN memories m USING (id)
+        CROSS JOIN sourced s ON s.source = ? AND s.seq = m.seq WHERE f.at = ?"""
+    source = decisions.digest(log.keys, None, "source", source_name(draft.body["found_in"]))
+    row = log.db.execute(query, (source, at)).fetchone()
     return row[0] if row else None
 
 

@@ -7,6 +7,7 @@ from difflib import SequenceMatcher
 from itertools import count
 from typing import NamedTuple
 
+from graphlore.features.importer.moves import PassagesMoved, Position, positions
 from graphlore.features.importer.tables import from_source, one_passage_of_each_source
 from graphlore.index import ledger
 from graphlore.index.journal import Journal, Writer
@@ -103,7 +104,7 @@ class Editor:
         ]
         later = [p.standing.id for file in related.replaced_by for p in self._passages(file)]
 
-        imported = 0
+        imported, moved = 0, {}
         for words, draft in wanted.items():
             older = [current[old] for old in successors.get(words, ()) if current.get(old) in gone]
             gone.difference_update(older)
@@ -113,11 +114,15 @@ class Editor:
             older += outranked
             if words in current:
                 if not (older or later) and self._is_unchanged(current[words], draft):
+                    if self._position(current[words]) != _position(draft.body):
+                        moved[current[words]] = _position(draft.body)
                     continue
                 older.append(current[words])
             provenance = Provenance(replaced_by=later[-1] if later else None)
             decisions.record(self.log, self.agent, self._as_new(draft, older), provenance)
             imported, outranked = imported + 1, []
+        if moved:
+            PassagesMoved(to=moved).append(self.log, self.agent)
         self._remove(p.standing.id for p in standing if p.standing.id in gone)
         return Counts(imported, len(drafts) - imported, len(gone))
 
@@ -169,8 +174,8 @@ class Editor:
         passages = {
             passage.words: passage for passage in self._passages(name) if passage.is_current
         }
-        bodies = filter(None, (self._body(passage.standing.id) for passage in passages.values()))
-        return "\n".join(body["text"] for body in sorted(bodies, key=_position))[:COMPARED_CHARS]
+        ids = sorted((passage.standing.id for passage in passages.values()), key=self._position)
+        return "\n".join(body["text"] for body in map(self._body, ids) if body)[:COMPARED_CHARS]
 
     def _rows(self, name: str) -> list[tuple[str | None, Standing]]:
         source = decisions.digest(self.log.keys, None, "source", name)
@@ -265,17 +270,19 @@ class Editor:
         for id in ids:
             decisions.retract(self.log, self.agent, id, REMOVED)
 
-    def _position(self, id: str) -> tuple[int, int]:
+    def _position(self, id: str) -> Position:
+        if moved := positions(self.log.db, [id]):
+            return moved[id]
         memory = self._memory(id)
         return _position(memory.body) if memory else (0, 0)
 
     def _is_unchanged(self, id: str, draft: Draft) -> bool:
-        """A passage that only moved counts as changed, so that its hits cite the right line."""
+        """Apart from its place in the file."""
         memory = self._memory(id)
         return (
             memory is not None
             and source_name(memory.body["found_in"]) == source_name(draft.body["found_in"])
-            and (memory.kind, _position(memory.body)) == (draft.body["kind"], _position(draft.body))
+            and memory.kind == draft.body["kind"]
             and list(memory.body.get("about", ())) == list(draft.body.get("about", ()))
             and _facts(memory.body) == _facts(draft.body)
             and draft.at in (None, memory.at)
@@ -331,5 +338,5 @@ def _is_an_edit(old: Json, new: Json) -> bool:
     return has_its_heading or likeness(before, now) >= _ALIKE
 
 
-def _position(body: Json) -> tuple[int, int]:
+def _position(body: Json) -> Position:
     return body["found_in"].get("page", 0), body["found_in"].get("line", 0)

@@ -6,9 +6,11 @@ from collections.abc import Iterator
 from contextlib import suppress
 from datetime import UTC, datetime
 from itertools import pairwise
+from math import inf
 from pathlib import Path
 from urllib.parse import unquote
 
+from graphlore.checkout.git import run_git
 from graphlore.errors import InvalidInput
 from graphlore.features.importer.readers import prose
 from graphlore.features.importer.readers.format import Document, File, Format
@@ -97,7 +99,8 @@ def _read(file: File) -> Iterator[Document]:
     stands = state in ("accepted", None) or (state == "lapsed" and replaced_by)
     passage = {"text": record.text(status), "at": record.at, "line": record.line}
     passage["kind"] = "decision" if stands else "note"
-    saved_at = datetime.fromtimestamp(path.stat().st_mtime, UTC)
+    saved = min(path.stat().st_mtime, folder.committed.get(path.name, inf))
+    saved_at = datetime.fromtimestamp(saved, UTC)
     yield Document([passage], replaces, replaced_by, saved_at=saved_at)
 
 
@@ -144,6 +147,7 @@ class _Folder:
                     self.records[path] = record
                     self._by_name |= {path.name.lower(): path, path.stem.lower(): path}
                     self._by_number.setdefault(number_in(path.stem), []).append(path)
+        self.committed = _commit_times(file.path.resolve().parent) if self.records else {}
         pairs = dict.fromkeys(pair for path in self.records for pair in self._pairs(path))
         self.pairs = [(old, new) for old, new in pairs if (new, old) not in pairs]
 
@@ -175,6 +179,22 @@ class _Folder:
         numbers = map(int, _NUMBER.findall(text))
         named = named or [other for n in numbers for other in self._by_number.get(n, ())]
         return [other for other in dict.fromkeys(named) if other != path]
+
+
+def _commit_times(folder: Path) -> dict[str, int]:
+    """When each file with no edit since was last committed. A clone resets the files' own times."""
+    names = "--name-only", "--no-renames", "--relative", "-z"
+    times: dict[str, int] = {}
+    try:
+        log = run_git(folder, "log", "--format=%x01%ct", "--no-show-signature", *names, "--", ".")
+        edited = set(run_git(folder, "diff", *names, "HEAD", "--", ".").split("\0"))
+    except InvalidInput:  # it is in no repository
+        return times
+    for commit in log.split("\x01")[1:]:
+        seconds, *files = commit.replace("\0\n", "\0").split("\0")
+        for name in {*files} - edited if seconds.isdecimal() else ():
+            times.setdefault(name, int(seconds))
+    return times
 
 
 def _order(path: Path) -> tuple[int, str]:

@@ -37,7 +37,7 @@ class Document(NamedTuple):
     replaced_by: tuple[Path, ...] = ()
     links: Sequence[dict[str, Any]] = ()  # the fields of `revise.Relation`
     is_partial: bool = False  # some of it could not be read
-    saved_at: datetime | None = None  # the file's modification time, if it is a single memory
+    saved_at: datetime | None = None  # when the file last changed, if it is a single memory
 
 
 Item = Record | Problem | Document | Operation | Sequel
