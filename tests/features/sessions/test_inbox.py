@@ -14,10 +14,10 @@ from graphlore.settings import load_settings
 
 
 @pytest.fixture
-def server(repository, monkeypatch):
-    monkeypatch.setenv("GRAPHLORE_AUTO_CUES", "false")  # its cache's folder is made with an fsync
+def server(repository):
     with closing(Workspace(load_settings(), CATALOG, serving=True)) as workspace:
-        recall.call(workspace, {"query": "anything"})  # which begins the log
+        for _ in range(2):  # the first calls make the log and the checkout's cache
+            recall.call(workspace, {"query": "anything"})
         yield workspace
 
 
