@@ -32,6 +32,7 @@ from graphlore.store.changes import (
     Update,
 )
 from graphlore.store.contract import Cursor, Probe, View
+from graphlore.store.walk import FEW_MENTIONS, MEMORIES_A_NAME, STEPS_A_HOP, Route
 from graphlore.text.passages import passages
 from graphlore.text.terms import terms
 
@@ -217,6 +218,9 @@ def test_every_method_obeys_every_filter(graph):
             "mentions": graph.mentions(["ice"], view, 9).get("ice", []),
             "passages": [passage.id for passage in graph.passages([], ["centre"], view, None)],
             "expand": [n.ref.id for n in graph.expand([Ref(ENTITY, "ice")], ["MENTIONS"], view, 9)],
+            "walk": [
+                p.id for p in graph.walk(Route({Ref(ENTITY, "ice"): 0}, 1), view, None).passages
+            ],
         }
         found = {method: sorted(ids) for method, ids in seen.items()}
         assert found == dict.fromkeys(seen, sorted(expected.split())), view
@@ -361,6 +365,63 @@ def test_find_and_count(graph):
     assert graph.find(Ref(MEMORY, "src/ice.py")) is None
     assert [graph.count(label) for label in (MEMORY, SESSION, AGENT)] == [2, 1, 1]
     assert graph.count(PASSAGE) == 1 + len(passages(LONG))
+
+
+def walked(graph, start, hops, **ways):
+    walk = graph.walk(Route({start: 0}, hops, **ways), NOW, None)
+    reached = {s.ref.id for s in walk.steps if s.ref.label == MEMORY} | {s.link for s in walk.steps}
+    assert {passage.id for passage in walk.passages} == reached - {None}
+    return [(step.origin, step.type, step.ref.id) for step in walk.steps]
+
+
+def chiefly_about(graph, name, *ids):
+    edges = [Edge(Ref(MEMORY, id), "ABOUT", Ref(ENTITY, name)) for id in ids]
+    assert graph.apply(Changes.of(edges), graph.cursor(), graph.cursor())
+
+
+def test_a_walk_goes_from_name_to_name_as_far_as_it_is_asked(graph):
+    names = {"a": ["x"], "b": ["x", "y"], "c": ["y", "z"], "d": ["z"], "gone": ["y"]}
+    project(graph, *(event(id, about=about) for id, about in names.items()), retraction("gone"))
+    chiefly_about(graph, "y", "c", "gone")
+    start = Ref(MEMORY, "a")
+    assert walked(graph, start, 3) == walked(graph, Ref(MEMORY, "unknown"), 3, names=True) == []
+    assert walked(graph, start, 1, names=True) == [("x", "MENTIONS", "b")]
+    assert walked(graph, start, 2, names=True)[1:] == [("y", "ABOUT", "c"), ("x", "MENTIONS", "a")]
+    assert ("z", "MENTIONS", "d") in walked(graph, start, 3, names=True)
+    embed(graph, {"b": vector(1, 0, 0)})
+    probe = Probe("three", vector(1, 0, 0))
+    (reached,) = graph.walk(Route({start: 0}, 1, names=True), NOW, probe).passages
+    assert (reached.entities, reached.similarity) == (["x", "y"], pytest.approx(1, abs=0.01))
+
+
+def test_a_common_name_leads_only_to_the_latest_memories_that_are_chiefly_about_it(graph):
+    crowd = [f"m{n:02}" for n in range(2 * FEW_MENTIONS)]
+    project(graph, *(event(id, about=["ice"]) for id in crowd))
+    assert walked(graph, Ref(ENTITY, "ice"), 1) == []
+    chiefly_about(graph, "ice", *crowd[:-1])
+    latest = crowd[:-1][-MEMORIES_A_NAME:]
+    assert walked(graph, Ref(ENTITY, "ice"), 1) == [("ice", "ABOUT", id) for id in latest]
+
+
+def test_a_hop_keeps_the_steps_through_the_rarest_names(graph):
+    common = [f"common{n}" for n in range(8)]
+    crowd = [event(f"{name}-{n}", about=[name]) for name in common for n in range(6)]
+    project(graph, event("a", about=[*common, "rare"]), event("z", about=["rare"]), *crowd)
+    steps = walked(graph, Ref(MEMORY, "a"), 1, names=True)
+    assert (len(steps), steps[0]) == (STEPS_A_HOP, ("rare", "MENTIONS", "z"))
+
+
+def test_a_walk_takes_each_standing_link_once_either_way(graph):
+    def links():
+        steps = walked(graph, Ref(ENTITY, "x"), 4, links=True)
+        return [(origin, end) for origin, type, end in steps if type == "RELATES"]
+
+    project(graph, link("l1", "x", "uses", "y"), link("l2", "z", "calls", "y"))
+    project(graph, event("a", about=["z"]))
+    assert links() == [("x", "y"), ("y", "z")]
+    assert ("z", "MENTIONS", "a") in walked(graph, Ref(ENTITY, "x"), 3, links=True)
+    project(graph, retraction("l2"))
+    assert links() == [("x", "y")]
 
 
 def test_expand_goes_both_ways_and_a_link_falls_with_its_memory(graph):

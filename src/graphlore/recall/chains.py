@@ -1,4 +1,4 @@
-"""Follow the names in the best hits to the notes that are about them.
+"""Lift the notes that are about a name in the question or in its best hits.
 
 A question such as "Who leads the team that owns billing?" shares few words with its last step. A
 score is a log of odds, so a hit passes on a share of its odds along each name.
@@ -6,8 +6,6 @@ score is a log of odds, so a hit passes on a share of its odds along each name.
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -15,91 +13,67 @@ from graphlore.index.memory import is_turn
 from graphlore.recall import weights
 from graphlore.recall.question import Question
 from graphlore.recall.ranking import Ranked
-from graphlore.store.changes import ENTITY, Ref
-from graphlore.store.contract import Probe, Scores, Store
+from graphlore.recall.traversal import HOPS, CountMentions, Traversal
+from graphlore.store.contract import Scores
 from graphlore.store.passage import Passage
 
-_HOPS = 3
 _STARTS = 4  # of the best hits
-_NAMES_A_HOP = 24
-_MEMORIES_A_NAME = 8
 _MEMORIES_A_HOP = 6
 _FARTHEST_BEHIND = 8.0  # the best score; what is weaker is not followed
 
 
-@dataclass
-class Chains:
-    scores: Scores = field(default_factory=dict)  # that each memory was passed
-    passages: list[Passage] = field(default_factory=list)  # the first of each
+def with_chains(
+    ranked: list[Ranked], question: Question, traversal: Traversal, count: CountMentions
+) -> list[Ranked]:
+    """Add the odds that each memory was passed to its own. It asks the store nothing."""
+    if not (passed := _passed_on(ranked, question, traversal, count)):
+        return ranked
 
-    def lifted(self, ranked: list[Ranked]) -> list[Ranked]:
-        """Add the odds that each memory was passed to its own."""
+    def lifted(each: Ranked) -> Ranked:
+        gain = np.logaddexp(each.score, passed.get(each.passage.memory, -math.inf)) - each.score
+        return each.plus({"chain": float(gain)}) if gain > 0.01 else each
 
-        def lift(each: Ranked) -> Ranked:
-            passed = self.scores.get(each.passage.memory, -math.inf)
-            gain = float(np.logaddexp(each.score, passed)) - each.score
-            return each.plus({"chain": gain}) if gain > 0.01 else each
-
-        return sorted(map(lift, ranked), key=lambda each: -round(each.score, 4))
+    return sorted(map(lifted, ranked), key=lambda each: -round(each.score, 4))
 
 
-def follow_names(
-    store: Store,
-    question: Question,
-    ranked: list[Ranked],
-    probe: Probe | None,
-    count: Callable[[Iterable[str]], dict[str, int]],
-) -> Chains:
-    chains, best = Chains(), ranked[0].score
-    frontier = {r.passage.memory: (r.passage, r.score) for r in ranked[:_STARTS]}
-    frontier = {id: start for id, start in frontier.items() if _is_a_note(start[0])}
-    if not frontier:
-        return chains
-    followed: set[str] = set()
-    offers: defaultdict[str, list[tuple[float, str]]] = defaultdict(list)  # by name: score, origin
-    for name in question.entities:
-        offers[name].append((best, ""))
-    for _ in range(_HOPS):
-        for id, (passage, score) in frontier.items():
-            for name in passage.entities:
-                if name not in followed and name not in question.entities:
-                    offers[name].append((score, id))
-        passed = _pass_on(store, question, offers, count(offers))
-        followed.update(offers)
-        offers.clear()
-        strong = [id for id in passed if passed[id] > best - _FARTHEST_BEHIND]
-        strong = [id for id in strong if passed[id] > chains.scores.get(id, -math.inf)]
-        strong = sorted(strong, key=lambda id: -passed[id])[:_MEMORIES_A_HOP]
-        if not strong:
-            break
-        reached = store.passages(strong, [], question.view, probe)
-        chains.scores |= {id: passed[id] for id in strong}
-        chains.passages += reached
-        frontier = {passage.memory: (passage, passed[passage.memory]) for passage in reached}
-    return chains
-
-
-def _pass_on(
-    store: Store,
-    question: Question,
-    offers: dict[str, list[tuple[float, str]]],
-    mentions: dict[str, int],
+def _passed_on(
+    ranked: list[Ranked], question: Question, traversal: Traversal, count: CountMentions
 ) -> Scores:
-    """Score the memories about each name. The more memories mention it, the less it passes on."""
-    kept = {
-        name: math.log(weights.CHAIN_SHARE) - weights.CHAIN_RARITY * math.log(max(count - 1, 1))
-        for name, count in mentions.items()
-        if count > 1 or name in question.entities
-    }
-    names = sorted(kept, key=lambda name: -max(offers[name])[0] - kept[name])[:_NAMES_A_HOP]
-    refs = [Ref(ENTITY, name) for name in names]
-    passed: Scores = {}
-    for step in store.expand(refs, ["ABOUT"], question.view, _MEMORIES_A_NAME) if refs else ():
-        for score, origin in offers[step.origin]:
-            if origin != step.ref.id:
-                offered = score + kept[step.origin]
-                passed[step.ref.id] = max(offered, passed.get(step.ref.id, offered))
-    return passed
+    about = defaultdict(list)
+    for step in traversal.steps:
+        if step.type == "ABOUT":
+            about[step.origin].append(step.ref.id)
+    frontier = [(r.passage, r.score) for r in ranked[:_STARTS] if _is_a_note(r.passage)]
+    if not (about and frontier):
+        return {}
+    passages = {passage.memory: passage for passage in traversal.passages}
+    kept = {name: _kept_through(mentions) for name, mentions in count(about).items()}
+    best, followed = ranked[0].score, set(question.entities)
+    offers = [(name, best, "") for name in question.entities]  # with a score, and whose it is
+    scores: Scores = {}
+    for _ in range(HOPS):
+        offers += [
+            (name, score, passage.memory)
+            for passage, score in frontier
+            for name in passage.entities
+            if name not in followed
+        ]
+        passed: Scores = {}
+        for name, score, origin in offers:
+            for id in about[name] if name in kept else ():
+                least = max(passed.get(id, -math.inf), scores.get(id, best - _FARTHEST_BEHIND))
+                if id != origin and id in passages and score + kept[name] > least:
+                    passed[id] = score + kept[name]
+        strongest = sorted(passed, key=lambda id: -passed[id])[:_MEMORIES_A_HOP]
+        scores |= {id: passed[id] for id in strongest}
+        followed.update(name for name, _, _ in offers)
+        frontier, offers = [(passages[id], passed[id]) for id in strongest], []
+    return scores
+
+
+def _kept_through(mentions: int) -> float:
+    """The log of the share that a name passes on. The more memories mention it, the less."""
+    return math.log(weights.CHAIN_SHARE) - weights.CHAIN_RARITY * math.log(max(mentions - 1, 1))
 
 
 def _is_a_note(passage: Passage) -> bool:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from datetime import timedelta
 from functools import partial
 from itertools import accumulate
+from typing import TypeVar
 
 from graphlore import metrics
 from graphlore.embed.embedder import Embedder
@@ -15,9 +16,8 @@ from graphlore.errors import ModelUnavailable, StoreUnavailable
 from graphlore.index import lexicon
 from graphlore.index.memory import memory_of
 from graphlore.recall.question import Question
-from graphlore.recall.traversal import RARE_MENTIONS, follow_links, follow_mentions
+from graphlore.recall.traversal import Traversal, route_for, traverse
 from graphlore.runtime.project import Project
-from graphlore.store.changes import ENTITY, MEMORY, Ref
 from graphlore.store.contract import Probe, Scores, View
 from graphlore.store.passage import Passage
 from graphlore.util.threads import in_background
@@ -27,11 +27,11 @@ _WINDOW_WIDTH = 40
 _LEAST_TERMS, _MOST_POSTINGS = 2, 20_000
 _MOST_NOTES_BY_MEANING = 5000
 _SPREAD_FROM = 30
-_LINKED_FROM = 2
 _RECENT = timedelta(days=14)
 _TOLD_WITHIN = timedelta(days=7)  # things are often told in the week after they happen
 
 Lane = Callable[[], Scores]
+_Result = TypeVar("_Result")
 
 
 @dataclass
@@ -41,6 +41,7 @@ class Gathered:
     passages: list[Passage] = field(default_factory=list)
     lacks: list[str] = field(default_factory=list)
     probe: Probe | None = None
+    traversal: Traversal = field(default_factory=Traversal)
 
 
 def gather(
@@ -63,8 +64,6 @@ def gather(
             lanes[f"keyword{name}"] = partial(store.keyword, terms, window, widths[name])
     if (question.entities or question.speakers) and "exact" not in off:
         lanes["exact"] = partial(_exact, project, question, width)
-    if question.entities and "traversal" not in off:
-        lanes["traversal"] = partial(_traversal, project, question)
     running = {
         name: in_background(partial(_timed, found, name, lane)) for name, lane in lanes.items()
     }
@@ -87,15 +86,23 @@ def gather(
             found.lacks.append(f"no {name.split()[0]} search: {error}")
 
     best = _best_memories(found.lanes)
-    if question.totals.links and best and "traversal" not in off:
-        linked = follow_links(store, [Ref(MEMORY, id) for id in best[:_LINKED_FROM]], view)
-        halved = {id: strength / 2 for id, strength in linked.items()}  # a hit may be off the topic
-        found.lanes["traversal"] = halved | found.lanes.get("traversal", {})
-    if ids := list(dict.fromkeys(id for scores in found.lanes.values() for id in scores)):
-        around = [] if "spread" in off else best[:_SPREAD_FROM]
-        passages = store.passages(ids, around, view, found.probe)
-        # Links are followed through every kind.
-        found.passages = [p for p in passages if view.kind in (None, p.kind)]
+    walking = None
+    if "traversal" not in off and (route := route_for(question, best)):
+        count = partial(mention_counts, project, view)
+        walk = partial(traverse, store, question, route, found.probe, count)
+        walking = in_background(partial(_timed, found, "traversal", walk))
+    ids = list(dict.fromkeys(id for scores in found.lanes.values() for id in scores))
+    around = [] if "spread" in off else best[:_SPREAD_FROM]
+    passages = store.passages(ids, around, view, found.probe) if ids else []
+    if walking:
+        try:
+            found.traversal = walking.result()
+            found.lanes["traversal"] = found.traversal.scores
+        except StoreUnavailable as error:
+            found.lacks.append(f"no traversal search: {error}")
+    # The walk goes through every kind.
+    walked = [p for p in found.traversal.passages if view.kind in (None, p.kind)]
+    found.passages = list({p.id: p for p in [*passages, *walked]}.values())
     return found
 
 
@@ -150,18 +157,6 @@ def _exact(project: Project, question: Question, width: int) -> Scores:
     return dict(sorted(scores.items(), key=lambda item: -item[1])[:width])
 
 
-def _traversal(project: Project, question: Question) -> Scores:
-    store, view, scores = project.store, question.view, {}
-    rare = [entity for entity, count in question.entity_counts.items() if count <= RARE_MENTIONS]
-    if rare and question.shape.is_question:
-        chained = follow_mentions(store, rare, view, partial(mention_counts, project, view))
-        scores = {id: strength * 0.7 for id, strength in chained.items()}  # less sure than a link
-    if question.totals.links:
-        linked = follow_links(store, [Ref(ENTITY, entity) for entity in question.entities], view)
-        scores |= {id: max(strength, scores.get(id, 0)) for id, strength in linked.items()}
-    return scores
-
-
 def _best_memories(lanes: dict[str, Scores]) -> list[str]:
     """The memories whose neighbours and links are fetched too, by reciprocal rank fusion.
 
@@ -174,7 +169,7 @@ def _best_memories(lanes: dict[str, Scores]) -> list[str]:
     return list(dict.fromkeys(memory_of(id) for id, _ in votes.most_common(_SPREAD_FROM)))
 
 
-def _timed(found: Gathered, name: str, lane: Lane) -> Scores:
+def _timed(found: Gathered, name: str, lane: Callable[[], _Result]) -> _Result:
     started = time.monotonic()
     scores = lane()
     found.seconds[name] = time.monotonic() - started

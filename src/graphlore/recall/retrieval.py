@@ -10,7 +10,7 @@ import numpy as np
 
 from graphlore.index import ledger
 from graphlore.recall.candidates import Candidates
-from graphlore.recall.chains import follow_names
+from graphlore.recall.chains import with_chains
 from graphlore.recall.confidence import Confidence, confidence
 from graphlore.recall.lanes import LANE_WIDTH, Gathered, gather, mention_counts
 from graphlore.recall.question import Question, read_question
@@ -123,13 +123,8 @@ def _rank_once(project: Project, question: Question, width: int) -> Retrieved:
     candidates = Candidates(question, gathered, count)
     ranked = rank(candidates, off)
     sure = confidence(candidates, ranked)
-    if question.shape.is_question and "traversal" not in off:
-        chains = follow_names(project.store, question, ranked, gathered.probe, count)
-        held = {passage.id for passage in gathered.passages}
-        if new := {p.id: p for p in chains.passages if p.id not in held}:
-            gathered.passages = [*gathered.passages, *new.values()]
-            ranked = rank(Candidates(question, gathered, count), off)
-        ranked = chains.lifted(ranked) if chains.scores else ranked
+    if question.shape.is_question:
+        ranked = with_chains(ranked, question, gathered.traversal, count)
     return Retrieved(question, gathered, ranked, sure)
 
 

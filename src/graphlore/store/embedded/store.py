@@ -14,8 +14,10 @@ from graphlore.store.contract import Cursor, Neighbour, Probe, Scores, View
 from graphlore.store.embedded.keyword import best_by_bm25
 from graphlore.store.embedded.matrix import Matrix
 from graphlore.store.embedded.tables import CONTENTS, NODE, SCHEMA, cell, to_json, visible
+from graphlore.store.embedded.walk import take_steps
 from graphlore.store.embedded.writes import apply_changes
 from graphlore.store.passage import Passage, unpacked
+from graphlore.store.walk import Route, Walk, memories_reached
 from graphlore.util.comparison import have_same_rows, is_intact
 from graphlore.util.database import Database
 
@@ -172,6 +174,12 @@ class EmbeddedStore:
         return unpacked(
             [(*row[:3], cosine, row[4]) for row, cosine in zip(rows, cosines, strict=True)]
         )
+
+    def walk(self, route: Route, view: View, probe: Probe | None) -> Walk:
+        with self._database.reading() as db:
+            steps = take_steps(db, route, view)
+        reached = memories_reached(steps)
+        return Walk(steps, self.passages(reached, (), view, probe) if reached else [])
 
     def find(self, ref: Ref) -> Properties | None:
         rows = self._rows(f"SELECT properties FROM nodes WHERE n = {NODE}", ref)

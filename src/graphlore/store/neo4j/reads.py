@@ -93,9 +93,6 @@ def mentions(view: View) -> str:
 
 
 def passages(model: str | None, view: View) -> str:
-    cosine = "null"
-    if model:
-        cosine = f"2 * vector.similarity.cosine(p.{vector_property(model)}, $vector) - 1"
     return f"""
         CALL () {{
             UNWIND $ids AS id RETURN id
@@ -105,6 +102,15 @@ def passages(model: str | None, view: View) -> str:
             WITH DISTINCT p WHERE {visible(view)}
             RETURN p.id AS id
         }}
+        {passage_rows(model)}"""
+
+
+def passage_rows(model: str | None) -> str:
+    """The end of a query: it returns the passage of each `id`."""
+    cosine = "null"
+    if model:
+        cosine = f"2 * vector.similarity.cosine(p.{vector_property(model)}, $vector) - 1"
+    return f"""
         MATCH (p:Passage {{scope: $scope, id: id}})
         WITH id, p, p.valid_to AS until
         RETURN collect([
