@@ -18,7 +18,7 @@ def test_questions_and_cards_treat_two_names_as_one_until_the_link_is_retracted(
     memory.remember("The mailer service listens on port 2525.")
     uses = memory.remember("Checkout depends on Abacus.")["id"]
     memory.remember("The ledger service runs on Nomad.")
-    link = memory.link("Abacus", "same-as", "ledger service")["id"]
+    link = memory.link("abacus", "same-as", "ledger service")["id"]
 
     reply = memory.recall("Which port does abacus listen on?")
     assert (reply["hits"][0]["id"], reply["confidence"]) == (port, "likely")
@@ -26,6 +26,8 @@ def test_questions_and_cards_treat_two_names_as_one_until_the_link_is_retracted(
     rows = memory.recall("What depends on Nomad?")["answer"]["rows"]
     assert [row["source"] for row in rows if "source" in row] == ["ledger service", "Checkout"]
     assert notes_on(memory, "Abacus") == notes_on(memory, "ledger service") >= {port, uses}
+    stated = [row["relation"] for row in memory.show("ledger service")["card"]["relations"]]
+    assert (stated[0], sorted(stated[1:])) == ("same as", ["depends on", "runs on"])
     assert port in {node["id"] for node in memory.graph("Abacus")["nodes"]}
 
     memory.retract(link)

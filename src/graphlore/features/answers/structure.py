@@ -5,7 +5,7 @@ from itertools import pairwise
 
 from graphlore.features.answers import rows
 from graphlore.features.answers.answer import Answer
-from graphlore.features.answers.graph import Graph, Link
+from graphlore.features.answers.graph import Graph, Link, key_of
 from graphlore.index.knowledge import is_a_merge
 from graphlore.text.plurals import counted
 
@@ -98,8 +98,13 @@ def connection(graph: Graph, start: str, end: str) -> Answer | None:
 
 
 def relations(graph: Graph, name: str, most: int) -> Answer | None:
-    stated = dict.fromkeys(link for link in graph.links([name]) if link.memory)
-    links = sorted(stated, key=lambda link: not is_a_merge(link.relation))
+    # An edge between two of its names is met from both ends.
+    stated = {
+        (link.memory, key_of(link.source), key_of(link.target)): link
+        for link in graph.links([name])
+        if link.memory
+    }
+    links = sorted(stated.values(), key=lambda link: not is_a_merge(link.relation))
     return _listing(graph, "relations", "Relations:", links, most) if links else None
 
 
