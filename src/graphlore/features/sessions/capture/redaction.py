@@ -19,26 +19,46 @@ _FORGET = re.compile(r"[\s'\"]forget['\"]?[\s,]|\.forget\(")
 
 
 def redacted(event: HookEvent, mailbox: Mailbox) -> HookEvent | None:
-    """The event without secrets or ignored paths. None if the tool worked on an ignored path."""
-    event, ignored = event.public(), Ignored(mailbox.home, mailbox.root)
+    """A hook's event as it may be stored. Its secrets are masked, whatever the settings say."""
+    ignored = Ignored(mailbox.home, mailbox.root)
+    from_cwd = [Ignored(mailbox.home, event.cwd)] if ignored.patterns else []
+    return cleaned(event, ignored, *from_cwd, masks=True)
+
+
+def cleaned(
+    event: HookEvent, ignored: Ignored, *from_cwd: Ignored, masks: bool
+) -> HookEvent | None:
+    """The event without secrets or ignored paths. None if the tool worked on an ignored path.
+
+    A command's paths start from its own folder, so `from_cwd` has the patterns as seen from there.
+    """
+    event = event.public()
     given = [value for value in (event.input or {}).values() if isinstance(value, str)]
     paths = ignored.without(event.paths)
     if event.action == "edit" and event.paths:  # one patch may change several files
         if not paths:
             return None
-    elif ignored.patterns:
-        views = [ignored, Ignored(mailbox.home, event.cwd)]  # a command's paths start from there
-        is_named = any(v.is_named_in(text) for v in views for text in [event.command, *given])
-        if is_named or len(paths) < len(event.paths):
-            return None
+    elif len(paths) < len(event.paths) or any(
+        view.is_named_in(text) for view in (ignored, *from_cwd) for text in (event.command, *given)
+    ):
+        return None
     if is_graphlore_call(event):
         return event._replace(text="", command="", input=None)
     text = speech.without_echoes(event.text) if event.tool else speech.own_words(event.text)
+    event = event._replace(
+        text=without_paths(text, ignored, whole_lines=bool(event.tool)),
+        paths=tuple(paths),
+        input=_json_without_paths(event.input, ignored),
+    )
+    return _masked(event) if masks else event
+
+
+def _masked(event: HookEvent) -> HookEvent:
     return event._replace(
-        text=redact(without_paths(text, ignored, whole_lines=bool(event.tool))),
+        text=redact(event.text),
         command=redact(event.command),
-        paths=tuple(map(redact_name, paths)),
-        input=redact_json(json_without_paths(event.input, ignored)),
+        paths=tuple(map(redact_name, event.paths)),
+        input=redact_json(event.input),
     )
 
 
@@ -66,12 +86,12 @@ def without_paths(text: str, ignored: Ignored, whole_lines: bool = False) -> str
     return _PATH.sub(lambda word: "[ignored path]" if is_ignored(word[0]) else word[0], text)
 
 
-def json_without_paths(value: Any, ignored: Ignored) -> Any:
+def _json_without_paths(value: Any, ignored: Ignored) -> Any:
     """Remove ignored paths from every string in a tool's input, such as its to-do items."""
     if not ignored.patterns:
         return value
     if isinstance(value, dict):
-        return {name: json_without_paths(each, ignored) for name, each in value.items()}
+        return {name: _json_without_paths(each, ignored) for name, each in value.items()}
     if isinstance(value, list):
-        return [json_without_paths(each, ignored) for each in value]
+        return [_json_without_paths(each, ignored) for each in value]
     return without_paths(value, ignored) if isinstance(value, str) else value

@@ -10,12 +10,8 @@ from typing import Any
 from graphlore.checkout.ignore_rules import repository_root
 from graphlore.features.importer.readers.format import File
 from graphlore.features.importer.records import Sequel
-from graphlore.features.privacy.masking import redact, redact_json, redact_name
-from graphlore.features.sessions.capture.redaction import (
-    is_graphlore_call,
-    json_without_paths,
-    without_paths,
-)
+from graphlore.features.privacy.masking import redact_name
+from graphlore.features.sessions.capture.redaction import cleaned
 from graphlore.features.sessions.capture.turns import as_captured
 from graphlore.features.sessions.episodes import steps
 from graphlore.features.sessions.episodes.tasks import PLAN
@@ -62,24 +58,15 @@ class ToolSteps:
         return {"session": name, "steps": kept, "sent": times}
 
     def _redacted(self, event: HookEvent) -> HookEvent | None:
-        """As a hook would keep it. Only the output that a step quotes is worth masking."""
-        ignored = self._context.ignored
-        paths = ignored.without(self._from_root(path, event.cwd) for path in event.paths)
-        if is_graphlore_call(event) or ignored.is_named_in(event.command):
-            return None
+        """As a hook would keep it. Only what a step quotes is worth cleaning."""
         is_quoted = event.command and (event.outcome == "failed" or "commit" in event.command)
-        text = without_paths(event.text, ignored, whole_lines=True) if is_quoted else ""
-        is_read = event.action == "edit" or event.open_todos
-        given = json_without_paths(event.input, ignored) if is_read else event.input
-        event = event._replace(paths=tuple(paths), text=text, input=given)
-        if not self._context.settings.redact:
-            return event
-        return event._replace(
-            text=redact(text),
-            command=redact(event.command),
-            paths=tuple(map(redact_name, paths)),
-            input=redact_json(event.input) if is_read else event.input,
+        is_read = event.action == "edit" or event.open_todos is not None
+        event = event._replace(
+            paths=tuple(self._from_root(path, event.cwd) for path in event.paths),
+            text=event.text if is_quoted else "",
+            input=event.input if is_read else None,
         )
+        return cleaned(event, self._context.ignored, masks=self._context.settings.redact)
 
     def _from_root(self, path: str, cwd: str) -> str:
         """By its text alone, since the transcript may be from another machine."""
