@@ -14,6 +14,7 @@ from sqlite3 import Connection
 from graphlore.index.memory import Memory
 from graphlore.log.event import Event
 from graphlore.text.sentences import sentences
+from graphlore.text.statements import duplicates
 from graphlore.text.statements.choices import ANNOUNCES
 from graphlore.text.statements.revisions import MAX_CHARS, subjects, targets
 from graphlore.text.times.moments import stamp
@@ -36,7 +37,10 @@ class Statements:
     schema = """
     CREATE TABLE statements (  /* rules 4 */
         clue INTEGER, role INTEGER, seq INTEGER, PRIMARY KEY (clue, role, seq)
-    ) WITHOUT ROWID
+    ) WITHOUT ROWID;
+    CREATE TABLE compatible (older TEXT, said INTEGER, reason TEXT);
+    CREATE INDEX compatible_by_older ON compatible (older);
+    CREATE INDEX compatible_by_reason ON compatible (reason)
     """
 
     def apply(self, db: Connection, event: Event) -> None:
@@ -76,6 +80,31 @@ def may_revise(db: Connection, texts: Mapping[str, str], until: datetime) -> dic
 def may_be_revised(db: Connection, text: str, until: datetime) -> set[str]:
     """The ids of the memories that `text` may revise or rival."""
     return set(_sharing(db, {"": targets(text)}, _SUBJECT, until)[""])
+
+
+def mark_of(said: str) -> int:
+    """A hash that stands for a statement, so that a repeat of it is treated alike."""
+    return _number(duplicates.gist(said))
+
+
+def set_compatible(db: Connection, reason: str, mark: int | None, older: Iterable[str]) -> None:
+    """Note that a statement does not revise these memories. No mark withdraws the `reason`."""
+    db.execute("DELETE FROM compatible WHERE reason = ?", (reason,))
+    rows = [(id, mark, reason) for id in older if mark is not None]
+    db.executemany("INSERT INTO compatible VALUES (?, ?, ?)", rows)
+
+
+def are_compatible(db: Connection, newer: Memory, older: Memory) -> bool:
+    """Whether someone has judged that both hold."""
+    rows = db.execute("SELECT said FROM compatible WHERE older = ?", (older.id,)).fetchall()
+    return bool(rows) and (mark_of(stated(newer) or newer.text),) in rows
+
+
+def latest_stating(db: Connection, limit: int) -> list[str]:
+    """The ids of the latest shared memories whose kind can state a fact, oldest first."""
+    query = """SELECT id FROM (SELECT * FROM memories ORDER BY seq DESC LIMIT ?)
+    WHERE owner IS NULL AND kind NOT IN (SELECT value FROM json_each(?)) ORDER BY seq"""
+    return [id for (id,) in db.execute(query, (limit, json.dumps(_NO_STATEMENTS)))]
 
 
 def _sharing(

@@ -31,7 +31,7 @@ def with_updates(project: Project, hits: list[Hit], view: View) -> list[Hit]:
         return hits
     known = {hit.memory.id: hit for hit in hits}
     order = list(known)
-    changes = _changes_among(hits[:COMPARED])
+    changes = _changes_among(project, hits[:COMPARED])
     unchecked = [hit for hit in hits if hit.is_current]
     for _ in range(_MOST_STEPS):
         found, unchecked = list(_updates(project, unchecked, known, view)), []
@@ -96,9 +96,17 @@ def _compared(memory: Memory) -> str:
     return text if len(text) <= MAX_CHARS else statements.stated(memory)
 
 
-def _changes_among(hits: list[Hit]) -> list[tuple[Hit, Hit]]:
+def _outdates(project: Project, newer: Memory, older: Memory) -> bool:
+    """Whether it seems to replace it, and nobody has judged that both hold."""
+    if not replaces(newer, older):
+        return False
+    with project.journal.reading() as db:
+        return not statements.are_compatible(db, newer, older)
+
+
+def _changes_among(project: Project, hits: list[Hit]) -> list[tuple[Hit, Hit]]:
     pairs = combinations(sorted((hit for hit in hits if hit.is_current), key=_age), 2)
-    return [(old, new) for old, new in pairs if replaces(new.memory, old.memory)]
+    return [(old, new) for old, new in pairs if _outdates(project, new.memory, old.memory)]
 
 
 def _updates(
@@ -121,7 +129,7 @@ def _updates(
     in_force = cache(partial(_in_force, project, view))
     for old in hits:
         readable = filter(None, map(memories.get, later.get(old.memory.id, ())))
-        holding = (in_force(each.id) for each in readable if replaces(each, old.memory))
+        holding = (in_force(each.id) for each in readable if _outdates(project, each, old.memory))
         if updates := [hit for hit in holding if hit and _age(hit) > _age(old)]:
             yield old, max(updates, key=lambda hit: (hit.memory.id in known, _age(hit)))
 

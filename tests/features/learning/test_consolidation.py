@@ -84,6 +84,34 @@ def test_a_conflict_goes_to_the_inbox_by_itself(ann):
     assert ann.inbox()["counts"]["pending"] == 0
 
 
+def test_a_rejected_conflict_leaves_nothing_outdated(ann):
+    def outdated():
+        return [hit["id"] for hit in ann.recall("API port")["hits"] if "outdated" in hit["flags"]]
+
+    old = ann.remember("The API listens on port 8080.")["id"]
+    new = ann.remember("The API listens on port 9090.")["id"]
+    assert outdated() == [old]
+    ann.finding_reject(ann.inbox()["proposals"][0]["id"])
+    assert outdated() == [] and "outdated" not in ann.brief(format="text")
+    ann.remember("The API listens on port 7070.")
+    assert sorted(outdated()) == sorted([old, new])
+
+
+def test_an_import_sends_its_conflicts_to_the_inbox_once(ann, tmp_path):
+    port = ann.remember("The API listens on port 8080.", at="2024-01-01")["id"]
+    tokens = ann.remember("Tokens expire after 60 minutes.")["id"]
+    file = tmp_path / "notes.jsonl"
+    file.write_text(
+        '{"text": "The API listens on port 9090.", "at": "2025-01-01"}\n'
+        '{"text": "Tokens expire after 15 minutes.", "at": "2025-01-01"}\n'
+    )
+    assert ann.import_(file)["conflicts"] == 2
+    assert "conflicts" not in ann.import_(file)
+    shown = {each["text"]: each for each in ann.inbox()["proposals"]}
+    assert shown["The API listens on port 9090."]["supersedes"][0]["id"] == port
+    assert shown["Tokens expire after 60 minutes."]["supersedes"][0]["id"] != tokens
+
+
 def test_consolidate_lists_a_waiting_conflict_once(ann):
     for minutes in (15, 60):
         ann.remember(f"Tokens expire after {minutes} minutes.")

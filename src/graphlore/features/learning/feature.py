@@ -4,10 +4,10 @@ from functools import partial
 from typing import Any
 
 from graphlore.features.admin.status import status
-from graphlore.features.learning import events, notices, novelty, projection, ranking
+from graphlore.features.importer.verbs import import_
+from graphlore.features.learning import conflicts, events, notices, novelty, projection, ranking
 from graphlore.features.learning.calibration import knows, report_calibration
 from graphlore.features.learning.causes import report_causal_link, why
-from graphlore.features.learning.conflicts import propose_conflicts
 from graphlore.features.learning.consolidation.verbs import consolidate
 from graphlore.features.learning.erasure import ERASURE_RULES
 from graphlore.features.learning.feedback import credit_outcomes, feedback, show_salience
@@ -42,8 +42,17 @@ def _is_finding_verb(verb: Verb[Any]) -> bool:
 
 FEATURE = Feature(
     name="learning",
-    requires=["admin", "erasure", "memory", "missions", "sessions"],
-    verbs=[feedback, knows, questions, impact, why, consolidate, notices.hook_withdrawn],
+    requires=["admin", "erasure", "importer", "memory", "missions", "sessions"],
+    verbs=[
+        feedback,
+        knows,
+        questions,
+        impact,
+        why,
+        consolidate,
+        notices.hook_withdrawn,
+        conflicts.check_conflicts,
+    ],
     events=[
         events.FeedbackGiven,
         events.Reinforced,
@@ -60,7 +69,8 @@ FEATURE = Feature(
         _may_supersede: Extension(section=report_supersession),
         retract: Extension(section=report_retraction),
         remember: Extension("both", around=novelty.report_novelty, annotate=novelty.annotate),
-        (remember,): Extension(section=propose_conflicts),
+        (remember,): Extension(section=conflicts.propose_conflicts),
+        import_: Extension("agent", section=conflicts.propose_imported_conflicts),
         _is_finding_verb: Extension(annotate=answer_by_finding),
         task_done: Extension(section=partial(credit_outcomes, passed=True)),
         task_fail: Extension(section=partial(credit_outcomes, passed=False)),

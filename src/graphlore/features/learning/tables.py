@@ -7,7 +7,7 @@ from sqlite3 import Connection
 
 from graphlore.features.learning import derivations, events, fingerprints, salience
 from graphlore.features.missions import events as missions
-from graphlore.index import ledger
+from graphlore.index import ledger, statements
 from graphlore.index.memory import LINKED, RECORDED, RETRACTED, owner_of, recorded_at, valid_from
 from graphlore.log.event import Event
 
@@ -50,7 +50,7 @@ class Marks:
     CREATE INDEX holdings_by_agent ON holdings (agent, since);
     CREATE INDEX open_holdings ON holdings (task) WHERE until IS NULL;
     CREATE TABLE predictions (id TEXT PRIMARY KEY, chance, helped);
-    CREATE TABLE proposals (finding TEXT PRIMARY KEY, sort, fingerprint, sources);
+    CREATE TABLE proposals (finding TEXT PRIMARY KEY, sort, fingerprint, sources, replaced, said);
     CREATE INDEX proposals_by_fingerprint ON proposals (fingerprint);
     CREATE TABLE listed_proposals (finding TEXT PRIMARY KEY) WITHOUT ROWID;
     CREATE TABLE tries (finding TEXT, run TEXT, passed, PRIMARY KEY (finding, run)) WITHOUT ROWID
@@ -63,7 +63,9 @@ class Marks:
             _undo_effects(db, erased)
             db.execute("DELETE FROM marks WHERE memory = ?1 OR other = ?1", (erased,))
             db.execute("DELETE FROM withdrawals WHERE memory = ?", (erased,))
-            db.execute("UPDATE proposals SET fingerprint = NULL WHERE finding = ?", (erased,))
+            query = "UPDATE proposals SET fingerprint = NULL, said = NULL WHERE finding = ?"
+            db.execute(query, (erased,))
+            statements.set_compatible(db, erased, None, ())
 
     def erase(self, db: Connection, event: Event) -> None:
         db.execute("UPDATE authors SET gist = NULL WHERE seq = ?", (event.seq,))
@@ -260,12 +262,23 @@ def _reported(db: Connection, event: Event) -> None:
     for source in cited:
         derivations.derive(db, source, event.id, "cites", event)
     if event.agent == events.PROPOSER:
-        sort, sources = said.get("proposal"), [*cited, *event.links.get("replaces", ())]
-        mark = fingerprints.of_proposal(sort, sources, said.get("text")) if said else None
-        row = (event.id, sort, mark, json.dumps(cited))
-        db.execute("INSERT INTO proposals VALUES (?, ?, ?, ?)", row)
+        sort, replaced = said.get("proposal"), event.links.get("replaces", [])
+        mark = (
+            fingerprints.of_proposal(sort, [*cited, *replaced], said.get("text")) if said else None
+        )
+        claim = statements.mark_of(said.get("text", "")) if sort == "contradiction" else None
+        row = (event.id, sort, mark, json.dumps(cited), json.dumps(replaced), claim)
+        db.execute("INSERT INTO proposals VALUES (?, ?, ?, ?, ?, ?)", row)
         for source in cited:  # it quotes them
             ledger.add_parts(db, source, [event.id])
+
+
+def _reviewed(db: Connection, event: Event) -> None:
+    """To reject a contradiction is to say that both sides hold."""
+    finding, is_rejected = event.links["finding"], event.links["state"] == "rejected"
+    query = "SELECT said, replaced FROM proposals WHERE finding = ?"
+    for said, replaced in db.execute(query, (finding,)).fetchall():
+        statements.set_compatible(db, finding, said if is_rejected else None, json.loads(replaced))
 
 
 def _promoted(db: Connection, event: Event) -> None:
@@ -295,5 +308,6 @@ _BY_TYPE = {
     missions.TaskClaimed.TYPE: _claimed,
     **dict.fromkeys((*_ENDS_OF_A_CLAIM, missions.TaskCancelled.TYPE), _claim_ended),
     missions.FindingReported.TYPE: _reported,
+    missions.FindingReviewed.TYPE: _reviewed,
     missions.FindingPromoted.TYPE: _promoted,
 }
