@@ -29,8 +29,14 @@ class Recording:
         return path
 
     def commit_questions(self):
-        """Each commit that a session made: its message, those sessions, and its files."""
-        recorded = {session["session"] for session in self.sessions}
+        """Each commit that a session made: its message, those sessions, and its files.
+
+        A transcript that was cut off before the agent's first tool call cannot answer anything.
+        """
+        sessions = (session["session"] for session in self.sessions)
+        recorded = {
+            each for each in sessions if b'"tool_use"' in self.transcript(each).read_bytes()
+        }
         for commit in self.commits:
             if made_in := recorded.intersection(commit["sessions"]):
                 subject, _, body = commit["message"].partition("\n")

@@ -14,7 +14,7 @@ from graphlore.index import ledger
 from graphlore.index.memory import memory_of
 from graphlore.recall.candidates import Column
 from graphlore.recall.confidence import Confidence
-from graphlore.recall.question import Question, rarity
+from graphlore.recall.question import MAX_TERMS, Question, rarity
 from graphlore.recall.ranking import Ranked
 from graphlore.recall.retrieval import Retrieved
 from graphlore.recall.weights import WEIGHTS
@@ -27,7 +27,8 @@ from graphlore.util.threads import in_background
 EPISODE = "episode"
 
 _WIDTH = 80  # passages from each lane
-_MOST_PASSAGES = 7  # of one episode
+_MOST_PASSAGES = 8  # of one episode
+_MOST_TERMS = 400
 _K1, _B = 1.2, 0.75
 _LEAST_BM25_SPREAD, _LEAST_COSINE_SPREAD = 1.5, 0.06  # or a few alike would seem far apart
 _BEST_PASSAGE = 0.65  # its share of an episode's cosine; the next best has the rest
@@ -68,10 +69,14 @@ def match_episodes(project: Project, question: Question, probe: Probe | None) ->
 
 def strength(matches: list[Match]) -> float:
     """How surely the first is on the same matter: its cosine, and a little for its lead."""
+    return (matches[0].cosine or 0) + _PER_LEAD * lead(matches)
+
+
+def lead(matches: list[Match]) -> float:
+    """How far the first is ahead of every other session's episodes."""
     best = matches[0]
     rivals = (each.score for each in matches if each.card.session != best.card.session)
-    lead = best.score - next(rivals, best.score - _MOST_LEAD / 2)
-    return (best.cosine or 0) + _PER_LEAD * min(lead, _MOST_LEAD)
+    return min(best.score - next(rivals, best.score - _MOST_LEAD / 2), _MOST_LEAD)
 
 
 def with_episodes(found: Retrieved, matches: list[Match]) -> Retrieved:
@@ -183,7 +188,10 @@ def _passages_by_episode(
 
 def _bm25(question: Question, episodes: list[list[Passage]]) -> Column:
     held = [Counter(" ".join(p.terms for p in each).split()) for each in episodes]
-    frequency = np.array([[terms[term] for term in question.terms] for terms in held], float)
+    # The lanes take only the rarest terms of a long text, and many of those are from its logs.
+    is_cut = len(question.counts) >= MAX_TERMS
+    asked = query_terms(question.topic)[:_MOST_TERMS] if is_cut else question.terms
+    frequency = np.array([[terms[term] for term in asked] for terms in held], float)
     length = np.array([terms.total() for terms in held], float)
     damping = _K1 * (1 - _B + _B * length / max(length.mean(), 1))
     rarities = np.array([rarity(count, len(held)) for count in (frequency > 0).sum(axis=0)])

@@ -7,7 +7,7 @@ import re
 from collections.abc import Callable
 
 from graphlore.index.source_location import SHARED
-from graphlore.recall.episodes import EPISODE, Match, strength
+from graphlore.recall.episodes import EPISODE, Match, lead
 from graphlore.recall.hits import Hit
 from graphlore.recall.question import Question
 from graphlore.recall.retrieval import Retrieved
@@ -22,8 +22,7 @@ _PENALTY = {"turn": 0.05, "fix": 0.1, "commit": 0.15, EPISODE: 0.1}
 _LEAST_TERMS, _LEAST_SHARE = 2, 0.35
 _FEW_SENTENCES = 5
 _FIRST_FEW, _ON_THE_SUBJECT = 3, 0.28  # hits, and a cosine
-_STRONG_EPISODE = 0.56  # a cosine, with a little added for a lead on other sessions
-_CLOSE_BEHIND = 1.0  # how far a second episode's score may trail
+_STRONG_EPISODE, _PER_LEAD = 0.62, 0.05  # a cosine, with this added for a lead on other sessions
 _LATEST_EPISODES, _NOTES_BESIDE = 3, 2
 _ANSWERS = 0.55  # the cosine of an old answer with a question
 _SUMMARY = "This session is being continued"  # after a compaction
@@ -31,7 +30,16 @@ _POLITE_REQUEST = re.compile(
     r"(?i)\b(?:(?:can|could|would) (?:you|we)|let['’]?s|please)\b|\s/[a-z-]+$"
 )
 _STATEMENT_WORDS = 3  # fewer are a reply, or a command
-_STATEMENT_CHARS = 400  # a longer prompt sets a task, whatever facts it holds
+_STATEMENT_CHARS = 300  # a longer prompt sets a task, whatever facts it holds
+# A prompt that trails off, pastes output, points at something, replies, complains or gives a task.
+_OF_THE_MOMENT = re.compile(
+    r"(?i)\.\.|…|\?|\n.*\n|\n[ \t]|(?<!\w)@\S|\[Image|/(?:pull|issues)/\d"
+    r"|\A\W*(?:y(?:es|ep|eah|ea)|ok(?:ay)?|sure|agreed?|good|great|done|hmm+|it|that|this|th[eo]se"
+    r"|here|and|but|so|also|\d[.)])\b(?! (?:project|repo|service|app)\b)"
+    r"|\bI(?:'m| am|'ve| have)? (?:see|saw|get|got|tri|ran|notic|think|feel|good|talk|want)"
+    r"|\b(?:still|again|just|already|for now|error|fail(?:s|ed|ing)?|crash\w*|broken)\b"
+    r"|(?:not|n't) work|(?:,| and| then) (?:add|check|commit|create|fix|implement|make|proceed)\b"
+)
 # How a sentence opens that asks for something, or that announces the next step.
 _REQUEST = re.compile(
     r"(?i)\W*(?:(?:ok|okay|yes|no|now|so|also|and|but|then|next|first|just|please|great)\W+){0,3}"
@@ -40,6 +48,8 @@ _REQUEST = re.compile(
     r"|(?:i|we)(?:['’]d| would| also| still)? (?:want|need|like|wonder|think)|i(?:['’]ll| will)"
     r"|we should|add|address|analy[sz]e|bump|change|check|commit|create|debug|delete|explain|find"
     r"|fix|give|go|help|implement|investigate|look|make|merge|move|open|plan|publish|push|read"
+    r"|ask|audit|bring|continue|ensure|get|let|list|pick|proceed|put|replace|revert|summari[sz]e"
+    r"|wait|pull|rebase|(?:build|file|use) an?|got|looks|just|more"
     r"|refactor|remove|rename|review|run|see|set|show|start|take|tell|try|update|verify|write)\b"
 )
 # Words that steer any session, and so say nothing about its subject.
@@ -56,7 +66,7 @@ _ROUTINE = STOP_TERMS.union(terms(_WORDS))
 
 
 def hits_for_prompt(answer: Answer, is_in_context: Callable[[Hit], bool]) -> list[Hit]:
-    """Notes, and then one or two episodes. Turns and commits only when no episode fits."""
+    """Notes, and then one episode. Turns and commits only when no episode fits."""
     found = answer.retrieved
     if found is None:
         return []
@@ -69,8 +79,8 @@ def hits_for_prompt(answer: Answer, is_in_context: Callable[[Hit], bool]) -> lis
     if not matches or matches[0].cosine is None:  # without vectors, shared words have decided
         return relevant
     relevant = [hit for hit in relevant if hit.memory.kind != EPISODE]
-    if episodes := [hits[id] for id in _fitting(matches, found.question) if id in hits]:
-        return [*[hit for hit in relevant if hit.memory.is_note][:_NOTES_BESIDE], *episodes]
+    if _is_strong(matches, found.question) and (episode := hits.get(matches[0].card.memory)):
+        return [*[hit for hit in relevant if hit.memory.is_note][:_NOTES_BESIDE], episode]
     summed_up = {match.card.session for match in matches}
     answers = [h for h in relevant if _is_an_answer(h) and h.memory.body["session"] in summed_up]
     return [hit for hit in relevant if hit not in answers] + _answering(answers, found)
@@ -83,22 +93,18 @@ def _is_an_answer(hit: Hit) -> bool:
 
 def _answering(answers: list[Hit], found: Retrieved) -> list[Hit]:
     """Where episodes stand for a session, one of its turns is given only for a question."""
-    if not found.question.shape.is_question or _POLITE_REQUEST.search(found.question.text):
+    asked = found.question.text
+    is_a_question = found.question.shape.is_question and not _POLITE_REQUEST.search(asked)
+    if not is_a_question or len(_subject_terms(asked)) < _LEAST_TERMS:
         return []
     cosines = {each.passage.memory: each.passage.similarity or 0 for each in found.ranked}
     return [hit for hit in answers if cosines[hit.memory.id] >= _ANSWERS][:1]
 
 
-def _fitting(matches: list[Match], question: Question) -> list[str]:
-    """The best episode if it is strong, and the next if that is as good and of the same session."""
-    if not _subject_terms(question.text) or strength(matches) < _STRONG_EPISODE:
-        return []
-    best = matches[0]
-    return [best.card.memory] + [
-        each.card.memory
-        for each in matches[1:2]
-        if each.card.session == best.card.session and best.score - each.score <= _CLOSE_BEHIND
-    ]
+def _is_strong(matches: list[Match], question: Question) -> bool:
+    """A wrong session misleads, so the less the best stands out, the nearer it must be."""
+    strength = (matches[0].cosine or 0) + _PER_LEAD * lead(matches)
+    return strength >= _STRONG_EPISODE and bool(_subject_terms(question.text))
 
 
 def relevant_hits(answer: Answer, *, by_words: bool = False) -> list[Hit]:
@@ -193,9 +199,9 @@ def _states_something(turn: Hit) -> bool:
     parts = sentences(text)
     asking = [part.endswith("?") or bool(_REQUEST.match(part)) for part in parts]
     if speaker in ("user", "pasted"):
-        is_a_request = any(asking) or _POLITE_REQUEST.search(text) or text.endswith(("..", "…"))
-        is_a_statement = len(text.split()) >= _STATEMENT_WORDS and len(text) <= _STATEMENT_CHARS
-        return is_a_statement and not is_a_request
+        if len(text.split()) < _STATEMENT_WORDS or len(text) > _STATEMENT_CHARS:
+            return False
+        return not (any(asking) or _POLITE_REQUEST.search(text) or _OF_THE_MOMENT.search(text))
     is_narration = asking[0] or text.endswith(":") or (asking[-1] and not text.endswith("?"))
     return speaker != "tool" and not (is_narration or text.startswith(_SUMMARY))
 
