@@ -64,6 +64,8 @@ def test_mere_talk_has_no_episode():
     [
         "Please fix the following issue:\n\nSlugs lose their accents\n### Description\nSee below.",
         "Work in /repo.\n<issue>\nSlugs lose their accents\n<!-- hint -->\nSee below.\n</issue>",
+        "Work in /repo.\nversion: 3\nproblem_statement: Slugs lose their accents\nSee below.",
+        "ok, Slugs lose their accents\nSee below.",
         "# Slugs lose their accents\r\n\r\n**Describe the bug**\r\n```\r\nx\r\n```\r\nSee below.",
     ],
 )
@@ -87,6 +89,16 @@ def test_scratch_files_are_left_out_and_a_restored_file_is_dropped():
         *FIRST[1:],
     )
     assert (said["Changed"], said["Dropped"]) == ("export.py", "an edit of codec.py")
+
+
+def test_a_prompt_that_names_no_topic_gets_the_agents():
+    plan = ("assistant", "The exporter mangles addresses that contain umlauts.")
+    assert card(("user", "go ahead"), plan, *FIRST[1:])["Asked"] == f"go ahead ({plan[1]})"
+
+
+def test_the_agents_account_of_a_failed_attempt_is_dropped_work():
+    tried = "I first tried escaping the umlauts, but the importer rejects escapes."
+    assert card(*FIRST[:2], ("assistant", f"{FIRST[2][1]} {tried}"))["Dropped"] == tried
 
 
 def test_only_a_check_after_the_last_edit_verifies():

@@ -96,6 +96,26 @@ def episodes(lore):
     return sorted((lore.show(hit["id"]) for hit in hits), key=lambda episode: episode["at"])
 
 
+def test_the_edits_of_a_subagent_in_the_sessions_own_transcript_count(lore, transcript):
+    lines = list(map(json.loads, transcript.read_text("utf-8").splitlines()))
+    for line in lines:
+        if isinstance(line["message"]["content"], list):
+            nested = {"type": line["type"], "message": line.pop("message")}
+            line |= {"type": "progress", "data": {"agentId": "a1", "message": nested}}
+    transcript.write_text("".join(f"{json.dumps(line)}\n" for line in lines), "utf-8")
+    lore.import_(transcript)
+    assert episodes(lore)[0]["text"] == CARD
+
+
+def test_a_later_session_leaves_an_imported_episode_as_it_is(lore, agent, later, tmp_path):
+    story = [("user", "Implement the following plan:\n# Sum prices as decimals"), *STORY[1:11]]
+    agent.prompt("yes, commit")  # by the hook's clock, long after the transcript's
+    lore.import_(write_transcript(tmp_path / "first.jsonl", story))
+    imported = episodes(lore)
+    later.start()
+    assert episodes(lore) == imported and "Commit: 1a2b3c4" in imported[0]["text"]
+
+
 def test_each_task_of_a_transcript_becomes_a_card(store, lore, transcript):
     assert lore.import_(transcript)["episodes"] == 2
     cents, footer = episodes(lore)

@@ -5,10 +5,10 @@ from itertools import islice
 from typing import Any
 
 from graphlore.features.sessions.episodes import prose
-from graphlore.features.sessions.episodes.tasks import PLAN, Exchange, Task
+from graphlore.features.sessions.episodes.tasks import PLAN, Exchange, Task, topic_of
 from graphlore.features.sessions.episodes.work import Work, work_of
 from graphlore.text.names.entities import extract
-from graphlore.text.passages import PASSAGE_CHARS
+from graphlore.text.passages import PASSAGE_CHARS, passages
 from graphlore.text.times.moments import stamp
 
 KIND = "episode"
@@ -17,6 +17,7 @@ HASH_CHARS = 7  # of the entity that stands for a commit
 _ASKED_CHARS, _FOUND_CHARS, _CHANGED_CHARS, _SHORT_CHARS = 160, 270, 150, 100
 _MOST_FILES, _MOST_SYMBOLS, _MOST_TURNS = 40, 20, 200
 _SHOWN_SYMBOLS = 2
+_REQUEST_PASSAGES = 2
 _CLEAR_TERMS = 3  # a prompt with fewer says too little by itself
 _NOTHING = prose.Findings("", "")
 
@@ -35,7 +36,7 @@ def episode_of(task: Task) -> dict[str, Any] | None:
         "Cause": found.cause,
         "Result": found.result,
         "Changed": _changed(work),
-        "Dropped": _dropped(work),
+        "Dropped": _dropped(task, work),
         "Verified": work.verified_by and f"`{prose.shortened(work.verified_by, _SHORT_CHARS)}`",
         "Commit": _commits(work),
         "Open": left_open,
@@ -74,14 +75,23 @@ def _asked(task: Task, main: Exchange) -> str:
     until_main = task.exchanges[: task.exchanges.index(main) + 1]
     clear = [each for each in until_main if len(each.topic) >= _CLEAR_TERMS]
     if not clear:  # such as "181", the argument of a command: only the answer tells the topic
-        first = until_main[0]
+        first = max(until_main, key=lambda each: len(each.topic))
         asked = prose.request(first.request, _SHORT_CHARS)
-        topic = prose.subject(first.answer.text, _SHORT_CHARS) if first.answer else ""
-        return f"{asked} ({topic})" if topic and not first.topic and not first.files else asked
+        topic = "" if len(first.topic) > 1 else _topic_by_the_agent(until_main)
+        return f"{asked} ({topic})" if topic else asked
     later = [each for each in clear[1:] if not each.is_a_reply]
-    if not later:
+    then = prose.request(later[-1].request, _SHORT_CHARS) if later else ""
+    if len(topic_of(then) - clear[0].topic) < _CLEAR_TERMS:
         return prose.request(clear[0].request, _ASKED_CHARS)
-    return " Then: ".join(prose.request(e.request, _SHORT_CHARS) for e in (clear[0], later[-1]))
+    return f"{prose.request(clear[0].request, _SHORT_CHARS)} Then: {then}"
+
+
+def _topic_by_the_agent(exchanges: list[Exchange]) -> str:
+    """The first thing that it said which names one. The last answer has its own lines."""
+    said = [turn.text for each in exchanges for turn in each.remarks]
+    said = said[:-1] if exchanges[-1].files else said
+    subjects = (prose.subject(text, _SHORT_CHARS) for text in said)
+    return next((each for each in subjects if len(topic_of(each)) > _CLEAR_TERMS), "")
 
 
 def _findings(task: Task, main: Exchange) -> prose.Findings:
@@ -119,10 +129,16 @@ def _changed(work: Work) -> str:
     return ", ".join(named)
 
 
-def _dropped(work: Work) -> str:
-    for file, code in list(work.dropped.items())[-1:]:
-        line = prose.shortened(code.partition("\n")[0].replace("`", ""), _SHORT_CHARS * 2 // 3)
-        return f"`{line}` in {file}" if line else f"an edit of {file}"
+def _dropped(task: Task, work: Work) -> str:
+    """The agent's own account is best. A line of code helps only if it is all that was tried."""
+    answers = (each.answer.text for each in task.exchanges if each.answer)
+    if told := next(filter(None, (prose.given_up(a, _ASKED_CHARS) for a in answers)), ""):
+        return told
+    for file, code in reversed(work.dropped.items()):
+        if code and len(code) <= _SHORT_CHARS and not {"\n", "`"} & set(code):
+            return f"`{code}` in {file}"
+        if file not in work.edits:
+            return f"an edit of {file}"
     return ""
 
 
@@ -149,11 +165,11 @@ def _left_open(task: Task, work: Work) -> str:
 
 
 def _evidence(task: Task, main: Exchange, work: Work) -> Iterator[str]:
-    """One passage each: the request, the answer, the later prompts, the errors and the code."""
+    """Passages of the request, the answer, the later prompts, the errors and the code."""
     first, *later = task.exchanges
     request = prose.own_words(first.request)
     if len(request) > _ASKED_CHARS:
-        yield request[:PASSAGE_CHARS]
+        yield from passages(request)[:_REQUEST_PASSAGES]
     if main.answer and len(main.answer.text) > _FOUND_CHARS:
         yield main.answer.text[:PASSAGE_CHARS]
     prompts = (each.request for each in later if len(each.topic) >= _CLEAR_TERMS)

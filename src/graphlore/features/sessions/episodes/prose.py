@@ -11,6 +11,13 @@ from graphlore.text.templates import without_template
 _READ_CHARS = 8000
 # A prompt may wrap a report in instructions that are the same every time.
 _REPORT = re.compile(r"<(\w{0,20}(?:issue|description|problem|report)\w{0,20})>")
+_REPORT_LABEL = re.compile(
+    r"(?im)^[ #*\"-]{0,6}(?:problem[ _]statement|issue(?=\W{0,2}:))[*\"]{0,2}(?::[*\"]{0,2}|\r?$)"
+)
+_INTERJECTION = re.compile(
+    r"(?i)^(?:(?:ok|okay|yes|yeah|yep|sure|well|so|now|also|hmm+|umm+|huh|oh|whoops|great|cool"
+    r"|thanks|go ahead|never mind|let'?s)[,.!…]+ ?|[❯>] )+(?=\w)"
+)
 _BOLD = re.compile(r"(`[^`]*+`)|\*\*")
 _CODE = re.compile(r"(?ms)^[ \t]*+```.*?(?:^[ \t]*+```|\Z)|^`★.*?(?:^`─|\Z)")
 _TAG = re.compile(r"</?[a-z][a-z_]*>|\[Image[^\]\n]{0,200}\]")
@@ -53,13 +60,18 @@ _LEFT_OPEN = re.compile(
     r" (?:yet |been able to )?(?:run|test|verif|fix|implement|updat|add|reproduc)"
     r"|you(?:'ll| will)? (?:still )?need to|remains? to be|left (?:for later|as a follow))"
 )
+_GIVEN_UP = re.compile(
+    r"(?i)\bI (?:(?:first|initially|originally) (?:tried|used)|tried\b.{1,120}\bbut)\b"
+    r"|\b(?:my|the) (?:first|initial) (?:approach|attempt|fix)\b.{0,120}"
+    r"\b(?:but|failed|broke|didn't|did not|wasn't|was wrong)\b"
+)
 # Status, offers and narration, which say nothing about the work.
 _FILLER = re.compile(
     r"(?i)\W*(?:(?:now,? |first,? )?let(?:'s| me)\b|(?:now )?I(?:'ll| will| can see| see)\b"
     r"|here(?:'s| is| are)\b|would you|want me|shall I|should I|if you|feel free"
     r"|you're (?:\w+ )?right|good (?:catch|point|question|call)"
     r"|(?:all |the |both )?(?:\w+ ){0,4}(?:tests?|checks?|lint|build|CI)"
-    r" (?:\w+ ){0,2}(?:pass|clean|green|succe)|committed|pushed|API Error"
+    r" (?:\w+ ){0,2}(?:pass|clean|green|succe)|committed|pushed|API Error|\d+ passed"
     r"|everything (?:\w+ )?(?:pass|look|work)"
     r"|(?:the |all )?(?:\w+ ){1,3}(?:is|are|has been|have been) (?:now |successfully )?"
     r"(?:complete|done|ready|resolved|fixed|implemented|in place)\w*\W*$)"
@@ -91,6 +103,9 @@ def own_words(prompt: str) -> str:
     text = prompt[:_READ_CHARS].removeprefix(PLAN)
     if tag := _REPORT.search(text):
         text = text[tag.end() :].partition(f"</{tag[1]}>")[0].strip() or text
+    elif not prompt.startswith(PLAN) and (label := _REPORT_LABEL.search(text)):
+        is_a_title = "\n" not in text[: label.start()].strip()  # and not instructions
+        text = text if is_a_title else text[label.end() :].strip() or text
     return without_template(text).strip()
 
 
@@ -106,7 +121,8 @@ def request(prompt: str, chars: int) -> str:
             if row.startswith("# ") and prompt.startswith(PLAN):
                 break
     ended = [line if line[-1] in ".!?:,;" else f"{line}." for line in kept[:-1]]
-    return shortened(" ".join([*ended, *kept[-1:]]) or " ".join(text.split()), chars)
+    opening = _INTERJECTION.sub("", " ".join([*ended, *kept[-1:]]))
+    return shortened(opening or " ".join(text.split()), chars)
 
 
 def subject(answer: str, chars: int) -> str:
@@ -129,6 +145,7 @@ def findings(answer: str, chars: int) -> Findings:
         cause = _joined([first, *more], chars * 3 // 5, overflows=True)
     rest = [each for each in said if each not in causes[:1] and each.text[:40] not in cause]
     rest = [each for each in rest if not _DELIVERY.search(each.text)]
+    rest = [each for each in rest if not _GIVEN_UP.search(each.text)]
     start = next((n for n, each in enumerate(rest) if _tells_a_change(each)), None)
     told = rest if start == 1 and not cause else rest[start:]  # "It" may mean the one before
     return Findings(cause, _joined(told, chars - len(cause)), start is not None)
@@ -139,6 +156,11 @@ def cause_in_plan(plan: str, chars: int) -> str:
     if _IS_ABOUT_A_FAULT.search(request(plan, chars)):
         return findings(_CONTEXT_HEADING.sub("# Problem", plan), chars).cause
     return ""
+
+
+def given_up(answer: str, chars: int) -> str:
+    """What the agent says that it tried, and then left."""
+    return _joined([each for each in _sentences(answer) if _GIVEN_UP.search(each.text)][:1], chars)
 
 
 def left_open(answer: str, chars: int) -> str:

@@ -92,12 +92,12 @@ class Exchange:
 
     @cached_property
     def topic(self) -> set[str]:
-        return _topic(self.request)
+        return topic_of(self.request)
 
     @cached_property
     def words(self) -> set[str]:
         answer = self.answer.text if self.answer else ""
-        return self.topic | _topic(answer) | _topic(" ".join(self.files))
+        return self.topic | topic_of(answer) | topic_of(" ".join(self.files))
 
     @property
     def end(self) -> datetime:
@@ -181,5 +181,5 @@ def _in_order(each: Turn | Step) -> tuple[datetime, int]:
     return each.at, 1 if isinstance(each, Step) else 0 if each.is_prompt else 2
 
 
-def _topic(text: str) -> set[str]:
+def topic_of(text: str) -> set[str]:
     return {term for term in terms(text[:_READ_CHARS]) if len(term) > 2} - STOP_TERMS - _ROUTINE

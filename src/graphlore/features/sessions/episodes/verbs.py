@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime, timedelta
 from functools import partial
+from typing import NamedTuple
 
 from pydantic import Field
 
@@ -33,6 +34,11 @@ from graphlore.util.validation import Moment, Name
 _MAY_GO_ON = timedelta(days=1)
 _SAME_CLOCK = timedelta(minutes=1)
 _COMPARED = ("text", "about", "evidence")
+
+
+class _Source(NamedTuple):
+    is_whole: bool  # a transcript, and not what hooks have recorded of the latest task
+    has_steps: bool
 
 
 class Write(Arguments):
@@ -107,7 +113,8 @@ def _update(
         timed = [(turn, _by_the_transcript(turn, sent or {})) for turn in turns]
         tasks = tasks_of((as_turn(turn)._replace(at=at) for turn, at in timed), steps.get(name, ()))
         if episodes := [each for task in tasks if (each := _episode(call, task, timed))]:
-            written += project.write(partial(_record, call, name, episodes, given is not None))
+            source = _Source(is_whole=given is not None, has_steps=bool(steps.get(name)))
+            written += project.write(partial(_record, call, name, episodes, source))
     return written
 
 
@@ -142,7 +149,7 @@ def _episode(call: Call, task: Task, turns: list[tuple[Memory, datetime]]) -> Re
     return masked(episode) if call.workspace.settings.redact else episode
 
 
-def _record(call: Call, name: str, episodes: list[Remember], is_whole: bool, log: Writer) -> int:
+def _record(call: Call, name: str, episodes: list[Remember], source: _Source, log: Writer) -> int:
     """Each replaces the episodes that overlap it in time, unless one of those was withdrawn."""
     session, written = Session(call.project, log.db, call.agent, name), 0
     erased = {memory.id for memory in session.memories if memory.tombstone}
@@ -153,8 +160,8 @@ def _record(call: Call, name: str, episodes: list[Remember], is_whole: bool, log
         if any(span.is_withdrawn for span in overlapping) or erased & {*episode.meta["turns"]}:
             continue
         current = [span for span in overlapping if span.is_current]
-        if not is_whole and any(span.end >= end for span in current):
-            continue
+        if not source.is_whole and any(s.end >= end or not source.has_steps for s in current):
+            continue  # it knows no more than they do
         earlier = (Memory.of(call.project.journal.event(s.episode.id, log.db)) for s in current)
         if any(memory and _says_the_same(memory, episode) for memory in earlier):
             continue

@@ -10,7 +10,9 @@ from graphlore.features.sessions.episodes.steps import Step
 from graphlore.features.sessions.episodes.tasks import Task
 from graphlore.hooks import shell
 
-_SCRATCH = re.compile(r"(?i)^(?:repro|debug|scratch|tmp|temp)(?:duce|duction)?(?:[_.\d-]|$)")
+_SCRATCH = re.compile(
+    r"(?i)^(?:repro|debug|scratch|tmp|temp)(?:duce|duction)?(?:[_.\d-]|$)|^[^/]+\.(?:diff|patch)$"
+)
 _COMMENT = re.compile(r"#|//|/?\*|(?:import|from|use) |\W*$")
 _DEBUGGING = re.compile(r"(?i)\bdebug|\bprint(?:f|ln)?!?\(|console\.log|breakpoint\(")
 _SECONDARY = re.compile(r"(?i)(?:^|[/_.])(?:tests?|specs?|docs?)[/_.]|\.(?:md|rst|txt|lock)$")

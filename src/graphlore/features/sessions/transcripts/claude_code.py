@@ -28,12 +28,20 @@ class ClaudeCodeTranscript(Transcript):
         self._queued: list[Line] = []  # prompts that were typed while the agent worked
         self._absorbed: list[Line] = []  # those that it was then given, in the middle of its turn
         self._scheduled: set[str] = set()
+        self._delegated: list[Entry] = []  # the results of subagents' tool calls
+
+    def events(self, lines: Iterable[Line | Problem]) -> Iterator[Entry | Problem]:
+        """Subagents' results come last, since one may work on after the agent has answered."""
+        yield from super().events(lines)
+        yield from self._delegated
 
     def read(self, line: Line) -> Iterator[Entry | Problem]:
         fields, type = line.value, line.value.get("type")
         attachment = as_object(fields.get("attachment"))
         if type == "queue-operation":
             self._follow_queue(line)
+        elif type == "progress":
+            self._follow_subagent(line)
         elif type in ("user", "assistant") or attachment.get("type") == "queued_command":
             self.session = as_text(fields.get("sessionId")) or self.session
             self.cwd = as_text(fields.get("cwd")) or self.cwd
@@ -58,6 +66,22 @@ class ClaudeCodeTranscript(Transcript):
             taken = self._queued.pop(self._place_in_queue(text))
             if operation == "remove" and "reason" not in line.value:  # else an attachment has it
                 self._absorbed.append(taken)
+
+    def _follow_subagent(self, line: Line) -> None:
+        """Some versions copy a subagent's messages into the session's own transcript."""
+        data = as_object(line.value.get("data"))
+        message = as_object(as_object(data.get("message")).get("message"))
+        subagent = as_text(data.get("agentId")) or "subagent"
+        for block in map(as_object, as_list(message.get("content"))):
+            tool = as_text(block.get("name"))
+            if block.get("type") == "tool_use" and ACTIONS.get(tool) in ("edit", "run"):
+                self.called(line, as_text(block.get("id")), tool, as_object(block.get("input")))
+            elif block.get("type") == "tool_result":
+                self._delegated += [
+                    entry._replace(event=entry.event._replace(subagent=subagent))
+                    for entry in self._result(line, block)
+                    if entry.event.tool
+                ]
 
     def _place_in_queue(self, text: str) -> int:
         """Older versions do not say what they took. What was typed goes before a notification."""

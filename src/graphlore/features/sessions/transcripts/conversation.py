@@ -36,6 +36,8 @@ def turns(file: File, entries: Iterable[Entry | Problem]) -> Iterator[Record | P
         if is_paused(file.context.pauses, event.at, entry.called_at):
             continue
         steps.add(event)
+        if event.subagent:  # its own transcript has the rest
+            continue
         if event.author == "assistant":  # it reports on its edits
             about = filter(can_name_an_entity, ignored.without(edited))
             turn = _turn(entry, without_paths(event.text, ignored), list(about)[:MAX_LIST_ENTRIES])
