@@ -65,11 +65,13 @@ def test_the_classifier_finds_a_rule_that_has_no_telling_phrase():
         f"{UNCUED}\n    at pay (cart.js)",
         f"{UNCUED}\n{'The page stays blank after that. ' * 50}",
         "it printed this\n   No orders in the last week.",
+        "The parser should never return null.\n    at parse (json.js)",
     ],
-    ids=["laid out", "long", "output"],
+    ids=["laid out", "long", "output", "expected behaviour"],
 )
-def test_a_pasted_report_needs_more_cues(report):
-    assert kept(report, ADVICE, is_taken_back=False) == []
+def test_only_an_order_in_a_report_is_a_rule(report):
+    assert kept(report, ADVICE) == []
+    assert kept(f"Never log tokens.\n{report}", ADVICE) == ["Never log tokens."]
 
 
 @pytest.mark.parametrize(

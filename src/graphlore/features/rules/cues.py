@@ -168,6 +168,12 @@ QUESTION = _any_of(
     r"^(?:(?:so|and|but|also|or),? )?(?:why|how(?! many times)|what|which|(?:should|shall|can|could"
     r"|do|did|would) (?:we|I)|is (?:it|there|this|that)|does)\b",
 )
+ORDER = _any_of(
+    rf"^(?:(?:and|but|also|please|important|note),?:? )*"
+    rf"(?:always|never|{DONT}|use|avoid|only|stop)\b",
+    rf"\byou (?:{_MODAL}|always|never)\b|\bwe (?:always|never|only)\b|\bfrom now on\b",
+    _INSTRUCTIONS,
+)
 DOUBT = _any_of(r"\b(?:may ?be|perhaps|probably|might|not sure|wonder(?:ing)?|what if)\b")
 SCOPE = _any_of(
     r"\b(?:in|for|when|(?<!now )on|under) (?!(?:this|our) (?:project|repo|repository|codebase)\b)"

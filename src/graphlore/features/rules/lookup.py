@@ -24,7 +24,7 @@ _MOST = 2
 _RULE_TOKENS = 120
 _SEARCHED = 10
 _ADVICE_CHARS = 600  # a longer answer is about many things
-_TERM_PAIRS = 60
+_TERM_PAIRS, _REPORT_TERMS = 60, 40
 _NOT_FAR, _NEAR = 0.25, 0.45  # cosines: with enough subject terms in common, and without
 
 
@@ -94,7 +94,9 @@ def _related(call: Call, rules: list[Rule], prompt: str) -> list[Rule]:
     cosines = _cosines(call, prompt)
 
     def is_related(rule: Rule) -> bool:
-        names = (*rule.bans.forbidden, *rule.bans.preferred) if rule.is_plain else rule.bans.tools
+        # A long report has some words in common with any sentence.
+        is_doubtful = not rule.is_plain or (not rule.is_confirmed and len(subject) > _REPORT_TERMS)
+        names = rule.bans.tools if is_doubtful else (*rule.bans.forbidden, *rule.bans.preferred)
         if any(is_named(name, prompt) for name in names):
             return True
         advice = filter(None, map(call.project.memory, rule.corrected))
@@ -105,7 +107,7 @@ def _related(call: Call, rules: list[Rule], prompt: str) -> list[Rule]:
         # In a longer text, a term in common is more likely to be chance.
         overlaps = shared > 0 and shared**2 * _TERM_PAIRS >= len(subject) * len(topic)
         cosine = cosines.get(rule.id)
-        if not rule.is_plain:
+        if is_doubtful:
             return overlaps and shared > 1 and (cosine is None or cosine >= _NEAR)
         if cosine is not None:
             return cosine >= (_NOT_FAR if overlaps else _NEAR)

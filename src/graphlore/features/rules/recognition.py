@@ -18,7 +18,7 @@ _PLAINLY = 2.4  # points, plus the score for wording
 _MOST_RULES = 2  # of one prompt
 _READ_CHARS = 6000
 _LONG_CHARS = 2500  # a longer prompt specifies one task, however firmly it is worded
-_TALK_CHARS, _OPENING_CHARS = 1500, 700  # of a later prompt, and of a session's first
+_TALK_CHARS, _OPENING_CHARS = 1500, 500  # of a later prompt, and of a session's first
 _RULE_CHARS, _QUOTED_CHARS = 400, 160
 _FEW_TERMS = 3
 
@@ -65,13 +65,18 @@ class Reading(NamedTuple):
     lines: list[list[str]]  # the sentences of each line of prose
     objects: bool
     context: Features
-    is_pasted: bool  # it seems to be, by its length or its layout
-    is_short: bool
+    is_a_report: bool  # or a task's specification, by its length or its layout
 
     def is_judged(self, sentence: str) -> bool:
         """Whether the classifier may take it for a rule."""
         has_a_subject = _count_terms(sentence) >= _FEW_TERMS
-        return self.is_short and not self.is_pasted and has_a_subject and _may_be_a_rule(sentence)
+        return not self.is_a_report and has_a_subject and _may_be_a_rule(sentence)
+
+    def points(self, sentence: str, support: int, before: str) -> int:
+        """A report says what the code should do. Only an order in it is about the agent's work."""
+        if self.is_a_report and not cues.ORDER.search(sentence):
+            return 0
+        return _weight(sentence, support, before)
 
 
 def read(exchange: Exchange) -> Reading:
@@ -87,9 +92,8 @@ def read(exchange: Exchange) -> Reading:
         opens_session=exchange.opens_session,
         taken_back=exchange.is_taken_back,
     )
-    is_short = len(exchange.prompt) <= (_OPENING_CHARS if exchange.opens_session else _TALK_CHARS)
-    is_pasted = len(exchange.prompt) > _LONG_CHARS or bool(_LAID_OUT.search(prompt))
-    return Reading(lines, objects, context, is_pasted, is_short)
+    is_long = len(exchange.prompt) > (_OPENING_CHARS if exchange.opens_session else _TALK_CHARS)
+    return Reading(lines, objects, context, is_long or bool(_LAID_OUT.search(prompt)))
 
 
 def rules_in(exchange: Exchange, classifier: Classifier | None = None) -> list[Found]:
@@ -97,7 +101,7 @@ def rules_in(exchange: Exchange, classifier: Classifier | None = None) -> list[F
     classifier = classifier or fitted()
     reading = read(exchange)
     is_disputed = reading.objects or exchange.is_taken_back
-    support = is_disputed - reading.is_pasted
+    support = is_disputed - (len(exchange.prompt) > _LONG_CHARS)
     # These are kept already, as another kind.
     stated = [said for _, said in speech.statements(_plain(exchange.prompt[:_READ_CHARS]))]
 
@@ -109,7 +113,7 @@ def rules_in(exchange: Exchange, classifier: Classifier | None = None) -> list[F
 
     ranked: list[tuple[tuple[int, float], Found]] = []
     for line in reading.lines:
-        weights = [_weight(each, support, exchange.before) for each in line]
+        weights = [reading.points(each, support, exchange.before) for each in line]
         ranks = list(map(rank, line, weights))
         best = max(range(len(line)), key=ranks.__getitem__)
         if ranks[best] < (0, _LIKELY_ENOUGH) or any(line[best] in said for said in stated):
