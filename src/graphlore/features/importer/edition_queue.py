@@ -10,7 +10,7 @@ from graphlore.errors import InvalidInput
 from graphlore.features.importer import moved_files
 from graphlore.features.importer.batch_writer import BatchWriter
 from graphlore.features.importer.moved_files import FolderMove
-from graphlore.features.importer.readers import mcp_memory
+from graphlore.features.importer.readers import beads, mcp_memory
 from graphlore.features.importer.readers.format import ImportContext, locate
 from graphlore.features.importer.records import Problem
 from graphlore.features.importer.revise import Edition
@@ -64,10 +64,10 @@ class EditionQueue:
     def retract_deleted(self, formats: set[str], among: Collection[str] | None = None) -> None:
         """Retract the passages of deleted files, perhaps only of those with these paths.
 
-        An MCP memory file is exempt: users often delete it once they have imported it.
+        Another tool's own file is exempt: users often delete it once they have imported it.
         """
         for name, file in self._known.items():
-            is_meant = file.format in formats - {mcp_memory.FORMAT.name}
+            is_meant = file.format in formats - {mcp_memory.FORMAT.name, beads.FORMAT.name}
             if is_meant and (among is None or file.path in among) and self._is_deleted(name):
                 self._retract(file)
 

@@ -127,15 +127,13 @@ class Editor:
         return Counts(imported, len(drafts) - imported, len(gone))
 
     def is_forgotten_and_unedited(self, name: str, saved_at: datetime) -> bool:
-        """Whether a file's memory was forgotten, and the file has not changed since its import.
+        """Whether a memory of a file was forgotten, and the file is unchanged since its import.
 
         Its text may differ all the same, if an earlier release read the file in another way.
         """
-        passages = self._passages(name)
-        if not passages or not passages[-1].standing.tombstone:
-            return False
-        imported = self.journal.event(passages[-1].standing.id, self.log.db)
-        return imported is not None and saved_at < imported.at
+        forgotten = (each.standing for each in self._passages(name) if each.standing.tombstone)
+        imports = (self.journal.event(each.id, self.log.db) for each in forgotten)
+        return any(event and saved_at < event.at for event in imports)
 
     def update_links(
         self, found_in: Json, lines: Mapping[tuple[str, str, str], int], *, is_partial: bool
@@ -285,6 +283,7 @@ class Editor:
             and memory.kind == draft.body["kind"]
             and list(memory.body.get("about", ())) == list(draft.body.get("about", ()))
             and _facts(memory.body) == _facts(draft.body)
+            and memory.tags == list(draft.body.get("tags", ()))
             and draft.at in (None, memory.at)
         )
 

@@ -48,7 +48,10 @@ def _sort_of(path: str) -> int | None:
 
 
 def dated_by_git(document: Document, path: Path) -> Document:
-    """Date each passage by the latest commit among its lines. An uncommitted one holds from now."""
+    """Date each passage by the latest commit among its lines. An uncommitted one holds from now.
+
+    Nobody asked for this file by name, so its front matter cannot make a rule of the user's.
+    """
     times = _times_of_lines(path) if document.passages else {}
     now, passages = time.time(), []
     for passage in document.passages:
@@ -56,7 +59,8 @@ def dated_by_git(document: Document, path: Path) -> Document:
         lines = range(first, first + max(1, passage["text"].count("\n")))
         latest = max(times.get(line, now) for line in lines if line == first or line in times)
         at = datetime.fromtimestamp(latest, UTC) if latest < now else None
-        passages.append(passage | {"at": at})
+        kind = {"kind": "note"} if passage.get("kind") == "rule" else {}
+        passages.append({"at": at} | passage | kind)
     return document._replace(passages=passages)
 
 

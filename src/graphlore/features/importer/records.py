@@ -46,3 +46,18 @@ class HistoryReader:
     # Given the folder, what to ignore, a function that adds a line to the reply, one that reports
     # progress, and how many of the latest commits to read, if not all.
     read: Callable[[Path, Ignored, Callable[[str], None], Progress, int | None], Iterable[Record]]
+
+
+class Found(NamedTuple):
+    """What an agent client has kept of its earlier work in a repository."""
+
+    noun: str  # such as "Codex session"
+    number: int
+    files: list[Path]
+
+
+@dataclass(frozen=True)
+class TranscriptFinder:
+    """Looks in the agent clients' own folders. A feature lists one in `provides`."""
+
+    find: Callable[[Path], list[Found]]  # given the repository

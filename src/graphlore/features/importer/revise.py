@@ -3,11 +3,13 @@
 An edition is the whole content of an edited file at the time of one import.
 """
 
+from collections.abc import Callable
 from pathlib import PurePosixPath
 
 from pydantic import AwareDatetime, BaseModel, ConfigDict, Field
 
 from graphlore.features.importer.editor import Counts, Editor, RelatedFiles
+from graphlore.features.sync.matching import start_matching
 from graphlore.index.journal import Writer
 from graphlore.index.source_location import FoundIn, Location
 from graphlore.log.event import Json
@@ -15,7 +17,7 @@ from graphlore.projection.decisions import Draft
 from graphlore.reply import Reply
 from graphlore.runtime.call import Call
 from graphlore.runtime.verb import Arguments, verb
-from graphlore.util.validation import EntityName, EntityNames, Facts, Kind, Moment, Name, Text
+from graphlore.util.validation import EntityName, EntityNames, Facts, Kind, Moment, Name, Tags, Text
 
 _STRICT = ConfigDict(extra="forbid", frozen=True, defer_build=True, revalidate_instances="always")
 
@@ -29,6 +31,7 @@ class Passage(BaseModel):
     kind: Kind = "note"
     about: EntityNames = ()
     facts: Facts = ()
+    tags: Tags = ()
     at: Moment | None = None
     line: int | None = Field(None, ge=1, lt=2**53)
     page: int | None = Field(None, ge=1, lt=2**53)
@@ -39,6 +42,7 @@ class Passage(BaseModel):
         body: Json = {"text": self.text, "kind": self.kind, "found_in": place.fields()}
         body |= {"meta": {"entity_type": self.entity_type}} if self.entity_type else {}
         body |= {"facts": self.facts} if self.facts else {}
+        body |= {"tags": self.tags} if self.tags else {}
         return Draft(body | ({"about": self.about} if self.about else {}), self.at)
 
 
@@ -65,6 +69,11 @@ class Edition(BaseModel):
     links: list[Relation] = []
     is_partial: bool = False
     saved_at: AwareDatetime | None = None
+
+    def without(self, is_known: Callable[[Draft], bool]) -> "Edition":
+        """Leave out the passages that the log has in another form, as after a merge."""
+        passages = [each for each in self.passages if not is_known(each.draft(self.file))]
+        return self.model_copy(update={"passages": passages})
 
     def apply(self, editor: Editor) -> Counts:
         if self.saved_at and editor.is_forgotten_and_unedited(self.file.name, self.saved_at):
@@ -108,11 +117,12 @@ def revise(call: Call, arguments: Revise) -> Reply:
     project, edition, folder = call.project, arguments.edition, arguments.folder
 
     def decide(log: Writer) -> Json:
-        editor = Editor(project.journal, log, call.agent)
+        editor, match = Editor(project.journal, log, call.agent), start_matching(call, log)
+        known = edition and edition.without(lambda draft: bool(match(call.agent, draft).id))
         return {
             "files": list(editor.files(call.caller.user)) if arguments.listing else [],
             "texts": list(map(editor.opening_of, arguments.texts_of)),
             "paths": [file["path"] for file in folder.files(editor)] if folder else [],
-        } | (edition.apply(editor) if edition else Counts())._asdict()
+        } | (known.apply(editor) if known else Counts())._asdict()
 
     return Reply((project.write if project.is_served else project.journal.write)(decide), "")

@@ -16,8 +16,8 @@ from graphlore.errors import InvalidInput
 from graphlore.features.importer.batch_writer import BatchWriter
 from graphlore.features.importer.edition_queue import EditionQueue
 from graphlore.features.importer.project_documents import dated_by_git, project_documents
-from graphlore.features.importer.readers import decision_records, documents, prose
-from graphlore.features.importer.readers.built_in import JSON_LINES, in_order
+from graphlore.features.importer.readers import decision_records, documents, notes, prose
+from graphlore.features.importer.readers.built_in import in_order, unrecognised
 from graphlore.features.importer.readers.folders import files_in, is_importable
 from graphlore.features.importer.readers.format import (
     Document,
@@ -39,7 +39,13 @@ from graphlore.util.progress import silent
 from graphlore.util.validation import describe
 
 _DOCUMENTS = (prose.MARKDOWN, prose.TEXT, documents.PDF, documents.WORD)
-_PROSE = (decision_records.FORMAT, prose.MARKDOWN, prose.TEXT)
+_PROSE = (
+    decision_records.FORMAT,
+    notes.CLAUDE_MEMORY,
+    notes.BASIC_MEMORY,
+    prose.MARKDOWN,
+    prose.TEXT,
+)
 _PASSED_OVER_SHOWN = 50
 
 
@@ -53,8 +59,9 @@ class ImportRun:
         self._is_forced = read_as is not None
         workspace = call.workspace
         home, project = workspace.settings.home, call.project_name or workspace.default_project
-        ignored = Ignored(home, repository_root(workspace.folder.resolve()))
-        self._context = ImportContext(workspace.settings, ignored, pauses(home, project))
+        root = repository_root(workspace.folder.resolve())
+        ignored, paused = Ignored(home, root), pauses(home, project)
+        self._context = ImportContext(workspace.settings, ignored, paused, root)
         self._history_readers = workspace.catalog.provided(HistoryReader)
         self._writer = BatchWriter(call)
         self._progress = call.progress
@@ -71,6 +78,18 @@ class ImportRun:
             self.read_history(path)
         elif not self._folder(path, self._formats):
             _refuse_folder(path)
+
+    def read_found(self, paths: Sequence[Path]) -> None:
+        """Import files that were not named by the user. One of an unknown format is passed over."""
+        editions = EditionQueue(self._writer, self._context, self._context.root)
+        self._writer.progress = silent
+        for done, path in enumerate(paths):
+            self._progress("Reading transcripts", done, len(paths))
+            with self._refusing(path):
+                file = File(path, self._context)
+                if not self._context.is_ignored(path) and (format := self._recognise(file)):
+                    self._take(file, format, editions)
+        editions.finish()
 
     def read_history(self, folder: Path, most: int | None = None) -> None:
         root = repository_root(folder.resolve())
@@ -151,10 +170,10 @@ class ImportRun:
                 f"path: {path} is kept out by a .graphloreignore; take it out of there"
             )
         file = File(path, self._context)
-        format = self._formats[0] if self._is_forced else self._recognise(file) or JSON_LINES
         editions = EditionQueue(self._writer, self._context, path)
         try:
-            self._take(file, format, editions)
+            format = self._formats[0] if self._is_forced else self._recognise(file)
+            self._take(file, format or unrecognised(file), editions)
             editions.finish()
         except InvalidInput as error:
             raise InvalidInput(f"{path}: {str(error).removeprefix(f'{path}: ')}") from None

@@ -32,8 +32,8 @@ class Import(Arguments):
     examples=[".", "docs --files", "memories.jsonl"],
 )
 def import_(call: Call, arguments: Import) -> Reply:
-    """Import a file, a folder of files or a git repository's history. It knows JSON Lines of
-    memories, agents' transcripts, other memory tools' files, decision records and documents. Run
+    """Import a file, a folder of files or a git repository's history. It knows facts in JSON or
+    CSV, agents' transcripts, other memory tools' files, decision records and documents. Run
     again, it goes on where it stopped and adds nothing twice."""
     from graphlore.features.importer.run import ImportRun  # late: the readers load slowly
 

@@ -144,7 +144,7 @@ def _parse_file(content: bytes | None) -> dict[str, object]:
     if content is None:
         raise InvalidInput("it is over the limit of 64 KiB")
     fields, text = file_format.parse(decode(content))
-    said = {name: fields[name] for name in ("kind", "about", "facts") if name in fields}
+    said = {name: fields[name] for name in ("kind", "about", "tags", "facts") if name in fields}
     passage = Passage.model_validate(said | {"text": redact(text), "at": fields.get("date")})
     is_future = passage.at and passage.at > datetime.now(UTC)  # as today is, east of Greenwich
     passage = passage.model_copy(update={"at": None}) if is_future else passage

@@ -4,7 +4,7 @@ import re
 from typing import Any
 
 from graphlore.errors import InvalidInput
-from graphlore.features.importer.readers.prose import front_matter_fields, split_front_matter
+from graphlore.features.importer.readers.front_matter import front_matter_fields, split_front_matter
 from graphlore.features.privacy.detection.names import SURELY, sureness
 from graphlore.features.privacy.detection.values import reads_as_words
 from graphlore.features.privacy.masking import MASK
@@ -15,7 +15,7 @@ MAX_FILE_BYTES = 64 * 1024
 MAX_FILES = 5000
 MAX_FOLDER_BYTES = 4 * 1024 * 1024
 
-_FIELDS = ("id", "kind", "date", "about", "facts")
+_FIELDS = ("id", "kind", "date", "about", "tags", "facts")
 _SLUG_CHARS = 50
 
 

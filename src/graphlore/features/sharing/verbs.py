@@ -110,6 +110,7 @@ def _content(memory: dict[str, Any], ignored: Ignored) -> bytes:
     fields = {"id": memory["id"], "kind": redact_name(memory["kind"]), "date": memory["at"][:10]}
     fields["about"] = list(map(redact_name, ignored.without(memory["about"])))
     fields["facts"] = _shareable_facts(memory.get("facts", []), ignored)
+    fields["tags"] = list(map(redact_name, memory.get("tags", ())))
     content = file_format.render(fields, redact(memory["text"]).strip()).encode()
     if len(content) > MAX_FILE_BYTES:
         raise InvalidInput(f"ids: {memory['id']} is over the limit of 64 KiB for a shared memory")

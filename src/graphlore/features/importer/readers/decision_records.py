@@ -14,6 +14,7 @@ from graphlore.checkout.git import run_git
 from graphlore.errors import InvalidInput
 from graphlore.features.importer.readers import prose
 from graphlore.features.importer.readers.format import Document, File, Format
+from graphlore.features.importer.readers.front_matter import described_by, fields_and_body
 from graphlore.features.importer.readers.record_layout import Layout, date_in, number_in, parse
 
 _SUFFIXES = (*prose.MARKDOWN_SUFFIXES, ".rst", ".adoc")
@@ -99,6 +100,7 @@ def _read(file: File) -> Iterator[Document]:
     stands = state in ("accepted", None) or (state == "lapsed" and replaced_by)
     passage = {"text": record.text(status), "at": record.at, "line": record.line}
     passage["kind"] = "decision" if stands else "note"
+    passage["tags"] = described_by(fields_and_body(file.text)[0]).get("tags", ())
     saved = min(path.stat().st_mtime, folder.committed.get(path.name, inf))
     saved_at = datetime.fromtimestamp(saved, UTC)
     yield Document([passage], replaces, replaced_by, saved_at=saved_at)

@@ -36,6 +36,7 @@ def _walk(folder: Path) -> Iterator[Path]:
         folders[:] = [
             name
             for name in folders
-            if name == ".eventloom" or not (name.startswith(".") or name in _NOT_THE_USERS)
+            if name in (".eventloom", ".beads")
+            or not (name.startswith(".") or name in _NOT_THE_USERS)
         ]
         yield from (Path(parent, name) for name in files if not name.startswith((".", "~$")))

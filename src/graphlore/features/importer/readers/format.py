@@ -5,7 +5,7 @@ import os
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import UTC, datetime
 from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -26,6 +26,8 @@ MAX_DOCUMENT_BYTES = 4 * KIB * KIB  # of text, so that an edition fits in one re
 _HEAD_BYTES = 64 * KIB
 _HEAD_LINES = 20
 _FIRST_LINE_BYTES = 8 * KIB * KIB
+MAX_WHOLE_BYTES = 128 * KIB * KIB  # of a file that is parsed in one piece
+_FENCE = "```"
 _NOT_TEXT = "it is of no format that `import` knows; save it as UTF-8 text, PDF or .docx"
 
 
@@ -37,7 +39,7 @@ class Document(NamedTuple):
     replaced_by: tuple[Path, ...] = ()
     links: Sequence[dict[str, Any]] = ()  # the fields of `revise.Relation`
     is_partial: bool = False  # some of it could not be read
-    saved_at: datetime | None = None  # when the file last changed, if it is a single memory
+    saved_at: datetime | None = None  # when the file last changed, if releases read it differently
 
 
 Item = Record | Problem | Document | Operation | Sequel
@@ -50,6 +52,7 @@ class ImportContext:
     settings: Settings
     ignored: Ignored
     pauses: list[tuple[datetime, datetime]]
+    root: Path = field(default_factory=Path.cwd)  # the working repository
     cache: dict[Any, Any] = field(default_factory=dict)  # what readers compute once per import
 
     def is_ignored(self, path: Path) -> bool:
@@ -68,6 +71,10 @@ class File:
     @property
     def suffix(self) -> str:
         return self.path.suffix.lower()
+
+    @property
+    def saved_at(self) -> datetime:
+        return datetime.fromtimestamp(self.path.stat().st_mtime, UTC)
 
     @cached_property
     def head(self) -> bytes:
@@ -90,6 +97,30 @@ class File:
             with suppress(ValueError, RecursionError):
                 found.append(json.loads(line.decode("utf-8-sig", "replace")))
         return [value for value in found if isinstance(value, dict)]
+
+    def whole(self) -> str:
+        """The whole text, unmasked, and without the code fence of a model's answer."""
+        with self.path.open("rb") as file:
+            data = file.read(MAX_WHOLE_BYTES + 1)
+        if len(data) > MAX_WHOLE_BYTES:
+            raise InvalidInput(
+                "it is over the limit of 128 MiB; split it, or save it as JSON Lines"
+            )
+        text = decode(data)
+        if text.startswith(_FENCE):
+            return "\n" + text.partition("\n")[2].rstrip().removesuffix(_FENCE)
+        return text
+
+    @cached_property
+    def value(self) -> Any:
+        """Its content, if it is one JSON value. Else None."""
+        is_by_line = self.opening.startswith("{") and len(self.objects) > 1
+        if self.opening.startswith(("{", "[", _FENCE)) and (
+            self.suffix == ".json" or not is_by_line
+        ):
+            with suppress(ValueError, RecursionError):
+                return json.loads(self.whole())
+        return None
 
     @cached_property
     def text(self) -> str:

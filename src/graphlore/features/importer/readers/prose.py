@@ -3,11 +3,10 @@
 import re
 from collections.abc import Callable, Iterator
 from itertools import pairwise
-from typing import Any
 
-from graphlore.errors import InvalidInput
 from graphlore.features.importer.readers.blocks import Block, gather, paragraphs
 from graphlore.features.importer.readers.format import Document, File, Format
+from graphlore.features.importer.readers.front_matter import described_by, fields_and_body, text_of
 
 MARKDOWN_SUFFIXES = (".md", ".markdown", ".mdx", ".mdc")
 TEXT_SUFFIXES = (".txt", ".text", ".rst", ".adoc")
@@ -15,37 +14,11 @@ SUFFIXES = MARKDOWN_SUFFIXES + TEXT_SUFFIXES
 GUIDE_BEGIN, GUIDE_END = "<!-- graphlore:begin -->", "<!-- graphlore:end -->"
 
 _JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
-_FRONT_MATTER = re.compile(
-    r"\s*+---[ \t]*\n(?=[\w#\"'-])(.*?)^---[ \t]*$", re.DOTALL | re.MULTILINE
-)
 _RST_HEADING = re.compile(
     r"^(?P<over>[-=~^*#+]{3,}+ *+\n *+)?(?P<title>\S.*+)\n(?P<mark>[-=~^*#+])(?P=mark){2,}+ *+$",
     re.MULTILINE,
 )
 _ASCIIDOC_HEADING = re.compile(r"^(?P<marks>={1,6})[ \xa0](?P<title>.+)", re.MULTILINE)
-
-
-def split_front_matter(text: str) -> tuple[str, str]:
-    """Return the front matter and the rest. Blank lines pad the rest, to keep line numbers."""
-    if found := _FRONT_MATTER.match(text):
-        return found[1], "\n" * found[0].count("\n") + text[found.end() :]
-    return "", text
-
-
-def front_matter_fields(front_matter: str) -> dict[str, Any]:
-    """Parse YAML, keeping all values as text: `no` is not false, nor `1.10` a number."""
-    if not front_matter:
-        return {}
-    import yaml
-
-    try:
-        fields = yaml.load(front_matter, yaml.BaseLoader) or {}
-    except (yaml.YAMLError, RecursionError) as error:
-        cause = getattr(error, "problem", "it cannot be read")
-        raise InvalidInput(f"its front matter is not YAML: {cause}") from None
-    if not isinstance(fields, dict):
-        raise InvalidInput("its front matter should be lines such as `kind: decision`")
-    return {name.strip().lower(): value for name, value in fields.items()}
 
 
 def markdown_blocks(text: str) -> Iterator[Block]:
@@ -103,8 +76,12 @@ def _without_guide(text: str) -> str:
 
 
 def _read_markdown(file: File) -> Iterator[Document]:
-    front_matter, rest = split_front_matter(_without_guide(file.text))
-    yield Document(gather([*paragraphs(front_matter, 2), *markdown_blocks(rest)]))
+    fields, body = fields_and_body(_without_guide(file.text))
+    blocks, described = list(markdown_blocks(body)), described_by(fields)
+    if blocks and not blocks[0].level and (title := text_of(fields, "title")):
+        blocks.insert(0, Block(title, blocks[0].line))  # it stands for the missing heading
+    passages = [passage | described for passage in gather(blocks)]
+    yield Document(passages, saved_at=file.saved_at if fields else None)
 
 
 def _read_text(file: File) -> Iterator[Document]:

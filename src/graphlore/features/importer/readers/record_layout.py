@@ -10,6 +10,7 @@ from typing import Any
 from graphlore.errors import InvalidInput
 from graphlore.features.importer.readers import prose
 from graphlore.features.importer.readers.format import File
+from graphlore.features.importer.readers.front_matter import front_matter_fields, split_front_matter
 from graphlore.text.times.moments import parse_moment
 
 _DATED = re.compile(r"(?:adr[-_ ]?)?((?:19|20)\d\d)([-_.]?)([01]\d)\2([0-3]\d)(?:[-_ .]+|$)", re.I)
@@ -62,7 +63,7 @@ def date_in(name: str) -> str | None:
 
 
 def parse(file: File) -> Layout:
-    front_matter, rest = prose.split_front_matter(file.text)
+    front_matter, rest = split_front_matter(file.text)
     given = _front_matter(front_matter)
     title, line, name = "", 1, ""
     sections: dict[str, list[str]] = {"": []}
@@ -105,7 +106,7 @@ def _front_matter(text: str) -> dict[str, str]:
     """Parse front matter leniently, joining each value into one line."""
     fields: dict[str, Any]
     try:
-        fields = prose.front_matter_fields(text)
+        fields = front_matter_fields(text)
     except InvalidInput:  # an unquoted link or colon is common, and site builders put up with it
         fields = {n.lower(): v for n, v in re.findall(r"^([\w-]+):(.*)", text, re.MULTILINE)}
     lists = {name: value if isinstance(value, list) else [value] for name, value in fields.items()}

@@ -59,7 +59,7 @@ class Transcript(ABC):
     def said(
         self, line: Line, moment: Moment, sender: Author, text: str, source: str = ""
     ) -> Iterator[Entry]:
-        event = self._event(line, moment, f"line {line.number}")
+        event = self._event(line, moment, f"line {line.number or line.where}")
         mark = fingerprint(text) if moment == "prompt" else ""
         event = event._replace(author=sender, text=encodable(text), source=source, mark=mark)
         return (Entry(line, part) for part in by_author(event.public()))
