@@ -29,6 +29,25 @@ def test_a_named_speaker_is_favoured_and_still_found_in_notes(notes):
     assert set(texts(notes.recall("Ann"))) == {"Ann reviews billing.", "My pet is a cat."}
 
 
+def test_for_a_list_the_turn_that_tells_an_item_beats_the_talk_about_it(notes):
+    said = {
+        "told": "I visited Lisbon for the conference.",
+        "repeated": "Lisbon for the conference, worth a visit.",
+    }
+    for day, (ref, text) in enumerate(said.items(), 1):
+        notes.remember(text, ref=ref, kind="turn", session=ref, speaker="Ann", at=f"2024-05-0{day}")
+
+    def why(query):
+        return {hit["ref"]: hit["why"] for hit in notes.recall(query, explain=True)["hits"]}
+
+    listed = why("Which cities has Ann visited?")
+    assert list(listed) == ["told", "repeated"]
+    assert listed["told"]["novelty"] > 0 > listed["repeated"]["novelty"]
+    assert {"deed", "name"} <= listed["told"].keys() - listed["repeated"].keys()
+    assert "novelty" not in why("Why did Ann visit Lisbon?")["told"]
+    assert {"deed", "name", "item", "novelty"}.isdisjoint(why("Which cities were visited?")["told"])
+
+
 def test_about_favours_and_does_not_filter(memory):
     memory.remember("Retry the upload twice.", about=["src/a.py"])
     memory.remember("Retry the upload slowly.", about=["src/b.py"])

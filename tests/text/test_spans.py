@@ -88,3 +88,19 @@ def test_a_compound_question_is_split_into_parts(text, parts):
 )
 def test_a_question_about_change_is_told_from_one_about_changing(text, about_change):
     assert shape_of(text).about_change == about_change
+
+
+@pytest.mark.parametrize(
+    ("text", "wants_list"),
+    [
+        ("Which build tools does Ann use?", True),
+        ("What are the names of Ann's cats?", True),
+        ("Where has Ann worked?", True),
+        ("How many talks did Ann give?", True),
+        ("How many days did the move take?", False),
+        ("Which class does Ann teach?", False),
+        ("What is the status of Ann's patches?", False),
+    ],
+)
+def test_a_question_for_several_things_is_told_from_one_for_one(text, wants_list):
+    assert shape_of(text).wants_list == wants_list

@@ -8,8 +8,9 @@ from datetime import timedelta
 import numpy as np
 
 from graphlore.recall.candidates import DAY, Candidates, Column, best_of
-from graphlore.recall.question import entity_rarity, rarity
+from graphlore.recall.question import Question, entity_rarity, rarity
 from graphlore.text.names.entities import entity_key
+from graphlore.text.terms import STOP_TERMS
 from graphlore.text.times.zones import asker_zone, in_zone
 from graphlore.text.traits import Trait
 
@@ -129,8 +130,54 @@ def speaker(c: Candidates) -> Column | float:
     if len(c.question.speakers) != 1:
         return 0
     names = {p.speaker for p in c.passages if p.speaker}
-    named = {name for name in names if entity_key(name) == c.question.speakers[0]}
+    named = {each for each in names if entity_key(each) == c.question.speakers[0]}
     return c.column(lambda p: p.speaker in named)
+
+
+@signal
+def deed(c: Candidates) -> Column | float:
+    """Marks the turns in which the person whom the question names tells what they did."""
+    return speaker(c) * c.turns_that(Trait.TELLS_DEED)
+
+
+@signal
+def name(c: Candidates) -> Column | float:
+    """Marks the turns that name a place, a title or the like, for a question about a person."""
+    return c.turns_that(Trait.HAS_NAME) if c.question.speakers else 0
+
+
+@signal
+def item(c: Candidates) -> Column | float:
+    """For a list, adds to `speaker` and `name`: its items share few words with the question."""
+    return speaker(c) + name(c) / 2 if _wants_a_persons_list(c.question) else 0
+
+
+@signal
+def novelty(c: Candidates) -> Column | float:
+    """For a list, the share of a turn's words that no earlier candidate has, less the mean.
+
+    Each item of a list is news when it is first told. The talk that follows repeats its words.
+    """
+    if not (_wants_a_persons_list(c.question) and c.is_turn.any()):
+        return 0
+    turns = np.flatnonzero(c.is_turn)
+    new, ignored = np.zeros(len(c.passages)), STOP_TERMS.union(c.question.counts)
+    said: set[str] = set()
+    for row in sorted(turns.tolist(), key=lambda n: (c.passages[n].at, c.passages[n].position)):
+        words = set(c.passages[row].terms.split()) - ignored
+        new[row] = len(words - said) / (len(words) + 4)
+        said |= words
+    return np.asarray(c.is_turn * (new - new[turns].mean()), float)
+
+
+@signal
+def scatter(c: Candidates) -> Column | float:
+    """For a list, takes back part of `session_vector`: the items are seldom in one session."""
+    return session_vector(c) if _wants_a_persons_list(c.question) else 0
+
+
+def _wants_a_persons_list(question: Question) -> bool:
+    return bool(question.shape.wants_list and question.speakers and not question.span)
 
 
 @signal

@@ -14,6 +14,12 @@ _WHEN = re.compile(
     re.IGNORECASE,
 )
 _HOW_MUCH = re.compile(r"\bhow (?:many|much|long|old|often|far|big)\b|\b(?:total|number)\b", re.I)
+_SEVERAL = re.compile(
+    r"\b(?:what|which) (?:(?:are|were)\b"
+    r"|(?:(?!(?:is|was|do|does|did|has)\b)\w+ ){0,4}?(?!(?:was|does|has|his|this)\b)\w+[^su\W]s\b)"
+    r"|\bhow many\b|\b(?:what|which|where|who)\b[^,]{0,60}\b(?:has|have) \w",
+    re.IGNORECASE,
+)
 _ME = re.compile(r"\b(?:i|my|me)\b", re.IGNORECASE)
 _YOU = re.compile(r"\byour?\b", re.IGNORECASE)
 _CHANGE = re.compile(
@@ -79,6 +85,7 @@ class Shape(NamedTuple):
     is_question: bool = False
     wants_time: bool = False
     wants_amount: bool = False
+    wants_list: bool = False  # as in "Which tools ...?" or "Where has Ann worked?"
     about_the_asker: bool = False
     about_change: bool = False  # so the answer is a timeline
     about_the_past: bool = False  # so the latest version is not the one wanted
@@ -102,6 +109,7 @@ def shape_of(text: str) -> Shape:
         is_question=text.rstrip().endswith("?") or bool(_OPENS_QUESTION.match(text)),
         wants_time=bool(_WHEN.search(text)),
         wants_amount=bool(_HOW_MUCH.search(text)),
+        wants_list=bool(_SEVERAL.search(text)) and not _WHEN.search(text),
         about_the_asker=bool(_ME.search(text)) and not _YOU.search(text),
         about_change=about_change,
         about_the_past=about_change or bool(_FORMERLY.search(text)),
