@@ -10,6 +10,9 @@ def main():
     parser = parser_for(__doc__)
     parser.add_argument("--reports", default="ranking", help=f"Any of {', '.join(REPORTS)}")
     parser.add_argument("--tokenizer", default="openai-community/gpt2", help="On Hugging Face")
+    parser.add_argument(
+        "--off", default=",".join(reports.SWITCHES), help="The signals for ablations (default: all)"
+    )
     options = parser.parse_args()
     if unknown := set(options.reports.split(",")).difference(REPORTS):
         parser.error(f"no such report: {', '.join(unknown)}")
@@ -21,6 +24,8 @@ def main():
                 reports.exact_suites(home)
             elif name == "tokens":
                 reports.token_cost(sets, home, options.tokenizer)
+            elif name == "ablations":
+                reports.ablations(sets, home, options.off.split(","))
             else:
                 getattr(reports, name)(sets, home)
 

@@ -18,6 +18,7 @@ from bench.quality.suites import SUITES
 from graphlore.recall.weights import FITTED
 
 SWITCHES = [*FITTED, "traversal", "spread", "event", "compound", "timeline", "outdated"]
+LABELS = ("likely", "possible", "unlikely")
 
 
 def product_rankings(evaluation, home, **settings):
@@ -44,13 +45,13 @@ def ranking(sets, home):
         print_table(evaluation.name, header, rows)
 
 
-def ablations(sets, home):
+def ablations(sets, home, switches):
     with ProcessPoolExecutor(mp_context=multiprocessing.get_context("spawn")) as pool:
-        runs = pool.map(partial(_scores_without, sets, home), ["", *SWITCHES])
+        runs = pool.map(partial(_scores_without, sets, home), ["", *switches])
         whole = next(runs)
         rows = (
             [name, *map(scoring.difference, scores, whole)]
-            for name, scores in zip(SWITCHES, runs, strict=True)
+            for name, scores in zip(switches, runs, strict=True)
         )
         print_table("With one signal off", ["Off", *(e.name for e in sets)], rows)
 
@@ -90,6 +91,7 @@ def outcomes(evaluation, home):
 
 
 def calibration(sets, home):
+    """Each set as it is, and mixed half and half with the same questions made unanswerable."""
     rows = []
     for evaluation in sets:
         replies, answerable, found = zip(*outcomes(evaluation, home), strict=True)
@@ -97,27 +99,21 @@ def calibration(sets, home):
         chance = np.array([reply["explain"]["chance"] for reply in replies])
         label = np.array([reply["confidence"] for reply in replies])
         shown = np.array([reply["is_shown"] for reply in replies], float)
-        weight = np.where(answerable, 1 / answerable.sum(), 1 / (~answerable).sum())  # half each
-        rows.append(
-            [
-                evaluation.name,
-                f"{answerable.sum()} + {(~answerable).sum()}",
-                np.average((chance - found) ** 2, weights=weight),
-                np.cov(found, aweights=weight, ddof=0).item(),
-                *(
-                    _mean(shown, weight * (label == name))
-                    for name in ("likely", "possible", "unlikely")
-                ),
-                _mean(shown, answerable * (label == "likely")),
-                np.mean(label[answerable] == "likely"),
-                np.mean(label[answerable] == "unlikely"),
-                np.mean(label[~answerable] == "unlikely"),
-            ]
-        )
-    header = ["Set", "With + without evidence", "Brier", "Base rate's"]
-    header += [f"Shown when {name}" for name in ("likely", "possible", "unlikely")]
-    header += ["Shown when likely, with", "Likely with", "Unlikely with", "Unlikely without"]
-    print_table("Confidence", header, rows)
+        halves = np.where(answerable, 1 / answerable.sum(), 1 / (~answerable).sum())
+        for view, weight in (("as it is", 1.0 * answerable), ("half removed", halves)):
+            rows.append(
+                [
+                    evaluation.name,
+                    view,
+                    *(_mean(label == name, weight) for name in ("likely", "unlikely")),
+                    *(_mean(shown, weight * (label == name)) for name in LABELS),
+                    _mean((chance - found) ** 2, weight),
+                    np.cov(found, aweights=weight, ddof=0).item(),
+                ]
+            )
+    header = ["Set", "Evidence", "Called likely", "Called unlikely"]
+    header += [f"Shown when {name}" for name in LABELS]
+    print_table("Confidence", [*header, "Brier", "Base rate's"], rows)
 
 
 def _mean(values, weights):

@@ -12,7 +12,7 @@ _TIME = re.compile(
     r"|(?:19|20)\d\d|(?:day|week|month|year)s)\b"
 )
 _NUMBER = re.compile(rf"\b(?:\d+|{'|'.join(NUMBERS[1:])})\b")
-# Straight after a word in lower case, so not the name in "Thanks, Ann" or "Hey Ann". Or a quotation.
+# A quotation, or a capital after a word in lower case: not "Thanks, Ann" or "Hey Ann".
 _NAME = re.compile(r"\b[a-z]++ [\"“']?[A-Z][A-Za-z]|[\"“]\w")
 _DEED = re.compile(
     r"\b(?:I|[Ww]e)(?:['’]ve)? (?:\w++ )?(?:\w++(?<=\wed)"
