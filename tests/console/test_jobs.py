@@ -201,13 +201,15 @@ def test_a_files_page_is_its_card_with_its_companions_and_paths(agent, folder, p
     expect(main.locator("#nodes")).to_contain_text("cart.py changes with tax.py (3×)")
     expect(main.locator(".legend li")).to_have_text(["file", "note"])
     edges = "document.getElementById('canvas')._cyreg.cy.edges().map(each => each.style('label'))"
-    assert {"3× together", "imports"} <= set(page.evaluate(edges))
+    assert "imports · 3×" in page.evaluate(edges)
 
     main.get_by_label("The other end of a path").fill("Redis")
     press(main, "Show the path")
     expect(main.locator("#path li")).to_contain_text(
         ["cart.py imports tax.py", "tax.py uses Redis"]
     )
+    go("/search", q="Which files change together with cart.py?")
+    expect(main.locator("#answer")).to_contain_text("tax.py3 commits")
     expect(go("/graph", id="crat.py").locator("#near a")).to_have_text(["cart.py"])
     expect(go("/graph", id="zebra").locator("#near")).to_have_count(0)
 

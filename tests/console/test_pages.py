@@ -140,6 +140,8 @@ def test_a_stale_memory_is_confirmed(folder, agent, request, monkeypatch):
     assert "Nothing waits" in words(visitor.submit(f"/memories/{id}/confirm", "/inbox"))
     teammate = request.getfixturevalue("site").by_key("alice")
     assert "jobs.py Anchored at" in teammate.read(f"/memories/{id}")
+    page = f"/memories/{id}/correct"  # away from the code, a correction keeps the anchor
+    assert "jobs.py Anchored at" in words(teammate.submit(page, page, text="They are tried again."))
 
 
 def test_a_mission_shows_its_phases_and_holders(agent, visitor):

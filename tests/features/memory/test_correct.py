@@ -46,3 +46,10 @@ def test_a_corrected_passage_keeps_its_source_and_outlasts_the_next_import(memor
     memory.import_(file)
     new = memory.recall("billing port")["hits"][0]
     assert (new["text"], new["source"]) == ("Billing is on port 2.", old["source"])
+
+
+def test_a_correction_ends_when_the_version_that_was_planned_begins(memory):
+    old = memory.remember("Billing is on port 1.")["id"]
+    memory.remember("Billing is on port 9.", supersedes=[old], at="2099-01-01")
+    memory.correct(old, "Billing is on port 2.")
+    assert texts(memory, as_of="2099-06-01") == ["Billing is on port 9."]

@@ -14,3 +14,16 @@ def test_the_graph_is_bounded_and_holds_only_what_stands(memory):
     assert {("hub", "depends on", "redis"), (ids[6], "mentions", "spoke6")} <= triples
     assert {node["id"] for node in memory.graph(ids[0])["nodes"]} == {ids[0], "hub", "spoke0"}
     assert memory.entities(limit=1)["entities"][0]["name"] == "hub"
+
+
+def test_a_path_prefers_relations_and_else_goes_through_memories(memory):
+    def relations(start, end):
+        return [edge["relation"] for edge in memory.graph(start, to=end)["edges"]]
+
+    memory.link("api", "uses", "queue")
+    memory.link("queue", "runs on", "cache")
+    memory.remember("Both are slow.", about=["api", "cache", "disk"], speaker="Dana")
+    memory.remember("It is new.", about=["island"], speaker="Dana")
+    assert relations("api", "cache") == ["uses", "runs on"]
+    assert relations("api", "disk") == ["mentions", "mentions"]
+    assert relations("api", "island") == []

@@ -40,18 +40,25 @@ function styles() {
     rule("node.centre", { "z-index": 2, "font-size": 13, "font-weight": 600, "border-width": 12, "border-color": muted, "border-opacity": 0.18 }),
     rule("edge", {
       ...label, color: muted, "font-size": 9.5, "text-rotation": "autorotate", events: "no",
-      width: 1, "line-color": muted, "line-opacity": 0.25, "curve-style": "bezier",
+      width: 1, "line-color": muted, "line-opacity": 0.35, "curve-style": (edge) => (edge.parallelEdges("[weight]").empty() ? "bezier" : "straight"),
     }),
-    rule('edge[relation != "mentions"], edge.chosen', { label: "data(label)" }),
+    rule("path" in canvas.dataset ? "edge" : 'edge[relation != "mentions"], edge.chosen', { label: edgeLabel }),
     rule('edge[relation != "mentions"][^weight]', {
       width: 1.3, "line-opacity": 0.7, "target-arrow-shape": "triangle", "target-arrow-color": muted, "arrow-scale": 0.8,
     }),
     rule("edge[weight]", {
       width: (edge) => 1.5 + (6 * edge.data("weight")) / Math.max(5, cy.edges("[weight]").max((each) => each.data("weight")).value),
-      "line-color": colour(document.querySelector(".rail .brand .icon"), "backgroundColor"), "line-opacity": 0.4,
+      "line-color": colour(document.querySelector(".rail .brand .icon"), "backgroundColor"), "line-opacity": 0.4, "z-index": 1,
     }),
     rule(".faded", { opacity: 0.2 }),
   ];
+}
+
+// Between two companions the edges lie on each other, and the companions' one has all the labels.
+function edgeLabel(edge) {
+  const beside = edge.parallelEdges("[^weight]").map((each) => each.data("relation"));
+  if (edge.data("weight")) return [...beside, `${edge.data("weight")}×${beside.length ? "" : " together"}`].join(" · ");
+  return edge.parallelEdges("[weight]").empty() ? edge.data("relation") : "";
 }
 
 const sortOf = ({ type, kind }) => `${type} ${kind}`;
@@ -72,7 +79,7 @@ function shortPath(path) {
 
 function labelOf({ name, kind, type }) {
   const letters = [...(type === "entity" && kind === "file" ? shortPath(name) : name)];
-  return letters.length > LABEL_CHARS ? `${letters.slice(0, LABEL_CHARS).join("").trimEnd()}…` : letters.join("");
+  return letters.length > LABEL_CHARS ? `${letters.slice(0, LABEL_CHARS).join("").replace(/,?\s+\S{0,5}$/u, "")}…` : letters.join("");
 }
 
 // A label wraps only at a space, so a long word is given places to break.
@@ -125,8 +132,7 @@ function add({ nodes, edges }, around = { x: 0, y: 0 }) {
   for (const edge of edges) {
     const ends = edge.weight ? [edge.source, edge.target].sort() : [edge.source, edge.target];
     const id = ["", edge.relation, ...ends].join("\n"); // no node's id has a newline
-    const label = edge.weight ? `${edge.weight}× together` : edge.relation;
-    if (ends.every((end) => entries.has(end)) && cy.$id(id).empty()) cy.add({ data: { ...edge, id, label } });
+    if (ends.every((end) => entries.has(end)) && cy.$id(id).empty()) cy.add({ data: { ...edge, id } });
   }
   for (const node of cy.nodes()) entries.get(node.id()).querySelector("small").textContent = describe(node);
   cy.style(styles());

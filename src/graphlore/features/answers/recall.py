@@ -33,7 +33,10 @@ def answer_exactly(call: Call, proceed: Proceed, arguments: Recall) -> Reply:
     if copy := WorkingCopy.of(call):
         _look(copy, questions).send_with(call)
     if call.has_log:
-        return _from_the_graph(call, copy, questions, arguments) or proceed(arguments)
+        exact = _from_the_graph(call, copy, questions, arguments)
+        if exact and arguments.explain:  # the hits to explain are those of the search
+            return proceed(arguments).plus({"answer": exact.data["answer"]})
+        return exact or proceed(arguments)
     reply = proceed(arguments)
     if (sent := reply.data.pop(UNCHECKED, None)) is None or copy is None:
         return reply
@@ -45,7 +48,9 @@ def answer_exactly(call: Call, proceed: Proceed, arguments: Recall) -> Reply:
 
 
 def _questions(call: Call, arguments: Recall) -> list[Question]:
-    is_special = arguments.as_of or arguments.known_at or arguments.history or arguments.explain
+    has_room_for_both = call.has_log and arguments.format == "json" and not arguments.max_tokens
+    is_only_ranking = arguments.explain and not has_room_for_both
+    is_special = arguments.as_of or arguments.known_at or arguments.history or is_only_ranking
     is_narrowed = arguments.projects or arguments.kind not in (None, "commit")
     if is_special or is_narrowed or not call.workspace.settings.exact_answers:
         return []

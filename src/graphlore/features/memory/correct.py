@@ -86,7 +86,8 @@ def _record(call: Call, log: Writer, arguments: Correct) -> Written:
     at = old.at if arguments.always_wrong or old.at > now else None
     ttl = old.expires_at - (at or now) if old.expires_at else None
     draft = Draft(body, at, ttl, (old.id,), private=standing.owner is not None)
-    return decisions.record(log, call.agent, draft, call.provenance, call.annotators)
+    provenance = call.provenance._replace(replaced_by=standing.superseded_by)  # in the future
+    return decisions.record(log, call.agent, draft, provenance, call.annotators)
 
 
 def _inherited(call: Call, old: Memory) -> Json:

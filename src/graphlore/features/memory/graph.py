@@ -108,7 +108,8 @@ class _Neighbourhood:
         ]
         refs = list(dict.fromkeys(ref for ref, _ in to_centre))
         mentions = self._expand(refs, "MENTIONS", MAX_EDGES_READ)
-        shared = Counter(step.ref for _, step in mentions if step.ref not in names)
+        left_out = {*names, *self._speakers(step.ref for _, step in mentions)}
+        shared = Counter(step.ref for _, step in mentions if step.ref not in left_out)
         kept = {ref for ref, _ in shared.most_common(self._limit)}
         return links + to_centre + [(m, step) for m, step in mentions if step.ref in kept]
 

@@ -65,6 +65,11 @@ class Decisions:
         self._agent = agent
         self.chain = Chain(self._folder / "log", self._secret, PROJECT)
 
+    @property
+    def activity(self) -> Chain:
+        """The chain of the checks that passed."""
+        return Chain(self._folder / "activity", self._secret, PROJECT)
+
     def skills(self) -> dict[str, Skill]:
         """By folder. The chain is verified, or deleting a line could undo a quarantine."""
         with self.chain.lock.held():
@@ -109,9 +114,7 @@ class Decisions:
         skill.allowances.update(allowances)
 
     def record(self, model: type[SkillEvent], folder: str, body: Json) -> Event:
-        chain = self.chain
-        if model is SkillPassed:
-            chain = Chain(self._folder / "activity", self._secret, PROJECT)
+        chain = self.activity if model is SkillPassed else self.chain
         links = model(skill=self.chain.keys.digest("skill", folder)).links
         with chain.appending() as batch:
             return batch.add(model.TYPE, self._agent, links, {"folder": folder} | body)

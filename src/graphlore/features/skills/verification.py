@@ -16,7 +16,7 @@ def verify_skills(call: Call, arguments: Verify, reply: Reply) -> Reply:
     if arguments.cite or is_own_project or not workspace.has_project(PROJECT):
         return reply
     decisions = Decisions(workspace.settings.home, call.agent)
-    if (fault := verify(decisions.chain).fault) is None:
+    if (fault := verify(decisions.chain).fault or verify(decisions.activity).fault) is None:
         return reply
     problem = f"the record of skills is damaged at {fault}; run `{repair_command(PROJECT)}`"
     if not reply.ok:
