@@ -59,6 +59,13 @@ def test_the_brief_has_two_plain_captured_rules_after_all_that_is_confirmed(lore
     assert [each for each in [*said, doubtful] if each in rest] == said[1:]
 
 
+def test_a_sentence_that_gives_no_instruction_forbids_nothing(lore, agent, later):
+    agent.stop("Done.")
+    agent.prompt("no, the invoices belong to the account instead of stripe, that is our model")
+    assert lore.recall("invoices account", kind="rule")["hits"]
+    assert not later.before("Bash", command="npm install stripe").context
+
+
 def test_another_rule_replaces_nothing(lore, agent):
     agent.prompt(RULE)
     assert not lore.remember("Never push to main.", kind="rule")["superseded"]

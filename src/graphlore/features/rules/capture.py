@@ -7,8 +7,14 @@ from sqlite3 import Connection
 from typing import NamedTuple
 
 from graphlore.features.rules import cues, tables
-from graphlore.features.rules.bans import IN_REPLY, bans_in
-from graphlore.features.rules.recognition import Exchange, Found, rules_in, takes_back
+from graphlore.features.rules.bans import IN_REPLY
+from graphlore.features.rules.recognition import (
+    Exchange,
+    Found,
+    bans_of_captured,
+    rules_in,
+    takes_back,
+)
 from graphlore.features.rules.standing import Rule, rules_at
 from graphlore.index import ledger
 from graphlore.index.journal import Journal, Writer
@@ -85,7 +91,7 @@ def _keep(journal: Journal, log: Writer, agent: str, said: _Said) -> str:
     meta = {tables.SAID_IN: prompt.id}
     if before and found.is_correction:
         meta |= {tables.CORRECTS: before.id} | ({tables.QUOTES: before.id} if found.quoted else {})
-    rules, bans = rules_at(journal, log.db, agent, log.next_time()), bans_in(found.text)
+    rules, bans = rules_at(journal, log.db, agent, log.next_time()), bans_of_captured(found.text)
     reversed_ = [rule for rule in rules if bans.reverses(rule.bans) and _is_general(rule, found)]
     pinned = ledger.pinned(log.db)  # a guess from a prompt must not end one of these
     replaced = [r.id for r in reversed_ if r.memory.at <= prompt.at and r.id not in pinned]

@@ -26,6 +26,8 @@ _SEARCHED = 10
 _ADVICE_CHARS = 600  # a longer answer is about many things
 _TERM_PAIRS, _REPORT_TERMS = 60, 40
 _NOT_FAR, _NEAR = 0.25, 0.45  # cosines: with enough subject terms in common, and without
+_VERY_NEAR = 0.55  # with those terms, for one that may be no rule, or for a long report
+_FAIRLY_NEAR = 0.38  # with those terms, for a captured rule that forbids and corrects nothing
 
 
 class RuleLookup(Arguments):
@@ -108,9 +110,10 @@ def _related(call: Call, rules: list[Rule], prompt: str) -> list[Rule]:
         overlaps = shared > 0 and shared**2 * _TERM_PAIRS >= len(subject) * len(topic)
         cosine = cosines.get(rule.id)
         if is_doubtful:
-            return overlaps and shared > 1 and (cosine is None or cosine >= _NEAR)
+            return overlaps and shared > 1 and (cosine is None or cosine >= _VERY_NEAR)
         if cosine is not None:
-            return cosine >= (_NOT_FAR if overlaps else _NEAR)
+            is_definite = rule.is_confirmed or rule.corrected or rule.bans.forbidden
+            return cosine >= (_NEAR if not overlaps else _NOT_FAR if is_definite else _FAIRLY_NEAR)
         return overlaps
 
     return sorted(filter(is_related, rules), key=lambda rule: -cosines.get(rule.id, 0))

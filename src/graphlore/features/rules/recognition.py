@@ -6,7 +6,7 @@ from operator import itemgetter
 from typing import NamedTuple
 
 from graphlore.features.rules import cues
-from graphlore.features.rules.bans import IN_REPLY, bans_in, is_named
+from graphlore.features.rules.bans import IN_REPLY, Bans, bans_in, is_named
 from graphlore.features.rules.classifier import Classifier, Features, context_of, fitted
 from graphlore.features.sessions.capture import speech
 from graphlore.text.sentences import sentences
@@ -28,6 +28,7 @@ _NOT_PROSE = re.compile(
     r"^(?://|#|\$|[|+⎿●⏺✖✔])|[{};]$|\w:\d+:\d|\b(?:Error|error|warning|WARN\w*|FAIL\w*):"
 )
 _LAID_OUT = re.compile(r"\n  +[^\s*-]|\S {3,}\S")  # as a tool writes, and few people type
+_PERSONAL = re.compile(r"\A[a-z]+,? |(?i:\b(?:I|we|you|our|my|your|us|me|let'?s|please|don'?t)\b)")
 _CONTINUES = re.compile(r"(?i)(?:so|it|they|that|this is|those|these)\b")
 _POINTS_BACK = re.compile(
     r"(?i)\b(?:use|do|doing|using|add|touch|run|install|edit|change|save|put|remember)"
@@ -66,11 +67,13 @@ class Reading(NamedTuple):
     objects: bool
     context: Features
     is_a_report: bool  # or a task's specification, by its length or its layout
+    is_personal: bool  # unlike a reviewer's comment that was pasted
 
     def is_judged(self, sentence: str) -> bool:
         """Whether the classifier may take it for a rule."""
         has_a_subject = _count_terms(sentence) >= _FEW_TERMS
-        return not self.is_a_report and has_a_subject and _may_be_a_rule(sentence)
+        is_said = self.is_personal and not self.is_a_report
+        return is_said and has_a_subject and _may_be_a_rule(sentence)
 
     def points(self, sentence: str, support: int, before: str) -> int:
         """A report says what the code should do. Only an order in it is about the agent's work."""
@@ -93,7 +96,8 @@ def read(exchange: Exchange) -> Reading:
         taken_back=exchange.is_taken_back,
     )
     is_long = len(exchange.prompt) > (_OPENING_CHARS if exchange.opens_session else _TALK_CHARS)
-    return Reading(lines, objects, context, is_long or bool(_LAID_OUT.search(prompt)))
+    is_a_report = is_long or bool(_LAID_OUT.search(prompt))
+    return Reading(lines, objects, context, is_a_report, objects or bool(_PERSONAL.search(prose)))
 
 
 def rules_in(exchange: Exchange, classifier: Classifier | None = None) -> list[Found]:
@@ -130,6 +134,12 @@ def is_plainly_a_rule(words: str) -> bool:
     """Whether the cues and the classifier agree on these words, with nothing around them."""
     scores = ((_weight(each, 0, ""), fitted().wording(each)) for each in sentences(_plain(words)))
     return any(points and points + wording >= _PLAINLY for points, wording in scores)
+
+
+def bans_of_captured(text: str) -> Bans:
+    """Without a word of instruction, "instead of 1" describes something, and forbids nothing."""
+    words = _plain(text.partition(IN_REPLY)[0])
+    return bans_in(text if any(_weight(each, 0, "") for each in sentences(words)) else "")
 
 
 def _found(words: str, before: str, is_disputed: bool) -> Found | None:

@@ -8,7 +8,7 @@ from weakref import WeakKeyDictionary
 
 from graphlore.features.rules import cues
 from graphlore.features.rules.bans import IN_REPLY, Bans, bans_in
-from graphlore.features.rules.recognition import is_plainly_a_rule
+from graphlore.features.rules.recognition import bans_of_captured, is_plainly_a_rule
 from graphlore.features.rules.tables import CORRECTS, is_captured, linked
 from graphlore.index import ledger
 from graphlore.index.journal import Journal
@@ -40,7 +40,7 @@ class Rule:
 
     @cached_property
     def bans(self) -> Bans:
-        return bans_in(self.memory.text)
+        return (bans_in if self.is_confirmed else bans_of_captured)(self.memory.text)
 
     @cached_property
     def subject(self) -> set[str]:
@@ -48,14 +48,14 @@ class Rule:
 
     def is_restated_by(self, text: str) -> bool:
         """Whether the text says the same: it forbids the same things, or has the same words."""
-        bans = bans_in(text)
-        if bans.reverses(self.bans) or {*bans.forbidden} != {*self.bans.forbidden}:
+        bans, own = bans_in(text), bans_in(self.memory.text)
+        if bans.reverses(own) or {*bans.forbidden} != {*own.forbidden}:
             return False
         ours, theirs = (
             subject_of(each.partition(IN_REPLY)[0]) for each in (self.memory.text, text)
         )
         if bans.tools and (
-            ours <= theirs or theirs <= ours or bans.preferred == self.bans.preferred != ()
+            ours <= theirs or theirs <= ours or bans.preferred == own.preferred != ()
         ):
             return True
         is_same_number = {*filter(str.isdigit, ours)} == {*filter(str.isdigit, theirs)}

@@ -6,12 +6,14 @@ from pathlib import PurePosixPath
 from graphlore.features.memory.brief_parts import Briefing, BriefPart
 from graphlore.features.sessions.episodes import prose
 from graphlore.features.sessions.episodes.card import KIND
+from graphlore.features.sessions.episodes.tasks import topic_of
 from graphlore.recall.hits import Hit
 
 _LOOKED_AT, _MOST = 40, 8
 _SESSIONS_LEFT_OPEN = 3  # what an earlier one left open has probably been dealt with
 _ASKED_CHARS, _OUTCOME_CHARS, _OPEN_CHARS, _FILES_CHARS = 72, 72, 80, 40
 _AROUND_SUBJECT = re.compile(r"^[0-9a-f]{7,64}\b ?| and \d+ more$")
+_LEADING_FILE = re.compile(r"^[-✅] |^`[^` ]+` — ")  # the files are listed anyway
 _MANY_FILES = 4
 
 
@@ -49,13 +51,21 @@ def _shortened(hit: Hit, is_open: bool) -> Hit:
     text = prose.shortened(said["Asked"], _ASKED_CHARS)
     # A commit's subject was written to sum the work up, which a closing answer seldom was.
     subject = _AROUND_SUBJECT.sub("", said.get("Commit", ""))
-    if outcome := subject or said.get("Result") or said.get("Cause"):
-        text += f" → {prose.shortened(outcome.removeprefix('- '), _OUTCOME_CHARS)}"
+    outcomes = (subject, said.get("Result", ""), said.get("Cause", ""))
+    if outcome := next((each for each in outcomes if _adds_to(each, text)), ""):
+        text += f" → {prose.shortened(_LEADING_FILE.sub('', outcome), _OUTCOME_CHARS)}"
     if files := _files(hit):
         text += f" ({_named(files)})"
     if is_open:
         text += f" Unfinished: {prose.shortened(str(_meta(hit)['open']), _OPEN_CHARS)}"
     return hit.cut_to(text)
+
+
+def _adds_to(outcome: str, asked: str) -> bool:
+    """A commit's subject often repeats the title of the plan."""
+    said = topic_of(outcome)
+    repeats = len(said) > 1 and 3 * len(said - topic_of(asked)) < len(said)
+    return bool(outcome) and not repeats
 
 
 def _named(files: list[str]) -> str:
