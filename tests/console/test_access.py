@@ -11,6 +11,7 @@ from graphlore.console.pages import CHANGES, PAGES
 from graphlore.console.request import within_console
 from graphlore.remote.keyring import Keyring
 from tests.console.site import Visitor, serving, words
+from tests.processes import git
 from tests.remote.team_server import Server
 
 
@@ -122,11 +123,17 @@ def test_a_team_server_serves_it_and_a_local_console_can_use_that_server(tmp_pat
         assert visitor.post("/api", json={"verb": "status"}).status_code == 401  # not by a cookie
 
         id = alice.remember("The shop opens at nine.", about=["shop"])["id"]
+        (folder / "hours.py").write_text("OPENS = 9\n")
+        for command in (["init"], ["add", "."], ["commit", "-m", "Begin"]):
+            git(folder, *command)
         with serving(folder, server_ca=authority, **server.settings(token)) as local:
             beside = local.by_link()
-            for path in ("/", "/?q=shop", "/graph?id=shop", f"/memories/{id}"):
+            for path in ("/", "/?q=shop", "/memories", "/graph?id=shop", f"/memories/{id}"):
                 assert "opens at nine" in beside.read(path)
             assert "The cache is cold." in beside.read("/inbox")
+            page = f"/memories/{id}/correct"
+            corrected = words(beside.submit(page, page, text="hours.py has the hours."))
+            assert "hours.py unchanged" in corrected and "Written byalice" in corrected
             assert "Intact" in beside.read("/health")
             Keyring(server.home).revoke("alice")
             refused = words(beside.get("/"))

@@ -19,7 +19,7 @@ def search(visit: Visit) -> Response:
         return browse(visit) if is_filtered else visit.page("search.html", asked=asked)
     question = {"query": asked["q"], "history": bool(asked["history"])} | _filters(asked)
     if day := question.pop("on", None):
-        question |= {"since": f"{day}T00:00Z", "until": _end_of(day)}
+        question |= {"since": f"{day}T00:00Z", "until": _end_of(str(day))}
     if asked["view"] == "agent":
         reply = visit.reply("recall", format="text", **question).text
         return visit.page("search.html", asked=asked, reply=reply)
