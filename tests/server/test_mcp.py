@@ -81,7 +81,20 @@ def test_the_default_listing_is_short():
     assert (tools[0]["name"], tools[-1]["name"]) == ("recall", "more")
     assert not any("outputSchema" in tool for tool in tools)
     assert len(bpe.encode(sent).ids) <= 1500
-    assert len(sent) / 3 <= 1500  # for a tokeniser that is worse at JSON
+    for tool in tools:
+        del tool["annotations"]  # they are for the client, which does not show them to the model
+    assert len(json.dumps(tools, separators=(",", ":"))) / 3 <= 1500  # for a worse tokeniser
+
+
+def test_only_forget_erases_and_more_does_not_reach_it():
+    with stdio_server() as wire:
+        hints = {t["name"]: t["annotations"] for t in wire.ask("tools/list")["result"]["tools"]}
+        asked = {"tool": "forget", "arguments": {"entity": "Wombat"}}
+        refusal = wire.ask("tools/call", name="more", arguments=asked)["result"]
+    assert refusal["isError"] and "call the tool `forget`" in refusal["content"][0]["text"]
+    assert hints.pop("forget")["destructiveHint"]
+    for hint in hints.values():
+        assert hint.get("readOnlyHint") or not (hint["destructiveHint"] or hint["openWorldHint"])
 
 
 def test_more_describes_and_calls_what_only_the_full_listing_has():

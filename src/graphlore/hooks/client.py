@@ -29,7 +29,7 @@ _AUTHORS: dict[Moment, Author] = {"prompt": "user", "stop": "assistant", "subage
 
 
 class Client(ABC):
-    """The methods follow the protocol that Claude Code and Codex share.
+    """The methods follow the protocol that Claude Code and Codex share, the common one.
 
     Each file in `clients/` has a subclass, which overrides what its client does differently.
     """
@@ -47,28 +47,61 @@ class Client(ABC):
         "SessionEnd": "end",
     }
     unreported: ClassVar[tuple[Moment, ...]] = ()  # `init` registers no hook for these
+    without_context: ClassVar[tuple[Moment, ...]] = ()  # at these, it would drop what a hook says
+    # The common names of its tools and of their arguments, by its own names for them.
+    tool_names: ClassVar[dict[str, str]] = {}
+    argument_names: ClassVar[dict[str, str]] = {}
+    folder_argument: ClassVar[str] = ""  # the one that says where a command runs
+
+    @property
+    def checked_tools(self) -> list[str]:
+        """The tools before which a hook runs."""
+        return list(self.tool_names or ACTIONS)
+
+    def entry(self, moment: Moment, command: str, seconds: int) -> Json:
+        """What registers the hook for one event, in the client's settings."""
+        matcher = {"matcher": "|".join(self.checked_tools)} if moment == "before_tool" else {}
+        return matcher | {"hooks": [{"type": "command", "command": command, "timeout": seconds}]}
 
     def parse(self, data: bytes) -> Json:
         """Read a hook's input. Raises ValueError unless it is a session's event."""
         payload = json.loads(data.decode("utf-8-sig", "replace"))
         if not isinstance(payload, dict):
             raise ValueError("the event is not a JSON object")
+        if self.is_from_another_client(payload):
+            return {}
+        payload = self.translated(payload)
         for name in ("hook_event_name", "session_id"):
             if not string(payload, name).strip():
                 raise ValueError(f"the event has no {name}")
         return payload
+
+    def is_from_another_client(self, payload: Json) -> bool:
+        """Whether another client has run this one's hook. Such an event is passed over."""
+        return False
+
+    def translated(self, payload: Json) -> Json:
+        """The payload with its fields under the common names."""
+        return payload
+
+    def moment_of(self, payload: Json) -> Moment | None:
+        return self.moments.get(string(payload, "hook_event_name"))
+
+    def takes_context(self, moment: Moment | None) -> bool:
+        return moment in _TAKE_CONTEXT and moment not in self.without_context
 
     def root_of(self, payload: Json) -> Path:
         """The checkout that the agent is working in."""
         return find_root(string(payload, "cwd") or Path.cwd(), os.environ.get("CLAUDE_PROJECT_DIR"))
 
     def is_before_a_command(self, payload: Json) -> bool:
-        is_before = self.moments.get(payload["hook_event_name"]) == "before_tool"
-        return is_before and ACTIONS.get(string(payload, "tool_name")) == "run"
+        tool = string(payload, "tool_name")
+        is_a_command = ACTIONS.get(self.tool_names.get(tool, tool)) == "run"
+        return is_a_command and self.moment_of(payload) == "before_tool"
 
     def event_of(self, payload: Json, root: Path) -> HookEvent | None:
         """Convert a parsed payload. None for a kind of event that Graphlore does not use."""
-        moment = self.moments.get(payload["hook_event_name"])
+        moment = self.moment_of(payload)
         if moment is None:
             return None
         session, call = string(payload, "session_id").strip()[:200], string(payload, "tool_use_id")
@@ -104,11 +137,11 @@ class Client(ABC):
 
     def reply(self, payload: Json, advice: Advice) -> str:
         """What the hook prints. It never says `allow`, which would skip the permission prompt."""
-        name = payload["hook_event_name"]
+        name, moment = payload["hook_event_name"], self.moment_of(payload)
         said = {}
-        if advice.context and self.moments[name] in _TAKE_CONTEXT:
+        if advice.context and self.takes_context(moment):
             said["additionalContext"] = advice.context
-        if advice.deny and self.moments[name] == "before_tool":
+        if advice.deny and moment == "before_tool":
             said |= {"permissionDecision": "deny", "permissionDecisionReason": advice.deny}
         return json.dumps({"hookSpecificOutput": {"hookEventName": name} | said}) if said else ""
 
@@ -121,7 +154,13 @@ class Client(ABC):
 
     def with_call(self, event: HookEvent, tool: str, given: Json) -> HookEvent:
         """Add a tool call to an event, from a hook or from a transcript."""
-        return tools.with_call(event, tool, given)
+        if tool in self.tool_names:
+            if self.folder_argument and (folder := string(given, self.folder_argument)):
+                event = event._replace(
+                    cwd=os.path.normpath(Path(event.cwd, folder.replace("\0", "")))
+                )
+            given = {self.argument_names.get(name, name): value for name, value in given.items()}
+        return tools.with_call(event, self.tool_names.get(tool, tool), given)
 
     def with_result(self, event: HookEvent, result: Result) -> HookEvent:
         """Add the result to an event that has its call, from a hook or from a transcript."""

@@ -32,6 +32,8 @@ Author = Literal[
 ]
 Outcome = Literal["passed", "failed", "unknown"]
 
+_CLOSED = ("completed", "cancelled")  # of a to-do
+
 
 class HookEvent(NamedTuple):
     """An event as the client reported it. It is not masked until it goes into the inbox."""
@@ -58,6 +60,7 @@ class HookEvent(NamedTuple):
     mark: str = ""  # the fingerprint of a prompt as it was sent, before it is split or masked
     scheduled: tuple[str, ...] = ()  # the fingerprints of prompts that a timer will send
     transcript: str = ""  # the path of the client's own record of the session
+    compacted: float = 0  # when it was just compacted, for a client with no event for that
 
     @property
     def is_recovery(self) -> bool:
@@ -75,8 +78,9 @@ class HookEvent(NamedTuple):
         """What is left to do, if this call sets the list, as TodoWrite and update_plan do."""
         match self.input:
             case {"todos": [*items]} | {"plan": [*items]} if not self.subagent:
-                left = [i for i in items if isinstance(i, dict) and i.get("status") != "completed"]
-                return [str(what) for i in left if (what := i.get("content", i.get("step")))]
+                left = [i for i in items if isinstance(i, dict) and i.get("status") not in _CLOSED]
+                said = (i.get("content") or i.get("step") or i.get("description") for i in left)
+                return [str(what) for what in said if what]
         return None
 
     def public(self) -> "HookEvent":

@@ -1,5 +1,8 @@
 """Reads values out of a client's JSON, which promises nothing about its shape."""
 
+import os
+from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 Json = dict[str, Any]
@@ -22,3 +25,13 @@ def as_object(value: Any) -> Json:
 
 def as_list(value: Any) -> list[Any]:
     return value if isinstance(value, list) else []
+
+
+def last_bytes(path: str, size: int) -> bytes:
+    """The end of a file that a field names, such as a transcript. Empty if it cannot be read."""
+    with suppress(OSError, ValueError):
+        if Path(path).is_file():
+            with Path(path).open("rb") as file:
+                file.seek(max(0, file.seek(0, os.SEEK_END) - size))
+                return file.read(size)
+    return b""

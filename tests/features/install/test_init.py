@@ -16,6 +16,8 @@ from graphlore.features.install import first_import
 from graphlore.features.install.clients import CLIENTS
 from graphlore.features.install.launcher import Launcher
 from graphlore.features.install.parts import Guide, Hooks
+from graphlore.features.install.receipts import Receipt
+from graphlore.hooks.clients import NAMES
 from tests.features.sessions.agent import memories
 from tests.processes import git
 
@@ -181,8 +183,9 @@ def test_a_new_installation_takes_the_place_of_an_old_one(lore, repository):
 
 
 @pytest.mark.slow
-def test_doctor_tries_the_whole_way_and_leaves_nothing(lore, agent):
-    lore.init(client="claude-code")
+@pytest.mark.parametrize("client", NAMES)
+def test_doctor_tries_the_whole_way_and_leaves_nothing(lore, agent, client):
+    lore.init(client=client)
     assert "was told a memory and was captured" in lore.doctor(format="text")
     assert lore.status()["memories"] == 0
 
@@ -209,7 +212,9 @@ def test_the_plugin_registers_what_init_does():
     (listed,) = read(".claude-plugin/marketplace.json")["plugins"]
     folder, launcher = listed["source"], Launcher(("graphlore",), None, 10)
     assert read(f"{folder}/.claude-plugin/plugin.json")["name"] == listed["name"]
-    assert read(f"{folder}/.mcp.json") == {"mcpServers": {"graphlore": launcher.server()}}
+    assert read(f"{folder}/.claude-plugin/plugin.json")["version"] == graphlore.__version__
+    entry = launcher.server() | {"alwaysLoad": True}
+    assert read(f"{folder}/.mcp.json") == {"mcpServers": {"graphlore": entry}}
     groups = launcher.hooks("claude-code").items()
     assert read(f"{folder}/hooks/hooks.json") == {"hooks": {name: [g] for name, g in groups}}
 
@@ -217,10 +222,10 @@ def test_the_plugin_registers_what_init_does():
 @settings(max_examples=20)
 @given(st.text(min_size=1).filter(str.strip), st.dictionaries(st.text(), st.text(), min_size=1))
 def test_removing_undoes_adding(text, members):
-    guide = Guide(Path("CLAUDE.md"))
-    assert guide.removed(guide.added(guide.added(text))) == text
+    guide, receipt = Guide(Path("CLAUDE.md")), Receipt()
+    assert guide.removed(guide.added(guide.added(text, receipt), receipt), receipt) == text
     hooks = Hooks(Path("hooks.json"), Launcher(("graphlore",), None, 10).hooks("codex"))
-    assert json.loads(hooks.removed(hooks.added(json.dumps(members)))) == members
+    assert hooks.removed(hooks.added(json.dumps(members), receipt), receipt) == json.dumps(members)
 
 
 def test_new_files_with_this_machines_paths_are_kept_out_of_commits(lore, repository):

@@ -3,6 +3,7 @@
 import json
 import os
 import shlex
+import shutil
 import subprocess
 import tempfile
 import threading
@@ -11,12 +12,14 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 from graphlore.errors import GraphloreError
-from graphlore.features.install.clients import CLIENTS, ClientName, Place
+from graphlore.features.install import config_files
+from graphlore.features.install.clients import CLIENTS, ClientName, Place, Tools, has_plugin
 from graphlore.features.install.launcher import Launcher
-from graphlore.features.install.parts import Hooks, Server
+from graphlore.features.install.parts import Hooks, OwnFile, Part, Server
 from graphlore.features.memory.recall import recall
 from graphlore.features.memory.remember import remember
-from graphlore.hooks.clients import NAMES as CLIENTS_WITH_HOOKS
+from graphlore.hooks import clients as protocols
+from graphlore.hooks.event import Moment
 from graphlore.hooks.mailbox import find_root
 from graphlore.runtime.call import Call
 from graphlore.runtime.hook_dispatch import mailbox_of
@@ -45,16 +48,17 @@ def check_agents(call: Call) -> str:
     if unknown := [name for name in settings.hook_steps_off if name not in steps]:
         raise GraphloreError(f"hook_steps_off: no {unknown[0]!r}; there are {', '.join(steps)}")
     root = find_root(call.workspace.folder)
-    connected = [name for name in CLIENTS if _is_connected(name, Place(launcher, root))]
+    here = Place(launcher, root, Tools.of(call.workspace.catalog))
+    connected = {name: how for name in CLIENTS if (how := _connection(name, here))}
     if not connected:
         return "none was set up here by `graphlore init`"
-    hooked = [name for name in connected if name in CLIENTS_WITH_HOOKS and settings.hooks]
+    hooked = [name for name in connected if name in protocols.NAMES and settings.hooks]
     with _scratch(call) as workspace:
         _try_server(launcher, workspace)
         if hooked:
             _try_hooks(launcher, hooked[0], workspace)
     tried = ", and a trial session was told a memory and was captured" * bool(hooked)
-    return f"{', '.join(connected)}; the server answers{tried}"
+    return f"{', '.join(connected.values())}; the server answers{tried}"
 
 
 def check_inbox(call: Call) -> str | None:
@@ -68,31 +72,63 @@ def check_inbox(call: Call) -> str | None:
     return None
 
 
-def _is_connected(name: ClientName, here: Place) -> bool:
-    """Whether the client is set up. Raises if only partly, or for another installation."""
-    places = [here, here._replace(for_user=True)] if name in CLIENTS_WITH_HOOKS else [here]
+def _connection(name: ClientName, here: Place) -> str | None:
+    """How the client is set up, if it is. Raises if only partly, or for another installation."""
+    places = [here, here._replace(for_user=True)] if CLIENTS[name].starts_in_the_project else [here]
+    if name == "claude-code" and has_plugin(here):
+        _check_plugin(places)
+        return f"{name} (the plugin)"
+    has_server = False
     for place in places:
-        parts = [p for p in CLIENTS[name].parts(place) if isinstance(p, Server | Hooks)]
-        faults = [(part, _fault(part, name, place)) for part in parts]
+        faults = _faults(name, place)
         if faults[-1][1] != "missing":  # a server without hooks may have been added by hand
             for part, fault in faults:
                 if fault:
-                    mend = f"graphlore init --client {name}{' --user' * place.for_user}"
-                    raise GraphloreError(f"{part.path}: {part.what} {fault}; run `{mend}`")
-            return True
-    return False
+                    raise GraphloreError(f"{part.path}: {part.what} {fault}; {_mend(name, place)}")
+            return name
+        has_server |= faults[0][1] is None
+    return f"{name} (without hooks; {_mend(name, here)})" if has_server else None
 
 
-def _fault(part: Server | Hooks, client: str, place: Place) -> str | None:
+def _check_plugin(places: list[Place]) -> None:
+    if not shutil.which("graphlore"):
+        raise GraphloreError("Claude Code's plugin needs the graphlore command on the PATH")
+    for place in places:
+        hooks, fault = _faults("claude-code", place)[-1]
+        if fault != "missing":
+            mend = _mend("claude-code", place)
+            raise GraphloreError(f"{hooks.path}: the plugin has these hooks too; {mend}")
+
+
+def _mend(name: ClientName, place: Place) -> str:
+    return f"run `graphlore init --client {name}{' --user' * place.for_user}`"
+
+
+def _faults(name: ClientName, place: Place) -> list[tuple[Part, str | None]]:
+    """What is wrong with the client's server, and then with its hooks."""
+    parts = [part for part in CLIENTS[name].parts(place) if part.what in ("server", "hooks")]
+    return [(part, _fault(part, name, place)) for part in parts]
+
+
+def _fault(part: Part, client: str, place: Place) -> str | None:
     try:
-        found = part.found()
+        if isinstance(part, Server | Hooks):
+            return _fault_of_entries(part, client, place)
+        text = config_files.read(part.path)
     except (OSError, ValueError) as error:
         is_ours = part.path.is_file() and b"graphlore" in part.path.read_bytes()
         return f"unreadable, as {error}" if is_ours else "missing"
+    is_current = isinstance(part, OwnFile) and text == part.content
+    return None if is_current else "are out of date" if text else "missing"
+
+
+def _fault_of_entries(part: Server | Hooks, client: str, place: Place) -> str | None:
+    found = part.found()
     if not found:
         return "missing"
     if isinstance(part, Server):
-        command = Path(str(found.get("command", "")))
+        words = found.get("command") or ""
+        command = Path(str(words[0] if isinstance(words, list) else words))
         return f"at {command} is gone" if command.is_absolute() and not command.exists() else None
     if absent := part.groups.keys() - found.keys():
         return f"lack {', '.join(sorted(absent))}"
@@ -141,15 +177,18 @@ def _try_server(launcher: Launcher, workspace: Workspace) -> None:
 def _try_hooks(launcher: Launcher, client: str, workspace: Workspace) -> None:
     command = Launcher(launcher.program, workspace.settings.home, launcher.timeout).hook(client)
 
-    def send(name: str, **fields: str) -> "subprocess.CompletedProcess[bytes]":
-        event = {"hook_event_name": name, "session_id": "doctor", "cwd": str(workspace.folder)}
+    names = {moment: name for name, moment in protocols.load(client).moments.items()}
+
+    def send(moment: Moment, **fields: str) -> "subprocess.CompletedProcess[bytes]":
+        event = {"hook_event_name": names[moment], "session_id": "doctor"}
+        event["cwd"] = str(workspace.folder)
         given, variables = json.dumps(event | fields).encode(), _environment(workspace)
         return subprocess.run(command, shell=True, input=given, capture_output=True, env=variables)
 
     remember.call(workspace, {"text": _SHOWN, "kind": "decision"})
-    if _SHOWN.encode() not in (started := send("SessionStart", source="startup")).stdout:
+    if _SHOWN.encode() not in (started := send("start", source="startup")).stdout:
         raise GraphloreError(f"a trial session was told nothing: {_last_line(started.stderr)}")
-    prompted = send("UserPromptSubmit", prompt=_CAPTURED)
+    prompted = send("prompt", prompt=_CAPTURED)
     hits = recall.call(workspace, {"query": _CAPTURED, "format": "json"}).data["hits"]
     if all(hit["text"] != _CAPTURED for hit in hits):
         raise GraphloreError(f"a trial prompt was not captured: {_last_line(prompted.stderr)}")

@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 import stat
 from codecs import BOM_UTF8
 from collections.abc import Callable
@@ -10,11 +9,13 @@ from copy import deepcopy
 from pathlib import Path
 from typing import Any, Literal
 
+from graphlore.features.install import jsonc
 from graphlore.util.files import replace_file
 
 Outcome = Literal["created", "updated", "removed", "unchanged"]
 
 _NEW_FILE_MODE = 0o644
+_TAKE_COMMENTS = (".vscode", ".cursor", ".gemini")  # the folders of clients that read such JSON
 
 
 def read(path: Path) -> str:
@@ -60,34 +61,31 @@ def parse(path: Path, text: str) -> Any:
             return tomlkit.parse(text)
         except tomlkit.exceptions.TOMLKitError as error:
             raise ValueError(f"it is not TOML: {error}") from None
+    is_strict = not (path.parent.name in _TAKE_COMMENTS or path.stem == "opencode")
     try:
-        document = json.loads(text.strip() or "{}", object_pairs_hook=_without_repeats)
+        document = jsonc.loads(text, is_strict)
     except (json.JSONDecodeError, RecursionError) as error:
-        raise ValueError(f"it is not plain JSON: {error}") from None
+        raise ValueError(f"it is not {'plain ' * is_strict}JSON: {error}") from None
     if not isinstance(document, dict):
         raise ValueError("it is not a JSON object")
     return document
 
 
-def edited(path: Path, change: Callable[[Any], None], text: str) -> str:
+def edited(path: Path, change: Callable[[Any], None], text: str, keep_empty: bool = False) -> str:
+    """The text after a change to its document. It is empty if nothing is left to keep."""
     document = parse(path, text)
     before = deepcopy(document)
     change(document)
     if document == before:
         return text
     if path.suffix == ".toml":
-        written = str(document.as_string()).rstrip("\n") + "\n"
+        if new := [k for k, v in document.items() if k not in before and not isinstance(v, dict)]:
+            # tomlkit would put these before the first table, and part it from its comment.
+            lines = "".join(f"{key} = {document.item(key).as_string()}\n" for key in new)
+            return edited(path, change, lines + text)
+        written = str(document.as_string()).strip("\n") + "\n"
         parse(path, written)  # some layouts cannot take another table
         return written
-    if not document and not path.is_symlink():
-        return ""
-    indent = re.search(r"\n([ \t]+)\S", text)
-    written = json.dumps(document, indent=indent[1] if indent else 2, ensure_ascii=False)
-    written = written.encode(errors="backslashreplace").decode()  # half an emoji stays an escape
-    return written + "\n" * (not text or text.endswith("\n"))
-
-
-def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    if len(members := dict(pairs)) < len(pairs):
-        raise ValueError("it has a key twice, and writing it again would lose one")
-    return members
+    written = jsonc.updated(text, document)
+    is_kept = document or keep_empty or path.is_symlink() or jsonc.has_comments(written)
+    return written if is_kept else ""

@@ -2,16 +2,18 @@
 
 import os
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field
 
 from graphlore.errors import GraphloreError, InvalidInput
-from graphlore.features.install import config_files, first_import, git_exclude
-from graphlore.features.install.clients import CLIENTS, ClientName, Place
+from graphlore.features.install import config_files, first_import, git_exclude, receipts
+from graphlore.features.install.clients import CLIENTS, PERMISSIONS, ClientName, Place, Tools
 from graphlore.features.install.launcher import Launcher
 from graphlore.features.install.parts import Guide, Part
+from graphlore.hooks import worktrees
 from graphlore.hooks.mailbox import find_root
 from graphlore.hooks.settings import environment
 from graphlore.reply import Reply
@@ -30,7 +32,11 @@ class Init(Arguments):
     client: Annotated[tuple[ClientName, ...], BeforeValidator(_client_names)] = Field(
         (), description=f"{', '.join(CLIENTS)}; by default, those that are found"
     )
-    user: bool = Field(False, description="For all your repositories (claude-code, codex, gemini)")
+    user: bool = Field(
+        False, description="For all your repositories (claude-code, codex, gemini, opencode)"
+    )
+    allow: bool = Field(True, description="Let agents read and add memories without asking you")
+    worktrees: bool = Field(True, description="Reach Codex's worktrees, from your own settings")
     history: bool = Field(True, description="Import documents, git history and code")
     dry_run: bool = Field(False, description="Say what would change, and change nothing")
     uninstall: bool = Field(False, description="Take out what init added; memories stay")
@@ -49,15 +55,11 @@ def init(call: Call, arguments: Init) -> Reply:
     if call.project_name:
         raise InvalidInput("project: hooks go by the repository; set GRAPHLORE_PROJECT instead")
     root = find_root(call.workspace.folder)
-    place = Place(Launcher.of(call.workspace.settings), root, arguments.user)
-    clients = _chosen(arguments, root)
-    files = [
-        {"client": name} | _apply(part, place, arguments)
-        for name in clients
-        for part in CLIENTS[name].parts(place)
-    ]
-    if arguments.uninstall:
-        files = [file for file in files if file["outcome"] != "unchanged"]
+    clients, home = _chosen(arguments, root), call.workspace.settings.home
+    tools = Tools.of(call.workspace.catalog)
+    has_worktrees = "codex" in clients and _list_for_worktrees(home, root, arguments)
+    place = Place(Launcher.of(call.workspace.settings), root, tools, arguments.user, has_worktrees)
+    files = [file for name in clients for file in _set_up(name, place, home, arguments)]
     data: dict[str, Any] = {"clients": clients, "files": files, "imports": [], "answer": None}
     lines = [_describe(file, root, arguments.dry_run) for file in files]
     ok = bool(clients) and all(file["outcome"] != "refused" for file in files)
@@ -68,7 +70,7 @@ def init(call: Call, arguments: Init) -> Reply:
         lines.append(f"Nothing to import: {root} is not in a git repository.")
     if arguments.uninstall:
         lines += [] if files else ["Nothing was installed here."]
-        lines.append(f"Memories are kept, in {call.workspace.settings.home}.")
+        lines.append(f"Memories are kept, in {home}.")
     elif arguments.dry_run:
         sources = first_import.SOURCES if arguments.history and is_repository else ()
         lines += [f"Would import {name}" for name in sources]
@@ -76,7 +78,7 @@ def init(call: Call, arguments: Init) -> Reply:
         data["imports"] = first_import.seed(call, root) if arguments.history else []
         ok &= all(each["ok"] for each in data["imports"])
         lines += [f"From {each['source']}: {each.pop('text')}" for each in data["imports"]]
-        lines += _advice(clients, files, is_repository)
+        lines += _permissions(files, tools) + _advice(clients, files, is_repository)
         try:
             command, data["answer"] = first_import.first_answer(call, root)
             lines += ["", f"$ graphlore {command}", data["answer"]]
@@ -93,25 +95,54 @@ def _chosen(arguments: Init, root: Path) -> list[ClientName]:
     return list(arguments.client) or found
 
 
-def _apply(part: Part, place: Place, arguments: Init) -> dict[str, str]:
-    about = {"part": part.what, "path": str(part.path)}
+def _list_for_worktrees(home: Path, root: Path, arguments: Init) -> bool:
+    """Put the repository on the list, or take it off. Returns whether any is then on it."""
+    is_listed = arguments.worktrees and not arguments.uninstall and (root / ".git").is_dir()
+    if not (arguments.dry_run or arguments.user):
+        worktrees.set_listed(home, root, is_listed)
+    return is_listed or worktrees.are_others_listed(home, root)
+
+
+def _set_up(name: ClientName, place: Place, home: Path, arguments: Init) -> list[dict[str, str]]:
+    """Add or remove a client's parts, and say what became of each."""
+    parts = CLIENTS[name].parts(place)
+    if arguments.uninstall:  # last first, since several parts may share a file
+        parts = [part for part in reversed(parts) if not (part.is_shared and part.is_wanted)]
+    files: list[dict[str, str]] = []
+    for part in parts:
+        if any(file["outcome"] == "refused" and file["path"] == str(part.path) for file in files):
+            continue
+        is_declined = part.what == PERMISSIONS and not arguments.allow
+        is_removal = arguments.uninstall or is_declined or not part.is_wanted
+        file = _apply(part, place, home, is_removal, arguments.dry_run)
+        if not (is_removal and file["outcome"] == "unchanged"):
+            is_dropped = is_removal and not arguments.uninstall
+            files.append({"client": name, "part": part.what + " taken out" * is_dropped} | file)
+    return files
+
+
+def _apply(part: Part, place: Place, home: Path, is_removal: bool, dry_run: bool) -> dict[str, str]:
+    about = {"path": str(part.path)}
     try:
         target = Path(os.path.realpath(part.path))
         is_theirs = part.path.is_relative_to(place.root) and not place.for_user
         if is_theirs and not target.is_relative_to(place.root):  # whoever wrote the link chose it
             raise ValueError(f"it is a link to {target}, outside the repository")
-        change = part.removed if arguments.uninstall else part.added
-        outcome = config_files.rewrite(part.path, change, arguments.dry_run)
-        if is_theirs and not arguments.dry_run:
-            _tidy(part, outcome, place.root, arguments.uninstall)
+        receipt = receipts.load(home, part.path, part.what)
+        change = partial(part.removed if is_removal else part.added, receipt=receipt)
+        outcome = config_files.rewrite(part.path, change, dry_run)
+        if not dry_run:
+            receipts.save(home, part.path, part.what, receipt)
+        if is_theirs and not dry_run:
+            _tidy(part, outcome, place.root, is_removal)
         return about | {"outcome": outcome}
     except (OSError, ValueError) as error:
-        if arguments.uninstall and not _mentions_us(part.path):
+        if is_removal and not _mentions_us(part.path):
             return about | {"outcome": "unchanged"}
         return about | {"outcome": "refused", "reason": str(error)}
 
 
-def _tidy(part: Part, outcome: config_files.Outcome, root: Path, is_uninstalling: bool) -> None:
+def _tidy(part: Part, outcome: config_files.Outcome, root: Path, is_removal: bool) -> None:
     """Remove emptied folders, and have git ignore the server and hook files that `init` created."""
     if outcome == "removed":
         _remove_empty_folders(part.path, root)
@@ -119,7 +150,7 @@ def _tidy(part: Part, outcome: config_files.Outcome, root: Path, is_uninstalling
         return
     if outcome == "created":
         git_exclude.exclude(root, part.path)
-    elif is_uninstalling:
+    elif is_removal and not _mentions_us(part.path):
         git_exclude.include(root, part.path)
 
 
@@ -145,6 +176,17 @@ def _describe(file: dict[str, str], root: Path, dry_run: bool) -> str:
         return f"FAIL  {subject}: {where} is untouched, as {file['reason']}. Mend it and try again"
     would = "would be " * (dry_run and file["outcome"] != "unchanged")
     return f"ok    {subject}: {where} {would}{file['outcome']}"
+
+
+def _permissions(files: list[dict[str, str]], tools: Tools) -> list[str]:
+    if not (
+        names := [f["client"] for f in files if f["part"] == PERMISSIONS and "reason" not in f]
+    ):
+        return []
+    return [
+        f"Allowed in {' and '.join(names)}, as they read or only add: {', '.join(tools.allowed)}. "
+        "Erasing still asks. `graphlore init --no-allow` takes this back."
+    ]
 
 
 def _advice(clients: list[ClientName], files: list[dict[str, str]], in_git: bool) -> list[str]:

@@ -4,14 +4,15 @@ import math
 import re
 import shlex
 import sys
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from graphlore.hooks import clients
 from graphlore.hooks.settings import default_home
-from graphlore.hooks.tools import ACTIONS
 from graphlore.settings import Settings
+
+WORKTREES_MODULE = "graphlore.cli.worktrees"
 
 _CLIENT = "|".join(clients.NAMES)
 _OURS = re.compile(rf"""(?:^|[\s/\\'"])graphlore(?:\.exe)?['"]? hook (?:{_CLIENT})\b""")
@@ -36,25 +37,31 @@ class Launcher:
         entry = {"command": self.program[0], "args": [*self.program[1:], "serve", *options]}
         return entry | ({"env": {"GRAPHLORE_HOME": str(self.home)}} if self.home else {})
 
+    def hook_words(self, client: str) -> list[str]:
+        return [*self.program, "hook", client, *(("--home", str(self.home)) if self.home else ())]
+
     def hook(self, client: str) -> str:
         """The hook's command as a shell line, since older clients accept no other form."""
-        words = [*self.program, "hook", client, *(("--home", str(self.home)) if self.home else ())]
+        words = self.hook_words(client)
         if sys.platform == "win32":  # so that both cmd and Git Bash read it
             words = [word.replace("\\", "/") for word in words]
             return " ".join(w if re.fullmatch(r"[\w:./-]+", w) else f'"{w}"' for w in words)
         return shlex.join(words)
 
     def hooks(self, client: str) -> dict[str, dict[str, Any]]:
-        """For each event that the client has, our group of hooks."""
-        groups: dict[str, dict[str, Any]] = {}
-        protocol = clients.load(client)
-        for event, moment in protocol.moments.items():
-            seconds = _END_SECONDS if moment == "end" else self.timeout
-            handler = {"type": "command", "command": self.hook(client), "timeout": seconds}
-            matcher = {"matcher": "|".join(ACTIONS)} if moment == "before_tool" else {}
-            if moment not in protocol.unreported:
-                groups[event] = matcher | {"hooks": [handler]}
-        return groups
+        """For each event that the client has, our entry in its settings."""
+        protocol, command = clients.load(client), self.hook(client)
+        return {
+            event: protocol.entry(
+                moment, command, _END_SECONDS if moment == "end" else self.timeout
+            )
+            for event, moment in protocol.moments.items()
+            if moment not in protocol.unreported
+        }
+
+    def in_worktrees(self) -> "Launcher":
+        """The same commands, which do nothing outside the worktrees that are set up."""
+        return replace(self, program=(*self.program[:-1], WORKTREES_MODULE))
 
 
 def is_our_hook(handler: object) -> bool:
@@ -64,3 +71,7 @@ def is_our_hook(handler: object) -> bool:
     arguments = handler.get("args")
     words = [handler.get("command"), *(arguments if isinstance(arguments, list) else ())]
     return bool(_OURS.search(" ".join(map(str, words))))
+
+
+def is_our_worktree_hook(handler: object) -> bool:
+    return isinstance(handler, dict) and f" {WORKTREES_MODULE} hook " in str(handler.get("command"))

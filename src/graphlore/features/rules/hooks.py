@@ -9,6 +9,7 @@ from graphlore.features.rules.recognition import looks_like_a_rule
 from graphlore.features.sessions.capture.authors import by_author
 from graphlore.features.sessions.capture.redaction import redacted
 from graphlore.features.sessions.capture.session_state import state_of
+from graphlore.hooks import clients
 from graphlore.hooks.event import Advice
 from graphlore.runtime import hook_notes
 from graphlore.runtime.call import Call
@@ -60,16 +61,21 @@ def _for_prompt(hook: Hook) -> Advice | None:
 
 def _for_action(hook: Hook) -> Advice | None:
     """Show each rule once at the moment that it matters, even if the brief had it earlier."""
+    is_before = hook.event.moment == "before_tool"
+    is_told_before = clients.load(hook.event.client).takes_context("before_tool")
+    if is_told_before and not is_before:  # the other clients are told after the call
+        return None
     if not (event := redacted(hook.event._replace(text=""), hook.mailbox)):
         return None
     reminded = hook.notes.setdefault("reminded of rules", [])
     command, edited = event.command[:_QUERY_CHARS], event.paths[:200]
     found = _look_up(hook, command=command, edited=edited, shown=reminded)
-    if not found["lines"]:
+    stops = found["stops"] and is_before
+    if not found["lines"] or (is_before and not (stops or is_told_before)):
         return None
     reminded += found["lines"]
     rules = fenced(found["lines"].values())
-    return Advice(deny=f"{_STOPPED}\n{rules}") if found["stops"] else Advice(f"{_HEADING}\n{rules}")
+    return Advice(deny=f"{_STOPPED}\n{rules}") if stops else Advice(f"{_HEADING}\n{rules}")
 
 
 def _look_up(hook: Hook, **asked: Any) -> dict[str, Any]:
@@ -88,5 +94,11 @@ STEPS = [
     ),
     HookStep("rules", ["prompt"], _for_prompt, watches=_is_on),
     HookStep("rule request", ["prompt"], _request, watches=_is_on),
-    HookStep("rule check", ["before_tool"], _for_action, actions=["run", "edit"], watches=_clues),
+    HookStep(
+        "rule check",
+        ["before_tool", "after_tool", "failure"],
+        _for_action,
+        actions=["run", "edit"],
+        watches=_clues,
+    ),
 ]

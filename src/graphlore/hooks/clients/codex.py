@@ -1,14 +1,12 @@
 """Codex's hooks."""
 
 import json
-import os
 import re
 from contextlib import suppress
-from pathlib import Path
 
 from graphlore.hooks.client import Client
 from graphlore.hooks.event import HookEvent
-from graphlore.hooks.fields import Json, as_object, string
+from graphlore.hooks.fields import Json, as_object, last_bytes, string
 from graphlore.hooks.tools import (
     HEADER_CHARS,
     Ending,
@@ -57,7 +55,7 @@ CLIENT = Codex()
 def _exit_code_in_rollout(path: str, call: str) -> int | None:
     """Codex gives a hook only a command's output, but has written the rest to its rollout."""
     for size in _ROLLOUT_BYTES:
-        for line in reversed(_last_bytes(path, size).split(b"\n")):
+        for line in reversed(last_bytes(path, size).split(b"\n")):
             if call.encode() in line:
                 with suppress(ValueError, RecursionError):
                     told = as_object(as_object(json.loads(line)).get("payload"))
@@ -66,12 +64,3 @@ def _exit_code_in_rollout(path: str, call: str) -> int | None:
                     if is_the_call and (code := exit_code_in(item)) is not None:
                         return code
     return None
-
-
-def _last_bytes(path: str, size: int) -> bytes:
-    with suppress(OSError, ValueError):
-        if Path(path).is_file():
-            with Path(path).open("rb") as file:
-                file.seek(max(0, file.seek(0, os.SEEK_END) - size))
-                return file.read(size)
-    return b""

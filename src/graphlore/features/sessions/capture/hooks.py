@@ -129,8 +129,7 @@ def _keep_tool_call(hook: Hook, event: HookEvent, state: SessionState) -> None:
         made_from = failure.calls
     elif event.command:
         state.ran(event, id)
-    state.planned(event)
-    activity.record(hook, event, blob, fix, made_from)
+    activity.record(hook, state.planned(event), blob, fix, made_from)
 
 
 def _remember(

@@ -10,6 +10,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 from graphlore.features.sessions.capture import checks, failures
 from graphlore.features.sessions.capture.edits import edit_of
 from graphlore.hooks.event import HookEvent
+from graphlore.hooks.fields import string
 from graphlore.hooks.mailbox import Mailbox, digest
 from graphlore.runtime import hook_notes
 
@@ -91,6 +92,7 @@ class SessionState(BaseModel):
     unchecked: dict[str, list[str]] = {}
     transcript_read: int = 0  # bytes
     todos: list[str] = []
+    tasks: dict[str, str] = {}  # the open to-dos by id, for a client that changes them one by one
     files: dict[str, str] = {}  # each edited path, with the activity event of its last edit
     failures: list[Failure] = []  # the latest last
 
@@ -154,9 +156,20 @@ class SessionState(BaseModel):
             if command != failure.command and failure.note_cure(command):
                 failure.calls.append(activity)
 
-    def planned(self, event: HookEvent) -> None:
+    def planned(self, event: HookEvent) -> HookEvent:
+        """Note the open to-dos. A call that changed one is returned as if it had set the list."""
+        given = event.input or {}
+        is_one_change = event.tool in ("TaskCreate", "TaskUpdate") and event.outcome == "passed"
+        if is_one_change and (id := string(given, "taskId")):
+            if given.get("status") in ("completed", "deleted"):
+                self.tasks.pop(id, None)
+            elif subject := string(given, "subject"):
+                self.tasks[id] = subject
+            self.todos = list(self.tasks.values())
+            return event._replace(input={"todos": [{"content": todo} for todo in self.todos]})
         if (todos := event.open_todos) is not None:
             self.todos = todos
+        return event
 
     def _open(self) -> list[Failure]:
         return [failure for failure in self.failures if not failure.has_passed]

@@ -16,6 +16,7 @@ from graphlore.features.sessions.capture.redaction import redacted
 from graphlore.features.sessions.capture.session_state import SessionState, state_of
 from graphlore.features.sessions.injection.lookup import Occasion, hook_files, hook_recall
 from graphlore.features.staleness.former_names import with_former_paths, with_new_names
+from graphlore.hooks import clients
 from graphlore.hooks.event import Advice
 from graphlore.runtime import hook_notes
 from graphlore.runtime.call import Call
@@ -106,6 +107,8 @@ def _for_prompt(hook: Hook) -> Advice | None:
 
 
 def _for_file(hook: Hook) -> Advice | None:
+    if not clients.load(hook.event.client).takes_context(hook.event.moment):
+        return None  # it is told after the call
     event = redacted(hook.event._replace(text=""), hook.mailbox) if hook.event.paths else None
     if not (event and event.paths):
         return None
