@@ -76,7 +76,7 @@ def _around(graph: Graph, name: str, most: int) -> list[Json]:
 def _path(graph: Graph, start: str, end: str) -> list[Json]:
     edges = []
     if chain := structure.connection(graph, start, end):
-        said = [(row.data, row.hit and row.hit["id"]) for row in chain.rows]
+        said = [(row.data, row.hit["id"] if row.hit else None) for row in chain.rows]
         edges = [_edge(d["source"], d["relation"], d["target"], memory) for d, memory in said]
     if len(edges) != 1 and start != end:
         others = {commit.id for commit in graph.commits_to(end)}

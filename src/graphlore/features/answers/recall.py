@@ -55,8 +55,7 @@ def _questions(call: Call, arguments: Recall) -> list[Question]:
     if is_special or is_narrowed or not call.workspace.settings.exact_answers:
         return []
     now = in_zone(arguments.now or datetime.now(UTC), asker_zone())
-    found = readings(arguments.query, now)
-    found = [each for each in found if each.names or not arguments.about]
+    found = [each for each in readings(arguments.query, now) if each.names or not arguments.about]
     filters = arguments.filters
     return _narrowed(found, filters) if filters.is_filtered else found
 

@@ -6,12 +6,12 @@ from itertools import islice
 from pydantic import Field
 
 from graphlore.features.audit.replay import MAX_CHECKED, MAX_STEPS
-from graphlore.features.audit.steps import MAX_TEXT_CHARS
 from graphlore.features.audit.span import Span
-from graphlore.index.times import seq_at
+from graphlore.features.audit.steps import MAX_TEXT_CHARS
 from graphlore.features.audit.visibility import Visibility, is_by
 from graphlore.index import ledger, tables
 from graphlore.index.memory import FORGOTTEN, LINKED, RECORDED, RETRACTED
+from graphlore.index.times import seq_at
 from graphlore.log.event import Json
 from graphlore.log.event_text import words_of
 from graphlore.projection.provenance import FORGOTTEN_TEXT

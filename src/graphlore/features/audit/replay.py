@@ -10,11 +10,11 @@ from typing import Self
 from pydantic import Field, model_validator
 
 from graphlore.features.audit.chain_check import Checked, Fault, check_lines, start_of
-from graphlore.features.audit.steps import fault_step, step_line, step_of
 from graphlore.features.audit.span import Span
-from graphlore.index.times import BEGINNING, time_of
+from graphlore.features.audit.steps import fault_step, step_line, step_of
 from graphlore.features.audit.visibility import Visibility, is_by
 from graphlore.index import ledger
+from graphlore.index.times import BEGINNING, time_of
 from graphlore.log.chain import CREATED, Chain
 from graphlore.log.dates import Dates
 from graphlore.log.event import Event, Json

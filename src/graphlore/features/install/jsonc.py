@@ -50,7 +50,7 @@ class _Editor:
         """Rewrite one value. `margin` is its line's indent, or None if it shares the line."""
         if old == new:
             return self.text[start:end]
-        if not (isinstance(old, dict | list) and type(old) is type(new)):
+        if type(old) is not type(new) or not isinstance(new, dict | list):
             return self._dumps(new, margin)
         members = self._members(start, end)
         last = members[-1].end if members else start + 1

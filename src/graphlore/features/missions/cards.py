@@ -90,7 +90,9 @@ def judged_card(context: Context, finding: Finding) -> Json:
     flags = context.call.flagged([hit])[0].flags if hit and finding.state == "promoted" else ()
     doubts = [flag for flag in flags if flag in _DOUBTS]
     with context.reading() as db:
-        claims = finding.state == "accepted" or (finding.state == "promoted" and hit and hit.is_current)
+        claims = finding.state == "accepted" or (
+            finding.state == "promoted" and hit and hit.is_current
+        )
         doubts += ["in conflict"] if claims and findings.rivals(db, finding) else []
     return finding_card(context, finding) | {"flags": doubts}
 

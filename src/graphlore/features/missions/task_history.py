@@ -52,7 +52,9 @@ def _why_it_waits(db: Connection, task: Task) -> str | None:
     phases = missions.phases(db, task.mission) if task.mission else []
     own, opened = next((p for p in phases if p.id == task.phase), None), rules.open_phase(phases)
     if own and opened and opened.number < own.number:
-        reasons.append(f"It belongs to phase {own.number}, and phase {opened.number} is still open.")
+        reasons.append(
+            f"It belongs to phase {own.number}, and phase {opened.number} is still open."
+        )
     return " ".join(reasons) or None
 
 

@@ -94,7 +94,8 @@ class Gemini(Client):
             return Ending(text, "", None)
         if not text.startswith("Output: "):  # it was cancelled, or went to the background
             return Ending(text, "" if result.is_error else "Command was interrupted", None)
-        lines, footer = text.removeprefix("Output: ").split("\n"), {}
+        lines = text.removeprefix("Output: ").split("\n")
+        footer: dict[str, str] = {}
         while lines and (found := re.fullmatch(_FOOTER, lines[-1])):
             footer.setdefault(found[1], found[2])
             lines.pop()

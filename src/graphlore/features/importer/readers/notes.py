@@ -54,7 +54,7 @@ def _read_claudes(file: File) -> Iterator[Document]:
     if file.path.name == "MEMORY.md":
         body = _INDEX_ENTRY.sub(lambda entry: "" if entry[1].endswith(".md") else entry[0], body)
     type = text_of(fields, "type")
-    described = {
+    described: dict[str, object] = {
         "at": past_date([file.saved_at.isoformat()]),
         "kind": _CLAUDE_KINDS.get(type, "note"),
     }

@@ -128,7 +128,9 @@ def _read(call: Call, digest: str, written_at: datetime) -> _Session:
 
 
 def _first_written(found: dict[str, _Session]) -> datetime:
-    return min(each.memories[0].event.at if each.memories else each.written_at for each in found.values())
+    return min(
+        each.memories[0].event.at if each.memories else each.written_at for each in found.values()
+    )
 
 
 def _add_tool_calls(call: Call, found: dict[str, _Session], since: datetime) -> None:
