@@ -9,7 +9,13 @@ from typing import Annotated, Any
 from pydantic import BeforeValidator, Field
 
 from graphlore.errors import GraphloreError, InvalidInput
-from graphlore.features.install import config_files, first_import, git_exclude, receipts
+from graphlore.features.install import (
+    config_files,
+    earlier_sessions,
+    first_import,
+    git_exclude,
+    receipts,
+)
 from graphlore.features.install.clients import CLIENTS, PERMISSIONS, ClientName, Place, Tools
 from graphlore.features.install.launcher import Launcher
 from graphlore.features.install.parts import Guide, Part
@@ -38,6 +44,7 @@ class Init(Arguments):
     allow: bool = Field(True, description="Let agents read and add memories without asking you")
     worktrees: bool = Field(True, description="Reach Codex's worktrees, from your own settings")
     history: bool = Field(True, description="Import documents, git history and code")
+    transcripts: bool = Field(False, description="Import the agents' earlier sessions here too")
     dry_run: bool = Field(False, description="Say what would change, and change nothing")
     uninstall: bool = Field(False, description="Take out what init added; memories stay")
 
@@ -68,6 +75,12 @@ def init(call: Call, arguments: Init) -> Reply:
     is_repository = first_import.is_repository(root)
     if arguments.history and not (is_repository or arguments.uninstall):
         lines.append(f"Nothing to import: {root} is not in a git repository.")
+    if not arguments.uninstall and (arguments.transcripts or (arguments.history and is_repository)):
+        earlier = earlier_sessions.offer_or_import(
+            call, root, is_asked=arguments.transcripts, dry_run=arguments.dry_run
+        )
+        data, ok = data | earlier.data, ok and earlier.ok
+        lines += filter(None, [earlier.text])
     if arguments.uninstall:
         lines += [] if files else ["Nothing was installed here."]
         lines.append(f"Memories are kept, in {home}.")

@@ -23,7 +23,8 @@ from graphlore.features.sessions.erasure import ERASURE_RULES, KEPT_OUTPUT
 from graphlore.features.sessions.extensions import take_in_first
 from graphlore.features.sessions.injection import hooks as injection
 from graphlore.features.sessions.injection.lookup import hook_files, hook_recall
-from graphlore.features.sessions.transcripts import claude_code, codex
+from graphlore.features.sessions.transcripts import claude_code, codex, gemini, opencode
+from graphlore.features.sessions.transcripts.discovery import TRANSCRIPT_FINDER
 from graphlore.features.sessions.transcripts.forgotten_turns import FORGOTTEN_TURNS
 from graphlore.features.sessions.verbs.calls import calls
 from graphlore.features.sessions.verbs.output import output
@@ -75,5 +76,8 @@ FEATURE = Feature(
         TURN_MATCHER,
         claude_code.FORMAT,
         codex.FORMAT,
+        gemini.FORMAT,
+        opencode.FORMAT,
+        TRANSCRIPT_FINDER,
     ],
 )

@@ -7,7 +7,7 @@ the same.
 
 from functools import cache
 
-from graphlore.features.sessions.transcripts import claude_code, codex
+from graphlore.features.sessions.transcripts import claude_code, codex, gemini, opencode
 from graphlore.features.sync.matching import Match, Matcher
 from graphlore.index import ledger
 from graphlore.index.journal import Journal, Writer
@@ -17,7 +17,7 @@ from graphlore.projection.provenance import HERE, Provenance
 from graphlore.text.times.moments import stamp
 
 # Other formats may give every turn of a session the same time.
-_FORMATS = (claude_code.FORMAT.name, codex.FORMAT.name)
+_FORMATS = [client.FORMAT.name for client in (claude_code, codex, gemini, opencode)]
 
 
 def _start_matching(journal: Journal, log: Writer) -> Match:
