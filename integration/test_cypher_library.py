@@ -6,6 +6,7 @@ What a query should return is worked out here in Python, from the records that w
 import csv
 import io
 import json
+import time
 from collections import Counter
 from contextlib import ExitStack
 from dataclasses import dataclass
@@ -18,6 +19,7 @@ import pytest
 import graphlore
 from conftest import require
 from graphlore.features.history.commits import History
+from graphlore.runtime import follower
 from graphlore.store.neo4j.library import library
 from graphlore.text.names.entities import extract, named
 from graphlore.text.times.moments import parse_moment
@@ -355,3 +357,170 @@ def test_mission(neo4j):
                 ["task", "open", "Write it", None],
                 ["finding", "pending", "It is hard.", "ada"],
             ]
+
+
+@pytest.fixture
+def ada(neo4j):
+    with graphlore.open(agent="ada") as memory:
+        yield memory
+
+
+@pytest.fixture
+def bob(neo4j):
+    with graphlore.open(agent="bob") as memory:
+        yield memory
+
+
+def rows_of(memory, name, /, *columns, **parameters):
+    rows = memory.cypher(name, parameters=parameters)["rows"]
+    return [tuple(row[column] for column in columns) for row in rows]
+
+
+def commit(memory, hash, author, files, **meta):
+    meta |= {"hash": hash * 40, "author": author}
+    memory.remember(f"Change {hash}", kind="commit", ref=hash * 40, about=files, meta=meta)
+
+
+def test_authors(ada):
+    commit(ada, "a", "Kim", ["old.py"])
+    commit(ada, "b", "Kim", ["old.py", "new.py"], renames={"old.py": "new.py"})
+    commit(ada, "c", "Lee", ["new.py"])
+    commit(ada, "d", "Lee", ["other.py"])
+    assert rows_of(ada, "authors", "author", "commits", file="new.py") == [("Kim", 2), ("Lee", 1)]
+
+
+def test_episodes(ada):
+    id = ada.remember("Mended the pool", kind="episode", about=["pool.py", "a" * 7])["id"]
+    commit(ada, "a", "Kim", ["pool.py"])
+    commit(ada, "b", "Kim", ["pool.py"])
+    assert rows_of(ada, "episodes", "id", "commits", entity="pool.py") == [(id, ["a" * 7])]
+
+
+def test_rules(ada):
+    ada.remember("Indent with tabs.", kind="rule", key="indent")
+    ada.remember("Indent with spaces.", kind="rule", key="indent")
+    assert rows_of(ada, "rules", "rule", "earlier_versions") == [("Indent with spaces.", 1)]
+
+
+def test_relations(ada):
+    id = ada.remember("Checkout uses Postgres.")["id"]
+    same = ada.link("PG", "same as", "Postgres")["id"]
+    found = rows_of(ada, "relations", "source", "relation", "memory", entity="pg")
+    assert found == [("PG", "same as", same), ("Checkout", "uses", id)]
+    ada.retract(same)
+    assert rows_of(ada, "relations", "source", entity="pg") == []
+
+
+def test_repeats(ada, bob):
+    id = ada.remember("The integration tests need a running Redis server.")["id"]
+    again = bob.remember("The integration tests need a running Redis server.")["id"]
+    assert rows_of(ada, "repeats", "id", "repeated", "agents") == [(id, 1, ["bob"])]
+    bob.retract(again)
+    assert rows_of(ada, "repeats", "id") == []
+
+
+def test_merges(ada):
+    said = "The integration tests need a running Redis server on the host"
+    sources = [ada.remember(f"{said}{end}")["id"] for end in (".", " machine.")]
+    (merge,) = ada.consolidate(only="merge")["proposals"]
+    assert rows_of(ada, "merges", "id") == []
+    ada.finding_review(accept=merge["id"], promote=True)
+    assert rows_of(ada, "merges", "sources") == [(sources,)]
+    ada.finding_rollback(merge["id"])
+    assert rows_of(ada, "merges", "id") == []
+
+
+def test_doubts(ada):
+    premise = ada.remember("The queue holds a million jobs.", key="size")["id"]
+    first, second = (ada.remember(text)["id"] for text in ("Shard it.", "Buy more disks."))
+    ada.link(first, "derived from", premise)
+    link = ada.link(second, "based-on", first)["id"]
+
+    def doubted():
+        found = {id for (id,) in rows_of(ada, "doubts", "id")}
+        assert found == {id for id in (first, second) if "doubtful" in ada.show(id)["flags"]}
+        return found
+
+    ada.remember("The queue holds a million jobs.", key="size")
+    assert doubted() == set()
+    ada.remember("The queue is nearly empty.", key="size")
+    assert doubted() == {first, second}
+    ada.retract(link)
+    assert doubted() == {first}
+
+
+def test_feedback(ada, bob):
+    id = ada.remember("Tokens last an hour.")["id"]
+    ada.feedback(id, verdict="helpful")
+    bob.feedback(id, verdict="wrong", why="They last a day.")
+    assert rows_of(ada, "feedback", "agent", "verdict", "why") == [
+        ("bob", "wrong", "They last a day."),
+        ("ada", "helpful", None),
+    ]
+    (given,) = ada.cypher("MATCH (f:Feedback {scope: $scope, agent: 'bob'}) RETURN f.id AS id")[
+        "rows"
+    ]
+    bob.forget(given["id"])
+    assert rows_of(ada, "feedback", "agent") == [("ada",)]
+    assert "a day" not in str(ada.cypher("MATCH (n {scope: $scope}) RETURN n"))
+    assert ada.verify()["ok"]
+
+    ada.forget(id)
+    assert ada.cypher("MATCH (f:Feedback {scope: $scope}) RETURN f")["rows"] == []
+    assert ada.verify()["ok"]
+
+
+def test_relied_on(ada, bob):
+    id = ada.remember("Tokens last an hour.")["id"]
+    ada.mission_start("Ship it")
+    task = ada.task_add("Renew tokens")["id"]
+    ada.task_claim(task)
+
+    def relied():
+        bob.workspace.project().activity.flush()
+        return set(rows_of(ada, "relied-on", "agent", "times", "task", "passed", memory=id))
+
+    bob.show(id)
+    ada.recall("How long do tokens last?")
+    ada.task_done(task)
+    before = relied()
+    assert {("bob", 1, None, None), ("ada", None, "Renew tokens", True)} < before
+    bob.show(id)
+    counted = relied()
+    assert counted - before == {("bob", 2, None, None)}
+    assert ada.verify()["ok"]
+    ada.rebuild()
+    assert relied() == counted
+
+    ada.forget(id)
+    assert ada.cypher("MATCH (r:Reader {scope: $scope}) RETURN r")["rows"] == []
+
+
+def test_receipts_are_counted_anew_when_their_chain_is_replaced(ada, home):
+    id = ada.remember("Tokens last an hour.")["id"]
+    ada.show(id)
+    assert rows_of(ada, "relied-on", "times", memory=id) == [(1,)]
+    (segment,) = home.glob("projects/*/activity/*.jsonl")
+    earlier = segment.read_bytes()
+    ada.show(id)
+    assert rows_of(ada, "relied-on", "times", memory=id) == [(2,)]
+    segment.write_bytes(earlier)
+    assert rows_of(ada, "relied-on", "times", memory=id) == [(1,)]
+
+
+def test_a_server_counts_receipts_by_itself(ada, monkeypatch):
+    id = ada.remember("Tokens last an hour.")["id"]
+    ada.show(id)
+    project = ada.workspace.project()
+    monkeypatch.setattr(follower, "_RECEIPTS_SECONDS", 0)
+    following = follower.Follower()
+    following.start(project)
+    query = "MATCH (:Memory {scope: $scope})<-[r:WAS_SHOWN]-() RETURN r.times"
+    try:
+        for _ in range(600):
+            if counted := project.store.connection.row(query, scope=project.store.scope):
+                break
+            time.sleep(0.1)
+    finally:
+        follower.close_followers([following])
+    assert counted == [1]

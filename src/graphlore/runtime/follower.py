@@ -6,10 +6,13 @@ import time
 from collections.abc import Iterable
 
 from graphlore.errors import GraphloreError
+from graphlore.log.segments import Position
+from graphlore.projection.receipts import project_receipts
 from graphlore.runtime.project import Project
 
 _POLL_SECONDS = 1.0  # between retries, and checks for what other processes have written
 _SLICE_SECONDS = 5.0  # between checks of whether the server is closing
+_RECEIPTS_SECONDS = 30.0  # between two batches of receipts
 
 logger = logging.getLogger(__name__)
 
@@ -20,6 +23,8 @@ class Follower:
         self._closed = False
         self._threads: list[threading.Thread] = []
         self._vectors_due = threading.Event()
+        self._receipts_due = time.monotonic() + _RECEIPTS_SECONDS
+        self._receipts_counted: Position | None = None
 
     def start(self, project: Project) -> None:
         for due, vectors in ((self._due, False), (self._vectors_due, True)):
@@ -45,6 +50,8 @@ class Follower:
         while not self._closed:
             woken = due.wait(_POLL_SECONDS)
             try:
+                if vectors and not last_error and time.monotonic() > self._receipts_due:
+                    self._count_receipts(project)
                 if not (woken or last_error or (not vectors and _is_behind(project))):
                     continue
                 due.clear()
@@ -58,6 +65,17 @@ class Follower:
                 last_error = str(error) or "failed"
             if not vectors and project.vectors:
                 self._vectors_due.set()
+
+    def _count_receipts(self, project: Project) -> None:
+        """A project that nobody reads costs the store no query."""
+        self._receipts_due = time.monotonic() + _RECEIPTS_SECONDS
+        if not project.store.is_shared:
+            return
+        end = project.activity.chain.segments.end()
+        if end != self._receipts_counted and project_receipts(
+            project.activity, project.journal, project.projector
+        ):
+            self._receipts_counted = end
 
 
 def close_followers(followers: Iterable[Follower]) -> None:

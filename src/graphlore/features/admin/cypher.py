@@ -5,7 +5,8 @@ from typing import Any
 
 from pydantic import Field
 
-from graphlore.errors import InvalidInput, StoreUnavailable
+from graphlore.errors import GraphloreError, InvalidInput, StoreUnavailable
+from graphlore.projection.receipts import project_receipts
 from graphlore.reply import Reply
 from graphlore.runtime.call import Call
 from graphlore.runtime.verb import Arguments, verb
@@ -61,6 +62,11 @@ def cypher(call: Call, arguments: Cypher) -> Reply:
     ready = project.prepare_read(call.progress, vectors=False)
     if not ready.store:
         raise StoreUnavailable(ready.lacks[-1])
+    if "WAS_SHOWN" in statement or "Reader" in statement:
+        try:
+            project_receipts(project.activity, project.journal, project.projector)
+        except GraphloreError as error:  # as on a database that may only be read
+            ready.lacks.append(f"the latest receipts are not counted: {error}")
     limit = arguments.limit or (_MAX_ROWS if arguments.csv else _USUAL_ROWS)
     columns, rows, truncated = explore(
         project.store, statement, {"project": project.name} | values, limit, arguments.timeout

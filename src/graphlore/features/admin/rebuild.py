@@ -2,6 +2,7 @@
 
 from graphlore.errors import StoreUnavailable
 from graphlore.index import lexicon
+from graphlore.projection.receipts import project_receipts
 from graphlore.reply import Reply
 from graphlore.runtime.call import Call
 from graphlore.runtime.verb import Arguments, verb
@@ -22,6 +23,7 @@ def rebuild(call: Call, arguments: Arguments) -> Reply:
     lacks = call.project.finish_indexing(call.progress, wait_for_vectors=True)
     if project.projector.seq < project.journal.refresh().tip.seq and lacks:
         raise StoreUnavailable(lacks[-1])
+    project_receipts(project.activity, project.journal, project.projector)
     with project.journal.reading() as db:
         memories = lexicon.totals(db).memories
     data = {"store": project.store.name, "memories": memories, "events": project.projector.seq}

@@ -37,7 +37,10 @@ MATCH (m:Memory {scope: $scope, id: id})
 CALL (m) { MATCH (a)-[r:RELATES {id: m.id}]->() WHERE a.scope = m.scope DELETE r }
 CALL (m) { MATCH (m)-[:MENTIONS]->()-[r {id: m.id}]->() DELETE r }
 CALL (m) { MATCH (p:Passage)-[:OF]->(m) DETACH DELETE p }
-WITH m, COLLECT { MATCH (m)-->(other:!Memory) WHERE other.scope = m.scope RETURN other } AS others
+WITH m, COLLECT {
+    MATCH (m)-->(other:!Memory) WHERE other.scope = m.scope RETURN other
+    UNION MATCH (m)<-[:WAS_SHOWN]-(other) RETURN other
+} AS others
 DETACH DELETE m
 WITH collect(others) AS groups
 UNWIND groups AS others
