@@ -20,7 +20,7 @@ CREWAI ?= crewai==1.6.1
 
 WORKERS ?= 2
 
-.PHONY: demo demo-neo4j up test test-all test-crewai test-release lint docs install
+.PHONY: demo demo-neo4j up test test-all test-clients test-crewai test-release lint docs install
 
 demo: install
 	GRAPHLORE_NEO4J_URI= $(BIN)/graphlore demo
@@ -37,8 +37,12 @@ up: install
 test: install
 	$(BIN)/python -m pytest -m "not slow" -n $(WORKERS) --dist loadgroup $(ARGS)
 
-test-all: $(MODELS_VENV)/.installed test-crewai test-release
-	$(MODELS_PYTHON) -m pytest -m "not crewai and not packaging" $(ARGS)
+test-all: $(MODELS_VENV)/.installed test-clients test-crewai test-release
+	$(MODELS_PYTHON) -m pytest -m "not clients and not crewai and not packaging" $(ARGS)
+
+# Claude Code, Codex, Gemini CLI and OpenCode, against a scripted model. It needs Linux and Node.js.
+test-clients: install
+	$(BIN)/python -m pytest integration/clients -n $(WORKERS) $(ARGS)
 
 # A wheel and a git URL, on Python 3.11 and 3.13, with the oldest and the newest dependencies.
 test-release: install

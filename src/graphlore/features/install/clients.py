@@ -146,6 +146,7 @@ def _codex_server(folder: Path, launcher: Launcher, name: str) -> Server:
     # Codex hands a server only the variables that are named, and its hooks all of them.
     names = sorted(f"GRAPHLORE_{name.upper()}" for name in environment() if name != "home")
     entry = launcher.server() | {"startup_timeout_sec": 60} | ({"env_vars": names} if names else {})
+    entry["omit_tools_from"] = ["deferred"]  # or the model must search for tools
     # With no grace period Codex waits for its servers, so the first request has the tools. It
     # would for a `required` one too, but then refuses to run at all if Graphlore cannot start.
     values = {"mcp_optional_startup_grace_ms": 0}
