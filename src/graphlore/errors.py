@@ -25,6 +25,10 @@ class TooManyCalls(GraphloreError):
         self.seconds = seconds  # until it may call again
 
 
+class ServerBusy(TooManyCalls):
+    """The server has more calls than it can answer in time. Nothing was written."""
+
+
 class LogError(GraphloreError):
     """The log cannot be read or written."""
 

@@ -106,7 +106,7 @@ def test_a_write_that_timed_out_and_still_arrived_is_not_doubled(server):
     server.process.send_signal(signal.SIGSTOP)
     with server.open(token, server_timeout=0.2) as memory:
         written = [memory.remember(f"Frozen {n}.") for n in range(3)]
-        with pytest.raises(StoreUnavailable, match="still does not answer"):
+        with pytest.raises(StoreUnavailable, match="unreachable"):
             memory.brief()
     server.process.send_signal(signal.SIGCONT)
     assert [each["seq"] for each in written] == [None] * 3

@@ -15,6 +15,7 @@ from graphlore.errors import (
     InvalidInput,
     LogError,
     NotFound,
+    ServerBusy,
     StoreUnavailable,
     TooManyCalls,
 )
@@ -28,7 +29,7 @@ from graphlore.settings import Settings
 _SLOW_SECONDS = 3600
 _BULK_ATTEMPTS = 10
 _READ_TIMEOUTS = 4  # a read waits this many times as long as a write, since it cannot be spooled
-_UNAVAILABLE = (StoreUnavailable, LogError)  # unreachable, or unable to write just now
+_UNAVAILABLE = (StoreUnavailable, LogError, ServerBusy)  # unreachable, or unable just now
 
 # What a reply says of the spool: nothing; the writes that are stuck there; or those and its size.
 SpoolReport = Literal["none", "problems", "full"]
@@ -91,7 +92,7 @@ class TeamServer:
         except (*_UNAVAILABLE, TooManyCalls) as error:
             notices.append(f"{error}; {self._backlog()}")
         seconds = _SLOW_SECONDS if is_slow else _READ_TIMEOUTS * self._seconds
-        answer = self._transport.post(message, self._agent, seconds)
+        answer = self._transport.post(message, self._agent, seconds, is_slow=is_slow)
         if report != "none" and not notices:
             notices = self._reminders()
         return _with_notices(self._with_state(answer) if report == "full" else answer, notices)
@@ -101,6 +102,8 @@ class TeamServer:
         for _ in range(_BULK_ATTEMPTS - 1):
             try:
                 return self.call(verb, arguments, enclosed, is_slow=True)
+            except ServerBusy:  # the transport has waited already
+                raise
             except TooManyCalls as error:
                 time.sleep(error.seconds)
         return self.call(verb, arguments, enclosed, is_slow=True)

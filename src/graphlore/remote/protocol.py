@@ -11,6 +11,7 @@ from graphlore.errors import (
     LogError,
     ModelUnavailable,
     NotFound,
+    ServerBusy,
     StoreUnavailable,
     TooManyCalls,
 )
@@ -54,6 +55,7 @@ _STATUS: dict[type[GraphloreError], int] = {
     Forbidden: 403,
     InvalidInput: 400,
     NotFound: 404,
+    ServerBusy: 503,
     TooManyCalls: 429,
     LogError: 503,
     StoreUnavailable: 503,

@@ -1,15 +1,21 @@
 """HTTP to a team server. It follows no redirect and uses no proxy: the token goes nowhere else."""
 
 import json
+import math
+import random
 import ssl
+import time
 from collections.abc import Iterator
+from concurrent.futures import FIRST_COMPLETED, Future, wait
+from contextlib import suppress
+from functools import partial
+from typing import Any
 from urllib.parse import quote, urlsplit
 
 import httpx2
 
-from graphlore.errors import GraphloreError, InvalidInput, TooManyCalls
+from graphlore.errors import GraphloreError, InvalidInput, ServerBusy, TooManyCalls
 from graphlore.remote import tokens
-from graphlore.remote.outage import RecentTimeout
 from graphlore.remote.protocol import (
     AGENT_HEADER,
     ERRORS,
@@ -18,11 +24,17 @@ from graphlore.remote.protocol import (
     Message,
     Unreachable,
 )
+from graphlore.remote.retry_after import RetryAfter, seconds_in
 from graphlore.reply import Reply
 from graphlore.settings import Settings
 from graphlore.util.network import is_loopback
+from graphlore.util.threads import in_background
 
-_PROBE_SHARE = 0.2  # of the timeout, for asking whether a frozen server is back
+_CHECK_SECONDS = 0.25  # between checks of whether the server lives, while a call waits
+_SILENCE_SECONDS = 1.5  # for its answer to one, so a freeze is noticed in under two
+_SILENCE_SHARE = 0.3  # of GRAPHLORE_SERVER_TIMEOUT, where that gives longer
+_SLOW_CALL_PATIENCE = 10  # heavy work may stall a server, and would be costly to give up on
+_JITTER = 0.5  # of a wait, so that those who were refused together do not return together
 _NO_TLS = ("WRONG_VERSION_NUMBER", "RECORD_LAYER_FAILURE")  # OpenSSL's words, by its release
 
 
@@ -50,26 +62,65 @@ class Transport:
         if self.token and not tokens.user_of(self.token):
             raise InvalidInput("GRAPHLORE_TOKEN is not a token that `graphlore key create` printed")
         self._seconds = settings.server_timeout
-        self._timeout_mark = RecentTimeout(
-            settings.home / "spool" / f"{tokens.digest(self.url)[:16]}.silent"
+        self._retry_after = RetryAfter(
+            settings.home / "spool" / f"{tokens.digest(self.url)[:16]}.busy"
         )
+        self._silent_until = -math.inf
 
-    def post(self, message: Message, agent: str, seconds: float | None = None) -> Reply:
+    def post(
+        self, message: Message, agent: str, seconds: float | None = None, *, is_slow: bool = False
+    ) -> Reply:
+        """Send a call, and wait `seconds` for the answer of a server that is alive.
+
+        A busy server is asked again when it said, as long as that is within the timeout.
+        """
+        seconds = seconds or self._seconds
+        deadline = time.monotonic() + (seconds if is_slow else self._seconds)
+        pause = self._retry_after.seconds_left()
+        while pause < (left := deadline - time.monotonic()):
+            time.sleep(min(left, pause * random.uniform(1, 1 + _JITTER)))
+            try:
+                return self._read(self._send(message, agent, seconds, is_slow))
+            except ServerBusy as error:
+                pause = error.seconds
+                self._retry_after.note(pause)
+        raise ServerBusy(f"{self.url} is busy; try again in {math.ceil(pause)} s", pause)
+
+    def _send(self, message: Message, agent: str, seconds: float, is_slow: bool) -> httpx2.Response:
+        if time.monotonic() < self._silent_until:  # one command may make several calls
+            raise self._silent()
         headers = {"Content-Type": "application/json", AGENT_HEADER: quote(agent)}
         if self.token:
             headers["Authorization"] = f"Bearer {self.token}"
-        if self._timeout_mark.is_recent():
-            self._probe()
-        timeout = httpx2.Timeout(seconds or self._seconds, connect=self._seconds)
         body = message.model_dump_json().encode()
+
+        def request() -> httpx2.Response:
+            with self._client(httpx2.Timeout(seconds, connect=self._seconds)) as client:
+                return client.post(self.url + PATH, content=body, headers=headers)
+
+        answer = in_background(request)
+        self._wait_while_alive(answer, _SLOW_CALL_PATIENCE if is_slow else 1)
         try:
-            with self._client(timeout) as client:
-                response = client.post(self.url + PATH, content=body, headers=headers)
+            return answer.result()
         except httpx2.RequestError as error:
-            if isinstance(error, httpx2.TimeoutException):
-                self._timeout_mark.note()
             raise self._explained(error) from None
-        return self._read(response)
+
+    def _wait_while_alive(self, answer: Future[Any], patience: float) -> None:
+        """A slow or busy server still answers a health check at once. A frozen one does not."""
+        silence = patience * max(_SILENCE_SECONDS, _SILENCE_SHARE * self._seconds)
+        while not wait([answer], patience * _CHECK_SECONDS).done:
+            check = in_background(partial(self._check_health, 2 * silence))
+            if not wait([answer, check], silence, FIRST_COMPLETED).done:
+                self._silent_until = time.monotonic() + _SILENCE_SECONDS
+                raise self._silent()
+
+    def _check_health(self, seconds: float) -> None:
+        """Any answer or error will do: the call itself meets an error too, and says what it is."""
+        with suppress(httpx2.RequestError), self._client(httpx2.Timeout(seconds)) as client:
+            client.head(f"{self.url}/healthz")
+
+    def _silent(self) -> Unreachable:
+        return Unreachable(f"{self.url} is unreachable (it does not answer)")
 
     def _client(self, timeout: httpx2.Timeout) -> httpx2.Client:
         """One for each request, so that no connection goes stale or is shared with a fork."""
@@ -92,17 +143,6 @@ class Transport:
             reason = getattr(cause, "strerror", None) or str(cause) or type(cause).__name__
         return Unreachable(f"{self.url} is unreachable ({reason})")
 
-    def _probe(self) -> None:
-        """Fail quickly if the server is still frozen, so that the call does not wait in full."""
-        try:
-            with self._client(httpx2.Timeout(_PROBE_SHARE * self._seconds)) as client:
-                client.get(f"{self.url}/healthz")
-        except httpx2.TimeoutException:
-            raise Unreachable(f"{self.url} is unreachable (it still does not answer)") from None
-        except httpx2.RequestError:  # the call will meet it too, and say what it is
-            pass
-        self._timeout_mark.clear()
-
     def _read(self, response: httpx2.Response) -> Reply:
         try:
             answer = json.loads(response.content)
@@ -111,13 +151,16 @@ class Transport:
             kind, message = ERRORS[answer["error"]], answer["message"]
         except (ValueError, LookupError, TypeError):
             raise self._unexpected(response) from None
-        if kind is TooManyCalls:
-            raise TooManyCalls(message, float(response.headers.get("Retry-After", 1)))
+        if kind in (TooManyCalls, ServerBusy):
+            refusal = ServerBusy if kind is ServerBusy else TooManyCalls
+            raise refusal(message, seconds_in(response.headers.get("Retry-After")))
         raise kind(message)
 
     def _unexpected(self, response: httpx2.Response) -> GraphloreError:
         """The error for an answer that did not come from Graphlore."""
         said = f"{self.url} answered {response.status_code} {response.reason_phrase}"
+        if response.status_code in (429, 503) and "Retry-After" in response.headers:
+            return ServerBusy(said, seconds_in(response.headers["Retry-After"]))
         if response.status_code >= 500:  # a proxy, with nothing behind it
             return Unreachable(said)
         if response.status_code == 413:  # about this call alone, so it must not hold up a spool

@@ -179,7 +179,7 @@ _QUEUES_AND_STORES = (
 
 # The home's other files, by what they hold in place of anyone's words.
 WITHOUT_CONTENT = {
-    "nothing": ("**/*.lock", "**/lock", "spool/*.silent"),
+    "nothing": ("**/*.lock", "**/lock", "spool/*.silent", "spool/*.busy"),
     "keys": ("secret", "secret.*", "keys.*", "admin.token", "signers/*"),
     "settings": ("config.toml", ".graphloreignore", "projects/*/model.*"),
     "ids and digests": (
