@@ -22,5 +22,5 @@ ENV GRAPHLORE_HOME=/data/graphlore \
 EXPOSE 8000
 # The first start may have a model to download.
 HEALTHCHECK --interval=15s --timeout=10s --start-period=3m \
-    CMD ["python", "-c", "from urllib.request import urlopen; urlopen('http://localhost:8000/healthz')"]
+    CMD ["python", "-c", "from urllib.request import urlopen; urlopen('http://localhost:8000/readyz')"]
 CMD ["graphlore", "serve", "--http", "0.0.0.0:8000", "--first-key", "/data/admin.token"]

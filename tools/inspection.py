@@ -73,8 +73,7 @@ def fields(model):
 
 def metrics():
     """From a real scrape. Those of the process come from the library, and only on Linux."""
-    with recorder_restored():
-        scraped = Exposition(["recall"], dict, None).scrape().decode()
+    scraped = Exposition(["recall"], None).scrape().decode()
     found = {}
     for family in text_string_to_metric_families(scraped):
         labels = defaultdict(dict)
@@ -90,6 +89,6 @@ def metrics():
 
 @contextmanager
 def recorder_restored():
-    """An `Exposition` takes over the process's recorder."""
+    """An HTTP server takes over the process's recorder."""
     with patch.multiple(recorder, entry_point=recorder.entry_point, export=recorder.export):
         yield

@@ -14,6 +14,7 @@ from graphlore.console.pages import PAGES
 from graphlore.projection.changes import KNOWN_TYPES
 from graphlore.remote.caller import RIGHTS
 from graphlore.server import http
+from graphlore.server.shared import Shared
 from graphlore.server.tools import build_server
 from graphlore.settings import Settings
 from tools import ROOT, inspection
@@ -139,7 +140,8 @@ def of_routes(workspace):
         patch.object(http, "with_console") as with_console,
         inspection.recorder_restored(),
     ):
-        http.serve_http(build_server(workspace, over_http=True), workspace, listener, None)
+        shared = Shared.create(workspace.settings, "", needs_key=True)
+        http.serve_http(build_server(workspace, over_http=True), workspace, listener, None, shared)
     yield from _routes_under(with_console.call_args.args[0], "")
     yield from ((f"route GET {path}", {}) for path in PAGES)
 

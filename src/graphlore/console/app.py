@@ -1,6 +1,5 @@
 """The console as an ASGI application: by itself, or at `/` of a server."""
 
-import socket
 import sys
 from functools import partial
 from pathlib import Path
@@ -16,14 +15,17 @@ from graphlore.console.routing import Dispatcher, error_page
 from graphlore.console.security_headers import SecurityMiddleware
 from graphlore.console.sign_in import Authenticator
 from graphlore.errors import GraphloreError
-from graphlore.remote.keyring import Keyring
+from graphlore.remote.rate_limit import RateLimiter
 from graphlore.runtime.workspace import Workspace
 
 _STATIC = Path(__file__).with_name("static")
 
 
-def build_console(workspace: Workspace, authenticator: Authenticator) -> ASGIApp:
-    dispatcher = Dispatcher(workspace, authenticator)
+def build_console(
+    workspace: Workspace, authenticator: Authenticator, rate_limiter: RateLimiter | None = None
+) -> ASGIApp:
+    rate_limiter = rate_limiter or RateLimiter(workspace.settings.rate_limit)
+    dispatcher = Dispatcher(workspace, authenticator, rate_limiter)
     changes = CHANGES | {"/sign-out": dispatcher.sign_out}
     routes = [
         *(Route(path, partial(dispatcher.serve, page)) for path, page in PAGES.items()),
@@ -40,22 +42,8 @@ def build_console(workspace: Workspace, authenticator: Authenticator) -> ASGIApp
     return SecurityMiddleware(app, workspace.settings.allowed_hosts)
 
 
-def with_console(
-    service: Starlette,
-    workspace: Workspace,
-    listener: socket.socket,
-    *,
-    has_tls: bool,
-    needs_key: bool,
-) -> ASGIApp:
+def with_console(service: Starlette, console: ASGIApp) -> ASGIApp:
     """Serve the console beside a server, on every path that the server does not use."""
-    host, port = listener.getsockname()[:2]
-    origin = f"{'https' if has_tls else 'http'}://{f'[{host}]' if ':' in host else host}:{port}"
-    authenticator = Authenticator(
-        Keyring(workspace.settings.home), needs_key, partial(print_link, origin)
-    )
-    print_link(origin, "/" if authenticator.needs_key else authenticator.link)
-    console = build_console(workspace, authenticator)
     taken = {_first_part(getattr(route, "path", "")) for route in service.routes}
 
     async def either(scope: Scope, receive: Receive, send: Send) -> None:

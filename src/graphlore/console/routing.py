@@ -26,10 +26,12 @@ logger = logging.getLogger(__name__)
 
 
 class Dispatcher:
-    def __init__(self, workspace: Workspace, authenticator: Authenticator) -> None:
+    def __init__(
+        self, workspace: Workspace, authenticator: Authenticator, rate_limiter: RateLimiter
+    ) -> None:
         self._workspace = workspace
         self._authenticator = authenticator
-        self._rate_limiter = RateLimiter(workspace.settings.rate_limit)
+        self._rate_limiter = rate_limiter
 
     async def serve(self, page: Page, request: Request) -> Response:
         resumed = self._authenticator.resume(request.cookies.get(_cookie_name(request), ""))
@@ -44,7 +46,11 @@ class Dispatcher:
             if not is_same(form.get("csrf", ""), session.csrf):
                 raise Forbidden("this form is from an earlier session; load the page again")
         visit = Visit(request, form, self._workspace, session, key.caller() if key else None)
-        return await run_in_threadpool(_answer, page, visit)
+        notice = session.notice
+        response = await run_in_threadpool(_answer, page, visit)
+        if session.notice != notice:
+            self._authenticator.keep_notice(session)
+        return response
 
     async def enter(self, request: Request) -> Response:
         if session := self._authenticator.by_link(request.query_params.get("code", "")):

@@ -1,4 +1,7 @@
-"""Sign in with a one-time link or with a key. Sessions are kept only in memory."""
+"""Sign in with a one-time link or with a key. Sessions are kept only in memory.
+
+A server's workers share one `Authenticator`, and get copies of its sessions.
+"""
 
 import secrets
 import threading
@@ -71,6 +74,11 @@ class Authenticator:
             return None if self.needs_key else (session, None)
         key = self._valid_key(session.key)
         return (session, key) if key else None
+
+    def keep_notice(self, session: Session) -> None:
+        """Save the notice that a page has set or shown, for whichever worker gets the next one."""
+        if kept := self._sessions.get(session.id):
+            kept.notice = session.notice
 
     def end(self, session: Session) -> None:
         with self._lock:

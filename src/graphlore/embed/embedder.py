@@ -34,6 +34,7 @@ class Embedder:
         self._loader = ModelLoader(
             self.name, self._load, wait_seconds, 2 if self.is_endpoint else 60
         )
+        self._questions: dict[str, Future[Vector]] = {}  # those being embedded
         self._lock_for = lru_cache(_RECENT)(lambda _text: threading.Lock())
         self._recent = lru_cache(_RECENT)(lambda text: self._embed([text])[0])
 
@@ -43,14 +44,28 @@ class Embedder:
     def is_ready(self, wait_seconds: float | None = None) -> bool:
         return self._loader.is_ready(wait_seconds)
 
+    def raise_if_failed(self) -> None:
+        self._loader.raise_if_failed()
+
     def require(self) -> None:
         """Raises ModelUnavailable unless the model is loaded."""
         self._loader.model()
 
     def question(self, text: str) -> Vector:
-        """Embed a question. It is not cached, since a question must leave no trace."""
-        with self._loader.using() as model:
-            return model.embed_question(text)
+        """Embed a question. It is not cached, since a question must leave no trace, but those who
+        ask the same at the same moment share one run. Different questions run side by side: in
+        one batch, each vector would depend on the others."""
+        own: Future[Vector] = Future()
+        run = self._questions.setdefault(text, own)
+        if run is own:
+            try:
+                with self._loader.using() as model:
+                    own.set_result(model.embed_question(text))
+            except BaseException as error:  # noqa: BLE001 - the future raises it
+                own.set_exception(error)
+            finally:
+                del self._questions[text]
+        return run.result()
 
     def new_passage(self, text: str) -> Vector:
         """Embed a new passage once, for both the store and the search for similar memories."""

@@ -44,6 +44,11 @@ class ModelLoader(Generic[T]):
         model = self._awaited(wait_seconds)
         return model.done() and not model.exception()
 
+    def raise_if_failed(self) -> None:
+        """For a model that is not ready: raise unless this is its first loading."""
+        if self._fault:
+            raise ModelUnavailable(self._fault)
+
     def model(self) -> T:
         model = self._awaited()
         if not model.done():

@@ -35,14 +35,16 @@ class Activity:
         self._open_chain = partial(Chain, folder, secret, project)
         self._restores = RestoreMark(folder.parent)
         self._chain: Chain | None = None
+        self._opening = threading.Lock()
         self._waiting: list[_Record] = []
         self._timer: threading.Timer | None = None
 
     @property
     def chain(self) -> Chain:
-        if self._chain is None:
-            self._chain = self._open_chain()
-        return self._chain
+        with self._opening:  # two chains in one thread would wait for each other's lock
+            if self._chain is None:
+                self._chain = self._open_chain()
+            return self._chain
 
     def record(self, type: str, agent: str, links: Json, body: Json) -> None:
         if len(self._waiting) < _MAX_WAITING:

@@ -9,7 +9,7 @@ from collections import deque
 from collections.abc import Callable
 from contextvars import ContextVar
 from pathlib import Path
-from typing import Literal
+from typing import Literal, Protocol
 
 from graphlore.metrics import timings
 from graphlore.metrics.timings import Measure, Sample
@@ -24,6 +24,7 @@ ERROR_KINDS = {
     "NotFound": "not_found",
     "Forbidden": "forbidden",
     "TooManyCalls": "rate_limited",
+    "ServerBusy": "busy",
     "LogError": "log",
     "IndexDamaged": "store",
     "StoreUnavailable": "store",
@@ -33,46 +34,74 @@ ERROR_KINDS = {
 }
 
 
+class Exporter(Protocol):
+    def count(self, samples: list[Sample]) -> None: ...
+    def latest(self) -> list[Sample]: ...
+
+
 class Recorder:
     """Collects the process's samples. There is one, since a lane does not know its caller."""
 
     def __init__(self) -> None:
         self.entry_point: EntryPoint = "python"  # the label `door`
         self.home: Path | None = None  # that of the latest call, unless timings are off
-        self.export: Callable[[Sample], None] | None = None
-        # An exporting process keeps its latest here for `status`, and never writes them.
+        self.export: Exporter | None = None  # in an HTTP server, it gets them instead of the home
         self.unwritten: deque[Sample] = deque(maxlen=10_000)
 
     def add(self, measure: Measure, label: str, value: float = 1) -> None:
-        sample = Sample(int(time.time()), self.entry_point, measure, label, value)
-        self.unwritten.append(sample)
-        if self.export:
-            self.export(sample)
+        self.unwritten.append(Sample(int(time.time()), self.entry_point, measure, label, value))
 
     def flush(self) -> None:
-        if self.export:
-            return
         samples = []
         try:
             while True:
                 samples.append(self.unwritten.popleft())
         except IndexError:  # a test for emptiness would race with other threads
-            if samples and self.home:
+            if samples and self.export:
+                self.export.count(samples)
+            elif samples and self.home:
                 timings.append(self.home, samples)
+
+    def exported(self) -> list[Sample]:
+        """An HTTP server's own latest samples, which are not in the home."""
+        return self.export.latest() if self.export else []
+
+
+class Arrival:
+    """When an HTTP request came in. What it waited for since then counts as its time."""
+
+    def __init__(self) -> None:
+        self.at = time.monotonic()
+        self._claimed: set[str] = set()
+
+    def claim(self, timer: str) -> bool:
+        """True once for each timer, since a call's later steps waited for nothing."""
+        is_first = timer not in self._claimed
+        self._claimed.add(timer)
+        return is_first
 
 
 recorder = Recorder()
+arrival: ContextVar[Arrival | None] = ContextVar("arrival", default=None)
 # Told of each lane's name and seconds, during a call that is traced.
 lane_watcher: ContextVar[Callable[[str, float], None] | None] = ContextVar("lanes", default=None)
 
 
+def start_of(timer: str, started: float) -> float:
+    """When to time something from: the request's arrival if there is one, or else `started`."""
+    request = arrival.get()
+    return request.at if request and request.claim(timer) else started
+
+
 def objective(name: Objective, seconds: float, *, degraded: bool) -> None:
     """Record a time against an objective. A degraded answer misses it, however fast it came."""
+    now = time.monotonic()
+    seconds = now - start_of(name, now - seconds)
     recorder.add("degraded_objective" if degraded else "objective", name, seconds)
 
 
 def upsert(seconds: float) -> None:
-    objective("upsert", seconds, degraded=False)
+    recorder.add("objective", "upsert", seconds)
     recorder.flush()  # in a server, the call has long returned
 
 

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, Protocol, TypeVar
 
-from graphlore.metrics import failure, recorder
+from graphlore.metrics import failure, recorder, start_of
 
 _CHARS_PER_TOKEN = 4  # the estimate that budgets use would cost a millisecond a reply
 
@@ -26,7 +26,7 @@ R = TypeVar("R", bound=Answer)
 def measured(verb: str, run: Callable[[], R], *, as_json: bool, home: Path | None) -> R:
     """Count the call's time, and its tokens or its error. A local process leaves them in `home`."""
     recorder.home = home
-    started, outcome = time.monotonic(), "ok"
+    started, outcome = start_of("verb", time.monotonic()), "ok"
     try:
         reply = run()
     except Exception as error:

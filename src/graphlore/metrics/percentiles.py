@@ -19,9 +19,8 @@ _TIMED = ("verb", "objective", "degraded_objective", "lane")
 def percentiles(home: Path) -> list[dict[str, Any]]:
     """A row for each entry point and each verb, objective or lane, over the whole home."""
     since = time.time() - _WINDOW_SECONDS
-    own = recorder.unwritten.copy() if recorder.export else ()
     groups: defaultdict[tuple[str, str, str], list[float]] = defaultdict(list)
-    for at, door, measure, label, seconds in (*_latest(home), *own):
+    for at, door, measure, label, seconds in (*_latest(home), *recorder.exported()):
         if at >= since and measure in _TIMED:
             groups[door, measure.removeprefix("degraded_"), label].append(seconds)
     return [

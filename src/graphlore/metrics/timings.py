@@ -13,7 +13,15 @@ from pathlib import Path
 from typing import Literal, NamedTuple, get_args
 
 Measure = Literal[
-    "verb", "lane", "objective", "degraded_objective", "errors", "degraded", "tokens", "retries"
+    "verb",
+    "wait",
+    "lane",
+    "objective",
+    "degraded_objective",
+    "errors",
+    "degraded",
+    "tokens",
+    "retries",
 ]
 
 MAX_FILE_BYTES = 1024 * 1024  # about 20,000 samples; the rest of that hour goes uncounted

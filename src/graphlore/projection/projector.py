@@ -79,7 +79,7 @@ class Projector:
 
     def time_upsert(self, seq: int, started: float) -> None:
         """Note when a write began, to measure how long it takes to reach the store."""
-        self._timed.append((seq, started))
+        self._timed.append((seq, metrics.start_of("upsert", started)))
 
     def catch_up(self, target: int, deadline: Deadline, progress: Progress = silent) -> Cursor:
         """Project events up to `target`, or until the deadline."""

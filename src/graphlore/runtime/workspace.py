@@ -26,6 +26,7 @@ from graphlore.store import store_opener
 from graphlore.util.threads import at_fork
 
 _NEAR_NAMES = 5
+_UNUSED_SCOPE = "readiness"
 
 logger = logging.getLogger(__name__)
 
@@ -111,14 +112,18 @@ class Workspace:
         return NotFound(f"project: nothing has been written to {name!r}; {advice}")
 
     def warm_up(self) -> None:
-        """Begin to load the models, before any project is open."""
+        """For a team server: begin to load the models, and open its own project if it has one."""
+        if self.settings.project or self.has_project(self.default_project):
+            self.project()
+            return
         for model in (self.models.configured, self.models.reranker):
             if model:
                 model.warm_up()
 
-    def lag(self) -> int:
-        """Events that the store lacks, as far as is known without asking it."""
-        return sum(position.lag for position in self.positions().values())
+    def ask_store(self) -> None:
+        """Raise StoreUnavailable if the store that the projects share does not answer."""
+        if self.settings.neo4j_uri:
+            self._open_store(self.settings.home, _UNUSED_SCOPE, []).cursor()
 
     def positions(self) -> dict[str, Position]:
         """A log that cannot be read counts as an error, and hides no other project's figures."""
@@ -130,6 +135,9 @@ class Workspace:
                 metrics.failure(LogError())
                 logger.error("a project's log cannot be read: %s", error)
         return positions
+
+    def open_project_count(self) -> int:
+        return len(self._projects)
 
     def close(self) -> None:
         with self._lock:

@@ -5,7 +5,7 @@ import logging
 from pydantic import ValidationError
 from pydantic_core import from_json
 from starlette.concurrency import run_in_threadpool
-from starlette.requests import ClientDisconnect, Request
+from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 
 from graphlore.catalog import CATALOG
@@ -13,10 +13,10 @@ from graphlore.errors import Forbidden, GraphloreError, InvalidInput
 from graphlore.metrics.calls import count_refusal
 from graphlore.projection.provenance import Provenance
 from graphlore.remote.caller import Caller
-from graphlore.remote.protocol import MAX_BODY_BYTES, NAMES_PROJECT, Message
+from graphlore.remote.protocol import NAMES_PROJECT, Message
 from graphlore.reply import Reply
 from graphlore.runtime.workspace import Workspace
-from graphlore.server.guard import CALLER, refusal, too_large
+from graphlore.server.guard import CALLER, refusal
 from graphlore.util.validation import describe
 
 _SERVED = {name: verb for name, verb in CATALOG.all_verbs.items() if verb.is_served}
@@ -25,19 +25,12 @@ logger = logging.getLogger(__name__)
 
 
 async def answer(workspace: Workspace, request: Request) -> Response:
-    body = bytearray()
-    try:
-        async for chunk in request.stream():
-            body += chunk
-            if len(body) > MAX_BODY_BYTES:
-                return too_large()
-    except ClientDisconnect:
-        return Response(status_code=400)
+    body = await request.body()  # `Admission` has limited its size
     try:
         # A web page can send other types without asking the server first.
         if not request.headers.get("content-type", "").startswith("application/json"):
             raise InvalidInput("Content-Type: should be application/json")
-        reply = await run_in_threadpool(_call, workspace, request.scope[CALLER], bytes(body))
+        reply = await run_in_threadpool(_call, workspace, request.scope[CALLER], body)
         return JSONResponse(reply.as_json())
     except GraphloreError as error:
         return refusal(error)

@@ -14,24 +14,24 @@ from graphlore.remote import tokens
 from graphlore.remote.caller import Caller
 from graphlore.remote.keyring import Keyring
 from graphlore.remote.protocol import AGENT_HEADER, MAX_BODY_BYTES, BadToken, failure, status_of
-from graphlore.remote.rate_limit import RateLimiter
+from graphlore.server.shared import Shared
 from graphlore.settings import Settings
 
 CALLER = "graphlore.caller"  # where in a request's scope the caller is left
 
-_PUBLIC = ("/healthz", "/metrics")  # they hold numbers alone
+_PUBLIC = ("/healthz", "/readyz", "/metrics")  # they hold numbers and fixed words alone
 
 logger = logging.getLogger(__name__)
 
 
 class Guard:
-    def __init__(self, app: ASGIApp, settings: Settings, needs_key: bool) -> None:
+    def __init__(self, app: ASGIApp, settings: Settings, shared: Shared) -> None:
         self._app = app
         self._keyring = Keyring(settings.home)
-        self._rate_limiter = RateLimiter(settings.rate_limit)
+        self._rate_limiter = shared.rate_limiter
+        self._authenticator = shared.authenticator
         self._local = Caller(settings.agent)
-        # Once true it stays true, so deleting the key file lets nobody in.
-        self._needs_key = needs_key or self._keyring.has_requested_key()
+        self._needs_key = False  # once true it stays true, so it need not be asked again
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         app = self._app
@@ -52,7 +52,7 @@ class Guard:
         except LogError as error:
             logger.error("%s", error)
             raise LogError("the server cannot read its keys; its log says more") from None
-        self._needs_key = self._needs_key or self._keyring.has_requested_key()
+        self._needs_key = self._needs_key or self._authenticator.needs_key
         if not self._needs_key:
             return self._local
         scheme, _, token = headers.get("authorization", "").partition(" ")

@@ -1,8 +1,11 @@
-"""The HTTP server: /mcp, /api, /metrics and /healthz."""
+"""The HTTP server: /mcp, /api, /metrics, /healthz and /readyz."""
 
 import asyncio
+import os
 import socket
 import ssl
+import threading
+import time
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,15 +15,21 @@ from starlette.middleware import Middleware
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 
-from graphlore.catalog import CATALOG
-from graphlore.console.app import with_console
+from graphlore.console.app import build_console, with_console
 from graphlore.errors import InvalidInput
-from graphlore.metrics.exposition import CONTENT_TYPE, Exposition
+from graphlore.metrics import recorder
+from graphlore.metrics.exposition import CONTENT_TYPE, WorkerState
 from graphlore.remote.protocol import MAX_BODY_BYTES, PATH
 from graphlore.runtime.workspace import Workspace
 from graphlore.server import api
+from graphlore.server.admission import Admission
 from graphlore.server.guard import Guard
+from graphlore.server.readiness import Readiness
+from graphlore.server.shared import Shared
+from graphlore.server.turns import Turns
 from graphlore.util.network import KEEP_ALIVE_SECONDS, is_loopback
+
+_REPORT_SECONDS = 1.0
 
 
 class Tls(NamedTuple):
@@ -61,49 +70,81 @@ def listen(address: str, *, has_keys: bool) -> socket.socket:
     return listener
 
 
+def origin_of(listener: socket.socket, tls: Tls | None) -> str:
+    host, port = listener.getsockname()[:2]
+    return f"{'https' if tls else 'http'}://{f'[{host}]' if ':' in host else host}:{port}"
+
+
 def serve_http(
     server: FastMCP,
     workspace: Workspace,
     listener: socket.socket,
     tls: Tls | None,
-    *,
-    needs_key: bool = True,
+    shared: Shared,
+    workers: int = 1,
 ) -> None:
-    listed = [name for name, verb in CATALOG.verbs.items() if verb.reach == "listed"]
-    others = set(CATALOG.all_verbs).difference(listed)
-    metrics = Exposition(listed, workspace.positions, workspace.settings.timings_home, others)
+    """Answer calls in this process, which is one of `workers` on the same listener."""
+    settings, metrics = workspace.settings, shared.exposition
+    turns, readiness = Turns(at_once=8, max_wait=0), Readiness(workspace)
+    recorder.entry_point, recorder.export = "http", metrics
 
-    # These two use asyncio's threads: calls that wait can take all of Starlette's.
+    def report() -> None:
+        positions, projects = workspace.positions(), workspace.open_project_count()
+        recorder.flush()
+        metrics.report(WorkerState(os.getpid(), positions, projects, turns.running, turns.waiting))
+
+    def keep_reporting() -> None:  # for a scrape that reaches another worker
+        while True:
+            report()
+            time.sleep(_REPORT_SECONDS)
+
+    # These use asyncio's threads: calls that wait can take all of Starlette's.
     @server.custom_route("/metrics", methods=["GET"])
     async def exposition(request: Request) -> Response:
+        await asyncio.to_thread(report)
         return Response(await asyncio.to_thread(metrics.scrape), media_type=CONTENT_TYPE)
 
     @server.custom_route("/healthz", methods=["GET"])
     async def health(request: Request) -> Response:
         """A store that is down is no reason to restart: writes are still accepted."""
-        return JSONResponse({"ok": True, "lag": await asyncio.to_thread(workspace.lag)})
+        if request.method == "HEAD":  # a client asks whether we are frozen, so nothing may wait
+            return Response()
+        await asyncio.to_thread(report)
+        return JSONResponse({"ok": True, "lag": await asyncio.to_thread(metrics.lag)})
+
+    @server.custom_route("/readyz", methods=["GET"])
+    async def ready(request: Request) -> Response:
+        problems, degraded = await readiness.check()
+        if turns.is_refusing:
+            degraded = [*degraded, "calls are being refused, since there are too many"]
+        answer = {"ready": not problems, "problems": problems, "degraded": degraded}
+        return JSONResponse(answer, 503 if problems else 200)
 
     @server.custom_route(PATH, methods=["POST"])
     async def call(request: Request) -> Response:
         return await api.answer(workspace, request)
 
-    needs_key = needs_key or not is_loopback(listener.getsockname()[0])
     app = server.http_app(
         path="/mcp",
-        middleware=[Middleware(Guard, workspace.settings, needs_key)],
+        middleware=[
+            Middleware(Guard, settings, shared),
+            Middleware(Admission, turns, has_other_workers=workers > 1),
+        ],
         stateless_http=True,
         json_response=True,
         host_origin_protection=True,
-        allowed_hosts=list(workspace.settings.allowed_hosts),
+        allowed_hosts=list(settings.allowed_hosts),
         max_request_body_size=MAX_BODY_BYTES,
     )
     config = uvicorn.Config(
-        with_console(app, workspace, listener, has_tls=bool(tls), needs_key=needs_key),
-        workers=1,  # or uvicorn reads WEB_CONCURRENCY
+        with_console(app, build_console(workspace, shared.authenticator, shared.rate_limiter)),
+        workers=workers,  # it starts none, but then shares a listener as Windows requires
         log_config=None,
         timeout_keep_alive=KEEP_ALIVE_SECONDS,
         timeout_graceful_shutdown=5,
         ssl_certfile=tls.certificate if tls else None,
         ssl_keyfile=tls.key if tls else None,
     )
+    if workers > 1:
+        threading.Thread(target=keep_reporting, daemon=True).start()
     uvicorn.Server(config).run([listener])

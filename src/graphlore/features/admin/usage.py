@@ -52,7 +52,7 @@ def _objective_report(name: str, target: float, samples: list[Sample]) -> Json:
 
 def _samples(home: Path) -> Iterator[Sample]:
     """An HTTP server keeps its samples in memory. Other processes write theirs to the home."""
-    yield from recorder.unwritten.copy() if recorder.export else ()
+    yield from recorder.exported()
     left = _BYTES_READ
     for file in reversed(timings.files(home)):
         if left > 0:
