@@ -31,16 +31,18 @@ def embedder():
 class Corpus:
     """Memory number n is always the same, and has n as its `ref`."""
 
+    folder, set_names, least_real = FOLDER, ("commits", "locomo", "longmemeval"), LEAST_REAL
+
     def __init__(self):
-        if not (FOLDER / "questions.jsonl").exists():
-            _prepare()
-        self.questions = read_json_lines(FOLDER / "questions.jsonl")
-        self._vectors = np.load(FOLDER / "vectors.npy", mmap_mode="r")
+        if not (self.folder / "questions.jsonl").exists():
+            _prepare(self.folder, self.set_names, self.least_real)
+        self.questions = read_json_lines(self.folder / "questions.jsonl")
+        self._vectors = np.load(self.folder / "vectors.npy", mmap_mode="r")
         self.real = len(self._vectors)
 
     @cached_property
     def _memories(self):
-        return read_json_lines(FOLDER / "memories.jsonl")
+        return read_json_lines(self.folder / "memories.jsonl")
 
     def memory(self, number):
         lap, original = divmod(number, self.real)
@@ -73,6 +75,12 @@ class Corpus:
         return f"past {self.real:,}, texts repeat with a suffix and vectors are mixed"
 
 
+class SmallCorpus(Corpus):
+    """For runs of a few minutes: its first use embeds a few thousand passages at most."""
+
+    folder, set_names, least_real = CACHE / "speed-small", ("commits", "locomo"), 5000
+
+
 def chunks(start, stop, size=CHUNK):
     return (range(first, min(first + size, stop)) for first in range(start, stop, size))
 
@@ -82,25 +90,26 @@ def _word(seed):
     return "".join(chr(97 + byte % 26) for byte in hashlib.sha256(str(seed).encode()).digest()[:8])
 
 
-def _prepare():
-    evaluations = [
-        sets.commits(DATA / FILES["commits"]),
-        sets.locomo(DATA / FILES["locomo"]),
-        sets.pooled(sets.longmemeval(DATA / FILES["longmemeval"])),
-    ]
+def _prepare(folder, set_names, least_real):
+    readers = {
+        "commits": sets.commits,
+        "locomo": sets.locomo,
+        "longmemeval": lambda path: sets.pooled(sets.longmemeval(path)),
+    }
+    evaluations = [readers[name](DATA / FILES[name]) for name in set_names]
     memories = _distinct_passages(evaluations)
     with closing(VectorCache(VECTORS / f"{embedder().tag}.sqlite")) as cached:
         vectors = cached.get(memories)
     missing = [text for text in memories if text not in vectors]
-    for chunk in chunks(0, min(len(missing), LEAST_REAL - len(vectors)), 1000):
-        print(f"Embedding, for the first run only: {len(vectors):,} of {LEAST_REAL:,}", flush=True)
+    for chunk in chunks(0, min(len(missing), least_real - len(vectors)), 1000):
+        print(f"Embedding, for the first run only: {len(vectors):,} of {least_real:,}", flush=True)
         texts = missing[chunk.start : chunk.stop]
         vectors |= zip(texts, embedder().passages(texts), strict=True)
     kept = [memory for text, memory in memories.items() if text in vectors]
-    FOLDER.mkdir(parents=True, exist_ok=True)
-    np.save(FOLDER / "vectors.npy", np.array([vectors[memory["text"]] for memory in kept]))
-    write_json_lines(FOLDER / "memories.jsonl", kept)
-    write_json_lines(FOLDER / "questions.jsonl", _mixed_questions(evaluations))
+    folder.mkdir(parents=True, exist_ok=True)
+    np.save(folder / "vectors.npy", np.array([vectors[memory["text"]] for memory in kept]))
+    write_json_lines(folder / "memories.jsonl", kept)
+    write_json_lines(folder / "questions.jsonl", _mixed_questions(evaluations))
 
 
 def _distinct_passages(evaluations):

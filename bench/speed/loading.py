@@ -61,7 +61,7 @@ def grow(corpus, home, size):
     spawning = multiprocessing.get_context("spawn")
     with opened(home) as project, ProcessPoolExecutor(1, spawning) as pool:
         project.journal.refresh()
-        logging = [pool.submit(write_log, home, size)] if logged(home) < size else []
+        logging = [pool.submit(write_log, home, size, type(corpus))] if logged(home) < size else []
         cache_vectors(corpus, home, size)
         while True:
             is_logged = all(future.result() is None for future in wait(logging, 3).done)
@@ -78,8 +78,8 @@ def grow(corpus, home, size):
         return {"seconds": time.monotonic() - started, "embedded": project.embedder.computed}
 
 
-def write_log(home, size):
-    corpus = Corpus()
+def write_log(home, size, kind=Corpus):
+    corpus = kind()
     with opened(home) as project:
         for chunk in chunks(logged(home), size, _RECORDS_AT_ONCE):
             drafts = [parse(Remember, corpus.memory(number)).draft() for number in chunk]

@@ -22,10 +22,10 @@ async def objectives(run):
                 await recalls(question)
             for note in run.corpus.notes(run.writes // 10):
                 await time_remember(writer, note)
-            before = _buckets(server)
+            before = buckets(server)
             writing = asyncio.create_task(_write(writer, notes, run.write_rate))
             times, degraded = await _read(recalls, questions, until=writing)
-            counted = _buckets(server)
+            counted = buckets(server)
             counted.subtract(before)
         peak = megabytes(server.pid, peak=True)
     return {name: _standing(counted, name) for name in OBJECTIVES} | {
@@ -56,7 +56,7 @@ async def _read(recalls, questions, until):
     return times, degraded
 
 
-def _buckets(server):
+def buckets(server):
     """Calls by objective and upper edge. A degraded one counts as slower than any edge."""
     counts = Counter()
     for sample in server.samples("graphlore_objective_seconds_bucket"):

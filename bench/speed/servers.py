@@ -42,11 +42,14 @@ class HttpServer:
 
 
 @contextmanager
-def http_server(home):
-    serve = ["serve", "--http", "127.0.0.1:0", "--no-key", "--tools", "full"]
+def http_server(home, *options, **popen):
+    serve = ["serve", "--http", "127.0.0.1:0", "--no-key", "--tools", "full", *options]
     command = [sys.executable, "-m", "graphlore", *serve]
     settings, log = environment(home, vector_cache=home / "vectors"), home / "server.log"
-    with log.open("w") as errors, subprocess.Popen(command, env=settings, stderr=errors) as server:
+    with (
+        log.open("w") as errors,
+        subprocess.Popen(command, env=settings, stderr=errors, **popen) as server,
+    ):
         try:
             while not (serving := re.search(r"Serving (\S+)/mcp", log.read_text())):
                 if server.poll() is not None:
