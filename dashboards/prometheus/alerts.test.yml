@@ -141,6 +141,39 @@ tests:
               summary: Over 5% of calls to a fail through no fault of the caller
               runbook: docs/operations.md#graphlorecallsfailing
 
+  - name: lasting refusals page, and one burst of them does not
+    interval: 1m
+    input_series:
+      - {series: 'graphlore_wait_seconds_count{instance="full", turn="admitted"}', values: 0+100x20}
+      - {series: 'graphlore_wait_seconds_count{instance="full", turn="refused"}', values: 0+5x20}
+      - {series: 'graphlore_wait_seconds_count{instance="burst", turn="admitted"}', values: 0+100x20}
+      - {series: 'graphlore_wait_seconds_count{instance="burst", turn="refused"}', values: 0x3 80x16}
+    alert_rule_test:
+      - alertname: GraphloreRefusingCalls
+        eval_time: 10m
+        exp_alerts:
+          - exp_labels: {severity: page, instance: full}
+            exp_annotations:
+              summary: full is past its capacity, and refuses over 1% of calls
+              runbook: docs/operations.md#graphlorerefusingcalls
+
+  - name: a standing queue raises a ticket
+    interval: 1m
+    input_series:
+      - {series: 'graphlore_wait_seconds_count{instance="slow", turn="admitted"}', values: 0+100x30}
+      - {series: 'graphlore_wait_seconds_bucket{instance="slow", turn="admitted", le="0.1"}', values: 0+90x30}
+      - {series: 'graphlore_wait_seconds_count{instance="well", turn="admitted"}', values: 0+100x30}
+      - {series: 'graphlore_wait_seconds_bucket{instance="well", turn="admitted", le="0.1"}', values: 0+97x30}
+    alert_rule_test:
+      - {alertname: GraphloreCallsWaiting, eval_time: 10m, exp_alerts: []}
+      - alertname: GraphloreCallsWaiting
+        eval_time: 20m
+        exp_alerts:
+          - exp_labels: {severity: ticket, instance: slow}
+            exp_annotations:
+              summary: Over 5% of calls to slow wait more than 100 ms for a turn
+              runbook: docs/operations.md#graphlorecallswaiting
+
   - name: a server that stays down pages
     interval: 1m
     input_series:

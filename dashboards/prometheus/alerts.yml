@@ -63,6 +63,31 @@ groups:
           summary: "Over 5% of calls to {{ $labels.instance }} fail through no fault of the caller"
           runbook: docs/operations.md#graphlorecallsfailing
 
+      # A refused call is timed against no objective, so it burns no budget.
+      - alert: GraphloreRefusingCalls
+        expr: |
+          sum by (instance) (rate(graphlore_wait_seconds_count{turn="refused"}[5m]))
+            / sum by (instance) (rate(graphlore_wait_seconds_count[5m])) > 0.01
+          and
+          sum by (instance) (increase(graphlore_wait_seconds_count{turn="refused"}[5m])) >= 5
+        for: 5m
+        labels: {severity: page}
+        annotations:
+          summary: "{{ $labels.instance }} is past its capacity, and refuses over 1% of calls"
+          runbook: docs/operations.md#graphlorerefusingcalls
+
+      - alert: GraphloreCallsWaiting
+        expr: |
+          sum by (instance) (rate(graphlore_wait_seconds_bucket{turn="admitted", le="0.1"}[15m]))
+            / sum by (instance) (rate(graphlore_wait_seconds_count{turn="admitted"}[15m])) < 0.95
+          and
+          sum by (instance) (increase(graphlore_wait_seconds_count{turn="admitted"}[15m])) >= 20
+        for: 15m
+        labels: {severity: ticket}
+        annotations:
+          summary: "Over 5% of calls to {{ $labels.instance }} wait more than 100 ms for a turn"
+          runbook: docs/operations.md#graphlorecallswaiting
+
       - alert: GraphloreDown
         expr: up{job="graphlore"} == 0 or absent(up{job="graphlore"})
         for: 2m
