@@ -108,7 +108,9 @@ def _outline(hit: Hit) -> list[str]:
 
 
 def _matched(hit: Hit, parts: list[str]) -> list[int]:
-    number = hit.matcher.best_of(parts) if hit.matcher and len(parts) > 1 else None
+    if not (hit.matcher and len(parts) > 1):
+        return []
+    number = hit.matcher.best_of(parts, of_a_note=hit.memory.is_note)
     return [] if number is None else [number]
 
 

@@ -8,7 +8,8 @@ from graphlore.recall.question import Question
 from graphlore.store.contract import Probe
 from graphlore.text.terms import terms
 
-_DECISIVE_SHARE = 0.6  # of the question's weight
+# The share of the question's weight with which words alone choose a sentence.
+_DECISIVE_IN_A_NOTE, _DECISIVE_ELSEWHERE = 0.6, 0.15
 _MOST_EMBEDDED = 32  # sentences for one answer, since each takes a few milliseconds
 
 
@@ -21,13 +22,15 @@ class SentenceMatcher:
         self._probe = probe
         self._cosines: dict[str, float] = {}
 
-    def best_of(self, sentences: list[str]) -> int | None:
+    def best_of(self, sentences: list[str], *, of_a_note: bool) -> int | None:
         """The index of the sentence with most of the question's words, or else the nearest in
-        meaning."""
+        meaning. Embedding can cost more than the search, so a long query goes by its words."""
         weights = self._question.terms
         held = [sum(weights.get(term, 0) for term in set(terms(each))) for each in sentences]
         by_words = held.index(max(held)) if max(held) else None
-        if by_words is not None and held[by_words] >= _DECISIVE_SHARE * sum(weights.values()):
+        share = _DECISIVE_IN_A_NOTE if of_a_note else _DECISIVE_ELSEWHERE
+        needed = 0 if self._question.verbosity > 1 else share * sum(weights.values())
+        if by_words is not None and held[by_words] >= needed:
             return by_words
         nearest = self._nearest(sentences)
         return by_words if nearest is None else sentences.index(nearest)
