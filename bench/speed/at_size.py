@@ -23,7 +23,7 @@ from bench.speed.timing import (
     time_remember,
     timed,
 )
-from graphlore.store.contract import Probe, View
+from graphlore.store.contract import Probe, View, Window
 
 
 @dataclass
@@ -95,7 +95,7 @@ async def nearest(run):
         probes = [model.question(q["query"]) for q in run.corpus.questions[: run.questions]]
         found = 0
         for probe, exact in zip(probes, _exact_ten(run, np.array(probes)), strict=True):
-            ids = project.store.nearest(Probe(model.tag, probe), View(now, now), 100)
+            (ids,) = project.store.nearest(Probe(model.tag, probe), [Window(View(now, now), 100)])
             refs = {project.memory(id).body.get("ref") for id in ids}
             found += sum(str(number) in refs for number in exact)
     return {"share": found / (10 * len(probes))}

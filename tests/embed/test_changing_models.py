@@ -16,7 +16,7 @@ from graphlore.embed.cache import VectorCache
 from graphlore.errors import InvalidInput, ModelUnavailable
 from graphlore.runtime.workspace import Workspace
 from graphlore.settings import DEFAULT_EMBEDDER, load_settings
-from graphlore.store.contract import Probe, View
+from graphlore.store.contract import Probe, View, Window
 from tests.embed.facts import FACTS, answers, eventually, import_filler, teach
 
 CAT = FACTS["kitten napping"]
@@ -66,7 +66,7 @@ def stored_vectors(name):
     with closing(Workspace(load_settings(), CATALOG)) as workspace:
         embedder = workspace.models.embedder(name)
         probe = Probe(embedder.tag, embedder.question("anything"))
-        return len(workspace.project().store.nearest(probe, View.of_everything(), 100))
+        return len(workspace.project().store.nearest(probe, [Window(View.of_everything(), 100)])[0])
 
 
 def test_a_server_answers_through_a_change_of_size_and_one_of_the_same_size(endpoint, memory):

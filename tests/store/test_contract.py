@@ -31,7 +31,7 @@ from graphlore.store.changes import (
     Unlink,
     Update,
 )
-from graphlore.store.contract import Cursor, Probe, View
+from graphlore.store.contract import Cursor, Probe, View, Window
 from graphlore.store.walk import FEW_MENTIONS, MEMORIES_A_NAME, STEPS_A_HOP, Route
 from graphlore.text.passages import passages
 from graphlore.text.terms import terms
@@ -85,6 +85,14 @@ def project(graph, *events):
     assert graph.apply(changes, before, replace(before, seq=numbered[-1].seq, hash="h"))
 
 
+def keyword(graph, terms, view, k):
+    return graph.keyword(terms, [Window(view, k)])[0]
+
+
+def nearest(graph, probe, view, k):
+    return graph.nearest(probe, [Window(view, k)])[0]
+
+
 def embed(graph, vectors, model="three"):
     cursor = graph.cursor()
     assert graph.put_vectors(model, vectors, cursor.embedded.get(model, 0), cursor.seq)
@@ -136,7 +144,7 @@ def test_one_of_several_projectors_wins(graph):
 
     with ThreadPoolExecutor(4) as pool:
         assert sum(pool.map(attempt, "abcd")) == 1
-    assert list(graph.keyword(["walrus"], NOW, 9)) == [graph.cursor().hash]
+    assert list(keyword(graph, ["walrus"], NOW, 9)) == [graph.cursor().hash]
 
 
 def test_reset_empties_the_store_unless_its_cursor_has_moved(graph):
@@ -148,7 +156,7 @@ def test_reset_empties_the_store_unless_its_cursor_has_moved(graph):
     graph.reset(graph.cursor(), EMPTY)
     assert [graph.count(label) for label in LABELS] == [0] * len(LABELS)
     assert (graph.cursor(), graph.cursor().embedded) == (EMPTY, {})
-    assert graph.nearest(Probe("three", vector(1, 0, 0)), NOW, 5) == {}
+    assert nearest(graph, Probe("three", vector(1, 0, 0)), NOW, 5) == {}
 
 
 def test_logs_with_the_same_ids_are_kept_apart(graph, new_graph):
@@ -158,7 +166,7 @@ def test_logs_with_the_same_ids_are_kept_apart(graph, new_graph):
         project(each, event("a"), link("l", "x", "uses", "y"))
     project(other, retraction("l"), tombstone("a", "l"))
     other.reset(other.cursor(), EMPTY)
-    assert list(graph.keyword(["walrus"], NOW, 5)) == ["a"]
+    assert list(keyword(graph, ["walrus"], NOW, 5)) == ["a"]
     assert len(graph.expand([Ref(ENTITY, "x")], ["RELATES"], NOW, 5)) == 1
 
 
@@ -213,8 +221,8 @@ def test_every_method_obeys_every_filter(graph):
     assert graph.apply(Changes.of(star), graph.cursor(), graph.cursor())
     for view, expected in VIEWS:
         seen = {
-            "keyword": graph.keyword(["walrus"], view, 9),
-            "nearest": graph.nearest(Probe("three", vector(1, 0, 0)), view, 9),
+            "keyword": keyword(graph, ["walrus"], view, 9),
+            "nearest": nearest(graph, Probe("three", vector(1, 0, 0)), view, 9),
             "mentions": graph.mentions(["ice"], view, 9).get("ice", []),
             "passages": [passage.id for passage in graph.passages([], ["centre"], view, None)],
             "expand": [n.ref.id for n in graph.expand([Ref(ENTITY, "ice")], ["MENTIONS"], view, 9)],
@@ -239,29 +247,55 @@ def test_every_lane_filters_before_it_takes_the_best(graph, new_graph):
     project(graph, event("new", "other", on=2, links={"supersedes": crowd}))
     for each in (graph, elsewhere):
         for view in (NOW, replace(NOW, known_at=day(50))):
-            assert list(each.keyword(["walrus"], view, 1)) == ["weak"]
-            assert list(each.nearest(Probe("three", vector(1, 0, 0)), view, 1)) == ["weak"]
+            assert list(keyword(each, ["walrus"], view, 1)) == ["weak"]
+            assert list(nearest(each, Probe("three", vector(1, 0, 0)), view, 1)) == ["weak"]
             assert each.mentions(["ice"], view, 1) == {"ice": ["weak"]}
             (step,) = each.expand([Ref(ENTITY, "ice")], ["MENTIONS"], view, 1)
             assert step.ref.id == "weak"
 
 
+def test_one_search_answers_each_window_with_its_own_best(graph):
+    turns = [event(f"turn{n}", "walrus narwhal", kind="turn") for n in range(3)]
+    project(graph, *turns, event("rule", kind="rule"), event("late", "walrus ice floe", on=20))
+    close = dict.fromkeys((turn.id for turn in turns), vector(1, 0, 0))
+    embed(graph, close | {"rule": vector(1, 1, 0), "late": vector(1, 2, 0)})
+    views = {
+        "turn0 turn1 turn2": (NOW, 3),
+        "rule": (replace(NOW, notes_only=True), 1),
+        "late": (NOW.begun_between(day(10), day(30)), 9),
+        "": (replace(NOW, kind="gotcha"), 9),
+        "rule turn0 turn1 turn2": (replace(NOW, until=day(10)), 9),
+    }
+    windows = [Window(*each) for each in views.values()]
+    by_words = graph.keyword(["walrus", "narwhal"], windows)
+    for found in (by_words, graph.nearest(Probe("three", vector(1, 0, 0)), windows)):
+        assert [" ".join(sorted(scores)) for scores in found] == list(views)
+
+
+def test_passages_come_with_the_cursor_even_if_there_are_none(graph):
+    project(graph, event("a"))
+    embed(graph, {"a": vector(1, 0, 0)})
+    for ids, count in ((["a"], 1), (["absent"], 0)):
+        passages, cursor = graph.passages_and_cursor(ids, (), NOW, None)
+        assert (len(passages), cursor, cursor.embedded) == (count, graph.cursor(), {"three": 1})
+
+
 def test_keyword_ranks_passages_that_hold_any_term(graph):
     others = [event(f"other{n}", "krill") for n in range(4)]
     project(graph, event("one", "walrus krill"), event("both", "walrus narwhal"), *others)
-    assert list(graph.keyword(["walrus", "narwhal", "absent"], NOW, 9)) == ["both", "one"]
-    assert list(graph.keyword(["walrus", "narwhal"], NOW, 1)) == ["both"]
-    assert graph.keyword([], NOW, 9) == graph.keyword(["absent"], NOW, 9) == {}
+    assert list(keyword(graph, ["walrus", "narwhal", "absent"], NOW, 9)) == ["both", "one"]
+    assert list(keyword(graph, ["walrus", "narwhal"], NOW, 1)) == ["both"]
+    assert keyword(graph, [], NOW, 9) == keyword(graph, ["absent"], NOW, 9) == {}
 
 
 def test_among_many_matches_the_rarest_come_first_unless_they_are_hidden(graph):
     rare = [event(f"rare{n}", "walrus narwhal" + " ice" * n) for n in range(20)]
     project(graph, *rare, *(event(f"common{n}", "walrus floe") for n in range(200)))
     asked = terms("walrus narwhal")
-    assert list(graph.keyword(asked, NOW, 3)) == ["rare0", "rare1", "rare2"]
+    assert list(keyword(graph, asked, NOW, 3)) == ["rare0", "rare1", "rare2"]
 
     project(graph, *(retraction(f"rare{n}") for n in range(19)))
-    best, *others = graph.keyword(asked, NOW, 3)
+    best, *others = keyword(graph, asked, NOW, 3)
     assert (best, len(others)) == ("rare19", 2)
 
 
@@ -274,11 +308,11 @@ def test_the_vectors_of_two_models_are_never_mixed(graph):
         (Probe("three", vector(1, 0, 0)), {"a": 1, "b": 0.707}),
         (Probe("two", vector(1, 0)), {"b": 1, "a": 0}),
     ]:
-        found = graph.nearest(probe, NOW, 5)
+        found = nearest(graph, probe, NOW, 5)
         assert (list(found), found) == (list(expected), pytest.approx(expected, abs=0.02))
         cosines = {p.id: p.similarity for p in graph.passages(["a", "b"], [], NOW, probe)}
         assert cosines == pytest.approx(expected, abs=0.001)
-    assert graph.nearest(Probe("unused", vector(1, 0, 0)), NOW, 5) == {}
+    assert nearest(graph, Probe("unused", vector(1, 0, 0)), NOW, 5) == {}
 
 
 def test_one_models_vectors_can_be_dropped_and_made_again(graph):
@@ -286,12 +320,12 @@ def test_one_models_vectors_can_be_dropped_and_made_again(graph):
     embed(graph, {"a": vector(1, 0, 0)}, "three")
     embed(graph, {"a": vector(1, 0)}, "two")
     probe = Probe("three", vector(1, 0, 0))
-    assert list(graph.nearest(probe, NOW, 5)) == ["a"]
+    assert list(nearest(graph, probe, NOW, 5)) == ["a"]
     graph.drop_vectors("three")
-    assert (graph.cursor().embedded, graph.nearest(probe, NOW, 5)) == ({"two": 1}, {})
-    assert list(graph.nearest(Probe("two", vector(1, 0)), NOW, 5)) == ["a"]
+    assert (graph.cursor().embedded, nearest(graph, probe, NOW, 5)) == ({"two": 1}, {})
+    assert list(nearest(graph, Probe("two", vector(1, 0)), NOW, 5)) == ["a"]
     embed(graph, {"a": vector(0, 1, 0)}, "three")
-    assert graph.nearest(probe, NOW, 5) == pytest.approx({"a": 0}, abs=0.02)
+    assert nearest(graph, probe, NOW, 5) == pytest.approx({"a": 0}, abs=0.02)
 
 
 def test_a_vector_cursor_is_compared_and_never_passes_the_graph(graph):
@@ -302,7 +336,7 @@ def test_a_vector_cursor_is_compared_and_never_passes_the_graph(graph):
     assert not graph.put_vectors("three", {"a": vector(0, 0, 1)}, 0, 1)
     project(graph, event("b"))
     assert graph.cursor().embedded == {"three": 1}
-    found = graph.nearest(Probe("three", vector(1, 0, 0)), NOW, 5)
+    found = nearest(graph, Probe("three", vector(1, 0, 0)), NOW, 5)
     assert found == pytest.approx({"a": 1}, abs=0.02)
 
 
@@ -351,11 +385,11 @@ def test_a_long_memory_is_found_by_passage_and_withdrawn_whole(graph):
     project(graph, event("a", LONG), event("b", LONG))
     last = len(passages(LONG)) - 1
     project(graph, retraction("b"))
-    assert list(graph.keyword(["narwhal"], NOW, 9)) == [f"a#{last}"]
+    assert list(keyword(graph, ["narwhal"], NOW, 9)) == [f"a#{last}"]
     (found,) = graph.passages([f"a#{last}"], [], NOW, None)
     assert (found.memory, found.terms.split()) == ("a", terms(passages(LONG)[-1]))
     project(graph, event("c", on=2, links={"supersedes": ["a"]}))
-    assert list(graph.keyword(["walrus"], NOW, 99)) == ["c"]
+    assert list(keyword(graph, ["walrus"], NOW, 99)) == ["c"]
 
 
 def test_find_and_count(graph):
@@ -451,12 +485,12 @@ def test_erasing_takes_what_existed_for_the_memory_alone(graph):
     )
     embed(graph, {"a": vector(1, 0, 0), "a#1": vector(1, 1, 0), "c": vector(0, 1, 0)})
     probe = Probe("three", vector(1, 0, 0))
-    assert len(graph.nearest(probe, NOW, 9)) == 3
+    assert len(nearest(graph, probe, NOW, 9)) == 3
     project(graph, tombstone("a", "b", "absent"))
     assert [graph.count(label) for label in (MEMORY, ENTITY, SESSION, AGENT)] == [1, 1, 0, 1]
     everything = View.of_everything()
-    assert list(graph.keyword(["walrus"], everything, 99)) == ["c"]
-    assert list(graph.nearest(probe, everything, 9)) == ["c"]
+    assert list(keyword(graph, ["walrus"], everything, 99)) == ["c"]
+    assert list(nearest(graph, probe, everything, 9)) == ["c"]
 
 
 def change(graph, *changes):

@@ -60,6 +60,11 @@ class ModelChoice:
     def lag(self, cursor: Cursor) -> int:
         return self.projector(self.wanted).lag(cursor)
 
+    def is_settled(self, cursor: Cursor) -> bool:
+        """Whether `prepare_read` would have nothing to do."""
+        wanted = self.wanted
+        return self._complete is wanted and self.projector(wanted).is_settled(cursor)
+
     def projector(self, embedder: Embedder) -> VectorProjector:
         new = VectorProjector(self._journal, self._graph, embedder)
         return self._projectors.setdefault(embedder.tag, new)

@@ -100,6 +100,22 @@ class Projector:
         progress("Indexing", min(cursor.seq, target), target)
         return cursor
 
+    def last_seen_at(self, tip: Tip) -> Cursor | None:
+        """The cursor that was last seen, if it is at `tip` and all up to it can be searched."""
+        seen = self._seen
+        is_current = seen == self._position(tip) and self._searchable >= tip.seq
+        return seen if is_current else None
+
+    def has_kept(self, before: Cursor, now: Cursor | None) -> bool:
+        """Whether a store at `now` still holds all that it did at `before`."""
+        return (
+            now is not None
+            and (now.version, now.refused) == (before.version, before.refused)
+            and now.seq >= before.seq
+            and all(now.embedded.get(model, 0) >= seq for model, seq in before.embedded.items())
+            and (now == before or self._journal.holds(Tip(now.seq, now.hash)))
+        )
+
     def start_over(self) -> None:
         """Empty the store, so that it is filled again from the log."""
         self.store.reset(self.cursor(), self._position(Tip(0, NO_HASH)))

@@ -31,6 +31,10 @@ class VectorProjector:
     def lag(self, cursor: Cursor) -> int:
         return cursor.seq - cursor.embedded.get(self.embedder.tag, 0)
 
+    def is_settled(self, cursor: Cursor) -> bool:
+        """Whether a search is known to see the vectors of all that the store holds at `cursor`."""
+        return not self.lag(cursor) and self._searchable >= cursor.seq
+
     def catch_up(
         self,
         cursor: Cursor,

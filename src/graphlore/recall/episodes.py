@@ -2,32 +2,23 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import replace
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
-from graphlore.errors import ModelUnavailable, StoreUnavailable
-from graphlore.index import ledger
-from graphlore.index.memory import memory_of
+from graphlore.errors import ModelUnavailable
 from graphlore.recall.candidates import Column
 from graphlore.recall.confidence import Confidence
+from graphlore.recall.lanes import EPISODE as EPISODE
 from graphlore.recall.question import MAX_TERMS, Question, rarity
 from graphlore.recall.ranking import Ranked
 from graphlore.recall.retrieval import Retrieved
 from graphlore.recall.weights import WEIGHTS
 from graphlore.runtime.project import Project
-from graphlore.store.contract import Probe, Scores
 from graphlore.store.passage import Passage
 from graphlore.text.terms import query_terms
-from graphlore.util.threads import in_background
 
-EPISODE = "episode"
-
-_WIDTH = 80  # passages from each lane
-_MOST_PASSAGES = 8  # of one episode
 _MOST_TERMS = 400
 _K1, _B = 1.2, 0.75
 _LEAST_BM25_SPREAD, _LEAST_COSINE_SPREAD = 1.5, 0.06  # or a few alike would seem far apart
@@ -39,6 +30,7 @@ _POSSIBLE, _LIKELY = 0.45, 0.7  # strengths
 _ANOTHER_TURN = -2.0  # for each better turn of its session, when the query is a long text
 _ASKERS = ("user", "pasted")
 _TEXT_SIGNALS = ("keyword", "vector", "context", "session_keyword", "session_vector")
+_IS_OF_TEXT = np.isin(list(WEIGHTS), _TEXT_SIGNALS)
 
 
 class Match(NamedTuple):
@@ -47,9 +39,10 @@ class Match(NamedTuple):
     cosine: float | None
 
 
-def match_episodes(project: Project, question: Question, probe: Probe | None) -> list[Match]:
+def match_episodes(project: Project, found: Retrieved) -> list[Match]:
     """The episodes that come near the question, best first."""
-    if not (episodes := _passages_by_episode(project, question, probe)):
+    question, probe = found.question, found.gathered.probe
+    if not (episodes := _by_episode(found.gathered.episodes)):
         return []
     scores = _standard(_bm25(question, episodes), _LEAST_BM25_SPREAD)
     cosines = None
@@ -103,7 +96,7 @@ def _rescored(ranked: list[Ranked], matches: list[Match]) -> list[Ranked]:
     missed = (match.card for match in matches if match.card.memory not in known)
     ranked = [*ranked, *(Ranked(card, 0.0, np.zeros(len(WEIGHTS))) for card in missed)]
     by_text = {
-        each.passage.memory: sum(each.signals().get(name, 0) for name in _TEXT_SIGNALS)
+        each.passage.memory: float(each.shares @ _IS_OF_TEXT)
         for each in ranked
         if each.passage.memory in scores
     }
@@ -158,41 +151,23 @@ def _confidence(matches: list[Match], question: Question, usual: Confidence) -> 
     return usual
 
 
-def _passages_by_episode(
-    project: Project, question: Question, probe: Probe | None
-) -> list[list[Passage]]:
-    """All the passages of each episode that its words or its meaning find, the card first."""
-    store, view = project.store, replace(question.view, kind=EPISODE)
-    has_a_topic = question.terms and not question.shape.about_latest_work
-    if not (has_a_topic and project.settings.episodes and question.view.kind in (None, EPISODE)):
-        return []
-    with project.journal.reading() as db:
-        if not any(ledger.current(db, project.journal.present(), EPISODE, False, 1, view.agent)):
-            return []
-    lanes: list[Callable[[], Scores]] = []
-    if question.counts and "keyword" not in project.settings.signals_off:
-        lanes.append(partial(store.keyword, list(question.counts), view, _WIDTH))
-    if probe:
-        lanes.append(partial(store.nearest, probe, view, _WIDTH))
-    found: Scores = {}
-    for lane in [in_background(lane) for lane in lanes]:
-        with suppress(StoreUnavailable):  # the main lanes have reported it
-            found |= lane.result()
-    episodes = dict.fromkeys(map(memory_of, found))
-    ids = [f"{id}#{n}" if n else id for id in episodes for n in range(_MOST_PASSAGES)]
+def _by_episode(passages: list[Passage]) -> list[list[Passage]]:
+    """Each episode's passages, its card first."""
     grouped = defaultdict(list)
-    for passage in sorted(store.passages(ids, (), view, probe) if ids else (), key=lambda p: p.id):
+    for passage in sorted(passages, key=lambda p: p.id):
         grouped[passage.memory].append(passage)
     return list(grouped.values())
 
 
 def _bm25(question: Question, episodes: list[list[Passage]]) -> Column:
-    held = [Counter(" ".join(p.terms for p in each).split()) for each in episodes]
+    held = [" ".join(p.terms for p in each).split() for each in episodes]
     # The lanes take only the rarest terms of a long text, and many of those are from its logs.
     is_cut = len(question.counts) >= MAX_TERMS
     asked = query_terms(question.topic)[:_MOST_TERMS] if is_cut else question.terms
-    frequency = np.array([[terms[term] for term in asked] for terms in held], float)
-    length = np.array([terms.total() for terms in held], float)
+    is_asked = set(asked).__contains__
+    counts = [Counter(filter(is_asked, terms)) for terms in held]
+    frequency = np.array([[each.get(term, 0) for term in asked] for each in counts], float)
+    length = np.array([len(terms) for terms in held], float)
     damping = _K1 * (1 - _B + _B * length / max(length.mean(), 1))
     rarities = np.array([rarity(count, len(held)) for count in (frequency > 0).sum(axis=0)])
     return np.asarray(frequency * (_K1 + 1) / (frequency + damping[:, None]) @ rarities)

@@ -1,8 +1,13 @@
-"""Run the search lanes in parallel, then fetch the passages they found and their neighbours."""
+"""Run the search lanes in two waves.
+
+In the first, the keyword, exact and vector lanes find ids side by side. In the second, the walk
+runs while their passages are fetched, with their neighbours and the store's cursor.
+"""
 
 import time
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from datetime import timedelta
 from functools import partial
@@ -13,24 +18,25 @@ from graphlore import metrics
 from graphlore.embed.embedder import Embedder
 from graphlore.embed.model import Vector
 from graphlore.errors import ModelUnavailable, StoreUnavailable
-from graphlore.index import lexicon
+from graphlore.index import ledger, lexicon
 from graphlore.index.memory import memory_of
 from graphlore.recall.question import Question
 from graphlore.recall.traversal import Traversal, route_for, traverse
 from graphlore.runtime.project import Project
-from graphlore.store.contract import Probe, Scores, View
+from graphlore.store.contract import Cursor, Probe, Scores, Store, View, Window
 from graphlore.store.passage import Passage
 from graphlore.util.threads import in_background
 
+EPISODE = "episode"
 LANE_WIDTH = 100
-_WINDOW_WIDTH = 40
+_WINDOW_WIDTH, _EPISODE_WIDTH = 40, 80
+_MOST_EPISODES, _PASSAGES_AN_EPISODE = 32, 8
 _LEAST_TERMS, _MOST_POSTINGS = 2, 20_000
 _MOST_NOTES_BY_MEANING = 5000
 _SPREAD_FROM = 30
 _RECENT = timedelta(days=14)
 _TOLD_WITHIN = timedelta(days=7)  # things are often told in the week after they happen
 
-Lane = Callable[[], Scores]
 _Result = TypeVar("_Result")
 
 
@@ -42,6 +48,8 @@ class Gathered:
     lacks: list[str] = field(default_factory=list)
     probe: Probe | None = None
     traversal: Traversal = field(default_factory=Traversal)
+    episodes: list[Passage] = field(default_factory=list)  # all the passages of the nearest ones
+    cursor: Cursor | None = None  # the store's, if passages were fetched
 
 
 def gather(
@@ -54,55 +62,45 @@ def gather(
 ) -> Gathered:
     """Run the lanes for a question. A lane that fails is named in `lacks`, and the rest go on."""
     found, store, view = Gathered(), project.store, question.view
-    windows = {"": view} | _windows(question, off)
-    widths = {name: _WINDOW_WIDTH if name else width for name in windows}
+    windows = {"": Window(view, width)} | _windows(project, question, off)
+    timed = partial(_timed, found)
+    keyword = exact = walk = None
 
-    lanes: dict[str, Lane] = {}
     if question.counts and "keyword" not in off:
         terms = _searched_terms(question, most_postings)
-        for name, window in windows.items():
-            lanes[f"keyword{name}"] = partial(store.keyword, terms, window, widths[name])
+        keyword = in_background(timed("keyword", store.keyword, terms, list(windows.values())))
     if (question.entities or question.speakers) and "exact" not in off:
-        lanes["exact"] = partial(_exact, project, question, width)
-    running = {
-        name: in_background(partial(_timed, found, name, lane)) for name, lane in lanes.items()
-    }
-
-    # The question is embedded while those run.
+        exact = in_background(timed("exact", _exact, store, question, width))
+    by_vector: dict[str, Scores] = {}
     if (embedder := project.embedder) and "vector" not in off:
-        try:
+        with _noting_failure(found, "vector"):
             found.probe = Probe(embedder.tag, embed(embedder, question.topic))
-            for name, window in _worth_a_vector_lane(windows, question).items():
-                nearest = partial(store.nearest, found.probe, window, widths[name])
-                running[f"vector{name}"] = in_background(
-                    partial(_timed, found, f"vector{name}", nearest)
-                )
-        except ModelUnavailable as error:
-            found.lacks.append(f"no vector search: {error}")
-    for name, lane in running.items():
-        try:
-            found.lanes[name] = lane.result()
-        except StoreUnavailable as error:
-            found.lacks.append(f"no {name.split()[0]} search: {error}")
+            chosen = _worth_a_vector_lane(windows, question)
+            nearest = timed("vector", store.nearest, found.probe, list(chosen.values()))
+            by_vector = _named("vector", chosen, nearest())
+    with _noting_failure(found, "keyword"):
+        found.lanes |= _named("keyword", windows, keyword.result()) if keyword else {}
+    with _noting_failure(found, "exact"):
+        found.lanes |= {"exact": exact.result()} if exact else {}
+    found.lanes |= by_vector
 
-    best = _best_memories(found.lanes)
-    walking = None
+    of_episodes = [found.lanes.pop(f"{lane} episodes", {}) for lane in ("keyword", "vector")]
+    by_text = [scores for name, scores in found.lanes.items() if name != "exact"]
+    best = _best_memories(by_text, _SPREAD_FROM)
     if "traversal" not in off and (route := route_for(question, best)):
         count = partial(mention_counts, project, view)
-        walk = partial(traverse, store, question, route, found.probe, count)
-        walking = in_background(partial(_timed, found, "traversal", walk))
-    ids = list(dict.fromkeys(id for scores in found.lanes.values() for id in scores))
-    around = [] if "spread" in off else best[:_SPREAD_FROM]
-    passages = store.passages(ids, around, view, found.probe) if ids else []
-    if walking:
-        try:
-            found.traversal = walking.result()
+        walk = in_background(
+            timed("traversal", traverse, store, question, route, found.probe, count)
+        )
+    episodes = _best_memories(of_episodes, 2 * _EPISODE_WIDTH)[:_MOST_EPISODES]
+    _fetch(found, store, view, [] if "spread" in off else best, episodes)
+    with _noting_failure(found, "traversal"):
+        if walk:
+            found.traversal = walk.result()
             found.lanes["traversal"] = found.traversal.scores
-        except StoreUnavailable as error:
-            found.lacks.append(f"no traversal search: {error}")
     # The walk goes through every kind.
     walked = [p for p in found.traversal.passages if view.kind in (None, p.kind)]
-    found.passages = list({p.id: p for p in [*passages, *walked]}.values())
+    found.passages = list({p.id: p for p in [*found.passages, *walked]}.values())
     return found
 
 
@@ -118,60 +116,99 @@ def _searched_terms(question: Question, most_postings: int) -> list[str]:
     return rarest[: max(_LEAST_TERMS, sum(cost <= most_postings for cost in costs))]
 
 
-def _windows(question: Question, off: Collection[str]) -> dict[str, View]:
-    """The subsets of memories that get lanes of their own, so that the rest cannot crowd them out.
+def _windows(project: Project, question: Question, off: Collection[str]) -> dict[str, Window]:
+    """The subsets of memories that are searched apart, so that the rest cannot crowd them out.
 
-    These are notes, memories from the time asked about, and recent ones.
+    These are notes, memories from the time asked about, recent ones, and episodes.
     """
-    view, totals, windows = question.view, question.totals, {}
+    view, totals, views = question.view, question.totals, {}
     if 0 < totals.notes < totals.memories - _WINDOW_WIDTH and not view.kind and "notes" not in off:
-        windows[" notes"] = replace(view, notes_only=True)
+        views[" notes"] = replace(view, notes_only=True)
     if span := question.span:
-        windows[" then"] = view.begun_between(
-            span.start - timedelta(days=1), span.end + _TOLD_WITHIN
-        )
+        views[" then"] = view.begun_between(span.start - timedelta(days=1), span.end + _TOLD_WITHIN)
     if question.about and "recent" not in off and view.now.year > 1:
-        windows[" lately"] = view.begun_between(view.now - _RECENT, view.as_of)
+        views[" lately"] = view.begun_between(view.now - _RECENT, view.as_of)
+    windows = {name: Window(each, _WINDOW_WIDTH) for name, each in views.items()}
+    if "episodes" not in off and _may_find_episodes(project, question):
+        windows[" episodes"] = Window(replace(view, kind=EPISODE, notes_only=True), _EPISODE_WIDTH)
     return windows
 
 
-def _worth_a_vector_lane(windows: dict[str, View], question: Question) -> dict[str, View]:
-    """Leave out the notes' own vector lane when there are many notes.
+def _may_find_episodes(project: Project, question: Question) -> bool:
+    has_a_topic = question.terms and not question.shape.about_latest_work
+    if not (has_a_topic and project.settings.episodes and question.view.kind in (None, EPISODE)):
+        return False
+    with project.journal.reading() as db:
+        return ledger.has_kind(db, EPISODE, question.view.agent or "")
 
-    It would be the slowest, and the main lane finds them anyway.
+
+def _worth_a_vector_lane(windows: dict[str, Window], question: Question) -> dict[str, Window]:
+    """Leave out the notes' own vector search when there are many notes.
+
+    It would be the slowest, and the main one finds them anyway.
     """
     are_few = question.totals.notes <= _MOST_NOTES_BY_MEANING
-    return {name: view for name, view in windows.items() if are_few or not view.notes_only}
+    return {name: window for name, window in windows.items() if are_few or name != " notes"}
 
 
-def _exact(project: Project, question: Question, width: int) -> Scores:
+def _named(lane: str, windows: Iterable[str], found: list[Scores]) -> dict[str, Scores]:
+    return {lane + name: scores for name, scores in zip(windows, found, strict=True)}
+
+
+def _exact(store: Store, question: Question, width: int) -> Scores:
     # A speaker's name matches too many turns to search by, unless it is the whole question.
     only_names = question.speakers if question.topic == question.text else []
     entities = dict.fromkeys(only_names, 1.0) | question.entities
     scores: Scores = {}
     if entities:
         each = min(width, max(_WINDOW_WIDTH // 2, 4 * width // len(entities)))
-        for entity, memories in project.store.mentions(list(entities), question.view, each).items():
+        for entity, memories in store.mentions(list(entities), question.view, each).items():
             for place, memory in enumerate(memories):
                 scores[memory] = scores.get(memory, 0) + entities[entity] / (place + 2)
     return dict(sorted(scores.items(), key=lambda item: -item[1])[:width])
 
 
-def _best_memories(lanes: dict[str, Scores]) -> list[str]:
-    """The memories whose neighbours and links are fetched too, by reciprocal rank fusion.
+def _best_memories(lanes: Iterable[Scores], passages: int) -> list[str]:
+    """The memories of the best passages, by reciprocal rank fusion.
 
-    This does not affect scores, which are computed afterwards.
+    It chooses what else is fetched, and does not affect scores, which are computed afterwards.
     """
     votes: Counter[str] = Counter()
-    for name, scores in lanes.items():
-        if name.startswith(("keyword", "vector")):
-            votes.update({id: 1000 // (place + 10) for place, id in enumerate(scores)})
-    return list(dict.fromkeys(memory_of(id) for id, _ in votes.most_common(_SPREAD_FROM)))
+    for scores in lanes:
+        for place, id in enumerate(scores):
+            votes[id] += 1000 // (place + 10)
+    return list(dict.fromkeys(memory_of(id) for id, _ in votes.most_common(passages)))
 
 
-def _timed(found: Gathered, name: str, lane: Callable[[], _Result]) -> _Result:
-    started = time.monotonic()
-    scores = lane()
-    found.seconds[name] = time.monotonic() - started
-    metrics.lane(name.split()[0], found.seconds[name])
-    return scores
+def _fetch(
+    found: Gathered, store: Store, view: View, around: list[str], episodes: list[str]
+) -> None:
+    """In one query, read what the lanes found, the turns near `around`, and whole episodes."""
+    ids = dict.fromkeys(id for scores in found.lanes.values() for id in scores)
+    evidence = (f"{id}#{n}" for id in episodes for n in range(1, _PASSAGES_AN_EPISODE))
+    whole = dict.fromkeys([*episodes, *evidence])
+    if wanted := list(ids | whole):
+        passages, found.cursor = store.passages_and_cursor(wanted, around, view, found.probe)
+        found.passages = [p for p in passages if p.id in ids or p.id not in whole]
+        found.episodes = [p for p in passages if p.id in whole]
+
+
+def _timed(
+    found: Gathered, name: str, lane: Callable[..., _Result], *arguments: object
+) -> Callable[[], _Result]:
+    def run() -> _Result:
+        started = time.monotonic()
+        result = lane(*arguments)
+        found.seconds[name] = time.monotonic() - started
+        metrics.lane(name, found.seconds[name])
+        return result
+
+    return run
+
+
+@contextmanager
+def _noting_failure(found: Gathered, lane: str) -> Iterator[None]:
+    try:
+        yield
+    except (ModelUnavailable, StoreUnavailable) as error:
+        found.lacks.append(f"no {lane} search: {error}")

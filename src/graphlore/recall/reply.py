@@ -131,7 +131,7 @@ def _diagnostics(found: Retrieved) -> dict[str, Any]:
     return {
         "chance": round(found.confidence.chance, 4),
         "lanes": {
-            name: {"found": len(scores), "ms": round(1000 * gathered.seconds.get(name, 0), 1)}
+            name: {"found": len(scores), "ms": round(1000 * gathered.seconds[name.split()[0]], 1)}
             for name, scores in gathered.lanes.items()
         },
         "terms": list(question.counts),

@@ -1,8 +1,13 @@
-"""Run a search: bring the store up to date, rank, and read the best memories from the log."""
+"""Run a search: bring the store up to date, rank, and read the best memories from the log.
+
+If nothing was written since the store was last seen, it is not asked for its cursor first. The
+lanes bring that back, and only if it is not as assumed is the search made again.
+"""
 
 import math
 import time
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import islice
@@ -43,12 +48,13 @@ def search(
     progress: Progress = silent,
     rankers: Sequence[Ranker] = (),
 ) -> Answer:
+    """The caller has just refreshed the journal, as it must to tell the view's present time."""
     started = time.monotonic()
     check_signal_names(project.settings.signals_off)
     project.warm_up()
-    ask = partial(_search, project, query, about, view, limit, progress, rankers)
+    find = partial(retrieve, project, query, about, view, limit)
     try:
-        answer = project.query_store(ask)
+        answer = project.query_store(partial(_search, project, find, limit, progress, rankers))
     except StoreUnavailable as error:
         answer = Answer(degraded=[f"not searched: {error}"])
     metrics.objective("hybrid", time.monotonic() - started, degraded=bool(answer.degraded))
@@ -57,34 +63,66 @@ def search(
 
 def _search(
     project: Project,
-    query: str,
-    about: Sequence[str],
-    view: View,
+    find: Callable[[], Retrieved],
     limit: int,
     progress: Progress,
     rankers: Sequence[Ranker],
 ) -> Answer:
-    ready = project.prepare_read(progress)
-    answer, resets = Answer(degraded=ready.lacks), project.projector.resets
+    answer = Answer()
     try:
-        if ready.store:
-            with project.journal.one_connection():
-                answer.retrieved = found = retrieve(project, query, about, view, limit)
-                wiped = project.projector.resets != resets
-                if wiped or (not found.ranked and project.projector.start_over_if_emptied()):
-                    return _search(project, query, about, view, limit, progress, rankers)
-                answer.episodes = match_episodes(project, found.question, found.gathered.probe)
-                answer.retrieved = found = with_episodes(found, answer.episodes)
-                for ranker in rankers:
-                    answer.retrieved = found = replace(found, ranked=ranker(project, found))
-                answer.degraded += found.gathered.lacks
-                if hits := _best_hits(project, found, limit, answer.degraded):
-                    answer.hits, answer.confidence = hits[:limit], found.confidence
-                    answer.retrieved = _with_updates_ranked(found, hits)
+        with project.journal.one_connection():
+            if found := _as_last_seen(project, find):
+                answer.degraded = project.warnings()
+            else:
+                found = _after_catching_up(project, find, progress, answer)
+            if found:
+                _complete(answer, project, found, limit, rankers)
     except StoreUnavailable as error:
         answer.degraded.append(f"not searched: {error}")
     answer.degraded = list(dict.fromkeys(answer.degraded))
     return answer
+
+
+def _as_last_seen(project: Project, find: Callable[[], Retrieved]) -> Retrieved | None:
+    """What the store finds as it is. None if it must catch up, or is not as it was last seen."""
+    if assumed := project.assumed_cursor():
+        with suppress(StoreUnavailable):  # catching up meets the fault again, and names it
+            found = find()
+            seen = found.gathered.cursor or project.store.cursor()
+            if project.projector.has_kept(assumed, seen) and not _was_emptied(project, found):
+                return found
+    return None
+
+
+def _after_catching_up(
+    project: Project, find: Callable[[], Retrieved], progress: Progress, answer: Answer
+) -> Retrieved | None:
+    while True:
+        ready = project.prepare_read(progress)
+        answer.degraded, resets = ready.lacks, project.projector.resets
+        if not ready.store:
+            return None
+        found = find()
+        if project.projector.resets == resets and not _was_emptied(project, found):
+            return found
+
+
+def _was_emptied(project: Project, found: Retrieved) -> bool:
+    return not found.ranked and project.projector.start_over_if_emptied()
+
+
+def _complete(
+    answer: Answer, project: Project, found: Retrieved, limit: int, rankers: Sequence[Ranker]
+) -> None:
+    """Let episodes and the features reorder what was found, and read the best from the log."""
+    answer.episodes = match_episodes(project, found)
+    answer.retrieved = found = with_episodes(found, answer.episodes)
+    for ranker in rankers:
+        answer.retrieved = found = replace(found, ranked=ranker(project, found))
+    answer.degraded += found.gathered.lacks
+    if hits := _best_hits(project, found, limit, answer.degraded):
+        answer.hits, answer.confidence = hits[:limit], found.confidence
+        answer.retrieved = _with_updates_ranked(found, hits)
 
 
 def merged(answers: dict[str, Answer], limit: int) -> Answer:

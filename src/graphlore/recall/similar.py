@@ -18,6 +18,7 @@ _OFF = (
     "date",
     "timeline",
     "speaker",
+    "episodes",
 )  # for questions only
 _MOST = 3
 _CANDIDATES = 10

@@ -30,7 +30,7 @@ from graphlore.projection.projector import Projector
 from graphlore.runtime.feature import Catalog
 from graphlore.settings import Settings
 from graphlore.store import OpenStore
-from graphlore.store.contract import Store
+from graphlore.store.contract import Cursor, Store
 from graphlore.util.database import retry_after_damage
 from graphlore.util.progress import Progress, silent
 from graphlore.util.threads import in_background
@@ -182,6 +182,15 @@ class Project:
         if ready.lacks and self._wake_follower:
             self._wake_follower()
         return ready
+
+    def assumed_cursor(self) -> Cursor | None:
+        """The store's cursor as last seen, if a search has nothing to wait for by it.
+
+        The caller has refreshed the journal, and must see that the store `has_kept` this cursor.
+        """
+        with self.journal.reading() as db:
+            cursor = self.projector.last_seen_at(tables.progress(db).tip)
+        return cursor if cursor and (not self.vectors or self.vectors.is_settled(cursor)) else None
 
     def query_store(self, ask: Callable[[], T]) -> T:
         """Run a query. A server gives up on a slow store that is recovering from an outage."""

@@ -72,6 +72,16 @@ class View:
         return replace(self, held_since=min(self.held_since, moment))
 
 
+class Window(NamedTuple):
+    """What one search is asked for: the best `k` passages that `view` shows.
+
+    The views of one call differ only in `since`, `until`, `kind` and `notes_only`.
+    """
+
+    view: View
+    k: int
+
+
 class Probe(NamedTuple):
     """A vector to compare passages with."""
 
@@ -126,12 +136,11 @@ class Store(Protocol):
     def drop_vectors(self, model: str) -> None:
         """Delete a model's vectors, and its cursor."""
 
-    def keyword(self, terms: Sequence[str], view: View, k: int) -> Scores:
-        """The best passages by BM25 among those that hold any of the terms. Of very many, a
-        store may score only those whose terms are rarest."""
+    def keyword(self, terms: Sequence[str], windows: Sequence[Window]) -> list[Scores]:
+        """For each window, the best passages that hold any of the terms, by BM25 or nearly so."""
 
-    def nearest(self, probe: Probe, view: View, k: int) -> Scores:
-        """The best passages by cosine."""
+    def nearest(self, probe: Probe, windows: Sequence[Window]) -> list[Scores]:
+        """For each window, the best passages by cosine."""
 
     def mentions(self, entities: Sequence[str], view: View, k: int) -> dict[str, list[str]]:
         """For each entity, the k latest memories that mention it, by date and then by arrival."""
@@ -144,6 +153,11 @@ class Store(Protocol):
         Near means visible and within two NEXT edges. `ids` are not filtered, since a lane has done
         that.
         """
+
+    def passages_and_cursor(
+        self, ids: Sequence[str], around: Sequence[str], view: View, probe: Probe | None
+    ) -> tuple[list[Passage], Cursor | None]:
+        """`passages`, with the cursor that the same query saw."""
 
     def find(self, ref: Ref) -> Properties | None:
         """A node's name and kind."""

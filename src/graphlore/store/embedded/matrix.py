@@ -1,6 +1,8 @@
 """One model's vectors in memory, at a byte a dimension, kept in step with their table."""
 
 import threading
+import zlib
+from collections.abc import Sequence
 from sqlite3 import Connection
 from typing import NamedTuple
 
@@ -15,33 +17,37 @@ from graphlore.store.embedded.tables import cell
 _BLOCK_ROWS = 32768  # growing by blocks never needs room for a second copy
 _ROWS_AT_ONCE = 2048
 _NEW_ROWS = """
-SELECT position, n, tier = 'note', valid_from, vector FROM vectors CROSS JOIN standing USING (n)
+SELECT position, kind, n, tier = 'note', valid_from, vector
+FROM vectors CROSS JOIN standing USING (n)
 WHERE position > ? AND model = ? ORDER BY 1"""
 
 
 class _Block(NamedTuple):
-    """Vectors, with the fixed properties of their passages that let a narrow view scan less."""
+    """Vectors, with the fixed properties of their passages that narrow a view."""
 
     nodes: NDArray[np.int64]
     is_note: NDArray[np.bool_]
     valid_from: NDArray[np.int64]
+    kind: NDArray[np.uint32]  # its checksum
     vectors: NDArray[np.int8]
 
     @classmethod
     def empty(cls, dimensions: int) -> "_Block":
         nodes, valid_from = np.empty((2, _BLOCK_ROWS), np.int64)
         vectors = np.empty((_BLOCK_ROWS, dimensions), np.int8)
-        return cls(nodes, np.empty(_BLOCK_ROWS, np.bool_), valid_from, vectors)
+        is_note, kind = np.empty(_BLOCK_ROWS, np.bool_), np.empty(_BLOCK_ROWS, np.uint32)
+        return cls(nodes, is_note, valid_from, kind, vectors)
 
-    def rows_for(self, view: View, filled: int) -> tuple[NDArray[np.int64], NDArray[np.int8]]:
-        if not (view.notes_only or view.since):
-            return self.nodes[:filled], self.vectors[:filled]
+    def rows_for(self, view: View, filled: int) -> slice | NDArray[np.intp]:
+        if not (view.notes_only or view.since or view.kind):
+            return slice(filled)
         wanted = self.is_note[:filled] | (not view.notes_only)
         if view.since:
             at = self.valid_from[:filled]
             wanted &= (cell(view.since) <= at) & (at <= cell(view.until))
-        rows = np.flatnonzero(wanted)
-        return self.nodes[rows], self.vectors[rows]
+        if view.kind:
+            wanted &= self.kind[:filled] == _checksum(view.kind)
+        return np.flatnonzero(wanted)
 
 
 class Matrix:
@@ -55,21 +61,22 @@ class Matrix:
         self._blocks: list[_Block] = []
 
     def scores(
-        self, db: Connection, vector: Vector, view: View | None = None
-    ) -> tuple[NDArray[np.int64], Vector]:
-        """Each node that `view` may show, and its cosine with `vector` to within about 0.002."""
+        self, db: Connection, vector: Vector, views: Sequence[View]
+    ) -> list[tuple[NDArray[np.int64], Vector]]:
+        """For each view, the nodes that it may show and their cosines, to within about 0.002."""
         with self._lock:
             self._load_new_rows(db)
             blocks = list(zip(self._blocks, range(self._size, 0, -_BLOCK_ROWS), strict=True))
         probe = _quantised(vector[None])
-        nodes, distances = [np.empty(0, np.int64)], [np.empty(0, np.float32)]
+        found = [([np.empty(0, np.int64)], [np.empty(0, np.float32)]) for _ in views]
         for block, filled in blocks:
-            chosen, rows = block.rows_for(view or View.of_everything(), filled)
-            if len(chosen):
-                nodes.append(chosen)
-                found = simsimd.cdist(probe, rows, "cosine", out_dtype="float32")
-                distances.append(np.asarray(found)[0])
-        return np.concatenate(nodes), 1 - np.concatenate(distances)
+            distances = simsimd.cdist(probe, block.vectors[:filled], "cosine", out_dtype="float32")
+            all_cosines = 1 - np.asarray(distances)[0]
+            for view, (nodes, cosines) in zip(views, found, strict=True):
+                rows = block.rows_for(view, filled)
+                nodes.append(block.nodes[rows])
+                cosines.append(all_cosines[rows])
+        return [(np.concatenate(nodes), np.concatenate(cosines)) for nodes, cosines in found]
 
     def _load_new_rows(self, db: Connection) -> None:
         (token,) = db.execute("SELECT token FROM identity").fetchone()
@@ -77,14 +84,19 @@ class Matrix:
             self._token, self._position, self._size, self._blocks = token, 0, 0, []
         rows = db.execute(_NEW_ROWS, (self._position, self._model))
         while batch := rows.fetchmany(min(_ROWS_AT_ONCE, _BLOCK_ROWS - self._size % _BLOCK_ROWS)):
-            positions, *facts, blobs = zip(*batch, strict=True)
+            positions, kinds, *facts, blobs = zip(*batch, strict=True)
             vectors = np.frombuffer(b"".join(blobs), "<f4").reshape(len(batch), -1)
             if (start := self._size % _BLOCK_ROWS) == 0:
                 self._blocks.append(_Block.empty(vectors.shape[1]))
             block, filling = self._blocks[-1], slice(start, start + len(batch))
             block.nodes[filling], block.is_note[filling], block.valid_from[filling] = facts
+            block.kind[filling] = list(map(_checksum, kinds))
             block.vectors[filling] = _quantised(vectors)
             self._position, self._size = positions[-1], self._size + len(batch)
+
+
+def _checksum(kind: object) -> int:
+    return zlib.crc32(str(kind).encode(errors="replace"))
 
 
 def _quantised(vectors: Vector) -> NDArray[np.int8]:

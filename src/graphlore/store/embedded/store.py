@@ -7,11 +7,12 @@ from sqlite3 import Connection
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from graphlore.embed.model import Vector
 from graphlore.store.changes import FOREVER, PASSAGE, Changes, Properties, Ref
-from graphlore.store.contract import Cursor, Neighbour, Probe, Scores, View
-from graphlore.store.embedded.keyword import best_by_bm25
+from graphlore.store.contract import Cursor, Neighbour, Probe, Scores, View, Window
+from graphlore.store.embedded.keyword import best_by_words
 from graphlore.store.embedded.matrix import Matrix
 from graphlore.store.embedded.tables import CONTENTS, NODE, SCHEMA, cell, to_json, visible
 from graphlore.store.embedded.walk import take_steps
@@ -121,37 +122,15 @@ class EmbeddedStore:
             db.execute("DELETE FROM embedded WHERE model = ?", (model,))
             db.execute("UPDATE identity SET token = hex(randomblob(8))")  # matrices load anew
 
-    def keyword(self, terms: Sequence[str], view: View, k: int) -> Scores:
+    def keyword(self, terms: Sequence[str], windows: Sequence[Window]) -> list[Scores]:
         with self._database.reading() as db:
-            return best_by_bm25(db, terms, view, k) if terms else {}
+            return best_by_words(db, terms, windows)
 
-    def nearest(self, probe: Probe, view: View, k: int) -> Scores:
+    def nearest(self, probe: Probe, windows: Sequence[Window]) -> list[Scores]:
         matrix = self._matrices.setdefault(probe.model, Matrix(probe.model))
-        condition, values = visible(view)
-        visible_ones = f"""
-            SELECT n, p.id FROM json_each($nodes) CROSS JOIN standing s ON s.n = value
-            JOIN passages p USING (n) WHERE {condition} ORDER BY key LIMIT {k:d}"""
         with self._database.reading() as db:
-            nodes, scores = matrix.scores(db, probe.vector, view)
-
-            def best(width: int) -> Scores:
-                top = np.argpartition(-scores, min(width, len(scores)) - 1)[:width]
-                top = top[np.argsort(-scores[top], kind="stable")]
-                score_of = dict(zip(nodes[top].tolist(), scores[top].tolist(), strict=True))
-                rows = db.execute(visible_ones, values | {"nodes": to_json(list(score_of))})
-                return {id: score_of[n] for n, id in rows}
-
-            for width in (2 * k, 30 * k):
-                found = best(width) if len(nodes) else {}
-                if len(found) == k or width >= len(nodes):
-                    return found
-            # So narrow a view is quicker to list than to stumble on.
-            narrow = "notes" if view.notes_only else "by_time" if view.since else None
-            using = f"INDEXED BY {narrow}" if narrow else "NOT INDEXED"
-            allowed = db.execute(f"SELECT n FROM standing s {using} WHERE {condition}", values)
-            keep = np.isin(nodes, [n for (n,) in allowed])
-            nodes, scores = nodes[keep], scores[keep]
-            return best(k) if len(nodes) else {}
+            scored = matrix.scores(db, probe.vector, [window.view for window in windows])
+            return [_nearest(db, *each, *w) for each, w in zip(scored, windows, strict=True)]
 
     def mentions(self, entities: Sequence[str], view: View, k: int) -> dict[str, list[str]]:
         condition, values = visible(view)
@@ -161,7 +140,10 @@ class EmbeddedStore:
             WHERE target = (SELECT n FROM nodes WHERE label = 'Entity' AND id = $entity)
             AND type = 'MENTIONS' AND {condition}
             ORDER BY source_from DESC, source DESC LIMIT $k"""
-        found = {e: self._rows(query, values | {"entity": e, "k": k}) for e in entities}
+        with self._database.reading() as db:
+            found = {
+                e: db.execute(query, values | {"entity": e, "k": k}).fetchall() for e in entities
+            }
         return {entity: [id for (id,) in rows] for entity, rows in found.items() if rows}
 
     def passages(
@@ -174,6 +156,11 @@ class EmbeddedStore:
         return unpacked(
             [(*row[:3], cosine, row[4]) for row, cosine in zip(rows, cosines, strict=True)]
         )
+
+    def passages_and_cursor(
+        self, ids: Sequence[str], around: Sequence[str], view: View, probe: Probe | None
+    ) -> tuple[list[Passage], Cursor | None]:
+        return self.passages(ids, around, view, probe), self.cursor()
 
     def walk(self, route: Route, view: View, probe: Probe | None) -> Walk:
         with self._database.reading() as db:
@@ -215,6 +202,34 @@ class EmbeddedStore:
     def _rows(self, query: str, values: Mapping[str, Any] | Sequence[Any]) -> list[Any]:
         with self._database.reading() as db:
             return db.execute(query, values).fetchall()
+
+
+def _nearest(
+    db: Connection, nodes: NDArray[np.int64], cosines: Vector, view: View, k: int
+) -> Scores:
+    condition, values = visible(view)
+    visible_ones = f"""
+        SELECT s.n, p.id FROM json_each($nodes) CROSS JOIN standing s ON s.n = value
+        CROSS JOIN passages p ON p.n = s.n WHERE {condition} LIMIT {k:d}"""
+
+    def best(width: int) -> Scores:
+        top = np.argpartition(-cosines, min(width, len(cosines)) - 1)[:width]
+        top = top[np.argsort(-cosines[top], kind="stable")]
+        cosine_of = dict(zip(nodes[top].tolist(), cosines[top].tolist(), strict=True))
+        rows = db.execute(visible_ones, values | {"nodes": to_json(list(cosine_of))})
+        return {id: cosine_of[n] for n, id in rows}
+
+    for width in (2 * k, 30 * k):
+        found = best(width) if len(nodes) else {}
+        if len(found) == k or width >= len(nodes):
+            return found
+    # So narrow a view is quicker to list than to stumble on.
+    narrow = "notes" if view.notes_only else "by_time" if view.since else None
+    using = f"INDEXED BY {narrow}" if narrow else "NOT INDEXED"
+    allowed = db.execute(f"SELECT n FROM standing s {using} WHERE {condition}", values)
+    keep = np.isin(nodes, [n for (n,) in allowed])
+    nodes, cosines = nodes[keep], cosines[keep]
+    return best(k) if len(nodes) else {}
 
 
 def _exact_cosines(blobs: list[bytes | None], probe: Probe | None) -> list[float | None]:

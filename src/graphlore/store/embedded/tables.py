@@ -28,6 +28,7 @@ CREATE TABLE standing (
     valid_from, valid_to, recorded_at, retracted_at, expires_at, ends DEFAULT '[]'
 );
 CREATE INDEX by_time ON standing (valid_from);
+CREATE INDEX by_kind ON standing (kind);
 CREATE INDEX notes ON standing (tier) WHERE tier = 'note';
 CREATE TABLE tags (tag TEXT, n INTEGER, PRIMARY KEY (tag, n)) WITHOUT ROWID;
 CREATE INDEX tags_by_node ON tags (n);

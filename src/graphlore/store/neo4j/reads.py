@@ -8,6 +8,8 @@ from graphlore.store.contract import MAX_EDGES_READ, View
 from graphlore.store.neo4j.schema import WORDS_INDEX, vector_index, vector_property
 from graphlore.store.visibility import conditions, needs_timeline
 
+CURSOR = "MATCH (c:Cursor {scope: $scope}) WHERE c.seq >= 0 RETURN properties(c)"
+
 _MOMENT = re.compile(r"\$(?:as_of|now|known_at|since|until)\b")
 _NOT_KNOWN_TO_HAVE_ENDED = (
     "none(i IN range(0, size(coalesce({0}.ended_at, [])) - 1) "
@@ -34,12 +36,20 @@ def _all_of(tests: list[str]) -> str:
 
 
 def keyword(view: View) -> str:
+    """One plan serves any windows, since what narrows each of them is a parameter."""
     # Hits stream best first, so the filter comes before the cut.
     return f"""
-        CALL db.index.fulltext.queryNodes('{WORDS_INDEX}', $lucene) YIELD node AS p, score
-        WHERE {visible(view)}
-        WITH p, score LIMIT $k
-        RETURN collect(p.id), collect(score)"""
+        UNWIND $windows AS w
+        WITH w, datetime(w.since) AS since, datetime(w.until) AS until
+        CALL (w, since, until) {{
+            CALL db.index.fulltext.queryNodes('{WORDS_INDEX}', w.lucene) YIELD node AS p, score
+            WHERE (w.kind IS NULL OR p.kind = w.kind)
+              AND (since IS NULL OR p.valid_from >= since)
+              AND (until IS NULL OR p.valid_from <= until) AND {visible(view)}
+            WITH p, score LIMIT $k
+            RETURN collect(p.id) AS ids, collect(score) AS scores
+        }}
+        RETURN collect([ids[..w.k], scores[..w.k]])"""
 
 
 def nearest_in_whole_index(model: str, view: View) -> str:
@@ -95,14 +105,17 @@ def mentions(view: View) -> str:
 def passages(model: str | None, view: View) -> str:
     return f"""
         CALL () {{
-            UNWIND $ids AS id RETURN id
-            UNION
-            UNWIND $around AS centre
-            MATCH (:Memory {{scope: $scope, id: centre}})-[:NEXT*1..2]-(p)
-            WITH DISTINCT p WHERE {visible(view)}
-            RETURN p.id AS id
+            CALL () {{
+                UNWIND $ids AS id RETURN id
+                UNION
+                UNWIND $around AS centre
+                MATCH (:Memory {{scope: $scope, id: centre}})-[:NEXT*1..2]-(p)
+                WITH DISTINCT p WHERE {visible(view)}
+                RETURN p.id AS id
+            }}
+            {passage_rows(model)} AS passages
         }}
-        {passage_rows(model)}"""
+        RETURN passages, COLLECT {{ {CURSOR} }}"""
 
 
 def passage_rows(model: str | None) -> str:

@@ -4,8 +4,9 @@ import json
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from datetime import timedelta
+from functools import partial
 from sqlite3 import Connection as Replica
 from typing import Any
 
@@ -14,12 +15,13 @@ import numpy as np
 
 from graphlore.embed.model import Vector
 from graphlore.errors import ChangesRefused
-from graphlore.store.changes import CORE_LABELS, Changes, Properties, Ref, day
-from graphlore.store.contract import Cursor, Neighbour, Probe, Scores, View
+from graphlore.store.changes import CORE_LABELS, FOREVER, Changes, Properties, Ref, day
+from graphlore.store.contract import Cursor, Neighbour, Probe, Scores, View, Window
 from graphlore.store.neo4j import contents, reads, schema
 from graphlore.store.neo4j.connection import Connection, QueryFailed
 from graphlore.store.neo4j.writes import LOCK_CURSOR, as_subqueries, statements
 from graphlore.store.passage import Passage, unpacked
+from graphlore.util.threads import in_background
 
 _BULK_EVENTS = 100
 _DELETED_AT_ONCE = 2000
@@ -51,15 +53,7 @@ class Neo4jStore:
         return self.connection.is_recovering
 
     def cursor(self) -> Cursor | None:
-        row = self._row("MATCH (c:Cursor {scope: $scope}) WHERE c.seq >= 0 RETURN properties(c)")
-        if not row:
-            return None
-        held = row[0]
-        embedded = {name[9:]: seq for name, seq in held.items() if name.startswith("embedded_")}
-        refused = tuple(held.get("refused", ()))
-        seq, hash, version, writer = (held[name] for name in ("seq", "hash", "version", "writer"))
-        failed = json.loads(held.get("failed", "{}"))
-        return Cursor(seq, hash, version, writer, embedded, refused, failed)
+        return _cursor_in(self._row(reads.CURSOR))
 
     def reset(self, unless: Cursor | None, to: Cursor) -> None:
         self._ensure_schema()
@@ -144,26 +138,28 @@ class Neo4jStore:
             pass
         self._row(f"{unused} REMOVE c.embedded_{model}")
 
-    def keyword(self, terms: Sequence[str], view: View, k: int) -> Scores:
+    def keyword(self, terms: Sequence[str], windows: Sequence[Window]) -> list[Scores]:
         if not terms:
-            return {}
-        lucene = f"+scope:{self.scope}^0 +terms:({' '.join(terms)})"
-        if view.notes_only:
-            lucene += " +tier:note^0"
-        if view.since and view.until - view.since < _NARROW:  # else most hits pass the filter
-            lucene += f" +day:[{day(view.since)} TO {day(view.until)}]^0"
-        ids, scores = self._with_index(
-            lambda: self._row(reads.keyword(view), view, lucene=lucene, k=k),
+            return [{} for _ in windows]
+        view = replace(windows[0].view, since=None, until=FOREVER, kind=None, notes_only=False)
+        asked = [self._by_words(terms, *window) for window in windows]
+        most = max(window.k for window in windows)
+        (found,) = self._with_index(
+            lambda: self._row(reads.keyword(view), view, windows=asked, k=most),
             self._ensure_schema,
         )
-        return dict(zip(ids, scores, strict=True))
+        return [dict(zip(ids, scores, strict=True)) for ids, scores in found]
 
-    def nearest(self, probe: Probe, view: View, k: int) -> Scores:
-        (pairs,) = self._with_index(
-            lambda: [self._nearest(probe, view, k)],
-            lambda: schema.ensure_vector_index(self.connection, probe.model, len(probe.vector)),
-        )
-        return {id: 2 * score - 1 for id, score in pairs}  # Neo4j gives (1 + cosine) / 2
+    def nearest(self, probe: Probe, windows: Sequence[Window]) -> list[Scores]:
+        def search(view: View, k: int) -> Scores:
+            pairs = self._with_index(
+                lambda: self._nearest(probe, view, k),
+                lambda: schema.ensure_vector_index(self.connection, probe.model, len(probe.vector)),
+            )
+            return {id: 2 * score - 1 for id, score in pairs}  # Neo4j gives (1 + cosine) / 2
+
+        others = [in_background(partial(search, *window)) for window in windows[1:]]
+        return [search(*windows[0]), *(each.result() for each in others)]
 
     def mentions(self, entities: Sequence[str], view: View, k: int) -> dict[str, list[str]]:
         (pairs,) = self._with_index(
@@ -175,10 +171,15 @@ class Neo4jStore:
     def passages(
         self, ids: Sequence[str], around: Sequence[str], view: View, probe: Probe | None
     ) -> list[Passage]:
+        return self.passages_and_cursor(ids, around, view, probe)[0]
+
+    def passages_and_cursor(
+        self, ids: Sequence[str], around: Sequence[str], view: View, probe: Probe | None
+    ) -> tuple[list[Passage], Cursor | None]:
         query = reads.passages(probe.model if probe else None, view)
         vector = probe.vector.tolist() if probe else None
-        (rows,) = self._row(query, view, ids=list(ids), around=list(around), vector=vector)
-        return unpacked(rows)
+        rows, cursors = self._row(query, view, ids=list(ids), around=list(around), vector=vector)
+        return unpacked(rows), _cursor_in(cursors)
 
     def find(self, ref: Ref) -> Properties | None:
         query = f"MATCH (n:{ref.label} {{scope: $scope, id: $id}}) RETURN n {{.name, .kind}}"
@@ -207,6 +208,17 @@ class Neo4jStore:
     def _ensure_schema(self) -> None:
         schema.ensure_schema(self.connection, self.labels)
         self._has_schema = True
+
+    def _by_words(self, terms: Sequence[str], view: View, k: int) -> dict[str, Any]:
+        """One of the `$windows` of `reads.keyword`."""
+        lucene = f"+scope:{self.scope}^0 +terms:({' '.join(terms)})"
+        if view.notes_only:
+            lucene += " +tier:note^0"
+        if view.since and view.until - view.since < _NARROW:  # else most hits pass the filter
+            lucene += f" +day:[{day(view.since)} TO {day(view.until)}]^0"
+        since = view.since.isoformat() if view.since else None
+        until = view.until.isoformat() if view.until < FOREVER else None
+        return {"lucene": lucene, "since": since, "until": until, "kind": view.kind, "k": k}
 
     def _nearest(self, probe: Probe, view: View, k: int) -> list[Any]:
         values: dict[str, Any] = {"vector": probe.vector.tolist(), "k": k}
@@ -245,6 +257,17 @@ class Neo4jStore:
         if view:
             values |= reads.parameters(view)
         return self.connection.row(query, any_member=view is not None, scope=self.scope, **values)
+
+
+def _cursor_in(found: list[dict[str, Any]]) -> Cursor | None:
+    if not found:
+        return None
+    held = found[0]
+    embedded = {name[9:]: seq for name, seq in held.items() if name.startswith("embedded_")}
+    refused = tuple(held.get("refused", ()))
+    seq, hash, version, writer = (held[name] for name in ("seq", "hash", "version", "writer"))
+    failed = json.loads(held.get("failed", "{}"))
+    return Cursor(seq, hash, version, writer, embedded, refused, failed)
 
 
 def _position(cursor: Cursor) -> Properties:
