@@ -474,7 +474,7 @@ def test_relied_on(ada, bob):
     id = ada.remember("Tokens last an hour.")["id"]
     ada.mission_start("Ship it")
     task = ada.task_add("Renew tokens")["id"]
-    ada.task_claim(task)
+    lease = ada.task_claim(task)["lease"]
 
     def relied():
         bob.workspace.project().activity.flush()
@@ -482,7 +482,7 @@ def test_relied_on(ada, bob):
 
     bob.show(id)
     ada.recall("How long do tokens last?")
-    ada.task_done(task)
+    ada.task_done(task, lease=lease)
     before = relied()
     assert {("bob", 1, None, None), ("ada", None, "Renew tokens", True)} < before
     bob.show(id)
