@@ -34,7 +34,9 @@ up: install
 	docker compose up --build --wait
 
 # For example: make test ARGS="--stores embedded -k import"
+# Tests start many processes. Under PYTHONDONTWRITEBYTECODE, each would compile the source again.
 test: install
+	$(BIN)/python -m compileall -q src
 	$(BIN)/python -m pytest -m "not slow" -n $(WORKERS) --dist loadgroup $(ARGS)
 
 test-all: $(MODELS_VENV)/.installed test-clients test-crewai test-release
