@@ -1,4 +1,4 @@
-"""A TCP proxy on loopback that can delay a server's bytes, or hold them back."""
+"""A TCP proxy on loopback that can delay a server's bytes, hold them back, or lose them."""
 
 import socket
 import socketserver
@@ -16,9 +16,14 @@ class SlowProxy(socketserver.ThreadingTCPServer):
         self.upstream = upstream
         self.port = self.server_address[1]
         self.delay = 0.0
+        self.drops = 0
         self.flowing = threading.Event()
         self.flowing.set()
         threading.Thread(target=self.serve_forever, daemon=True).start()
+
+    def drop_connections(self) -> None:
+        """Lose all that is sent on the open connections, and tell neither end."""
+        self.drops += 1
 
     def __exit__(self, *_: object) -> None:
         self.flowing.set()
@@ -30,6 +35,7 @@ class _Relay(socketserver.BaseRequestHandler):
     server: SlowProxy
 
     def handle(self) -> None:
+        self._drops = self.server.drops
         with socket.create_connection(self.server.upstream) as far:
             threading.Thread(target=self._pump, args=(self.request, far), daemon=True).start()
             self._pump(far, self.request)
@@ -41,6 +47,7 @@ class _Relay(socketserver.BaseRequestHandler):
                 if sink is self.request:
                     time.sleep(self.server.delay)
                 self.server.flowing.wait()
-                sink.sendall(data)
+                if self._drops == self.server.drops:
+                    sink.sendall(data)
         with suppress(OSError):
             sink.shutdown(socket.SHUT_RDWR)

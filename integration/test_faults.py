@@ -2,6 +2,8 @@
 
 import secrets
 import shutil
+import threading
+import time
 from contextlib import closing
 
 import pytest
@@ -9,6 +11,7 @@ import pytest
 from certs.make import make_certificates
 from graphlore.errors import StoreUnavailable
 from graphlore.settings import load_settings
+from graphlore.store.neo4j import liveness
 from graphlore.store.neo4j.connection import Connection
 from integration.load import agent_at_server
 from integration.tls_proxy import TlsProxy
@@ -103,8 +106,7 @@ def test_a_store_that_is_frozen_and_then_slow_is_not_waited_for(proxy, agent):
 def test_a_connection_that_fails_is_no_sign_of_life(proxy):
     """As when a firewall drops what is under way, and refuses whatever is new."""
 
-    def cut_off(session):
-        transaction = session.begin_transaction()
+    def cut_off(transaction):
         proxy.flowing.clear()
         proxy.shutdown()
         proxy.server_close()
@@ -114,7 +116,40 @@ def test_a_connection_that_fails_is_no_sign_of_life(proxy):
         closing(Connection(load_settings())) as connection,
         pytest.raises(StoreUnavailable, match="does not answer"),
     ):
-        connection.call(cut_off)
+        connection.transaction(cut_off)
+
+
+@pytest.mark.one_release
+def test_connections_that_are_dropped_silently_cost_no_answer(proxy, agent):
+    proxy.drop_connections()
+    assert agent.ask("ada1x") == ""
+    proxy.drop_connections()
+    agent.work()
+    agent.assert_heals()
+
+
+@pytest.mark.one_release
+def test_a_slow_query_is_waited_for_and_runs_once(impatient):
+    runs = []
+
+    def pause(transaction):
+        runs.append(transaction.run("RETURN 1").single())
+        time.sleep(3)
+        return "answered"
+
+    with closing(Connection(load_settings())) as connection:
+        connection.row("RETURN 1")
+        assert connection.transaction(pause) == "answered"
+    assert len(runs) == 1
+
+
+@pytest.mark.one_release
+def test_a_busy_machine_waits_longer_for_a_silent_server(proxy, monkeypatch):
+    monkeypatch.setattr(liveness, "slowdown", lambda: 20)
+    with closing(Connection(load_settings())) as connection:
+        proxy.flowing.clear()
+        threading.Timer(2.5, proxy.flowing.set).start()
+        assert connection.row("RETURN 1") == [1]
 
 
 def test_a_graph_wiped_by_cypher_is_rebuilt(admin, agent):

@@ -31,10 +31,10 @@ def test_sessions_share_bookmarks_and_drop_those_that_the_server_rejects(routed)
     connection = Connection(load_settings())
     try:
         connection.row("CREATE (n:RoutingTest) DELETE n")
-        manager = connection.bookmarks.manager
+        manager = connection.pool.bookmarks
         assert manager.get_bookmarks()
         assert connection.row("RETURN 1", any_member=True) == [1]
-        assert connection.bookmarks.manager is manager
+        assert connection.pool.bookmarks is manager
 
         manager.update_bookmarks([], ["FB:from-another-database"])
         with pytest.raises(StoreUnavailable, match=r"(?i)bookmark"):

@@ -76,8 +76,8 @@ class Settings(BaseSettings):
     """That user's password."""
     neo4j_ca: Place | None = None
     """Use TLS, verified against this authority. docs/neo4j.md#tls"""
-    neo4j_database: str = "neo4j"
-    """The database in that Neo4j."""
+    neo4j_database: str | None = None
+    """The database in that Neo4j, if not the user's home database."""
     neo4j_timeout: float = Field(1.7, ge=1, le=3600)
     """Seconds of silence after which Neo4j counts as frozen. docs/operations.md#faults"""
     neo4j_allow_plaintext: bool = False
@@ -123,6 +123,8 @@ class Settings(BaseSettings):
     """With `false`, every hook does nothing. docs/hooks.md"""
     hook_timeout: float = Field(DEFAULT_TIMEOUT, gt=0, le=MAX_TIMEOUT)
     """Seconds until a hook gives up. After raising it, run `init` again."""
+    borrow_server: bool = True
+    """Let the agent's running server answer a command that only reads. docs/install.md"""
     follow_git: bool = True
     """Anchor memories to code, and flag them when it moves on. docs/git.md"""
     follow_history: bool = True

@@ -23,7 +23,9 @@ def work_for(memory, look):
 
     def profiled(query, any_member=False, **values):
         connection = store.connection
-        summary = connection.call(lambda session: session.run(f"PROFILE {query}", values).consume())
+        summary = connection.transaction(
+            lambda each: each.run(f"PROFILE {query}", values).consume()
+        )
         work.append(database_hits(summary.profile))
         return type(connection).row(connection, query, any_member=any_member, **values)
 

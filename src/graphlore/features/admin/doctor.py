@@ -101,6 +101,19 @@ def check_vectors(call: Call) -> str | None:
     return "their cache was damaged, and was emptied" if was_unsound else None
 
 
+def check_vector_index(call: Call) -> str | None:
+    embedder, store = call.project.embedder, call.project.store
+    if not (embedder and store.is_shared and embedder.is_ready()):
+        return None
+    from graphlore.store.neo4j import schema  # the driver is slow to import
+    from graphlore.store.neo4j.store import Neo4jStore
+
+    assert isinstance(store, Neo4jStore)
+    if schema.ensure_vector_index(store.connection, embedder.tag, len(embedder.question("doctor"))):
+        return "did not suit this Neo4j or this model, and was made anew"
+    return None
+
+
 def check_model(call: Call) -> str:
     if call.project.vectors is None:
         return "off, so paraphrases are not found"
@@ -136,6 +149,7 @@ CHECKS: dict[str, Check] = {
     "clock": check_clock,
     "store": check_store,
     "vectors": check_vectors,
+    "vector index": check_vector_index,
     "model": check_model,
     "reranker": check_reranker,
 }

@@ -35,6 +35,6 @@ def agree(
 
     def held(cypher: str) -> int:
         query = f"CALL () {{ {nodes} }} {cypher}"
-        return connection.call(lambda session: digest(session.run(query, scope=scope)), bulk=True)
+        return connection.transaction(lambda each: digest(each.run(query, scope=scope)), bulk=True)
 
     return all(digest(replica.execute(sql)) == held(cypher) for sql, cypher in _QUERIES.items())

@@ -1,7 +1,8 @@
-"""Creates the Neo4j driver from the settings, and explains its errors."""
+"""Connects to the Neo4j that the settings name, and explains the driver's errors."""
 
+import socket
 import ssl
-from typing import Any
+from contextlib import ExitStack
 from urllib.parse import urlsplit
 
 import neo4j
@@ -12,47 +13,71 @@ from graphlore.settings import Settings
 from graphlore.util.network import is_loopback
 
 _SCHEMES = ("bolt", "bolt+s", "neo4j", "neo4j+s")
+_DEFAULT_PORT = 7687
+# Bolt's magic number, and four slots for versions. The first offers 5.0 to 5.8.
+_HANDSHAKE = bytes.fromhex("6060b017 00080805") + bytes(12)
+
+
+class Address:
+    """Where Neo4j is. It refuses settings that would expose memories in transit."""
+
+    def __init__(self, settings: Settings) -> None:
+        try:
+            uri = urlsplit(settings.neo4j_uri or "")
+            self._host, self._port = uri.hostname or "", uri.port or _DEFAULT_PORT
+        except ValueError as error:
+            raise InvalidInput(f"GRAPHLORE_NEO4J_URI: {error}") from None
+        plain_scheme = uri.scheme.partition("+")[0]
+        scheme = plain_scheme if settings.neo4j_ca else uri.scheme
+        if scheme.endswith("+ssc"):
+            raise InvalidInput(
+                f"GRAPHLORE_NEO4J_URI: {scheme} does not verify the certificate; "
+                "set GRAPHLORE_NEO4J_CA to the file that signed it"
+            )
+        if scheme not in _SCHEMES or not self._host or uri.username:
+            raise InvalidInput(
+                "GRAPHLORE_NEO4J_URI must look like bolt+s://host:7687, "
+                "with no user or password in it"
+            )
+        self._tls = _trusting(settings) if settings.neo4j_ca or scheme.endswith("+s") else None
+        if not (self._tls or is_loopback(self._host) or settings.neo4j_allow_plaintext):
+            raise InvalidInput(
+                f"GRAPHLORE_NEO4J_URI: plain Bolt to {self._host} would send memories unencrypted; "
+                f"use {scheme}+s://, or set GRAPHLORE_NEO4J_CA or "
+                "GRAPHLORE_NEO4J_ALLOW_PLAINTEXT=true"
+            )
+        self._uri = uri._replace(scheme=plain_scheme).geturl()  # as the driver needs with a context
+        self._login = settings.neo4j_user, settings.neo4j_password.get_secret_value()
+
+    def driver(self) -> neo4j.Driver:
+        """A new driver, not yet connected."""
+        try:
+            return neo4j.GraphDatabase.driver(
+                self._uri,
+                auth=self._login,
+                ssl_context=self._tls,
+                connection_timeout=10,
+                connection_acquisition_timeout=20,
+                max_transaction_retry_time=0,
+                telemetry_disabled=True,
+                notifications_min_severity=neo4j.NotificationMinimumSeverity.OFF,
+            )
+        except (ConfigurationError, ValueError) as error:
+            raise InvalidInput(f"GRAPHLORE_NEO4J_URI: {error}") from None
+
+    def greet(self, timeout: float) -> None:
+        """Exchange Bolt's handshake, which even an overloaded server answers. Raises OSError."""
+        with ExitStack() as stack:
+            peer = stack.enter_context(socket.create_connection((self._host, self._port), timeout))
+            if self._tls:
+                peer = stack.enter_context(self._tls.wrap_socket(peer, server_hostname=self._host))
+            peer.sendall(_HANDSHAKE)
+            if not peer.recv(4):
+                raise ConnectionResetError
 
 
 def open_driver(settings: Settings) -> neo4j.Driver:
-    """A driver, not yet connected. It refuses settings that would expose memories in transit."""
-    try:
-        address = urlsplit(settings.neo4j_uri or "")
-        host, _ = address.hostname, address.port
-    except ValueError as error:
-        raise InvalidInput(f"GRAPHLORE_NEO4J_URI: {error}") from None
-    scheme = address.scheme
-    tls: dict[str, Any] = {}
-    if settings.neo4j_ca is not None:
-        scheme = scheme.partition("+")[0]  # the driver takes a CA only with the plain scheme
-        tls = {"ssl_context": _trusting(settings)}
-    if scheme.endswith("+ssc"):
-        raise InvalidInput(
-            f"GRAPHLORE_NEO4J_URI: {scheme} does not verify the certificate; "
-            "set GRAPHLORE_NEO4J_CA to the file that signed it"
-        )
-    if scheme not in _SCHEMES or not host or address.username:
-        raise InvalidInput(
-            "GRAPHLORE_NEO4J_URI must look like bolt+s://host:7687, with no user or password in it"
-        )
-    if not (tls or scheme.endswith("+s") or is_loopback(host) or settings.neo4j_allow_plaintext):
-        raise InvalidInput(
-            f"GRAPHLORE_NEO4J_URI: plain Bolt to {host} would send memories unencrypted; use "
-            f"{scheme}+s://, or set GRAPHLORE_NEO4J_CA or GRAPHLORE_NEO4J_ALLOW_PLAINTEXT=true"
-        )
-    try:
-        return neo4j.GraphDatabase.driver(
-            address._replace(scheme=scheme).geturl(),
-            auth=(settings.neo4j_user, settings.neo4j_password.get_secret_value()),
-            connection_timeout=10,
-            connection_acquisition_timeout=20,
-            max_transaction_retry_time=0,
-            telemetry_disabled=True,
-            notifications_min_severity=neo4j.NotificationMinimumSeverity.OFF,
-            **tls,
-        )
-    except (ConfigurationError, ValueError) as error:
-        raise InvalidInput(f"GRAPHLORE_NEO4J_URI: {error}") from None
+    return Address(settings).driver()
 
 
 def explain(error: Exception) -> str:

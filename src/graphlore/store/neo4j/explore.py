@@ -40,22 +40,26 @@ def explore(
         )
     values = {"scope": store.scope} | parameters
 
-    def read(session: neo4j.Session) -> Table:
-        _refuse_unless_reading(session.run(f"EXPLAIN {query}", values).consume())
-        transaction = session.begin_transaction(timeout=seconds)
+    def read(transaction: neo4j.Transaction) -> Table:
         try:
             result = transaction.run(query, values)
             rows = [[_plain(value) for value in record] for record in islice(result, limit + 1)]
             return Table(list(result.keys()), rows[:limit], len(rows) > limit)
         finally:
-            transaction.close()
+            transaction.close()  # a commit would first read every row
+
+    def plan(transaction: neo4j.Transaction) -> neo4j.ResultSummary:
+        return transaction.run(f"EXPLAIN {query}", values).consume()
 
     try:
-        return store.connection.call(
-            read, default_access_mode=neo4j.READ_ACCESS, fetch_size=limit + 1
+        _refuse_unless_reading(
+            store.connection.transaction(plan, default_access_mode=neo4j.READ_ACCESS)
+        )
+        return store.connection.transaction(
+            read, timeout=seconds, default_access_mode=neo4j.READ_ACCESS, fetch_size=limit + 1
         )
     except QueryFailed as error:
-        if "TimedOut" in getattr(error.__cause__, "code", ""):
+        if "TimedOut" in error.code:
             raise InvalidInput(f"the query passed its time limit of {seconds:g} seconds") from None
         raise InvalidInput(str(error)) from None
 

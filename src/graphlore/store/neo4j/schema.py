@@ -1,11 +1,14 @@
 """Constraints and indexes. They are shared by every project in the database."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 
 from graphlore.store.changes import CORE_LABELS
 from graphlore.store.neo4j.connection import Connection, QueryFailed
 
 WORDS_INDEX = "graphlore_terms"
+
+_FILL_SECONDS = 20  # for which the maker of a vector index waits for it
 
 # Fixed when a vector index is made, so this has every filter that a search may need.
 _VECTOR_FILTERS = (
@@ -45,32 +48,64 @@ def constrained_labels(connection: Connection) -> list[str]:
     return list(labels)
 
 
-def ensure_vector_index(connection: Connection, model: str, dimensions: int) -> None:
-    config = f"`vector.dimensions`: {dimensions:d}, `vector.similarity_function`: 'cosine'"
-    filters = prefix = ""
-    if connection.filters_inside_vector_index:
-        config += ", `vector.quantization.type`: 'scalar'"  # the default, binary, misses more
-        filters = f"WITH [{', '.join(f'n.{name}' for name in _VECTOR_FILTERS)}]"
-        prefix = "CYPHER 25 "
-    definition = (
-        f"VECTOR INDEX {{}} FOR (n:Passage) ON n.{vector_property(model)} {filters} "
-        f"OPTIONS {{{{indexConfig: {{{{{config}}}}}}}}}"
+def ensure_vector_index(connection: Connection, model: str, dimensions: int) -> bool:
+    """Make the model's index, unless it is there as searches need it. True if it was remade.
+
+    An index keeps its definition when Neo4j is upgraded, so one made on 5.26 has no filters.
+    """
+    name, vector = vector_index(model), vector_property(model)
+    filters = _VECTOR_FILTERS if connection.filters_inside_vector_index else ()
+    held = connection.row(
+        "SHOW VECTOR INDEXES YIELD name, state, labelsOrTypes, properties, options "
+        "WHERE name = $name RETURN state, labelsOrTypes, properties, options.indexConfig",
+        name=name,
     )
-    _ensure(connection, {vector_index(model): definition}, prefix)
+    if held:
+        state, labels, properties, config = held
+        if (
+            state != "FAILED"
+            and labels == ["Passage"]
+            and {vector, *filters} <= set(properties)
+            and config.get("vector.dimensions") == dimensions
+            and config["vector.similarity_function"].lower() == "cosine"
+        ):
+            return False
+        connection.row(f"DROP INDEX {name} IF EXISTS", bulk=True)
+    _create_vector_index(connection, name, vector, dimensions, filters)
+    with suppress(QueryFailed):  # a large one fills in the background, and searches say so
+        connection.row("CALL db.awaitIndex($name, $seconds)", name=name, seconds=_FILL_SECONDS)
+    return bool(held)
 
 
-def _ensure(connection: Connection, definitions: dict[str, str], prefix: str = "") -> None:
+def _create_vector_index(
+    connection: Connection, name: str, vector: str, dimensions: int, filters: Sequence[str]
+) -> None:
+    create = f"CREATE VECTOR INDEX {name} IF NOT EXISTS FOR (n:Passage) ON n.{vector}"
+    config = f"`vector.dimensions`: {dimensions:d}, `vector.similarity_function`: 'cosine'"
+    if filters:
+        create = f"CYPHER 25 {create} WITH [{', '.join(f'n.{each}' for each in filters)}]"
+        # Binary quantization, the default from 2026.08, misses more. Before 2026.06 the option
+        # is refused, and scalar is the only kind.
+        with suppress(QueryFailed):
+            scalar = "`vector.quantization.type`: 'scalar'"
+            return _create(connection, f"{create} OPTIONS {{indexConfig: {{{config}, {scalar}}}}}")
+    return _create(connection, f"{create} OPTIONS {{indexConfig: {{{config}}}}}")
+
+
+def _ensure(connection: Connection, definitions: dict[str, str]) -> None:
     (online,) = connection.row(
         "SHOW INDEXES YIELD name, state WHERE state = 'ONLINE' RETURN collect(name)"
     )
     missing = [name for name in definitions if name not in online]
     for name in missing:
-        try:
-            connection.row(
-                f"{prefix}CREATE {definitions[name].format(f'{name} IF NOT EXISTS')}", bulk=True
-            )
-        except QueryFailed as error:
-            if "already exists" not in str(error):  # another process, at the same moment
-                raise
-    if missing:
-        connection.row("CALL db.awaitIndexes(3600)", bulk=True)
+        _create(connection, f"CREATE {definitions[name].format(f'{name} IF NOT EXISTS')}")
+    for name in missing:
+        connection.row("CALL db.awaitIndex($name, 3600)", name=name, bulk=True)
+
+
+def _create(connection: Connection, statement: str) -> None:
+    try:
+        connection.row(statement, bulk=True)
+    except QueryFailed as error:
+        if "already exists" not in str(error):  # another process, at the same moment
+            raise

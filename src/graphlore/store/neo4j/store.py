@@ -244,12 +244,12 @@ class Neo4jStore:
         yield reads.nearest_filtered_in_index, _WIDENINGS[-1] * k
 
     def _with_index(
-        self, search: Callable[[], list[Any]], make_index: Callable[[], None]
+        self, search: Callable[[], list[Any]], make_index: Callable[[], object]
     ) -> list[Any]:
         """Search, and if that fails, create the index and search again."""
         try:
             return search()
-        except QueryFailed:  # as when someone has dropped the index
+        except QueryFailed:  # someone has dropped the index, or upgraded Neo4j
             make_index()
             return search()
 
