@@ -20,12 +20,18 @@ from graphlore.features.install.launcher import Launcher
 
 PROGRAM = (sys.executable, "-P", "-m", "graphlore")
 GOTCHA = "The zephyr importer must run before the quota cache is warmed."
-CAPTURING, PROMPTING = 6, 10  # the most that each may take, in bare starts
+# The most that each may take, in bare starts: beside a server, and with none.
+CAPTURING, PROMPTING, ANY = (6, 6), (10, 35), (None, None)
+# No prompt hook that compares meanings can be quicker without a server.
+ONLY_THE_MODEL = """
+from graphlore.embed.onnx import REVISIONS, OnnxModel
+OnnxModel(*REVISIONS).embed_question("When must the importer run?")
+"""
 _SETTLE_SECONDS = 0.3  # an agent's hooks are a model's turn apart; the server works meanwhile
 
 
 def events(prompt):
-    """Each one's name, fields, and limit."""
+    """Each one's name, fields, and limits."""
     edit = {"tool_name": "Edit", "tool_input": {"file_path": "src/app.py", "new_string": prompt}}
     run = {"tool_name": "Bash", "tool_input": {"command": "make"}}
     output = {"stdout": f"{prompt}\n" * 40}
@@ -34,9 +40,9 @@ def events(prompt):
         "Capture an edit": ("PostToolUse", edit, CAPTURING),
         "Capture a command": ("PostToolUse", run | {"tool_response": output}, CAPTURING),
         "Capture an answer": ("Stop", {"last_assistant_message": f"Done: {prompt}"}, CAPTURING),
-        "A failed command": ("PostToolUseFailure", run | {"error": "error: no rule"}, None),
+        "A failed command": ("PostToolUseFailure", run | {"error": "error: no rule"}, ANY),
         "A prompt": ("UserPromptSubmit", {"prompt": prompt}, PROMPTING),
-        "A session's start": ("SessionStart", {"source": "startup"}, None),
+        "A session's start": ("SessionStart", {"source": "startup"}, ANY),
     }
 
 
@@ -70,24 +76,30 @@ class Bench:
                 time.sleep(_SETTLE_SECONDS * is_served)
                 bare.append(self.run([sys.executable, "-c", "pass"])[0])
                 times.setdefault(title, []).append(self.hook(name, fields)[0])
+            if not is_served:
+                taken, _ = self.run([sys.executable, "-c", ONLY_THE_MODEL])
+                times.setdefault("Only embedding a prompt", []).append(taken)
         start = statistics.median(bare)
         yield "Bare Python", is_served, round(start), round(_p95(bare)), "1.0", ""
-        for title, (_, _, limit) in events("").items():
+        limits = {title: limits for title, (_, _, limits) in events("").items()}
+        for title in times:
             median = statistics.median(times[title])
-            limit = limit if is_served or limit == CAPTURING else None
+            limit = limits.get(title, ANY)[0 if is_served else 1]
             verdict = f"{limit}: {'met' if median <= limit * start else 'MISSED'}" if limit else ""
             row = round(median), round(_p95(times[title])), f"{median / start:.1f}", verdict
             yield title, is_served, *row
 
-    @contextmanager
-    def server(self):
-        options = {"env": self.variables, "cwd": self.folder, "stdin": subprocess.PIPE}
-        with subprocess.Popen([*PROGRAM, "serve"], **options) as server:
-            while not any(self.home.glob("hooks/*/servers/*")):
-                if server.poll() is not None:
-                    sys.exit("the server did not start")
-                time.sleep(0.1)
-            yield
+
+@contextmanager
+def agents_server(home, folder, variables):
+    """A server on stdio, once it listens for hooks and commands."""
+    options = {"env": variables, "cwd": folder, "stdin": subprocess.PIPE}
+    with subprocess.Popen([*PROGRAM, "serve"], **options) as server:
+        while not any(home.glob("hooks/*/servers/*")):
+            if server.poll() is not None:
+                sys.exit("the server did not start")
+            time.sleep(0.1)
+        yield
 
 
 def _p95(times):
@@ -110,7 +122,7 @@ def main():
         corpus = write_json_lines(bench.folder / "corpus.jsonl", [*commits, gotcha])
         bench.run([*PROGRAM, "import", corpus], shows_progress=True)
         rows = list(bench.measure(prompts[: max(1, len(prompts) // 4)], False))
-        with bench.server():
+        with agents_server(bench.home, bench.folder, bench.variables):
             rows += bench.measure(prompts, True)
     header = ["Hook", "Server", "p50 ms", "p95 ms", "Bare starts", "Limit"]
     rows = [(title, "yes" if is_served else "no", *rest) for title, is_served, *rest in rows]

@@ -10,11 +10,14 @@ import subprocess
 import sys
 import tempfile
 import time
+from pathlib import Path
 
 from bench.common import environment, print_table
+from bench.hooks import agents_server
 
 GRAPHLORE = (sys.executable, "-m", "graphlore")
 LIMIT = 20  # bare starts, for what only describes the commands
+RECALL = (*GRAPHLORE, "recall", "Which task queue do we use?")
 
 
 def completing(line):
@@ -32,9 +35,10 @@ CASES = {
     "Completing a command": completing("graphlore rec"),
     "Completing an option": completing("graphlore recall --as"),
     "`status`": ((*GRAPHLORE, "status"), {}, None),
-    "`recall`, with the model": ((*GRAPHLORE, "recall", "Which task queue do we use?"), {}, None),
+    "`recall`, with the model": (RECALL, {}, None),
     "`serve`, with no client": ((*GRAPHLORE, "serve"), {}, None),
 }
+BESIDE_A_SERVER = {BARE: CASES[BARE], "`recall`, beside a server": (RECALL, {}, 12)}
 
 
 def milliseconds(home, command, variables):
@@ -46,23 +50,29 @@ def milliseconds(home, command, variables):
     return 1000 * (time.perf_counter() - started)
 
 
+def measure(home, cases, rounds):
+    times = {title: [] for title in cases}
+    for _ in range(rounds + 1):
+        for title, (command, variables, _) in cases.items():
+            times[title].append(milliseconds(home, command, variables))
+    medians = {title: statistics.median(taken[1:]) for title, taken in times.items()}  # once warm
+    for title, (_, _, limit) in cases.items():
+        starts = medians[title] / medians[BARE]
+        verdict = f"{limit}: {'met' if starts <= limit else 'MISSED'}" if limit else ""
+        yield title, round(medians[title]), f"{starts:.1f}", verdict
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rounds", type=int, default=20)
     rounds = parser.parse_args().rounds
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # an installed package is compiled
-    times = {title: [] for title in CASES}
-    with tempfile.TemporaryDirectory() as home:
+    with tempfile.TemporaryDirectory() as folder:
+        home = Path(folder).resolve()
         milliseconds(home, (*GRAPHLORE, "remember", "Background jobs go through Celery."), {})
-        for _ in range(rounds + 1):
-            for title, (command, variables, _) in CASES.items():
-                times[title].append(milliseconds(home, command, variables))
-    medians = {title: statistics.median(taken[1:]) for title, taken in times.items()}  # once warm
-    rows = []
-    for title, (_, _, limit) in CASES.items():
-        starts = medians[title] / medians[BARE]
-        verdict = f"{limit}: {'met' if starts <= limit else 'MISSED'}" if limit else ""
-        rows.append((title, round(medians[title]), f"{starts:.1f}", verdict))
+        rows = list(measure(home, CASES, rounds))
+        with agents_server(home, home, environment(home)):
+            rows += measure(home, BESIDE_A_SERVER, rounds)
     print_table("From start to exit", ["Command", "p50 ms", "Bare starts", "Limit"], rows)
 
 

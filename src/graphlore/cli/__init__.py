@@ -8,11 +8,13 @@ import io
 import os
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 
 INTERRUPTED = 130  # the exit code by which a shell knows Ctrl-C
 
 
 def main() -> None:
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")  # or it opens every package
     if sys.argv[1:2] == ["hook"]:  # an agent is waiting, so nothing else is imported
         from graphlore.cli import hook
 
@@ -32,9 +34,14 @@ def main() -> None:
 
 
 def _load(arguments: list[str]) -> Callable[..., object]:
+    from graphlore.cli import borrowed_server
+
+    if printed := borrowed_server.ask(arguments):
+        with suppress(BrokenPipeError):  # `head` has read enough
+            print(printed.text, flush=True)
+        os._exit(0 if printed.ok else 1)
     from graphlore.cli import sketch
 
-    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")  # or it opens every package
     if menu := sketch.menu_for(arguments):
         return menu
     from graphlore import metrics

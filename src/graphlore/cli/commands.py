@@ -1,20 +1,23 @@
 """The verbs as commands."""
 
 import sys
-from contextlib import closing
+from contextlib import closing, suppress
 from typing import Any
 
 import click
 
 from graphlore.catalog import CATALOG
-from graphlore.cli.menu import add_examples
+from graphlore.cli import borrowed_server
+from graphlore.cli.menu import HELP_OPTIONS, add_examples
 from graphlore.cli.parameters import parameters_of
 from graphlore.cli.progress import progress_bars
-from graphlore.errors import InvalidInput
+from graphlore.errors import GraphloreError, InvalidInput, ModelUnavailable, StoreUnavailable
+from graphlore.hooks.socket_client import Printed
 from graphlore.runtime.verb import Verb
 from graphlore.runtime.workspace import Workspace
-from graphlore.settings import load_settings
+from graphlore.settings import load_settings, misspelt_variables
 from graphlore.text.fence import to_json
+from graphlore.util.progress import Progress, silent
 from graphlore.util.validation import KIB
 
 _FROM_STDIN = ("text", "query")
@@ -31,17 +34,17 @@ class VerbCommand(click.Command):
         name = verb.name.removeprefix(f"{verb.group.name}_") if verb.group else verb.name
         super().__init__(name, help=verb.description, callback=self._run)
         self.short_help = verb.summary
-        self._verb = verb
+        self.verb = verb
         add_examples(self, f"{verb.group.name} {name}" if verb.group else name, verb.examples)
 
     def get_params(self, ctx: click.Context) -> list[click.Parameter]:
         if not self.params:
-            self.params = parameters_of(self._verb)
+            self.params = parameters_of(self.verb)
             json_option(self)
         return super().get_params(ctx)
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        takes_text = bool(self._verb.positional)
+        takes_text = bool(self.verb.positional)
         try:
             extra = super().parse_args(ctx, args)
         except click.NoSuchOption as error:
@@ -53,19 +56,53 @@ class VerbCommand(click.Command):
             ctx.fail(f"Did not expect {extra[0]!r}. {advice}.")
         return extra
 
-    def _run(self, json: bool, **given: Any) -> None:
+    def answer(self, workspace: Workspace, given: dict[str, Any], progress: Progress) -> Printed:
         arguments = {name: _value(name, value) for name, value in given.items()}
-        arguments["format"] = "json" if json else "text"
+        as_json = arguments.pop("json")
+        arguments["format"] = "json" if as_json else "text"
+        reply = self.verb.call(workspace, arguments, progress)
+        return Printed(to_json(reply.data) if as_json else reply.text, reply.ok)
+
+    def _run(self, **given: Any) -> None:
         with closing(Workspace(load_settings(), CATALOG)) as workspace:
             try:
                 with progress_bars() as progress:
-                    reply = self._verb.call(workspace, arguments, progress)
+                    printed = self.answer(workspace, given, progress)
             except InvalidInput as error:
                 command = click.get_current_context().command_path
                 raise InvalidInput(f"{error}\nTry '{command} --help' for help.") from None
-            click.echo(to_json(reply.data) if json else reply.text)
-        if not reply.ok:
+            click.echo(printed.text)
+        if not printed.ok:
             sys.exit(1)
+
+
+def answer_for_a_shell(
+    workspace: Workspace, root: click.Context, words: list[str], surroundings: list[str]
+) -> Printed | None:
+    """Run a command in a server, if it only reads and would get the same answer by itself.
+
+    A write is not borrowed, since it could not be repeated safely if the server died meanwhile.
+    """
+    command = root.command
+    while isinstance(command, click.Group) and words and words[0] in command.commands:
+        command, words = command.commands[words[0]], words[1:]
+    if not isinstance(command, VerbCommand) or set(words) & set(HELP_OPTIONS):
+        return None
+    verb, settings = command.verb, workspace.given_settings
+    if verb.effect != "reads" or verb.reach == "local" or verb.is_slow or misspelt_variables():
+        return None
+    if surroundings != borrowed_server.surroundings(workspace.folder):
+        return None
+    if load_settings(project=settings.project) != settings:  # config.toml was edited since
+        return None
+    try:
+        given = command.make_context(command.name, words).params
+        if not workspace.server:
+            with suppress(StoreUnavailable, ModelUnavailable):  # the reply names it
+                workspace.project().catch_up()  # a command waits for this, unlike an agent
+        return command.answer(workspace, given, silent)
+    except (click.ClickException, GraphloreError):
+        return None  # the command meets the same error, and words it for a shell
 
 
 def _value(name: str, value: Any) -> Any:

@@ -1,5 +1,6 @@
 """`graphlore hook CLIENT`. Whatever happens, it exits with 0 and within its time."""
 
+import gc
 import os
 import sys
 import threading
@@ -106,10 +107,13 @@ class _Run:
                 self._handle_without_server(mailbox, event)
 
     def _handle_without_server(self, mailbox: Mailbox, event: HookEvent) -> None:
+        gc.disable()  # this process ends in seconds, and imports leave little garbage
         from graphlore.catalog import CATALOG
         from graphlore.runtime.hook_dispatch import own_dispatcher  # late: this is the slow way
 
         with own_dispatcher(mailbox, CATALOG) as dispatcher:
+            if event.moment == "prompt":
+                dispatcher.workspace.warm_up()  # the model loads while the features are imported
             self._advice = dispatcher.answer(event, self.deadline)
             dispatcher.finish()
 

@@ -4,12 +4,14 @@ import os
 import signal
 import sys
 from contextlib import closing, suppress
+from functools import partial
 from pathlib import Path
 
 import click
 
 from graphlore import metrics
 from graphlore.catalog import CATALOG
+from graphlore.cli.commands import answer_for_a_shell
 from graphlore.cli.keys import make_first_key
 from graphlore.cli.stdout_guard import reserve_stdout
 from graphlore.errors import GraphloreError, InvalidInput
@@ -91,7 +93,8 @@ def _serve_stdio(workspace: Workspace, list_all: bool) -> None:
     from graphlore.server.tools import build_server
 
     server = build_server(workspace, list_all=list_all)
-    with closing(HookSocket(workspace)) as hook_socket:
+    run_command = partial(answer_for_a_shell, workspace, click.get_current_context().find_root())
+    with closing(HookSocket(workspace, run_command)) as hook_socket:
         for stop in (signal.SIGINT, signal.SIGTERM):
             signal.signal(stop, lambda *_: _exit_now(workspace, hook_socket))
         server.run("stdio", show_banner=False, log_level="WARNING")

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import onnxruntime
+from huggingface_hub import constants
 from tokenizers import Tokenizer
 
 from graphlore.embed.model import Vector, unit
@@ -58,6 +59,8 @@ def _weights(name: str) -> str:
     """The int8 export where there is one."""
     if Path(name).is_dir():
         return str(Path(name, _INT8 if Path(name, _INT8).is_file() else _FLOAT32))
+    if pinned := _pinned(name, _INT8):
+        return pinned
     from huggingface_hub import try_to_load_from_cache
     from huggingface_hub.errors import RemoteEntryNotFoundError
 
@@ -72,7 +75,9 @@ def _fetch(name: str, file: str) -> str:
     """From a folder or the local cache; the network is used for the first download only."""
     if Path(name).is_dir():
         return str(Path(name, file))
-    from huggingface_hub import constants, hf_hub_download, try_to_load_from_cache
+    if pinned := _pinned(name, file):
+        return pinned
+    from huggingface_hub import hf_hub_download, try_to_load_from_cache
 
     constants.HF_HUB_DISABLE_TELEMETRY = True
     revision = REVISIONS.get(name)
@@ -80,3 +85,12 @@ def _fetch(name: str, file: str) -> str:
     return (
         cached if isinstance(cached, str) else str(hf_hub_download(name, file, revision=revision))
     )
+
+
+def _pinned(name: str, file: str) -> str | None:
+    """A pinned model's file in the hub's cache. The hub's own lookup is slow to import."""
+    if name not in REVISIONS:
+        return None
+    folder = Path(constants.HF_HUB_CACHE, f"models--{name.replace('/', '--')}")
+    path = folder / "snapshots" / REVISIONS[name] / file
+    return str(path) if path.is_file() else None

@@ -1,4 +1,4 @@
-"""Sends a hook's event to a running server, which has everything loaded, over its socket."""
+"""Sends a hook's event, or a command, to a running server, which has everything loaded."""
 
 import json
 import os
@@ -6,11 +6,22 @@ import socket
 import sys
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 from graphlore.hooks.event import Advice, HookEvent
 from graphlore.hooks.mailbox import Mailbox
 
-_CONNECT_SECONDS = 0.2
+COMMAND = b"command\n"  # a request's first line, where a hook's has its deadline
+
+_CONNECT_SECONDS = 0.2  # and for a sign of life: Ctrl-Z stops an agent's server too
+_COMMAND_SECONDS = 10
+
+
+class Printed(NamedTuple):
+    """A command's output, and whether it succeeded."""
+
+    text: str
+    ok: bool
 
 
 def ask(mailbox: Mailbox, event: HookEvent, deadline: float) -> Advice | None:
@@ -21,6 +32,17 @@ def ask(mailbox: Mailbox, event: HookEvent, deadline: float) -> Advice | None:
             connection.sendall(b"%f\n%s\n" % (deadline, event.encode()))
             with connection.makefile("rb") as replies:
                 return Advice(*json.loads(replies.readline()))
+    return None
+
+
+def run_command(mailbox: Mailbox, arguments: list[str], surroundings: list[str]) -> Printed | None:
+    """The command's output, or None if no server answers it."""
+    if connection := _connect(mailbox):
+        with connection, connection.makefile("rb") as replies, suppress(OSError, ValueError):
+            connection.sendall(COMMAND + json.dumps([arguments, surroundings]).encode() + b"\n")
+            replies.readline()
+            connection.settimeout(_COMMAND_SECONDS)
+            return Printed(*json.loads(replies.readline()))
     return None
 
 

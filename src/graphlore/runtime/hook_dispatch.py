@@ -40,7 +40,7 @@ logger = logging.getLogger(__name__)
 class Dispatcher:
     def __init__(self, workspace: Workspace, mailbox: Mailbox) -> None:
         self.mailbox = mailbox
-        self._workspace = workspace
+        self.workspace = workspace
 
     def answer(self, event: HookEvent, deadline: float) -> Advice:
         """Run the steps that the agent waits for.
@@ -52,7 +52,7 @@ class Dispatcher:
             interests = self._watch(afresh=event.moment == "start").interests
             steps = [
                 s
-                for s in self._workspace.catalog.hooks
+                for s in self.workspace.catalog.hooks
                 if not s.deferred and interests[s.name].wants(event)
             ]
             if not steps and event.moment != "start":
@@ -98,14 +98,14 @@ class Dispatcher:
             path.unlink()
             return
         hook = Hook(event, self._call(), self.mailbox, {}, float("inf"))
-        for step in self._workspace.catalog.hooks:
+        for step in self.workspace.catalog.hooks:
             is_due = step.deferred and _interest(step, None).is_about(event)
             if is_due and _interest(step, hook.call).wants(event):
                 _run(step, hook)
         path.unlink()
 
     def _watch(self, afresh: bool = False) -> Watch:
-        steps = [step for step in self._workspace.catalog.hooks if not step.deferred]
+        steps = [step for step in self.workspace.catalog.hooks if not step.deferred]
         known = None if afresh else watch.load(self.mailbox)
         if (
             known
@@ -113,7 +113,7 @@ class Dispatcher:
             and list(known.interests) == [s.name for s in steps]
         ):
             return known
-        workspace, call = self._workspace, self._call()
+        workspace, call = self.workspace, self._call()
         if not workspace.server:
             with suppress(GraphloreError):  # a new log writes its first event now
                 call.project.journal.refresh()
@@ -131,11 +131,11 @@ class Dispatcher:
 
     def _record_owner(self) -> None:
         """Record whose mailbox this is, so that another process can empty it if it is abandoned."""
-        settings, root = self._workspace.settings, self.mailbox.root
+        settings, root = self.workspace.settings, self.mailbox.root
         owner = {
             "root": str(root),
             "environment": self.mailbox.owner,
-            "project": self._workspace.default_project,
+            "project": self.workspace.default_project,
             "agent": settings.agent,
             "server": settings.server,
             "has_ignore_file": (root / IGNORE_FILE).exists(),
@@ -148,7 +148,7 @@ class Dispatcher:
         )
 
     def _call(self) -> Call:
-        return Call(self._workspace, None, Caller(self._workspace.settings.agent), silent)
+        return Call(self.workspace, None, Caller(self.workspace.settings.agent), silent)
 
 
 @contextmanager

@@ -1,4 +1,4 @@
-"""A server answers its checkout's hooks over a socket that only its own user can reach."""
+"""A server answers its checkout's hooks and commands, on a socket that only its user can reach."""
 
 import json
 import logging
@@ -8,16 +8,20 @@ import socket
 import sys
 import tempfile
 import threading
+from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
 from graphlore.hooks.event import HookEvent
-from graphlore.hooks.socket_client import nudge
+from graphlore.hooks.socket_client import COMMAND, Printed, nudge
 from graphlore.runtime.hook_dispatch import Dispatcher, mailbox_of
 from graphlore.runtime.workspace import Workspace
 from graphlore.util.files import replace_file
 from graphlore.util.threads import in_background
+
+# Given a command's arguments and surroundings. None if the command must run by itself.
+RunCommand = Callable[[list[str], list[str]], Printed | None]
 
 _REQUEST_SECONDS = 5
 
@@ -27,7 +31,8 @@ logger = logging.getLogger(__name__)
 class HookSocket:
     """Listens for hooks, and captures the inbox in the background, until it is closed."""
 
-    def __init__(self, workspace: Workspace) -> None:
+    def __init__(self, workspace: Workspace, run_command: RunCommand) -> None:
+        self._run_command = run_command
         settings, mailbox = workspace.settings, mailbox_of(workspace)
         self._dispatcher = Dispatcher(workspace, mailbox)
         self._address_file = mailbox.servers / f"{mailbox.settings_digest}-{os.urandom(4).hex()}"
@@ -66,16 +71,22 @@ class HookSocket:
                 in_background(partial(self._answer, connection))
 
     def _answer(self, connection: socket.socket) -> None:
-        """Answer one hook. If this fails, the hook does the work itself."""
+        """Answer one hook or command. If this fails, it does the work itself."""
         try:
             with connection, connection.makefile("rb") as request:
                 connection.settimeout(_REQUEST_SECONDS)
-                if deadline := request.readline():  # else it is only a nudge
+                first = request.readline()
+                if first == COMMAND:
+                    connection.sendall(b"\n")
+                    if printed := self._run_command(*json.loads(request.readline())):
+                        connection.sendall(f"{json.dumps(printed)}\n".encode())
+                    return
+                if first:  # else it is only a nudge
                     event = HookEvent.decode(request.readline())
-                    advice = self._dispatcher.answer(event, float(deadline))
+                    advice = self._dispatcher.answer(event, deadline=float(first))
                     connection.sendall(f"{json.dumps(advice)}\n".encode())
         except Exception as error:  # the server must outlive any hook
-            logger.info("a hook went unanswered", exc_info=error)
+            logger.info("a hook or command went unanswered", exc_info=error)
         self._due.set()
 
     def _take_in(self) -> None:
