@@ -133,10 +133,12 @@ class Connection:
             if self.is_recovering:  # it is not over while a backlog is being written
                 self._note_outage()
         tag = os.urandom(8).hex()
+
+        def run() -> T:
+            return _retrying(lambda: self._attempt(work, {TAG: tag}, session))
+
         try:
-            return self._await(
-                lambda: _retrying(self._attempt, work, {TAG: tag}, session), tag, seconds
-            )
+            return self._await(run, tag, seconds)
         except (DriverError, Neo4jError, OSError) as error:
             if isinstance(error, Neo4jError) and not _is_transient(error) and not _is_login(error):
                 raise QueryFailed(f"{self._where} says: {error.message}") from error
