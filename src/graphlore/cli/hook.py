@@ -112,8 +112,8 @@ class _Run:
         from graphlore.runtime.hook_dispatch import own_dispatcher  # late: this is the slow way
 
         with own_dispatcher(mailbox, CATALOG) as dispatcher:
-            if event.moment == "prompt":
-                dispatcher.workspace.warm_up()  # the model loads while the features are imported
+            if event.moment == "prompt" and (model := dispatcher.workspace.models.configured):
+                model.warm_up()  # it loads while the features are imported
             self._advice = dispatcher.answer(event, self.deadline)
             dispatcher.finish()
 
