@@ -46,6 +46,8 @@ class Watch(NamedTuple):
         return is_in_date and self.stamp == stamp(mailbox, self.log_head)
 
     def may_want(self, mailbox: Mailbox, event: HookEvent) -> bool:
+        if event.compacted:  # it stands for a start too
+            return True
         about = [interest for interest in self.interests.values() if interest.is_about(event)]
         return bool(about) and (any(i.wants(event) for i in about) or not self.is_fresh(mailbox))
 

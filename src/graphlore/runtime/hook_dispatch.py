@@ -48,6 +48,20 @@ class Dispatcher:
         Earlier events are captured first. This one is not, or a prompt would recall itself.
         """
         self.take_in(before=event if event.moment != "end" else None, seconds=0.5)
+        events = [*self._unreported_start(event), event]
+        return _combined([self._advice_on(each, deadline) for each in events])
+
+    def _unreported_start(self, event: HookEvent) -> list[HookEvent]:
+        """The start after a compaction, once, for a client that has no event for it."""
+        if not event.compacted:
+            return []
+        notes = hook_notes.read(self.mailbox, event.session, hook_notes.context_of(event))
+        start = HookEvent(
+            event.id, event.compacted, event.client, "start", event.session, event.cwd
+        )._replace(source="compact", transcript=event.transcript)
+        return [start] if notes.get("since", 0) < event.compacted else []
+
+    def _advice_on(self, event: HookEvent, deadline: float) -> Advice:
         with _running_steps():
             interests = self._watch(afresh=event.moment == "start").interests
             steps = [
