@@ -103,6 +103,14 @@ class Settings(BaseSettings):
 
     rate_limit: float = Field(1000, ge=0, allow_inf_nan=False)
     """Calls a second that `serve --http` allows each key; 0 for no limit."""
+    calls_at_once: int = Field(4, ge=1)
+    """Calls that each worker of `serve --http` runs at once. docs/operations.md#capacity"""
+    max_wait: float = Field(1, ge=0, le=3600)
+    """Seconds that a further call waits for its turn before it is refused; 0 for no limit."""
+    open_projects: int = Field(100, ge=0)
+    """The most projects that a process keeps open; 0 for as many as its descriptors allow."""
+    idle_seconds: float = Field(900, ge=0, allow_inf_nan=False)
+    """Until a server closes a project that nobody uses; 0 for never."""
     allowed_hosts: Listed = ()
     """More host names for `serve --http`."""
     signals_off: Listed = ()

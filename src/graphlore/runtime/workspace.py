@@ -1,17 +1,14 @@
 """All that one process has open: projects, the connection to the store, and the model."""
 
-import logging
-import threading
 from collections.abc import Callable
 from difflib import get_close_matches
 from functools import cached_property
 from pathlib import Path
 from weakref import WeakSet
 
-from graphlore import metrics
 from graphlore.checkout.identity.choice import project_of
 from graphlore.embed.models import Models
-from graphlore.errors import GraphloreError, InvalidInput, LogError, NotFound
+from graphlore.errors import InvalidInput, LogError, NotFound
 from graphlore.log.keys import load_secret
 from graphlore.log.project_folders import project_folder
 from graphlore.log.projects import project_names
@@ -19,7 +16,7 @@ from graphlore.metrics.lag import Position
 from graphlore.projection.restored_erasures import erase_again
 from graphlore.remote.client import TeamServer
 from graphlore.runtime.feature import Catalog
-from graphlore.runtime.follower import Follower, close_followers
+from graphlore.runtime.open_projects import OpenProjects
 from graphlore.runtime.project import Project
 from graphlore.settings import Settings
 from graphlore.store import store_opener
@@ -27,8 +24,6 @@ from graphlore.util.threads import at_fork
 
 _NEAR_NAMES = 5
 _UNUSED_SCOPE = "readiness"
-
-logger = logging.getLogger(__name__)
 
 
 class Workspace:
@@ -59,9 +54,9 @@ class Workspace:
     def _start(self) -> None:
         self._open_store, self._close_connection = store_opener(self.settings)
         self.models = Models(self.settings, serving=self._serving)
-        self._lock = threading.Lock()
-        self._projects: dict[str, Project] = {}
-        self._followers: dict[str, Follower] = {}
+        self._projects = OpenProjects(
+            self.settings, self._open, self.has_project, serving=self._serving
+        )
 
     @cached_property
     def default_project(self) -> str:
@@ -77,23 +72,12 @@ class Workspace:
                 f"this works on local memory only, and GRAPHLORE_SERVER is {self.server.url}; "
                 "unset it, or run this on the server"
             )
-        project = self._opened(name or self.default_project)
+        project = self._projects.get(name or self.default_project)
         self._erase_again(project)
         return project
 
     def _erase_again(self, project: Project) -> None:
         erase_again(project.journal, project.activity, self.settings.vector_folder)
-
-    def _opened(self, name: str) -> Project:
-        project = self._projects.get(name)
-        if project and not _is_outdated(project):
-            return project  # without waiting while another is opened
-        with self._lock:
-            if name in self._projects and _is_outdated(self._projects[name]):
-                self._close(name)
-            if name not in self._projects:
-                self._projects[name] = self._open(name)
-            return self._projects[name]
 
     def has_project(self, name: str) -> bool:
         return name in self._projects or project_folder(self.settings.home, name).is_dir()
@@ -126,49 +110,30 @@ class Workspace:
             self._open_store(self.settings.home, _UNUSED_SCOPE, []).cursor()
 
     def positions(self) -> dict[str, Position]:
-        """A log that cannot be read counts as an error, and hides no other project's figures."""
-        positions = {}
-        for name in self._projects.copy():
-            try:
-                positions[name] = self.project(name).position()
-            except (GraphloreError, OSError) as error:
-                metrics.failure(LogError())
-                logger.error("a project's log cannot be read: %s", error)
-        return positions
+        """How far each project's log and store are, as far as is known without asking the store."""
+        return self._projects.positions()
 
     def open_project_count(self) -> int:
         return len(self._projects)
 
     def close(self) -> None:
-        with self._lock:
-            close_followers(self._followers.values())  # together, so that they share one wait
-            self._followers.clear()
-            for name in list(self._projects):
-                self._close(name)
+        self._projects.close()
         self.models.close()
         self._close_connection()
 
-    def _close(self, name: str) -> None:
-        if follower := self._followers.pop(name, None):
-            close_followers([follower])
-        self._projects.pop(name).close()
-
-    def _open(self, name: str) -> Project:
-        follower = Follower() if self._serving else None
+    def _open(self, name: str, wake_follower: Callable[[], None] | None) -> Project:
         try:
             secret = load_secret(self.settings.home)
-            wake = follower.wake if follower else None
+            store, models = self._open_store, self.models
             project = Project(
-                name, self.settings, self.catalog, secret, self._open_store, self.models, wake
+                name, self.settings, self.catalog, secret, store, models, wake_follower
             )
         except OSError as error:
             raise LogError(f"cannot use the home {self.settings.home}: {error}") from error
         project.writes_wait = self._writes_wait
         self._erase_again(project)  # before a follower reads the log
-        if follower:
+        if wake_follower:
             project.warm_up()
-            follower.start(project)
-            self._followers[name] = follower
         return project
 
 
@@ -184,8 +149,3 @@ def _start_anew_in_child() -> None:
 
 
 at_fork(after_in_child=_start_anew_in_child)
-
-
-def _is_outdated(project: Project) -> bool:
-    """It was restored from a backup, or was opened while its folder took no writes."""
-    return project.journal.chain.restores.has_changed() or project.journal.can_leave_memory()
