@@ -138,6 +138,7 @@ def home(tmp_path, monkeypatch):
     monkeypatch.setenv("GRAPHLORE_PROJECT", "test")
     monkeypatch.setenv("GRAPHLORE_EMBEDDER", "none")
     monkeypatch.setenv("GRAPHLORE_SERVER_TIMEOUT", "60")  # or a busy machine would spool writes
+    monkeypatch.setenv("GRAPHLORE_MAX_WAIT", "0")  # or refuse calls
     monkeypatch.setattr(metrics.recorder, "entry_point", "python")  # an in-process hook sets it
     monkeypatch.setenv("CLAUDE_CONFIG_DIR", str(tmp_path / "user/.claude"))
     monkeypatch.setenv("CODEX_HOME", str(tmp_path / "user/.codex"))

@@ -53,6 +53,9 @@ services:
 
   graphlore:
     build: .
+    command:
+      [graphlore, serve, --http, "0.0.0.0:8000", --first-key, /data/admin.token, --workers, "${WORKERS:-1}"]
+    # The image's health check asks /readyz, so `up --wait` waits until a recall would be answered.
     restart: unless-stopped
     init: true
     cap_drop: [ALL]
@@ -61,7 +64,7 @@ services:
       neo4j:
         condition: service_healthy
     ports:
-      - "127.0.0.1:8000:8000" # /mcp, /api, /metrics and /healthz
+      - "127.0.0.1:8000:8000" # /mcp, /api, /metrics, /healthz and /readyz
     environment:
       GRAPHLORE_PROJECT: ${GRAPHLORE_PROJECT:-default}
       # Host names to answer to besides localhost, separated by commas. Prometheus uses the first.
@@ -69,6 +72,7 @@ services:
       GRAPHLORE_LOG_LEVEL: ${GRAPHLORE_LOG_LEVEL:-}
       GRAPHLORE_RATE_LIMIT: ${GRAPHLORE_RATE_LIMIT:-}
       GRAPHLORE_NEO4J_TIMEOUT: ${GRAPHLORE_NEO4J_TIMEOUT:-}
+      GRAPHLORE_MAX_WAIT: ${GRAPHLORE_MAX_WAIT:-}
       GRAPHLORE_NEO4J_URI: bolt://neo4j:7687
       GRAPHLORE_NEO4J_CA: /ssl/ca.crt
       GRAPHLORE_NEO4J_PASSWORD: "${GRAPHLORE_NEO4J_PASSWORD:?set it to 8 or more characters, with no slash}"

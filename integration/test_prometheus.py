@@ -8,9 +8,10 @@ import socket
 import subprocess
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from itertools import count
 from pathlib import Path
+from urllib.error import HTTPError
 from urllib.parse import urlencode, urlsplit
 from urllib.request import Request, urlopen
 
@@ -116,6 +117,29 @@ def assert_every_panel_has_data(query):
             expression = target["expr"].replace("$__rate_interval", "1m")
             if "process_" not in expression or Path("/proc").is_dir():
                 assert query(expression.replace("$door", "(http|stdio)")), panel["title"]
+
+
+def test_a_real_prometheus_sees_calls_wait_and_be_refused(tmp_path):
+    def write(n):
+        with suppress(HTTPError):
+            call(server.url, "remember", text=f"Note {n}")
+
+    limits = {"GRAPHLORE_CALLS_AT_ONCE": "1", "GRAPHLORE_MAX_WAIT": "0.2"}
+    with (
+        http_server(**limits) as server,
+        prometheus(tmp_path, urlsplit(server.url).netloc) as query,
+        ThreadPoolExecutor(30) as pool,
+    ):
+
+        @eventually
+        def it_is_scraped():
+            assert query("up == 1")
+
+        @eventually
+        def both_alerts_are_pending():
+            list(pool.map(write, range(30)))
+            for alert in ("GraphloreRefusingCalls", "GraphloreCallsWaiting"):
+                assert query(f'ALERTS{{alertname="{alert}"}}')
 
 
 @pytest.mark.one_release

@@ -27,7 +27,7 @@ _FILE = click.Path(dir_okay=False, path_type=Path)
 
 
 @click.command()
-@click.option("--http", metavar="HOST:PORT", help="Serve /mcp, /metrics and /healthz, not stdio")
+@click.option("--http", metavar="HOST:PORT", help="Serve over HTTP, not stdio")
 @click.option(
     "--workers", type=click.IntRange(min=1), default=1, help="Processes that answer over HTTP"
 )

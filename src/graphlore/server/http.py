@@ -85,7 +85,7 @@ def serve_http(
 ) -> None:
     """Answer calls in this process, which is one of `workers` on the same listener."""
     settings, metrics = workspace.settings, shared.exposition
-    turns, readiness = Turns(at_once=8, max_wait=0), Readiness(workspace)
+    turns, readiness = Turns(settings.calls_at_once, settings.max_wait), Readiness(workspace)
     recorder.entry_point, recorder.export = "http", metrics
 
     def report() -> None:
