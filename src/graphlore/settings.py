@@ -149,6 +149,8 @@ class Settings(BaseSettings):
     """Sum up each task of a coding session as one memory. docs/episodes.md"""
     rules: bool = True
     """Keep the lasting instructions in prompts, and show them when they matter. docs/rules.md"""
+    inject: bool = True
+    """Let hooks tell the agent what is remembered. docs/hooks.md#a-session-with-no-injection"""
     hook_steps_off: Listed = ()
     """Steps of the hooks to turn off. docs/hooks.md#what-the-agent-is-told"""
     blob_days: float = Field(14, ge=0, allow_inf_nan=False)

@@ -69,6 +69,9 @@ class Dispatcher:
                 for s in self.workspace.catalog.hooks
                 if not s.deferred and interests[s.name].wants(event)
             ]
+            injects = self.workspace.settings.inject
+            if not injects and event.moment != "before_tool":  # there, a step may still deny
+                return Advice()
             if not steps and event.moment != "start":
                 return Advice()
             with hook_notes.for_update(
@@ -83,7 +86,7 @@ class Dispatcher:
                 if time.time() > deadline:  # nobody heard it, so it may be said again
                     own.clear()
                     own.update(before)
-        return advice
+        return advice if injects else Advice(deny=advice.deny)
 
     def finish(self) -> None:
         """Do the work that the agent need not wait for: capture the inbox, and renew the watch."""

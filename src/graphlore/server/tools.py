@@ -113,7 +113,7 @@ def build_server(
     )
     server = _Server(
         "graphlore",
-        INSTRUCTIONS,
+        INSTRUCTIONS if workspace.settings.inject else INSTRUCTIONS.replace(_BRIEF_FIRST, ""),
         version=graphlore.__version__,
         tools=[*tools, gateway],
         middleware=[] if list_all else [ShortListing()],

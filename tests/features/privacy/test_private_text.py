@@ -85,3 +85,19 @@ def test_imports(folder, home):
         "Billing\nInvoices go out on Mondays.",
         "Explain the billing of [private] in full",
     }
+
+
+def test_a_session_can_start_with_no_injection(home, tmp_path, monkeypatch):
+    with graphlore.open() as memory:
+        memory.remember(
+            "The tax in billing.py is rounded twice.", kind="gotcha", about="billing.py", pin=True
+        )
+    with monkeypatch.context() as quiet:
+        quiet.setenv("GRAPHLORE_INJECT", "0")
+        agent = Agent(tmp_path, "quiet")
+        assert not agent.start().context
+        assert not agent.prompt("Why is the tax in billing.py rounded twice?").context
+        assert not agent.before("Read", file_path=str(tmp_path / "billing.py")).context
+
+    assert "rounded twice" in Agent(tmp_path, "usual").start().context
+    assert any(each.get("session") == "quiet" for each in memories(home))

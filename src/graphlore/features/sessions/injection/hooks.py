@@ -110,7 +110,7 @@ def _for_file(hook: Hook) -> Advice | None:
     if not clients.load(hook.event.client).takes_context(hook.event.moment):
         return None  # it is told after the call
     event = redacted(hook.event._replace(text=""), hook.mailbox) if hook.event.paths else None
-    if not (event and event.paths):
+    if not (event and event.paths and hook.call.workspace.settings.inject):
         return None
     paths = with_former_paths(hook.call, event.paths)
     return _remind(hook, "file", "gotchas of this file", paths=paths)
