@@ -142,6 +142,8 @@ def home(tmp_path, monkeypatch):
     monkeypatch.setattr(metrics.recorder, "entry_point", "python")  # an in-process hook sets it
     monkeypatch.setenv("CLAUDE_CONFIG_DIR", str(tmp_path / "user/.claude"))
     monkeypatch.setenv("CODEX_HOME", str(tmp_path / "user/.codex"))
+    monkeypatch.setenv("GEMINI_CLI_HOME", str(tmp_path / "user"))
+    monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / "user/.local/share"))
     return tmp_path / "home"
 
 
