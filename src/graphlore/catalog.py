@@ -30,6 +30,7 @@ CATALOG = Catalog(
         "bundles",
         "timestamps",
         "erasure",
+        "projects",
         "skills",
         "items",
         "answers",

@@ -15,6 +15,7 @@ def play(stage):
         guide.write_text(f"{opening}# Packing\n\nHeavy parcels go at the bottom.\n")
         stage.call("import", path=guide)
     _accidents(stage)
+    _projects(stage)
     stage.call("cypher")
     stage.call("rebuild")
     stage.call("verify")
@@ -25,6 +26,16 @@ def play(stage):
     stage.close()
     stage.command("backup", stage.folder / "backup.zip")
     stage.command("restore", stage.folder / "backup.zip", home=stage.folder / "restored")
+
+
+def _projects(stage):
+    for name in ("drafts", "sketches", "scrap"):
+        stage.call("remember", text=f"The {name} are in the top drawer.", project=name)
+    stage.call("project_rename", name="drafts", to="ideas")
+    stage.call("project_merge", name="sketches", into="ideas")
+    stage.call("project_delete", name="scrap", yes=True)
+    stage.call("project_list")
+    stage.ask_later("recall", query="sketches drawer", project="drafts")
 
 
 def _accidents(stage):

@@ -37,11 +37,14 @@ def backup(file: Path, json: bool) -> None:
 def restore(file: Path, replace: bool, json: bool) -> None:
     """Bring a backup back, even while serving."""
     try:
-        projects, set_aside = backups.restore(file, own_home(), replace=replace)
+        projects, set_aside, left_out = backups.restore(file, own_home(), replace=replace)
     except OSError as error:
         raise LogError(f"the restore did not finish: {error}; run it again") from error
     lines = [f"Restored {counted(len(projects), 'project')}; the store follows as each is used."]
     if set_aside:
         lines.append(f"What was here is in {set_aside}, which you may delete.")
-    data = {"projects": projects, "set_aside": set_aside and str(set_aside)}
+    if left_out:
+        names = ", ".join(left_out)
+        lines.append(f"Left out, as deleted here: {names}. Another home can restore them.")
+    data = {"projects": projects, "set_aside": set_aside and str(set_aside), "left_out": left_out}
     click.echo(to_json(data) if json else "\n".join(lines))

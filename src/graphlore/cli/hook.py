@@ -127,11 +127,13 @@ def is_paused_for(mailbox: Mailbox) -> bool:
     if not pause.is_any_paused(mailbox.home):
         return False
     from graphlore.checkout.identity.choice import project_of  # late: it runs git
+    from graphlore.log.moves import current_name
 
     project = settings.setting(mailbox.home, "project").strip() or project_of(
         mailbox.root, mailbox.home
     )
-    return pause.is_paused(mailbox.home, project)
+    names = {project, current_name(mailbox.home, project)}
+    return any(pause.is_paused(mailbox.home, name) for name in names)
 
 
 def _read_arguments(arguments: list[str]) -> str:

@@ -33,6 +33,7 @@ from graphlore.util.lock import Lock
 CREATED = "log.created"
 HEAD_LOST = "log.head_lost"
 REDATED = "log.redated"
+RENAMED = "log.renamed"
 SYSTEM_AGENT = "graphlore"
 CLOCK_SLACK = timedelta(minutes=1)  # by which a clock may step back and not count as wrong
 
@@ -149,7 +150,7 @@ class Chain:
     def repair_tail(self) -> None:
         """Finish a last line that lacks only its newline, or set aside a torn one."""
         if self.restores.has_changed():  # every write calls this first, under the lock
-            raise LogError("the project has just been restored from a backup; try again")
+            raise LogError("the project has just been restored, moved or deleted; try again")
         position, line = next(self.segments.lines_backwards(), (None, b"\n"))
         if position is None or line.endswith(b"\n"):
             return

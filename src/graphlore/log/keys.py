@@ -85,6 +85,10 @@ class Keys:
         self._secret = secret
         self.log_id = log_id
 
+    def of_log(self, log_id: str) -> "Keys":
+        """The keys of another log of the same home."""
+        return Keys(self._secret, log_id)
+
     def event_mac(self, agent: str, event_hash: str) -> str:
         return self._mac(f"agent:{agent}", event_hash)
 

@@ -11,6 +11,12 @@ def project_folder(home: Path, project: str) -> Path:
     return home / "projects" / named(project, project, digits=12)
 
 
+def has_log(home: Path, project: str) -> bool:
+    """False for the folder that a project leaves behind when it is moved or deleted."""
+    folder = project_folder(home, project)
+    return (folder / "log").is_dir() or (folder / "log.head").exists()
+
+
 def has_history(home: Path, project: str) -> bool:
     """Whether its log holds more than the line that every log begins with."""
     segments = project_folder(home, project).glob("log/*.jsonl")

@@ -1,9 +1,11 @@
-"""How a process learns that `restore` has replaced a log that it has open."""
+"""How a process learns that a log that it has open was restored, moved or deleted."""
 
 import secrets
 from pathlib import Path
 
 from graphlore.util.files import replace_file
+
+_CLOSED = b"closed"
 
 
 class RestoreMark:
@@ -12,7 +14,14 @@ class RestoreMark:
         self._seen = self._read()
 
     def has_changed(self) -> bool:
-        return self._read() != self._seen
+        return self._seen == _CLOSED or self._read() != self._seen
+
+    def is_closed(self) -> bool:
+        return self._read() == _CLOSED
+
+    def close(self) -> None:
+        """Refuse every write, even from a process that starts later, until the next `change`."""
+        replace_file(self._path, _CLOSED)
 
     def change(self) -> None:
         """The caller holds the locks of the project's chains."""

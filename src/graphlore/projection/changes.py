@@ -18,7 +18,7 @@ from graphlore.index.memory import (
     valid_from,
 )
 from graphlore.index.memory_rules import MemoryRules
-from graphlore.log.chain import CREATED, HEAD_LOST, REDATED
+from graphlore.log.chain import CREATED, HEAD_LOST, REDATED, RENAMED
 from graphlore.log.event import Event
 from graphlore.log.repair_record import REPAIRED
 from graphlore.store.changes import (
@@ -45,7 +45,8 @@ from graphlore.text.traits import traits
 
 VERSION = 4  # raise it when an event would project differently, and stores rebuild themselves
 KNOWN_TYPES = frozenset(
-    {CREATED, HEAD_LOST, REDATED, REPAIRED, FORKED, RECORDED, LINKED, RETRACTED, FORGOTTEN}
+    {CREATED, HEAD_LOST, REDATED, RENAMED, REPAIRED, FORKED}
+    | {RECORDED, LINKED, RETRACTED, FORGOTTEN}
 )
 
 

@@ -104,6 +104,15 @@ class Keyring:
                 keys[key.sha256] = key.model_copy(update={"revoked_at": key.revoked_at or _now()})
             return [keys[key.sha256] for key in chosen]
 
+    def extend(self, project: str, new_name: str) -> None:
+        """Let each key for a project use its new name too."""
+        if self.keys():
+            with self._editing() as keys:
+                for key in list(keys.values()):
+                    if key.projects and project in key.projects and new_name not in key.projects:
+                        wider = {"projects": (*key.projects, new_name)}
+                        keys[key.sha256] = key.model_copy(update=wider)
+
     def adopt(self, other: "Keyring") -> None:
         """Add another ring's keys. What either has revoked stays revoked."""
         if theirs := other.keys():

@@ -8,7 +8,7 @@ import time
 import zipfile
 import zlib
 from collections.abc import Iterator
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from datetime import UTC, datetime
 from itertools import islice
 from pathlib import Path
@@ -24,13 +24,15 @@ from graphlore.log.erasure import (
     project_erasure_lock,
 )
 from graphlore.log.keys import find_secret, load_secret
+from graphlore.log.moves import MOVED, current_name, deleted_logs, forget_move, moving_lock
 from graphlore.log.project_folders import project_folder
-from graphlore.log.projects import project_name, project_names
+from graphlore.log.projects import claimed_log_ids, project_name, project_names
 from graphlore.log.repair_record import repair_command
 from graphlore.log.restores import RestoreMark
 from graphlore.log.segments import Segments
 from graphlore.log.verify import verify
 from graphlore.remote.keyring import KEY_FILE, Keyring
+from graphlore.util.database import Database
 from graphlore.util.files import (
     atomic_write,
     make_private_folder,
@@ -48,7 +50,7 @@ _FORMAT = 1
 _CHAINS = ("log", "activity")
 _MEMBER = re.compile(
     rf"secret|{KEY_FILE}|{_MANIFEST}|projects/[a-z0-9-]+/(log|activity)(\.head|/\d{{8}}\.jsonl)"
-    rf"|{SIGNERS}/(own|pinned)-[0-9a-f]{{64}}\.json"
+    rf"|projects/[a-z0-9-]+/{MOVED}|{SIGNERS}/(own|pinned)-[0-9a-f]{{64}}\.json"
 )
 _CLOCK_SLACK_SECONDS = 3  # some file systems keep times coarsely
 
@@ -56,6 +58,7 @@ _CLOCK_SLACK_SECONDS = 3  # some file systems keep times coarsely
 class Restored(NamedTuple):
     projects: list[str]
     set_aside: Path | None  # a home that holds what was replaced
+    left_out: list[str]  # the projects that have been deleted here since
 
 
 class Saved(NamedTuple):
@@ -83,11 +86,13 @@ def back_up(home: Path, archive: Path) -> Saved:
         with suppress(FileNotFoundError):
             shutil.copyfile(home / KEY_FILE, copy / KEY_FILE)
         _add_signers(home, copy)
-        for chain in _chains(home):
-            if chain.is_dir():
-                _copy_chain(chain, copy / chain.relative_to(home))
-            elif chain.with_suffix(".head").exists():
-                warnings.append(f"{chain} is missing; run `graphlore verify` in that project")
+        with _projects_at_rest(home):
+            for chain in _chains(home):
+                if chain.is_dir():
+                    _copy_chain(chain, copy / chain.relative_to(home))
+                elif chain.with_suffix(".head").exists():
+                    warnings.append(f"{chain} is missing; run `graphlore verify` in that project")
+            _copy_moves(home, copy)
         names = project_names(copy)
         (copy / _MANIFEST).write_text(json.dumps({"format": _FORMAT}), encoding="utf-8")
         with (
@@ -98,6 +103,19 @@ def back_up(home: Path, archive: Path) -> Saved:
                 packed.write(path, path.relative_to(copy))
         warnings += (found.replace(str(copy), str(home)) for found in _damage_in(copy, secret))
     return Saved(names, warnings)
+
+
+@contextmanager
+def _projects_at_rest(home: Path) -> Iterator[None]:
+    """Else a project that was being renamed could be missed under both its names."""
+    with moving_lock(home).held_to_read(600):
+        closed = (chain for chain in _chains(home) if RestoreMark(chain.parent).is_closed())
+        if any(any(chain.glob("*.jsonl")) for chain in closed):
+            raise LogError(
+                "a project's rename, merge or deletion was interrupted; "
+                "`graphlore project list` finishes it"
+            )
+        yield
 
 
 def _damage_in(copy: Path, secret: bytes) -> Iterator[str]:
@@ -124,9 +142,11 @@ def restore(archive: Path, home: Path, *, replace: bool) -> Restored:
     """Make the home what the backup holds, less what has been forgotten here since. Running
     servers reopen their projects."""
     with ExitStack() as stack:
+        stack.enter_context(_projects_at_rest(home))
         stack.enter_context(erasure_lock(home).held(600))
         copy = Path(stack.enter_context(tempfile.TemporaryDirectory(dir=home, prefix=UNPACKING)))
         _unpack(archive, copy)
+        left_out = _drop_deleted(copy, home)
         names = project_names(copy)
         for folder in copy.glob("projects/*"):
             make_private_folder(home / folder.relative_to(copy))
@@ -147,6 +167,7 @@ def restore(archive: Path, home: Path, *, replace: bool) -> Restored:
                 )
             now = f"{datetime.now(UTC):%Y%m%d-%H%M%S}"
             set_aside = Path(tempfile.mkdtemp(dir=home, prefix=f"{SET_ASIDE}{now}-"))
+            _copy_moves(home, set_aside)
             if secret := find_secret(home):
                 replace_file(set_aside / "secret", secret.hex().encode() + b"\n")
         _restore_keys(copy, home)
@@ -157,14 +178,25 @@ def restore(archive: Path, home: Path, *, replace: bool) -> Restored:
             _move_chain(chain, (set_aside or copy / "unused") / place)
             _move_chain(copy / place, chain)
             make_private_folder(chain)
+        for name in names:
+            forget_move(home, name)
+        _copy_moves(copy, home)
         for folder in {chain.parent for chain in chains}:
+            if not (folder / "log.head").exists():  # nobody may open it again to rebuild these
+                for derived in list(folder.glob("*.sqlite")):
+                    Database(derived, "").delete()
             RestoreMark(folder).change()
-    return Restored(names, set_aside)
+    return Restored(names, set_aside, left_out)
 
 
 def _chains(home: Path) -> list[Path]:
     folders = sorted(filter(Path.is_dir, home.glob("projects/*")))
     return [folder / name for folder in folders for name in _CHAINS]
+
+
+def _copy_moves(source: Path, to: Path) -> None:
+    for note in source.glob(f"projects/*/{MOVED}"):
+        replace_file(to / note.relative_to(source), note.read_bytes(), parents=True)
 
 
 def _lock(chain: Path) -> Lock:
@@ -203,10 +235,20 @@ def _unpack(archive: Path, to: Path) -> None:
         raise InvalidInput(f"{archive} is not a whole Graphlore backup: {error}") from None
 
 
+def _drop_deleted(copy: Path, home: Path) -> list[str]:
+    names, deleted = [], deleted_logs(home)
+    for folder in sorted(copy.glob("projects/*")):
+        if claimed_log_ids(folder) & deleted:
+            names.append(project_name(folder) or folder.name)
+            shutil.rmtree(folder)
+    return names
+
+
 def _forget_again(copy: Path, home: Path, project: str) -> None:
     """In the unpacked copy, so that what was forgotten is never served again."""
     ours, saved = project_folder(home, project), project_folder(copy, project)
     forgotten = Forgotten(ours)
+    forgotten.add(Forgotten(project_folder(home, current_name(home, project))).ids())
     for name in _CHAINS:
         if not (saved / name).is_dir():
             continue

@@ -70,11 +70,11 @@ class Call:
         return "project" in vars(self)
 
     def may_read(self, project_name: str) -> bool:
-        return self.caller.may("read", project_name)
+        return self.caller.may("read", self.workspace.current_name(project_name))
 
     def open(self, project_name: str) -> Project:
         """Open an existing project to read from it."""
-        self.caller.require("read", project_name)
+        self.caller.require("read", self.workspace.current_name(project_name))
         if not self.workspace.has_project(project_name):
             raise NotFound(f"project: nothing has been written to {project_name!r}")
         return self.workspace.project(project_name)

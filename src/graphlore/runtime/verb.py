@@ -131,6 +131,7 @@ class Verb(Generic[A]):
         caller = caller or Caller(workspace.settings.agent)
         caller = caller.acting_as(CONSOLE_AGENT if BY_CONSOLE in enclosed else None)
         project = arguments.project or next(iter(caller.projects or ()), None)
+        project = project and workspace.current_name(project)  # the key must be for that one
         if caller.user:
             caller.require(self.right, project or workspace.default_project)
         call = Call(

@@ -10,7 +10,8 @@ from graphlore.checkout.identity.choice import project_of
 from graphlore.embed.models import Models
 from graphlore.errors import InvalidInput, LogError, NotFound
 from graphlore.log.keys import load_secret
-from graphlore.log.project_folders import project_folder
+from graphlore.log.moves import current_name
+from graphlore.log.project_folders import has_log
 from graphlore.log.projects import project_names
 from graphlore.metrics.lag import Position
 from graphlore.projection.restored_erasures import erase_again
@@ -58,8 +59,16 @@ class Workspace:
             self.settings, self._open, self.has_project, serving=self._serving
         )
 
-    @cached_property
+    @property
     def default_project(self) -> str:
+        return self.current_name(self._own_project)
+
+    def current_name(self, name: str) -> str:
+        """The project that a name leads to after renames and merges. A team server has its own."""
+        return name if self.server else current_name(self.settings.home, name)
+
+    @cached_property
+    def _own_project(self) -> str:
         return self.settings.project or project_of(self.folder, self.settings.home)
 
     @property
@@ -72,7 +81,7 @@ class Workspace:
                 f"this works on local memory only, and GRAPHLORE_SERVER is {self.server.url}; "
                 "unset it, or run this on the server"
             )
-        project = self._projects.get(name or self.default_project)
+        project = self._projects.get(self.current_name(name or self._own_project))
         self._erase_again(project)
         return project
 
@@ -80,7 +89,7 @@ class Workspace:
         erase_again(project.journal, project.activity, self.settings.vector_folder)
 
     def has_project(self, name: str) -> bool:
-        return name in self._projects or project_folder(self.settings.home, name).is_dir()
+        return has_log(self.settings.home, current_name(self.settings.home, name))
 
     def project_names(self) -> list[str]:
         return project_names(self.settings.home)

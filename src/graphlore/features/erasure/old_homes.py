@@ -10,14 +10,19 @@ from graphlore.features.erasure.plan import Plan
 from graphlore.log.chain import Chain
 from graphlore.log.erasure import erase_events, erasure_lock
 from graphlore.log.keys import load_secret
-from graphlore.log.project_folders import project_folder
+from graphlore.log.moves import current_name, former_names
+from graphlore.log.project_folders import has_log, project_folder
 from graphlore.runtime.backup import SET_ASIDE, UNPACKING
 from graphlore.runtime.project import Project
 from graphlore.runtime.workspace import Workspace
 
 
-def homes_with(home: Path, project: str) -> list[Path]:
-    return [old for old in home.glob(f"{SET_ASIDE}*") if project_folder(old, project).is_dir()]
+def homes_with(home: Path, project: str) -> list[tuple[Path, str]]:
+    """Each with the name that the project had in it."""
+    homes = list(home.glob(f"{SET_ASIDE}*"))
+    names = [project, *former_names(home, project)] if homes else []
+    found = dict.fromkeys((old, current_name(old, name)) for old in homes for name in names)
+    return [(old, name) for old, name in found if has_log(old, name)]
 
 
 @contextmanager

@@ -67,11 +67,11 @@ def _find_in_chains(search: Search) -> None:
 
 
 def _find_in_old_homes(search: Search) -> None:
-    for old in old_homes.homes_with(search.settings.home, search.name):
+    for old, name in old_homes.homes_with(search.settings.home, search.name):
         # Erasing names a home that cannot be read.
         with (
             suppress(LogError),
-            old_homes.opened(search.call.workspace, old, search.name) as earlier,
+            old_homes.opened(search.call.workspace, old, name) as earlier,
         ):
             log_search.find_in(search, earlier)
             damaged_lines.find_damaged(search, earlier)
@@ -80,9 +80,9 @@ def _find_in_old_homes(search: Search) -> None:
 def _erase_from_old_homes(erasure: Erasure) -> None:
     home, job = erasure.workspace.settings.home, erasure.job
     old_homes.delete_abandoned_restores(home)
-    for old in old_homes.homes_with(home, job.project):
+    for old, name in old_homes.homes_with(home, job.project):
         try:
-            old_homes.erase_in(old, job.project, job.plan)
+            old_homes.erase_in(old, name, job.plan)
         except LogError as error:  # damage is one reason to have restored
             erasure.lacks.append(f"{old} may keep a copy, so delete it: {error}")
 
@@ -101,7 +101,7 @@ def _erase_hook_files(erasure: Erasure) -> None:
 
 def _scrub_vector_cache(erasure: Erasure) -> None:
     if erasure.job.plan.events or erasure.has_lost_text:  # it holds no tool call
-        stores.scrub_vector_cache(erasure.project, whole=erasure.has_lost_text)
+        stores.scrub_vector_cache(erasure.workspace.settings, whole=erasure.has_lost_text)
 
 
 def _erase_from_store(erasure: Erasure) -> None:
@@ -183,9 +183,15 @@ WITHOUT_CONTENT = {
     "keys": ("secret", "secret.*", "keys.*", "admin.token", "signers/*"),
     "settings": ("config.toml", ".graphloreignore", "projects/*/model.*"),
     "ids and digests": (
-        *("projects/*/*.head", "projects/*/forgotten*", "projects/*/restored"),
+        *(
+            "projects/*/*.head",
+            "projects/*/forgotten*",
+            "projects/*/deleted",
+            "projects/*/restored",
+        ),
         *("projects/*/told/*", "projects/*/leases/*", "projects/*/twins-*.json", "erasing/*"),
     ),
+    "names of projects": ("projects/*/name", "projects/*/moved", "moving/*"),
     "times": ("timings/*", "paused/*", "pauses/*"),
     "where a checkout or a server is": ("places.json", "hooks/*/owner.json", "hooks/*/servers/*"),
     "what git says of a checkout": ("checkouts/*", "sharing/*"),

@@ -7,6 +7,7 @@ from graphlore.index import ledger, tables
 from graphlore.log.event import NO_HASH, cite
 from graphlore.projection.changes import VERSION
 from graphlore.runtime.project import Project
+from graphlore.settings import Settings
 from graphlore.store.contract import Cursor
 from graphlore.util.database import Database, scrub_file
 
@@ -18,9 +19,9 @@ def uncache(project: Project, texts: list[str]) -> None:
         erase_cached(project.settings.vector_folder, texts)
 
 
-def scrub_vector_cache(project: Project, *, whole: bool) -> None:
+def scrub_vector_cache(settings: Settings, *, whole: bool) -> None:
     """Vectors are looked up by their text. If that is unreadable, `whole` deletes them all."""
-    for cache in project.settings.vector_folder.glob("*.sqlite"):
+    for cache in settings.vector_folder.glob("*.sqlite"):
         if whole:
             Database(cache, "").delete()
         scrub_file(cache, rewrite=True)

@@ -94,6 +94,18 @@ def pauses(home: Path, project: str) -> list[tuple[datetime, datetime]]:
     return spans
 
 
+def carry_over_pauses(home: Path, project: str, to: str) -> None:
+    """What was off the record stays so when its project is renamed or merged."""
+    with _lock(home).held():
+        past = [home / _PAST / scope_name(name) for name in (project, to)]
+        lines = {line for path in past if path.exists() for line in path.read_text().splitlines()}
+        if lines:
+            replace_file(past[1], "".join(f"{line}\n" for line in sorted(lines)).encode())
+        old, new = Path(marker(home, project)), Path(marker(home, to))
+        if old.exists():
+            old.unlink() if new.exists() else old.replace(new)
+
+
 def _scope(call: Call, arguments: Pause) -> str | None:
     return None if arguments.everywhere else call.project_name or call.workspace.default_project
 

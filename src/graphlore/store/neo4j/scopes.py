@@ -28,3 +28,9 @@ def empty_other_scopes(
         cursor = other.cursor()
         if cursor is None or cursor.seq:
             other.reset(cursor, empty)
+
+
+def delete_scope(store: Neo4jStore, empty: Cursor) -> None:
+    """Delete all of a scope, and then its cursor, unless someone has begun to fill it again."""
+    store.reset(store.cursor(), empty)
+    store.connection.row("MATCH (c:Cursor {scope: $scope, seq: 0}) DELETE c", scope=store.scope)

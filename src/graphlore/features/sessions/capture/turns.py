@@ -6,6 +6,7 @@ from graphlore.features.sync.matching import Match, Matcher
 from graphlore.hooks.mailbox import digest
 from graphlore.index import ledger
 from graphlore.index.journal import Journal, Writer
+from graphlore.log.event import Json
 from graphlore.projection import decisions
 from graphlore.projection.decisions import Draft
 from graphlore.projection.provenance import Provenance
@@ -22,6 +23,18 @@ def as_captured(text: str) -> str:
     return redact(speech.own_words(text))[:TURN_CHARS]
 
 
+def refs_if_captured(body: Json) -> list[str]:
+    """The refs that a hook may have given a transcript's turn. A lone statement is kept as that."""
+    if not _is_imported_turn(body):
+        return []
+    text = as_captured(body["text"])
+    return [hook_ref(body["session"], kind, text) for kind in ("turn", *speech.STATED_KINDS)]
+
+
+def _is_imported_turn(body: Json) -> bool:
+    return body.get("kind") == "turn" and "session" in body and "ref" not in body
+
+
 class CapturedTurns:
     """Serves one batch, under the log's lock. It matches by ref, so forgotten turns match too."""
 
@@ -31,14 +44,11 @@ class CapturedTurns:
 
     def twin_of(self, agent: str, draft: Draft) -> str | None:
         """The id of the memory that a hook made of these words."""
-        body = draft.body
-        if body.get("kind") != "turn" or "session" not in body or "ref" in body:
+        if not _is_imported_turn(body := draft.body):
             return None
         for owner in (None, agent):  # with a team server, hooks keep turns private
             if known := self._refs(owner, body["session"]):
-                text = as_captured(body["text"])
-                for kind in ("turn", *speech.STATED_KINDS):  # a lone statement is kept only as that
-                    ref = hook_ref(body["session"], kind, text)
+                for ref in refs_if_captured(body):
                     if id := known.get(decisions.digest(self._log.keys, owner, "ref", ref)):
                         return id
         return None

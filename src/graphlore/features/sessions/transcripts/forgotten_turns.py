@@ -20,6 +20,12 @@ from graphlore.text.times.moments import stamp
 _FORMATS = [client.FORMAT.name for client in (claude_code, codex, gemini, opencode)]
 
 
+def time_in_transcript(draft: Draft) -> str | None:
+    """The time of a turn that was read from an agent's transcript."""
+    is_turn = "session" in draft.body and draft.body["found_in"].get("format") in _FORMATS
+    return stamp(draft.at) if draft.at and is_turn else None
+
+
 def _start_matching(journal: Journal, log: Writer) -> Match:
     @cache
     def forgotten_by_time(session: str) -> dict[str, str]:
@@ -27,9 +33,8 @@ def _start_matching(journal: Journal, log: Writer) -> Match:
         return {memory.valid_from: memory.id for memory in memories if memory.tombstone}
 
     def match(agent: str, draft: Draft) -> Provenance:
-        body = draft.body
-        if draft.at and "session" in body and body["found_in"].get("format") in _FORMATS:
-            return Provenance(forgotten_by_time(body["session"]).get(stamp(draft.at)))
+        if at := time_in_transcript(draft):
+            return Provenance(forgotten_by_time(draft.body["session"]).get(at))
         return HERE
 
     return match

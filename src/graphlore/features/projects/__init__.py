@@ -1,0 +1,1 @@
+"""Listing, renaming, merging and deleting projects."""
