@@ -15,6 +15,7 @@ from hypothesis import strategies as st
 import graphlore
 from graphlore import StoreUnavailable
 from graphlore.errors import ServerBusy
+from graphlore.remote import transport
 from graphlore.remote.retry_after import seconds_in
 from graphlore.reply import Reply
 from tests.remote.team_server import texts
@@ -34,11 +35,12 @@ def test_a_frozen_server_is_noticed_long_before_a_call_times_out(server):
 
 
 @contextmanager
-def stand_in(answer):
+def stand_in(answer, check_seconds=0):
     """A server that is alive, and answers each call with `answer()`. Yields its address."""
 
     class Handler(BaseHTTPRequestHandler):
         def do_HEAD(self):
+            time.sleep(check_seconds)
             self.send_response(200)
             self.end_headers()
 
@@ -60,12 +62,17 @@ def stand_in(answer):
 DONE = 200, {}, Reply({"seq": 2}, "Done.").as_json()
 
 
-def test_a_server_that_is_slow_but_alive_is_waited_for():
+@pytest.mark.parametrize(("slowdown", "check_seconds"), [(1, 0), (20, 2)], ids=["slow", "starved"])
+def test_a_server_that_is_slow_but_alive_is_waited_for(monkeypatch, slowdown, check_seconds):
     def slowly():
         time.sleep(2.5)  # longer than a frozen one is given
         return DONE
 
-    with stand_in(slowly) as url, graphlore.open(server=url, server_timeout=5) as memory:
+    monkeypatch.setattr(transport, "slowdown", lambda: slowdown)
+    with (
+        stand_in(slowly, check_seconds) as url,
+        graphlore.open(server=url, server_timeout=5) as memory,
+    ):
         assert memory.whoami()["seq"] == 2
 
 

@@ -27,6 +27,7 @@ from graphlore.remote.protocol import (
 from graphlore.remote.retry_after import RetryAfter, seconds_in
 from graphlore.reply import Reply
 from graphlore.settings import Settings
+from graphlore.util.load import slowdown
 from graphlore.util.network import is_loopback
 from graphlore.util.threads import in_background
 
@@ -34,6 +35,8 @@ _CHECK_SECONDS = 0.25  # between checks of whether the server lives, while a cal
 _SILENCE_SECONDS = 1.5  # for its answer to one, so a freeze is noticed in under two
 _SILENCE_SHARE = 0.3  # of GRAPHLORE_SERVER_TIMEOUT, where that gives longer
 _SLOW_CALL_PATIENCE = 10  # heavy work may stall a server, and would be costly to give up on
+_ORDINARY_SLOWDOWN = 2  # up to which a server on this machine still answers a check in time
+_MOST_EXTRA = 5  # times the usual silence, however busy the machine is
 _JITTER = 0.5  # of a wait, so that those who were refused together do not return together
 _NO_TLS = ("WRONG_VERSION_NUMBER", "RECORD_LAYER_FAILURE")  # OpenSSL's words, by its release
 
@@ -109,10 +112,16 @@ class Transport:
         """A slow or busy server still answers a health check at once. A frozen one does not."""
         silence = patience * max(_SILENCE_SECONDS, _SILENCE_SHARE * self._seconds)
         while not wait([answer], patience * _CHECK_SECONDS).done:
-            check = in_background(partial(self._check_health, 2 * silence))
-            if not wait([answer, check], silence, FIRST_COMPLETED).done:
+            check = in_background(partial(self._check_health, (2 + _MOST_EXTRA) * silence))
+            is_heard = partial(_any_done, [answer, check])
+            if not (is_heard(silence) or is_heard(self._extra_share() * silence)):
                 self._silent_until = time.monotonic() + _SILENCE_SECONDS
                 raise self._silent()
+
+    def _extra_share(self) -> float:
+        """How much longer to wait for a server that shares this machine, if that is overloaded."""
+        extra = slowdown() / _ORDINARY_SLOWDOWN - 1 if is_loopback(self._host) else 0
+        return min(max(extra, 0), _MOST_EXTRA)
 
     def _check_health(self, seconds: float) -> None:
         """Any answer or error will do: the call itself meets an error too, and says what it is."""
@@ -168,6 +177,10 @@ class Transport:
         if response.status_code == 421:
             return GraphloreError(f"{said}; add {self._host} to its GRAPHLORE_ALLOWED_HOSTS")
         return GraphloreError(f"{said}, and not as Graphlore does; check GRAPHLORE_SERVER")
+
+
+def _any_done(futures: list[Future[Any]], seconds: float) -> bool:
+    return bool(wait(futures, seconds, FIRST_COMPLETED).done)
 
 
 def _causes(error: BaseException | None) -> Iterator[BaseException]:
