@@ -110,8 +110,10 @@ def _print_calls(account):
     for verb in sorted(account.times.keys() | account.errors.keys()):
         times, errors = account.times[verb], len(account.errors[verb])
         latency = [spread(percentiles(times)), f"{max(times):.0f}"] if times else ["", ""]
-        rows.append([verb, len(times) + errors, errors, account.degraded[verb], *latency])
-    print_table("Calls", ["verb", "calls", "errors", "degraded", "ms, p50 (p95)", "most"], rows)
+        counts = [len(times) + errors, errors, account.refused[verb], account.degraded[verb]]
+        rows.append([verb, *counts, *latency])
+    header = ["verb", "calls", "errors", "refusals", "degraded", "ms, p50 (p95)", "most"]
+    print_table("Calls", header, rows)
 
 
 def _judge_memory(memory, options):

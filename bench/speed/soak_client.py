@@ -19,6 +19,7 @@ _MIX = {
     "status": 2,
     "forget": 1,
 }
+_MOST_REFUSALS = 30
 _NEED_AN_ID = ("show", "link", "retract", "forget")
 
 
@@ -27,6 +28,7 @@ class Account:
     times: dict = field(default_factory=lambda: defaultdict(list))
     errors: dict = field(default_factory=lambda: defaultdict(list))
     degraded: Counter = field(default_factory=Counter)
+    refused: Counter = field(default_factory=Counter)
     written: dict = field(default_factory=dict)  # by id, a text, or None for a link
     retracted: set = field(default_factory=set)
     forgotten: set = field(default_factory=set)
@@ -65,10 +67,22 @@ class Agent:
                 return {"id": self._standing.pop()}
         return {}
 
+    async def _until_admitted(self, client, verb, arguments):
+        """A refused call is sent again, as the server asks, and the pause counts as its time."""
+        for _ in range(_MOST_REFUSALS):
+            try:
+                return await client.call_tool(verb, arguments)
+            except Exception as error:
+                if "the server is busy" not in str(error):
+                    raise
+            self._account.refused[verb] += 1
+            await asyncio.sleep(1)
+        return await client.call_tool(verb, arguments)
+
     async def _call(self, client, verb, arguments):
         account = self._account
         try:
-            result, milliseconds = await timed(client.call_tool(verb, arguments))
+            result, milliseconds = await timed(self._until_admitted(client, verb, arguments))
         except Exception as error:  # noqa: BLE001 - whatever goes wrong is to be counted
             account.errors[verb].append(f"{type(error).__name__}: {error}")
             return
