@@ -152,6 +152,9 @@ class Repository:
     def is_tracked(self, path: str) -> bool:
         return path in self._listing().paths
 
+    def tracked(self) -> frozenset[str]:
+        return self._listing().paths
+
     def tracked_as(self, file_name: str) -> list[str]:
         return self._listing().by_name.get(file_name, [])
 

@@ -99,7 +99,7 @@ def test_other_questions_are_searched_as_without_the_feature(local):
     with graphlore.open(exact_answers=False) as plain:
         assert "answer" not in plain.recall("who knows pool.py")
         for question in (
-            "who knows the pool best",
+            "who knows the billing team best",
             "why does pool.py wait",
             "where is Nope defined",
         ):

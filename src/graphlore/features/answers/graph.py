@@ -74,6 +74,7 @@ class Graph:
             filters or View(now, now), as_of=present, now=now, history=False, agent=call.agent
         )
         self.is_filtered = self._view.is_filtered
+        self.skipped_old_commits = False  # so a count is only a lower bound
         self._memories: dict[str, Memory | None] = {}
         self._aliases: dict[str, dict[str, str]] = {}
 
@@ -141,7 +142,13 @@ class Graph:
             return ledger.kinds(db, self.call.agent)
 
     def commits_to(self, path: str) -> list[Memory]:
-        """The commits that changed a file, also under its former names, the latest first."""
+        """The commits that changed a file, also under its former names, the latest first.
+
+        A path that ends with a slash is a folder.
+        """
+        if path.endswith("/"):
+            latest = self.latest_commits()
+            return [c for c in latest if any(f.startswith(path) for f in c.body.get("about", ()))]
         found: dict[str, Memory] = {}
         names, seen = [(path, FOREVER)], {path}
         while names and len(seen) <= _MOST_RENAMES:
@@ -157,6 +164,11 @@ class Graph:
                 seen.update(former)
         latest = sorted(found.values(), key=lambda c: (c.at, c.event.seq), reverse=True)
         return latest[:MOST_COMMITS]
+
+    def latest_commits(self) -> list[Memory]:
+        ids = self.during(Span(EARLIEST, LATEST), "commit")
+        self.skipped_old_commits = len(ids) > MOST_COMMITS
+        return list(filter(self._admits, self.memories(ids[:MOST_COMMITS])))
 
     def commit_id(self, hash: str) -> str | None:
         """The id of a commit's memory, even if that is withdrawn."""

@@ -13,6 +13,7 @@ from graphlore.features.answers.working_copy import GitCommit
 from graphlore.features.history.messages import is_bot
 from graphlore.index.memory import Memory
 from graphlore.text.plurals import counted
+from graphlore.text.terms import terms
 from graphlore.text.times.spans import EARLIEST, LATEST, Span
 
 _NOT_EVENTS = ("commit", "turn", "link", "document")
@@ -23,7 +24,8 @@ _MOST_COMPANIONS = 500  # whose present names are looked up
 def latest(graph: Graph, path: str, most: int, span: Span | None = None) -> Answer | None:
     known = graph.commits_to(path)
     commits = [c for c in known if not span or span.start <= c.at < span.end]
-    if span and known and not commits and len(known) < MOST_COMMITS:
+    is_whole = len(known) < MOST_COMMITS and not graph.skipped_old_commits
+    if span and known and not commits and is_whole:
         summary = f"No known commit changed {path} {_in_words(graph, span)}. Its latest:"
         return _about(path, "latest", summary, [rows.commit_row(graph, known[0])], 1)
     if not commits:
@@ -44,8 +46,11 @@ def of_symbol(graph: Graph, question: Question, most: int) -> Answer | None:
     if not found.commits or (question.topic == "added" and found.is_shallow):
         return None
     place = found.places[0] if len(found.places) == 1 else name
+    is_a_flag = name.startswith("--")
     summary = {
-        "added": f"The first commit that has the name of {place}:",
+        "added": f"The first commits that have {name}, or that word in quotes:"
+        if is_a_flag
+        else f"The first commit that has the name of {place}:",
         "removed": f"The commit that removed the definition of {name}:",
         "latest": f"The latest commits that changed {place}:",
     }[question.topic]
@@ -55,7 +60,7 @@ def of_symbol(graph: Graph, question: Question, most: int) -> Answer | None:
 
 def added(graph: Graph, path: str) -> Answer | None:
     commits = graph.commits_to(path)
-    if not 0 < len(commits) < MOST_COMMITS:
+    if not 0 < len(commits) < MOST_COMMITS or graph.skipped_old_commits:
         return None
     oldest = commits[-1].commit
     is_certain = oldest and oldest.added and not graph.findings.is_shallow
@@ -118,8 +123,9 @@ def changed_together(graph: Graph, path: str, other: str, most: int) -> Answer |
     return Answer(topic="connection", summary=summary, rows=found) if found else None
 
 
-def authors(graph: Graph, path: str, most: int) -> Answer | None:
-    commits = graph.commits_to(path)
+def authors(graph: Graph, path: str | None, most: int) -> Answer | None:
+    """With no path, those of the whole project."""
+    commits = graph.commits_to(path) if path else graph.latest_commits()
     by_author: dict[str, list[Memory]] = defaultdict(list)
     latest_names: dict[str, str] = {}
     for commit in commits:
@@ -131,10 +137,50 @@ def authors(graph: Graph, path: str, most: int) -> Answer | None:
         )
         for author, each in _largest_first(by_author)
     )
-    summary = (
-        f"{_how_many(graph, len(commits))} changed {path}. Its authors, dated by their latest:"
-    )
+    counts = _how_many(graph, len(commits))
+    summary = f"{counts} changed {path or 'the project'}. Its authors, dated by their latest:"
     return _about(path, "authors", summary, found, most) if by_author else None
+
+
+def busiest(graph: Graph, most: int) -> Answer | None:
+    """The source files that were changed most often, of those that still exist."""
+    commits = graph.latest_commits()
+    often = Counter(file for commit in commits for file in commit.body.get("about", ()))
+    present = graph.present_names([file for file, _ in often.most_common(_MOST_COMPANIONS)])
+    by_file: dict[str, list[Memory]] = defaultdict(list)
+    for commit in commits:
+        for file in {present.get(file, file) for file in commit.body.get("about", ())}:
+            by_file[file].append(commit)
+    found = (
+        rows.count_row(
+            graph, each[0], f"{len(each)} changed {file}", {"file": file, "commits": len(each)}
+        )
+        for file, each in _largest_first(by_file)
+        if graph.indexed(file)
+    )
+    summary = f"The busiest source files, in the latest {counted(len(commits), 'commit')}:"
+    return _about(None, "busiest", summary, found, most) if commits else None
+
+
+def work_of(graph: Graph, words: str, most: int) -> Answer | None:
+    """The commits of the busiest author whose name has these words."""
+    wanted = set(terms(words))
+    for author, _ in Counter(map(rows.author_of, graph.latest_commits())).most_common():
+        if author and wanted <= set(terms(author)):
+            graph.skipped_old_commits = False  # theirs are looked up by name
+            return commits_naming(graph, author, most)
+    return None
+
+
+def of_release(graph: Graph, is_the_latest: bool, most: int) -> Answer | None:
+    if (release := graph.findings.release) is None:
+        return None
+    tag = f"The latest version's tag, {release.tag}," if is_the_latest else f"The tag {release.tag}"
+    when = f"between {release.previous} and it" if release.previous else "since"
+    summary = f"{tag} is of {rows.day(release.at)}. {_how_many(graph, release.commits)} {when}"
+    summary += ", the latest first:" if release.commits else "."
+    found = (_if_shown(graph, commit) for commit in graph.findings.commits)
+    return _about(None, "release", summary, found, most)
 
 
 def commits_naming(graph: Graph, name: str, most: int) -> Answer | None:
@@ -196,7 +242,9 @@ def _if_shown(graph: Graph, commit: GitCommit) -> Row | None:
     return row if "text" in row.data else None
 
 
-def _about(path: str, topic: str, summary: str, found: Iterable[Row | None], most: int) -> Answer:
+def _about(
+    path: str | None, topic: str, summary: str, found: Iterable[Row | None], most: int
+) -> Answer:
     return Answer(topic=topic, summary=summary, rows=rows.first(found, most), file=path)
 
 
@@ -206,7 +254,8 @@ def _largest_first(groups: dict[str, list[Memory]]) -> list[tuple[str, list[Memo
 
 
 def _how_many(graph: Graph, count: int, read: int | None = None) -> str:
-    is_partial = graph.findings.is_shallow or (read or count) >= MOST_COMMITS
+    is_partial = graph.findings.is_shallow or graph.skipped_old_commits
+    is_partial = is_partial or (read or count) >= MOST_COMMITS
     return f"{'At least ' if is_partial else ''}{counted(count, 'commit')}"
 
 

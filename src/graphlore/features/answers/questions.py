@@ -29,6 +29,12 @@ Topic = Literal[
     "companions",
     "authors",
     "reason",
+    "tests",
+    "work",
+    "busiest",
+    "release",
+    "since",
+    "toolchain",
 ]
 
 
@@ -38,6 +44,13 @@ class Question(NamedTuple):
     span: Span | None = None
     most: int | None = None  # as in "the last three commits"
     means_a_file: bool = False  # it says "module" or "file", so a name may lack its extension
+    is_loose: bool = False  # the text says more, so the search must answer too
+    is_described: bool = False  # its one name is only some words that may describe code
+
+    @property
+    def key(self) -> str:
+        """Tells which of a text's readings git was asked about."""
+        return " ".join(["loose"] * self.is_loose + [self.topic, *self.names * self.is_loose])
 
 
 class _Word(NamedTuple):
@@ -155,7 +168,10 @@ _BE = _set("is are was were be been get gets")
 
 _WORD = re.compile(r"`([^`]++)`|\"([^\"]++)\"|([^\s,;?!`\"]++)")
 _LINE = re.compile(r":\d+(?:-\d+)?$")
-_LINE_IN_WORDS = re.compile(r"\blines? (\d++(?:-\d++)?) (?:of|in) `?([^\s`?]++)`?")
+_LINE_OF_FILE = re.compile(r"\blines? (\d++(?:-\d++)?) (?:of|in) `?([^\s`?]++)`?")
+_FILE_AND_LINE = re.compile(
+    r"(?<=\w)(\.\w++)`?,? (?:(?:at|on|around) )?(?:lines? |L)(\d++(?:-\d++)?)"
+)
 _CLITIC = re.compile(r"['’](?:s|re|ve|d)$")
 _DATE = re.compile(r"q[1-4]|\d[\d/-]*+(?:st|nd|rd|th)?")
 _COUNTS = {word: n for n, word in enumerate(NUMBERS, 1)} | {str(n): n for n in range(1, 201)}
@@ -203,6 +219,8 @@ def _is_meant(topic: Topic, words: list[_Word], is_dated: bool) -> bool:
     match topic:
         case "dependents" | "importers" if _asks_permission(words):
             return False
+        case "latest" if _has(words, {"happened"}) and not is_dated:
+            return False  # a changelog may tell its fate better than its latest commits do
         case "latest":
             is_a_list = _has(words, _RECORDS) and _has(words, {"to", "of", "in", "for", "on"})
             is_a_list = is_a_list or words[-1].plain in _RECORDS
@@ -246,9 +264,14 @@ def _has_a_name(words: list[_Word]) -> bool:
     return any(not word.plain.isalpha() for word in words)
 
 
+def with_line_numbers(text: str) -> str:
+    """Write "line 6 of pool.py" and "pool.py line 6" as `pool.py:6`."""
+    return _FILE_AND_LINE.sub(r"\1:\2", _LINE_OF_FILE.sub(r"\2:\1", text))
+
+
 def _words(text: str) -> list[_Word]:
     words: list[_Word] = []
-    for in_ticks, in_quotes, bare in _WORD.findall(_LINE_IN_WORDS.sub(r"\2:\1", text)):
+    for in_ticks, in_quotes, bare in _WORD.findall(with_line_numbers(text)):
         word = in_ticks or in_quotes or _CLITIC.sub("", bare.rstrip(".:")).strip("'‘’")
         is_prose = word.islower() or not word[:1].isalpha() or word == "I"
         is_prose = is_prose or (not words and word.istitle())

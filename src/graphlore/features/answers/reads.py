@@ -34,6 +34,18 @@ def ask_the_graph(
         return None, [f"not searched: {error}"]
 
 
+def knows_a_repository(call: Call) -> bool:
+    """Whether any code is indexed, or any commit imported. The store is not asked."""
+
+    def look() -> bool:
+        call.project.journal.refresh()
+        with call.project.journal.reading() as db:
+            query = "SELECT 1 FROM code_files UNION ALL SELECT 1 FROM imported_commits LIMIT 1"
+            return db.execute(query).fetchone() is not None
+
+    return retry_after_damage(look)
+
+
 def checked(graph: Graph, copy: WorkingCopy | None, answer: Answer) -> Answer:
     """Mark the files that are gone: by the working copy if it is here, and else by the index."""
     return copy.checked(answer) if copy else answer.with_gone_files(graph.is_gone)

@@ -1,14 +1,20 @@
-"""Answer a question exactly if the graph can, and else leave it to the search."""
+"""Answer a question exactly if the graph can, and else leave it to the search, with a lead."""
 
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
-from graphlore.features.answers import history, rows, structure
 from graphlore.features.answers.answer import UNCHECKED, Answer, Row, recall_reply
 from graphlore.features.answers.graph import Graph
+from graphlore.features.answers.leads import lead_rows, leaving_room, led_by
+from graphlore.features.answers.loose_questions import loose_readings
 from graphlore.features.answers.questions import Question, readings
-from graphlore.features.answers.reads import ask_the_graph, checked, leave_receipt_of
-from graphlore.features.answers.why import explanation
+from graphlore.features.answers.reads import (
+    ask_the_graph,
+    checked,
+    knows_a_repository,
+    leave_receipt_of,
+)
+from graphlore.features.answers.topics import answer_to
 from graphlore.features.answers.working_copy import ENCLOSED, Findings, WorkingCopy
 from graphlore.features.memory.recall import Recall
 from graphlore.features.staleness.former_names import as_asked
@@ -20,7 +26,7 @@ from graphlore.store.contract import View
 from graphlore.text.times.spans import EARLIEST, LATEST, Span
 from graphlore.text.times.zones import asker_zone, in_zone
 
-_MOST_NOTES = 3
+_MOST_LOOKS = 4  # loose readings that git is asked about
 # The topics that can be answered from a part of the memories. Commits have dates, but no tags.
 _OF_RELATIONS = ("connection", "dependents", "dependencies")
 _OF_COMMITS = ("latest", "period", "authors", "companions")
@@ -33,17 +39,16 @@ def answer_exactly(call: Call, proceed: Proceed, arguments: Recall) -> Reply:
     if copy := WorkingCopy.of(call):
         _look(copy, questions).send_with(call)
     if call.has_log:
-        exact = _from_the_graph(call, copy, questions, arguments)
-        if exact and arguments.explain:  # the hits to explain are those of the search
-            return proceed(arguments).plus({"answer": exact.data["answer"]})
-        return exact or proceed(arguments)
+        return _from_the_graph(call, copy, questions, arguments, proceed)
     reply = proceed(arguments)
     if (sent := reply.data.pop(UNCHECKED, None)) is None or copy is None:
         return reply
-    answer, own_notes = copy.checked(Answer.model_validate(sent["answer"])), sent["notes"]
+    answer = copy.checked(Answer.model_validate(sent["answer"]))
+    if sent.get("is_lead"):
+        return led_by(answer, reply, arguments)[0]
     if (fitted := _fitted(answer, reply.data["degraded"], arguments)) is None:
         return reply
-    notes = (*fitted[0].notes, *reply.notes[own_notes:])
+    notes = (*fitted[0].notes, *reply.notes[sent["notes"] :])
     return replace(fitted[0], data=reply.data | fitted[0].data, notes=notes)
 
 
@@ -55,8 +60,10 @@ def _questions(call: Call, arguments: Recall) -> list[Question]:
     if is_special or is_narrowed or not call.workspace.settings.exact_answers:
         return []
     now = in_zone(arguments.now or datetime.now(UTC), asker_zone())
-    found = [each for each in readings(arguments.query, now) if each.names or not arguments.about]
-    filters = arguments.filters
+    found, filters = list(readings(arguments.query, now)), arguments.filters
+    if not (filters.is_filtered or arguments.kind) and lead_rows(arguments):
+        found += loose_readings(arguments.query, now)
+    found = [each for each in found if each.names or not arguments.about]
     return _narrowed(found, filters) if filters.is_filtered else found
 
 
@@ -74,36 +81,65 @@ def _narrowed(questions: list[Question], filters: View) -> list[Question]:
 
 
 def _look(copy: WorkingCopy, questions: list[Question]) -> Findings:
-    """Git is asked about one reading: the first whose names are files, or else the shortest."""
-    files = copy.about_names({name for each in questions for name in each.names}).files
-    chosen = min(
-        questions, key=lambda q: (not all(map(files.get, q.names)), len(" ".join(q.names).split()))
+    """Git tells of one reading: the first of which it knows something.
+
+    Of the exact readings only one is tried: the first whose names are files, or else the shortest.
+    """
+    names = {name for each in questions if not each.is_described for name in each.names}
+    found = copy.about_names(names)
+    files = found.files
+    exact = sorted(
+        (each for each in questions if not each.is_loose),
+        key=lambda q: (not all(map(files.get, q.names)), len(" ".join(q.names).split())),
     )
-    return copy.about_question(chosen).model_copy(update={"files": files, "topic": chosen.topic})
+    for question in [*exact[:1], *[each for each in questions if each.is_loose][:_MOST_LOOKS]]:
+        if (told := copy.about_question(question)).is_telling:
+            return told.model_copy(update={"files": files, "topic": question.key})
+    return found
 
 
 def _from_the_graph(
-    call: Call, copy: WorkingCopy | None, questions: list[Question], arguments: Recall
-) -> Reply | None:
-    most = arguments.limit + 1  # one more than is shown, to tell that there are more
-
-    def first_answer(graph: Graph) -> Answer | None:
+    call: Call,
+    copy: WorkingCopy | None,
+    questions: list[Question],
+    arguments: Recall,
+    proceed: Proceed,
+) -> Reply:
+    def first_answer(graph: Graph) -> tuple[Answer, bool] | None:
+        findings = graph.findings
         for question in questions:
-            answer = _answer(graph, question, min(question.most or most, most))
+            graph.findings, graph.skipped_old_commits = findings.about(question), False
+            most = lead_rows(arguments) if question.is_loose else arguments.limit
+            # One more than is shown, to tell that there are more.
+            answer = answer_to(graph, question, min(question.most or most + 1, most + 1))
             if answer and graph.is_filtered:
                 answer = _said_to_be_filtered(answer)
             if answer:
-                return checked(graph, copy, answer)
+                return checked(graph, copy, answer), question.is_loose
         return None
 
-    answer, lacks = ask_the_graph(call, first_answer, arguments.now, arguments.filters)
-    if answer is None or (fitted := _fitted(answer, lacks, arguments)) is None:
-        return None
-    reply, shown = fitted
+    if not knows_a_repository(call):
+        questions = [each for each in questions if not each.is_loose]
+    if not questions:
+        return proceed(arguments)
+    found, lacks = ask_the_graph(call, first_answer, arguments.now, arguments.filters)
+    if found is None:
+        return proceed(arguments)
+    answer, is_lead = found
+    if is_lead:
+        searched = proceed(leaving_room(answer, arguments))
+        reply, shown = led_by(answer, searched, arguments)
+    elif fitted := _fitted(answer, lacks, arguments):
+        reply, shown = fitted
+        if arguments.explain:  # the hits to explain are those of the search
+            reply = proceed(arguments).plus({"answer": reply.data["answer"]})
+        searched = reply
+    else:
+        return proceed(arguments)
     leave_receipt_of(call, "recall", shown, arguments.query)
     if ENCLOSED in call.enclosed and not call.is_beside_the_agent:
         sent = {"answer": answer.model_dump(mode="json"), "notes": len(reply.notes)}
-        return reply.plus({UNCHECKED: sent})
+        return searched.plus({UNCHECKED: sent | {"is_lead": is_lead}})
     return reply
 
 
@@ -117,78 +153,3 @@ def _fitted(answer: Answer, lacks: list[str], arguments: Recall) -> tuple[Reply,
     as_json = arguments.format == "json"
     budget = arguments.max_tokens or (None if as_json else TEXT_TOKENS)
     return recall_reply(answer, lacks, as_json, arguments.limit, budget)
-
-
-def _answer(graph: Graph, question: Question, most: int) -> Answer | None:
-    topic = question.topic
-    if topic == "period":
-        return history.period(graph, question.span, most)
-    if topic == "definition":
-        return structure.definition(graph, question.names[0], most)
-    if topic == "reason":
-        return _reason(graph)
-    files = [graph.files_called(name, question.means_a_file) for name in question.names]
-    for name, paths in zip(question.names, files, strict=True):
-        if len(paths) > 1:
-            summary = f"{name} could be {', '.join(paths[:8])}. Ask again with the path."
-            return Answer(topic="ambiguous", summary=summary, rows=[])
-    names = [paths[0] if paths else name for name, paths in zip(question.names, files, strict=True)]
-    name, path = names[0], next(iter(files[0]), None)
-    match topic:
-        case "connection":
-            answer = structure.connection(graph, *names)
-            return answer or (
-                history.changed_together(graph, name, names[1], most) if all(files) else None
-            )
-        case "dependents" | "dependencies":
-            answer = structure.dependence(graph, name, topic == "dependents", most)
-            return _with_notes(graph, name, answer, most)
-        case "importers":
-            return structure.importers(graph, name, path, most)
-    if path is None and topic in ("authors", "companions"):
-        return _of_its_file(graph, question, most)
-    if path is None:
-        return history.of_symbol(graph, question, most) if graph.findings.topic == topic else None
-    match topic:
-        case "imports":
-            return structure.imports(graph, path, most)
-        case "latest":
-            return history.latest(graph, path, most, question.span)
-        case "added":
-            return history.added(graph, path)
-        case "removed":
-            return history.removed(graph, path)
-        case "companions":
-            return history.companions(graph, path, most)
-    return _with_notes(graph, path, history.authors(graph, path, most), most)
-
-
-def _of_its_file(graph: Graph, question: Question, most: int) -> Answer | None:
-    """Answer for the file that defines a symbol, unless its name could be a plain word."""
-    name = question.names[0]
-    paths = {each.path for each in graph.definitions(name) if each.name.endswith(name)}
-    if len(paths) != 1 or (name.isalpha() and name.islower()):
-        return None
-    answer = _answer(graph, question._replace(names=(path := paths.pop(),)), most)
-    summary = f"{name} is defined in {path}. {answer and answer.summary}"
-    return answer and answer.model_copy(update={"summary": summary})
-
-
-def _reason(graph: Graph) -> Answer | None:
-    if graph.findings.topic != "reason" or not graph.findings.places:
-        return None
-    parts = explanation(graph)
-    listed = [row for part in parts if part.topic != "added" for row in part.rows]
-    return Answer(topic="reason", summary=parts[0].summary, rows=listed)
-
-
-def _with_notes(graph: Graph, name: str, answer: Answer | None, most: int) -> Answer | None:
-    """End with the latest notes on it, which may say what no edge does."""
-    if answer is None:
-        return None
-    cited = {row.data["id"] for row in answer.rows}
-    notes = [note for note in graph.written_notes(name) if note.id not in cited]
-    more = rows.first((rows.memory_row(graph, note) for note in notes), min(_MOST_NOTES, most // 3))
-    room = most - 1 - len(more)
-    listed = [*answer.rows[:room], *more, *answer.rows[room:]]
-    return answer.model_copy(update={"rows": listed})

@@ -90,7 +90,7 @@ def count_row(graph: Graph, latest: Memory, text: str, data: dict[str, Any]) -> 
 def definition_row(graph: Graph, found: Definition) -> Row | None:
     data: dict[str, Any] = {"symbol": found.name, "kind": found.kind, "file": found.path}
     data |= {"line": found.line, "end_line": found.end_line}
-    return _code_row(
+    return code_row(
         graph, found.path, f"{found.kind} {found.name}: {found.path}:{found.line}", data
     )
 
@@ -99,7 +99,7 @@ def link_row(graph: Graph, link: Link, text: str | None = None) -> Row | None:
     text = text or f"{link.source} {link.relation} {link.target}"
     data: dict[str, Any] = {"source": link.source, "relation": link.relation, "target": link.target}
     if link.memory is None:
-        return _code_row(graph, link.source, text, data | {"file": link.source})
+        return code_row(graph, link.source, text, data | {"file": link.source})
     if (hit := graph.hit(link.memory)) is None:
         return None
     if graph.updated(hit).memory.id != link.memory:
@@ -120,7 +120,7 @@ def link_rows(graph: Graph, links: Iterable[Link]) -> Iterator[Row]:
         yield row
 
 
-def _code_row(graph: Graph, path: str, text: str, data: dict[str, Any]) -> Row | None:
+def code_row(graph: Graph, path: str, text: str, data: dict[str, Any]) -> Row | None:
     if (event := graph.indexed(path)) is None:
         return None
     cited = {"id": event.id, "cite": event.cite}

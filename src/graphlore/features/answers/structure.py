@@ -4,8 +4,9 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 from graphlore.features.answers import rows
-from graphlore.features.answers.answer import Answer
+from graphlore.features.answers.answer import Answer, Row
 from graphlore.features.answers.graph import Graph, Link, key_of
+from graphlore.features.answers.working_copy import Place
 from graphlore.index.knowledge import is_a_merge
 from graphlore.text.plurals import counted
 
@@ -21,6 +22,22 @@ def definition(graph: Graph, name: str, most: int) -> Answer | None:
     places = "" if len(found) == 1 else f" in {len(found)} places"
     listed = rows.first((rows.definition_row(graph, each) for each in found), most)
     summary = f"{name} is defined{places}:"
+    return Answer(topic="definition", summary=summary, rows=listed) if listed else None
+
+
+def described(graph: Graph, most: int) -> Answer | None:
+    """The files and symbols whose names the working copy found to be like the question's words."""
+
+    def row(place: Place) -> Row | None:
+        if place.symbol is None:
+            return rows.code_row(graph, place.path, place.path, {"file": place.path})
+        found = (each for each in graph.definitions(place.symbol) if each.path == place.path)
+        return next((rows.definition_row(graph, each) for each in found), None)
+
+    listed, summary = (
+        rows.first(map(row, graph.findings.places), most),
+        "Code that is named like that:",
+    )
     return Answer(topic="definition", summary=summary, rows=listed) if listed else None
 
 

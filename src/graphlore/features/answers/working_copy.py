@@ -18,7 +18,9 @@ from graphlore.checkout.working_copy import Checkout
 from graphlore.errors import InvalidInput
 from graphlore.features.answers.answer import Answer, Row
 from graphlore.features.answers.blame import blame
+from graphlore.features.answers.descriptions import described
 from graphlore.features.answers.questions import Question
+from graphlore.features.answers.releases import Release, release, requirements
 from graphlore.features.history.messages import person
 from graphlore.features.privacy.masking import redact
 from graphlore.runtime.call import Call
@@ -30,9 +32,10 @@ MOST_COMMITS = 5
 MOST_PLACES = 20
 
 _MOST_PARSED = 200  # files that hold a symbol's name
-_SEARCHED_COMMITS = 500  # for the removal of a symbol, since git reads each one's whole diff
+_SEARCHED_COMMITS = 500  # for a flag or a removed symbol, since git reads each one's whole diff
 _LOCATION = re.compile(r"(.+?)(?::|#L)(\d{1,9})(?:-L?(\d{1,9})|:\d+)?")
 _SYMBOL = re.compile(r"[A-Za-z_$][\w$]*+(?:\.[\w$]++)*+")
+_FLAG = re.compile(r"--[A-Za-z][\w=-]*+")
 
 Hash = Annotated[str, Field(pattern=f"^{COMMIT}$")]
 
@@ -66,13 +69,26 @@ class Findings(BaseModel):
     model_config = ConfigDict(defer_build=True)
 
     files: dict[str, list[str]] = {}  # for each name that was asked about, the files so called
-    topic: str = ""  # of the question for which `places` and `commits` were looked up
+    topic: str = ""  # the key of the question for which the rest was looked up
     places: list[Place] = Field([], max_length=MOST_PLACES)  # that `commits` are about
     commits: list[GitCommit] = Field([], max_length=MOST_COMMITS)
     other_commits: int = 0
     uncommitted: int = 0  # lines
     reformatting: list[Hash] = []
     is_shallow: bool = False
+    lines_naming: dict[str, int] = {}  # a symbol, in each source file
+    release: Release | None = None
+    requirements: list[str] = []
+
+    @property
+    def is_telling(self) -> bool:
+        found = self.places or self.commits or self.release or self.requirements
+        return bool(found) or any(self.files.values())
+
+    def about(self, question: Question) -> "Findings":
+        """Without what was looked up for another reading."""
+        is_its_own = self.topic == question.key
+        return self if is_its_own else Findings(files=self.files, is_shallow=self.is_shallow)
 
     @classmethod
     def sent_with(cls, call: Call) -> "Findings | None":
@@ -99,20 +115,30 @@ class WorkingCopy:
         return cls(call, checkout) if is_ours else None
 
     def about_names(self, names: Iterable[str]) -> Findings:
-        files = {name: self._files_called(name) for name in names}
+        files = {name: self._files_called(name) or self._folders_called(name) for name in names}
         return Findings(files=files, is_shallow=self._repository.is_shallow)
 
     def about_question(self, question: Question) -> Findings:
         if question.topic == "reason":
             with suppress(InvalidInput):  # there is no such line, but the search may know of one
                 return self.about_code(question.names[0])
-        found = self.about_names(question.names)
+        if question.topic in ("release", "since", "toolchain"):
+            return self._about_the_project(question)
+        if question.is_described:
+            found = self._about_description(question)
+        else:
+            found = self.about_names(question.names)
         if len(question.names) != 1 or question.span:
             return found
         name, topic = question.names[0], question.topic
         if paths := found.files[name]:
             if topic == "latest" and len(paths) == 1:  # the memory may be behind git
                 found.commits = self._log(f"-{MOST_COMMITS}", "--no-merges", "--", paths[0])
+        elif topic == "added" and _FLAG.fullmatch(name):
+            found.commits = self._first_with(name)
+        elif topic in ("dependents", "tests") and question.is_loose and _SYMBOL.fullmatch(name):
+            found.places = self._definitions(name)
+            found.lines_naming = self._lines_naming(name) if found.places else {}
         elif topic in ("added", "removed", "latest") and _SYMBOL.fullmatch(name):
             found.places = self._definitions(name)
             if topic == "removed":
@@ -143,6 +169,39 @@ class WorkingCopy:
         """Mark what no longer exists, and correct the lines of definitions that have moved."""
         answer = answer.with_gone_files(self._is_gone)
         return answer.model_copy(update={"rows": list(map(self._as_it_stands, answer.rows))})
+
+    def _about_the_project(self, question: Question) -> Findings:
+        found, name = self.about_names([]), next(iter(question.names), None)
+        if question.topic == "toolchain":
+            found.requirements = requirements(self._checkout, name)
+        elif tagged := release(self._repository, name, question.topic == "release"):
+            found.release = tagged
+            found.commits = self._log(f"-{MOST_COMMITS}", "--no-merges", tagged.range, "--")
+        return found
+
+    def _about_description(self, question: Question) -> Findings:
+        """The best match's file stands for the words."""
+        found, words = self.about_names([]), question.names[0]
+        with_folders = question.topic in ("authors", "latest")
+        matches = described(self._checkout, words, with_folders)[:MOST_COMMITS]
+        found.files = {words: [match.path for match in matches[:1]]}
+        found.places = [Place(path=path, symbol=symbol and symbol.name) for path, symbol in matches]
+        return found
+
+    def _lines_naming(self, symbol: str) -> dict[str, int]:
+        word = symbol.rpartition(".")[2]
+        listed = self._repository.git("grep", "-czwFI", "--no-color", "-e", word, "--") or ""
+        counts = {path: int(count) for path, count in re.findall(r"(.+)\0(\d+)\n", listed)}
+        return {path: counts[path] for path in self._allowed(list(filter(language_of, counts)))}
+
+    def _folders_called(self, name: str) -> list[str]:
+        """Only a name with a slash is taken for a folder. Its path ends with one."""
+        if "/" not in name or not (ending := name.removeprefix("./").strip("/")):
+            return []
+        inside = [path for path in self._repository.tracked() if f"/{ending}/" in f"/{path}"]
+        before = {f"/{path}".partition(f"/{ending}/")[0] for path in self._allowed(inside)}
+        starts = [""] if "" in before else sorted(before)
+        return [f"{start}/{ending}/".lstrip("/") for start in starts][:MOST_PLACES]
 
     def _is_gone(self, path: str) -> bool:
         if os.path.lexists(self._checkout.root / path):
@@ -177,6 +236,9 @@ class WorkingCopy:
         if location := _LOCATION.fullmatch(name):
             first, last = sorted([int(location[2]), int(location[3] or location[2])])
             paths = self._files_called(location[1])
+            if len(paths) > 1:  # a file that is too short cannot be meant
+                sources = filter(None, map(self._checkout.source, paths))
+                paths = [each.path for each in sources if each.lines >= first] or paths
             if len(paths) == 1 and (source := self._checkout.source(paths[0])) and source.is_whole:
                 if not 1 <= first <= source.lines:
                     has = counted(source.lines, "line")
@@ -224,9 +286,7 @@ class WorkingCopy:
 
     def _removal(self, name: str) -> list[GitCommit]:
         """The latest commit that took a definition of this name out of a file."""
-        oldest = self._repository.line(
-            "rev-list", "-1", f"--skip={_SEARCHED_COMMITS}", "HEAD", "--"
-        )
+        oldest = self._oldest_searched()
         searched = f"{oldest}..HEAD" if oldest else "HEAD"
         for commit in self._log(*_naming(name), f"-{MOST_COMMITS}", "--no-merges", searched, "--"):
             changed = "diff-tree", "-r", "-z", "--name-only", "--no-commit-id", *_naming(name)
@@ -234,6 +294,21 @@ class WorkingCopy:
                 if self._defines(f"{commit.hash}^", path, name):
                     return [] if self._defines(commit.hash, path, name) else [commit]
         return []
+
+    def _first_with(self, flag: str) -> list[GitCommit]:
+        """The first commits that spell a command's flag, unless it is older than those searched.
+
+        Many parsers declare one by its name alone, in quotes.
+        """
+        pattern = f"(^|[^A-Za-z0-9_-]){flag}([^A-Za-z0-9_-]|$)|[\"']{flag[2:]}[\"']"
+        oldest = self._oldest_searched()
+        if oldest and self._repository.git("grep", "-qE", "-e", pattern, oldest, "--") is not None:
+            return []
+        searched = f"{oldest}..HEAD" if oldest else "HEAD"
+        return self._log(f"-G{pattern}", "--no-merges", "--reverse", searched, "--")[:2]
+
+    def _oldest_searched(self) -> str | None:
+        return self._repository.line("rev-list", "-1", f"--skip={_SEARCHED_COMMITS}", "HEAD", "--")
 
     def _defines(self, commit: str, path: str, name: str) -> bool:
         code = (self._repository.git("cat-file", "blob", f"{commit}:{path}") or "").encode()

@@ -1,0 +1,138 @@
+"""An untidy question gets the graph's answer first, and the search's hits after it."""
+
+from datetime import UTC, datetime
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import graphlore
+from graphlore.features.answers.loose_questions import loose_readings
+from graphlore.text.fence import to_json
+from graphlore.text.tokens import count_tokens
+from tests.remote.team_server import Server
+
+NOW = datetime(2024, 6, 12, 9, tzinfo=UTC)
+
+
+@pytest.fixture
+def grown(shop):
+    shop.git("tag", "v1.1.0", shop.hashes["Start"])
+    shop.git("tag", "v1.2.0")
+    shop.git("tag", "nightly")
+    files = {
+        "tests/test_idle.py": "from idle import close_idle_connections\n",
+        "tests/test_other.py": "import idle\n",
+        "src/flags.py": 'def get_command_line(): return flag("dry-run")\n',
+        "compat/pool.py": "from pool import *\n",
+        "pyproject.toml": '[project]\r\nrequires-python = ">=3.11"\r\n',
+    }
+    shop.save("Test the idle connections", "Cy Young", "2024-05-01", files)
+    return shop
+
+
+def learn(memory, shop):
+    memory.import_(shop.root)
+    memory.index()
+    return memory
+
+
+def lead(memory, question, field):
+    reply = memory.recall(question)
+    found = reply.get("lead") or reply.get("answer")
+    assert found, question
+    return found["summary"] if field == "summary" else [row[field] for row in found["rows"]]
+
+
+def check_leads(memory, shop):
+    tests = ["tests/test_idle.py", "tests/test_other.py"]
+    for question, field, expected in [
+        ("if i mess with idle.py what's likely to blow up", "source", tests),
+        ("who's calling close_idle_connections atm", "file", ["src/idle.py", tests[0]]),
+        ("got any tests for the idle stuff?", "file", tests),
+        ("where do we close connections", "symbol", ["close_idle_connections"]),
+        ("what does close_idle_connections return", "line", [1]),
+        ("who should I ping about the pool", "author", ["Ada", "Bo"]),
+        ("who's been working in tests/ mostly", "author", ["Cy Young"]),
+        ("who's the main person behind this project", "author", ["Ada", "Cy Young", "Bo"]),
+        ("what has young been up to", "commit", [shop.hashes["Test"]]),
+        ("anything land since the last release?", "commit", [shop.hashes["Test"]]),
+        ("which commit brought in --dry-run?", "commit", [shop.hashes["Test"]]),
+        ("what does main.py pull in", "target", ["src/app.py", "src/pool.py"]),
+        ("hm, why does pool.py line 6 do that", "commit", [shop.hashes["Wait"]]),
+    ]:
+        assert (question, lead(memory, question, field)) == (question, expected)
+    assert lead(memory, "which files churn the most", "file")[0] == "src/pool.py"
+    assert "4 commits between v1.1.0 and it" in lead(memory, "what went into 1.2", "summary")
+    assert "lead" not in memory.recall("do we support Python 1.2")
+    assert lead(memory, "where do we get the command line", "file") == ["src/flags.py"]
+    assert "lead" not in memory.recall("where are the command line options")
+    assert "answer" not in memory.recall("who did the idle code")  # a guess replaces no search
+    assert lead(memory, "oldest python we still support?", "summary") == (
+        'pyproject.toml:2 has requires-python = ">=3.11"'
+    )
+    text = memory.recall("what happened to old.py", format="text")
+    assert text.startswith("<memories>\nold.py no longer exists.")
+    assert "\nThe search finds:\n" in text
+
+
+def test_leads_on_each_store(grown, memory):
+    check_leads(learn(memory, grown), grown)
+
+
+def test_leads_through_a_team_server(grown, tmp_path):
+    with Server(tmp_path) as server, server.open(server.key("ada")) as ada:
+        check_leads(learn(ada, grown), grown)
+
+
+def test_a_lead_leaves_the_hits_alone_and_keeps_to_the_budget(grown):
+    question = "is anybody still using idle.py or can i delete it"
+    with graphlore.open() as memory, graphlore.open(exact_answers=False) as plain:
+        note = learn(memory, grown).remember("Keep idle.py: the nightly job is using it.")["id"]
+        ids = [[hit["id"] for hit in each.recall(question)["hits"]] for each in (memory, plain)]
+        assert ids[0] == ids[1]
+        for budget in (60, 400, 450):
+            text = memory.recall(question, max_tokens=budget, format="text")
+            assert count_tokens(text) <= budget
+            assert (note in text, "imports src/idle.py" in text) == (True, budget >= 400)
+            assert count_tokens(to_json(memory.recall(question, max_tokens=budget))) <= budget
+        assert "lead" not in memory.recall(question, tags=["ops"])
+
+
+def test_indexed_code_is_never_said_to_be_unknown(grown):
+    with graphlore.open() as memory:
+        memory.index()
+        text = memory.recall("explain close_idle_connections", format="text")
+        assert "src/idle.py:1" in text
+        assert "Nothing" not in text
+
+
+def test_of_namesakes_only_one_that_dwarfs_the_others_is_chosen(grown):
+    with graphlore.open() as memory:
+        answer = learn(memory, grown).recall("who knows pool.py")["answer"]
+        assert answer["file"] == "src/pool.py"
+        assert answer["summary"].startswith("pool.py could be compat/pool.py, src/pool.py.")
+
+
+def test_ignored_files_give_no_lead(grown):
+    grown.write({".graphloreignore": "pyproject.toml\nsrc/idle.py\n"})
+    with graphlore.open() as memory:
+        learn(memory, grown)
+        for question in ("oldest python we support", "where do we close idle connections"):
+            assert "lead" not in memory.recall(question)
+
+
+@pytest.mark.parametrize(
+    "text", ["how do i run the tests", "what is our retry policy", "should we use Redis"]
+)
+def test_a_question_with_no_cue_has_no_loose_reading(text):
+    assert not list(loose_readings(text, NOW))
+
+
+WORDS = "who where tests a.py a.py:3 a/b/ `x` ` ` Ada 1.2 since last release python what has done"
+
+
+@given(st.lists(st.sampled_from([*WORDS.split(), "n't", "between"]) | st.text(max_size=4)))
+def test_any_words_can_be_read(words):
+    found = loose_readings(" ".join(words), NOW)
+    assert all(each.is_loose and all(name.strip() for name in each.names) for each in found)
