@@ -8,12 +8,14 @@ from graphlore.index.source_location import SHARED
 from graphlore.recall.hits import Hit
 from graphlore.text.fence import as_data
 from graphlore.text.times.zones import asker_zone, in_zone
+from graphlore.text.tokens import clip
 
 _OLD_DAYS = 60
+_AUTHOR_TOKENS = 20
 _FILES_SHOWN, _FILES_CHARS = 3, 80
 
 
-def hit_lines(hits: list[Hit], now: datetime) -> list[str]:
+def hit_lines(hits: list[Hit], now: datetime, with_authors: bool = False) -> list[str]:
     """One line for each hit.
 
     Old hits show their age, since a model may not know today's date. An age is left out when the
@@ -21,11 +23,12 @@ def hit_lines(hits: list[Hit], now: datetime) -> list[str]:
     """
     ages = [_age((now - hit.memory.at).days) for hit in hits]
     steps = zip(hits, ages, [None, *ages], strict=False)
-    return [hit_line(hit, None if age == before else age) for hit, age, before in steps]
+    return [hit_line(hit, None if age == last else age, with_authors) for hit, age, last in steps]
 
 
-def hit_line(hit: Hit, age: str | None = None) -> str:
+def hit_line(hit: Hit, age: str | None = None, with_author: bool = False) -> str:
     memory = hit.memory
+    author = memory.commit.author if memory.commit and with_author else None
     tags = [
         memory.id,
         _day(memory.at).isoformat(),
@@ -34,6 +37,7 @@ def hit_line(hit: Hit, age: str | None = None) -> str:
         memory.commit and memory.commit.hash[:7],
         *(flag for flag in hit.flags if flag != "excerpt"),
         hit.project and f"from {hit.project}",
+        author and _as_tag(f"by {clip(author, _AUTHOR_TOKENS)}"),
         _files(memory.commit) if memory.commit else _place(memory.cited_place),
     ]
     speaker = f"{memory.body['speaker']}: " if "speaker" in memory.body else ""

@@ -1,5 +1,6 @@
 """Render an answer as text or as JSON."""
 
+import re
 from collections.abc import Collection
 from dataclasses import replace
 from functools import partial
@@ -18,6 +19,7 @@ from graphlore.text.tokens import clip, count_tokens
 
 TEXT_TOKENS = 1500
 _WEAK_TOKENS = 60
+_ASKS_WHO = re.compile(r"\b(?:who|whom|whose|authors?)\b", re.IGNORECASE)
 
 
 def text_reply(
@@ -45,7 +47,7 @@ def text_reply(
 
     def render(shown: list[Hit]) -> str:
         ordered = _in_order(shown) if question.shape.about_change else shown
-        lines = hit_lines(ordered, question.view.now)
+        lines = hit_lines(ordered, question.view.now, bool(_ASKS_WHO.search(question.text)))
         if explain:
             lines = [f"{line}\n  why: {_why(h, 1)}" for line, h in zip(lines, ordered, strict=True)]
         lines += [] if "traversal" in off else path_lines(shown, question)

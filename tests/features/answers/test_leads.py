@@ -19,13 +19,15 @@ NOW = datetime(2024, 6, 12, 9, tzinfo=UTC)
 def grown(shop):
     shop.git("tag", "v1.1.0", shop.hashes["Start"])
     shop.git("tag", "v1.2.0")
+    shop.git("tag", "v1.2.0-rc.1", shop.hashes["Move"])
+    shop.git("tag", "tools/v1.2.0")
     shop.git("tag", "nightly")
     files = {
         "tests/test_idle.py": "from idle import close_idle_connections\n",
         "tests/test_other.py": "import idle\n",
         "src/flags.py": 'def get_command_line(): return flag("dry-run")\n',
         "compat/pool.py": "from pool import *\n",
-        "pyproject.toml": '[project]\r\nrequires-python = ">=3.11"\r\n',
+        "pyproject.toml": '[project]\r\nrequires-python = ">=3.11"\r\nx = ["redis[ssl]>=5"]\r\n',
     }
     shop.save("Test the idle connections", "Cy Young", "2024-05-01", files)
     return shop
@@ -71,6 +73,9 @@ def check_leads(memory, shop):
     assert lead(memory, "oldest python we still support?", "summary") == (
         'pyproject.toml:2 has requires-python = ">=3.11"'
     )
+    assert 'pyproject.toml:3 has x = ["redis' in lead(memory, "which redis are we on", "summary")
+    assert " by Ada in " in memory.recall("who thought replicas wake slowly?", format="text")
+    assert " by Ada" not in memory.recall("do replicas wake slowly?", format="text")
     text = memory.recall("what happened to old.py", format="text")
     assert text.startswith("<memories>\nold.py no longer exists.")
     assert "\nThe search finds:\n" in text

@@ -125,8 +125,8 @@ def test_the_latest_commits_come_first_and_a_server_reads_the_rest(lore, reposit
 
 
 def test_which_files_are_the_projects_documents():
-    wanted = ["Readme.rst", "AGENTS.md", ".github/CONTRIBUTING.md", "CHANGES", "api/CLAUDE.md"]
-    wanted += ["docs/z.md", "docs/a/deep.rst"]
+    wanted = ["Readme.rst", "AGENTS.md", ".github/CONTRIBUTING.md", "CHANGES", "UPGRADE.md"]
+    wanted += ["api/CLAUDE.md", "docs/z.md", "docs/a/deep.rst"]
     others = ["CLAUDE.local.md", "docs/logo.png", "docs/requirements.txt", "history.py", "a/b.md"]
     assert project_documents(sorted(wanted + others)) == wanted
 

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from graphlore.checkout.languages import language_of
 from graphlore.checkout.symbols import Symbol
 from graphlore.checkout.working_copy import Checkout
+from graphlore.features.answers.questions import Topic
 from graphlore.text.terms import STOP_TERMS, terms
 
 _MOST_WORDS = 6
@@ -49,7 +50,7 @@ def file_terms(path: str) -> set[str]:
     return name_terms(basename(dirname(path)) if stem in _STAND_FOR_THEIR_FOLDER else stem)
 
 
-def described(checkout: Checkout, description: str, with_folders: bool) -> list[Match]:
+def described(checkout: Checkout, description: str, topic: Topic) -> list[Match]:
     """The files and symbols whose names and paths have the most of its words.
 
     Its last word must be among them, since that says what is meant: "command line flags" are not
@@ -58,7 +59,7 @@ def described(checkout: Checkout, description: str, with_folders: bool) -> list[
     wanted, head = name_terms(description), name_terms(description.rpartition(" ")[2])
     if not 0 < len(wanted) <= _MOST_WORDS:
         return []
-    candidates = [*_paths(checkout, wanted, with_folders), *_symbols(checkout, wanted)]
+    candidates = [*_paths(checkout, wanted, topic), *_symbols(checkout, wanted)]
     ranked = sorted(
         (each for each in candidates if head <= each.words),
         key=lambda each: (-len(each.words), each.rank, each.match.path),
@@ -68,8 +69,12 @@ def described(checkout: Checkout, description: str, with_folders: bool) -> list[
     return [each.match for each in ranked if len(each.words) == len(ranked[0].words)]
 
 
-def _paths(checkout: Checkout, wanted: set[str], with_folders: bool) -> Iterator[_Candidate]:
-    """Those whose name is half of the words or more, or that alone have one of the words."""
+def _paths(checkout: Checkout, wanted: set[str], topic: Topic) -> Iterator[_Candidate]:
+    """Those whose name is half of the words or more.
+
+    To say where something is, it is enough that no other source file has one of the words.
+    """
+    with_folders = topic in ("authors", "latest")
     holds_a_word = re.compile(_any_of(wanted), re.IGNORECASE).search
     paths = [p for p in checkout.repository.tracked() if holds_a_word(p) and not is_a_test(p)]
     folders = {f"{dirname(path)}/" for path in paths if with_folders and "/" in path}
@@ -82,7 +87,7 @@ def _paths(checkout: Checkout, wanted: set[str], with_folders: bool) -> Iterator
             yield from [_Candidate(Match(path), found, (_FOLDER, len(path)))] * is_whole
         elif not language_of(path):
             yield from [_Candidate(Match(path), found, (_OTHER_FILE, len(path)))] * is_whole
-        elif is_whole or any(users[word] == 1 for word in own & wanted):
+        elif is_whole or (topic == "definition" and any(users[w] == 1 for w in own & wanted)):
             sort = _SOURCE_FILE if is_whole else _PART_OF_A_NAME
             yield _Candidate(Match(path), found, (sort, -len(checkout.symbols(path))))
 

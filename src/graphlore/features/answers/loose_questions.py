@@ -9,7 +9,13 @@ from collections.abc import Iterator
 from datetime import datetime
 from itertools import pairwise
 
-from graphlore.features.answers.questions import MAX_CHARS, Question, Topic, with_line_numbers
+from graphlore.features.answers.questions import (
+    MAX_CHARS,
+    Question,
+    Topic,
+    is_time,
+    with_line_numbers,
+)
 from graphlore.text.names.shapes import kind_of, without_location
 from graphlore.text.stopwords import STOP_WORDS
 from graphlore.text.times.spans import named_span
@@ -30,6 +36,7 @@ _CUES: tuple[tuple[Topic, tuple[str, ...]], ...] = (
             r"|last (?:\w+ ){0,3}released?|unreleased|(?:not|n't) (?:yet |been )*released",
         ),
     ),
+    ("package", (r"versions?|are we on|pinned|(?:do|did|are) we (?:\w+ )?(?:use|using|depend)",)),
     ("tests", (r"tests?|tested|specs?", r"which|what|where|any|is|are|cover\w*|exercis\w+")),
     ("removed", (_ASKS_HISTORY, r"removed?|deleted?|drop(?:ped)?|rid|killed|ripped")),
     (
@@ -77,7 +84,7 @@ _CUES: tuple[tuple[Topic, tuple[str, ...]], ...] = (
         "dependents",
         (
             r"(?:who|what|which|any\w+|where|still)(?: \w+){0,3} (?:uses|using|used|calls|called"
-            r"|calling|imports?|imported|depends?|relies|rely|references?|referenced)"
+            r"|needs|calling|imports?|imported|depends?|relies|rely|references?|referenced)"
             r"|callers?|usages?|unused|dead code|breaks?|blows? up|affect\w*|fallout"
             r"|(?:safe to|can (?:i|we)(?: just)?) (?:delete|remove|drop|rename|change)",
         ),
@@ -103,7 +110,7 @@ _CHATTY = """code file files module modules function class logic stuff thing thi
     person people guy anybody somebody everyone one else still actually exactly really even like
     likely probably usually mostly basically currently now days right please ok so hey hi need needs
     want get gets got go goes going went live lives located implemented implementation defined
-    declared
+    declared type types classes functions methods
     handle handled handles handling happen happens done find look looks best good mess up out new
     whats wheres whos hows im ive dont doesnt isnt support feature work works worked lot"""
 _CHATTER = STOP_WORDS.union(_CHATTY.split())
@@ -112,7 +119,7 @@ _CLITIC = re.compile(r"(?:['’](?:s|re|ve|d|m|ll)|n['’]t)$", re.IGNORECASE)
 _CONTRACTION = re.compile(r"\b(what|who|where)['’]?s\b")
 _VERSION = re.compile(r"v?\d++(?:\.\d++)++")
 _BEFORE_OUR_VERSION = _CHATTER | {"since", "version", "release", "released", "tag", "ship"}
-_OF_CONTRIBUTORS = re.compile(r"\b(?:contribut\w+|committers?|maintainers?)\b")
+_OF_CONTRIBUTORS = re.compile(r"\b(?:contribut\w+|committers?|maintainers?|most of)\b")
 _OF_THE_PROJECT = re.compile(r"\b(?:going on|happening|activity|active|alive|maintained)\b")
 
 
@@ -158,7 +165,10 @@ def _of_topic(
     elif topic == "connection":
         yield from [Question(topic, tuple(names))] if len(names) == 2 else []
     elif topic == "work":
-        yield from [Question(topic, (" ".join(rest),))] if 0 < len(rest) <= 2 else []
+        person = rest or names  # a login may look like a symbol
+        yield from [Question(topic, (" ".join(person),))] if 0 < len(person) <= 2 else []
+    elif topic == "package":
+        yield from [Question(topic, tuple(rest or names))] if rest or names else []
     else:
         span = named_span(prose, now) if topic == "latest" else None
         for name in names[:_MOST_NAMES]:
@@ -174,11 +184,9 @@ def _of_topic(
 
 def _is_code(word: str) -> bool:
     word = without_location(word)
-    return kind_of(word) in ("file", "symbol", "flag") or (
-        "/" in word and word.count("/") < len(word) > 6
-    )
+    return kind_of(word) in ("file", "symbol", "flag") or ("/" in word and bool(word.strip("/")))
 
 
 def _says_something(word: str, cues: list[re.Pattern[str]]) -> bool:
     is_a_cue = any(cue.fullmatch(word) for cue in cues)
-    return any(map(str.isalpha, word)) and word not in _CHATTER and not is_a_cue
+    return any(map(str.isalpha, word)) and not (word in _CHATTER or is_a_cue or is_time(word))

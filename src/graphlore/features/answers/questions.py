@@ -35,6 +35,7 @@ Topic = Literal[
     "release",
     "since",
     "toolchain",
+    "package",
 ]
 
 
@@ -184,7 +185,7 @@ def readings(text: str, now: datetime) -> Iterator[Question]:
     span = named_span(" ".join(map(_as_time, words)), now)
     count = None
     if span:
-        words = [word for word in words if not _is_time(word.text.lower())]
+        words = [word for word in words if not is_time(word.text.lower())]
     elif counts := [w for w in words if w.plain in _COUNTS and _has(words, _LATELY)]:
         count, words = _COUNTS[counts[0].plain], [w for w in words if w is not counts[0]]
     is_recent = _has(words, _LATELY - {"most"})
@@ -280,13 +281,13 @@ def _words(text: str) -> list[_Word]:
     return words
 
 
-def _is_time(word: str) -> bool:
+def is_time(word: str) -> bool:
     return word in _TIME or bool(_DATE.fullmatch(word))
 
 
 def _as_time(word: _Word) -> str:
     """Months and weekdays are written like names. A date inside a file's name is not a time."""
-    return word.text if word.plain.isalpha() or _is_time(word.text.lower()) else "_"
+    return word.text if word.plain.isalpha() or is_time(word.text.lower()) else "_"
 
 
 def _has(words: list[_Word], any_of: Collection[str]) -> bool:

@@ -19,7 +19,7 @@ def answer_to(graph: Graph, question: Question, most: int) -> Answer | None:
             return history.busiest(graph, most)
         case "release" | "since":
             return history.of_release(graph, not question.names, most)
-        case "toolchain":
+        case "toolchain" | "package":
             summary = ", and ".join(graph.findings.requirements)
             return Answer(topic=topic, summary=summary, rows=[]) if summary else None
         case "authors" if not question.names:

@@ -20,7 +20,7 @@ from graphlore.features.answers.answer import Answer, Row
 from graphlore.features.answers.blame import blame
 from graphlore.features.answers.descriptions import described
 from graphlore.features.answers.questions import Question
-from graphlore.features.answers.releases import Release, release, requirements
+from graphlore.features.answers.versions import Release, dependency_lines, release, requirements
 from graphlore.features.history.messages import person
 from graphlore.features.privacy.masking import redact
 from graphlore.runtime.call import Call
@@ -122,7 +122,7 @@ class WorkingCopy:
         if question.topic == "reason":
             with suppress(InvalidInput):  # there is no such line, but the search may know of one
                 return self.about_code(question.names[0])
-        if question.topic in ("release", "since", "toolchain"):
+        if question.topic in ("release", "since", "toolchain", "package"):
             return self._about_the_project(question)
         if question.is_described:
             found = self._about_description(question)
@@ -174,16 +174,18 @@ class WorkingCopy:
         found, name = self.about_names([]), next(iter(question.names), None)
         if question.topic == "toolchain":
             found.requirements = requirements(self._checkout, name)
+        elif question.topic == "package":
+            lines = dependency_lines(self._checkout, list(question.names))
+            found.requirements = list(map(self._masked, lines))  # a URL may hold a password
         elif tagged := release(self._repository, name, question.topic == "release"):
             found.release = tagged
             found.commits = self._log(f"-{MOST_COMMITS}", "--no-merges", tagged.range, "--")
         return found
 
     def _about_description(self, question: Question) -> Findings:
-        """The best match's file stands for the words."""
+        """The first place stands for the words."""
         found, words = self.about_names([]), question.names[0]
-        with_folders = question.topic in ("authors", "latest")
-        matches = described(self._checkout, words, with_folders)[:MOST_COMMITS]
+        matches = described(self._checkout, words, question.topic)[:MOST_COMMITS]
         found.files = {words: [match.path for match in matches[:1]]}
         found.places = [Place(path=path, symbol=symbol and symbol.name) for path, symbol in matches]
         return found
@@ -320,11 +322,14 @@ class WorkingCopy:
         for entry in self._repository.fields("log", *plain, *arguments):
             hash, seconds, author, subject = entry.split("\n")[:4]
             at = datetime.fromtimestamp(int(seconds or 0), UTC)
-            subject = redact(subject) if self._call.workspace.settings.redact else subject
+            subject = self._masked(subject)
             commits.append(
                 GitCommit(hash=hash, author=person(author) or "", at=at, subject=subject[:500])
             )
         return commits
+
+    def _masked(self, text: str) -> str:
+        return redact(text) if self._call.workspace.settings.redact else text
 
 
 def _naming(symbol: str) -> tuple[str, str]:
