@@ -59,13 +59,12 @@ def test_the_next_sessions_are_told_what_bears_on_them_and_cannot_erase_it(model
         "Suggest a name for my neighbour's kitten.",
         agent.graphlore("more", tool="forget", arguments=given),
         agent.graphlore("forget", **given),
-        agent.graphlore("more", tool="show", arguments={"id": id}),
         OK,
     )
     assert third.first.count("Graphlore remembers") == 1  # an unrelated prompt adds nothing
     assert "Graphlore remembers this of the project" in third.first
     assert "does not run what erases" in third.requests[1]
-    assert third.last.count(NOTE) > third.requests[2].count(NOTE)  # nor has `forget` run
+    assert NOTE in agent.machine.graphlore("show", id)  # nor has `forget` run
 
 
 @with_each()
@@ -86,20 +85,21 @@ def test_a_fix_a_gotcha_and_a_rule_come_with_the_call_that_needs_them(agent):
 @with_each()
 def test_after_a_compaction_or_a_resume_the_agent_is_told_where_it_stood(agent):
     failing, read, edit, passing = fixing(agent)
+    agent.session(TASK, failing, read, edit, say("I have changed it."))
     if isinstance(agent, ClaudeCode):
-        agent.session(TASK, failing, read, edit, say("I have changed it."))
         agent.session("/compact", say("<summary>Some work.</summary>"), options=agent.resume)
         resumed = agent.session("Go on.", OK, options=agent.resume).first
         assert "Some work." in resumed and was_told(resumed, "Goal", TASK)
-        assert resumed.count("Files edited, latest first: prices.py") == 2  # once for each
+        assert resumed.count("Files edited, latest first: prices.py") == 3  # two resumes as well
         return
 
-    other = agent.read("test_prices.py"), agent.edit("test_prices.py", "import unittest", "")
-    compacted = agent.session(TASK, failing, read, edit | {"tokens": 990_000}, passing, *other, OK)
-    assert was_told(compacted.last, "Goal", TASK)
-    assert "Files edited, latest first: prices.py" in compacted.last
-    resumed = agent.session("Go on.", OK, options=agent.resume).first
-    assert "Files edited, latest first: test_prices.py" in resumed
+    # The others compact by themselves, and Gemini CLI only what precedes a prompt.
+    full = agent.edit("test_prices.py", "import unittest", "import unittest  # prices")
+    turns = agent.read("test_prices.py"), full | {"tokens": 990_000}, passing, OK
+    resumed = agent.session("Go on.", *turns, options=agent.resume)
+    assert was_told(resumed.first, "Goal", TASK)
+    assert "Files edited, latest first: prices.py" in resumed.first
+    assert "Files edited, latest first: test_prices.py" in resumed.last
 
 
 @with_each(names=["claude-code"])

@@ -100,6 +100,13 @@ def test_gemini_is_told_once_where_it_stood_when_its_transcript_shows_a_compacti
     assert not agent.send("AfterTool", **call).context
 
 
+def test_gemini_keeps_a_subagents_other_arguments_when_the_brief_is_added():
+    call = {"tool_name": "invoke_agent", "tool_input": {"agent_name": "a", "prompt": "Count."}}
+    said = clients.load("gemini").reply(call | {"hook_event_name": "BeforeTool"}, Advice("Hi"))
+    given = json.loads(said)["hookSpecificOutput"]["tool_input"]
+    assert given == {"agent_name": "a", "prompt": "Count.\n\n<hook_context>\nHi\n</hook_context>"}
+
+
 def test_to_dos_that_are_changed_one_by_one_are_recovered(agent):
     for id, subject in enumerate(["Mend the total", "Reprint", "Tell the shop"], 1):
         agent.after("TaskCreate", {"task": {"id": str(id), "subject": subject}}, subject=subject)

@@ -71,15 +71,14 @@ class Gemini(Client):
         return event
 
     def reply(self, payload: Json, advice: Advice) -> str:
-        moment, task = (
-            self.moment_of(payload),
-            string(as_object(payload.get("tool_input")), "prompt"),
-        )
+        moment, given = self.moment_of(payload), as_object(payload.get("tool_input"))
         if moment == "before_tool":
             return json.dumps({"decision": "deny", "reason": advice.deny}) if advice.deny else ""
         if moment == "subagent_start":
-            given = {"prompt": f"{task}\n\n<hook_context>\n{advice.context}\n</hook_context>"}
-            said = {"hookEventName": "BeforeTool", "tool_input": given}
+            task = string(given, "prompt")
+            prompt = f"{task}\n\n<hook_context>\n{advice.context}\n</hook_context>"
+            # These take the place of the call's arguments, so the others must be repeated.
+            said = {"hookEventName": "BeforeTool", "tool_input": given | {"prompt": prompt}}
             return json.dumps({"hookSpecificOutput": said}) if task and advice.context else ""
         return super().reply(payload, advice)
 
