@@ -1,10 +1,13 @@
 """`serve --workers`: several processes that behave as one server."""
 
+import json
 import os
 import re
 import signal
 import socket
-from contextlib import contextmanager
+import time
+from contextlib import ExitStack, closing, contextmanager, suppress
+from http.client import HTTPConnection
 from pathlib import Path
 
 import pytest
@@ -94,6 +97,27 @@ def test_a_console_session_holds_at_every_worker_and_a_killed_server_leaves_none
         @eventually
         def the_port_is_free():
             assert not is_listening(server)
+
+
+@pytest.mark.slow
+def test_ctrl_c_lets_a_worker_finish_its_calls(tmp_path):
+    with Server(tmp_path, "--workers", 2, "--no-key") as server, ExitStack() as stack:
+        slow_sender = stack.enter_context(closing(HTTPConnection("127.0.0.1", server.port)))
+        slow_sender.request("GET", "/healthz")
+        slow_sender.getresponse().read()
+        body = json.dumps({"verb": "status", "arguments": {}}).encode()
+        headers = {"Content-Type": "application/json", "Content-Length": str(len(body))}
+        slow_sender.request("POST", "/api", body[:1], headers)
+        workers = workers_of(server)
+        time.sleep(1)
+        for pid in (server.process.pid, *workers):  # as a terminal does, in the worst order
+            with suppress(ProcessLookupError):
+                os.kill(pid, signal.SIGINT)
+            time.sleep(0.3)
+        slow_sender.send(body[1:])
+        assert slow_sender.getresponse().status == 200
+        assert server.process.wait(120) == 0
+    assert '"error"' not in (tmp_path / "server.log").read_text()
 
 
 def test_workers_need_http():

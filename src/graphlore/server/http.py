@@ -2,11 +2,13 @@
 
 import asyncio
 import os
+import signal
 import socket
 import ssl
 import threading
 import time
 from pathlib import Path
+from types import FrameType
 from typing import NamedTuple
 
 import uvicorn
@@ -35,6 +37,12 @@ _REPORT_SECONDS = 1.0
 class Tls(NamedTuple):
     certificate: Path
     key: Path
+
+
+class _WorkerServer(uvicorn.Server):
+    def handle_exit(self, sig: int, frame: FrameType | None) -> None:
+        """Ctrl-C reaches a worker twice, and uvicorn would then drop the calls under way."""
+        super().handle_exit(signal.SIGTERM, frame)
 
 
 def check_tls(certificate: Path | None, key: Path | None) -> Tls | None:
@@ -147,4 +155,4 @@ def serve_http(
     )
     if workers > 1:
         threading.Thread(target=keep_reporting, daemon=True).start()
-    uvicorn.Server(config).run([listener])
+    (_WorkerServer if workers > 1 else uvicorn.Server)(config).run([listener])
