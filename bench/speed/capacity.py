@@ -120,7 +120,7 @@ async def _measure(contender, options):
     await _saturate(contender, options.warm_up)
     saturated = await _saturate(contender, options.seconds)
     low, high, p95 = 0, saturated, {}
-    for _ in range(options.steps):
+    for _ in range(options.steps if saturated else 0):
         rate = (low + high) / 2
         shares, times = await _offer(contender, rate, options.seconds)
         print(f"{rate:.0f} a second, in time:", *(f"{n} {s:.0%}" for n, s in shares.items()))
@@ -174,7 +174,7 @@ def _report(results):
             f"{result.rate / (first.rate or np.nan):.2f}",
             ", ".join(f"{verb} {ms:.0f}" for verb, ms in result.p95.items()),
             f"{result.saturated:.0f}",
-            f"{result.saturated / first.saturated:.2f}",
+            f"{result.saturated / (first.saturated or np.nan):.2f}",
         ]
         for name, result in results.items()
     ]
