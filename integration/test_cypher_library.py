@@ -518,6 +518,7 @@ def test_a_server_counts_receipts_by_itself(ada, monkeypatch):
     query = "MATCH (:Memory {scope: $scope})<-[r:WAS_SHOWN]-() RETURN r.times"
     try:
         for _ in range(600):
+            following.poll(project)
             if counted := project.store.connection.row(query, scope=project.store.scope):
                 break
             time.sleep(0.1)
