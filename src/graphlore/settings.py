@@ -142,7 +142,7 @@ class Settings(BaseSettings):
     exact_answers: bool = True
     """Answer questions about code and its history from the graph. docs/questions.md"""
     reindex: bool = True
-    """Index a file again after an agent edits it. docs/code.md#index"""
+    """Index a file again after an agent or a commit changes it. docs/code.md#index"""
     outline_rereads: bool = False
     """Answer a repeated read with an outline. docs/code.md#repeated-reads"""
     episodes: bool = True

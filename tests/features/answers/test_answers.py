@@ -4,6 +4,7 @@ import pytest
 
 import graphlore
 from graphlore.errors import InvalidInput, NotFound
+from graphlore.features.history import updates
 from graphlore.text.fence import to_json
 from graphlore.text.tokens import count_tokens
 from tests.remote.team_server import Server
@@ -110,11 +111,28 @@ def test_other_questions_are_searched_as_without_the_feature(local):
 def test_the_working_copy_corrects_what_the_memory_has_not_seen(local, shop):
     shop.edit("src/pool.py", "LIMIT = 5\n", "import os\n")
     shop.edit("src/pool.py", "def connect", "\ndef connect")
-    shop.save("Drop the limit", "Cy", "2024-05-01", {"lib/app.py": ""})
     assert ask(local, "where is connect defined", "line") == [5]
     assert ask(local, "where is LIMIT defined", "gone") == [True]
+    shop.save("Drop the limit", "Cy", "2024-05-01", {"lib/app.py": ""})
     assert ask(local, "last change to pool.py", "commit")[0] == shop.hashes["Drop"]
     assert "could be lib/app.py, src/app.py" in local.recall("who knows app.py", format="text")
+
+
+def test_the_code_of_new_commits_on_the_trunk_is_indexed(local, shop, monkeypatch):
+    monkeypatch.setattr(updates, "_QUICK_FILES", 2)
+    local.status()
+    (shop.root / "src/app.py").unlink()
+    shop.save("Add tax", "Cy", "2024-05-01", {"src/tax.py": "import pool\n", "src/vat.py": "A=1"})
+    assert ask(local, "what imports pool.py", "source") == ["src/tax.py"]
+    shop.save("Note it", "Cy", "2024-05-02", {"notes.txt": ""})
+    assert ask(local, "where is `A` defined", "file") == ["src/vat.py"]  # it was left for later
+
+    shop.git("switch", "-qc", "trial")
+    shop.save("Try a fee", "Cy", "2024-05-03", {"src/fee.py": "import pool\n"})
+    assert ask(local, "what imports pool.py", "source") == ["src/tax.py"]
+    shop.git("switch", "-q", "main")
+    shop.git("merge", "-q", "trial")
+    assert ask(local, "what imports pool.py", "source") == ["src/fee.py", "src/tax.py"]
 
 
 def test_what_is_forgotten_or_private_stays_out(local, shop):

@@ -76,6 +76,8 @@ def check_leads(memory, shop):
     assert 'pyproject.toml:3 has x = ["redis' in lead(memory, "which redis are we on", "summary")
     assert " by Ada in " in memory.recall("who thought replicas wake slowly?", format="text")
     assert " by Ada" not in memory.recall("do replicas wake slowly?", format="text")
+    memory.remember("Carts moved last week.", facts=[["Checkout", "stores in", "Valkey"]])
+    assert lead(memory, "what does checkout store in?", "target") == ["Valkey"]
     text = memory.recall("what happened to old.py", format="text")
     assert text.startswith("<memories>\nold.py no longer exists.")
     assert "\nThe search finds:\n" in text

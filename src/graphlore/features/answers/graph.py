@@ -247,6 +247,8 @@ class Graph:
         return next(filter(None, map(self._definitions, self.names_of(name).values())), [])
 
     def _definitions(self, name: str) -> list[Definition]:
+        if not self._has_index:
+            return []
         name = name.removesuffix("()").replace("::", ".")
         steps = self._expand(ENTITY, [key_of(name)], ["NAMED"])
         wanted = {step.ref.id for step in steps if step.ref.label == SYMBOL}

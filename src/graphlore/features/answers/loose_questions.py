@@ -78,7 +78,10 @@ _CUES: tuple[tuple[Topic, tuple[str, ...]], ...] = (
     ),
     (
         "dependencies",
-        (r"what (?:\w+ )?does (?:\w+ ){1,3}(?:use|import|need|depend|rely|require|pull|call)",),
+        (
+            r"what (?:\w+ )?does (?:\w+ ){1,3}(?:use|import|need|depend|rely|require|pull|call"
+            r"|store|run|talk)",
+        ),
     ),
     (
         "dependents",
@@ -114,6 +117,9 @@ _CHATTY = """code file files module modules function class logic stuff thing thi
     handle handled handles handling happen happens done find look looks best good mess up out new
     whats wheres whos hows im ive dont doesnt isnt support feature work works worked lot"""
 _CHATTER = STOP_WORDS.union(_CHATTY.split())
+_VERB_LIST = """use uses using used call calls called calling import imports imported depend depends
+    rely relies require requires pull store talk blow"""  # of the cues that are whole phrases
+_VERBS = frozenset(_VERB_LIST.split())
 _WORD = re.compile(r"`([^`]++)`|([^\s,;?!`\"()]++)")
 _CLITIC = re.compile(r"(?:['’](?:s|re|ve|d|m|ll)|n['’]t)$", re.IGNORECASE)
 _CONTRACTION = re.compile(r"\b(what|who|where)['’]?s\b")
@@ -173,6 +179,8 @@ def _of_topic(
         span = named_span(prose, now) if topic == "latest" else None
         for name in names[:_MOST_NAMES]:
             yield Question(topic, (name,), span, means_a_file="_" in name)
+        if rest and topic in ("dependents", "dependencies"):  # a service's name is plain words
+            yield Question(topic, (" ".join(rest),))
         if rest and topic != "removed":
             yield Question(topic, (" ".join(rest),), span, is_described=True)
         is_of_all = not (names or rest)
@@ -188,5 +196,5 @@ def _is_code(word: str) -> bool:
 
 
 def _says_something(word: str, cues: list[re.Pattern[str]]) -> bool:
-    is_a_cue = any(cue.fullmatch(word) for cue in cues)
+    is_a_cue = any(cue.fullmatch(word) for cue in cues) or word in _VERBS
     return any(map(str.isalpha, word)) and not (word in _CHATTER or is_a_cue or is_time(word))

@@ -62,7 +62,8 @@ def _questions(call: Call, arguments: Recall) -> list[Question]:
     now = in_zone(arguments.now or datetime.now(UTC), asker_zone())
     found, filters = list(readings(arguments.query, now)), arguments.filters
     if not (filters.is_filtered or arguments.kind) and lead_rows(arguments):
-        found += loose_readings(arguments.query, now)
+        loose = list(loose_readings(arguments.query, now))
+        found += loose if loose and (not call.has_log or knows_a_repository(call)) else []
     found = [each for each in found if each.names or not arguments.about]
     return _narrowed(found, filters) if filters.is_filtered else found
 
@@ -118,10 +119,6 @@ def _from_the_graph(
                 return checked(graph, copy, answer), question.is_loose
         return None
 
-    if not knows_a_repository(call):
-        questions = [each for each in questions if not each.is_loose]
-    if not questions:
-        return proceed(arguments)
     found, lacks = ask_the_graph(call, first_answer, arguments.now, arguments.filters)
     if found is None:
         return proceed(arguments)

@@ -13,3 +13,5 @@ class Bookmark:
     unread: list[str] = field(default_factory=list)  # of those documents
     has_backlog: bool = False  # which a server should read, even if nothing moves
     retry_at: float | None = None  # after a failure, in Unix seconds
+    code: str | None = None  # the commit at which changed source files were last listed
+    unindexed: list[str] = field(default_factory=list)  # of those files

@@ -21,7 +21,7 @@ from graphlore.runtime.feature import Feature
 
 FEATURE = Feature(
     name="history",
-    requires=["importer", "memory", "sync"],
+    requires=["code", "importer", "memory", "sync"],
     verbs=[has_history, compare_commits],
     reducers=[ImportedCommits(), DatedPassages()],
     project=changes_of,

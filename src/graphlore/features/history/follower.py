@@ -80,7 +80,8 @@ class Follower:
         """Note that `init` has just read the checkout, apart from what it left for later."""
         head = self._checkout.repository.head().commit
         has_backlog = bool(unread) or not is_whole
-        self._save(Bookmark(self._log(), head if is_whole else None, head, unread, has_backlog))
+        commits = head if is_whole else None
+        self._save(Bookmark(self._log(), commits, head, unread, has_backlog, code=head))
 
     def _bookmark(self) -> Bookmark:
         entry, log = self._checkout.cache.last(self._key), self._log()

@@ -1,10 +1,12 @@
-"""Brings the log up to a checkout's new commits, and to the documents that they changed."""
+"""Brings the log up to a checkout's new commits, and to the documents and code they changed."""
 
 import logging
 from math import inf
 
 from graphlore.checkout.git import run_git
+from graphlore.checkout.languages import language_of
 from graphlore.checkout.working_copy import Checkout
+from graphlore.features.code.index import index_files, is_indexed
 from graphlore.features.history.bookmark import Bookmark
 from graphlore.features.history.commits import History, newest_batch_first
 from graphlore.features.history.verbs import MAX_HASHES, compare_commits
@@ -14,7 +16,8 @@ from graphlore.features.importer.run import ImportRun
 from graphlore.runtime.call import Call
 
 # The most that is done in front of a read. A server does the rest in the background.
-_QUICK_COMMITS, _QUICK_SECONDS = 100, 0.5
+_QUICK_COMMITS, _QUICK_FILES, _QUICK_SECONDS = 100, 100, 0.5
+_NAMES = "diff", "--name-only", "--no-renames", "-z"
 _FORMER_TIPS = 200  # of git's reflog
 # These can hold on to a commit long after it was rewritten.
 _NOT_BRANCHES = ("refs/stash", "refs/remotes/*", "refs/original/*", "refs/prefetch/*")
@@ -38,7 +41,10 @@ class Update:
             self._read_documents(bookmark, _QUICK_SECONDS if is_quick else inf)
         for problem in self._run.flush():
             logger.warning("not imported: %s", problem)
-        bookmark.has_backlog = is_quick and (bookmark.commits != self._tip or bool(bookmark.unread))
+        if self._call.workspace.settings.reindex and self._is_on_the_trunk():
+            self._index_code(bookmark, _QUICK_FILES if is_quick else None)
+        is_behind = bookmark.commits != self._tip or bookmark.unread or bookmark.unindexed
+        bookmark.has_backlog = is_quick and bool(is_behind)
 
     def _read_commits(self, since: str | None, most: int | None) -> bool:
         """Import the commits that the log lacks. Returns whether all were looked at."""
@@ -65,22 +71,39 @@ class Update:
         listing = "rev-list", "--ignore-missing", "--no-merges", f"-{MAX_HASHES}"
         return (self._repository.git(*listing, *tips, "--not", *kept, "--") or "").split()
 
-    def _read_documents(self, bookmark: Bookmark, seconds: float) -> None:
-        """Only the trunk's documents count, or they would change with every switch of branch."""
+    def _is_on_the_trunk(self) -> bool:
+        """Only the trunk's files count, or they would change with every switch of branch."""
         head, trunk = self._repository.head(), self._repository.trunk()
-        if head.commit != self._tip or not head.branch or trunk not in (None, head.branch):
-            if trunk and not bookmark.documents:
+        return head.commit == self._tip and bool(head.branch) and trunk in (None, head.branch)
+
+    def _changed_since(self, commit: str | None) -> set[str]:
+        """If that commit is unknown, the files of those that were just imported."""
+        if not (commit and self._repository.has(commit)):
+            return self._touched
+        return set(run_git(self._checkout.root, *_NAMES, commit, self._tip, "--").split("\0")) - {
+            ""
+        }
+
+    def _index_code(self, bookmark: Bookmark, most: int | None) -> None:
+        due = sorted(
+            filter(language_of, self._changed_since(bookmark.code).union(bookmark.unindexed))
+        )
+        now = due[:most]
+        if now and is_indexed(self._call):
+            index_files(self._call, only=set(now))
+            bookmark.unindexed = due[len(now) :]
+        bookmark.code = self._tip
+
+    def _read_documents(self, bookmark: Bookmark, seconds: float) -> None:
+        if not self._is_on_the_trunk():
+            if (trunk := self._repository.trunk()) and not bookmark.documents:
                 bookmark.documents = self._repository.line("merge-base", self._tip, trunk)
             return
-        names = "diff", "--name-only", "--no-renames", "-z"
-        if bookmark.documents and self._repository.has(bookmark.documents):
-            changed = run_git(self._checkout.root, *names, bookmark.documents, self._tip, "--")
-            self._touched = set(changed.split("\0")) - {""}
-        due = self._touched.union(bookmark.unread)
+        due = self._changed_since(bookmark.documents).union(bookmark.unread)
         records = sorted(path for path in due if could_be_record(self._checkout.root / path))
         paths = list(dict.fromkeys([*project_documents(due), *records]))
         # An edit that is not committed waits until it is, or until it is undone.
-        edited = set(self._repository.fields(*names, "HEAD", "--")) if paths else set()
+        edited = set(self._repository.fields(*_NAMES, "HEAD", "--")) if paths else set()
         ready = [path for path in paths if path not in edited]
         unread = self._run.read_documents(self._checkout.root, ready, seconds) if ready else []
         bookmark.documents, bookmark.unread = self._tip, [*unread, *edited.intersection(paths)]
