@@ -70,6 +70,8 @@ def tools_called(argument: str, name: object) -> list[Verb[Any]]:
     group = [verb for verb in OFFERED.values() if group_of(verb) == spelled]
     if found := [OFFERED[spelled]] if spelled in OFFERED else group:
         return found
+    if spelled in CATALOG.verbs:
+        raise InvalidInput(f"{argument}: {spelled} is a command for the user to run, not a tool")
     similar = [
         known for known, verb in UNLISTED.items() if group_of(verb) == spelled.partition("_")[0]
     ]

@@ -90,7 +90,7 @@ def _passage(file: File, id: str, issue: dict[str, Any]) -> dict[str, Any]:
 def _links(id: str, line: Line) -> Iterator[dict[str, Any]]:
     for dependency in map(as_object, as_list(line.value.get("dependencies"))):
         type, target = as_text(dependency.get("type")), as_text(dependency.get("depends_on_id"))
-        relation = _RELATIONS.get(type, type.replace("-", " ").strip())
+        relation = _RELATIONS.get(type.lower(), type.replace("-", " ").strip())
         if can_name_an_entity(relation):
             yield {"source": id, "relation": relation, "target": target, "line": line.number}
 
