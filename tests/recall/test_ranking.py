@@ -1,6 +1,10 @@
+from datetime import UTC, datetime
+
 import pytest
 
 import graphlore
+from graphlore.recall import retrieval
+from graphlore.store.contract import View
 
 
 def texts(reply):
@@ -127,3 +131,31 @@ def test_the_answer_in_a_small_project_beats_the_best_guess_of_a_larger(notes, m
         notes.remember(text)
     notes.remember("The billing service uses Stripe webhooks.", project="billing")
     assert notes.recall("Stripe webhooks", projects=["all"])["hits"][0]["project"] == "billing"
+
+
+def test_a_short_query_reads_only_the_most_promising_passages(notes, monkeypatch):
+    monkeypatch.setattr(retrieval, "MOST_READ", 6)
+    for number in range(12):
+        notes.remember(f"Refund {number} was sent twice.", about="billing.py")
+    best = notes.remember("The walrus refund was lost.")["id"]
+
+    def candidates(limit, about=()):
+        project, now = notes.workspace.project(), datetime.now(UTC)
+        found = retrieval.retrieve(project, "walrus refund", about, View(now, now), limit)
+        return [each.passage.memory for each in found.ranked]
+
+    assert len(few := candidates(limit=1)) == 6 and few[0] == best
+    assert len(candidates(limit=3)) == 13
+    assert len(candidates(limit=1, about=["billing.py"])) == 13
+
+
+def test_a_search_catches_the_store_up_only_after_a_write(memory, monkeypatch):
+    memory.remember("The walrus sleeps.")
+    memory.recall("walrus")
+    projector, asked = memory.workspace.project().projector, []
+    catch_up = projector.catch_up
+    monkeypatch.setattr(projector, "catch_up", lambda *given: asked.append(1) or catch_up(*given))
+    assert texts(memory.recall("walrus")) == ["The walrus sleeps."] and not asked
+    with graphlore.open() as other:
+        other.remember("The walrus woke up hungry.")
+    assert len(texts(memory.recall("walrus"))) == 2 and asked

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from graphlore.index.memory import is_turn
 from graphlore.recall.lanes import LANE_WIDTH, Gathered
 from graphlore.recall.question import Question, rarity
+from graphlore.recall.term_counts import count_terms
 from graphlore.store.passage import Passage
 from graphlore.text.traits import Trait
 
@@ -49,13 +50,8 @@ class Candidates:
 
         # A speaker's name counts as a word only outside the conversation.
         names = [term for term in question.counts if term not in question.terms]
-        padded = [f" {p.terms} " for p in self.passages]
-        self.length = np.array([text.count(" ") - 1 for text in padded], float)
-        self.frequency = np.zeros((len(padded), len(question.terms) + len(names)))
-        for number, term in enumerate([*question.terms, *names]):
-            if term in question.counts:
-                word = f" {term} "
-                self.frequency[:, number] = [text.count(word) for text in padded]
+        texts = [p.terms for p in self.passages]
+        self.frequency, self.length = count_terms(texts, [*question.terms, *names])
         self.frequency[:, len(question.terms) :] *= 1 - self.is_turn[:, None]
         named = (rarity(question.counts[name], question.totals.passages) for name in names)
         self.rarity = np.array([*question.terms.values(), *named])
@@ -82,9 +78,14 @@ class Candidates:
         return self.weigh(saturated, self.rarity)
 
     @cached_property
+    def best_cosines(self) -> Column:
+        """The hundred best, from the best down. Those of passages that were not read count too."""
+        return np.sort(np.concatenate([self.cosine, self.found.unread_cosines]))[::-1][:LANE_WIDTH]
+
+    @cached_property
     def closeness(self) -> Column:
         """The cosine, scaled so that the hundredth best is 0 and the ten best average 1."""
-        lane = np.sort(self.cosine)[::-1][:LANE_WIDTH]
+        lane = self.best_cosines
         return np.asarray((self.cosine - lane[-1]) / max(lane[:10].mean() - lane[-1], 0.02), float)
 
     @cached_property

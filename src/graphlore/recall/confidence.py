@@ -9,7 +9,6 @@ import numpy as np
 
 from graphlore.recall import weights
 from graphlore.recall.candidates import Candidates
-from graphlore.recall.lanes import LANE_WIDTH
 from graphlore.recall.question import Question
 from graphlore.recall.ranking import Ranked
 from graphlore.text.names.entities import extract
@@ -73,7 +72,7 @@ def _clues(
     }
     if candidates.has_vectors:
         nearest = max(r.passage.similarity or 0 for r in ranked[:10])
-        background = float(np.sort(candidates.cosine)[-LANE_WIDTH:][0])
+        background = float(candidates.best_cosines[-1])
         clues |= {"lead": nearest - background, "far": max(0.0, _FAR_COSINE - nearest)}
     return clues
 

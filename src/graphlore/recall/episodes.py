@@ -7,15 +7,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from graphlore.errors import ModelUnavailable
 from graphlore.recall.candidates import Column
 from graphlore.recall.confidence import Confidence
 from graphlore.recall.lanes import EPISODE as EPISODE
 from graphlore.recall.question import MAX_TERMS, Question, rarity
 from graphlore.recall.ranking import Ranked
 from graphlore.recall.retrieval import Retrieved
+from graphlore.recall.term_counts import count_terms
 from graphlore.recall.weights import WEIGHTS
-from graphlore.runtime.project import Project
 from graphlore.store.passage import Passage
 from graphlore.text.terms import query_terms
 
@@ -24,7 +23,6 @@ _K1, _B = 1.2, 0.75
 _LEAST_BM25_SPREAD, _LEAST_COSINE_SPREAD = 1.5, 0.06  # or a few alike would seem far apart
 _BEST_PASSAGE = 0.65  # its share of an episode's cosine; the next best has the rest
 _TITLE = 0.5  # the weight of the query's first line
-_TITLE_TERMS, _TITLE_CHARS = 2, 300
 _PER_LEAD, _MOST_LEAD = 0.025, 4  # what each unit of lead on other sessions adds to the cosine
 _POSSIBLE, _LIKELY = 0.45, 0.7  # strengths
 _ANOTHER_TURN = -2.0  # for each better turn of its session, when the query is a long text
@@ -39,7 +37,7 @@ class Match(NamedTuple):
     cosine: float | None
 
 
-def match_episodes(project: Project, found: Retrieved) -> list[Match]:
+def match_episodes(found: Retrieved) -> list[Match]:
     """The episodes that come near the question, best first."""
     question, probe = found.question, found.gathered.probe
     if not (episodes := _by_episode(found.gathered.episodes)):
@@ -48,11 +46,10 @@ def match_episodes(project: Project, found: Retrieved) -> list[Match]:
     cosines = None
     if probe and all(each[0].similarity is not None for each in episodes):
         cosines = _cosines(episodes, lambda passage: passage.similarity or 0)
-        of_title = _cosines_with_title(project, question, episodes)
+        by_title = found.gathered.title_cosines
+        of_title = _cosines(episodes, lambda p: by_title.get(p.id, 0)) if by_title else cosines
         scores += _standard(cosines, _LEAST_COSINE_SPREAD)
-        scores += _TITLE * _standard(
-            cosines if of_title is None else of_title, _LEAST_COSINE_SPREAD
-        )
+        scores += _TITLE * _standard(of_title, _LEAST_COSINE_SPREAD)
     matches = [
         Match(each[0], float(scores[row]), None if cosines is None else float(cosines[row]))
         for row, each in enumerate(episodes)
@@ -160,14 +157,11 @@ def _by_episode(passages: list[Passage]) -> list[list[Passage]]:
 
 
 def _bm25(question: Question, episodes: list[list[Passage]]) -> Column:
-    held = [" ".join(p.terms for p in each).split() for each in episodes]
+    held = [" ".join(p.terms for p in each) for each in episodes]
     # The lanes take only the rarest terms of a long text, and many of those are from its logs.
     is_cut = len(question.counts) >= MAX_TERMS
-    asked = query_terms(question.topic)[:_MOST_TERMS] if is_cut else question.terms
-    is_asked = set(asked).__contains__
-    counts = [Counter(filter(is_asked, terms)) for terms in held]
-    frequency = np.array([[each.get(term, 0) for term in asked] for each in counts], float)
-    length = np.array([len(terms) for terms in held], float)
+    asked = query_terms(question.topic)[:_MOST_TERMS] if is_cut else list(question.terms)
+    frequency, length = count_terms(held, asked)
     damping = _K1 * (1 - _B + _B * length / max(length.mean(), 1))
     rarities = np.array([rarity(count, len(held)) for count in (frequency > 0).sum(axis=0)])
     return np.asarray(frequency * (_K1 + 1) / (frequency + damping[:, None]) @ rarities)
@@ -176,22 +170,6 @@ def _bm25(question: Question, episodes: list[list[Passage]]) -> Column:
 def _cosines(episodes: list[list[Passage]], cosine: Callable[[Passage], float]) -> Column:
     best = (sorted(map(cosine, each), reverse=True)[:2] for each in episodes)
     return np.array([_BEST_PASSAGE * two[0] + (1 - _BEST_PASSAGE) * two[-1] for two in best])
-
-
-def _cosines_with_title(
-    project: Project, question: Question, episodes: list[list[Passage]]
-) -> Column | None:
-    """A report's first line says what is wrong, and the rest is often logs and versions."""
-    title, _, rest = question.topic.strip().partition("\n")
-    title, embedder = title[:_TITLE_CHARS], project.embedder
-    if not (rest and embedder and len(query_terms(title)) >= _TITLE_TERMS):
-        return None
-    try:
-        probe = embedder.question(title)
-    except ModelUnavailable:
-        return None
-    vectors = project.store.vectors(embedder.tag, [p.id for each in episodes for p in each])
-    return _cosines(episodes, lambda p: float(vectors[p.id] @ probe) if p.id in vectors else 0)
 
 
 def _standard(values: Column, least_spread: float) -> Column:

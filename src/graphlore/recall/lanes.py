@@ -1,13 +1,12 @@
 """Run the search lanes in two waves.
 
 In the first, the keyword, exact and vector lanes find ids side by side. In the second, the walk
-runs while their passages are fetched, with their neighbours and the store's cursor.
+runs while the most promising passages are fetched, with their neighbours and the store's cursor.
 """
 
 import time
-from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from datetime import timedelta
 from functools import partial
@@ -25,15 +24,18 @@ from graphlore.recall.traversal import Traversal, route_for, traverse
 from graphlore.runtime.project import Project
 from graphlore.store.contract import Cursor, Probe, Scores, Store, View, Window
 from graphlore.store.passage import Passage
+from graphlore.text.terms import query_terms
 from graphlore.util.threads import in_background
 
 EPISODE = "episode"
 LANE_WIDTH = 100
+MOST_READ = 100  # of the passages that the lanes find for a short query
 _WINDOW_WIDTH, _EPISODE_WIDTH = 40, 80
 _MOST_EPISODES, _PASSAGES_AN_EPISODE = 32, 8
 _LEAST_TERMS, _MOST_POSTINGS = 2, 20_000
 _MOST_NOTES_BY_MEANING = 5000
-_SPREAD_FROM = 30
+_SPREAD_FROM = 24
+_TITLE_TERMS, _TITLE_CHARS = 2, 300
 _RECENT = timedelta(days=14)
 _TOLD_WITHIN = timedelta(days=7)  # things are often told in the week after they happen
 
@@ -49,6 +51,8 @@ class Gathered:
     probe: Probe | None = None
     traversal: Traversal = field(default_factory=Traversal)
     episodes: list[Passage] = field(default_factory=list)  # all the passages of the nearest ones
+    title_cosines: Scores = field(default_factory=dict)  # of those, with the query's first line
+    unread_cosines: list[float] = field(default_factory=list)  # of the vector lane's other hits
     cursor: Cursor | None = None  # the store's, if passages were fetched
 
 
@@ -59,12 +63,13 @@ def gather(
     off: Collection[str],
     most_postings: int = _MOST_POSTINGS,
     embed: Callable[[Embedder, str], Vector] = Embedder.question,
+    most_read: int = MOST_READ,
 ) -> Gathered:
     """Run the lanes for a question. A lane that fails is named in `lacks`, and the rest go on."""
     found, store, view = Gathered(), project.store, question.view
     windows = {"": Window(view, width)} | _windows(project, question, off)
     timed = partial(_timed, found)
-    keyword = exact = walk = None
+    keyword = exact = walk = by_title = None
 
     if question.counts and "keyword" not in off:
         terms = _searched_terms(question, most_postings)
@@ -93,7 +98,15 @@ def gather(
             timed("traversal", traverse, store, question, route, found.probe, count)
         )
     episodes = _best_memories(of_episodes, 2 * _EPISODE_WIDTH)[:_MOST_EPISODES]
-    _fetch(found, store, view, [] if "spread" in off else best, episodes)
+    whole = [*episodes, *(f"{id}#{n}" for id in episodes for n in range(1, _PASSAGES_AN_EPISODE))]
+    if whole and embedder and found.probe and (title := _title(question)):
+        by_title = in_background(partial(_cosines_with, title, embedder, store, whole, view))
+    # The files in `about`, or a long text's many terms, can lift a passage from a lane's end.
+    reads_all = question.about or question.verbosity > 1
+    ids = _fused(found.lanes.values())[: None if reads_all else most_read]
+    _fetch(found, store, view, ids, [] if "spread" in off else best, whole)
+    with suppress(ModelUnavailable):  # the whole query then stands for its title
+        found.title_cosines = by_title.result() if by_title else {}
     with _noting_failure(found, "traversal"):
         if walk:
             found.traversal = walk.result()
@@ -101,6 +114,8 @@ def gather(
     # The walk goes through every kind.
     walked = [p for p in found.traversal.passages if view.kind in (None, p.kind)]
     found.passages = list({p.id: p for p in [*found.passages, *walked]}.values())
+    read = {p.id for p in found.passages}
+    found.unread_cosines = [c for id, c in by_vector.get("vector", {}).items() if id not in read]
     return found
 
 
@@ -168,29 +183,46 @@ def _exact(store: Store, question: Question, width: int) -> Scores:
     return dict(sorted(scores.items(), key=lambda item: -item[1])[:width])
 
 
-def _best_memories(lanes: Iterable[Scores], passages: int) -> list[str]:
-    """The memories of the best passages, by reciprocal rank fusion.
+def _fused(lanes: Iterable[Scores]) -> list[str]:
+    """The passages in order of reciprocal rank fusion.
 
-    It chooses what else is fetched, and does not affect scores, which are computed afterwards.
+    It chooses what is fetched, and does not affect scores, which are computed afterwards.
     """
-    votes: Counter[str] = Counter()
+    votes: Scores = {}
     for scores in lanes:
-        for place, id in enumerate(scores):
-            votes[id] += 1000 // (place + 10)
-    return list(dict.fromkeys(memory_of(id) for id, _ in votes.most_common(passages)))
+        for place, id in enumerate(scores, 10):
+            votes[id] = votes.get(id, 0) + 1 / place
+    return sorted(votes, key=votes.__getitem__, reverse=True)
+
+
+def _best_memories(lanes: Iterable[Scores], passages: int) -> list[str]:
+    return list(dict.fromkeys(map(memory_of, _fused(lanes)[:passages])))
+
+
+def _title(question: Question) -> str | None:
+    """A report's first line says what is wrong, and the rest is often logs and versions."""
+    title, _, rest = question.topic.strip().partition("\n")
+    title = title[:_TITLE_CHARS]
+    return title if rest and len(query_terms(title)) >= _TITLE_TERMS else None
+
+
+def _cosines_with(
+    text: str, embedder: Embedder, store: Store, ids: list[str], view: View
+) -> Scores:
+    probe = Probe(embedder.tag, embedder.question(text))
+    return {p.id: p.similarity or 0 for p in store.passages(ids, (), view, probe)}
 
 
 def _fetch(
-    found: Gathered, store: Store, view: View, around: list[str], episodes: list[str]
+    found: Gathered, store: Store, view: View, ids: list[str], around: list[str], whole: list[str]
 ) -> None:
-    """In one query, read what the lanes found, the turns near `around`, and whole episodes."""
-    ids = dict.fromkeys(id for scores in found.lanes.values() for id in scores)
-    evidence = (f"{id}#{n}" for id in episodes for n in range(1, _PASSAGES_AN_EPISODE))
-    whole = dict.fromkeys([*episodes, *evidence])
-    if wanted := list(ids | whole):
+    """In one query, read `ids`, the turns near `around`, and the passages of `whole` episodes."""
+    if wanted := list(dict.fromkeys([*ids, *whole])):
         passages, found.cursor = store.passages_and_cursor(wanted, around, view, found.probe)
-        found.passages = [p for p in passages if p.id in ids or p.id not in whole]
-        found.episodes = [p for p in passages if p.id in whole]
+        of_episodes = set(whole)
+        only_of_episodes = of_episodes.difference(*found.lanes.values())
+        found.passages = [p for p in passages if p.id not in only_of_episodes]
+        found.episodes = [p for p in passages if p.id in of_episodes]
 
 
 def _timed(

@@ -12,7 +12,7 @@ from graphlore.recall.weights import STEPS, WEIGHTS
 from graphlore.store.passage import Passage
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)  # not frozen, which would make each of hundreds slower to build
 class Ranked:
     passage: Passage
     score: float

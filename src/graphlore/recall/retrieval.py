@@ -12,7 +12,7 @@ from graphlore.index import ledger
 from graphlore.recall.candidates import Candidates
 from graphlore.recall.chains import with_chains
 from graphlore.recall.confidence import Confidence, confidence
-from graphlore.recall.lanes import LANE_WIDTH, Gathered, gather, mention_counts
+from graphlore.recall.lanes import LANE_WIDTH, MOST_READ, Gathered, gather, mention_counts
 from graphlore.recall.question import Question, read_question
 from graphlore.recall.ranking import Ranked, rank
 from graphlore.recall.weights import WEIGHTS
@@ -28,6 +28,7 @@ from graphlore.util.threads import in_background
 
 _PLACE_OF_PARTS = 3  # each part's best is at most this far down, after those before it
 _LATEST_EPISODES = 5
+_READ_FOR_A_HIT = 6  # passages, when many hits are asked for
 
 
 @dataclass(frozen=True)
@@ -73,7 +74,7 @@ def _as_worded(
     if files := _files_matching(project, question, about):
         about = [*about, *files]
         question = read(query)
-    once = partial(_rank_once, project, width=max(LANE_WIDTH, limit))
+    once = partial(_rank_once, project, limit=limit)
     if not question.shape.is_question:
         return once(question)
 
@@ -114,9 +115,10 @@ def _files_matching(project: Project, question: Question, about: Sequence[str]) 
     return [name for name in named if any(matches(pattern, name) for pattern in patterns)]
 
 
-def _rank_once(project: Project, question: Question, width: int) -> Retrieved:
+def _rank_once(project: Project, question: Question, limit: int) -> Retrieved:
     off = project.settings.signals_off
-    gathered = gather(project, question, width, off)
+    most_read = max(MOST_READ, _READ_FOR_A_HIT * limit)
+    gathered = gather(project, question, max(LANE_WIDTH, limit), off, most_read=most_read)
     if not gathered.passages:
         return Retrieved(question, gathered, [], Confidence())
     count = partial(mention_counts, project, question.view)

@@ -115,7 +115,7 @@ def _complete(
     answer: Answer, project: Project, found: Retrieved, limit: int, rankers: Sequence[Ranker]
 ) -> None:
     """Let episodes and the features reorder what was found, and read the best from the log."""
-    answer.episodes = match_episodes(project, found)
+    answer.episodes = match_episodes(found)
     answer.retrieved = found = with_episodes(found, answer.episodes)
     for ranker in rankers:
         answer.retrieved = found = replace(found, ranked=ranker(project, found))

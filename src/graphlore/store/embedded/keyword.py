@@ -22,8 +22,8 @@ SELECT (SELECT max(n) FROM passages),
 FROM json_each(?)
 """
 _VISIBLE = """
-SELECT s.n, p.id, length(p.terms) FROM json_each($nodes)
-CROSS JOIN standing s ON s.n = value CROSS JOIN passages p ON p.n = s.n WHERE {} LIMIT $most
+SELECT s.n, p.id, p.size FROM json_each($nodes) CROSS JOIN standing s ON s.n = value
+CROSS JOIN passages p INDEXED BY brief ON p.n = s.n WHERE {} LIMIT $most
 """
 
 _Nodes = NDArray[np.int64]

@@ -32,13 +32,12 @@ WITH centre(n) AS (
     SELECT n FROM near
     UNION SELECT target FROM near CROSS JOIN edges ON source = n AND type = 'NEXT'
     UNION SELECT source FROM near CROSS JOIN edges ON target = n AND type = 'NEXT'
-), wanted(id) AS (
-    SELECT value FROM json_each($ids)
-    UNION SELECT id FROM farther CROSS JOIN standing s USING (n) CROSS JOIN nodes USING (n)
-    WHERE {visible}
+), wanted(n) AS (
+    SELECT n FROM json_each($ids) CROSS JOIN passages ON passages.id = value
+    UNION SELECT n FROM farther CROSS JOIN standing s USING (n) WHERE {visible}
 )
 SELECT p.id, p.terms, nullif(s.valid_to, $forever) / 1e6, v.vector, p.features
-FROM wanted CROSS JOIN passages p ON p.id = wanted.id CROSS JOIN standing s ON s.n = p.n
+FROM wanted CROSS JOIN passages p ON p.n = wanted.n CROSS JOIN standing s ON s.n = p.n
 LEFT JOIN vectors v ON v.n = p.n AND v.model = $model
 """
 # A link's edge stands or falls with its memory. A loop counts once, as outgoing.
@@ -210,7 +209,7 @@ def _nearest(
     condition, values = visible(view)
     visible_ones = f"""
         SELECT s.n, p.id FROM json_each($nodes) CROSS JOIN standing s ON s.n = value
-        CROSS JOIN passages p ON p.n = s.n WHERE {condition} LIMIT {k:d}"""
+        CROSS JOIN passages p INDEXED BY brief ON p.n = s.n WHERE {condition} LIMIT {k:d}"""
 
     def best(width: int) -> Scores:
         top = np.argpartition(-cosines, min(width, len(cosines)) - 1)[:width]

@@ -9,6 +9,7 @@ from graphlore.store.contract import View
 from graphlore.store.visibility import conditions, needs_timeline
 
 # `standing` has a node's VIEW_PROPERTIES, if it has them. It is narrow, so that filtering is quick.
+# So is the index `brief`, which has all that a lane needs of a passage.
 SCHEMA = """
 CREATE TABLE cursor (one INTEGER PRIMARY KEY, seq, hash, version, writer, failed);
 CREATE TABLE embedded (model TEXT PRIMARY KEY, seq);
@@ -32,7 +33,8 @@ CREATE INDEX by_kind ON standing (kind);
 CREATE INDEX notes ON standing (tier) WHERE tier = 'note';
 CREATE TABLE tags (tag TEXT, n INTEGER, PRIMARY KEY (tag, n)) WITHOUT ROWID;
 CREATE INDEX tags_by_node ON tags (n);
-CREATE TABLE passages (n INTEGER PRIMARY KEY, id TEXT UNIQUE, terms TEXT, features TEXT);
+CREATE TABLE passages (n INTEGER PRIMARY KEY, id TEXT UNIQUE, size, terms TEXT, features TEXT);
+CREATE INDEX brief ON passages (n, id, size);
 CREATE VIRTUAL TABLE words USING fts5 (terms, content=passages, content_rowid=n, tokenize=ascii);
 CREATE TABLE vectors (
     position INTEGER PRIMARY KEY AUTOINCREMENT, n INTEGER, model TEXT, vector BLOB,
@@ -45,7 +47,7 @@ CONTENTS = (
     "SELECT label, id, properties FROM nodes",
     f"SELECT label, id, {', '.join(VIEW_PROPERTIES)}, ends FROM standing LEFT JOIN nodes USING (n)",
     "SELECT label, id, tag FROM tags LEFT JOIN nodes USING (n)",
-    "SELECT nodes.id, p.id, terms, features FROM passages p LEFT JOIN nodes USING (n)",
+    "SELECT nodes.id, p.id, size, terms, features FROM passages p LEFT JOIN nodes USING (n)",
     """SELECT a.label, a.id, type, b.label, b.id, e.id, e.properties, source_from FROM edges e
     LEFT JOIN nodes a ON a.n = source LEFT JOIN nodes b ON b.n = target""",
 )

@@ -87,8 +87,8 @@ def _merge(db: Connection, node: Node) -> int:
             db.execute("INSERT OR IGNORE INTO tags VALUES (?, ?)", (tag, n))
     if PASSAGE in (node.ref.label, node.also):
         terms = properties["terms"]
-        row = (n, node.ref.id, terms, properties["features"])
-        db.execute("INSERT INTO passages VALUES (?, ?, ?, ?)", row)
+        row = (n, node.ref.id, len(terms), terms, properties["features"])
+        db.execute("INSERT INTO passages VALUES (?, ?, ?, ?, ?)", row)
         db.execute("INSERT INTO words (rowid, terms) VALUES (?, ?)", (n, terms))
     return n
 

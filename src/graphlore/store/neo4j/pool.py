@@ -16,7 +16,8 @@ from graphlore.util.threads import in_background
 class Pool:
     """All sessions share their bookmarks, so a cluster's follower waits for all that we have seen.
 
-    Every search also reads the cursor from the leader, which covers other processes' writes.
+    After any write to the log, a search reads the cursor from the leader, which covers other
+    processes' writes.
     """
 
     def __init__(self, address: Address) -> None:
