@@ -1,6 +1,11 @@
-"""As many memories as are wanted: real ones first, then repeats of them with mixed vectors."""
+"""As many memories as are wanted: real ones first, then repeats of them with mixed vectors.
+
+The first run embeds 100,000 texts, which takes up to half an hour on two cores. BENCH_EMBEDDED=N
+embeds only the first N. Every other text that is not in the cache then gets a mixed vector.
+"""
 
 import hashlib
+import os
 import random
 from collections import defaultdict
 from contextlib import closing
@@ -17,10 +22,11 @@ from graphlore.embed.embedder import Embedder
 from graphlore.settings import DEFAULT_EMBEDDER
 from graphlore.text.passages import PASSAGE_CHARS, passages
 
-FOLDER = CACHE / "speed"
-LEAST_REAL = 100_000
+EMBEDDED = int(os.environ.get("BENCH_EMBEDDED", "100000"))
 CHUNK = 20_000  # of vectors held at once
 _COMMITS_TOGETHER = 20
+_TURNS_AN_EPISODE, _EVIDENCE = 25, 3  # about as in the recorded sessions
+_OTHERS_SHARE = 0.75  # in a mixed vector
 
 
 @cache
@@ -31,11 +37,12 @@ def embedder():
 class Corpus:
     """Memory number n is always the same, and has n as its `ref`."""
 
-    folder, set_names, least_real = FOLDER, ("commits", "locomo", "longmemeval"), LEAST_REAL
+    folder, embedded = CACHE / f"speed-{EMBEDDED}", EMBEDDED
+    set_names = ("commits", "locomo", "longmemeval")
 
     def __init__(self):
         if not (self.folder / "questions.jsonl").exists():
-            _prepare(self.folder, self.set_names, self.least_real)
+            _prepare(self.folder, self.set_names, self.embedded)
         self.questions = read_json_lines(self.folder / "questions.jsonl")
         self._vectors = np.load(self.folder / "vectors.npy", mmap_mode="r")
         self.real = len(self._vectors)
@@ -57,9 +64,8 @@ class Corpus:
         """A repeat's vector lies between its original's and that of some other text."""
         laps, originals = np.divmod(np.asarray(numbers), self.real)
         others = (originals * 7919 + laps * 104_729) % self.real
-        weights = np.where(laps, 0.75, 0).astype(np.float32)[:, None]
-        mixed = self._vectors[originals] + weights * self._vectors[others]
-        return mixed / np.linalg.norm(mixed, axis=1, keepdims=True)
+        weights = np.where(laps, _OTHERS_SHARE, 0).astype(np.float32)[:, None]
+        return _unit(self._vectors[originals] + weights * self._vectors[others])
 
     def notes(self, count):
         """Arguments for `remember` that no project holds yet, so that the product embeds them."""
@@ -70,15 +76,16 @@ class Corpus:
         ]
 
     def origin(self, size):
-        if size <= self.real:
-            return "real texts and vectors"
-        return f"past {self.real:,}, texts repeat with a suffix and vectors are mixed"
+        texts = "real texts" if size <= self.real else f"past {self.real:,}, texts repeat"
+        if size <= min(self.embedded, self.real):
+            return f"{texts} and vectors"
+        return f"{texts}; past {min(self.embedded, self.real):,}, vectors may be mixed"
 
 
 class SmallCorpus(Corpus):
     """For runs of a few minutes: its first use embeds a few thousand passages at most."""
 
-    folder, set_names, least_real = CACHE / "speed-small", ("commits", "locomo"), 5000
+    folder, set_names, embedded = CACHE / "speed-small", ("commits", "locomo"), 5000
 
 
 def chunks(start, stop, size=CHUNK):
@@ -90,7 +97,7 @@ def _word(seed):
     return "".join(chr(97 + byte % 26) for byte in hashlib.sha256(str(seed).encode()).digest()[:8])
 
 
-def _prepare(folder, set_names, least_real):
+def _prepare(folder, set_names, embedded):
     readers = {
         "commits": sets.commits,
         "locomo": sets.locomo,
@@ -98,14 +105,8 @@ def _prepare(folder, set_names, least_real):
     }
     evaluations = [readers[name](DATA / FILES[name]) for name in set_names]
     memories = _distinct_passages(evaluations)
-    with closing(VectorCache(VECTORS / f"{embedder().tag}.sqlite")) as cached:
-        vectors = cached.get(memories)
-    missing = [text for text in memories if text not in vectors]
-    for chunk in chunks(0, min(len(missing), least_real - len(vectors)), 1000):
-        print(f"Embedding, for the first run only: {len(vectors):,} of {least_real:,}", flush=True)
-        texts = missing[chunk.start : chunk.stop]
-        vectors |= zip(texts, embedder().passages(texts), strict=True)
-    kept = [memory for text, memory in memories.items() if text in vectors]
+    vectors = _vectors_of(list(memories), embedded)
+    kept = list(_with_episodes(memories.values(), vectors))
     folder.mkdir(parents=True, exist_ok=True)
     np.save(folder / "vectors.npy", np.array([vectors[memory["text"]] for memory in kept]))
     write_json_lines(folder / "memories.jsonl", kept)
@@ -125,6 +126,48 @@ def _distinct_passages(evaluations):
         for memory in group:
             memories.setdefault(memory["text"], memory)
     return memories
+
+
+def _vectors_of(texts, embedded):
+    """Real ones for the first `embedded` texts and those in the cache. The rest mix two of them."""
+    with closing(VectorCache(VECTORS / f"{embedder().tag}.sqlite")) as cached:
+        vectors = cached.get(texts)
+    first = texts[:embedded]
+    missing = [text for text in first if text not in vectors]
+    for chunk in chunks(0, len(missing), 1000):
+        print(f"Embedding, for the first run only: {chunk.start:,} of {len(missing):,}", flush=True)
+        some = missing[chunk.start : chunk.stop]
+        vectors |= zip(some, embedder().passages(some), strict=True)
+    chance = random.Random(0)
+    for text in texts:
+        if text not in vectors:
+            one, other = chance.choices(first, k=2)
+            vectors[text] = _unit(vectors[one] + _OTHERS_SHARE * vectors[other])
+    return vectors
+
+
+def _unit(vectors):
+    return vectors / np.linalg.norm(vectors, axis=-1, keepdims=True)
+
+
+def _with_episodes(memories, vectors):
+    """Follow each run of an agent's turns with an episode, and add its card's vector to `vectors`.
+
+    Its card joins the first turn and the last, whose vectors are mixed. Others are its evidence.
+    """
+    run = []
+    for memory in memories:
+        yield memory
+        if memory.get("speaker") in ("user", "assistant"):
+            run.append(memory["text"])
+        if len(run) == _TURNS_AN_EPISODE:
+            asked, result = (" ".join(text.split())[:300] for text in (run[0], run[-1]))
+            card = f"Asked: {asked}\nResult: {result}"
+            vectors[card] = _unit(vectors[run[0]] + vectors[run[-1]])
+            evidence = [text for text in run[1:-1] if passages(text.strip()) == [text]]
+            episode = {"kind": "episode", "text": card, "evidence": evidence[:_EVIDENCE]}
+            yield episode | {"session": memory["session"], "at": memory["at"]}
+            run = []
 
 
 def _mixed_questions(evaluations):
