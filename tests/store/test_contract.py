@@ -272,6 +272,21 @@ def test_one_search_answers_each_window_with_its_own_best(graph):
         assert [" ".join(sorted(scores)) for scores in found] == list(views)
 
 
+def test_a_search_of_one_kind_sees_what_was_added_or_reset_since_the_last(graph):
+    views = replace(NOW, kind="rule"), replace(NOW, notes_only=True)
+
+    def found():
+        return [sorted(keyword(graph, ["walrus"], view, 9)) for view in views]
+
+    project(graph, event("turn", kind="turn"), event("a", kind="rule"))
+    assert found() == found() == [["a"], ["a"]]
+    project(graph, event("b", kind="rule"), event("c"))
+    assert found() == [["a", "b"], ["a", "b", "c"]]
+    graph.reset(graph.cursor(), EMPTY)
+    project(graph, event("d", kind="rule"))
+    assert found() == [["d"], ["d"]]
+
+
 def test_passages_come_with_the_cursor_even_if_there_are_none(graph):
     project(graph, event("a"))
     embed(graph, {"a": vector(1, 0, 0)})

@@ -14,6 +14,7 @@ from graphlore.store.changes import FOREVER, PASSAGE, Changes, Properties, Ref
 from graphlore.store.contract import Cursor, Neighbour, Probe, Scores, View, Window
 from graphlore.store.embedded.keyword import best_by_words
 from graphlore.store.embedded.matrix import Matrix
+from graphlore.store.embedded.subsets import Subsets
 from graphlore.store.embedded.tables import CONTENTS, NODE, SCHEMA, cell, to_json, visible
 from graphlore.store.embedded.walk import take_steps
 from graphlore.store.embedded.writes import apply_changes
@@ -63,6 +64,7 @@ class EmbeddedStore:
     def __init__(self, path: Path) -> None:
         self._database = Database(path, SCHEMA)
         self._matrices: dict[str, Matrix] = {}
+        self._subsets = Subsets()
 
     def cursor(self) -> Cursor | None:
         with self._database.reading() as db:
@@ -123,7 +125,7 @@ class EmbeddedStore:
 
     def keyword(self, terms: Sequence[str], windows: Sequence[Window]) -> list[Scores]:
         with self._database.reading() as db:
-            return best_by_words(db, terms, windows)
+            return best_by_words(db, self._subsets, terms, windows)
 
     def nearest(self, probe: Probe, windows: Sequence[Window]) -> list[Scores]:
         matrix = self._matrices.setdefault(probe.model, Matrix(probe.model))
