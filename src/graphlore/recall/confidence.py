@@ -11,7 +11,7 @@ from graphlore.recall import weights
 from graphlore.recall.candidates import Candidates
 from graphlore.recall.question import Question
 from graphlore.recall.ranking import Ranked
-from graphlore.text.names.entities import extract
+from graphlore.text.names.entities import entity_key, extract
 from graphlore.text.terms import STOP_TERMS, terms
 from graphlore.text.times.spans import MONTHS, WEEKDAYS
 
@@ -100,6 +100,7 @@ def _unknown_names(question: Question, *, doubtful: bool = False) -> dict[str, s
     names = _PROPER_NAME.findall(question.text) + [e.name for e in extract(question.text)]
     if doubtful and question.text[0].isupper() and STOP_TERMS.isdisjoint(terms(question.text)):
         names.append(question.text.split()[0])  # among keywords, a capital starts no sentence
+    names = [name for name in names if entity_key(name) not in question.entities]
     # A short name (JS, Mac) is often another word for something known, and a date is no name.
     shortest = 3 if doubtful else 4
     names = [

@@ -183,3 +183,10 @@ def test_a_relation_that_a_later_note_revises_is_marked_and_connects_nothing():
         text = memory.recall("What does Checkout use?", format="text")
         assert f"[{old} 2024-01-05 outdated]" in text
         assert "answer" not in memory.recall("How is Checkout connected to Redis?")
+
+
+def test_an_author_whose_name_is_in_mixed_case_is_not_said_to_be_unknown(local, shop):
+    shop.save("Tidy the linter", "deVries", "2024-05-01", {"lint.txt": ""})
+    text = local.recall("How is deVries getting on?", format="text")
+    assert "Tidy the linter" in text
+    assert "deVries." not in text

@@ -69,6 +69,7 @@ def check_leads(memory, shop):
     assert "lead" not in memory.recall("do we support Python 1.2")
     assert lead(memory, "where do we get the command line", "file") == ["src/flags.py"]
     assert "lead" not in memory.recall("where are the command line options")
+    assert "lead" not in memory.recall("any tests failing in pyproject")
     assert "answer" not in memory.recall("who did the idle code")  # a guess replaces no search
     assert lead(memory, "oldest python we still support?", "summary") == (
         'pyproject.toml:2 has requires-python = ">=3.11"'

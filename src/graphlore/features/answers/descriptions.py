@@ -14,6 +14,7 @@ from graphlore.text.terms import STOP_TERMS, terms
 
 _MOST_WORDS = 6
 _MOST_PARSED = 60
+_ONLY_OF_CODE = ("tests", "dependents", "dependencies")
 _STAND_FOR_THEIR_FOLDER = ("__init__", "mod", "index")
 _TEST = re.compile(
     r"(?:^|/)(?:tests?|specs?|__tests__|testdata)/|(?:^|/)test_[^/]*$"
@@ -86,6 +87,7 @@ def _paths(checkout: Checkout, wanted: set[str], topic: Topic) -> Iterator[_Cand
         if path in folders:
             yield from [_Candidate(Match(path), found, (_FOLDER, len(path)))] * is_whole
         elif not language_of(path):
+            is_whole = is_whole and topic not in _ONLY_OF_CODE
             yield from [_Candidate(Match(path), found, (_OTHER_FILE, len(path)))] * is_whole
         elif is_whole or (topic == "definition" and any(users[w] == 1 for w in own & wanted)):
             sort = _SOURCE_FILE if is_whole else _PART_OF_A_NAME
