@@ -35,7 +35,7 @@ class Statements:
     """
 
     schema = """
-    CREATE TABLE statements (  /* rules 4 */
+    CREATE TABLE statements (  /* rules 5 */
         clue INTEGER, role INTEGER, seq INTEGER, PRIMARY KEY (clue, role, seq)
     ) WITHOUT ROWID;
     CREATE TABLE compatible (older TEXT, said INTEGER, reason TEXT);

@@ -37,7 +37,9 @@ _PLAINER = [
     for pattern, plain in (
         (r"’", "'"),
         (r"^(?:(?:we|I)(?:'ve| have)? (?:decided|agreed)|(?:please )?remember)(?: that|:)? ", ""),
+        (r"^(?:heads[ -]up|fyi|btw|scratch that)\b[,:]? ", ""),
         (r"^to (?=use )", ""),
+        (r" (?:has )?(?:changed|moved)[,:;] it(?:'?s| is) ", " is "),
         (r" \((?:see|agreed|was|as|because|up from|down from) [^)]*\)", ""),
         (r" (?:yesterday|last (?:week|month|year))$", ""),
         (r"\bevery (?=(?:minute|hour|day|week|month|year)\b)", "every 1 "),
