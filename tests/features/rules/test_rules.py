@@ -66,6 +66,18 @@ def test_a_sentence_that_gives_no_instruction_forbids_nothing(lore, agent, later
     assert not later.before("Bash", command="npm install stripe").context
 
 
+def test_a_correction_comes_for_the_subject_of_the_advice_that_it_rejected(model, agent, later):
+    agent.prompt("how should we cache the product list")
+    agent.stop("Redis would be a good fit for caching the product list, with a short TTL.")
+    agent.prompt("ugh no. no redis, ops wont run it. keep it in process")
+    assert "no redis" in later.prompt("add caching for the category list").context
+
+
+def test_an_interjection_does_not_hide_a_rule(agent, later):
+    agent.prompt("nah we dont use axios here, plain fetch is fine")
+    assert "plain fetch" in later.before("Bash", command="npm i axios").context
+
+
 def test_another_rule_replaces_nothing(lore, agent):
     agent.prompt(RULE)
     assert not lore.remember("Never push to main.", kind="rule")["superseded"]
@@ -73,6 +85,7 @@ def test_another_rule_replaces_nothing(lore, agent):
 
 def test_a_wish_for_this_time_and_pasted_words_are_not_kept(agent, home):
     assert not agent.prompt("From now on just give me the diff for this one").context
+    assert not agent.prompt("always show me the diff first, at least until the demo").context
     assert not agent.prompt(f"<pasted_content>\n{RULE}\n</pasted_content>").context
     agent.stop("Always use tabs, not spaces.")
     assert not {memory["kind"] for memory in memories(home)} & {"rule", "decision"}

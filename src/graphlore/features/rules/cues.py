@@ -21,7 +21,10 @@ def _any_of(*patterns: str) -> re.Pattern[str]:
 
 
 # Where an imperative can start.
-CLAUSE = r"(?:^|[,;:(—–] ?| - |\.\. ?|\b(?:and|but|so|please|pls|also|just|no|ok|okay|yes) )"
+CLAUSE = (
+    r"(?:^|[,;:(—–] ?| - |\.\. ?"
+    r"|\b(?:and|but|so|please|pl[sz]|also|just|no|nope|nah|ok|okay|yes|yeah|ugh|hey|btw|fyi|oh) )"
+)
 DONT = r"(?:don'?t|do not)"
 _MODAL = r"(?:should|must|shall|ha(?:ve|s) to|needs? to|ought to)"
 _NOT_AN_ORDER = (  # after "don't"
@@ -158,7 +161,7 @@ OBJECTION = _any_of(
 
 THIS_TIME = _any_of(
     rf"\b{DONT} (?:commit|push|merge|implement|code|\w+ anything)(?: it| this)?(?:\W*$|,)",
-    r"\bnever ?mind\b",
+    r"\bnever ?mind\b|\buntil (?:this|tomorrow|then)\b|\b(?:at least|just|only) until\b",
     r"\b(?:for|right|just|not) now\b|\b(?:this|one) (?:time|once)\b|\bjust once\b|\byet\b",
     r"\b(?:today|tonight|temporarily|for the (?:moment|time being)|at (?:this point|the moment))\b",
     r"\b(?:for|in|on|with) this (?:one|task|pr|commit|change|fix|session|run|case|ticket|branch)\b",

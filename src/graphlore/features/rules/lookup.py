@@ -109,6 +109,9 @@ def _related(call: Call, rules: list[Rule], prompt: str) -> list[Rule]:
         # In a longer text, a term in common is more likely to be chance.
         overlaps = shared > 0 and shared**2 * _TERM_PAIRS >= len(subject) * len(topic)
         cosine = cosines.get(rule.id)
+        # "No, ops won't run it" is far from any prompt, so the advice has to name the subject.
+        if rule.bans.tools and shared > 1 and 2 * shared >= len(subject) and rule.corrected:
+            return True
         if is_doubtful:
             return overlaps and shared > 1 and (cosine is None or cosine >= _VERY_NEAR)
         if cosine is not None:
