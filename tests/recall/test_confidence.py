@@ -84,6 +84,11 @@ def test_a_question_about_the_last_session_gets_the_latest_episodes(memory):
         "What did we work on in the last session?",
         "where did we leave off",
         "What was I working on?",
+        "whats left from last time",
+        "remind me what we did last time pls",
+        "lets continue where we stopped",
+        "what was the last thing we did",
+        "catch me up",
         "Recap the previous session, please.",
     ):
         assert re.findall(r"(?m)^\[(\w+) ", memory.recall(query, format="text")) == ids, query

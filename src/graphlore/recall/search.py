@@ -28,6 +28,9 @@ from graphlore.store.contract import View
 from graphlore.util.progress import Progress, silent
 
 Ranker = Callable[[Project, Retrieved], list[Ranked]]  # lets a feature reorder the results
+REQUEST = "request"  # the signal with which a feature marks a hit that only asks
+
+_ANSWERS = 0.45  # the cosine of a hit that may be the answer by itself
 
 
 @dataclass
@@ -118,11 +121,21 @@ def _complete(
     answer.episodes = match_episodes(found)
     answer.retrieved = found = with_episodes(found, answer.episodes)
     for ranker in rankers:
-        answer.retrieved = found = replace(found, ranked=ranker(project, found))
+        answer.retrieved = found = _reordered(found, ranker(project, found))
     answer.degraded += found.gathered.lacks
     if hits := _best_hits(project, found, limit, answer.degraded):
         answer.hits, answer.confidence = hits[:limit], found.confidence
         answer.retrieved = _with_updates_ranked(found, hits)
+
+
+def _reordered(found: Retrieved, ranked: list[Ranked]) -> Retrieved:
+    """A confidence that rested on a request holds only if the hit in its place is near too."""
+    sure, asking = found.confidence, {r.passage.memory for r in ranked if REQUEST in dict(r.added)}
+    if sure.label == "likely" and asking and found.ranked[0].passage.memory in asking:
+        first = ranked[0].passage
+        if first.memory in asking or (first.similarity or 0) < _ANSWERS:
+            sure = sure._replace(label="possible", chance=min(sure.chance, 0.5))
+    return replace(found, ranked=ranked, confidence=sure)
 
 
 def merged(answers: dict[str, Answer], limit: int) -> Answer:

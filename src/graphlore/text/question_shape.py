@@ -42,28 +42,35 @@ _EVENT = re.compile(
     r"\b(before|after|since|until|prior to) ([^,;?]+?)(?:[,;?]|\.?\s*\Z| did )", re.I
 )
 _HAPPENINGS = re.compile(
-    r"\s*what (?:(?:has )?(?:happened|changed)|did (?:we|i|you) (?:do|work on))"
+    r"\s*what (?:(?:has )?(?:happened|changed)|did (?:we|i|you) (?:do|work on)"
+    r"|(?:were we|was i|were you) (?:doing|working on))"
     r" (?:(?:in|on|since|during) )?(?:the )?(?:(?:last|this|past) )?\w+\W*\Z",
     re.IGNORECASE,
 )
 _LATEST_WORK = re.compile(
     r"\b(?:(?:what|where) (?:did|have|had|were|was|are) (?:we|i|you)|what (?:we|i|you)"
-    r"|what (?:happened|was done|is left|was left)|summari[sz]e|recap|continue|pick up"
+    r"|what(?:['’]?s| is| was) (?:left|done|the last)|what happened|summari[sz]e|recap|continue"
+    r"|pick up|resume"
     r"|where (?:we|i|you))\b|\A\W*(?:the )?(?:last|previous|latest) session",
     re.IGNORECASE,
 )
 _LATELY = re.compile(
     r"\b(?:(?:last|previous|latest|recent|prior) (?:session|conversation|chat)s?|last time"
+    r"|last thing|where (?:we|i|you) (?:stopped|were)|did (?:we|i|you) (?:stop|get to)"
     r"|(?:leave|left) off|recently|lately|(?:working|work|worked) on(?: last)?\W*\Z"
     r"|(?:do|doing|did) last\W*\Z|(?:were we|was i)(?: doing)?\W*\Z)",
     re.IGNORECASE,
+)
+_CATCHING_UP = re.compile(
+    r"\bcatch me up|\bme up to speed|\b(?:what|anything)\b.*\bunfinished", re.IGNORECASE
 )
 _WORK_WORDS = STOP_TERMS.union(
     terms(
         "work worked do done doing did happened left leave off last previous latest most recent "
         "prior session conversation chat time recently lately summarise summarize recap continue "
         "pick up remind tell please ok hi hey let get got finish change fix accomplish discuss "
-        "talk project repo repository unfinished open stop been together remember"
+        "talk project repo repository unfinished open stop been together remember whats lets pls "
+        "thing resume catch bring speed still quick quickly again yo okay"
     )
 )
 _PRESENT = re.compile(r"\b(?:do|does|is|are|should|must|can|will|needs?|happens)\b", re.I)
@@ -120,7 +127,7 @@ def shape_of(text: str) -> Shape:
 
 def _asks_for_latest_work(text: str) -> bool:
     """It must name no topic: "What did we decide about retries last time?" is a search."""
-    is_so_worded = _LATEST_WORK.search(text) and _LATELY.search(text)
+    is_so_worded = (_LATEST_WORK.search(text) and _LATELY.search(text)) or _CATCHING_UP.search(text)
     return bool(is_so_worded) and _WORK_WORDS.issuperset(terms(text))
 
 

@@ -104,6 +104,9 @@ def test_routine_prompts_and_repeated_ones_get_no_old_turns(model, lore, later):
     [
         ("user", "which queue do background jobs use in production"),
         ("user", "Background jobs are slow. Can you move them to another queue"),
+        ("user", "whats a good queue for background jobs in production"),
+        ("user", "need a production queue for the background jobs"),
+        ("user", "throttle the queue that background jobs use"),
         ("user", "Please rename the queue that background jobs use."),
         ("user", "good with the plan.. background jobs move to a queue in production"),
         ("user", "background jobs in production still fail when they use the queue"),
@@ -117,6 +120,14 @@ def test_old_requests_and_narration_are_not_told(lore, agent, speaker, said):
     lore.remember(QUEUE, kind="turn", speaker=speaker, session="older")
     told = agent.prompt(ASKED).context
     assert QUEUE in told and said not in told
+
+
+def test_the_prompt_that_was_just_typed_is_no_answer_to_itself(model, lore, agent):
+    lore.remember("Money is stored as integer cents.")
+    agent.prompt("which queue do the background jobs use")
+    assert "confidence: likely" not in lore.recall(ASKED, format="text")
+    lore.remember(QUEUE)
+    assert lore.recall("which queue do the background jobs use")["hits"][0]["text"] == QUEUE
 
 
 def solve(agent, request, path, code, answer):

@@ -23,6 +23,7 @@ from graphlore.features.sessions.erasure import ERASURE_RULES, KEPT_OUTPUT
 from graphlore.features.sessions.extensions import take_in_first
 from graphlore.features.sessions.injection import hooks as injection
 from graphlore.features.sessions.injection.lookup import hook_files, hook_recall
+from graphlore.features.sessions.requests import with_requests_lower
 from graphlore.features.sessions.transcripts import claude_code, codex, gemini, opencode
 from graphlore.features.sessions.transcripts.discovery import TRANSCRIPT_FINDER
 from graphlore.features.sessions.transcripts.forgotten_turns import FORGOTTEN_TURNS
@@ -51,6 +52,7 @@ FEATURE = Feature(
     extends={
         every_verb: Extension("agent", around=take_in_first),
         (recall, hook_recall): Extension(rank=without_narration),
+        recall: Extension(rank=with_requests_lower),
         show: Extension(section=list_turns),
     },
     hooks=[

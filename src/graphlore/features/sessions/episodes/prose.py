@@ -16,7 +16,7 @@ _REPORT_LABEL = re.compile(
 )
 _INTERJECTION = re.compile(
     r"(?i)^(?:(?:ok|okay|yes|yeah|yep|sure|well|so|now|also|hmm+|umm+|huh|oh|whoops|great|cool"
-    r"|thanks|go ahead|never mind|let'?s)[,.!…]+ ?|[❯>] )+(?=\w)"
+    r"|thanks|go ahead|never mind|let'?s)[,.!…]+ ?|(?:ok|okay|so|now) (?!that\b)|[❯>] )+(?=\w)"
 )
 _BOLD = re.compile(r"(`[^`]*+`)|\*\*")
 _CODE = re.compile(r"(?ms)^[ \t]*+```.*?(?:^[ \t]*+```|\Z)|^`★.*?(?:^`─|\Z)")
@@ -146,6 +146,7 @@ def findings(answer: str, chars: int) -> Findings:
     rest = [each for each in said if each not in causes[:1] and each.text[:40] not in cause]
     rest = [each for each in rest if not _DELIVERY.search(each.text)]
     rest = [each for each in rest if not _GIVEN_UP.search(each.text)]
+    rest = [each for each in rest if not _LEFT_OPEN.match(each.text)]
     start = next((n for n, each in enumerate(rest) if _tells_a_change(each)), None)
     told = rest if start == 1 and not cause else rest[start:]  # "It" may mean the one before
     return Findings(cause, _joined(told, chars - len(cause)), start is not None)

@@ -6,6 +6,7 @@ This is far stricter than recall: an unwanted memory costs tokens and attention 
 import re
 from collections.abc import Callable
 
+from graphlore.features.sessions.requests import is_a_request
 from graphlore.index.source_location import SHARED
 from graphlore.recall.episodes import EPISODE, Match, lead
 from graphlore.recall.hits import Hit
@@ -40,18 +41,6 @@ _OF_THE_MOMENT = re.compile(
     r"|\b(?:still|again|just|already|for now|error|fail(?:s|ed|ing)?|crash\w*|broken)\b"
     r"|(?:not|n't) work|(?:,| and| then) (?:add|check|commit|create|fix|implement|make|proceed)\b"
 )
-# How a sentence opens that asks for something, or that announces the next step.
-_REQUEST = re.compile(
-    r"(?i)\W*(?:(?:ok|okay|yes|no|now|so|also|and|but|then|next|first|just|please|great)\W+){0,3}"
-    r"(?:(?:can|could|would|will|should|shall|do|does|did|is|are|was|were|have|has) (?:you|we|i|it"
-    r"|this|that|there|the)|what|which|who|where|why|how|let(?:['’]?s| me| us)|please"
-    r"|(?:i|we)(?:['’]d| would| also| still)? (?:want|need|like|wonder|think)|i(?:['’]ll| will)"
-    r"|we should|add|address|analy[sz]e|bump|change|check|commit|create|debug|delete|explain|find"
-    r"|fix|give|go|help|implement|investigate|look|make|merge|move|open|plan|publish|push|read"
-    r"|ask|audit|bring|continue|ensure|get|let|list|pick|proceed|put|replace|revert|summari[sz]e"
-    r"|wait|pull|rebase|(?:build|file|use) an?|got|looks|just|more"
-    r"|refactor|remove|rename|review|run|see|set|show|start|take|tell|try|update|verify|write)\b"
-)
 # Words that steer any session, and so say nothing about its subject.
 _WORDS = """
     yes yeah yep yup y n nope ok okay sure right fine good great nice perfect cool lgtm thanks thank
@@ -72,7 +61,8 @@ def hits_for_prompt(answer: Answer, is_in_context: Callable[[Hit], bool]) -> lis
         return []
     known = {hit.memory.id for hit in answer.hits if is_in_context(hit)}
     hits = {hit.memory.id: hit for hit in answer.hits if hit.memory.id not in known}
-    if found.question.shape.about_latest_work:
+    shape = found.question.shape
+    if shape.about_latest_work or (shape.has_no_topic and found.question.span):
         return [hit for hit in hits.values() if hit.memory.kind == EPISODE][:_LATEST_EPISODES]
     relevant = [hit for hit in relevant_hits(answer) if hit.memory.id in hits]
     matches = [match for match in answer.episodes if match.card.memory not in known]
@@ -197,7 +187,7 @@ def _states_something(turn: Hit) -> bool:
     """An old question or request is no knowledge, and nor is the agent's account of its steps."""
     speaker, text = turn.memory.body.get("speaker"), turn.memory.text
     parts = sentences(text)
-    asking = [part.endswith("?") or bool(_REQUEST.match(part)) for part in parts]
+    asking = list(map(is_a_request, parts))
     if speaker in ("user", "pasted"):
         if len(text.split()) < _STATEMENT_WORDS or len(text) > _STATEMENT_CHARS:
             return False
