@@ -159,3 +159,14 @@ def test_a_search_catches_the_store_up_only_after_a_write(memory, monkeypatch):
     with graphlore.open() as other:
         other.remember("The walrus woke up hungry.")
     assert len(texts(memory.recall("walrus"))) == 2 and asked
+
+
+def test_episodes_are_also_compared_with_the_first_line_of_a_report(model, memory):
+    cards = ("Asked: Invoices are off by a cent.", "Asked: The container runs out of memory.")
+    money, container = (memory.remember(card, kind="episode")["id"] for card in cards)
+    report = "Bills show the wrong amount\n" + "docker: container killed, out of memory\n" * 5
+    project, now = memory.workspace.project(), datetime.now(UTC)
+    gathered = retrieval.retrieve(project, report, (), View(now, now), 10).gathered
+    whole = {passage.id: passage.similarity for passage in gathered.episodes}
+    assert whole[container] > whole[money]
+    assert gathered.title_cosines[money] > gathered.title_cosines[container]
