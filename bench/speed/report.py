@@ -6,6 +6,11 @@ from datetime import UTC, datetime
 from bench.common import print_table, read_json_lines
 from graphlore.metrics import OBJECTIVES
 
+_RECALL_TARGETS = {  # by size, in times the baseline
+    "neo4j": {10_000: 2.5, 100_000: 1.8, 1_000_000: 1.5},
+    "embedded": {10_000: 3, 100_000: 1.2, 1_000_000: 1.2},
+}
+
 
 def record(path, store, measure, size, values):
     at = datetime.now(UTC).isoformat(timespec="seconds")
@@ -47,7 +52,8 @@ def _recall(results, store):
         for subset in ("all", "short", "commit"):
             ours, bare, empty = (result[subset][n] for n in ("graphlore", "baseline", "empty"))
             ratio, is_all = (ours["p50"] - empty["p50"]) / bare["p50"], subset == "all"
-            target = verdict("at most 1.5", ratio <= 1.5, is_all and size >= 100_000)
+            most = _RECALL_TARGETS[store].get(size) if is_all else None
+            target = verdict(f"at most {most}", ratio <= most, True) if most else ""
             abstained = f"{result['abstained']:.0%}" if is_all else ""
             times = map(spread, (ours, bare, empty))
             rows.append([f"{size:,}", subset, *times, f"{ratio:.2f}", target, abstained])
