@@ -155,12 +155,12 @@ def test_a_rule_given_in_one_agent_reaches_the_others(machine):
     machine.graphlore("init", "--client", ",".join(AGENTS))
     rules = [RULE, "Never use tabs in YAML files.", "Always write dates in ISO format."]
     rules.append("From now on, write commit messages in English.")
-    given = []
-    for agent, rule in zip([*agents, *agents[:3]], [*rules, *["Hello."] * 3], strict=True):
-        request = agent.session(rule, OK).first
-        assert all(was_told(request, " rule", each[-20:]) for each in given), agent.name
-        assert request.count("Graphlore remembers this of the project") <= 1
-        given += [rule] * (rule in rules)
+    agents[0].session(rules[0], OK)
+    for count, agent in enumerate([*agents[1:], agents[0]], 1):
+        request = agent.session([*rules, "Hello."][count], OK).first
+        latest = rules[:count][-2:]  # the brief shows two that nobody has confirmed
+        assert all(was_told(request, " rule", each[-20:]) for each in latest), agent.name
+        assert request.count("Graphlore remembers this of the project") == 1
 
 
 @pytest.mark.slow
