@@ -24,6 +24,10 @@ class Reply:
         """The same reply, with more fields and more lines at its end."""
         return replace(self, data={**self.data, **data}, notes=(*self.notes, *notes))
 
+    def lacking(self, lacks: list[str]) -> Self:
+        """The same reply, which also says why it is not complete, if it is not."""
+        return self.plus({"degraded": lacks}, *(f"degraded: {lack}" for lack in lacks))
+
     def quoting(self, data: Mapping[str, Any], *lines: str) -> Self:
         """The same reply, with more fields and more lines inside its fence."""
         return replace(self, data={**self.data, **data}, quoted=(*self.quoted, *lines))

@@ -141,6 +141,19 @@ class Journal:
             entries = index.entries(db, ids)
         return {event.id: event for event in self.indexer.read_all(entries) if event}
 
+    def damage_among(self, ids: Iterable[str]) -> list[str]:
+        """A warning if any of these events cannot be read, unless it was forgotten."""
+        with self.reading() as db:
+            entries = index.entries(db, ids)
+        read = zip(entries, self.indexer.read_all(entries), strict=True)
+        lost = [entry.tip.seq for entry, event in read if _is_lost(entry, event)]
+        if not lost:
+            return []
+        which = (
+            f"event {lost[0]} and {len(lost) - 1} more are" if lost[1:] else f"event {lost[0]} is"
+        )
+        return [f"{which} damaged and left out; run `graphlore verify`"]
+
     def events_after(self, seq: int, limit: int, max_size: int) -> tuple[list[Event], Tip | None]:
         """The next events that can be read, and the last one that was tried."""
         with self.reading() as db:

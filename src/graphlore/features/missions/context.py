@@ -73,9 +73,12 @@ class Context:
         return self.project.journal.reading()
 
     def body_of(self, event_id: str | None) -> Json:
-        """An event's body, which is empty if it was forgotten."""
-        event = self.project.journal.event(event_id) if event_id else None
-        return (event and event.body) or {}
+        """An event's body, which is empty if it was forgotten. A damaged one only says so."""
+        journal = self.project.journal
+        if (event := journal.event(event_id) if event_id else None) and event.body is not None:
+            return event.body
+        is_damaged = event_id and journal.damage_among([event_id])
+        return dict.fromkeys(("text", "title", "objective"), "(damaged)") if is_damaged else {}
 
     def write(self, decide: Callable[[Writer], T]) -> T:
         return self.project.write(decide)

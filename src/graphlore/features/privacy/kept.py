@@ -79,19 +79,23 @@ class Kept(Arguments):
 )
 def kept(call: Call, arguments: Kept) -> Reply:
     """List what was kept, newest first, exactly as it is stored."""
-    hits = list(islice(filter(arguments.admits, _newest(call, arguments)), arguments.limit + 1))
+    unread: list[str] = []
+    wanted = filter(arguments.admits, _newest(call, arguments, unread))
+    hits = list(islice(wanted, arguments.limit + 1))
+    lacks = call.project.journal.damage_among(unread)
     shown, has_more = call.flagged(hits[: arguments.limit]), len(hits) > arguments.limit
     next = hits[-2].memory.event.seq if has_more else None
     data = {"memories": [_as_json(hit) for hit in shown], "more": has_more, "next": next}
     if not shown:
-        return Reply(data, "Nothing like that was kept.")
+        return Reply(data, "Nothing like that was kept.").lacking(lacks)
     lines = [hit_line(clipped(_with_origin(hit), _LINE_TOKENS)) for hit in shown]
     closing = "`show ID` gives one whole, and `forget ID` erases it."
     closing += f" For more, raise `limit` or ask with before={next}" if next else ""
-    return Reply(data, f"{fenced(lines)}\n{closing}")
+    return Reply(data, f"{fenced(lines)}\n{closing}").lacking(lacks)
 
 
-def _newest(call: Call, arguments: Kept) -> Iterator[Hit]:
+def _newest(call: Call, arguments: Kept, unread: list[str]) -> Iterator[Hit]:
+    """The ids of those that are forgotten or damaged are added to `unread`."""
     project, then = call.project, arguments.as_of or arguments.known_at
     values = arguments.model_dump(mode="json", include={"kind", "pinned", "on", "before"})
     values |= {"agent": call.agent, "then": then and stamp(then)}
@@ -101,7 +105,10 @@ def _newest(call: Call, arguments: Kept) -> Iterator[Hit]:
     while True:
         with project.journal.reading() as db:
             page = db.execute(query, values).fetchall()
-        for hit in filter(None, (read_hit(project, id, now) for id, _ in page)):
+        for id, _ in page:
+            if (hit := read_hit(project, id, now)) is None:
+                unread.append(id)
+                continue
             is_too_old = arguments.since and hit.memory.event.at < arguments.since
             if is_too_old and not arguments.by_date:
                 return

@@ -15,7 +15,7 @@ from graphlore.index.journal import Journal
 from graphlore.index.memory import Memory
 from graphlore.text.terms import STOP_TERMS, terms
 
-_MOST_RULES = 1000
+MOST_RULES = 1000
 _MOST_VERSIONS = 10
 _ALIKE = 0.7  # the share of their subject terms that two wordings of one rule have in common
 
@@ -79,7 +79,7 @@ def current_rules(journal: Journal, agent: str) -> list[Rule]:
 
 def rules_at(journal: Journal, db: Connection, agent: str, now: datetime) -> list[Rule]:
     known = _known.get(journal, {})
-    ids = ledger.current(db, now, "rule", False, _MOST_RULES, agent)
+    ids = ledger.current(db, now, "rule", False, MOST_RULES, agent)
     rules = [rule for id in ids if (rule := known.get(id) or _read(journal, db, id))]
     _known[journal] = {rule.id: rule for rule in rules}
     return rules

@@ -10,11 +10,12 @@ from pydantic import Field
 from graphlore.errors import NotFound
 from graphlore.features.memory.correct import Correct, correct
 from graphlore.features.rules import tables
-from graphlore.features.rules.standing import current_rules
+from graphlore.features.rules.standing import MOST_RULES, current_rules
+from graphlore.index import ledger
 from graphlore.index.memory import owner_of
 from graphlore.log.event import Json
 from graphlore.recall import activity_search
-from graphlore.recall.hits import Hit, iso, read_hit
+from graphlore.recall.hits import Hit, iso, read_hits
 from graphlore.recall.lines import hit_line
 from graphlore.recall.receipts import SHOWN
 from graphlore.reply import Reply
@@ -40,8 +41,10 @@ def rule_list(call: Call, arguments: RuleList) -> Reply:
     project = call.project
     project.journal.refresh()
     now = project.journal.present()
-    read = (read_hit(project, rule.id, now) for rule in current_rules(project.journal, call.agent))
-    hits = call.flagged(list(filter(None, read)))
+    with project.journal.reading() as db:
+        ids = list(ledger.current(db, now, "rule", False, MOST_RULES, call.agent))
+    read = read_hits(project, ids, now)
+    hits = call.flagged(list(read.values()))
     told = _last_told(project, [hit.memory.id for hit in hits]) if arguments.told else {}
     rules = [_card(hit, told.get(hit.memory.id)) for hit in hits]
     lines = [
@@ -51,7 +54,7 @@ def rule_list(call: Call, arguments: RuleList) -> Reply:
     text = fenced(lines) if lines else "There is no rule yet."
     if not all(rule["confirmed"] for rule in rules):
         text += "\nFor each that is captured: `rule confirm ID`, `correct ID TEXT` or `retract ID`."
-    return Reply({"rules": rules}, text)
+    return Reply({"rules": rules}, text).lacking(project.journal.damage_among(ids - read.keys()))
 
 
 def _card(hit: Hit, told: Json | None) -> Json:

@@ -21,7 +21,7 @@ from graphlore.features.staleness.places import place_at, places_of
 from graphlore.index import ledger
 from graphlore.projection import decisions
 from graphlore.recall.budget import clipped
-from graphlore.recall.hits import read_hit
+from graphlore.recall.hits import read_hits
 from graphlore.recall.lines import hit_line
 from graphlore.reply import Reply
 from graphlore.runtime.call import Call
@@ -45,8 +45,8 @@ def stale(call: Call, arguments: Stale) -> Reply:
     """List the memories whose code has changed or is gone. Check each against the code, then
     `confirm` it, replace it or retract it."""
     inspection, found = Inspection(_checkout(call), afresh=True), []
-    unchecked = 0
-    for entry in _entries(call):
+    unchecked, pages = 0, list(_pages(call))
+    for entry in (entry for page in pages for entry in page["entries"]):
         anchor = Anchor.read(entry["anchor"])
         flag = anchor and inspection.flag(anchor)
         unchecked += bool(anchor and anchor.places and not inspection.is_ours(anchor))
@@ -67,7 +67,8 @@ def stale(call: Call, arguments: Stale) -> Reply:
     if unchecked:
         said.append(f"Not compared, since their code is in another repository: {unchecked}.")
     data = {"hits": hits, "elided": elided, "unchecked": unchecked}
-    return Reply(data, "\n".join(said) or "No memory's code has changed.")
+    lacks = [lack for page in pages for lack in page.get("degraded", ())]
+    return Reply(data, "\n".join(said) or "No memory's code has changed.").lacking(lacks)
 
 
 class Confirm(Arguments):
@@ -130,8 +131,9 @@ def anchored(call: Call, arguments: AnchoredPage) -> Reply:
             page = tables.anchored_after(db, arguments.after, _PAGE)
         ids = [id for id in page if ledger.standing_for(db, id, call.agent)]
     anchors, now, entries = tables.anchors_of(project.journal, ids), project.journal.present(), []
+    hits = read_hits(project, ids, now)
     for id in ids:
-        hit = read_hit(project, id, now)
+        hit = hits.get(id)
         if hit and hit.is_current:
             short = clipped(hit, _LINE_TOKENS).flagged(PENDING)
             entry = {"hit": short.as_json(), "line": hit_line(short)}
@@ -140,7 +142,8 @@ def anchored(call: Call, arguments: AnchoredPage) -> Reply:
             entries.append(entry | {"anchor": anchor} | (whole if arguments.id else {}))
         elif arguments.id:
             raise InvalidInput(f"id: {id} no longer holds; `show` says why")
-    return Reply({"entries": entries, "next": page[-1] if len(page) == _PAGE else None}, "")
+    data = {"entries": entries, "next": page[-1] if len(page) == _PAGE else None}
+    return Reply(data).lacking(project.journal.damage_among(ids - hits.keys()))
 
 
 class Reanchor(Arguments):
@@ -164,9 +167,9 @@ def _checkout(call: Call) -> Checkout:
     return checkout_of_project(call) or repository_of(call)
 
 
-def _entries(call: Call) -> Iterator[dict[str, Any]]:
+def _pages(call: Call) -> Iterator[dict[str, Any]]:
     after = ""
     while after is not None:
         page = call.ask(anchored, after=after).data
-        yield from page["entries"]
+        yield page
         after = page["next"]
