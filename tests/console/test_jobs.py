@@ -100,11 +100,14 @@ def add_notes(agent, folder, notes):
 
 def test_a_damaged_session_is_flagged_and_linked_from_health(agent, folder, page, go):
     turns = [{"text": f"Turn {n}.", "session": "long", "kind": "turn"} for n in range(105)]
-    add_notes(agent, folder, turns)
+    opened = [{"text": text, "session": "short", "kind": "turn"} for text in ("Why?", "So.")]
+    add_notes(agent, folder, opened + turns)
     Agent(folder, "silent").passes("make lint")
     edit(log_of(agent), b"Turn 104.", b"Turn 401.")
+    edit(log_of(agent), b"Why?", b"Who?")
     rows = go("/sessions").locator(".rows li")
-    expect(rows).to_contain_text(["Only tool calls", "damaged"])
+    expect(rows).to_contain_text(["Only tool calls", "damaged", "damaged"])
+    edit(log_of(agent), b"Who?", b"Why?")
     expect(rows.first).to_contain_text("Bash: make lint")
 
     follow(go("/health").locator("#damaged"), "Turn 0.")
@@ -112,6 +115,20 @@ def test_a_damaged_session_is_flagged_and_linked_from_health(agent, folder, page
     expect(page.locator(".notice.good")).to_have_count(0)
     follow(page, "Go to the first damage")
     expect(page.locator(".steps > li").first).to_have_class("tampered")
+
+
+def test_no_page_is_clear_while_what_it_lists_is_damaged(agent, folder, page, go):
+    commit(folder, "Begin", "jobs.py")
+    agent.remember("Never retry a job.", kind="rule", about=["jobs.py"])
+    agent.task_add("Count the retries")
+    edit(log_of(agent), b"Never retry", b"Never reTry")
+    edit(log_of(agent), b"Count the", b"Count The")
+    for path in ("/", "/inbox", "/rules", "/memories"):
+        main = go(path)
+        expect(main.get_by_role("status")).to_contain_text("is damaged and left out")
+        expect(main).not_to_contain_text(re.compile("Nothing (waits|is remembered)|no rule yet"))
+    expect(go("/missions").locator(".rows a")).to_have_text("(damaged)")
+    assert "is damaged and left out" in agent.stale(format="text")
 
 
 def test_a_skill_shows_its_code_its_changes_and_its_damaged_record(agent, folder, page, go):
@@ -164,12 +181,13 @@ def test_a_mission_marks_its_own_findings_and_says_why_a_task_waits(agent, page,
     promoted("Of no mission.")
     mission = agent.mission_start("Ship it", phases=["Build: It compiles", "Test: It passes"])["id"]
     agent.retract(promoted("The cache is warm."))
+    agent.feedback(promoted("The disk is full."), verdict="wrong")
     promoted("The port.", key="port", value="8")
     agent.finding_report("It moved.", key="port", value="9")
     first = agent.task_add("Compile")["id"]
     agent.task_add("Run the suite", phase=2, depends_on=[first])
     main = go(f"/missions/{mission}")
-    expect(main.locator("#findings .badge")).to_have_text(["in conflict", "retracted"])
+    expect(main.locator("#findings .badge")).to_have_text(["in conflict", "disputed", "retracted"])
     expect(main.locator("#conflicts")).to_contain_text("port: 8 or 9")
     expect(main).not_to_contain_text("Of no mission")
     follow(main, "Run the suite")
@@ -208,10 +226,19 @@ def test_a_files_page_is_its_card_with_its_companions_and_paths(agent, folder, p
     expect(main.locator("#path li")).to_contain_text(
         ["cart.py imports tax.py", "tax.py uses Redis"]
     )
-    go("/search", q="Which files change together with cart.py?")
+    follow(main.locator("#companions"), "Look for more")
     expect(main.locator("#answer")).to_contain_text("tax.py3 commits")
+    follow(go("/graph", id="tax.py").locator("#importers"), "Look for more")
+    expect(main.locator("#answer")).to_contain_text("cart.py")
     expect(go("/graph", id="crat.py").locator("#near a")).to_have_text(["cart.py"])
     expect(go("/graph", id="zebra").locator("#near")).to_have_count(0)
+
+
+def test_two_files_of_one_name_are_told_apart_in_the_drawing(agent, go):
+    agent.link("src/billing/converters.py", "replaces", "src/shipping/converters.py")
+    expect(go("/graph", id="src/billing/converters.py").locator("#nodes")).to_contain_text(
+        "billing/converters.py replaces shipping/converters.py"
+    )
 
 
 def test_on_a_phone_a_memory_is_read_and_opened_and_the_drawing_comes_back(
@@ -338,6 +365,21 @@ def test_a_merge_is_seen_before_it_is_accepted_and_rolled_back_after(agent, page
     assert not agent.show(ids[0]).get("merged_into")
 
 
+def test_the_inbox_tells_what_changed_behind_a_finding(agent, page, go):
+    cited = agent.remember("The cache is never warmed.")["id"]
+    agent.finding_report("The cache is cold.", evidence=[f"memory:{cited}"])
+    agent.retract(cited)
+    main = go("/inbox")
+    expect(main.locator(".grounds .badge")).to_have_text("retracted")
+    press(main, "Accept and promote")
+    follow(main, "Promoted")
+    agent.correct(agent.kept()["memories"][0]["id"], "The cache is cold at night.")
+    main.get_by_text("Roll back…").click()
+    press(main, "Roll back")
+    expect(page.get_by_role("status")).to_contain_text("later version of its memory is left")
+    expect(main.locator("article")).to_contain_text("cold at night")
+
+
 def test_rules_are_confirmed_reworded_and_dismissed(agent, folder, page, go):
     client = Agent(folder)
     for rule in ("Never push to main.", "Never use tabs.", "Never edit generated files."):
@@ -351,6 +393,11 @@ def test_rules_are_confirmed_reworded_and_dismissed(agent, folder, page, go):
     press(main.locator(".reason[open]"), "Save")
     expect(main.locator("#confirmed li")).to_contain_text(["gen/", "No record that it was told"])
     expect(main.locator("#captured")).to_have_count(0)
+
+    follow(main, "Write a rule")
+    main.get_by_label("The text").fill("Never deploy on Fridays.")
+    press(main, "Save")
+    expect(main.locator("article .kind")).to_have_text("rule")
 
     Agent(folder, "second").start()
     expect(go("/rules").locator("#confirmed li").first).to_contain_text(

@@ -10,6 +10,7 @@ SIGNALS = {
     "session_keyword": "Words, with its session",
     "session_vector": "Meaning, with its session",
     "reply": "Answers a like question",
+    "episode": "Sums up a matching session",
     "recent": "Recent, on these files",
     "date": "From the time asked about",
     "speaker": "Said by the person named",
@@ -101,6 +102,11 @@ TOPICS = {
     "latest": "Latest commits",
     "companions": "Changes with",
     "authors": "Authors",
+}
+# A file's card has only the first few rows of each part. These questions give the rest.
+QUESTIONS = {
+    "importers": "Which files import {}?",
+    "companions": "Which files change together with {}?",
 }
 
 CONFIDENCE = {

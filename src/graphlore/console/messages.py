@@ -13,6 +13,8 @@ _REWORDINGS = [
         (r"^[a-z]+_[a-z]+ is refused: ", "that cannot be done now: "),
         (rf"\b(task|finding|mission) {_ID} is\b", r"this \1 is"),
         (rf"needed by {_ID}(?:, {_ID})*; task_cancel", "needed by other tasks; cancel"),
+        (r"String should match pattern .*", "is not valid"),
+        (r": (?:Input|String|List|Tuple|Value) should ", ": should "),
         (r"(?:^|(?<=; ))([a-z_]+)(?:\.\d+)*: (?=is |should |has )", lambda m: f"{_field(m[1])} "),
         (r"^[a-z_]+(?:\.\d+)*: ", ""),
     )

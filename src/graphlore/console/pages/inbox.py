@@ -11,7 +11,7 @@ from graphlore.text.plurals import counted
 
 _A_PAGE, _MOST_STALE = 50, 200
 _NO_STALE = {
-    "stale": {"hits": [], "elided": 0, "unchecked": 0},
+    "stale": {"hits": [], "elided": 0, "unchecked": 0, "degraded": []},
     "unchecked": None,
     "is_put_off": False,
 }
@@ -43,7 +43,7 @@ def waiting(visit: Visit) -> Response:
 def stale_section(visit: Visit) -> dict[str, Any]:
     """The stale memories, or why they were not looked for."""
     anchored = visit.ask("anchored") if visit.has_verb("stale") else None
-    if not (anchored and (anchored["entries"] or anchored["next"])):
+    if not (anchored and (anchored["entries"] or anchored["next"] or anchored["degraded"])):
         return _NO_STALE
     # `stale` reads every anchored memory, so beyond one page of them it waits to be asked.
     is_asked = visit.parameter("stale")
@@ -58,10 +58,13 @@ def stale_section(visit: Visit) -> dict[str, Any]:
 def settle(visit: Visit) -> Response:
     if (verdict := visit.field("verdict")) not in _VERDICTS:
         raise InvalidInput(f"the verdict should be one of {', '.join(_VERDICTS)}")
-    steps, notice = _VERDICTS[verdict]
+    id, (steps, notice) = visit.parameter("id"), _VERDICTS[verdict]
     for step in steps:
         why = None if step == "promote" else visit.field("why")
-        visit.ask(f"finding_{step}", id=visit.parameter("id"), agent=CONSOLE_AGENT, why=why)
+        outcome = visit.ask(f"finding_{step}", id=id, agent=CONSOLE_AGENT, why=why)
+    if later := outcome.get("later_version"):
+        notice = "Rolled back, but this later version of its memory is left as it is."
+        return visit.done(notice, visit.url(f"/memories/{later}"))
     return visit.done(notice)
 
 

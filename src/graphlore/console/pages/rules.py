@@ -6,7 +6,7 @@ from graphlore.console.request import Visit
 
 
 def listing(visit: Visit) -> Response:
-    return visit.page("rules.html", rules=visit.ask("rule_list")["rules"])
+    return visit.page("rules.html", **visit.ask("rule_list"))
 
 
 def confirm(visit: Visit) -> Response:

@@ -16,6 +16,7 @@ const first = JSON.parse(canvas.dataset.graph);
 const entries = new Map(); // the list's, by node id
 const swatches = new Map(); // the legend's, by type and kind
 const asked = new Map(); // by node id, the limit with which it was expanded
+const paths = new Set(); // of the files that are drawn
 const isTouched = matchMedia("(pointer: coarse)").matches;
 
 await document.fonts.load("12px Inter");
@@ -29,7 +30,7 @@ function styles() {
   const rule = (selector, style) => ({ selector, style });
   return [
     rule("node", {
-      ...label, label: "data(label)", color: ink, "font-size": 11.5, "font-weight": 500,
+      ...label, label: (node) => node.data("label") ?? "", color: ink, "font-size": 11.5, "font-weight": 500,
       "text-valign": "bottom", "text-margin-y": 5, "text-wrap": "wrap", "text-max-width": 100,
       "text-events": "yes", width: "data(size)", height: "data(size)", "overlay-opacity": 0, "z-index": 1,
       "background-color": (node) => colour(swatches.get(sortOf(node.data()))),
@@ -71,19 +72,24 @@ function pageOf({ id, name, type }) {
   return type === "memory" ? address(`/memories/${id}`, {}) : address("/graph", { id: name });
 }
 
-// A file's name, with its folder where there is room.
+// A file's name, with its folder where there is room, and with enough to tell it from the others.
 function shortPath(path) {
-  const parts = path.split("/"), withFolder = parts.slice(-2).join("/");
-  return withFolder.length <= 18 ? withFolder : parts.at(-1);
+  const parts = path.split("/"), ending = (count) => parts.slice(-count).join("/");
+  const isShared = (end) => [...paths].some((other) => other !== path && `/${other}`.endsWith(`/${end}`));
+  let count = ending(2).length <= 18 ? 2 : 1;
+  while (count < parts.length && isShared(ending(count))) count += 1;
+  return ending(count);
 }
 
-function labelOf({ name, kind, type }) {
-  const letters = [...(type === "entity" && kind === "file" ? shortPath(name) : name)];
+const isFile = ({ type, kind }) => type === "entity" && kind === "file";
+
+function labelOf(node) {
+  const letters = [...(isFile(node) ? shortPath(node.name) : node.name)];
   return letters.length > LABEL_CHARS ? `${letters.slice(0, LABEL_CHARS).join("").replace(/,?\s+\S{0,5}$/u, "")}…` : letters.join("");
 }
 
 // A label wraps only at a space, so a long word is given places to break.
-const breakable = (label) => label.replace(/[^\s\u200b]{15}(?=\S{4})/gu, "$&\u200b");
+const breakable = (label) => label.replace(/[^\s\u200b]{1,14}\/(?=[^\s/]{13})|[^\s\u200b/]{15}(?=\S{4})/gu, "$&\u200b");
 
 function dotOf({ type, kind }, dot = document.createElement("i")) {
   dot.className = `dot ${type}`;
@@ -127,14 +133,18 @@ function add({ nodes, edges }, around = { x: 0, y: 0 }) {
     const size = node.type === "memory" ? 13 : 14 + 2.5 * Math.min(5, Math.log(1 + node.mentions));
     const position = { x: around.x + reach * Math.cos(angle), y: around.y + reach * Math.sin(angle) };
     addEntry(node);
-    cy.add({ data: { ...node, label: breakable(labelOf(node)), size }, position, classes: node.id === first.centre ? "centre" : "" });
+    if (isFile(node)) paths.add(node.name);
+    cy.add({ data: { ...node, size }, position, classes: node.id === first.centre ? "centre" : "" });
   });
   for (const edge of edges) {
     const ends = edge.weight ? [edge.source, edge.target].sort() : [edge.source, edge.target];
     const id = ["", edge.relation, ...ends].join("\n"); // no node's id has a newline
     if (ends.every((end) => entries.has(end)) && cy.$id(id).empty()) cy.add({ data: { ...edge, id } });
   }
-  for (const node of cy.nodes()) entries.get(node.id()).querySelector("small").textContent = describe(node);
+  for (const node of cy.nodes()) {
+    node.data("label", breakable(labelOf(node.data())));
+    entries.get(node.id()).querySelector("small").textContent = describe(node);
+  }
   cy.style(styles());
   return fresh.length;
 }

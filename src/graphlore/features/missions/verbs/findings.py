@@ -13,6 +13,7 @@ from graphlore.features.missions.queries import findings
 from graphlore.features.missions.records import Verdict
 from graphlore.features.missions.verbs.groups import FINDING_GROUP
 from graphlore.features.privacy.masking import redact_json
+from graphlore.index import ledger
 from graphlore.reply import Reply
 from graphlore.runtime.call import Call
 from graphlore.runtime.verb import Arguments, verb
@@ -121,7 +122,12 @@ def finding_rollback(call: Call, arguments: Judge) -> Reply:
     context, id = Context(call, arguments), arguments.id
     memory, restored = context.write(lambda log: roll_back(context, log, id, arguments.why))
     again = f" What it replaced holds again, as {', '.join(restored)}." if restored else ""
+    with context.reading() as db:
+        standing = ledger.standing(db, memory)
+    if later := standing and standing.superseded_by:
+        again += f" Its later version, {later}, is left as it is."
     data = {"id": id, "state": "rolled_back", "retracted": memory, "restored": restored}
+    data |= {"later_version": later} if later else {}
     return Reply(data, f"Rolled back finding {id}, and retracted the memory {memory}.{again}")
 
 

@@ -10,7 +10,7 @@ from graphlore.features.missions.records import Finding
 from graphlore.index.memory import recorded_at
 from graphlore.log.event import Json
 from graphlore.projection.provenance import FORGOTTEN_TEXT
-from graphlore.recall.hits import iso
+from graphlore.recall.hits import iso, read_hits
 from graphlore.reply import Reply
 from graphlore.runtime.call import Call
 from graphlore.runtime.verb import verb
@@ -80,7 +80,14 @@ def _card(context: Context, finding: Finding) -> Json:
 
 
 def _quoted(context: Context, ids: list[str]) -> list[Json]:
+    """With their flags, since one may have been withdrawn while the finding waited."""
+    project, ids = context.project, ids[:_MOST_QUOTED]
+    hits = read_hits(project, ids, project.journal.present())
     return [
-        {"id": id, "text": clip(context.body_of(id).get("text", FORGOTTEN_TEXT), _QUOTED_TOKENS)}
-        for id in ids[:_MOST_QUOTED]
+        {
+            "id": id,
+            "text": clip(context.body_of(id).get("text", FORGOTTEN_TEXT), _QUOTED_TOKENS),
+            "flags": list(hits[id].flags) if id in hits else [],
+        }
+        for id in ids
     ]
