@@ -10,8 +10,7 @@ from integration.clients.machine import Machine, isolation
 @pytest.fixture
 def machine(request, tmp_path):
     require(packages.why_no_node())
-    if not isolation():  # also in CI, which cannot install that. No client runs with a network.
-        pytest.skip("this system allows no network namespace (`unshare --net`)")
+    require(not isolation() and "this system allows no network namespace (`unshare --net`)")
     if has_vectors := "model" in request.fixturenames:
         request.getfixturevalue("model")
         with graphlore.open() as memory:  # the clients have no network to download it from
