@@ -73,6 +73,19 @@ def test_a_correction_comes_for_the_subject_of_the_advice_that_it_rejected(model
     assert "no redis" in later.prompt("add caching for the category list").context
 
 
+def test_a_prompt_that_is_sent_again_with_more_words_leaves_one_rule(lore, agent):
+    first = "never sort the imports by hand"
+    longer = f"{first}, the formatter owns their order and grouping"
+    agent.prompt(first)
+    agent.prompt(longer)
+    assert rules(lore) == [(longer, True)]
+
+
+def test_a_common_verb_of_a_captured_rule_does_not_bring_it(model, agent, later):
+    agent.prompt("we must not store the transient docs for implementation plans")
+    assert not later.prompt("store the session cookie for thirty days").context
+
+
 def test_an_interjection_does_not_hide_a_rule(agent, later):
     agent.prompt("nah we dont use axios here, plain fetch is fine")
     assert "plain fetch" in later.before("Bash", command="npm i axios").context

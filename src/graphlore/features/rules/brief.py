@@ -10,9 +10,7 @@ _MOST = 2
 def _unconfirmed(briefing: Briefing) -> list[Hit]:
     call = briefing.call
     rules = current_rules(call.project.journal, call.agent) if call.workspace.settings.rules else []
-    plain = [rule for rule in rules if not rule.is_confirmed and rule.is_plain]
-    # A prompt that was sent again with more words leaves two rules, and the later says it all.
-    ids = (r.id for n, r in enumerate(plain) if not (n and r.subject <= plain[n - 1].subject))
+    ids = (rule.id for rule in rules if not rule.is_confirmed and rule.is_plain)
     return briefing.as_lines(briefing.read(ids, _MOST))
 
 

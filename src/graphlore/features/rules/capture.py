@@ -96,7 +96,9 @@ def _keep(journal: Journal, log: Writer, agent: str, said: _Said) -> str:
     pinned = ledger.pinned(log.db)  # a guess from a prompt must not end one of these
     replaced = [r.id for r in reversed_ if r.memory.at <= prompt.at and r.id not in pinned]
     successor = next((rule.id for rule in reversed_ if rule.memory.at > prompt.at), None)
-    if same := next((rule for rule in rules if rule.is_restated_by(found.text)), None):
+    replaced += [rule.id for rule in rules if _is_extended(rule, said) and rule.id not in pinned]
+    others = (rule for rule in rules if not _is_extended(rule, said))
+    if same := next((rule for rule in others if rule.is_restated_by(found.text)), None):
         if same.is_confirmed or not _is_said_again(same, said):
             successor = same.id  # so this one goes straight into its history
         else:
@@ -115,6 +117,14 @@ def _is_general(rule: Rule, found: Found) -> bool:
     return not (
         cues.SCOPE.search(rule.memory.text.partition(IN_REPLY)[0]) or cues.SCOPE.search(found.words)
     )
+
+
+def _is_extended(rule: Rule, said: _Said) -> bool:
+    """Whether its prompt was sent again with more words, so that the new rule says it all."""
+    first, words = rule.memory.text, said.found.words
+    is_longer = words.startswith(first) and len(words.split()) > len(first.split())
+    is_earlier = rule.memory.at < said.prompt.at
+    return is_longer and is_earlier and not (rule.is_confirmed or _is_said_again(rule, said))
 
 
 def _is_said_again(rule: Rule, said: _Said) -> bool:

@@ -26,8 +26,7 @@ _SEARCHED = 10
 _ADVICE_CHARS = 600  # a longer answer is about many things
 _TERM_PAIRS, _REPORT_TERMS = 60, 40
 _NOT_FAR, _NEAR = 0.25, 0.45  # cosines: with enough subject terms in common, and without
-_VERY_NEAR = 0.55  # with those terms, for one that may be no rule, or for a long report
-_FAIRLY_NEAR = 0.38  # with those terms, for a captured rule that forbids and corrects nothing
+_VERY_NEAR = 0.55  # for a captured rule that names no tool or file, or that may be no rule
 
 
 class RuleLookup(Arguments):
@@ -98,8 +97,7 @@ def _related(call: Call, rules: list[Rule], prompt: str) -> list[Rule]:
     def is_related(rule: Rule) -> bool:
         # A long report has some words in common with any sentence.
         is_doubtful = not rule.is_plain or (not rule.is_confirmed and len(subject) > _REPORT_TERMS)
-        names = rule.bans.tools if is_doubtful else (*rule.bans.forbidden, *rule.bans.preferred)
-        if any(is_named(name, prompt) for name in names):
+        if any(is_named(name, prompt) for name in _names(rule, is_doubtful)):
             return True
         advice = filter(None, map(call.project.memory, rule.corrected))
         topic = rule.subject.union(
@@ -114,12 +112,22 @@ def _related(call: Call, rules: list[Rule], prompt: str) -> list[Rule]:
             return True
         if is_doubtful:
             return overlaps and shared > 1 and (cosine is None or cosine >= _VERY_NEAR)
-        if cosine is not None:
-            is_definite = rule.is_confirmed or rule.corrected or rule.bans.forbidden
-            return cosine >= (_NEAR if not overlaps else _NOT_FAR if is_definite else _FAIRLY_NEAR)
-        return overlaps
+        if cosine is None:
+            return overlaps
+        if rule.is_confirmed or rule.bans.tools or rule.bans.files:
+            return cosine >= (_NOT_FAR if overlaps else _NEAR)
+        return cosine >= (_NEAR if overlaps else _VERY_NEAR)
 
     return sorted(filter(is_related, rules), key=lambda rule: -cosines.get(rule.id, 0))
+
+
+def _names(rule: Rule, is_doubtful: bool) -> list[str]:
+    """What a prompt need only name. A guessed action of one word, such as "store", is anywhere."""
+    bans = rule.bans
+    if is_doubtful:
+        return list(bans.tools)
+    actions = (name for name in bans.actions if rule.is_confirmed or not name.isalpha())
+    return [*bans.tools, *bans.files, *bans.preferred, *actions]
 
 
 def _cosines(call: Call, prompt: str) -> dict[str, float]:
