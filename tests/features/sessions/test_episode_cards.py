@@ -55,6 +55,29 @@ def test_a_follow_up_continues_the_task_and_a_new_topic_begins_one(prompt, file,
     assert len(tasks(*FIRST, ("user", prompt), *edits, ("assistant", "Done."))) == count
 
 
+def test_a_result_holds_neither_the_choices_offered_nor_what_is_left_open():
+    answer = (
+        "The exporter writes its files as UTF-8. I haven't updated the importer yet.\n\n"
+        "What would you like to do?\n\n1. Merge back to the main branch locally\n"
+        "2. Keep the branch as it is for later"
+    )
+    said = card(*FIRST[:2], ("assistant", answer))
+    assert said["Result"] == "The exporter writes its files as UTF-8."
+    assert said["Open"] == "I haven't updated the importer yet."
+
+
+def test_a_long_task_is_found_by_each_of_its_commits():
+    story = list(FIRST)
+    for number in range(16):
+        story += [
+            ("user", f"yes, and the exporter drops rows with umlaut{number} in the address"),
+            {"files": ["export.py"]},
+            {"command": "git commit", "commit": (f"abcde{number:02}", f"Keep column{number}")},
+        ]
+    (task,) = tasks(*story)
+    assert "Keep column9" in "".join(episode_of(task)["evidence"])
+
+
 def test_mere_talk_has_no_episode():
     assert episode_of(tasks(FIRST[0], FIRST[2])[0]) is None
 

@@ -14,7 +14,12 @@ _SESSIONS_LEFT_OPEN = 3  # what an earlier one left open has probably been dealt
 _ASKED_CHARS, _OUTCOME_CHARS, _OPEN_CHARS, _FILES_CHARS = 72, 72, 80, 40
 _AROUND_SUBJECT = re.compile(r"^[0-9a-f]{7,64}\b ?| and \d+ more$")
 _LEADING_FILE = re.compile(r"^[-✅] |^`[^` ]+` — ")  # the files are listed anyway
+_POLITENESS = re.compile(
+    r"(?i)^(?:(?:(?:can|could|would) (?:you|we)|please|let['’]?s"
+    r"|(?:I|we)(?:['’]d like| would like| want| need)(?: you)? to) )+"
+)
 _MANY_FILES = 4
+_TOPIC_TERMS = 2  # a request with fewer says nothing of the work
 
 
 def _latest_work(briefing: Briefing) -> list[Hit]:
@@ -48,12 +53,16 @@ def _shortened(hit: Hit, is_open: bool) -> Hit:
     said = dict(line.partition(": ")[::2] for line in hit.memory.text.splitlines())
     if "Asked" not in said:  # someone wrote it with `remember`
         return hit.cut_to(prose.shortened(hit.text, _ASKED_CHARS + _OUTCOME_CHARS))
-    text = prose.shortened(said["Asked"], _ASKED_CHARS)
+    text = prose.shortened(_POLITENESS.sub("", said["Asked"]), _ASKED_CHARS)
     # A commit's subject was written to sum the work up, which a closing answer seldom was.
     subject = _AROUND_SUBJECT.sub("", said.get("Commit", ""))
     outcomes = (subject, said.get("Result", ""), said.get("Cause", ""))
     if outcome := next((each for each in outcomes if _adds_to(each, text)), ""):
-        text += f" → {prose.shortened(_LEADING_FILE.sub('', outcome), _OUTCOME_CHARS)}"
+        outcome = _LEADING_FILE.sub("", outcome)
+        if len(topic_of(text)) < _TOPIC_TERMS < len(topic_of(outcome)):  # "fix the PR comments"
+            text = prose.shortened(outcome, _ASKED_CHARS + _OUTCOME_CHARS)
+        else:
+            text += f" → {prose.shortened(outcome, _OUTCOME_CHARS)}"
     if files := _files(hit):
         text += f" ({_named(files)})"
     if is_open:

@@ -17,6 +17,7 @@ HASH_CHARS = 7  # of the entity that stands for a commit
 _ASKED_CHARS, _FOUND_CHARS, _CHANGED_CHARS, _SHORT_CHARS = 160, 270, 150, 100
 _MOST_FILES, _MOST_SYMBOLS, _MOST_TURNS = 40, 20, 200
 _SHOWN_SYMBOLS = 2
+_SUBJECT_CHARS = 80
 _REQUEST_PASSAGES = 2
 _CLEAR_TERMS = 3  # a prompt with fewer says too little by itself
 _NOTHING = prose.Findings("", "")
@@ -145,7 +146,7 @@ def _dropped(task: Task, work: Work) -> str:
 def _commits(work: Work) -> str:
     for hash, subject in list(work.commits.items())[:1]:
         more = f" and {len(work.commits) - 1} more" * (len(work.commits) > 1)
-        return f"{hash} {prose.shortened(subject, 64)}{more}"
+        return f"{hash} {prose.shortened(subject, _SUBJECT_CHARS)}{more}"
     return ""
 
 
@@ -172,8 +173,12 @@ def _evidence(task: Task, main: Exchange, work: Work) -> Iterator[str]:
         yield from passages(request)[:_REQUEST_PASSAGES]
     if main.answer and len(main.answer.text) > _FOUND_CHARS:
         yield main.answer.text[:PASSAGE_CHARS]
-    prompts = (each.request for each in later if len(each.topic) >= _CLEAR_TERMS)
-    yield _one_passage([*prompts, *work.commits.values(), *work.errors])
+    prompts = [each.request for each in later if len(each.topic) >= _CLEAR_TERMS]
+    outcomes = [*work.commits.values(), *work.errors]
+    if len(work.commits) > 1:  # a long task's prompts would leave no room for its later parts
+        yield from map(_one_passage, (prompts, outcomes))
+    else:
+        yield _one_passage([*prompts, *outcomes])
     kept = (step.edit for file in work.files for step in work.edits[file] if step.edit)
     code = [f"{edit.added}\n{edit.removed}".strip() for edit in kept]
     names = [" ".join([file, *work.symbols_in(file)]) for file in work.files]

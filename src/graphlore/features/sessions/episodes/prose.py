@@ -72,7 +72,8 @@ _FILLER = re.compile(
     r"|you're (?:\w+ )?right|good (?:catch|point|question|call)"
     r"|(?:all |the |both )?(?:\w+ ){0,4}(?:tests?|checks?|lint|build|CI)"
     r" (?:\w+ ){0,2}(?:pass|clean|green|succe)|committed|pushed|API Error|\d+ passed"
-    r"|everything (?:\w+ )?(?:pass|look|work)"
+    r"|everything (?:\w+ )?(?:pass|look|work)|all green|tests: .*\b(?:green|pass)"
+    r"|(?:just )?type `|the fix is (?:working|on line)"
     r"|(?:the |all )?(?:\w+ ){1,3}(?:is|are|has been|have been) (?:now |successfully )?"
     r"(?:complete|done|ready|resolved|fixed|implemented|in place)\w*\W*$)"
 )
@@ -81,6 +82,8 @@ _DELIVERY = re.compile(
     r"(?i)\b(?:pushed|merged|committed|rebased|ready (?:for|to))\b|/pull/\d|^\d+ files?\b"
     r"|^(?:you(?:'re| are| can)|got it|to answer|after you)\b"
 )
+# The list that follows such a line offers choices, and none of them has been carried out.
+_OFFERS = re.compile(r"(?i)\?\**$|\b(?:options|choices|approaches|you (?:can|could))\b.{0,30}:\**$")
 _IS_ABOUT_A_FAULT = re.compile(r"(?i)\b(?:fix|bug|error|fail|broken|crash|wrong|don't|doesn't)")
 _CONTEXT_HEADING = re.compile(r"(?im)^#+ Context\b")
 _CHEER = re.compile(r"(?i)^(?:perfect|great|excellent|done|all done|good|ok|okay)\W+")
@@ -114,7 +117,7 @@ def request(prompt: str, chars: int) -> str:
     text, kept = own_words(prompt), list[str]()
     for row in (_CODE.sub("", text).strip() or text).splitlines():
         line = _plain(_TAG.sub("", row).strip().lstrip("# ")).removeprefix("Plan: ")
-        if any(map(str.isalnum, line)) and not _FORM_FIELD.match(line):
+        if any(map(str.isalnum, line)) and not (_FORM_FIELD.match(line) or line.startswith("```")):
             if kept and _LEAD_IN.fullmatch(kept[-1]):
                 kept.pop()
             kept.append(line)
@@ -204,9 +207,12 @@ def _joined(said: list[Sentence], chars: int, *, overflows: bool = False) -> str
 
 def _sentences(answer: str) -> Iterator[Sentence]:
     """The statements of a Markdown text, without its code, tables, questions and filler."""
-    heading = ""
+    heading, is_an_offer = "", False
     for row in _CODE.sub("", answer[:_READ_CHARS]).splitlines():
         line = _BULLET.sub("", row.strip())
+        if not line or (is_an_offer and line != row.strip()):
+            continue
+        is_an_offer = line == row.strip() and bool(_OFFERS.search(line)) and line[0] not in "#*"
         label = _LABEL.match(line)
         if line.startswith("#") or (label and label.end() == len(line)):
             heading = _plain(line).strip("#: ")

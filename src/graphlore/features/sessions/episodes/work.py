@@ -30,8 +30,14 @@ class Work:
 
     @property
     def files(self) -> list[str]:
-        """Code before tests and documents, and the most edited first."""
-        return sorted(self.edits, key=lambda f: (bool(_SECONDARY.search(f)), -len(self.edits[f])))
+        """Code before tests and documents; then the most often edited, and the most changed."""
+
+        def order(file: str) -> tuple[bool, int, int]:
+            steps = self.edits[file]
+            size = sum(len(step.edit.added) for step in steps if step.edit)
+            return bool(_SECONDARY.search(file)), -len(steps), -size
+
+        return sorted(self.edits, key=order)
 
     def symbols_in(self, file: str) -> list[str]:
         edits = (step.edit for step in self.edits[file] if step.edit and step.files[0] == file)
