@@ -18,6 +18,7 @@ from graphlore.errors import GraphloreError, NotFound
 from graphlore.remote.caller import BY_CONSOLE, FROM_CONSOLE, Caller
 from graphlore.remote.protocol import NOT_FOR_AGENTS
 from graphlore.reply import Reply
+from graphlore.runtime.checkouts import last_checkout
 from graphlore.runtime.verb import Verb
 from graphlore.runtime.workspace import Workspace
 
@@ -48,6 +49,16 @@ class Visit:
         if name not in self.me["projects"]:
             raise NotFound(f"there is no project {name!r} that you may read")
         return str(name)
+
+    @cached_property
+    def _beside_the_code(self) -> Workspace:
+        """Another local project is seen from its own checkout, as its agents see it."""
+        workspace = self.workspace
+        # With a team server, a mere look would send it that checkout's history.
+        if not self.is_local or workspace.server or self.project == self.me["project"]:
+            return workspace
+        checkout = last_checkout(workspace.settings.home, self.project)
+        return workspace.working_in(checkout.root, self.project) if checkout else workspace
 
     def parameter(self, name: str) -> str | None:
         """A parameter of the path or the query. None if it is missing or blank."""
@@ -111,7 +122,8 @@ class Visit:
 
     def _call(self, verb: str, arguments: dict[str, Any], enclosed: dict[str, bool]) -> Reply:
         given = {"project": self.project, "format": "json"} | arguments
-        return self.verb(verb).call(self.workspace, given, caller=self.caller, enclosed=enclosed)
+        workspace = self._beside_the_code
+        return self.verb(verb).call(workspace, given, caller=self.caller, enclosed=enclosed)
 
     def _waiting(self) -> int:
         try:

@@ -16,13 +16,17 @@ def checkout_of(call: Call) -> Checkout:
 def checkout_of_project(call: Call) -> Checkout | None:
     """The git checkout of the call's project: the agent's own, or for another project the last
     folder in which that was used. None if there is no such folder on this machine."""
-    home, name = call.workspace.settings.home, call.project_name
-    if name in (None, call.workspace.default_project):
-        checkouts = iter([checkout_of(call)])
-    else:
-        projects = {place.folder: place.project for place in read_places(home)}
-        folders = [Path(folder) for folder, project in projects.items() if project == name]
-        checkouts = (open_checkout(home, each) for each in reversed(folders) if each.is_dir())
+    if call.project_name and call.project_name != call.workspace.default_project:
+        return last_checkout(call.workspace.settings.home, call.project_name)
+    checkout = checkout_of(call)
+    return checkout if checkout.is_in_git else None
+
+
+def last_checkout(home: Path, name: str) -> Checkout | None:
+    """The git checkout in which a project was last used, if it is still there."""
+    projects = {place.folder: place.project for place in read_places(home)}
+    folders = [Path(folder) for folder, project in projects.items() if project == name]
+    checkouts = (open_checkout(home, each) for each in reversed(folders) if each.is_dir())
     return next((checkout for checkout in checkouts if checkout.is_in_git), None)
 
 

@@ -1,6 +1,7 @@
 """All that one process has open: projects, the connection to the store, and the model."""
 
 from collections.abc import Callable
+from copy import copy
 from difflib import get_close_matches
 from functools import cached_property
 from pathlib import Path
@@ -74,6 +75,12 @@ class Workspace:
     @property
     def is_serving(self) -> bool:
         return self._serving
+
+    def working_in(self, folder: Path, project: str) -> "Workspace":
+        """As if it had been opened in another folder. It shares all that is open with this one."""
+        moved = copy(self)
+        moved.folder, moved._own_project = folder, project
+        return moved
 
     def project(self, name: str | None = None) -> Project:
         if self.server:

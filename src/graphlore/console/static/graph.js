@@ -57,7 +57,7 @@ function styles() {
 
 // Between two companions the edges lie on each other, and the companions' one has all the labels.
 function edgeLabel(edge) {
-  const beside = edge.parallelEdges("[^weight]").map((each) => each.data("relation"));
+  const beside = [...new Set(edge.parallelEdges("[^weight]").map((each) => each.data("relation")))];
   if (edge.data("weight")) return [...beside, `${edge.data("weight")}×${beside.length ? "" : " together"}`].join(" · ");
   return edge.parallelEdges("[weight]").empty() ? edge.data("relation") : "";
 }
