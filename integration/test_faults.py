@@ -7,6 +7,7 @@ import time
 from contextlib import closing
 
 import pytest
+from neo4j.exceptions import SessionExpired
 
 from certs.make import make_certificates
 from graphlore.errors import StoreUnavailable
@@ -126,6 +127,25 @@ def test_connections_that_are_dropped_silently_cost_no_answer(proxy, agent):
     proxy.drop_connections()
     agent.work()
     agent.assert_heals()
+
+
+@pytest.mark.one_release
+def test_a_run_that_was_left_behind_is_not_tried_again(neo4j):
+    runs, answered = [], threading.Event()
+
+    def lost_once(transaction):
+        runs.append(transaction)
+        if len(runs) == 1:
+            transaction.close()  # so the server does not list it
+            answered.wait()
+            raise SessionExpired("The dropped connection has timed out at last.")
+
+    with closing(Connection(load_settings())) as connection:
+        connection.row("RETURN 1")
+        connection.transaction(lost_once)
+        answered.set()
+        time.sleep(1)
+    assert len(runs) == 2
 
 
 @pytest.mark.one_release

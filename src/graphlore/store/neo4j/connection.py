@@ -1,6 +1,7 @@
 """The connection to Neo4j: runs queries, repeats them after a fault, and names what failed."""
 
 import os
+import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import Future, wait
@@ -132,13 +133,17 @@ class Connection:
             seconds = max(seconds, _BULK_SILENCE_SECONDS)
             if self.is_recovering:  # it is not over while a backlog is being written
                 self._note_outage()
-        tag = os.urandom(8).hex()
+        tag, ended = os.urandom(8).hex(), threading.Event()
 
-        def run() -> T:
-            return _retrying(lambda: self._attempt(work, {TAG: tag}, session))
+        def attempt() -> T:
+            # A run that was left behind may fail minutes later. By then a rebuild may have put
+            # the cursor back where that run expects it, so it must not try again.
+            if ended.is_set():
+                raise StoreUnavailable("the call has ended")
+            return self._attempt(work, {TAG: tag}, session)
 
         try:
-            return self._await(run, tag, seconds)
+            return self._await(lambda: _retrying(attempt), tag, seconds)
         except (DriverError, Neo4jError, OSError) as error:
             if isinstance(error, Neo4jError) and not _is_transient(error) and not _is_login(error):
                 raise QueryFailed(f"{self._where} says: {error.message}") from error
@@ -148,6 +153,8 @@ class Connection:
             if isinstance(error, Neo4jError) and (error.code or "").endswith(_BAD_LOGINS):
                 self._refused_login = time.monotonic() + _LOGIN_PAUSE_SECONDS, complaint
             raise StoreUnavailable(complaint) from error
+        finally:
+            ended.set()
 
     def _await(self, run: Callable[[], T], tag: str, seconds: float) -> T:
         """Wait for `run`, and repeat it on new connections if the server has not received it."""
