@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from tests.processes import eventually, run, stdio_server
+from tests.processes import eventually, git, run, stdio_server
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="no Unix sockets")
 
@@ -18,6 +18,8 @@ def is_borrowed(*arguments, cwd=None):
 
 def test_a_read_is_borrowed_only_where_its_answer_is_the_same(home, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    monkeypatch.delenv("GRAPHLORE_PROJECT", raising=False)
+    git(tmp_path, "init")
     run("remember", "Jobs go through Celery, größer als früher.")
     alone = run("recall", "jobs").stdout
 
@@ -35,3 +37,6 @@ def test_a_read_is_borrowed_only_where_its_answer_is_the_same(home, tmp_path, mo
         assert refused.returncode and "--help" in refused.stderr
         (home / "config.toml").write_text("receipts = false\n")
         assert not is_borrowed("recall", "jobs")
+        (home / "config.toml").unlink()
+        git(tmp_path, "config", "graphlore.project", "another")
+        assert "Celery" not in run("recall", "jobs").stdout

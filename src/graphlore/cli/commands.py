@@ -7,6 +7,7 @@ from typing import Any
 import click
 
 from graphlore.catalog import CATALOG
+from graphlore.checkout.identity.choice import project_of
 from graphlore.cli import borrowed_server
 from graphlore.cli.menu import HELP_OPTIONS, add_examples
 from graphlore.cli.parameters import parameters_of
@@ -88,21 +89,30 @@ def answer_for_a_shell(
         command, words = command.commands[words[0]], words[1:]
     if not isinstance(command, VerbCommand) or set(words) & set(HELP_OPTIONS):
         return None
-    verb, settings = command.verb, workspace.given_settings
+    verb = command.verb
     if verb.effect != "reads" or verb.reach == "local" or verb.is_slow or misspelt_variables():
         return None
     if surroundings != borrowed_server.surroundings(workspace.folder):
         return None
-    if load_settings(project=settings.project) != settings:  # config.toml was edited since
-        return None
     try:
+        if not _is_as_if_just_opened(workspace):
+            return None
         given = command.make_context(command.name, words).params
-        if not workspace.server:
+        project = given["project"] or workspace.default_project
+        if not workspace.server and workspace.has_project(project):
             with suppress(StoreUnavailable, ModelUnavailable):  # the reply names it
-                workspace.project().catch_up()  # a command waits for this, unlike an agent
+                workspace.project(project).catch_up()  # a command waits for this, unlike an agent
         return command.answer(workspace, given, silent)
     except (click.ClickException, GraphloreError):
         return None  # the command meets the same error, and words it for a shell
+
+
+def _is_as_if_just_opened(workspace: Workspace) -> bool:
+    """A server keeps its settings and its project, though config.toml or git's config changes."""
+    settings = load_settings()
+    project = settings.project or project_of(workspace.folder, settings.home)
+    is_same_project = workspace.current_name(project) == workspace.default_project
+    return is_same_project and settings == workspace.given_settings
 
 
 def _value(name: str, value: Any) -> Any:
