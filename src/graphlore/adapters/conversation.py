@@ -78,7 +78,7 @@ class ConversationMemory:
             workspace = self._memory.workspace
             if is_paused(workspace.settings.home, workspace.default_project):
                 return
-            text = _own_words(without_private(said))
+            text = _own_words(said)
             for secret in secrets:
                 text = text.replace(secret, MASK)
             ignored = Ignored(workspace.settings.home, workspace.folder)
@@ -103,7 +103,7 @@ class ConversationMemory:
 
 
 def _own_words(text: str) -> str:
-    return speech.own_words(text.encode(errors="replace").decode())
+    return speech.own_words(without_private(text).encode(errors="replace").decode())
 
 
 def _digest(*parts: str) -> str:

@@ -1,7 +1,7 @@
 """Removes what is marked `<private>…</private>`. In doubt, it removes more."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 MARK = "[private]"
@@ -47,6 +47,24 @@ def json_without_private(value: Any) -> Any:
 
 def is_all_private(text: object) -> bool:
     return isinstance(text, str) and bool(text.strip()) and not without_private(text).strip()
+
+
+def enclosed(texts: Iterable[str]) -> set[int]:
+    """The positions of the texts between one that opens a tag and a later one that closes it."""
+    inside: set[int] = set()
+    opened: list[int] = []
+    for position, text in enumerate(texts):
+        for tag in _meant_tags(text) if "<" in text else ():
+            if not tag["closes"]:
+                opened.append(position)
+            elif opened:
+                inside.update(range(opened.pop() + 1, position))
+    return inside
+
+
+def tags_left_open(text: str) -> int:
+    """How many more tags it opens than it closes."""
+    return sum(-1 if tag["closes"] else 1 for tag in _meant_tags(text))
 
 
 def _spans(text: str) -> list[tuple[int, int]]:

@@ -87,6 +87,28 @@ def test_imports(folder, home):
     }
 
 
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("a.csv", "text\nOne\n<private>\nzanzibar\n</private>\nTwo <private>zanzibar\nThree"),
+        ("a.csv", "a,text,b\n,One,\n<private>1,zanzibar,2</private>\n,Two <private>,\n,Three,"),
+        (
+            "a.jsonl",
+            '{"text": "One"}\n<private>\n{"text": "zanzibar"}\n</private>\n'
+            '{"text": "Two <private>"}\n<private>{"text": "zanzibar"}</private>\n{"text": "Three"}',
+        ),
+    ],
+    ids=["rows", "cells", "lines"],
+)
+def test_tags_around_the_records_of_a_file(folder, home, name, content):
+    (folder / name).write_text(content)
+
+    with graphlore.open() as memory:
+        assert memory.import_(folder / name)["refused"] == 0
+
+    assert [each["text"] for each in memories(home)] == ["One", "Two [private]", "Three"]
+
+
 def test_a_session_can_start_with_no_injection(home, tmp_path, monkeypatch):
     with graphlore.open() as memory:
         memory.remember(

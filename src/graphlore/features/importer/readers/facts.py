@@ -6,7 +6,7 @@ import json
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import islice, pairwise
+from itertools import count, islice, pairwise
 from operator import itemgetter
 from typing import Any
 
@@ -14,6 +14,7 @@ from graphlore.errors import InvalidInput
 from graphlore.features.importer.readers import prose
 from graphlore.features.importer.readers.format import File, Format
 from graphlore.features.importer.records import Problem, Record
+from graphlore.text.private import enclosed, without_private
 from graphlore.util.validation import decode_if_json
 
 # For each of `remember`'s arguments, the names that stand for it, the surest first.
@@ -122,7 +123,8 @@ def _read_csv(file: File) -> Iterator[Record | Problem]:
     if twice := [name for place, name in enumerate(names) if name and name in names[:place]]:
         raise InvalidInput(f"line {start}: there are two columns named {twice[0][:60]!r}")
     columns = [name or f"column_{place}" for place, name in enumerate(names, 1)]
-    for line, cells in list(_rows(text, delimiter)):  # a stray quotation mark spoils all after it
+    rows = list(_rows(text, delimiter))  # a stray quotation mark spoils all after it
+    for line, cells in _public(rows):
         where = f"{file.path}:{line}"
         if line <= start or list(map(_plain, cells)) == names:
             continue
@@ -134,6 +136,15 @@ def _read_csv(file: File) -> Iterator[Record | Problem]:
             yield _record(
                 where, dict.fromkeys(columns, "") | dict(zip(columns, cells, strict=False))
             )
+
+
+def _public(rows: list[tuple[int, list[str]]]) -> Iterator[tuple[int, list[str]]]:
+    """Blank the cells within private tags that span cells, and leave out rows with nothing else."""
+    hidden, positions = enclosed(cell for _, cells in rows for cell in cells), count()
+    for line, cells in rows:
+        kept = ["" if next(positions) in hidden else cell for cell in cells]
+        if any(map(without_private, kept)):
+            yield line, kept
 
 
 def _listed(value: Any) -> list[Any] | None:

@@ -10,6 +10,7 @@ from typing import Any
 
 from graphlore.errors import InvalidInput
 from graphlore.features.importer.records import Problem, Record
+from graphlore.text.private import is_all_private, tags_left_open
 from graphlore.util.text_encoding import is_utf_16
 
 MAX_LINE_CHARS = 8 * 1024 * 1024  # room for the longest text, even if all of it is escaped
@@ -21,7 +22,8 @@ def read_json_lines(path: Path) -> Iterator[Record | Problem]:
 
 
 def numbered_lines(path: Path) -> Iterator[tuple[int, str | Problem]]:
-    """Yield the lines that are not blank, each with its number."""
+    """Yield the lines that are neither blank nor within private tags, each with its number."""
+    open_tags = 0
     # An undecodable byte becomes a lone surrogate, which is refused with its line.
     with path.open("rb") as raw, TextIOWrapper(raw, "utf-8-sig", "surrogateescape") as file:
         if is_utf_16(raw.peek(2)):
@@ -34,8 +36,15 @@ def numbered_lines(path: Path) -> Iterator[tuple[int, str | Problem]]:
                 while line and not line.endswith("\n"):
                     line = file.readline(MAX_LINE_CHARS)
                 yield number, Problem(f"{path}:{number}", "the line is over the limit of 8 MiB")
+            elif open_tags or _starts_a_private_part(line):
+                open_tags = max(0, open_tags + tags_left_open(line))
             elif line.strip():
                 yield number, line
+
+
+def _starts_a_private_part(line: str) -> bool:
+    """Whether a tag stands before its JSON. One within a string hides only what is in there."""
+    return line.lstrip().startswith("<") and is_all_private(line) and tags_left_open(line) >= 0
 
 
 def _parse(line: str, where: str) -> Record | Problem:
