@@ -93,8 +93,8 @@ def test_basic_memorys_notes(imported, home):
         "- [code] stays",
         "```",
     ]
-    lines += ["## Observations", "- [decision] Round #tax once #cents", "- [risk] Leap days"]
-    lines += ["## Relations", "- depends_on [[Ledger|the ledger]]"]
+    lines += ["## Observations", "- [decision] Round #tax once #cents", "-\xa0[risk]\xa0Leap days"]
+    lines += ["##\xa0Relations", "- depends_on\xa0[[Ledger|the ledger]]"]
 
     assert imported("billing.md", "\n".join(lines))["formats"] == {"basic-memory": 1}
 

@@ -124,9 +124,20 @@ def exported_session(path):
     return path
 
 
+def export_with_other_numbers(path):
+    text = exported_session(path).read_text()
+    path.write_text(text.replace('"exit": 1', '"exit": "1"').replace('"exit": 0', '"exit": 0.0'))
+    return path
+
+
 @pytest.mark.parametrize(
     ("make", "name"),
-    [(compressed_chat, "a.jsonl"), (older_chat, "a.json"), (exported_session, "a.json")],
+    [
+        (compressed_chat, "a.jsonl"),
+        (older_chat, "a.json"),
+        (exported_session, "a.json"),
+        (export_with_other_numbers, "a.json"),
+    ],
 )
 def test_a_transcript_gives_its_turns_and_an_episode(home, tmp_path, make, name):
     with graphlore.open() as memory:

@@ -28,7 +28,7 @@ _OBSERVATION = re.compile(r"[ \t]*+[-*+] \[(?![ xX/-]\])([^\[\]()]{1,60})\] ++(\
 _RELATION = re.compile(r'[ \t]*+[-*+] (?:"?([\w -]{1,60}?)"? )?\[\[([^\[\]]++)\]\] *+(\(.*)?')
 _TAG = re.compile(r"(?<!\S)#([^\W\d][\w/-]*+)")
 _WIKI_LINK = re.compile(r"\[\[([^\[\]|]++)(?:\|[^\[\]]*+)?\]\]")
-_STANDARD_HEADING = re.compile(r"#++ *+(?:observations|relations) *+", re.IGNORECASE)
+_STANDARD_HEADING = re.compile(r"#++\s*+(?:observations|relations)\s*+", re.IGNORECASE)
 
 
 def _fields(file: File) -> dict[str, Any]:
@@ -86,7 +86,8 @@ def _read_basic_memorys(file: File) -> Iterator[Document]:
         if is_code:
             rest.append(line)
             continue
-        observation, relation = _OBSERVATION.fullmatch(line), _RELATION.fullmatch(line)
+        plain = re.sub(r"[^\S\t]", " ", line)  # editors put in non-breaking spaces
+        observation, relation = _OBSERVATION.fullmatch(plain), _RELATION.fullmatch(plain)
         if observation:
             own = _observation(title, observation[1], observation[2], described.get("tags", []))
             observations.append(described | own | {"line": number})

@@ -1,6 +1,7 @@
 """OpenCode's sessions: its database, or what `opencode export` prints."""
 
 import json
+import re
 import sqlite3
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager, suppress
@@ -16,7 +17,7 @@ from graphlore.features.sessions.transcripts.work_folders import WorkFolders
 from graphlore.hooks.clients.opencode import CLIENT
 from graphlore.hooks.event import Author
 from graphlore.hooks.fields import Json, as_list, as_object
-from graphlore.hooks.tools import Result, exit_code_in
+from graphlore.hooks.tools import Result
 
 _SESSIONS = "SELECT id, parent_id, directory FROM session ORDER BY time_created, id"
 _MESSAGES = "SELECT id, data FROM message WHERE session_id = ? ORDER BY time_created, id"
@@ -52,7 +53,7 @@ class OpenCodeTranscript(Transcript):
         given = as_object(state.get("input"))
         yield self.called(_at(line, state, "start"), id, as_text(part.get("tool")), given)
         if state.get("status") in ("completed", "error"):
-            code = exit_code_in({"exit_code": as_object(state.get("metadata")).get("exit")})
+            code = _exit_code(as_object(state.get("metadata")).get("exit"))
             said = as_text(state.get("output")) or as_text(state.get("error"))
             yield from self.returned(
                 _at(line, state, "end"), id, Result(said, state["status"] == "error", code)
@@ -63,6 +64,12 @@ def _at(line: Line, owner: Json, name: str) -> Line:
     """The line with one of the owner's times, which are in milliseconds."""
     at = as_object(owner.get("time")).get(name) or line.value.get("timestamp")
     return line._replace(value={"timestamp": at})
+
+
+def _exit_code(value: Any) -> int | None:
+    """A tool that has saved the export again may have made it `1.0`, or text."""
+    found = re.fullmatch(r"(-?[0-9]{1,10})(?:\.0*)?", str(value).strip())
+    return int(found[1]) if found else None
 
 
 def _words(part: Json) -> str:
