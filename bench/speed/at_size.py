@@ -23,6 +23,7 @@ from bench.speed.timing import (
     time_remember,
     timed,
 )
+from graphlore.index.memory import memory_of
 from graphlore.store.contract import Probe, View, Window
 
 
@@ -96,7 +97,7 @@ async def nearest(run):
         found = 0
         for probe, exact in zip(probes, _exact_ten(run, np.array(probes)), strict=True):
             (ids,) = project.store.nearest(Probe(model.tag, probe), [Window(View(now, now), 100)])
-            refs = {project.memory(id).body.get("ref") for id in ids}
+            refs = {project.memory(memory_of(id)).body.get("ref") for id in ids}
             found += sum(str(number) in refs for number in exact)
     return {"share": found / (10 * len(probes))}
 
