@@ -133,3 +133,16 @@ def test_any_entity_has_a_card(memory):
     person = memory.show("dana whitfield", format="text")
     assert "1 commit by Dana Whitfield. Most changed: pay.py (1)." in person
     assert f"[{commit} " in person
+
+
+def test_an_article_makes_no_other_name(memory):
+    memory.link("the cache", "runs-on", "Valkey")
+    memory.link("Checkout", "uses", "cache")
+    rows = memory.recall("What depends on Valkey?")["answer"]["rows"]
+    assert [row["source"] for row in rows if "source" in row] == ["the cache", "Checkout"]
+
+
+def test_whoever_leads_is_a_person(memory):
+    memory.remember("The payments team is led by Dana Whitfield.")
+    kinds = {each["name"]: each["kind"] for each in memory.entities()["entities"]}
+    assert kinds == {"payments team": "team", "Dana Whitfield": "person"}

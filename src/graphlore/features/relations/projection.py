@@ -16,7 +16,10 @@ from graphlore.text.names.entities import Entity
 
 
 def names_of(memory: Memory) -> dict[str, Entity]:
-    return {entity_id(entity.key): entity for entity in knowledge_in(memory).names}
+    found: dict[str, Entity] = {}
+    for entity in knowledge_in(memory).names:  # a relation's end comes first, and knows its kind
+        found.setdefault(entity_id(entity.key), entity)
+    return found
 
 
 def changes_of(event: Event, project: str) -> Iterator[Change]:

@@ -47,6 +47,7 @@ _UNSPACED = re.compile(r"[^\x00-\u2e7f]+")  # CJK, which runs up against the nam
 _PATH_BACKSLASH = re.compile(r"[\w.:]\\[\w.]")
 _WRAPPING = re.compile(r"(?:[` ]|\./)*+")
 _WRAPPING_REVERSED = re.compile(r"(?:[` ]|\)\()*+")
+_ARTICLE = re.compile(r"(?:(?:the|our) )++(?=\w[\w -]*+\Z)")  # not of a path or a piece of code
 _UNSTORABLE = re.compile(r"[\x00-\x1f\x7f\ud800-\udfff]")
 _CLAUSE_END = re.compile(r"[,;!?()\[\]{}\"“”`。、\n]|[.:](?!\S)")
 
@@ -65,7 +66,9 @@ def entity_key(name: str) -> str:
         key = key.replace("\\", "/")
     start = _matched(_WRAPPING, key)
     end = len(key) - _matched(_WRAPPING_REVERSED, key[::-1])  # searching for an end is quadratic
-    return key[start:end] or key
+    key = key[start:end] or key
+    bare = key[_matched(_ARTICLE, key) :]
+    return key if bare in STOP_WORDS else bare  # as in "The Who"
 
 
 @lru_cache(maxsize=1 << 14)

@@ -6,7 +6,7 @@ the verb, and a sentence that denies, asks, plans, supposes or looks back yields
 
 import re
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from graphlore.text.names.entities import Entity
@@ -222,6 +222,8 @@ class _Sentence:
                 return  # "A replaces B with C": A only does the replacing
             for other in objects:
                 source, target = (other, subject) if is_backwards else (subject, other)
+                if name == "leads" and source.kind == "concept" and source.name.istitle():
+                    source = replace(source, kind="person")
                 yield Relation(source, name, target)
             if len(objects) == 1 and self._outline.startswith(", which ", place):
                 subject, place = objects[0], place + len(", which ")
