@@ -13,6 +13,19 @@ from graphlore.text.tokens import count_tokens
 from tests.remote.team_server import Server
 
 NOW = datetime(2024, 6, 12, 9, tzinfo=UTC)
+SECRET = "ghp_" + "k3Jx9QmZ7vTb2LwR8nYc5HdF1sGa6PeU4oXi"
+DOORS = f'''"""Opening hours of the shop."""
+
+
+def bolt():
+    """Lock the entrance when an alarm rings. It logs in with {SECRET}."""
+'''
+WORKFLOW = f"""jobs:
+  check:
+    runs-on: macos-14
+    steps:
+      - run: ruff check . --token {SECRET}
+"""
 
 
 @pytest.fixture
@@ -26,6 +39,10 @@ def grown(shop):
         "tests/test_idle.py": "from idle import close_idle_connections\n",
         "tests/test_other.py": "import idle\n",
         "src/flags.py": 'def get_command_line(): return flag("dry-run")\n',
+        "src/doors.py": DOORS,
+        "Justfile": 'test *args="-x":\n    uv run pytest {{args}}\n',
+        ".editorconfig": "[*.py]\nindent_style = tab\n",
+        ".github/workflows/ci.yml": WORKFLOW,
         "compat/pool.py": "from pool import *\n",
         "pyproject.toml": '[project]\r\nrequires-python = ">=3.11"\r\nx = ["redis[ssl]>=5"]\r\n',
     }
@@ -62,8 +79,19 @@ def check_leads(memory, shop):
         ("which commit brought in --dry-run?", "commit", [shop.hashes["Test"]]),
         ("what does main.py pull in", "target", ["src/app.py", "src/pool.py"]),
         ("hm, why does pool.py line 6 do that", "commit", [shop.hashes["Wait"]]),
+        ("which function locks the entrance on an alarm", "symbol", ["bolt"]),
+        ("Young", "commit", [shop.hashes["Test"]]),
+        ("how do I run the tests", "text", ['test *args="-x": uv run pytest {{args}}']),
+        ("do we indent with tabs or spaces", "file", [".editorconfig"]),
+        ("what operating system does CI run on", "text", ["jobs > check > runs-on: macos-14"]),
+        ("which linter do we use", "line", [5]),
     ]:
         assert (question, lead(memory, question, field)) == (question, expected)
+    text = memory.recall("what does doors.py do?", format="text")
+    assert '"Opening hours of the shop."' in text
+    assert "src/doors.py:4\n  Lock the entrance when an alarm rings." in text
+    assert SECRET not in text + memory.recall("which linter do we use", format="text")
+    assert "lead" not in memory.recall("how do we test the payment flow")
     assert lead(memory, "which files churn the most", "file")[0] == "src/pool.py"
     assert "4 commits between v1.1.0 and it" in lead(memory, "what went into 1.2", "summary")
     assert "lead" not in memory.recall("do we support Python 1.2")
@@ -122,16 +150,32 @@ def test_of_namesakes_only_one_that_dwarfs_the_others_is_chosen(grown):
         assert answer["summary"].startswith("pool.py could be compat/pool.py, src/pool.py.")
 
 
+def test_the_latest_word_on_a_subject_comes_first(shop):
+    for day, subject in enumerate(["Adopt nose on 3.9", "Drop 3.4 and 2.9", "Remove 3.9"], 1):
+        shop.save(subject, "Ada", f"2024-05-0{day}", {"tox.ini": subject})
+    shop.save("Replace nose with pytest", "Ada", "2024-05-09", {"tests/test_browser.py": "x = 1"})
+    with graphlore.open() as memory:
+        learn(memory, shop)
+        assert lead(memory, "when did we drop 3.9", "text") == ["Remove 3.9"]
+        expected = [shop.hashes["Replace"], shop.hashes["Adopt"]]
+        assert lead(memory, "do we still use nose?", "commit") == expected
+        assert lead(memory, "where are the browser tests", "file") == ["tests/test_browser.py"]
+
+
 def test_ignored_files_give_no_lead(grown):
-    grown.write({".graphloreignore": "pyproject.toml\nsrc/idle.py\n"})
+    grown.write({".graphloreignore": "pyproject.toml\nsrc/idle.py\n.editorconfig\n"})
     with graphlore.open() as memory:
         learn(memory, grown)
-        for question in ("oldest python we support", "where do we close idle connections"):
+        for question in (
+            "oldest python we support",
+            "where do we close idle connections",
+            "do we indent with tabs",
+        ):
             assert "lead" not in memory.recall(question)
 
 
 @pytest.mark.parametrize(
-    "text", ["how do i run the tests", "what is our retry policy", "should we use Redis"]
+    "text", ["how do i pay", "what is our retry policy", "should we use redis"]
 )
 def test_a_question_with_no_cue_has_no_loose_reading(text):
     assert not list(loose_readings(text, NOW))

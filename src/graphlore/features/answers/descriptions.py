@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from posixpath import basename, dirname
 from typing import NamedTuple
 
+from graphlore.checkout.comments import Comments
 from graphlore.checkout.languages import language_of
 from graphlore.checkout.symbols import Symbol
 from graphlore.checkout.working_copy import Checkout
@@ -15,12 +16,14 @@ from graphlore.text.terms import STOP_TERMS, terms
 _MOST_WORDS = 6
 _MOST_PARSED = 60
 _ONLY_OF_CODE = ("tests", "dependents", "dependencies")
+_ASK_FOR_CODE = ("definition", "purpose")
 _STAND_FOR_THEIR_FOLDER = ("__init__", "mod", "index")
 _TEST = re.compile(
     r"(?:^|/)(?:tests?|specs?|__tests__|testdata)/|(?:^|/)test_[^/]*$"
     r"|(?:^|[/._-])(?:test|spec)s?\.\w+$|[a-z]Tests?\.\w+$"
 )
-_FOLDER, _SOURCE_FILE, _PART_OF_A_NAME, _SYMBOL, _OTHER_FILE = range(5)  # the likeliest first
+# The likeliest first.
+_FOLDER, _SOURCE_FILE, _PART_OF_A_NAME, _SYMBOL, _COMMENT, _OTHER_FILE = range(6)
 
 
 class Match(NamedTuple):
@@ -52,15 +55,16 @@ def file_terms(path: str) -> set[str]:
 
 
 def described(checkout: Checkout, description: str, topic: Topic) -> list[Match]:
-    """The files and symbols whose names and paths have the most of its words.
+    """The files and symbols whose names, paths and comments have the most of its words.
 
-    Its last word must be among them, since that says what is meant: "command line flags" are not
+    Its last noun must be among them, since that says what is meant: "command line flags" are not
     a command line.
     """
-    wanted, head = name_terms(description), name_terms(description.rpartition(" ")[2])
+    nouns = [word for word in description.split() if not word.endswith("ed")]
+    wanted, head = name_terms(description), name_terms(nouns[-1] if nouns else description)
     if not 0 < len(wanted) <= _MOST_WORDS:
         return []
-    candidates = [*_paths(checkout, wanted, topic), *_symbols(checkout, wanted)]
+    candidates = [*_paths(checkout, wanted, topic), *_symbols(checkout, wanted, topic)]
     ranked = sorted(
         (each for each in candidates if head <= each.words),
         key=lambda each: (-len(each.words), each.rank, each.match.path),
@@ -77,7 +81,11 @@ def _paths(checkout: Checkout, wanted: set[str], topic: Topic) -> Iterator[_Cand
     """
     with_folders = topic in ("authors", "latest")
     holds_a_word = re.compile(_any_of(wanted), re.IGNORECASE).search
-    paths = [p for p in checkout.repository.tracked() if holds_a_word(p) and not is_a_test(p)]
+    holding = list(filter(holds_a_word, checkout.repository.tracked()))
+    for path in filter(is_a_test, holding if topic == "tests" else ()):
+        if language_of(path) and wanted <= file_terms(path):
+            yield _Candidate(Match(path), wanted, (_OTHER_FILE, len(path)))
+    paths = [path for path in holding if not is_a_test(path)]
     folders = {f"{dirname(path)}/" for path in paths if with_folders and "/" in path}
     names = {path: file_terms(path.rstrip("/")) for path in [*paths, *folders]}
     users = Counter(word for path in filter(language_of, paths) for word in names[path])
@@ -89,24 +97,42 @@ def _paths(checkout: Checkout, wanted: set[str], topic: Topic) -> Iterator[_Cand
         elif not language_of(path):
             is_whole = is_whole and topic not in _ONLY_OF_CODE
             yield from [_Candidate(Match(path), found, (_OTHER_FILE, len(path)))] * is_whole
-        elif is_whole or (topic == "definition" and any(users[w] == 1 for w in own & wanted)):
+        elif is_whole or (topic in _ASK_FOR_CODE and any(users[w] == 1 for w in own & wanted)):
             sort = _SOURCE_FILE if is_whole else _PART_OF_A_NAME
             yield _Candidate(Match(path), found, (sort, -len(checkout.symbols(path))))
 
 
-def _symbols(checkout: Checkout, wanted: set[str]) -> Iterator[_Candidate]:
-    """Those that have two of the words and at least half, or whose name is the only word."""
-    word = _any_of(wanted)
-    pattern = f"({word})[A-Za-z_]*({word})" if len(wanted) > 1 else word
-    holding = checkout.repository.fields("grep", "-lziEI", "--no-color", "-e", pattern, "--")
-    for path in [p for p in holding if language_of(p) and not is_a_test(p)][:_MOST_PARSED]:
+def _symbols(checkout: Checkout, wanted: set[str], topic: Topic) -> Iterator[_Candidate]:
+    """Those whose name has two of the words and at least half, or is the only word.
+
+    If code is asked for, also those that have two thirds of the words with their comment's help.
+    """
+    with_comments = topic in _ASK_FOR_CODE and len(wanted) > 1
+    for path in _files_with(checkout, wanted, ".*" if with_comments else "[A-Za-z_]*"):
+        source = checkout.source(path) if with_comments else None
+        comments = source and Comments(source)
         for symbol in checkout.symbols(path):
+            if symbol.kind == "impl" or "test" in name_terms(symbol.name):
+                continue
             own = name_terms(symbol.short_name)
-            is_code = symbol.kind != "impl" and "test" not in name_terms(symbol.name)
-            if is_code and (len(own & wanted) > 1 or (own == wanted and "." not in symbol.name)):
-                found = wanted & (name_terms(symbol.name) | file_terms(path))
-                if 2 * len(found) >= len(wanted):
-                    yield _Candidate(Match(path, symbol), found, (_SYMBOL, len(own - wanted)))
+            found = wanted & (name_terms(symbol.name) | file_terms(path))
+            is_named = len(own & wanted) > 1 or (own == wanted and "." not in symbol.name)
+            said = name_terms(comments.of(symbol)) if comments else set()
+            if is_named and 2 * len(found) >= len(wanted):
+                rank = _SYMBOL, len(own - wanted)
+                yield _Candidate(Match(path, symbol), found | (wanted & said), rank)
+            elif said & wanted and 3 * len(found := found | (wanted & said)) >= 2 * len(wanted):
+                yield _Candidate(Match(path, symbol), found, (_COMMENT, len(said - wanted)))
+
+
+def _files_with(checkout: Checkout, wanted: set[str], between: str) -> list[str]:
+    """The source files with the most lines that have two of the words, or the only one."""
+    word = _any_of(wanted)
+    pattern = f"({word}){between}({word})" if len(wanted) > 1 else word
+    listed = checkout.repository.git("grep", "-cziEI", "--no-color", "-e", pattern, "--") or ""
+    counts = Counter({path: int(n) for path, n in re.findall(r"(.+)\0(\d+)\n", listed)})
+    paths = (path for path, _ in counts.most_common())
+    return [path for path in paths if language_of(path) and not is_a_test(path)][:_MOST_PARSED]
 
 
 def _any_of(stems: set[str]) -> str:

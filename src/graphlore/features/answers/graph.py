@@ -12,7 +12,7 @@ from graphlore.features.answers.working_copy import MOST_PLACES, Findings
 from graphlore.features.code.events import CodeFile, FileIndexed
 from graphlore.features.code.projection import FILE, SYMBOL
 from graphlore.features.history.tables import imported
-from graphlore.index import aliases, ledger
+from graphlore.index import aliases, ledger, lexicon
 from graphlore.index.memory import Memory, entity_id
 from graphlore.log.event import Event
 from graphlore.projection import decisions
@@ -23,6 +23,7 @@ from graphlore.store.changes import ENTITY, FOREVER, MEMORY, Ref
 from graphlore.store.contract import MAX_EDGES_READ, Neighbour, View
 from graphlore.text.names.entities import entity_key
 from graphlore.text.names.shapes import kind_of
+from graphlore.text.terms import terms
 from graphlore.text.times.moments import stamp
 from graphlore.text.times.spans import EARLIEST, LATEST, Span
 
@@ -140,6 +141,11 @@ class Graph:
     def kinds(self) -> list[str]:
         with self._project.journal.reading() as db:
             return ledger.kinds(db, self.call.agent)
+
+    def has_the_word(self, word: str) -> bool:
+        """Whether it is in the text of any memory."""
+        with self._project.journal.reading() as db:
+            return bool(lexicon.passages_with(db, terms(word), self.call.agent))
 
     def commits_to(self, path: str) -> list[Memory]:
         """The commits that changed a file, also under its former names, the latest first.

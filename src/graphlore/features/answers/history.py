@@ -1,5 +1,6 @@
 """Answers from the commits: what changed, when, with what, and by whom."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from datetime import timedelta
@@ -17,6 +18,7 @@ from graphlore.text.terms import terms
 from graphlore.text.times.spans import EARLIEST, LATEST, Span
 
 _NOT_EVENTS = ("commit", "turn", "link", "document")
+_REMOVAL = re.compile(r"\b(?:drop|remov|delet|replac)|\brid of", re.IGNORECASE)
 _NAMED = 3  # files and authors, in a period's summary
 _MOST_COMPANIONS = 500  # whose present names are looked up
 
@@ -170,6 +172,27 @@ def work_of(graph: Graph, words: str, most: int) -> Answer | None:
             graph.skipped_old_commits = False  # theirs are looked up by name
             return commits_naming(graph, author, most)
     return None
+
+
+def with_subject(graph: Graph, words: str, only_removals: bool, most: int) -> Answer | None:
+    """The commits whose subjects have all the words. The latest come first, as they still hold."""
+    wanted = [_spaced_terms(word) for word in words.split()]
+
+    def has_them(commit: Memory) -> bool:
+        subject = commit.text.partition("\n")[0]
+        is_of_the_sort = not only_removals or bool(_REMOVAL.search(subject))
+        return is_of_the_sort and all(each in _spaced_terms(subject) for each in wanted)
+
+    commits = list(filter(has_them, graph.latest_commits()))
+    said = f'"{words}"' + " and a removal" * only_removals
+    summary = f"{_how_many(graph, len(commits))} with {said} in the subject. The latest first:"
+    found = rows.first((rows.commit_row(graph, commit) for commit in commits), most)
+    return Answer(topic="fate", summary=summary, rows=found) if found else None
+
+
+def _spaced_terms(text: str) -> str:
+    """So that the two terms of "3.9" are only found side by side."""
+    return f" {' '.join(terms(text))} "
 
 
 def of_release(graph: Graph, is_the_latest: bool, most: int) -> Answer | None:

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from datetime import datetime
 from itertools import pairwise
 
+from graphlore.features.answers.configuration import is_about_tooling
 from graphlore.features.answers.questions import (
     MAX_CHARS,
     Question,
@@ -38,6 +39,13 @@ _CUES: tuple[tuple[Topic, tuple[str, ...]], ...] = (
     ),
     ("package", (r"versions?|are we on|pinned|(?:do|did|are) we (?:\w+ )?(?:use|using|depend)",)),
     ("tests", (r"tests?|tested|specs?", r"which|what|where|any|is|are|cover\w*|exercis\w+")),
+    (
+        "configuration",
+        (
+            r"^(?!.*\b(?:who|when|why|did|was|were|happened)\b).*?"
+            r"(?:how|what|which|where|do|does|is|are|should|can)",
+        ),
+    ),
     ("removed", (_ASKS_HISTORY, r"removed?|deleted?|drop(?:ped)?|rid|killed|ripped")),
     (
         "added",
@@ -55,6 +63,7 @@ _CUES: tuple[tuple[Topic, tuple[str, ...]], ...] = (
             r"|touched|active|alive|maintained",
         ),
     ),
+    ("fate", (r"happened to|became of|still (?:use|using|support|have|need)|go(?:ne)? away",)),
     (
         "authors",
         (
@@ -98,6 +107,13 @@ _CUES: tuple[tuple[Topic, tuple[str, ...]], ...] = (
         (r"where|(?:which|what) (?:file|module|function|class|code|part|bit|piece)s?|point me",),
     ),
     (
+        "purpose",
+        (
+            r"what (?:does|do|is|are) .+ (?:do|for)|what is (?:in|this)|explain|purpose"
+            r"|how (?:does|do|is|are)(?! (?:i|we|you)\b)",
+        ),
+    ),
+    (
         "work",
         (
             r"what (?:has|have|did|does|is) .+ "
@@ -115,17 +131,21 @@ _CHATTY = """code file files module modules function class logic stuff thing thi
     want get gets got go goes going went live lives located implemented implementation defined
     declared type types classes functions methods
     handle handled handles handling happen happens done find look looks best good mess up out new
-    whats wheres whos hows im ive dont doesnt isnt support feature work works worked lot"""
+    whats wheres whos hows im ive dont doesnt isnt support feature work works worked lot
+    recently lately"""
 _CHATTER = STOP_WORDS.union(_CHATTY.split())
 _VERB_LIST = """use uses using used call calls called calling import imports imported depend depends
     rely relies require requires pull store talk blow"""  # of the cues that are whole phrases
 _VERBS = frozenset(_VERB_LIST.split())
+_OF_ANY_TOOL = re.compile(r"runs?|locally|tools?|system|command|cut|source")
 _WORD = re.compile(r"`([^`]++)`|([^\s,;?!`\"()]++)")
 _CLITIC = re.compile(r"(?:['’](?:s|re|ve|d|m|ll)|n['’]t)$", re.IGNORECASE)
 _CONTRACTION = re.compile(r"\b(what|who|where)['’]?s\b")
 _VERSION = re.compile(r"v?\d++(?:\.\d++)++")
 _BEFORE_OUR_VERSION = _CHATTER | {"since", "version", "release", "released", "tag", "ship"}
 _OF_CONTRIBUTORS = re.compile(r"\b(?:contribut\w+|committers?|maintainers?|most of)\b")
+_OF_FATE = re.compile(r"became|gone|away|anymore")
+_THIS_PROJECT = re.compile(r"\b(?:project|repo|repository|codebase|library|package|crate)\b")
 _OF_THE_PROJECT = re.compile(r"\b(?:going on|happening|activity|active|alive|maintained)\b")
 
 
@@ -149,15 +169,20 @@ def loose_readings(text: str, now: datetime) -> Iterator[Question]:
         if _VERSION.fullmatch(word) and before.lower() in _BEFORE_OUR_VERSION:
             is_since = re.search(r"\b(?:since|after)\b", prose)
             yield Question("since" if is_since else "release", (word,), is_loose=True)
-    capitalised = [word for word, _ in words[1:] if word.istitle() and word.isalpha() and word[1:]]
+    capitalised = [word for word, _ in words[1:] if _may_be_a_name(word)]
     for topic, patterns in _PATTERNS:
         if all(pattern.search(prose) for pattern in patterns):
             rest = [word for word, _ in words if _says_something(word.lower(), patterns)]
             for each in _of_topic(topic, code or capitalised, [] if code else rest, prose, now):
                 yield each._replace(is_loose=True)
+            if topic == "removed" and (subject := [*rest, *_VERSION.findall(prose)]):
+                yield Question("dropped", (" ".join(subject),), is_loose=True)
     for name in code[:_MOST_NAMES]:
         if kind_of(name) == "symbol":
             yield Question("definition", (name,), is_loose=True)
+            yield Question("purpose", (name,), means_a_file=True, is_loose=True)
+    for name in [word for word, _ in words if _may_be_a_name(word)][:_MOST_NAMES]:
+        yield Question("person", (name,), is_loose=True)
 
 
 def _of_topic(
@@ -173,6 +198,12 @@ def _of_topic(
     elif topic == "work":
         person = rest or names  # a login may look like a symbol
         yield from [Question(topic, (" ".join(person),))] if 0 < len(person) <= 2 else []
+    elif topic == "configuration":
+        words = [word for word in rest if not _OF_ANY_TOOL.fullmatch(word)]
+        yield from [Question(topic, tuple(words))] if is_about_tooling(words) else []
+    elif topic == "fate":
+        subject = [word for word in rest if not _OF_FATE.fullmatch(word)] or names[:1]
+        yield from [Question(topic, (" ".join(subject),))] if subject else []
     elif topic == "package":
         yield from [Question(topic, tuple(rest or names))] if rest or names else []
     else:
@@ -188,6 +219,12 @@ def _of_topic(
             yield Question(topic)
         elif topic == "latest" and is_of_all and _OF_THE_PROJECT.search(prose):
             yield Question("period", (), span)
+        elif topic == "purpose" and is_of_all and _THIS_PROJECT.search(prose):
+            yield Question("configuration", ("description",))
+
+
+def _may_be_a_name(word: str) -> bool:
+    return word.istitle() and word.isalpha() and word.lower() not in _CHATTER and len(word) > 1
 
 
 def _is_code(word: str) -> bool:

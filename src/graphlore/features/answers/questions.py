@@ -31,11 +31,16 @@ Topic = Literal[
     "reason",
     "tests",
     "work",
+    "person",
     "busiest",
     "release",
     "since",
     "toolchain",
     "package",
+    "configuration",
+    "purpose",
+    "fate",
+    "dropped",
 ]
 
 

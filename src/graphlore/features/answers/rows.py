@@ -57,11 +57,11 @@ def commit_row(
         return None
     text = clip(hit.text if tokens else hit.text.partition("\n")[0], tokens or _SUBJECT_TOKENS)
     hash, author = hash_of(commit), author_of(commit)
-    tags = _tags(
+    label = tags(
         commit.id, day(commit.at), "commit", hash[:SHORT_HASH], *hit.flags, *_by(author, tag)
     )
     data = {"commit": hash, "author": author, "at": iso(commit.at), "text": text}
-    return _row(hit.cut_to(text), as_data(f"{tags} {text}"), data)
+    return _row(hit.cut_to(text), as_data(f"{label} {text}"), data)
 
 
 def git_row(graph: Graph, commit: GitCommit, tokens: int | None = None, tag: str = "") -> Row:
@@ -73,17 +73,17 @@ def git_row(graph: Graph, commit: GitCommit, tokens: int | None = None, tag: str
     short = commit.hash[:SHORT_HASH]
     data = {"id": None, "commit": commit.hash, "at": iso(commit.at)}
     if id:  # someone has taken it out of the memory, so its words stay out of replies
-        return Row(line=f"{_tags(short, day(commit.at), 'commit', tag)} (withdrawn)", data=data)
+        return Row(line=f"{tags(short, day(commit.at), 'commit', tag)} (withdrawn)", data=data)
     text = clip(commit.subject, _SUBJECT_TOKENS)
-    tags = _tags(short, day(commit.at), "commit in git", *_by(commit.author, tag))
-    return Row(line=as_data(f"{tags} {text}"), data=data | {"author": commit.author, "text": text})
+    label = tags(short, day(commit.at), "commit in git", *_by(commit.author, tag))
+    return Row(line=as_data(f"{label} {text}"), data=data | {"author": commit.author, "text": text})
 
 
 def count_row(graph: Graph, latest: Memory, text: str, data: dict[str, Any]) -> Row | None:
     """A count of commits. It cites the latest of them."""
     if (hit := graph.hit(latest.id)) is None:
         return None
-    line = as_data(f"{_tags(latest.id, day(latest.at))} {text}")
+    line = as_data(f"{tags(latest.id, day(latest.at))} {text}")
     return _row(clipped(hit, _SUBJECT_TOKENS), line, data | {"at": iso(latest.at)})
 
 
@@ -104,7 +104,7 @@ def link_row(graph: Graph, link: Link, text: str | None = None) -> Row | None:
         return None
     if graph.updated(hit).memory.id != link.memory:
         hit, data = hit.flagged("outdated"), data | {"outdated": True}
-    line = as_data(f"{_tags(link.memory, day(hit.memory.at), *hit.flags)} {text}")
+    line = as_data(f"{tags(link.memory, day(hit.memory.at), *hit.flags)} {text}")
     return _row(clipped(hit, _MEMORY_TOKENS), line, data)
 
 
@@ -124,7 +124,7 @@ def code_row(graph: Graph, path: str, text: str, data: dict[str, Any]) -> Row | 
     if (event := graph.indexed(path)) is None:
         return None
     cited = {"id": event.id, "cite": event.cite}
-    return Row(line=as_data(f"{_tags(event.id, 'code')} {text}"), data=cited | data)
+    return Row(line=as_data(f"{tags(event.id, 'code')} {text}"), data=cited | data)
 
 
 def _row(hit: Hit, line: str, data: dict[str, Any]) -> Row:
@@ -136,6 +136,6 @@ def _by(author: str, tag: str) -> list[str]:
     return [f"by {clip(author, 20)}{',' if tag else ''}" if author else "", tag]
 
 
-def _tags(*tags: str) -> str:
-    inside = " ".join(filter(None, tags)).replace("[", "(").replace("]", ")")
+def tags(*words: str) -> str:
+    inside = " ".join(filter(None, words)).replace("[", "(").replace("]", ")")
     return f"[{inside}]"

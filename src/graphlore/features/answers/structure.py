@@ -5,9 +5,10 @@ from itertools import pairwise
 
 from graphlore.features.answers import rows
 from graphlore.features.answers.answer import Answer, Row
-from graphlore.features.answers.graph import Graph, Link, key_of
+from graphlore.features.answers.graph import Definition, Graph, Link, key_of
 from graphlore.features.answers.working_copy import Place
 from graphlore.index.knowledge import is_a_merge
+from graphlore.text.fence import as_data
 from graphlore.text.plurals import counted
 
 _MOST_STEPS = 4
@@ -26,7 +27,7 @@ def definition(graph: Graph, name: str, most: int) -> Answer | None:
 
 
 def described(graph: Graph, most: int) -> Answer | None:
-    """The files and symbols whose names the working copy found to be like the question's words."""
+    """The files and symbols that the working copy found to have the question's words."""
 
     def row(place: Place) -> Row | None:
         if place.symbol is None:
@@ -34,11 +35,32 @@ def described(graph: Graph, most: int) -> Answer | None:
         found = (each for each in graph.definitions(place.symbol) if each.path == place.path)
         return next((rows.definition_row(graph, each) for each in found), None)
 
-    listed, summary = (
-        rows.first(map(row, graph.findings.places), most),
-        "Code that is named like that:",
-    )
+    listed = rows.first(map(row, graph.findings.places), most)
+    summary = "Code with such words in its name or comment:"
     return Answer(topic="definition", summary=summary, rows=listed) if listed else None
+
+
+def contents(graph: Graph, path: str, most: int) -> Answer | None:
+    """What a file defines at its top level, the longest first."""
+    file = graph.contents(path)
+    found = [Definition(*each, path) for each in (file.symbols if file else ())]
+    found = [each for each in found if "." not in each.name] or found
+    found.sort(key=lambda each: (each.name.startswith("_"), each.line - each.end_line))
+    listed = rows.first((rows.definition_row(graph, each) for each in found), most)
+    summary = f"{path} has {counted(len(found), 'definition')}{':' if found else '.'}"
+    return Answer(topic="purpose", summary=summary, rows=listed, file=path) if file else None
+
+
+def configuration(graph: Graph) -> Answer | None:
+    listed = [
+        Row(
+            line=as_data(f"{rows.tags(f'{each.path}:{each.line}')} {each.text}"),
+            data={"id": None, "file": each.path, "line": each.line, "text": each.text},
+        )
+        for each in graph.findings.entries
+    ]
+    summary = "The project's configuration has:"
+    return Answer(topic="configuration", summary=summary, rows=listed) if listed else None
 
 
 def importers(graph: Graph, name: str, path: str | None, most: int) -> Answer | None:

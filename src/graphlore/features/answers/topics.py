@@ -2,6 +2,7 @@
 
 from graphlore.features.answers import history, rows, structure, usage
 from graphlore.features.answers.answer import Answer
+from graphlore.features.answers.descriptions import is_a_test
 from graphlore.features.answers.graph import Graph
 from graphlore.features.answers.questions import Question
 from graphlore.features.answers.why import explanation
@@ -22,11 +23,17 @@ def answer_to(graph: Graph, question: Question, most: int) -> Answer | None:
         case "toolchain" | "package":
             summary = ", and ".join(graph.findings.requirements)
             return Answer(topic=topic, summary=summary, rows=[]) if summary else None
+        case "configuration":
+            return structure.configuration(graph)
+        case "fate" | "dropped":
+            return history.with_subject(graph, question.names[0], topic == "dropped", most)
         case "authors" if not question.names:
             return history.authors(graph, None, most)
-        case "work":
+        case "person" if graph.has_the_word(question.names[0]):
+            return None  # the search will find it; but it does not know the authors' first names
+        case "work" | "person":
             return history.work_of(graph, question.names[0], most)
-        case "definition" if question.is_described:
+        case "definition" | "purpose" if question.is_described:
             return structure.described(graph, most)
         case "definition":
             return structure.definition(graph, question.names[0], most)
@@ -56,6 +63,12 @@ def answer_to(graph: Graph, question: Question, most: int) -> Answer | None:
             if answer is None and question.is_loose and path:
                 answer = structure.importers(graph, name, path, most)
             return _with_notes(graph, name, answer, most)
+        case "purpose" if path:
+            return structure.contents(graph, path, most)
+        case "purpose":
+            return structure.definition(graph, name, most)
+        case "tests" if question.is_described and is_a_test(name):
+            return structure.described(graph, most)
         case "tests":
             return usage.tests(graph, path, most) if path else usage.tests_naming(graph, name, most)
         case "importers":

@@ -10,6 +10,7 @@ from typing import Annotated
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
+from graphlore.checkout.comments import Comments
 from graphlore.checkout.languages import language_of
 from graphlore.checkout.repository import COMMIT
 from graphlore.checkout.source import Source
@@ -18,6 +19,7 @@ from graphlore.checkout.working_copy import Checkout
 from graphlore.errors import InvalidInput
 from graphlore.features.answers.answer import Answer, Row
 from graphlore.features.answers.blame import blame
+from graphlore.features.answers.configuration import MOST_ENTRIES, Entry, entries_about, shortened
 from graphlore.features.answers.descriptions import described
 from graphlore.features.answers.questions import Question
 from graphlore.features.answers.versions import Release, dependency_lines, release, requirements
@@ -25,6 +27,7 @@ from graphlore.features.history.messages import person
 from graphlore.features.privacy.masking import redact
 from graphlore.runtime.call import Call
 from graphlore.runtime.checkouts import checkout_of
+from graphlore.text.fence import as_data
 from graphlore.text.plurals import counted
 
 ENCLOSED = "working_copy"
@@ -79,10 +82,11 @@ class Findings(BaseModel):
     lines_naming: dict[str, int] = {}  # a symbol, in each source file
     release: Release | None = None
     requirements: list[str] = []
+    entries: list[Entry] = Field([], max_length=MOST_ENTRIES)
 
     @property
     def is_telling(self) -> bool:
-        found = self.places or self.commits or self.release or self.requirements
+        found = self.places or self.commits or self.release or self.requirements or self.entries
         return bool(found) or any(self.files.values())
 
     def about(self, question: Question) -> "Findings":
@@ -122,7 +126,7 @@ class WorkingCopy:
         if question.topic == "reason":
             with suppress(InvalidInput):  # there is no such line, but the search may know of one
                 return self.about_code(question.names[0])
-        if question.topic in ("release", "since", "toolchain", "package"):
+        if question.topic in ("release", "since", "toolchain", "package", "configuration"):
             return self._about_the_project(question)
         if question.is_described:
             found = self._about_description(question)
@@ -166,9 +170,12 @@ class WorkingCopy:
         return found
 
     def checked(self, answer: Answer) -> Answer:
-        """Mark what no longer exists, and correct the lines of definitions that have moved."""
+        """Mark what no longer exists, and give definitions their present lines and comments."""
         answer = answer.with_gone_files(self._is_gone)
-        return answer.model_copy(update={"rows": list(map(self._as_it_stands, answer.rows))})
+        summary, rows = answer.summary, list(map(self._as_it_stands, answer.rows))
+        if answer.topic == "purpose" and answer.file and (said := self._comment(answer.file)):
+            summary = f'Its opening comment is "{said}". {summary}'
+        return answer.model_copy(update={"summary": summary, "rows": rows})
 
     def _about_the_project(self, question: Question) -> Findings:
         found, name = self.about_names([]), next(iter(question.names), None)
@@ -177,6 +184,10 @@ class WorkingCopy:
         elif question.topic == "package":
             lines = dependency_lines(self._checkout, list(question.names))
             found.requirements = list(map(self._masked, lines))  # a URL may hold a password
+        elif question.topic == "configuration":
+            found.entries = entries_about(self._checkout, question.names)
+            for entry in found.entries:  # masked first, since half a secret is not recognised
+                entry.text = shortened(self._masked(entry.text))
         elif tagged := release(self._repository, name, question.topic == "release"):
             found.release = tagged
             found.commits = self._log(f"-{MOST_COMMITS}", "--no-merges", tagged.range, "--")
@@ -218,7 +229,17 @@ class WorkingCopy:
         if not (now := [symbol for symbol in now if symbol.kind != "impl"]):
             return row.model_copy(update={"data": data | {"gone": True}})
         line = row.line.removesuffix(f":{data['line']}") + f":{now[0].line}"
-        return Row(line=line, data=data | {"line": now[0].line, "end_line": now[0].end_line})
+        data = data | {"line": now[0].line, "end_line": now[0].end_line}
+        if said := self._comment(data["file"], now[0]):
+            line, data = f"{line}\n  {as_data(said)}", data | {"comment": said}
+        return Row(line=line, data=data)
+
+    def _comment(self, path: str, symbol: Symbol | None = None) -> str:
+        source = None if self._checkout.ignored().has(path) else self._checkout.source(path)
+        if source is None:
+            return ""
+        comments = Comments(source)
+        return shortened(self._masked(comments.of(symbol) if symbol else comments.of_the_file()))
 
     def _files_called(self, name: str) -> list[str]:
         endings = ("", ".md", ".rst", ".txt") if name.isupper() else ("",)  # as in "the README"

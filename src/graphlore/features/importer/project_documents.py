@@ -21,8 +21,9 @@ _SORTS = [
         r"|\.github/(?:copilot-instructions|instructions/.+)\.md|\.(?:cursor|claude)/rules/.+\.mdc?",
         rf"(?:\.github/)?(?:contributing|development|developing|hacking|architecture){_PROSE}?",
         rf"(?:changelog|changes|history|news|releases|release[-_]?notes){_PROSE}?",
-        r"(?:upgrad(?:e|ing)|migrat(?:ion|ing)|troubleshooting|faq|install(?:ation|ing)?|building"
-        r"|testing|releas(?:e|ing)|maintain(?:ers|ing)|security|design)\.(?:md|rst|adoc)",
+        r"(?:\.github/)?(?:upgrad(?:e|ing)|migrat(?:ion|ing)|troubleshooting|faq|building|testing"
+        r"|install(?:ation|ing)?|releas(?:e|ing)|maintain(?:ers|ing)|security|design|governance"
+        r"|support|pull_request_template)\.(?:md|rst|adoc)",
         r".+/(?:agents|claude|gemini)\.md",
         rf"(?:docs?|documentation)/.+{_PROSE}",
     )
