@@ -129,6 +129,7 @@ def test_no_page_is_clear_while_what_it_lists_is_damaged(agent, folder, page, go
         expect(main).not_to_contain_text(re.compile("Nothing (waits|is remembered)|no rule yet"))
     expect(go("/missions").locator(".rows a")).to_have_text("(damaged)")
     assert "is damaged and left out" in agent.stale(format="text")
+    assert "is damaged and left out" in agent.recall("retry", format="text")
 
 
 def test_a_skill_shows_its_code_its_changes_and_its_damaged_record(agent, folder, page, go):

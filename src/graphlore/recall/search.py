@@ -14,7 +14,6 @@ from itertools import islice
 
 from graphlore import metrics
 from graphlore.errors import ModelUnavailable, StoreUnavailable
-from graphlore.index import ledger
 from graphlore.recall.confidence import Confidence
 from graphlore.recall.episodes import Match, match_episodes, with_episodes
 from graphlore.recall.hits import Hit, admitted, read_hits
@@ -183,7 +182,7 @@ def _hits(project: Project, found: Retrieved, at_once: int, degraded: list[str])
         for ranked in batch:
             hit = hits.get(ranked.passage.memory)
             if hit is None:
-                degraded += _damage(project, ranked.passage.memory)
+                degraded += project.journal.damage_among([ranked.passage.memory])
             # The store may lag behind the log, but what is withdrawn is never served as current.
             elif "retracted" not in hit.flags or view.history or view.known_at:
                 hit = hit.cut_to(hit.memory.shown_for(ranked.passage.id))
@@ -192,15 +191,6 @@ def _hits(project: Project, found: Retrieved, at_once: int, degraded: list[str])
                 yield replace(
                     hit, score=ranked.score, signals=ranked.signals(), matcher=its_matcher
                 )
-
-
-def _damage(project: Project, id: str) -> list[str]:
-    """A warning about a memory that cannot be read, unless that is because it was forgotten."""
-    with project.journal.reading() as db:
-        standing = ledger.standing(db, id)
-    if standing is None or standing.tombstone:
-        return []
-    return [f"event {standing.seq} is damaged and left out; run `graphlore verify`"]
 
 
 def _with_changes_marked(project: Project, hits: list[Hit], found: Retrieved) -> list[Hit]:
