@@ -39,7 +39,11 @@ def json_without_private(value: Any) -> Any:
     if isinstance(value, str):
         return without_private(value)
     if type(value) in (list, tuple):
-        return type(value)(map(json_without_private, value))
+        hidden = enclosed(value)
+        return type(value)(
+            "" if position in hidden else json_without_private(item)
+            for position, item in enumerate(value)
+        )
     if isinstance(value, dict):
         return {json_without_private(k): json_without_private(v) for k, v in value.items()}
     return value
@@ -49,12 +53,12 @@ def is_all_private(text: object) -> bool:
     return isinstance(text, str) and bool(text.strip()) and not without_private(text).strip()
 
 
-def enclosed(texts: Iterable[str]) -> set[int]:
-    """The positions of the texts between one that opens a tag and a later one that closes it."""
+def enclosed(items: Iterable[object]) -> set[int]:
+    """The positions of the items between a text that opens a tag and a later one that closes it."""
     inside: set[int] = set()
     opened: list[int] = []
-    for position, text in enumerate(texts):
-        for tag in _meant_tags(text) if "<" in text else ():
+    for position, item in enumerate(items):
+        for tag in _meant_tags(item) if isinstance(item, str) and "<" in item else ():
             if not tag["closes"]:
                 opened.append(position)
             elif opened:

@@ -25,7 +25,8 @@ def folder(request, home, tmp_path, monkeypatch):
 
 def test_arguments(folder):
     with graphlore.open() as memory:
-        given = {"about": [HIDDEN, "tax"], "tags": HIDDEN, "meta": {"a": [HIDDEN]}, "key": HIDDEN}
+        given = {"about": [HIDDEN, "tax"], "meta": {"a": [HIDDEN]}, "key": HIDDEN}
+        given["tags"] = [HIDDEN, "<private>", "zanzibar", "</private>"]
         written = memory.remember(f"Bill {HIDDEN} monthly.", **given)
         shown = memory.show(written["id"])
         assert (shown["text"], shown["about"]) == ("Bill [private] monthly.", ["tax"])
@@ -97,8 +98,9 @@ def test_imports(folder, home):
             '{"text": "One"}\n<private>\n{"text": "zanzibar"}\n</private>\n'
             '{"text": "Two <private>"}\n<private>{"text": "zanzibar"}</private>\n{"text": "Three"}',
         ),
+        ("a.json", '["One", "<private>", "zanzibar", "</private>", "Two <private>", "Three"]'),
     ],
-    ids=["rows", "cells", "lines"],
+    ids=["rows", "cells", "lines", "entries"],
 )
 def test_tags_around_the_records_of_a_file(folder, home, name, content):
     (folder / name).write_text(content)

@@ -187,8 +187,10 @@ def _read_json(file: File) -> Iterator[Record | Problem]:
         raise InvalidInput("its JSON is nested too deeply") from None
     if listed is None:
         raise InvalidInput('it should be an array such as [{"text": "…"}]')
-    for number, entry in enumerate(listed, 1):
-        yield _record(f"{file.path}, entry {number}", _as_row(entry))
+    hidden = enclosed(listed)
+    for position, entry in enumerate(listed):
+        if position not in hidden:
+            yield _record(f"{file.path}, entry {position + 1}", _as_row(entry))
 
 
 CSV = Format("csv", lambda file: file.suffix in (".csv", ".tsv"), _read_csv, is_cited=False)

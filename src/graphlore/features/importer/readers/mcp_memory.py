@@ -16,7 +16,7 @@ from graphlore.features.memory.link import Link
 from graphlore.features.memory.remember import Remember
 from graphlore.features.privacy.arguments import A, masked
 from graphlore.runtime.verb import parse
-from graphlore.text.private import without_private
+from graphlore.text.private import json_without_private
 
 _ENDS = {"source": "from", "relation": "relationType", "target": "to"}
 
@@ -58,7 +58,7 @@ def _facts(file: File, line: Line) -> Iterator[dict[str, Any]]:
         raise InvalidInput("an entity should have a name and a list of observations")
     about = [name] if can_name_an_entity(name) else []
     shared = {"kind": "fact", "about": about, "at": line.value.get("createdAt")}
-    public = (without_private(as_text(each)).strip() for each in observations)
+    public = map(as_text, json_without_private(observations))
     texts = [f"{name}: {said}" for said in public if said]
     for text in texts or [f"{name} ({type or 'entity'})"]:
         meta = {"entity_type": type} if type else None
