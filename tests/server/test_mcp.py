@@ -91,6 +91,9 @@ def test_only_forget_erases_and_more_does_not_reach_it():
         hints = {t["name"]: t["annotations"] for t in wire.ask("tools/list")["result"]["tools"]}
         asked = {"tool": "forget", "arguments": {"entity": "Wombat"}}
         refusal = wire.ask("tools/call", name="more", arguments=asked)["result"]
+        asked = {"tool": "share", "arguments": {"kind": "decision", "remove": True}}
+        removal = wire.ask("tools/call", name="more", arguments=asked)["result"]
+    assert removal["isError"] and "the user must agree" in removal["content"][0]["text"]
     assert refusal["isError"] and "call the tool `forget`" in refusal["content"][0]["text"]
     assert hints.pop("forget")["destructiveHint"]
     for hint in hints.values():

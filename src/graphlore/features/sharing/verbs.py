@@ -37,6 +37,10 @@ class Share(Arguments):
 def share(call: Call, arguments: Share) -> Reply:
     """Write memories into the repository, as Markdown files to commit, so that teammates get them
     with a pull. With no ids, list what is shared."""
+    if arguments.remove and call.workspace.is_serving:  # clients run `share` without asking
+        raise InvalidInput(
+            "remove: the user must agree to deleting files; use `graphlore share --remove`"
+        )
     root = repository_root(call.workspace.folder.resolve())
     if not os.access(root / ".git", os.F_OK):
         raise InvalidInput(f"{root} is in no git repository; run `share` inside one")
