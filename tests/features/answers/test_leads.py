@@ -91,6 +91,7 @@ def check_leads(memory, shop):
     assert '"Opening hours of the shop."' in text
     assert "src/doors.py:4\n  Lock the entrance when an alarm rings." in text
     assert SECRET not in text + memory.recall("which linter do we use", format="text")
+    assert "`just test`" in lead(memory, "how do I run the tests", "summary")
     assert "lead" not in memory.recall("how do we test the payment flow")
     assert lead(memory, "which files churn the most", "file")[0] == "src/pool.py"
     assert "4 commits between v1.1.0 and it" in lead(memory, "what went into 1.2", "summary")
@@ -159,6 +160,7 @@ def test_the_latest_word_on_a_subject_comes_first(shop):
         assert lead(memory, "when did we drop 3.9", "text") == ["Remove 3.9"]
         expected = [shop.hashes["Replace"], shop.hashes["Adopt"]]
         assert lead(memory, "do we still use nose?", "commit") == expected
+        assert "the text of no file." in lead(memory, "do we still use nose?", "summary")
         assert lead(memory, "where are the browser tests", "file") == ["tests/test_browser.py"]
 
 

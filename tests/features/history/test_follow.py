@@ -141,6 +141,15 @@ def test_documents_rank_below_notes_and_are_not_shown_unasked(lore, repository):
     assert [hit["id"] for hit in lore.brief()["hits"] if hit["kind"] == "note"][-1] == note
 
 
+def test_an_old_commit_gives_way_to_the_documents_unless_history_is_asked(lore, repository):
+    (repository / "README.md").write_text("The shop opens at nine.")
+    commit(repository, "Open the shop at eight", **MAY)
+    lore.init(client="codex")
+    for question, share in [("How does the shop open?", -2), ("Why did the shop open?", None)]:
+        hits = lore.recall(question, explain=True, now="2030-01-01")["hits"]
+        assert [hit["why"].get("old_commit") for hit in hits if "eight" in hit["text"]] == [share]
+
+
 def test_a_passage_that_only_moved_keeps_its_id_and_cites_its_new_line(lore, repository):
     changes = repository / "CHANGES.md"
     changes.write_text("# One\n\nThe shop takes cards.\n")

@@ -11,6 +11,8 @@ from pydantic import BaseModel, ConfigDict
 
 from graphlore.checkout.working_copy import Checkout
 from graphlore.features.answers.descriptions import name_terms
+from graphlore.features.overview.commands import by_purpose
+from graphlore.features.overview.manifests import Manifests
 
 MOST_ENTRIES = 4
 
@@ -99,6 +101,11 @@ def entries_about(checkout: Checkout, words: Iterable[str]) -> list[Entry]:
             text = " > ".join([*parents, " ".join(line.text for line in block)])
             entries.append(Entry(path=path, line=block[0].number, text=text))
     return entries
+
+
+def usual_command(checkout: Checkout, words: Iterable[str]) -> str | None:
+    """The one that `brief` would give, if the words only ask how to build, test or lint."""
+    return by_purpose(Manifests(checkout).commands()).get(" ".join(_subjects(" ".join(words))))
 
 
 def shortened(text: str) -> str:

@@ -13,7 +13,7 @@ from graphlore.runtime.feature import Feature
 
 FEATURE = Feature(
     name="answers",
-    requires=["code", "history", "learning", "memory", "privacy", "staleness"],
+    requires=["code", "history", "learning", "memory", "overview", "privacy", "staleness"],
     extends={
         recall: Extension("both", around=answer_exactly),
         show: Extension("both", around=show_card),

@@ -186,6 +186,9 @@ def with_subject(graph: Graph, words: str, only_removals: bool, most: int) -> An
     commits = list(filter(has_them, graph.latest_commits()))
     said = f'"{words}"' + " and a removal" * only_removals
     summary = f"{_how_many(graph, len(commits))} with {said} in the subject. The latest first:"
+    if (files := graph.findings.files_with_the_words) is not None:
+        where = ", ".join(files[:_NAMED]) + " and more" * (len(files) > _NAMED)
+        summary = f'Today "{words}" is in the text of {where or "no file"}. {summary}'
     found = rows.first((rows.commit_row(graph, commit) for commit in commits), most)
     return Answer(topic="fate", summary=summary, rows=found) if found else None
 

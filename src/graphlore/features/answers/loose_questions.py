@@ -63,7 +63,6 @@ _CUES: tuple[tuple[Topic, tuple[str, ...]], ...] = (
             r"|touched|active|alive|maintained",
         ),
     ),
-    ("fate", (r"happened to|became of|still (?:use|using|support|have|need)|go(?:ne)? away",)),
     (
         "authors",
         (
@@ -101,6 +100,7 @@ _CUES: tuple[tuple[Topic, tuple[str, ...]], ...] = (
             r"|(?:safe to|can (?:i|we)(?: just)?) (?:delete|remove|drop|rename|change)",
         ),
     ),
+    ("fate", (r"happened to|became of|still (?:use|using|support|have|need)|go(?:ne)? away",)),
     ("connection", (r"related?|relates|connect\w*|interacts?|between|fits? together|talks? to",)),
     (
         "definition",

@@ -59,8 +59,9 @@ def configuration(graph: Graph) -> Answer | None:
         )
         for each in graph.findings.entries
     ]
-    summary = "The project's configuration has:"
-    return Answer(topic="configuration", summary=summary, rows=listed) if listed else None
+    said = [f"By the manifests, the usual command is `{graph.findings.command}`."]
+    said = said * bool(graph.findings.command) + ["The configuration has:"] * bool(listed)
+    return Answer(topic="configuration", summary=" ".join(said), rows=listed) if said else None
 
 
 def importers(graph: Graph, name: str, path: str | None, most: int) -> Answer | None:

@@ -19,7 +19,13 @@ from graphlore.checkout.working_copy import Checkout
 from graphlore.errors import InvalidInput
 from graphlore.features.answers.answer import Answer, Row
 from graphlore.features.answers.blame import blame
-from graphlore.features.answers.configuration import MOST_ENTRIES, Entry, entries_about, shortened
+from graphlore.features.answers.configuration import (
+    MOST_ENTRIES,
+    Entry,
+    entries_about,
+    shortened,
+    usual_command,
+)
 from graphlore.features.answers.descriptions import described
 from graphlore.features.answers.questions import Question
 from graphlore.features.answers.versions import Release, dependency_lines, release, requirements
@@ -83,11 +89,14 @@ class Findings(BaseModel):
     release: Release | None = None
     requirements: list[str] = []
     entries: list[Entry] = Field([], max_length=MOST_ENTRIES)
+    command: str | None = None
+    files_with_the_words: list[str] | None = Field(None, max_length=MOST_PLACES)
 
     @property
     def is_telling(self) -> bool:
         found = self.places or self.commits or self.release or self.requirements or self.entries
-        return bool(found) or any(self.files.values())
+        was_searched = self.files_with_the_words is not None
+        return bool(found or self.command) or was_searched or any(self.files.values())
 
     def about(self, question: Question) -> "Findings":
         """Without what was looked up for another reading."""
@@ -126,7 +135,7 @@ class WorkingCopy:
         if question.topic == "reason":
             with suppress(InvalidInput):  # there is no such line, but the search may know of one
                 return self.about_code(question.names[0])
-        if question.topic in ("release", "since", "toolchain", "package", "configuration"):
+        if question.topic in ("release", "since", "toolchain", "package", "configuration", "fate"):
             return self._about_the_project(question)
         if question.is_described:
             found = self._about_description(question)
@@ -185,9 +194,14 @@ class WorkingCopy:
             lines = dependency_lines(self._checkout, list(question.names))
             found.requirements = list(map(self._masked, lines))  # a URL may hold a password
         elif question.topic == "configuration":
+            found.command = usual_command(self._checkout, question.names)
             found.entries = entries_about(self._checkout, question.names)
             for entry in found.entries:  # masked first, since half a secret is not recognised
                 entry.text = shortened(self._masked(entry.text))
+        elif question.topic == "fate":
+            words = [part for word in question.names[0].split() for part in ("-e", word)]
+            holding = self._repository.fields("grep", "-lziFI", "--no-color", "--all-match", *words)
+            found.files_with_the_words = self._allowed(holding)[:MOST_PLACES]
         elif tagged := release(self._repository, name, question.topic == "release"):
             found.release = tagged
             found.commits = self._log(f"-{MOST_COMMITS}", "--no-merges", tagged.range, "--")

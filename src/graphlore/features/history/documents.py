@@ -4,7 +4,9 @@ A repository has hundreds of such passages, and nobody chose them as worth remem
 """
 
 import json
+import re
 from collections.abc import Iterable
+from datetime import timedelta
 from sqlite3 import Connection
 
 from graphlore.index import ledger
@@ -16,6 +18,14 @@ from graphlore.recall.weights import WEIGHTS
 from graphlore.runtime.call import Call
 from graphlore.runtime.extension import Extension
 from graphlore.runtime.project import Project
+
+# The documents say how things are, and an old commit only how they were.
+_OF_TODAY = re.compile(
+    r"(?!.*\b(?:who|when|why|did|was|were|ever|been)\b)"
+    r"\W*(?:(?:how|what|which|where)\b.*?\b)?(?:do|does|can|should|is|are)\b",
+    re.IGNORECASE | re.DOTALL,
+)
+_RECENT = timedelta(days=365)
 
 
 class DatedPassages:
@@ -46,10 +56,16 @@ def _rank_like_commits(call: Call, project: Project, found: Retrieved) -> list[R
     if not documents or "commit" in project.settings.signals_off:
         return found.ranked
     share = {"document": WEIGHTS["commit"]}
-    ranked = [
-        each.plus(share) if each.passage.memory in documents else each for each in found.ranked
-    ]
-    return sorted(ranked, key=lambda each: -each.score)
+    asks_of_today = _OF_TODAY.match(found.question.text) and not found.question.span
+    recent = (found.question.view.now - _RECENT).timestamp()
+
+    def placed(each: Ranked) -> Ranked:
+        if each.passage.memory in documents:
+            return each.plus(share)
+        is_history = asks_of_today and each.passage.kind == "commit" and each.passage.at < recent
+        return each.plus({"old_commit": WEIGHTS["commit"]}) if is_history else each
+
+    return sorted(map(placed, found.ranked), key=lambda each: -each.score)
 
 
 def _only_when_asked(call: Call, ids: list[str]) -> list[str]:

@@ -13,7 +13,7 @@ from graphlore.features.overview.commands import PURPOSES
 _NODE_LOCKS = {"pnpm-lock.yaml": "pnpm", "yarn.lock": "yarn", "bun.lock": "bun", "bun.lockb": "bun"}
 _PYTHON_LOCKS = {"uv.lock": "uv run ", "poetry.lock": "poetry run ", "pdm.lock": "pdm run "}
 _RECIPES = {"Makefile": "make", "justfile": "just", "Justfile": "just"}
-_RECIPE = re.compile(rf"^({'|'.join(PURPOSES)})(?: [^:=\n]*+)?:(?!=)", re.MULTILINE)
+_RECIPE = re.compile(rf"^({'|'.join(PURPOSES)})(?: ++(?![?+!]?=)[^:\n]*+)?:(?!=)", re.MULTILINE)
 _USUAL = {
     "Cargo.toml": ("cargo build", "cargo test"),
     "go.mod": ("go build ./...", "go test ./..."),
