@@ -86,6 +86,13 @@ def test_a_common_verb_of_a_captured_rule_does_not_bring_it(model, agent, later)
     assert not later.prompt("store the session cookie for thirty days").context
 
 
+def test_the_update_of_a_rule_is_told_once_and_without_it(model, lore, agent, later):
+    lore.remember("Releases go to Artifactory.", kind="rule")
+    agent.prompt("Artifactory is being shut down, so releases go to GitHub Packages now")
+    told = later.prompt("publish the release to artifactory").context
+    assert told.count("GitHub Packages") == 1 and "go to Artifactory" not in told
+
+
 def test_an_interjection_does_not_hide_a_rule(agent, later):
     agent.prompt("nah we dont use axios here, plain fetch is fine")
     assert "plain fetch" in later.before("Bash", command="npm i axios").context

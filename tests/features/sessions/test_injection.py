@@ -126,6 +126,7 @@ def test_the_prompt_that_was_just_typed_is_no_answer_to_itself(model, lore, agen
     lore.remember("Money is stored as integer cents.")
     agent.prompt("which queue do the background jobs use")
     assert "confidence: likely" not in lore.recall(ASKED, format="text")
+    assert "cents" not in lore.recall(ASKED)["hits"][0]["text"]
     lore.remember(QUEUE)
     assert lore.recall("which queue do the background jobs use")["hits"][0]["text"] == QUEUE
 

@@ -57,6 +57,8 @@ def hook_rules(call: Call, arguments: RuleLookup) -> Reply:
     now, ids = project.journal.present(), dict.fromkeys([*stopping, *(rule.id for rule in found)])
     read = filter(None, (read_hit(project, id, now) for id in list(ids)[:_MOST]))
     updated = with_updates(project, list(read), View(now, now, agent=call.agent))
+    if arguments.prompt:  # the update says it all, and another step may just have shown it
+        updated = [h for h in updated if not h.update and h.memory.id not in arguments.shown]
     hits = [clipped(hit, _RULE_TOKENS) for hit in call.flagged(updated)]
     stops = bool({*stopping} - {hit.memory.id for hit in hits if hit.update})
     if hits:

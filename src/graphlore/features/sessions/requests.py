@@ -14,6 +14,7 @@ from graphlore.text.stopwords import STOP_WORDS
 
 _READ = 12  # of the best hits
 _BEHIND_PLACE, _MARGIN = 3, 0.1
+_NOT_FAR = 0.25  # a cosine
 
 # How a sentence opens that asks for something, or that announces the next step.
 _OPENING = re.compile(
@@ -40,7 +41,7 @@ def is_a_request(sentence: str) -> bool:
 
 
 def with_requests_lower(call: Call, project: Project, found: Retrieved) -> list[Ranked]:
-    """Put the prompts that only ask behind the first few other hits.
+    """Put the prompts that only ask behind the first few hits that may answer.
 
     An agent searches for what it was just asked, and nothing is nearer to that than the prompt.
     """
@@ -50,13 +51,21 @@ def with_requests_lower(call: Call, project: Project, found: Retrieved) -> list[
     asking = {id for id, event in events.items() if _only_asks(Memory.of(event))}
     if not asking:
         return found.ranked
-    others = [each for each in found.ranked if each.passage.memory not in asking]
-    most = (others or found.ranked)[:_BEHIND_PLACE][-1].score - _MARGIN
+    others = [each for each in found.ranked[:_READ] if each.passage.memory not in asking]
+    answers = [each for each in others if _may_answer(each, found)][:_BEHIND_PLACE]
+    most = answers[-1].score - _MARGIN if answers else found.ranked[0].score
     lowered = (
         each.plus({REQUEST: min(most - each.score, 0)}) if each.passage.memory in asking else each
         for each in found.ranked
     )
     return sorted(lowered, key=lambda each: -round(each.score, 4))
+
+
+def _may_answer(hit: Ranked, found: Retrieved) -> bool:
+    """An agent's answer need not repeat any of the question."""
+    passage = hit.passage
+    shares_a_term = not found.question.terms.keys().isdisjoint(passage.terms.split())
+    return shares_a_term or passage.speaker == "assistant" or (passage.similarity or 0) >= _NOT_FAR
 
 
 def _only_asks(prompt: Memory | None) -> bool:
