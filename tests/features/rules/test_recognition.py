@@ -52,7 +52,7 @@ def test_a_lasting_instruction_is_kept_in_the_users_words(rule):
     assert is_plainly_a_rule(rule)
 
 
-UNCUED = "no, the invoices belong to the account and not to the person who pays"
+UNCUED = "no, we bill the account for all invoices and not the person who pays"
 
 
 def test_the_classifier_finds_a_rule_that_has_no_telling_phrase():

@@ -50,7 +50,7 @@ def test_the_agent_is_asked_to_save_a_rule_and_its_version_replaces_the_captured
 def test_the_brief_has_two_plain_captured_rules_after_all_that_is_confirmed(lore, agent):
     lore.remember("Money is stored as integer cents.", kind="decision")
     said = ["never push to main", "use pnpm, not npm", "always run the linter before you commit"]
-    doubtful = "no, the invoices belong to the account and not to the person who pays"
+    doubtful = "no, we bill the account for all invoices and not the person who pays"
     for prompt in [*said, doubtful]:
         agent.prompt(prompt)
     assert lore.recall("invoices account", kind="rule")["hits"][0]["text"] == doubtful

@@ -13,7 +13,7 @@ from graphlore.text.sentences import sentences
 from graphlore.text.terms import STOP_TERMS, terms
 
 _ENOUGH = 2  # points for cues
-_LIKELY_ENOUGH, _ODDS_A_POINT = -0.9, 0.6  # log odds, for a sentence with fewer points
+_LIKELY_ENOUGH, _ODDS_A_POINT = -0.5, 0.6  # log odds, for a sentence with fewer points
 _PLAINLY = 2.4  # points, plus the score for wording
 _MOST_RULES = 2  # of one prompt
 _READ_CHARS = 6000

@@ -19,7 +19,7 @@ _NEAR = 20  # memories on each side of a prompt
 class RuleSources:
     # Raise the number when the cues or the weights change, so that the table is built again.
     schema = """
-    CREATE TABLE rule_prompts (seq INTEGER PRIMARY KEY, id TEXT UNIQUE, owner TEXT /* cues 5 */);
+    CREATE TABLE rule_prompts (seq INTEGER PRIMARY KEY, id TEXT UNIQUE, owner TEXT /* cues 6 */);
     CREATE TABLE rule_sources (rule TEXT PRIMARY KEY, prompt TEXT, quoted TEXT) WITHOUT ROWID;
     CREATE INDEX rules_by_prompt ON rule_sources (prompt)
     """
