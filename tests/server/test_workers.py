@@ -92,6 +92,10 @@ def test_a_console_session_holds_at_every_worker_and_a_killed_server_leaves_none
                 assert stranger.get(link).status_code == 401
                 with_notice, after = (words(visitor.get(page)) for _ in range(2))
                 assert "walrus" in after and len(with_notice) > len(after)
+                form = {"csrf": visitor.csrf, "once": "a double click", "text": "It is awake."}
+                corrected = visitor.post(f"{page}/correct", data=form).headers["location"]
+            with without(first):
+                assert visitor.post(f"{page}/correct", data=form).headers["location"] == corrected
         server.kill()
 
         @eventually

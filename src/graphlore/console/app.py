@@ -11,7 +11,8 @@ from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from graphlore.console.pages import CHANGES, PAGES
-from graphlore.console.routing import Dispatcher, error_page
+from graphlore.console.repeats import Submissions, once
+from graphlore.console.routing import Dispatcher, Page, error_page
 from graphlore.console.security_headers import SecurityMiddleware
 from graphlore.console.sign_in import Authenticator
 from graphlore.errors import GraphloreError
@@ -22,11 +23,18 @@ _STATIC = Path(__file__).with_name("static")
 
 
 def build_console(
-    workspace: Workspace, authenticator: Authenticator, rate_limiter: RateLimiter | None = None
+    workspace: Workspace,
+    authenticator: Authenticator,
+    rate_limiter: RateLimiter | None = None,
+    submissions: Submissions | None = None,
 ) -> ASGIApp:
     rate_limiter = rate_limiter or RateLimiter(workspace.settings.rate_limit)
     dispatcher = Dispatcher(workspace, authenticator, rate_limiter)
-    changes = CHANGES | {"/sign-out": dispatcher.sign_out}
+    submissions = submissions or Submissions()
+    changes: dict[str, Page] = {
+        path: partial(once, submissions, change) for path, change in CHANGES.items()
+    }
+    changes["/sign-out"] = dispatcher.sign_out
     routes = [
         *(Route(path, partial(dispatcher.serve, page)) for path, page in PAGES.items()),
         *(

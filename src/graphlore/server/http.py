@@ -144,8 +144,11 @@ def serve_http(
         allowed_hosts=list(settings.allowed_hosts),
         max_request_body_size=MAX_BODY_BYTES,
     )
+    console = build_console(
+        workspace, shared.authenticator, shared.rate_limiter, shared.submissions
+    )
     config = uvicorn.Config(
-        with_console(app, build_console(workspace, shared.authenticator, shared.rate_limiter)),
+        with_console(app, console),
         workers=workers,  # it starts none, but then shares a listener as Windows requires
         log_config=None,
         timeout_keep_alive=KEEP_ALIVE_SECONDS,

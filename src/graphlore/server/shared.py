@@ -12,6 +12,7 @@ from typing import Any, NamedTuple, Protocol, Self
 
 from graphlore.catalog import CATALOG
 from graphlore.console.app import print_link
+from graphlore.console.repeats import Submissions
 from graphlore.console.sign_in import Authenticator
 from graphlore.metrics.exposition import Exposition
 from graphlore.remote.keyring import Keyring
@@ -29,6 +30,7 @@ class Shared(NamedTuple):
     exposition: Exposition
     rate_limiter: RateLimiter
     authenticator: Authenticator
+    submissions: Submissions
 
     @classmethod
     def create(cls, settings: Settings, origin: str, *, needs_key: bool) -> Self:
@@ -38,6 +40,7 @@ class Shared(NamedTuple):
             Exposition(listed, settings.timings_home, others),
             RateLimiter(settings.rate_limit),
             Authenticator(Keyring(settings.home), needs_key, partial(print_link, origin)),
+            Submissions(),
         )
 
     def open_pipes(self) -> list[PipeEnd]:

@@ -12,7 +12,6 @@ from graphlore.console.pages import (
     sessions,
     skills,
 )
-from graphlore.console.repeats import once
 from graphlore.console.routing import Page
 
 PAGES: dict[str, Page] = {
@@ -36,7 +35,7 @@ PAGES: dict[str, Page] = {
     "/health": health.health,
 }
 
-_CHANGES: dict[str, Page] = {
+CHANGES: dict[str, Page] = {
     "/write": memory.write,
     "/rules/{id}/confirm": rules.confirm,
     "/rules/{id}/reword": rules.reword,
@@ -55,4 +54,3 @@ _CHANGES: dict[str, Page] = {
     "/skills/allow": skills.allow,
 }
 # Each takes a POST with the session's CSRF token.
-CHANGES = {path: once(change) for path, change in _CHANGES.items()}
