@@ -12,7 +12,6 @@ from hypothesis import strategies as st
 import graphlore
 from graphlore.features.sessions.capture import failures, speech
 from graphlore.hooks import clients
-from graphlore.hooks.client import Client
 from graphlore.hooks.event import HookEvent
 from graphlore.hooks.tools import ACTIONS
 from tests.features.sessions.agent import Agent, chain, memories
@@ -332,12 +331,12 @@ PARTS = ("cwd", "prompt", "error", "tool_input", "tool_response", "agent_id")
 
 @settings(max_examples=60)
 @given(
-    st.sampled_from(clients.NAMES),
-    st.sampled_from(list(Client.moments)),
+    st.sampled_from([(one, name) for one in clients.NAMES for name in clients.load(one).moments]),
     st.sampled_from([*ACTIONS, "mcp__x"]),
     st.fixed_dictionaries(dict.fromkeys(PARTS, ANY_JSON)),
 )
-def test_any_event_is_read(client, name, tool, fields):
+def test_any_event_is_read(kind, tool, fields):
+    client, name = kind
     payload = fields | {"hook_event_name": name, "session_id": "s", "tool_name": tool}
     event = clients.load(client).event_of(payload, Path("/nowhere"))
     assert HookEvent.decode(event.encode()) == event
