@@ -25,6 +25,7 @@ class Hit:
     project: str | None = None  # named only when several were searched
     matcher: SentenceMatcher | None = field(default=None, compare=False)  # if a question found it
     update: "Hit | None" = field(default=None, compare=False)  # if outdated: what must come first
+    gone: tuple[str, ...] = ()  # those of a commit's files that no longer exist
 
     @property
     def is_current(self) -> bool:
@@ -64,6 +65,7 @@ class Hit:
             origin["source"] = {name: place[name] for name in _CITED if name in place}
         if commit := self.memory.commit:
             origin["commit"] = {"hash": commit.hash, "author": commit.author, "files": commit.files}
+            origin["commit"] |= {"gone": list(self.gone)} if self.gone else {}
         return origin
 
 

@@ -38,7 +38,7 @@ def hit_line(hit: Hit, age: str | None = None, with_author: bool = False) -> str
         *(flag for flag in hit.flags if flag != "excerpt"),
         hit.project and f"from {hit.project}",
         author and _as_tag(f"by {clip(author, _AUTHOR_TOKENS)}"),
-        _files(memory.commit) if memory.commit else _place(memory.cited_place),
+        _files(memory.commit, hit.gone) if memory.commit else _place(memory.cited_place),
     ]
     speaker = f"{memory.body['speaker']}: " if "speaker" in memory.body else ""
     cut = " …" if "excerpt" in hit.flags and "…" not in hit.text else ""
@@ -65,10 +65,10 @@ def _place(place: dict[str, Any] | None) -> str | None:
     return _as_tag(f"in {path}{spot}")
 
 
-def _files(commit: Commit) -> str | None:
+def _files(commit: Commit, gone: tuple[str, ...]) -> str | None:
     """The first few files that a commit changed, and how many more there are."""
     files = [path for path in commit.files if path not in commit.renames]
-    shown = files[:_FILES_SHOWN]
+    shown = [f"{path} (gone)" if path in gone else path for path in files[:_FILES_SHOWN]]
     while len(shown) > 1 and sum(map(len, shown)) > _FILES_CHARS:
         shown.pop()
     more = f" +{len(files) - len(shown)}" if len(files) > len(shown) else ""

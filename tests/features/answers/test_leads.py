@@ -106,6 +106,8 @@ def check_leads(memory, shop):
     assert 'pyproject.toml:3 has x = ["redis' in lead(memory, "which redis are we on", "summary")
     assert " by Ada in " in memory.recall("who thought replicas wake slowly?", format="text")
     assert " by Ada" not in memory.recall("do replicas wake slowly?", format="text")
+    assert " in db.py (gone)" in memory.recall("replicas wake slowly", format="text")
+    assert "gone" not in memory.recall("Split the pool")["hits"][0]["commit"]
     memory.remember("Carts moved last week.", facts=[["Checkout", "stores in", "Valkey"]])
     assert lead(memory, "what does checkout store in?", "target") == ["Valkey"]
     text = memory.recall("what happened to old.py", format="text")
@@ -162,6 +164,16 @@ def test_the_latest_word_on_a_subject_comes_first(shop):
         assert lead(memory, "do we still use nose?", "commit") == expected
         assert "the text of no file." in lead(memory, "do we still use nose?", "summary")
         assert lead(memory, "where are the browser tests", "file") == ["tests/test_browser.py"]
+
+
+def test_the_files_of_another_repository_are_not_called_gone(shop, tmp_path):
+    other = type(shop)(tmp_path / "other")
+    other.write({"till.py": "x = 1"})
+    other.git("init", "-q")
+    other.save("Count the coins", "Bo", "2024-05-01")
+    with graphlore.open() as memory:
+        learn(memory, shop).import_(other.root)
+        assert " in till.py]" in memory.recall("count the coins", format="text")
 
 
 def test_ignored_files_give_no_lead(grown):

@@ -1,6 +1,7 @@
 """What the answers feature adds to Graphlore."""
 
 from graphlore.features.answers.card import show_card
+from graphlore.features.answers.gone_files import mark_gone_files
 from graphlore.features.answers.neighbourhood import add_code_edges, add_near_files
 from graphlore.features.answers.recall import answer_exactly
 from graphlore.features.answers.why import explain_code
@@ -15,7 +16,7 @@ FEATURE = Feature(
     name="answers",
     requires=["code", "history", "learning", "memory", "overview", "privacy", "staleness"],
     extends={
-        recall: Extension("both", around=answer_exactly),
+        recall: Extension("both", around=answer_exactly, flag=mark_gone_files),
         show: Extension("both", around=show_card),
         graph: Extension(around=add_code_edges),
         entities: Extension(section=add_near_files),

@@ -4,6 +4,7 @@ from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
 from graphlore.features.answers.answer import UNCHECKED, Answer, Row, recall_reply
+from graphlore.features.answers.gone_files import name_the_repository
 from graphlore.features.answers.graph import Graph
 from graphlore.features.answers.leads import lead_rows, leaving_room, led_by
 from graphlore.features.answers.loose_questions import loose_readings
@@ -33,10 +34,12 @@ _OF_COMMITS = ("latest", "period", "authors", "companions")
 
 
 def answer_exactly(call: Call, proceed: Proceed, arguments: Recall) -> Reply:
+    if copy := WorkingCopy.of(call):
+        name_the_repository(call, copy)
     questions = _questions(call, as_asked(call, arguments))
     if not questions:
         return proceed(arguments)
-    if copy := WorkingCopy.of(call):
+    if copy:
         _look(copy, questions).send_with(call)
     if call.has_log:
         return _from_the_graph(call, copy, questions, arguments, proceed)

@@ -127,6 +127,15 @@ class WorkingCopy:
         is_ours = checkout.is_in_git and call.project_name in (None, workspace.default_project)
         return cls(call, checkout) if is_ours else None
 
+    @property
+    def repository_name(self) -> str:
+        return self._repository.name
+
+    def is_gone(self, path: str) -> bool:
+        if os.path.lexists(f"{self._checkout.root}/{path}"):
+            return False
+        return not (self._repository.is_tracked(path) and self._repository.is_left_out(path))
+
     def about_names(self, names: Iterable[str]) -> Findings:
         files = {name: self._files_called(name) or self._folders_called(name) for name in names}
         return Findings(files=files, is_shallow=self._repository.is_shallow)
@@ -180,7 +189,7 @@ class WorkingCopy:
 
     def checked(self, answer: Answer) -> Answer:
         """Mark what no longer exists, and give definitions their present lines and comments."""
-        answer = answer.with_gone_files(self._is_gone)
+        answer = answer.with_gone_files(self.is_gone)
         summary, rows = answer.summary, list(map(self._as_it_stands, answer.rows))
         if answer.topic == "purpose" and answer.file and (said := self._comment(answer.file)):
             summary = f'Its opening comment is "{said}". {summary}'
@@ -229,11 +238,6 @@ class WorkingCopy:
         before = {f"/{path}".partition(f"/{ending}/")[0] for path in self._allowed(inside)}
         starts = [""] if "" in before else sorted(before)
         return [f"{start}/{ending}/".lstrip("/") for start in starts][:MOST_PLACES]
-
-    def _is_gone(self, path: str) -> bool:
-        if os.path.lexists(self._checkout.root / path):
-            return False
-        return not (self._repository.is_tracked(path) and self._repository.is_left_out(path))
 
     def _as_it_stands(self, row: Row) -> Row:
         data = row.data
