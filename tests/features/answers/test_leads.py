@@ -92,6 +92,7 @@ def check_leads(memory, shop):
     assert "src/doors.py:4\n  Lock the entrance when an alarm rings." in text
     assert SECRET not in text + memory.recall("which linter do we use", format="text")
     assert "`just test`" in lead(memory, "how do I run the tests", "summary")
+    assert "lead" not in memory.recall("where is the Limit support")  # not the variable LIMIT
     assert "lead" not in memory.recall("how do we test the payment flow")
     assert lead(memory, "which files churn the most", "file")[0] == "src/pool.py"
     assert "4 commits between v1.1.0 and it" in lead(memory, "what went into 1.2", "summary")

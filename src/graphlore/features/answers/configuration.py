@@ -37,7 +37,7 @@ _SUBJECTS = """test pytest jest vitest
     lint linter eslint xo ruff flake8 pylint clippy golangci checkstyle
     format formatter fmt prettier black gofmt rustfmt spotless
     typecheck mypy pyright
-    release publish goreleaser
+    release publish goreleaser pypi
     docs documentation sphinx mkdocs
     ci workflows circleci
     os operating platform ubuntu macos

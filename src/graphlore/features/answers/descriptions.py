@@ -116,7 +116,8 @@ def _symbols(checkout: Checkout, wanted: set[str], topic: Topic) -> Iterator[_Ca
                 continue
             own = name_terms(symbol.short_name)
             found = wanted & (name_terms(symbol.name) | file_terms(path))
-            is_named = len(own & wanted) > 1 or (own == wanted and "." not in symbol.name)
+            is_prominent = symbol.kind != "variable" and "." not in symbol.name
+            is_named = len(own & wanted) > 1 or (own == wanted and is_prominent)
             said = name_terms(comments.of(symbol)) if comments else set()
             if is_named and 2 * len(found) >= len(wanted):
                 rank = _SYMBOL, len(own - wanted)

@@ -137,7 +137,7 @@ _CHATTER = STOP_WORDS.union(_CHATTY.split())
 _VERB_LIST = """use uses using used call calls called calling import imports imported depend depends
     rely relies require requires pull store talk blow"""  # of the cues that are whole phrases
 _VERBS = frozenset(_VERB_LIST.split())
-_OF_ANY_TOOL = re.compile(r"runs?|locally|tools?|system|command|cut|source")
+_OF_ANY_TOOL = re.compile(r"runs?|locally|tools?|system|command|cut|source|suite")
 _WORD = re.compile(r"`([^`]++)`|([^\s,;?!`\"()]++)")
 _CLITIC = re.compile(r"(?:['’](?:s|re|ve|d|m|ll)|n['’]t)$", re.IGNORECASE)
 _CONTRACTION = re.compile(r"\b(what|who|where)['’]?s\b")

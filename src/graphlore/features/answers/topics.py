@@ -36,7 +36,7 @@ def answer_to(graph: Graph, question: Question, most: int) -> Answer | None:
         case "definition" | "purpose" if question.is_described:
             return structure.described(graph, most)
         case "definition":
-            return structure.definition(graph, question.names[0], most)
+            return _definition(graph, question, most)
         case "reason":
             return _reason(graph)
     if not question.is_described:
@@ -66,7 +66,7 @@ def answer_to(graph: Graph, question: Question, most: int) -> Answer | None:
         case "purpose" if path:
             return structure.contents(graph, path, most)
         case "purpose":
-            return structure.definition(graph, name, most)
+            return _definition(graph, question, most)
         case "tests" if question.is_described and is_a_test(name):
             return structure.described(graph, most)
         case "tests":
@@ -89,6 +89,15 @@ def answer_to(graph: Graph, question: Question, most: int) -> Answer | None:
         case "companions":
             return history.companions(graph, path, most)
     return _with_notes(graph, path, history.authors(graph, path, most), most)
+
+
+def _definition(graph: Graph, question: Question, most: int) -> Answer | None:
+    """In a loose question, "Redis" is not taken for a variable called `redis`."""
+    name = question.names[0]
+    is_a_word = question.is_loose and name.isalpha()
+    if is_a_word and not any(each.name.endswith(name) for each in graph.definitions(name)):
+        return None
+    return structure.definition(graph, name, most)
 
 
 def _of_one_namesake(
