@@ -1,5 +1,6 @@
 """Installs the agent clients from npm, at pinned versions, into the tests' own cache."""
 
+import os
 import shutil
 import subprocess
 import sys
@@ -17,6 +18,7 @@ PACKAGES = {  # the package, its version and its program
     "gemini": ("@google/gemini-cli", "0.72.0", "gemini"),
     "opencode": ("opencode-ai", "1.19.5", "opencode"),
 }
+_XDG_KINDS = ("CONFIG", "CACHE", "DATA", "STATE")
 
 
 def why_no_node() -> str | None:
@@ -38,7 +40,10 @@ def install(client: str) -> Path:
             with tempfile.TemporaryDirectory(dir=folder.parent) as staging:
                 prefix = Path(staging, "prefix")
                 options = ["--prefix", prefix, "--no-package-lock", "--no-audit", "--no-fund"]
-                subprocess.run(["npm", "install", *options, f"{package}@{version}"], check=True)
+                # OpenCode's installer starts it, and it would make its folders in the user's home.
+                places = {f"XDG_{kind}_HOME": staging for kind in _XDG_KINDS}
+                command = ["npm", "install", *options, f"{package}@{version}"]
+                subprocess.run(command, check=True, env=os.environ | places)
                 prefix.rename(folder)
     return folder / "node_modules/.bin" / program
 

@@ -48,6 +48,8 @@ def test_the_tours_home_comes_back_whole(home, store, tmp_path, monkeypatch):
         assert event_types(tmp_path / "new").keys() == event_types(home).keys()
         for verb, arguments in LISTS:
             ours, theirs = (without_places(each.call(verb, **arguments)) for each in (old, new))
+            if verb == "sessions":  # an export has no tool calls, and some sessions have only those
+                ours["sessions"] = [each for each in ours["sessions"] if each["memories"]]
             assert theirs == ours, verb
         for memory in old.kept(limit=1000)["memories"]:
             ours, theirs = old.show(memory["id"]), new.show(memory["id"])
