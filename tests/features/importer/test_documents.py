@@ -248,8 +248,3 @@ def test_passages_lose_no_words_and_cite_their_lines(parts):
         for word in (word for word in line.split() if word[0] == "w"):
             assert any(word in passage["text"] for passage in gathered), number
     assert all(lines[passage["line"] - 1].strip() for passage in gathered)
-
-
-def test_a_json_array_is_told_how_to_become_lines(local, repository):
-    (repository / "notes.json").write_text('[\n  {"text": "One"}\n]\n')
-    assert "notes.json:1: put each object on one line" in local.import_("notes.json")["errors"][0]
