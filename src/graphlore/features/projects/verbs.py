@@ -210,7 +210,7 @@ def _contents(workspace: Workspace, name: str) -> dict[str, Any]:
     log_only = {"neo4j_uri": None, "embedder": "none", "reranker": "none"}
     settings = workspace.settings.model_copy(update=log_only)
     try:
-        with closing(Workspace(settings, workspace.catalog, folder=workspace.folder)) as quiet:
+        with closing(Workspace(settings, workspace.catalog)) as quiet:
             journal = quiet.project(name).journal
             progress = journal.refresh()
             with journal.reading() as db:
