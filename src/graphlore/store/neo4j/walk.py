@@ -18,16 +18,24 @@ _EDGES_READ = 200  # of one node, to find the latest among them
 def query(route: Route, model: str | None, view: View) -> str:
     """Returns the steps, and the passages of the memories and links that they reach."""
     ways = _by_names(view) + (f" UNION ALL {_by_links(view)}" if route.links else "")
+    # Neo4j 5.26 allows no aggregating function inside a `reduce`, so the cheapest are kept by hand.
     hop = f"""
-        UNWIND state.steps AS last
-        WITH last.node AS node, min(last.cost) AS cost ORDER BY cost, node.id
-        WITH collect({{node: node, cost: cost}}) AS frontier
-        CALL (frontier) {{ {ways} }}
-        WITH step WHERE none(old IN state.taken WHERE old.key = step.key)
-        WITH step ORDER BY step.cost
-        WITH step.key AS key, collect(step)[0] AS step
-        WITH step ORDER BY step.cost, step.node.id, step.origin LIMIT {STEPS_A_HOP}
-        WITH collect(step) AS steps
+        WITH COLLECT {{
+            UNWIND state.steps AS last
+            WITH last WHERE none(s IN state.steps WHERE s.node = last.node AND s.cost < last.cost)
+            WITH DISTINCT last.node AS node, last.cost AS cost
+            RETURN {{node: node, cost: cost}} ORDER BY cost, node.id
+        }} AS frontier
+        WITH COLLECT {{
+            CALL (frontier) {{ {ways} }}
+            WITH step WHERE none(old IN state.taken WHERE old.key = step.key)
+            RETURN step ORDER BY step.cost, step.node.id, step.origin
+        }} AS found
+        WITH reduce(kept = [], next IN found | CASE
+            WHEN size(kept) >= {STEPS_A_HOP} THEN kept
+            WHEN any(k IN kept WHERE k.key = next.key) THEN kept
+            ELSE kept + [next] END
+        ) AS steps
         RETURN {{steps: steps, taken: state.taken + steps}}"""
     return f"""
         CALL () {{
