@@ -197,3 +197,23 @@ def test_a_cut_off_tail_is_named_in_every_answer(memory):
         assert texts(answer) == ["walrus one"]
         assert "damaged at event 3" in answer["degraded"][0]
         memory.remember("a beluga")
+
+
+def test_a_search_is_repeated_if_another_process_remakes_the_store_meanwhile(memory, monkeypatch):
+    id = memory.remember("The walrus is asleep.")["id"]
+    store = memory.workspace.project().store
+    keyword, searches = store.keyword, []
+
+    def while_it_is_remade(*arguments):
+        searches.append(arguments)
+        if len(searches) > 2:  # the first is made without asking for the cursor
+            return keyword(*arguments)
+        monkeypatch.setattr(projector, "VERSION", projector.VERSION + 1)  # as corrected dates do
+        with graphlore.open() as other:
+            other.workspace.project().projector.cursor()
+            found = keyword(*arguments)
+            other.workspace.project().catch_up()
+        return found
+
+    monkeypatch.setattr(store, "keyword", while_it_is_remade)
+    assert [hit["id"] for hit in memory.recall("asleep")["hits"]] == [id]

@@ -22,7 +22,7 @@ from graphlore.recall.outdated import COMPARED, with_updates
 from graphlore.recall.ranking import Ranked, check_signal_names
 from graphlore.recall.reranker import RERANKED, reranked
 from graphlore.recall.retrieval import Retrieved, retrieve
-from graphlore.runtime.project import Project
+from graphlore.runtime.project import Project, Readiness
 from graphlore.store.contract import View
 from graphlore.util.progress import Progress, silent
 
@@ -105,8 +105,18 @@ def _after_catching_up(
         if not ready.store:
             return None
         found = find()
-        if project.projector.resets == resets and not _was_emptied(project, found):
+        was_reset = project.projector.resets != resets or _was_remade(project, ready, found)
+        if not (was_reset or _was_emptied(project, found)):
             return found
+
+
+def _was_remade(project: Project, ready: Readiness, found: Retrieved) -> bool:
+    """Whether another process began the store anew while the lanes ran."""
+    before = ready.cursor
+    if before is None or found.gathered.lacks:  # the reply does not claim to be whole
+        return False
+    now = found.gathered.cursor or project.store.cursor()
+    return now is None or now.version != before.version or now.seq < before.seq
 
 
 def _was_emptied(project: Project, found: Retrieved) -> bool:

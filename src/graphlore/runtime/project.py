@@ -49,6 +49,7 @@ class Readiness:
 
     store: bool = True
     lacks: list[str] = field(default_factory=list)
+    cursor: Cursor | None = None  # how far the store had come
 
 
 class Project:
@@ -163,7 +164,7 @@ class Project:
         ready = Readiness()
         deadline = Deadline(_SERVER_WAIT_SECONDS if self.is_served else None)
         try:
-            cursor = self.projector.catch_up(target, deadline, progress)
+            cursor = ready.cursor = self.projector.catch_up(target, deadline, progress)
             if cursor.seq < target:
                 ready.lacks.append(f"the latest {target - cursor.seq} events are not indexed yet")
             if vectors and self.vectors:
