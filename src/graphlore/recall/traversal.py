@@ -43,7 +43,7 @@ def route_for(question: Question, best: Sequence[str]) -> Route | None:
 def traverse(
     store: Store, question: Question, route: Route, probe: Probe | None, count: CountMentions
 ) -> Traversal:
-    walk = store.walk(route, question.view.of_any_kind(), probe)  # type: ignore[attr-defined]
+    walk = store.walk(route, question.view.of_any_kind(), probe)
     hits = [ref.id for ref in route.starts if ref.label == MEMORY][:_LINKED_FROM]
     rare = _by_rare_names(walk, question, count) if route.names else {}
     scores: Scores = {}

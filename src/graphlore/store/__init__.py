@@ -21,10 +21,10 @@ def store_opener(settings: Settings) -> tuple[OpenStore, Callable[[], None]]:
         return (lambda folder, scope, labels: EmbeddedStore(folder / _EMBEDDED_FILE)), lambda: None
 
     from graphlore.store.neo4j.connection import Connection
-    from graphlore.store.neo4j.walking_store import WalkingStore
+    from graphlore.store.neo4j.store import Neo4jStore
 
     connection = Connection(settings)
-    return (lambda folder, scope, labels: WalkingStore(connection, scope, labels)), connection.close
+    return (lambda folder, scope, labels: Neo4jStore(connection, scope, labels)), connection.close
 
 
 def scrub_embedded_store(folder: Path) -> None:

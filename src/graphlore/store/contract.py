@@ -9,6 +9,7 @@ from typing import NamedTuple, Protocol
 from graphlore.embed.model import Vector
 from graphlore.store.changes import FOREVER, Changes, Properties, Ref
 from graphlore.store.passage import Passage
+from graphlore.store.walk import Route, Walk
 
 Scores = dict[str, float]  # by passage id, best first
 
@@ -166,6 +167,9 @@ class Store(Protocol):
         self, refs: Sequence[Ref], types: Sequence[str], view: View, k: int
     ) -> list[Neighbour]:
         """Up to k visible neighbours of each node, along edges of these types either way."""
+
+    def walk(self, route: Route, view: View, probe: Probe | None) -> Walk:
+        """The steps of a route, and the passages of the memories that they reach."""
 
     def count(self, label: str) -> int: ...
 

@@ -15,12 +15,22 @@ import numpy as np
 
 from graphlore.embed.model import Vector
 from graphlore.errors import ChangesRefused
-from graphlore.store.changes import CORE_LABELS, FOREVER, Changes, Properties, Ref, day
+from graphlore.store.changes import (
+    CORE_LABELS,
+    ENTITY,
+    FOREVER,
+    MEMORY,
+    Changes,
+    Properties,
+    Ref,
+    day,
+)
 from graphlore.store.contract import Cursor, Neighbour, Probe, Scores, View, Window
-from graphlore.store.neo4j import contents, reads, schema
+from graphlore.store.neo4j import contents, reads, schema, walk
 from graphlore.store.neo4j.connection import Connection, QueryFailed
 from graphlore.store.neo4j.writes import LOCK_CURSOR, as_subqueries, statements
 from graphlore.store.passage import Passage, unpacked
+from graphlore.store.walk import Route, Step, Walk
 from graphlore.util.threads import in_background
 
 _BULK_EVENTS = 100
@@ -180,6 +190,21 @@ class Neo4jStore:
         vector = probe.vector.tolist() if probe else None
         rows, cursors = self._row(query, view, ids=list(ids), around=list(around), vector=vector)
         return unpacked(rows), _cursor_in(cursors)
+
+    def walk(self, route: Route, view: View, probe: Probe | None) -> Walk:
+        def starts(label: str) -> list[tuple[str, int]]:
+            return [(ref.id, cost) for ref, cost in route.starts.items() if ref.label == label]
+
+        steps, rows = self._row(
+            walk.query(route, probe.model if probe else None, view),
+            view,
+            starts={MEMORY: starts(MEMORY), ENTITY: starts(ENTITY)},  # lists would be replanned
+            hops=route.hops,
+            names=route.names,
+            vector=probe.vector.tolist() if probe else None,
+        )
+        taken = [Step(origin, type, Ref(*end), link) for origin, type, end, link in steps]
+        return Walk(taken, unpacked(rows))
 
     def find(self, ref: Ref) -> Properties | None:
         query = f"MATCH (n:{ref.label} {{scope: $scope, id: $id}}) RETURN n {{.name, .kind}}"
