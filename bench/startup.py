@@ -41,8 +41,13 @@ CASES = {
 BESIDE_A_SERVER = {BARE: CASES[BARE], "`recall`, beside a server": (RECALL, {}, 12)}
 
 
+def _environment(home):
+    """As for most users, git is asked for the project."""
+    return environment(home, project="")
+
+
 def milliseconds(home, command, variables):
-    options = {"env": environment(home) | variables, "cwd": home, "capture_output": True}
+    options = {"env": _environment(home) | variables, "cwd": home, "capture_output": True}
     started = time.perf_counter()
     done = subprocess.run(command, input=b"", **options)
     if done.returncode:
@@ -69,9 +74,10 @@ def main():
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # an installed package is compiled
     with tempfile.TemporaryDirectory() as folder:
         home = Path(folder).resolve()
+        subprocess.run(["git", "init", "--quiet", "--initial-branch=main", home], check=True)
         milliseconds(home, (*GRAPHLORE, "remember", "Background jobs go through Celery."), {})
         rows = list(measure(home, CASES, rounds))
-        with agents_server(home, home, environment(home)):
+        with agents_server(home, home, _environment(home)):
             rows += measure(home, BESIDE_A_SERVER, rounds)
     print_table("From start to exit", ["Command", "p50 ms", "Bare starts", "Limit"], rows)
 
