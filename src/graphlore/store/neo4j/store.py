@@ -189,7 +189,7 @@ class Neo4jStore:
         query = reads.passages(probe.model if probe else None, view)
         vector = probe.vector.tolist() if probe else None
         rows, cursors = self._row(query, view, ids=list(ids), around=list(around), vector=vector)
-        return unpacked(rows), _cursor_in(cursors)
+        return _passages_in(rows), _cursor_in(cursors)
 
     def walk(self, route: Route, view: View, probe: Probe | None) -> Walk:
         def starts(label: str) -> list[tuple[str, int]]:
@@ -204,7 +204,7 @@ class Neo4jStore:
             vector=probe.vector.tolist() if probe else None,
         )
         taken = [Step(origin, type, Ref(*end), link) for origin, type, end, link in steps]
-        return Walk(taken, unpacked(rows))
+        return Walk(taken, _passages_in(rows))
 
     def find(self, ref: Ref) -> Properties | None:
         query = f"MATCH (n:{ref.label} {{scope: $scope, id: $id}}) RETURN n {{.name, .kind}}"
@@ -284,8 +284,13 @@ class Neo4jStore:
         return self.connection.row(query, any_member=view is not None, scope=self.scope, **values)
 
 
+def _passages_in(rows: list[list[Any]]) -> list[Passage]:
+    """A node that is deleted while a query reads it has no properties, and is left out."""
+    return unpacked([row for row in rows if row[1] is not None and row[-1] is not None])
+
+
 def _cursor_in(found: list[dict[str, Any]]) -> Cursor | None:
-    if not found:
+    if not (found and found[0] and "seq" in found[0]):
         return None
     held = found[0]
     embedded = {name[9:]: seq for name, seq in held.items() if name.startswith("embedded_")}
