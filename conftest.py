@@ -38,18 +38,23 @@ BEYOND_THE_STORE = (
     "tests/cli/",
     "tests/console/",
     "tests/embed/",
+    "tests/features/admin/",
     "tests/features/bundles/",
     "tests/features/history/",
-    "tests/features/importer/test_json_lines",
+    "tests/features/importer/",
+    "tests/features/llm/",
     "tests/features/sync/",
+    "tests/log/",
+    "tests/projection/test_derived_files",
     "tests/remote/",
     "tests/runtime/",
     "tests/server/",
 )
-# These cover every query.
+# These cover the product's queries. The named ones run on the older release in test-all.
 ON_EVERY_RELEASE = (
-    *("tests/store/", "tests/projection/", "tests/features/memory/"),
-    *("erasure/test_forget.py", "test_cypher", "test_neo4j_tls.py"),
+    *("tests/store/", "projection/test_recovery.py"),
+    *("memory/test_links.py", "memory/test_filters.py", "memory/test_graph.py"),
+    *("test_cypher.py", "test_neo4j_tls.py"),
 )
 
 

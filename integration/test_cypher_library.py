@@ -310,6 +310,7 @@ def test_projects(ask, world):
     assert (scope, "library", len(world.commits) + 11, 3) in rows
 
 
+@pytest.mark.slow
 def test_a_file_runs_as_pasted_with_no_parameters(ask, world):
     (scope,) = ask("RETURN $scope AS scope", "scope")
     for query in library().values():

@@ -64,6 +64,7 @@ def test_a_frozen_neo4j_is_named_and_loses_no_write(own_neo4j, impatient, agent)
 
 
 @pytest.mark.restarts_neo4j
+@pytest.mark.slow
 def test_a_write_outlives_a_killed_neo4j_and_its_own_process(own_neo4j, agent):
     with agent.working():
         own_neo4j.kill()

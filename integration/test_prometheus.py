@@ -143,6 +143,7 @@ def test_a_real_prometheus_sees_calls_wait_and_be_refused(tmp_path):
 
 
 @pytest.mark.one_release
+@pytest.mark.slow
 def test_a_real_prometheus_sees_a_slow_and_then_a_frozen_neo4j(neo4j, proxy, tmp_path):
     with (
         http_server() as server,

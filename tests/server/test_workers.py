@@ -75,6 +75,7 @@ def test_workers_share_writes_metrics_keys_rate_limits_and_sessions(tmp_path):
         assert not is_listening(server)
 
 
+@pytest.mark.slow
 def test_a_console_session_holds_at_every_worker_and_a_killed_server_leaves_none(tmp_path):
     with Server(tmp_path, "--workers", 2, "--no-key") as server:
         first, second = workers_of(server)

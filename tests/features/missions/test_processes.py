@@ -42,6 +42,7 @@ def holds_until_killed(holder, other):
     return claim
 
 
+@pytest.mark.slow
 def test_a_holder_keeps_its_claim_until_it_is_killed(board):
     with stdio_server(GRAPHLORE_AGENT="ada") as holder:
 
@@ -124,6 +125,7 @@ def test_every_task_is_completed_once_though_workers_are_killed(home, workers, t
     assert outcome["lapses"] >= killed // 2 and outcome["log verifies"]
 
 
+@pytest.mark.slow
 def test_in_the_example_a_new_orchestrator_resumes_from_two_calls():
     output = subprocess.check_output(
         [sys.executable, "-X", "utf8", ROOT / "examples/team.py"], encoding="utf-8", timeout=280
