@@ -76,6 +76,11 @@ class Repository:
         """Git's output, split at the NUL bytes of `-z`."""
         return split_fields(self.git(*arguments) or "")
 
+    def count_matches(self, pattern: str, *options: str) -> dict[str, int]:
+        """How many lines of each text file match, by `git grep` with these options."""
+        listed = self.git("grep", "-czI", "--no-color", *options, "-e", pattern, "--") or ""
+        return {path: int(count) for path, count in re.findall(r"(.+)\0(\d+)\n", listed)}
+
     @property
     def name(self) -> str:
         stamp = stamp_of(f"{self._common}/config")

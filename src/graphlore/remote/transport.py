@@ -27,7 +27,7 @@ from graphlore.remote.protocol import (
 from graphlore.remote.retry_after import RetryAfter, seconds_in
 from graphlore.reply import Reply
 from graphlore.settings import Settings
-from graphlore.util.load import slowdown
+from graphlore.util.load import ORDINARY_SLOWDOWN, slowdown
 from graphlore.util.network import is_loopback
 from graphlore.util.threads import in_background
 
@@ -35,7 +35,6 @@ _CHECK_SECONDS = 0.25  # between checks of whether the server lives, while a cal
 _SILENCE_SECONDS = 1.5  # for its answer to one, so a freeze is noticed in under two
 _SILENCE_SHARE = 0.3  # of GRAPHLORE_SERVER_TIMEOUT, where that gives longer
 _SLOW_CALL_PATIENCE = 10  # heavy work may stall a server, and would be costly to give up on
-_ORDINARY_SLOWDOWN = 2  # up to which a server on this machine still answers a check in time
 _MOST_EXTRA = 5  # times the usual silence, however busy the machine is
 _JITTER = 0.5  # of a wait, so that those who were refused together do not return together
 _NO_TLS = ("WRONG_VERSION_NUMBER", "RECORD_LAYER_FAILURE")  # OpenSSL's words, by its release
@@ -120,7 +119,7 @@ class Transport:
 
     def _extra_share(self) -> float:
         """How much longer to wait for a server that shares this machine, if that is overloaded."""
-        extra = slowdown() / _ORDINARY_SLOWDOWN - 1 if is_loopback(self._host) else 0
+        extra = slowdown() / ORDINARY_SLOWDOWN - 1 if is_loopback(self._host) else 0
         return min(max(extra, 0), _MOST_EXTRA)
 
     def _check_health(self, seconds: float) -> None:

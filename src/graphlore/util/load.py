@@ -2,6 +2,8 @@
 
 import time
 
+ORDINARY_SLOWDOWN = 2  # up to which a healthy server still answers a check in time
+
 _SAMPLE_SECONDS = 0.03  # of processor time: several turns of the scheduler, on every system
 
 

@@ -16,6 +16,7 @@ from graphlore.features.importer.readers.built_in import in_order
 from graphlore.features.importer.readers.format import File, Format, ImportContext, Item
 from graphlore.settings import Settings
 from tests.features.importer.inputs import counts, current, json_lines, kept_texts
+from tests.strategies import json_made_of
 
 SAMPLES = Path(os.environ.get("BENCH_DATA", Path(__file__).parents[4] / "shared/data")) / "samples"
 
@@ -201,13 +202,7 @@ def test_every_sample_imports_and_only_once():
 
 NAMES = "type message content payload role text input id name output observations integrity seq"
 WORDS = "user assistant entity relation message tool_result function_call session_meta Bash Edit"
-ANYTHING = st.recursive(
-    st.none() | st.integers() | st.sampled_from(WORDS.split()),
-    lambda inner: (
-        st.lists(inner, max_size=2) | st.dictionaries(st.sampled_from(NAMES.split()), inner)
-    ),
-    max_leaves=8,
-)
+ANYTHING = json_made_of(NAMES, WORDS, max_leaves=8)
 
 
 @settings(max_examples=60)

@@ -17,6 +17,7 @@ from graphlore.settings import Settings
 from tests.disk import files_holding
 from tests.features.sessions.agent import memories
 from tests.processes import git
+from tests.strategies import json_made_of
 
 PROMPT = "The invoice test fails, please fix it."
 ANSWER = "The total subtracted the tax. I fixed it in prices.py, and the test passes."
@@ -200,13 +201,7 @@ def test_init_counts_this_repositorys_sessions_and_imports_them_when_asked(
 NAMES = "type id content text toolCalls name args result status timestamp $patch model"
 NAMES += " info role parts state input output metadata exit time created tool functionResponse"
 WORDS = "user gemini text tool success completed error bash run_shell_command replace"
-ANYTHING = st.recursive(
-    st.none() | st.integers() | st.sampled_from(WORDS.split()),
-    lambda inner: (
-        st.lists(inner, max_size=2) | st.dictionaries(st.sampled_from(NAMES.split()), inner)
-    ),
-    max_leaves=6,
-)
+ANYTHING = json_made_of(NAMES, WORDS, max_leaves=6)
 
 
 @settings(max_examples=100)

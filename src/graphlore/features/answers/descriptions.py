@@ -130,8 +130,7 @@ def _files_with(checkout: Checkout, wanted: set[str], between: str) -> list[str]
     """The source files with the most lines that have two of the words, or the only one."""
     word = _any_of(wanted)
     pattern = f"({word}){between}({word})" if len(wanted) > 1 else word
-    listed = checkout.repository.git("grep", "-cziEI", "--no-color", "-e", pattern, "--") or ""
-    counts = Counter({path: int(n) for path, n in re.findall(r"(.+)\0(\d+)\n", listed)})
+    counts = Counter(checkout.repository.count_matches(pattern, "-iE"))
     paths = (path for path, _ in counts.most_common())
     return [path for path in paths if language_of(path) and not is_a_test(path)][:_MOST_PARSED]
 

@@ -225,9 +225,7 @@ class WorkingCopy:
         return found
 
     def _lines_naming(self, symbol: str) -> dict[str, int]:
-        word = symbol.rpartition(".")[2]
-        listed = self._repository.git("grep", "-czwFI", "--no-color", "-e", word, "--") or ""
-        counts = {path: int(count) for path, count in re.findall(r"(.+)\0(\d+)\n", listed)}
+        counts = self._repository.count_matches(symbol.rpartition(".")[2], "-wF")
         return {path: counts[path] for path in self._allowed(list(filter(language_of, counts)))}
 
     def _folders_called(self, name: str) -> list[str]:

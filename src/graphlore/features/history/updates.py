@@ -5,6 +5,7 @@ from math import inf
 
 from graphlore.checkout.git import run_git
 from graphlore.checkout.languages import language_of
+from graphlore.checkout.repository import split_fields
 from graphlore.checkout.working_copy import Checkout
 from graphlore.features.code.index import index_files, is_indexed
 from graphlore.features.history.bookmark import Bookmark
@@ -80,9 +81,7 @@ class Update:
         """If that commit is unknown, the files of those that were just imported."""
         if not (commit and self._repository.has(commit)):
             return self._touched
-        return set(run_git(self._checkout.root, *_NAMES, commit, self._tip, "--").split("\0")) - {
-            ""
-        }
+        return set(split_fields(run_git(self._checkout.root, *_NAMES, commit, self._tip, "--")))
 
     def _index_code(self, bookmark: Bookmark, most: int | None) -> None:
         due = sorted(

@@ -256,5 +256,4 @@ def _deletion(asked: Delete, counts: dict[str, int], what: str, lacks: list[str]
 
 
 def _done(data: dict[str, Any], said: str, lacks: list[str]) -> Reply:
-    notes = tuple(f"degraded: {lack}" for lack in lacks)
-    return Reply(data | {"degraded": lacks}, as_data(said), notes=notes)
+    return Reply(data, as_data(said)).lacking(lacks)

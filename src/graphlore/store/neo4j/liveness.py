@@ -12,7 +12,7 @@ from typing import Generic, TypeVar
 
 from graphlore.settings import Settings
 from graphlore.store.neo4j.driver import Address
-from graphlore.util.load import slowdown
+from graphlore.util.load import ORDINARY_SLOWDOWN, slowdown
 from graphlore.util.threads import in_background
 
 T = TypeVar("T")
@@ -21,7 +21,6 @@ TAG = "graphlore_call"  # in a transaction's metadata
 
 _PROBE_AFTER_SECONDS = 0.4  # of silence
 _FROZEN_SECONDS = 2  # for which calls fail at once, unless the server is heard sooner
-_ORDINARY_SLOWDOWN = 2  # up to which a server still answers a probe in time
 _MOST_SECONDS = 30  # of silence, however busy the machine is
 _PATIENCE_SECONDS = 3  # after which an unanswered check may itself have been dropped
 _RUNNING = f"SHOW TRANSACTIONS YIELD metaData RETURN collect(metaData.{TAG})"
@@ -56,7 +55,7 @@ class Liveness:
             self._probe.start()
         if silence() < seconds:
             return False
-        busy = self._slowdown.start().result() / _ORDINARY_SLOWDOWN
+        busy = self._slowdown.start().result() / ORDINARY_SLOWDOWN
         if silence() < max(seconds, min(seconds * busy, _MOST_SECONDS)):
             return False
         self._given_up_at = time.monotonic()
