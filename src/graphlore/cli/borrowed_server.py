@@ -1,6 +1,6 @@
 """Has the agent's running server answer a command, which spares loading Graphlore and its model.
 
-This side imports only the standard library. The server's is `commands.answer_for_a_shell`.
+This side imports only the standard library. The server's is `commands.run_borrowed_command`.
 """
 
 import os

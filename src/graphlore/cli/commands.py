@@ -77,7 +77,7 @@ class VerbCommand(click.Command):
             sys.exit(1)
 
 
-def answer_for_a_shell(
+def run_borrowed_command(
     workspace: Workspace, root: click.Context, words: list[str], surroundings: list[str]
 ) -> Printed | None:
     """Run a command in a server, if it only reads and would get the same answer by itself.
@@ -95,7 +95,7 @@ def answer_for_a_shell(
     if surroundings != borrowed_server.surroundings(workspace.folder):
         return None
     try:
-        if not _is_as_if_just_opened(workspace):
+        if not _has_current_settings(workspace):
             return None
         given = command.make_context(command.name, words).params
         project = given["project"] or workspace.default_project
@@ -107,7 +107,7 @@ def answer_for_a_shell(
         return None  # the command meets the same error, and words it for a shell
 
 
-def _is_as_if_just_opened(workspace: Workspace) -> bool:
+def _has_current_settings(workspace: Workspace) -> bool:
     """A server keeps its settings and its project, though config.toml or git's config changes."""
     settings = load_settings()
     project = settings.project or project_of(workspace.folder, settings.home)

@@ -11,7 +11,7 @@ import click
 
 from graphlore import metrics
 from graphlore.catalog import CATALOG
-from graphlore.cli.commands import answer_for_a_shell
+from graphlore.cli.commands import run_borrowed_command
 from graphlore.cli.keys import make_first_key
 from graphlore.cli.stdout_guard import reserve_stdout
 from graphlore.errors import GraphloreError, InvalidInput
@@ -93,7 +93,7 @@ def _serve_stdio(workspace: Workspace, list_all: bool) -> None:
     from graphlore.server.tools import build_server
 
     server = build_server(workspace, list_all=list_all)
-    run_command = partial(answer_for_a_shell, workspace, click.get_current_context().find_root())
+    run_command = partial(run_borrowed_command, workspace, click.get_current_context().find_root())
     with closing(HookSocket(workspace, run_command)) as hook_socket:
         for stop in (signal.SIGINT, signal.SIGTERM):
             signal.signal(stop, lambda *_: _exit_now(workspace, hook_socket))

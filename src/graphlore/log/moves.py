@@ -44,7 +44,7 @@ def current_name(home: Path, name: str) -> str:
 
 def former_names(home: Path, name: str) -> list[str]:
     moved = (_read(note).get("from") for note in home.glob(f"projects/*/{MOVED}"))
-    return sorted(old for old in moved if old and old != name == current_name(home, old))
+    return sorted(old for old in moved if old and old != name and current_name(home, old) == name)
 
 
 def record_deletion(folder: Path, log_ids: Iterable[str]) -> None:

@@ -50,7 +50,7 @@ def search(
     progress: Progress = silent,
     rankers: Sequence[Ranker] = (),
 ) -> Answer:
-    """The caller has just refreshed the journal, as it must to tell the view's present time."""
+    """Search one project. The caller must have just refreshed its journal."""
     started = time.monotonic()
     check_signal_names(project.settings.signals_off)
     project.warm_up()
@@ -138,7 +138,7 @@ def _complete(
 
 
 def _reordered(found: Retrieved, ranked: list[Ranked]) -> Retrieved:
-    """A confidence that rested on a request holds only if the hit in its place is near too."""
+    """Apply a ranker's order. If it demoted a request, `likely` needs a close new first hit."""
     sure, asking = found.confidence, {r.passage.memory for r in ranked if REQUEST in dict(r.added)}
     if sure.label == "likely" and asking and found.ranked[0].passage.memory in asking:
         first = ranked[0].passage

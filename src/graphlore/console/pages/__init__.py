@@ -35,6 +35,7 @@ PAGES: dict[str, Page] = {
     "/health": health.health,
 }
 
+# Each takes a POST with the session's CSRF token.
 CHANGES: dict[str, Page] = {
     "/write": memory.write,
     "/rules/{id}/confirm": rules.confirm,
@@ -53,4 +54,3 @@ CHANGES: dict[str, Page] = {
     "/skills/scan": skills.scan,
     "/skills/allow": skills.allow,
 }
-# Each takes a POST with the session's CSRF token.

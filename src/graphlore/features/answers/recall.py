@@ -97,7 +97,7 @@ def _look(copy: WorkingCopy, questions: list[Question]) -> Findings:
         key=lambda q: (not all(map(files.get, q.names)), len(" ".join(q.names).split())),
     )
     for question in [*exact[:1], *[each for each in questions if each.is_loose][:_MOST_LOOKS]]:
-        if (told := copy.about_question(question)).is_telling:
+        if (told := copy.about_question(question)).has_results:
             return told.model_copy(update={"files": files, "topic": question.key})
     return found
 

@@ -93,7 +93,7 @@ class Findings(BaseModel):
     files_with_the_words: list[str] | None = Field(None, max_length=MOST_PLACES)
 
     @property
-    def is_telling(self) -> bool:
+    def has_results(self) -> bool:
         found = self.places or self.commits or self.release or self.requirements or self.entries
         was_searched = self.files_with_the_words is not None
         return bool(found or self.command) or was_searched or any(self.files.values())

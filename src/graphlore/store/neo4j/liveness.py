@@ -31,9 +31,9 @@ class Liveness:
         self._address = address
         self._database = settings.neo4j_database
         self._heard_at = self._given_up_at = -inf
-        self._probe = _Shared(self._greet, seconds=_PROBE_AFTER_SECONDS)
-        self._slowdown = _Shared(slowdown, seconds=1)
-        self._running = _Shared(self._list_running, seconds=0.3)
+        self._probe = _Check(self._greet, seconds=_PROBE_AFTER_SECONDS)
+        self._slowdown = _Check(slowdown, seconds=1)
+        self._running = _Check(self._list_running, seconds=0.3)
 
     def heard(self) -> None:
         """Note a reply. Any reply shows that the server is alive, an error too."""
@@ -75,7 +75,7 @@ class Liveness:
         return tags
 
 
-class _Shared(Generic[T]):
+class _Check(Generic[T]):
     """A check that runs in the background at most once in `seconds`, for all who ask."""
 
     def __init__(self, check: Callable[[], T], seconds: float) -> None:
