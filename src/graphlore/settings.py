@@ -108,7 +108,7 @@ class Settings(BaseSettings):
     max_wait: float = Field(1, ge=0, le=3600)
     """Seconds that a further call waits for its turn before it is refused; 0 for no limit."""
     open_projects: int = Field(100, ge=0)
-    """The most projects that a process keeps open; 0 for as many as its descriptors allow."""
+    """The most projects that a process keeps open; 0 for no limit."""
     idle_seconds: float = Field(900, ge=0, allow_inf_nan=False)
     """Until a server closes a project that nobody uses; 0 for never."""
     allowed_hosts: Listed = ()

@@ -106,6 +106,6 @@ with serving(open_projects=0) as workspace:
 
 
 @pytest.mark.skipif(os.name != "posix", reason="limits descriptors")
-def test_projects_are_closed_before_descriptors_run_out():
+def test_files_are_closed_before_descriptors_run_out():
     done = subprocess.run([sys.executable, "-c", FEW_DESCRIPTORS], capture_output=True, text=True)
     assert (done.stdout.strip(), done.stderr) == ("30", "")

@@ -56,9 +56,9 @@ class Activity:
 
     def flush(self) -> None:
         """Write the waiting records. It never raises: after an error they go on waiting."""
-        if self._restores.has_changed():  # the records are about the log before the restore
-            self._waiting.clear()
         try:
+            if self._restores.has_changed():  # the records are about the log before the restore
+                self._waiting.clear()
             while self._waiting:
                 with self.chain.lock.held():
                     records = self._waiting[:]

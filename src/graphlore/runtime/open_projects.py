@@ -18,10 +18,8 @@ from graphlore.metrics.lag import Position
 from graphlore.runtime.follower import Follower, close_followers
 from graphlore.runtime.project import Project
 from graphlore.settings import Settings
-from graphlore.util import descriptors
 
 _POLL_SECONDS = 1.0
-_DESCRIPTOR_SHARE = 0.5  # the rest is left for clients' connections, and for calls under way
 _REOPENED_AT_ONCE = 8
 
 logger = logging.getLogger(__name__)
@@ -115,12 +113,9 @@ class OpenProjects:
         project.close()
 
     def _make_room(self) -> None:
-        most = self._settings.open_projects
-        for entry in self._closable():
-            is_too_many = most and len(self._entries) > most
-            if not is_too_many and descriptors.share_in_use() <= _DESCRIPTOR_SHARE:
-                return
-            self._close(entry.project)
+        if most := self._settings.open_projects:
+            for entry in self._closable()[: max(0, len(self._entries) - most)]:
+                self._close(entry.project)
 
     def _closable(self) -> list[_Entry]:
         """All but the one used last, with the least recently used first."""
@@ -142,7 +137,6 @@ class OpenProjects:
         while not stop.wait(_POLL_SECONDS):
             try:
                 self._close_idle()
-                self._make_room()
                 self._keep_up()
             except Exception:  # this thread must outlive any fault
                 logger.exception("the open projects could not be looked after")

@@ -11,9 +11,10 @@ from contextlib import closing, contextmanager, suppress
 from functools import cache
 from pathlib import Path
 from typing import TypeVar
-from weakref import WeakSet
+from weakref import WeakValueDictionary
 
 from graphlore.errors import CannotWrite, IndexDamaged, StoreUnavailable
+from graphlore.util import descriptors
 from graphlore.util.files import is_unwritable, make_private_folder, open_private
 from graphlore.util.lock import Lock
 from graphlore.util.threads import at_fork
@@ -36,6 +37,7 @@ _NO_ROOM = {sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR}  # a quota shows as the s
 _DEFINITIONS = """SELECT type, name, tbl_name, sql FROM sqlite_master
     WHERE name NOT GLOB 'sqlite_stat*' ORDER BY name"""
 _BUSY_SECONDS = 60
+_DESCRIPTOR_SHARE = 0.5  # the rest is left for clients' connections, and for calls under way
 _PRAGMAS = "PRAGMA synchronous=NORMAL; PRAGMA secure_delete=ON; PRAGMA temp_store=MEMORY;"
 
 
@@ -62,7 +64,10 @@ class Database:
         self._idle: list[tuple[int | None, sqlite3.Connection]] = []
         self._borrowed: list[sqlite3.Connection] = []
         self._copy: _MemoryCopy | None = None
-        _databases.add(self)
+        _databases[id(self)] = self
+
+    def __del__(self) -> None:
+        self.close()  # a connection is in a cycle, so it would stay open until the next collection
 
     @property
     def is_in_memory(self) -> bool:
@@ -155,6 +160,8 @@ class Database:
                 if inode == current:
                     return inode, connection
                 connection.close()
+        if descriptors.share_in_use() > _DESCRIPTOR_SHARE:
+            _close_idle_connections()
         try:
             make_private_folder(self.path.parent)
             with self.lock.held_to_read():
@@ -299,16 +306,17 @@ def _is_unwritable(error: Exception) -> bool:
     return is_unwritable(error) or _code(error) in _OUT_OF_REACH - {sqlite3.SQLITE_BUSY}
 
 
-_databases: WeakSet[Database] = WeakSet()
+_databases: WeakValueDictionary[int, Database] = WeakValueDictionary()
 
 
 def _close_idle_connections() -> None:
-    """Run before a fork, since a child would take its parent's file locks for its own."""
-    for database in list(_databases):
-        database.close()
+    """Close every connection of this process that is not in use. Each reopens when it is needed."""
+    for reference in _databases.valuerefs():  # a copy, since other threads add to them
+        if database := reference():
+            database.close()
 
 
-at_fork(before=_close_idle_connections)
+at_fork(before=_close_idle_connections)  # a child would take its parent's file locks for its own
 
 
 def scratch(schema: str) -> sqlite3.Connection:
