@@ -55,7 +55,7 @@ class Memory:
     def text(self) -> str:
         return str(self.body["text"])
 
-    @property
+    @cached_property
     def kind(self) -> str:
         return plain_kind(self.body["kind"])  # an earlier release kept "decisions" as typed
 

@@ -10,6 +10,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from datetime import datetime
 from sqlite3 import Connection
+from typing import NamedTuple
 
 from graphlore.index.memory import Memory
 from graphlore.log.event import Event
@@ -28,6 +29,17 @@ _MOST_EACH = 16  # of the latest memories with one clue
 Ages = dict[str, tuple[datetime, int]]  # by a memory's id, when it began to hold and its seq
 
 
+class Clues(NamedTuple):
+    """The hashes of a text's `subjects` and `targets`."""
+
+    subjects: frozenset[int]
+    targets: frozenset[int]
+
+    @classmethod
+    def of(cls, text: str) -> "Clues":
+        return cls(frozenset(map(_number, subjects(text))), frozenset(map(_number, targets(text))))
+
+
 class Statements:
     """The reducer. It keeps a hash of each clue, and so no text.
 
@@ -38,18 +50,25 @@ class Statements:
     CREATE TABLE statements (  /* rules 5 */
         clue INTEGER, role INTEGER, seq INTEGER, PRIMARY KEY (clue, role, seq)
     ) WITHOUT ROWID;
+    CREATE TABLE note_clues (seq INTEGER PRIMARY KEY, subjects TEXT, targets TEXT);
     CREATE TABLE compatible (older TEXT, said INTEGER, reason TEXT);
     CREATE INDEX compatible_by_older ON compatible (older);
     CREATE INDEX compatible_by_reason ON compatible (reason)
     """
 
     def apply(self, db: Connection, event: Event) -> None:
-        if rows := _rows(event):
-            db.executemany("INSERT OR IGNORE INTO statements VALUES (?, ?, ?)", rows)
+        if (memory := Memory.of(event)) and (text := stated(memory)):
+            clues, insert = Clues.of(text), "INSERT OR IGNORE INTO statements VALUES (?, ?, ?)"
+            db.executemany(insert, _rows(memory, clues))
+            if memory.is_note:
+                lists = (json.dumps(sorted(each)) for each in clues)
+                db.execute("INSERT INTO note_clues VALUES (?, ?, ?)", (event.seq, *lists))
 
     def erase(self, db: Connection, event: Event) -> None:
-        query = "DELETE FROM statements WHERE clue = ? AND role = ? AND seq = ?"
-        db.executemany(query, _rows(event))
+        if (memory := Memory.of(event)) and (text := stated(memory)):
+            query = "DELETE FROM statements WHERE clue = ? AND role = ? AND seq = ?"
+            db.executemany(query, _rows(memory, Clues.of(text)))
+            db.execute("DELETE FROM note_clues WHERE seq = ?", (event.seq,))
 
 
 def stated(memory: Memory) -> str:
@@ -72,14 +91,24 @@ def own_words(memory: Memory) -> str:
     return memory.text[: quotation.start()] if quotation else memory.text
 
 
-def may_revise(db: Connection, texts: Mapping[str, str], until: datetime) -> dict[str, Ages]:
-    """For each of the texts, by its key: the memories that may revise it."""
-    return _sharing(db, {key: subjects(text) for key, text in texts.items()}, _TARGET, until)
+def clues_of_notes(db: Connection, memories: Iterable[Memory]) -> dict[str, Clues]:
+    """By id, the clues of those that are notes and state something, so that none is parsed."""
+    ids = {memory.event.seq: memory.id for memory in memories}
+    query = "SELECT seq, subjects, targets FROM json_each(?) CROSS JOIN note_clues ON seq = value"
+    return {
+        ids[seq]: Clues(frozenset(json.loads(said)), frozenset(json.loads(aimed_at)))
+        for seq, said, aimed_at in db.execute(query, (json.dumps(list(ids)),))
+    }
+
+
+def may_revise(db: Connection, clues: Mapping[str, Clues], until: datetime) -> dict[str, Ages]:
+    """For each text, by its key in `clues`: the memories that may revise it."""
+    return _sharing(db, {key: each.subjects for key, each in clues.items()}, _TARGET, until)
 
 
 def may_be_revised(db: Connection, text: str, until: datetime) -> set[str]:
     """The ids of the memories that `text` may revise or rival."""
-    return set(_sharing(db, {"": targets(text)}, _SUBJECT, until)[""])
+    return set(_sharing(db, {"": Clues.of(text).targets}, _SUBJECT, until)[""])
 
 
 def mark_of(said: str) -> int:
@@ -108,12 +137,12 @@ def latest_stating(db: Connection, limit: int) -> list[str]:
 
 
 def _sharing(
-    db: Connection, clues: Mapping[str, Iterable[str]], role: int, until: datetime
+    db: Connection, clues: Mapping[str, Iterable[int]], role: int, until: datetime
 ) -> dict[str, Ages]:
     askers: defaultdict[int, list[str]] = defaultdict(list)
     for key, own in clues.items():
         for clue in own:
-            askers[_number(clue)].append(key)
+            askers[clue].append(key)
     found: dict[str, Ages] = {key: {} for key in clues}
     if not askers:
         return found
@@ -129,12 +158,11 @@ def _sharing(
     return found
 
 
-def _rows(event: Event) -> list[tuple[int, int, int]]:
-    if not ((memory := Memory.of(event)) and (text := stated(memory))):
-        return []
-    rows = [(_number(clue), _SUBJECT, event.seq) for clue in subjects(text) if memory.is_note]
+def _rows(memory: Memory, clues: Clues) -> list[tuple[int, int, int]]:
+    event = memory.event
+    rows = [(clue, _SUBJECT, event.seq) for clue in clues.subjects if memory.is_note]
     if "passage" not in event.links:  # a file replaces only what it said itself
-        rows += [(_number(clue), _TARGET, event.seq) for clue in targets(text)]
+        rows += [(clue, _TARGET, event.seq) for clue in clues.targets]
     return rows
 
 

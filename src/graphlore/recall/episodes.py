@@ -9,12 +9,12 @@ import numpy as np
 
 from graphlore.recall.candidates import Column
 from graphlore.recall.confidence import Confidence
-from graphlore.recall.lanes import EPISODE as EPISODE
 from graphlore.recall.question import MAX_TERMS, Question, rarity
 from graphlore.recall.ranking import Ranked
 from graphlore.recall.retrieval import Retrieved
 from graphlore.recall.term_counts import count_terms
 from graphlore.recall.weights import WEIGHTS
+from graphlore.recall.windows import EPISODE as EPISODE
 from graphlore.store.passage import Passage
 from graphlore.text.terms import query_terms
 

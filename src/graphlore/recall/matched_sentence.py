@@ -29,8 +29,8 @@ class SentenceMatcher:
         held = [sum(weights.get(term, 0) for term in set(terms(each))) for each in sentences]
         by_words = held.index(max(held)) if max(held) else None
         share = _DECISIVE_IN_A_NOTE if of_a_note else _DECISIVE_ELSEWHERE
-        needed = 0 if self._question.verbosity > 1 else share * sum(weights.values())
-        if by_words is not None and held[by_words] >= needed:
+        is_decisive = by_words is not None and held[by_words] >= share * sum(weights.values())
+        if is_decisive or self._question.verbosity > 1:
             return by_words
         nearest = self._nearest(sentences)
         return by_words if nearest is None else sentences.index(nearest)

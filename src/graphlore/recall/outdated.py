@@ -19,6 +19,7 @@ COMPARED = 6  # of the best hits, each with each; so turns and commits are compa
 
 _MOST_TURNS = 20  # whose updates are looked for
 _MOST_STEPS = 4  # from a fact to its update, to that one's update, and so on
+_NEVER_REVISED = frozenset({"link", "episode"})  # kinds, which revise nothing either
 _OF_THE_SPEAKER = re.compile(r"\b(?:I|[Mm]y)\b")
 
 
@@ -34,6 +35,8 @@ def with_updates(project: Project, hits: list[Hit], view: View) -> list[Hit]:
     changes = _changes_among(project, hits[:COMPARED])
     unchecked = [hit for hit in hits if hit.is_current]
     for _ in range(_MOST_STEPS):
+        if not unchecked:
+            break
         found, unchecked = list(_updates(project, unchecked, known, view)), []
         for old, new in found:
             if new.memory.id not in known:
@@ -68,7 +71,7 @@ def may_replace(newer: Memory, older: Memory) -> bool:
     return (
         (newer.at, newer.event.seq) > (older.at, older.event.seq)
         and "passage" not in newer.event.links  # a file replaces only what it said itself
-        and {newer.kind, older.kind}.isdisjoint(("link", "episode"))
+        and _NEVER_REVISED.isdisjoint((newer.kind, older.kind))
         and (older.is_foreign or not newer.is_foreign)
         and (older.is_by_a_model or not newer.is_by_a_model)
         and _may_speak_for(newer, older)
@@ -105,7 +108,15 @@ def _outdates(project: Project, newer: Memory, older: Memory) -> bool:
 
 
 def _changes_among(project: Project, hits: list[Hit]) -> list[tuple[Hit, Hit]]:
-    pairs = combinations(sorted((hit for hit in hits if hit.is_current), key=_age), 2)
+    current = sorted((hit for hit in hits if hit.is_current), key=_age)
+    with project.journal.reading() as db:
+        clues = statements.clues_of_notes(db, (hit.memory for hit in current))
+
+    def is_ruled_out(old: Hit, new: Hit) -> bool:
+        before, after = clues.get(old.memory.id), clues.get(new.memory.id)
+        return bool(before and after and before.subjects.isdisjoint(after.targets))
+
+    pairs = (pair for pair in combinations(current, 2) if not is_ruled_out(*pair))
     return [(old, new) for old, new in pairs if _outdates(project, new.memory, old.memory)]
 
 
@@ -114,10 +125,13 @@ def _updates(
 ) -> Iterator[tuple[Hit, Hit]]:
     """Each hit with a memory that revises it: one that is known already, or else the latest."""
     turns = [hit for hit in hits if hit.memory.body.get("speaker") in ("user", "assistant")]
-    checked = [hit for hit in hits if hit.memory.is_note] + turns[:_MOST_TURNS]
-    texts = {hit.memory.id: _compared(hit.memory) for hit in checked}
+    notes = [hit for hit in hits if hit.memory.is_note and hit.memory.kind not in _NEVER_REVISED]
+    checked = notes + turns[:_MOST_TURNS]
     with project.journal.reading() as db:
-        candidates = statements.may_revise(db, texts, view.as_of)
+        clues = statements.clues_of_notes(db, (hit.memory for hit in notes))
+        others = (hit.memory for hit in checked if hit.memory.id not in clues)
+        clues |= {each.id: statements.Clues.of(_compared(each)) for each in others}
+        candidates = statements.may_revise(db, clues, view.as_of)
     later = {
         old.memory.id: [id for id, age in candidates[old.memory.id].items() if age > _age(old)]
         for old in checked

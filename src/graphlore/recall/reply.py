@@ -133,8 +133,8 @@ def _diagnostics(found: Retrieved) -> dict[str, Any]:
     return {
         "chance": round(found.confidence.chance, 4),
         "lanes": {
-            name: {"found": len(scores), "ms": round(1000 * gathered.seconds[name.split()[0]], 1)}
-            for name, scores in gathered.lanes.items()
+            str(lane): {"found": len(scores), "ms": round(1000 * gathered.seconds[lane.name], 1)}
+            for lane, scores in gathered.lanes.items()
         },
         "terms": list(question.counts),
         "entities": [*question.entities, *question.speakers],

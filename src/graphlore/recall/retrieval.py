@@ -1,6 +1,6 @@
 """Rank memories for one question, with extra searches for its parts or for an event it names."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from functools import partial
@@ -12,7 +12,7 @@ from graphlore.index import ledger
 from graphlore.recall.candidates import Candidates
 from graphlore.recall.chains import with_chains
 from graphlore.recall.confidence import Confidence, confidence
-from graphlore.recall.lanes import LANE_WIDTH, MOST_READ, Gathered, gather, mention_counts
+from graphlore.recall.lanes import LANE_WIDTH, MOST_READ, Effort, Gathered, gather, mention_counts
 from graphlore.recall.question import Question, read_question
 from graphlore.recall.ranking import Ranked, rank
 from graphlore.recall.weights import WEIGHTS
@@ -74,17 +74,18 @@ def _as_worded(
     if files := _files_matching(project, question, about):
         about = [*about, *files]
         question = read(query)
-    once = partial(_rank_once, project, limit=limit)
+    once = partial(_rank_once, project, limit=limit, off=off)
+    beside = partial(once, off=[*off, "episodes"])  # only the main search's episodes are matched
     if not question.shape.is_question:
         return once(question)
 
     if "compound" not in off and (parts := parts_of(query)):
-        searches = [in_background(partial(once, read(part))) for part in parts]
+        searches = [in_background(partial(beside, read(part))) for part in parts]
         whole = once(question)
         return _with_best_of(whole, [search.result() for search in searches])
 
     event = bounding_event(query) if question.span is None and "event" not in off else None
-    if event and (span := _time_of(project, event, dated := once(read(event.name)))):
+    if event and (span := _time_of(project, event, dated := beside(read(event.name)))):
         rest = read(event.rest)
         return _with_best_of(once((rest if rest.counts else question).within(span)), [dated])
     return once(question)
@@ -110,15 +111,15 @@ def _files_matching(project: Project, question: Question, about: Sequence[str]) 
     """The files that match a pattern in `about`, among those that the candidates mention."""
     if not (patterns := [entity_key(name) for name in about if is_glob(name)]):
         return []
-    passages = gather(project, question, LANE_WIDTH, project.settings.signals_off).passages
+    off = [*project.settings.signals_off, "episodes"]
+    passages = gather(project, question, Effort(), off).passages
     named = dict.fromkeys(entity for passage in passages for entity in passage.entities)
     return [name for name in named if any(matches(pattern, name) for pattern in patterns)]
 
 
-def _rank_once(project: Project, question: Question, limit: int) -> Retrieved:
-    off = project.settings.signals_off
-    most_read = max(MOST_READ, _READ_FOR_A_HIT * limit)
-    gathered = gather(project, question, max(LANE_WIDTH, limit), off, most_read=most_read)
+def _rank_once(project: Project, question: Question, limit: int, off: Collection[str]) -> Retrieved:
+    effort = Effort(max(LANE_WIDTH, limit), max(MOST_READ, _READ_FOR_A_HIT * limit))
+    gathered = gather(project, question, effort, off)
     if not gathered.passages:
         return Retrieved(question, gathered, [], Confidence())
     count = partial(mention_counts, project, question.view)

@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
-from itertools import islice
+from itertools import chain, islice, repeat
 
 from graphlore import metrics
 from graphlore.errors import ModelUnavailable, StoreUnavailable
@@ -29,6 +29,7 @@ from graphlore.util.progress import Progress, silent
 Ranker = Callable[[Project, Retrieved], list[Ranked]]  # lets a feature reorder the results
 REQUEST = "request"  # the signal with which a feature marks a hit that only asks
 
+_MATCHED_BY_MEANING = 3
 _ANSWERS = 0.45  # the cosine of a hit that may be the answer by itself
 
 
@@ -185,7 +186,7 @@ def _best_hits(project: Project, found: Retrieved, limit: int, degraded: list[st
 
 def _hits(project: Project, found: Retrieved, at_once: int, degraded: list[str]) -> Iterator[Hit]:
     view = found.question.view
-    matcher = SentenceMatcher(found.question, project.embedder, found.gathered.probe)
+    matchers = _matchers(project, found)
     for start in range(0, len(found.ranked), at_once):
         batch = found.ranked[start : start + at_once]
         hits = read_hits(project, [ranked.passage.memory for ranked in batch], view.now)
@@ -197,10 +198,16 @@ def _hits(project: Project, found: Retrieved, at_once: int, degraded: list[str])
             elif "retracted" not in hit.flags or view.history or view.known_at:
                 hit = hit.cut_to(hit.memory.shown_for(ranked.passage.id))
                 # Matching the sentences of every turn and commit would slow each answer down.
-                its_matcher = matcher if hit.memory.is_note or ranked is found.ranked[0] else None
-                yield replace(
-                    hit, score=ranked.score, signals=ranked.signals(), matcher=its_matcher
-                )
+                is_matched = hit.memory.is_note or ranked is found.ranked[0]
+                matcher = next(matchers) if is_matched else None
+                yield replace(hit, score=ranked.score, signals=ranked.signals(), matcher=matcher)
+
+
+def _matchers(project: Project, found: Retrieved) -> Iterator[SentenceMatcher]:
+    """One for each hit in turn. Only the best few are worth embedding their sentences."""
+    by_meaning = SentenceMatcher(found.question, project.embedder, found.gathered.probe)
+    by_words = SentenceMatcher(found.question, None, None)
+    return chain(repeat(by_meaning, _MATCHED_BY_MEANING), repeat(by_words))
 
 
 def _with_changes_marked(project: Project, hits: list[Hit], found: Retrieved) -> list[Hit]:

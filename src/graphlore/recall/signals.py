@@ -46,7 +46,7 @@ def exact(c: Candidates) -> Column | float:
 @signal
 def traversal(c: Candidates) -> Column | float:
     """How strongly links lead to the passage. It counts for less if the keywords match too."""
-    reached = c.found.lanes.get("traversal")
+    reached = c.found.traversal.scores
     if not reached:
         return 0
     unmatched = 1 - np.clip(c.bm25 / max(c.bm25.max(), 1e-9), 0, 1) / 2

@@ -2,7 +2,7 @@
 
 from graphlore.embed.embedder import Embedder
 from graphlore.recall.hits import Hit, read_hit
-from graphlore.recall.lanes import gather
+from graphlore.recall.lanes import Effort, gather
 from graphlore.recall.question import read_question
 from graphlore.runtime.project import Project
 from graphlore.store.contract import View
@@ -10,19 +10,11 @@ from graphlore.store.passage import Passage
 from graphlore.text.passages import PASSAGE_CHARS
 from graphlore.text.terms import STOP_TERMS, query_terms
 
-_OFF = (
-    "notes",
-    "exact",
-    "traversal",
-    "spread",
-    "date",
-    "timeline",
-    "speaker",
-    "episodes",
-)  # for questions only
+# These are for questions only.
+_OFF = ("notes", "exact", "traversal", "spread", "date", "timeline", "speaker", "episodes")
+# Similar texts share their rare words, so few postings are enough.
+_EFFORT = Effort(width=10, most_postings=2000, embed=Embedder.new_passage)
 _MOST = 3
-_CANDIDATES = 10
-_MOST_POSTINGS = 2000  # similar texts share their rare words
 _ALIKE_COSINE = 0.6
 _ALIKE_OVERLAP = 0.4
 
@@ -31,7 +23,7 @@ def similar_memories(project: Project, text: str, besides: list[str], agent: str
     now, text = project.journal.present(), text[:PASSAGE_CHARS]
     with project.journal.reading() as db:
         question = read_question(db, text, (), View(as_of=now, now=now, agent=agent), _OFF)
-    found = gather(project, question, _CANDIDATES, _OFF, _MOST_POSTINGS, Embedder.new_passage)
+    found = gather(project, question, _EFFORT, _OFF)
     terms = set(query_terms(text))
 
     def likeness(passage: Passage) -> float:

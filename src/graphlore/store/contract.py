@@ -160,6 +160,9 @@ class Store(Protocol):
     ) -> tuple[list[Passage], Cursor | None]:
         """`passages`, with the cursor that the same query saw."""
 
+    def cosines(self, ids: Sequence[str], probe: Probe) -> Scores:
+        """The cosine with the probe of those of the passages that have a vector, in any order."""
+
     def find(self, ref: Ref) -> Properties | None:
         """A node's name and kind."""
 

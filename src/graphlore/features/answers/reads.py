@@ -34,13 +34,13 @@ def ask_the_graph(
         return None, [f"not searched: {error}"]
 
 
-def knows_a_repository(call: Call) -> bool:
-    """Whether any code is indexed, or any commit imported. The store is not asked."""
+def may_know_a_repository(call: Call) -> bool:
+    """Whether any code is indexed or any commit imported, or the index is still to be made."""
+    query = """SELECT 1 FROM code_files UNION ALL SELECT 1 FROM imported_commits
+        UNION ALL SELECT 1 WHERE NOT EXISTS (SELECT 1 FROM progress) LIMIT 1"""
 
     def look() -> bool:
-        call.project.journal.refresh()
         with call.project.journal.reading() as db:
-            query = "SELECT 1 FROM code_files UNION ALL SELECT 1 FROM imported_commits LIMIT 1"
             return db.execute(query).fetchone() is not None
 
     return retry_after_damage(look)

@@ -12,8 +12,8 @@ from graphlore.features.answers.questions import Question, readings
 from graphlore.features.answers.reads import (
     ask_the_graph,
     checked,
-    knows_a_repository,
     leave_receipt_of,
+    may_know_a_repository,
 )
 from graphlore.features.answers.topics import answer_to
 from graphlore.features.answers.working_copy import ENCLOSED, Findings, WorkingCopy
@@ -64,9 +64,9 @@ def _questions(call: Call, arguments: Recall) -> list[Question]:
         return []
     now = in_zone(arguments.now or datetime.now(UTC), asker_zone())
     found, filters = list(readings(arguments.query, now)), arguments.filters
-    if not (filters.is_filtered or arguments.kind) and lead_rows(arguments):
-        loose = list(loose_readings(arguments.query, now))
-        found += loose if loose and (not call.has_log or knows_a_repository(call)) else []
+    may_lead = not (filters.is_filtered or arguments.kind) and lead_rows(arguments)
+    if may_lead and (not call.has_log or may_know_a_repository(call)):
+        found += loose_readings(arguments.query, now)
     found = [each for each in found if each.names or not arguments.about]
     return _narrowed(found, filters) if filters.is_filtered else found
 

@@ -11,7 +11,7 @@ from graphlore.log.event import Json
 from graphlore.recall import activity_search
 from graphlore.recall.candidates import Candidates
 from graphlore.recall.confidence import Confidence, confidence
-from graphlore.recall.lanes import LANE_WIDTH, gather, mention_counts
+from graphlore.recall.lanes import Effort, gather, mention_counts
 from graphlore.recall.question import read_question
 from graphlore.recall.ranking import rank
 from graphlore.recall.receipts import SHOWN
@@ -67,7 +67,7 @@ def _predict(
     view = View(now, now, agent=agent)
     with project.journal.reading() as db:
         question = read_question(db, arguments.query, arguments.about, view, off)
-    gathered = gather(project, question, LANE_WIDTH, off)
+    gathered = gather(project, question, Effort(), [*off, "episodes"])
     if not gathered.passages:
         return Confidence(), [], gathered.lacks
     candidates = Candidates(question, gathered, partial(mention_counts, project, view))

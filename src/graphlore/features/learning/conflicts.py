@@ -52,9 +52,8 @@ def check_conflicts(call: Call, arguments: Latest) -> Reply:
         ids = statements.latest_stating(db, arguments.count)
     memories = filter(None, map(project.memory, ids if project.settings.conflicts_to_inbox else ()))
     stating = list(filter(statements.stated, memories))
-    notes = {each.id: statements.stated(each) for each in stating if each.is_note}
     with project.journal.reading() as db:
-        later = statements.may_revise(db, notes, now)
+        later = statements.may_revise(db, statements.clues_of_notes(db, stating), now)
     newer = dict.fromkeys(chain((each.id for each in stating), *later.values()))
     return Reply({"conflicts": sum(_propose_for(project, id) for id in newer)}, "")
 

@@ -163,6 +163,9 @@ class EmbeddedStore:
     ) -> tuple[list[Passage], Cursor | None]:
         return self.passages(ids, around, view, probe), self.cursor()
 
+    def cosines(self, ids: Sequence[str], probe: Probe) -> Scores:
+        return {id: float(v @ probe.vector) for id, v in self.vectors(probe.model, ids).items()}
+
     def walk(self, route: Route, view: View, probe: Probe | None) -> Walk:
         with self._database.reading() as db:
             steps = take_steps(db, route, view)

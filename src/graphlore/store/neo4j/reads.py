@@ -120,17 +120,24 @@ def passages(model: str | None, view: View) -> str:
 
 def passage_rows(model: str | None) -> str:
     """The end of a query: it returns the passage of each `id`."""
-    cosine = "null"
-    if model:
-        cosine = f"2 * vector.similarity.cosine(p.{vector_property(model)}, $vector) - 1"
     return f"""
         MATCH (p:Passage {{scope: $scope, id: id}})
         WITH id, p, p.valid_to AS until
         RETURN collect([
             id, p.terms,
             CASE WHEN until.year < {FOREVER.year} THEN until.epochMillis / 1e3 END,
-            {cosine}, p.features
+            {_cosine(model) if model else "null"}, p.features
         ])"""
+
+
+def cosines(model: str) -> str:
+    return f"""
+        UNWIND $ids AS id MATCH (p:Passage {{scope: $scope, id: id}})
+        RETURN collect([id, {_cosine(model)}])"""
+
+
+def _cosine(model: str) -> str:
+    return f"2 * vector.similarity.cosine(p.{vector_property(model)}, $vector) - 1"
 
 
 def expand(label: str, types: str, view: View) -> str:

@@ -191,6 +191,11 @@ class Neo4jStore:
         rows, cursors = self._row(query, view, ids=list(ids), around=list(around), vector=vector)
         return _passages_in(rows), _cursor_in(cursors)
 
+    def cosines(self, ids: Sequence[str], probe: Probe) -> Scores:
+        query = reads.cosines(probe.model)
+        (pairs,) = self._row(query, ids=list(ids), vector=probe.vector.tolist())
+        return {id: cosine for id, cosine in pairs if cosine is not None}
+
     def walk(self, route: Route, view: View, probe: Probe | None) -> Walk:
         def starts(label: str) -> list[tuple[str, int]]:
             return [(ref.id, cost) for ref, cost in route.starts.items() if ref.label == label]

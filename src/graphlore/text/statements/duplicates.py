@@ -93,14 +93,20 @@ def _words(text: str) -> tuple[str, ...]:
     if "," in text:
         text = _IDLE_COMMA.sub(r"\1", text)
     if "'" in text or "annot" in text:
-        for short, whole in _SPELLED_OUT:
-            text = short.sub(whole, text)
+        text = " ".join(map(_spelled_out, text.split()))
     said = text.split()
     kept = [word for word in said[:-1] if word.lower() != "the"] + said[-1:]
     return tuple(
         word if n and word.istitle() else _NUMERALS.get(word.lower(), word)  # "Capital One"
         for n, word in enumerate(kept)
     )
+
+
+def _spelled_out(word: str) -> str:
+    if "'" in word or "annot" in word.lower():
+        for short, whole in _SPELLED_OUT:
+            word = short.sub(whole, word)
+    return word
 
 
 def _without_last_stop(text: str) -> str:
