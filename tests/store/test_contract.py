@@ -295,6 +295,13 @@ def test_passages_come_with_the_cursor_even_if_there_are_none(graph):
         assert (len(passages), cursor, cursor.embedded) == (count, graph.cursor(), {"three": 1})
 
 
+def test_cosines_are_of_the_passages_that_have_a_vector(graph):
+    project(graph, event("a"), event("b"), event("bare"))
+    embed(graph, {"a": vector(1, 0, 0), "b": vector(0, 1, 0)})
+    found = graph.cosines(["a", "b", "bare", "absent"], Probe("three", vector(3, 4, 0)))
+    assert found == pytest.approx({"a": 0.6, "b": 0.8}, abs=1e-4)
+
+
 def test_keyword_ranks_passages_that_hold_any_term(graph):
     others = [event(f"other{n}", "krill") for n in range(4)]
     project(graph, event("one", "walrus krill"), event("both", "walrus narwhal"), *others)

@@ -29,8 +29,8 @@ from graphlore.text.terms import query_terms
 from graphlore.util.threads import in_background
 
 LANE_WIDTH = 100
-MOST_READ = 100  # of the passages that the lanes find for a short query
-_EPISODES_FOR_A_TEXT, _EPISODES_FOR_A_QUESTION = 32, 12
+_FEW_HITS, _FEW_EPISODES = 10, 16
+_READ_FOR_A_HIT = 6  # passages, when many hits are asked for
 _PASSAGES_AN_EPISODE = 8
 _LEAST_TERMS = 2
 _SPREAD_FROM = 24
@@ -43,9 +43,20 @@ class Effort(NamedTuple):
     """How much one search may find and read, and how it gets its vector."""
 
     width: int = LANE_WIDTH
-    most_read: int = MOST_READ
+    most_read: int | None = None  # of the passages that the lanes find
+    most_episodes: int = 32
     most_postings: int = 20_000
     embed: Callable[[Embedder, str], Vector] = Embedder.question
+
+    @classmethod
+    def for_hits(cls, question: Question, limit: int) -> "Effort":
+        whole = cls(width=max(LANE_WIDTH, limit))
+        # The files in `about`, or a long text's many terms, can lift a passage from a lane's end.
+        if question.about or question.verbosity > 1:
+            return whole
+        if limit <= _FEW_HITS:
+            return whole._replace(most_read=LANE_WIDTH, most_episodes=_FEW_EPISODES)
+        return whole._replace(most_read=max(LANE_WIDTH, _READ_FOR_A_HIT * limit))
 
 
 class Lane(NamedTuple):
@@ -148,8 +159,7 @@ class _Search:
     def _take_episodes(self) -> list[str]:
         """Remove the episodes' own lanes, and return every passage id that the best may have."""
         lanes = [lane for lane in self.found.lanes if lane.subset == Subset.EPISODES]
-        most = _EPISODES_FOR_A_TEXT if self._question.verbosity > 1 else _EPISODES_FOR_A_QUESTION
-        ids = _memories_of(_fused(map(self.found.lanes.pop, lanes)))[:most]
+        ids = _memories_of(_fused(map(self.found.lanes.pop, lanes)))[: self._effort.most_episodes]
         return [*ids, *(f"{id}#{n}" for id in ids for n in range(1, _PASSAGES_AN_EPISODE))]
 
     def _start_walk(self, best: list[str]) -> Future[Traversal] | None:
@@ -171,9 +181,8 @@ class _Search:
     def _fetch(self, around: list[str], of_episodes: list[str]) -> None:
         """In one query, read the lanes' best, the turns near `around`, and the episodes."""
         found, question = self.found, self._question
-        # The files in `about`, or a long text's many terms, can lift a passage from a lane's end.
-        most = None if question.about or question.verbosity > 1 else self._effort.most_read
-        if ids := list(dict.fromkeys([*_fused(found.lanes.values())[:most], *of_episodes])):
+        best = _fused(found.lanes.values())[: self._effort.most_read]
+        if ids := list(dict.fromkeys([*best, *of_episodes])):
             fetch = self._store.passages_and_cursor
             passages, found.cursor = fetch(ids, around, question.view, found.probe)
             whole = set(of_episodes)

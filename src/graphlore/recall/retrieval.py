@@ -12,7 +12,7 @@ from graphlore.index import ledger
 from graphlore.recall.candidates import Candidates
 from graphlore.recall.chains import with_chains
 from graphlore.recall.confidence import Confidence, confidence
-from graphlore.recall.lanes import LANE_WIDTH, MOST_READ, Effort, Gathered, gather, mention_counts
+from graphlore.recall.lanes import Effort, Gathered, gather, mention_counts
 from graphlore.recall.question import Question, read_question
 from graphlore.recall.ranking import Ranked, rank
 from graphlore.recall.weights import WEIGHTS
@@ -28,7 +28,6 @@ from graphlore.util.threads import in_background
 
 _PLACE_OF_PARTS = 3  # each part's best is at most this far down, after those before it
 _LATEST_EPISODES = 5
-_READ_FOR_A_HIT = 6  # passages, when many hits are asked for
 
 
 @dataclass(frozen=True)
@@ -118,8 +117,7 @@ def _files_matching(project: Project, question: Question, about: Sequence[str]) 
 
 
 def _rank_once(project: Project, question: Question, limit: int, off: Collection[str]) -> Retrieved:
-    effort = Effort(max(LANE_WIDTH, limit), max(MOST_READ, _READ_FOR_A_HIT * limit))
-    gathered = gather(project, question, effort, off)
+    gathered = gather(project, question, Effort.for_hits(question, limit), off)
     if not gathered.passages:
         return Retrieved(question, gathered, [], Confidence())
     count = partial(mention_counts, project, question.view)

@@ -4,7 +4,7 @@ import pytest
 
 from graphlore.errors import InvalidInput
 from graphlore.features.memory.recall import Recall
-from graphlore.recall import lanes, retrieval
+from graphlore.recall import lanes
 from graphlore.runtime.verb import parse
 
 
@@ -13,8 +13,7 @@ def found(memory, query, **filters):
 
 
 def test_better_matches_outside_the_filters_crowd_nothing_out(model, memory, monkeypatch):
-    for module in (lanes, retrieval):
-        monkeypatch.setattr(module, "LANE_WIDTH", 3)
+    monkeypatch.setattr(lanes, "LANE_WIDTH", 3)
     long = "The cafeteria has a new menu. " * 60 + "A refund in billing.py was slow."
     wanted = memory.remember(long, tags=["Payments", "#incident"], at="2024-03-05T15:00:00Z")["id"]
     for n in range(6):

@@ -67,7 +67,7 @@ def _predict(
     view = View(now, now, agent=agent)
     with project.journal.reading() as db:
         question = read_question(db, arguments.query, arguments.about, view, off)
-    gathered = gather(project, question, Effort(), [*off, "episodes"])
+    gathered = gather(project, question, Effort.for_hits(question, _EXPECTED), [*off, "episodes"])
     if not gathered.passages:
         return Confidence(), [], gathered.lacks
     candidates = Candidates(question, gathered, partial(mention_counts, project, view))

@@ -3,6 +3,7 @@
 import threading
 import zlib
 from collections.abc import Sequence
+from functools import lru_cache
 from sqlite3 import Connection
 from typing import NamedTuple
 
@@ -15,7 +16,7 @@ from graphlore.store.contract import View
 from graphlore.store.embedded.tables import cell
 
 _BLOCK_ROWS = 32768  # growing by blocks never needs room for a second copy
-_ROWS_AT_ONCE = 2048
+_ROWS_AT_ONCE = 256  # so that they stay in the processor's cache while they are quantised
 _NEW_ROWS = """
 SELECT position, kind, n, tier = 'note', valid_from, vector
 FROM vectors CROSS JOIN standing USING (n)
@@ -30,13 +31,14 @@ class _Block(NamedTuple):
     valid_from: NDArray[np.int64]
     kind: NDArray[np.uint32]  # its checksum
     vectors: NDArray[np.int8]
+    scales: Vector  # which bring each back to a length of 1
 
     @classmethod
     def empty(cls, dimensions: int) -> "_Block":
         nodes, valid_from = np.empty((2, _BLOCK_ROWS), np.int64)
         vectors = np.empty((_BLOCK_ROWS, dimensions), np.int8)
         is_note, kind = np.empty(_BLOCK_ROWS, np.bool_), np.empty(_BLOCK_ROWS, np.uint32)
-        return cls(nodes, is_note, valid_from, kind, vectors)
+        return cls(nodes, is_note, valid_from, kind, vectors, np.empty(_BLOCK_ROWS, np.float32))
 
     def rows_for(self, view: View, filled: int) -> slice | NDArray[np.intp]:
         if not (view.notes_only or view.since or view.kind):
@@ -67,11 +69,11 @@ class Matrix:
         with self._lock:
             self._load_new_rows(db)
             blocks = list(zip(self._blocks, range(self._size, 0, -_BLOCK_ROWS), strict=True))
-        probe = _quantised(vector[None])
+        probe, scale = _quantised(vector[None])
         found = [([np.empty(0, np.int64)], [np.empty(0, np.float32)]) for _ in views]
         for block, filled in blocks:
-            distances = simsimd.cdist(probe, block.vectors[:filled], "cosine", out_dtype="float32")
-            all_cosines = 1 - np.asarray(distances)[0]
+            products = simsimd.cdist(probe, block.vectors[:filled], "dot", out_dtype="float32")
+            all_cosines = np.asarray(products)[0] * block.scales[:filled] * scale
             for view, (nodes, cosines) in zip(views, found, strict=True):
                 rows = block.rows_for(view, filled)
                 nodes.append(block.nodes[rows])
@@ -91,15 +93,16 @@ class Matrix:
             block, filling = self._blocks[-1], slice(start, start + len(batch))
             block.nodes[filling], block.is_note[filling], block.valid_from[filling] = facts
             block.kind[filling] = list(map(_checksum, kinds))
-            block.vectors[filling] = _quantised(vectors)
+            block.vectors[filling], block.scales[filling] = _quantised(vectors)
             self._position, self._size = positions[-1], self._size + len(batch)
 
 
+@lru_cache(maxsize=256)
 def _checksum(kind: object) -> int:
     return zlib.crc32(str(kind).encode(errors="replace"))
 
 
-def _quantised(vectors: Vector) -> NDArray[np.int8]:
-    """Scale each row to int8 by its own factor, which does not change a cosine."""
-    scale = 127 / np.abs(vectors).max(axis=1, keepdims=True)
-    return np.asarray(np.rint(vectors * scale), np.int8)
+def _quantised(vectors: Vector) -> tuple[NDArray[np.int8], Vector]:
+    """Each row scaled to int8 by its own factor, and the inverse of its new length."""
+    rounded = np.rint(vectors * (127 / np.abs(vectors).max(axis=1, keepdims=True)))
+    return rounded.astype(np.int8), 1 / np.sqrt(np.einsum("ij,ij->i", rounded, rounded))
