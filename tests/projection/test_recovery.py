@@ -3,12 +3,16 @@
 import os
 import random
 import shutil
+import time
+from contextlib import closing
 
 import pytest
 
 import graphlore
 from graphlore import LogError
+from graphlore.catalog import CATALOG
 from graphlore.projection import projector
+from graphlore.runtime.workspace import Workspace
 from graphlore.settings import load_settings
 from graphlore.store.neo4j.connection import Connection
 from tests import disk
@@ -37,6 +41,29 @@ def test_a_rebuild_gives_equal_answers(model, memory):
     before = answers(memory)
     assert memory.rebuild()["memories"] == 4
     assert answers(memory) == before
+
+
+@pytest.mark.parametrize("has_searched", [False, True])
+def test_a_search_sees_a_rebuild_that_begins_and_ends_within_it(memory, monkeypatch, has_searched):
+    memory.remember("walrus one")
+    memory.remember("walrus two", about=["seal"])
+    with graphlore.open() as reader, closing(Workspace(load_settings(), CATALOG)) as other:
+        if has_searched:
+            reader.recall("walrus")
+        rebuilt = other.project()
+        store, keyword = type(rebuilt.store), type(rebuilt.store).keyword
+
+        def search_an_empty_store(*arguments):
+            monkeypatch.setattr(store, "keyword", keyword)
+            time.sleep(0.2)  # for the other lane, which then finds one of the two
+            rebuilt.projector.start_over()
+            found = keyword(*arguments)
+            rebuilt.catch_up()
+            return found
+
+        monkeypatch.setattr(store, "keyword", search_an_empty_store)
+        found = reader.recall("walrus", about=["seal"])
+    assert sorted(texts(found)) == ["walrus one", "walrus two"]
 
 
 def test_a_new_projection_version_rebuilds_the_store(memory, monkeypatch):

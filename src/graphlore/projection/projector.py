@@ -110,6 +110,7 @@ class Projector:
         """Whether a store at `now` still holds all that it did at `before`."""
         return (
             now is not None
+            and now.generation == before.generation
             and (now.version, now.refused) == (before.version, before.refused)
             and now.seq >= before.seq
             and all(now.embedded.get(model, 0) >= seq for model, seq in before.embedded.items())

@@ -13,6 +13,7 @@ from graphlore.log.activity import SHOWN, Activity
 from graphlore.log.chain import Chain
 from graphlore.log.segments import START, Position
 from graphlore.projection.projector import Projector
+from graphlore.store.contract import Shown
 
 _BATCH_LINES = 1000
 
@@ -22,14 +23,10 @@ def project_receipts(activity: Activity, journal: Journal, projector: Projector)
 
     False if some are left, because the graph is behind the log or another process is counting.
     """
-    if not projector.store.is_shared:
+    if (readers := projector.store.readers) is None:
         return True
-    from graphlore.store.neo4j.readers import Readers  # late: the driver loads slowly
-    from graphlore.store.neo4j.store import Neo4jStore
-
-    assert isinstance(projector.store, Neo4jStore)
     activity.flush()
-    chain, readers = activity.chain, Readers(projector.store)
+    chain = activity.chain
     end = chain.segments.end()
     seq = journal.refresh().tip.seq  # every memory shown up to `end` was written by then
     bookmark = readers.bookmark()
@@ -60,8 +57,7 @@ def _position_after(chain: Chain, bookmark: str) -> Position | None:
     return position.after(line) if _bookmark(position, line) == bookmark else None
 
 
-def _shown(chain: Chain, lines: list[bytes]) -> dict[tuple[str, str, str | None], list[datetime]]:
-    """When each memory was shown, by its id, the agent and the session."""
+def _shown(chain: Chain, lines: list[bytes]) -> Shown:
     moments: defaultdict[tuple[str, str, str | None], list[datetime]] = defaultdict(list)
     for receipt in (chain.event_on(line) for line in lines if SHOWN.encode() in line):
         if receipt and receipt.type == SHOWN:

@@ -117,7 +117,7 @@ def _was_remade(project: Project, ready: Readiness, found: Retrieved) -> bool:
     if before is None or found.gathered.lacks:  # the reply does not claim to be whole
         return False
     now = found.gathered.cursor or project.store.cursor()
-    return now is None or now.version != before.version or now.seq < before.seq
+    return now is None or now.generation != before.generation or now.seq < before.seq
 
 
 def _was_emptied(project: Project, found: Retrieved) -> bool:

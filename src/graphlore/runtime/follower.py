@@ -111,7 +111,7 @@ class Follower:
 
     def _count_receipts(self, project: Project) -> None:
         """A project that nobody reads costs the store no query."""
-        if not project.store.is_shared:
+        if project.store.readers is None:
             return
         end = project.activity.chain.segments.end()
         if end != self._receipts_counted and project_receipts(

@@ -28,6 +28,7 @@ class Cursor:
     refused: tuple[int, ...] = field(default=(), compare=False)  # events that it would not take
     # By feature, the first event on which its projection raised an exception.
     failed: Mapping[str, int] = field(default_factory=dict, compare=False)
+    generation: str = field(default="", compare=False)  # the store makes a new one at each reset
 
 
 @dataclass(frozen=True)
@@ -100,6 +101,22 @@ class Neighbour(NamedTuple):
     link: str | None  # the memory that such an edge is part of
 
 
+Shown = Mapping[tuple[str, str, str | None], list[datetime]]  # when, by memory, agent and session
+
+
+class Readers(Protocol):
+    """A store's counts of who was shown which memory."""
+
+    def bookmark(self) -> str:
+        """How far the receipts have been counted. It is empty if none has."""
+
+    def add(self, shown: Shown, after: str, to: str, seq: int) -> bool:
+        """Count these, unless the bookmark is not at `after` or the graph lacks event `seq`."""
+
+    def clear(self, after: str) -> bool:
+        """Remove all counts, unless the bookmark is not at `after`."""
+
+
 class Store(Protocol):
     """Any method may raise StoreUnavailable, or IndexDamaged once it has discarded the damage."""
 
@@ -109,6 +126,10 @@ class Store(Protocol):
     @property
     def is_recovering(self) -> bool:
         """Whether it was recently unreachable, and so may be very slow."""
+
+    @property
+    def readers(self) -> Readers | None:
+        """None if it runs no Cypher, and so needs no copy of the receipts."""
 
     def cursor(self) -> Cursor | None:
         """How far the store has got. None if it is new, wiped, or half way through a reset."""
@@ -133,6 +154,9 @@ class Store(Protocol):
 
     def agrees_with(self, replica: Connection) -> bool:
         """Whether it holds the same graph as a `Replica`, vectors apart. It reads everything."""
+
+    def mend_vector_index(self, model: str, dimensions: int) -> bool:
+        """Make a model's index anew if it does not suit the store or the model. True if it did."""
 
     def drop_vectors(self, model: str) -> None:
         """Delete a model's vectors, and its cursor."""

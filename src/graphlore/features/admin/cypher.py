@@ -62,11 +62,10 @@ def cypher(call: Call, arguments: Cypher) -> Reply:
     ready = project.prepare_read(call.progress, vectors=False)
     if not ready.store:
         raise StoreUnavailable(ready.lacks[-1])
-    if "WAS_SHOWN" in statement or "Reader" in statement:
-        try:
-            project_receipts(project.activity, project.journal, project.projector)
-        except GraphloreError as error:  # as on a database that may only be read
-            ready.lacks.append(f"the latest receipts are not counted: {error}")
+    try:
+        project_receipts(project.activity, project.journal, project.projector)
+    except GraphloreError as error:  # as on a database that may only be read
+        ready.lacks.append(f"the latest receipts are not counted: {error}")
     limit = arguments.limit or (_MAX_ROWS if arguments.csv else _USUAL_ROWS)
     columns, rows, truncated = explore(
         project.store, statement, {"project": project.name} | values, limit, arguments.timeout

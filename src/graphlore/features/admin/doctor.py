@@ -102,14 +102,10 @@ def check_vectors(call: Call) -> str | None:
 
 
 def check_vector_index(call: Call) -> str | None:
-    embedder, store = call.project.embedder, call.project.store
-    if not (embedder and store.is_shared and embedder.is_ready()):
+    embedder = call.project.embedder
+    if not (embedder and embedder.is_ready()):
         return None
-    from graphlore.store.neo4j import schema  # the driver is slow to import
-    from graphlore.store.neo4j.store import Neo4jStore
-
-    assert isinstance(store, Neo4jStore)
-    if schema.ensure_vector_index(store.connection, embedder.tag, len(embedder.question("doctor"))):
+    if call.project.store.mend_vector_index(embedder.tag, len(embedder.question("doctor"))):
         return "did not suit this Neo4j or this model, and was made anew"
     return None
 

@@ -60,6 +60,7 @@ class EmbeddedStore:
     name = "embedded"
     is_shared = False
     is_recovering = False
+    readers = None
 
     def __init__(self, path: Path) -> None:
         self._database = Database(path, SCHEMA)
@@ -116,6 +117,9 @@ class EmbeddedStore:
             # It raises if the full-text index is not that of the passages.
             db.execute("INSERT INTO words (words, rank) VALUES ('integrity-check', 1)")
         return True
+
+    def mend_vector_index(self, model: str, dimensions: int) -> bool:
+        return False  # it scans its vectors
 
     def drop_vectors(self, model: str) -> None:
         with self._database.writing() as db:
@@ -245,13 +249,13 @@ def _exact_cosines(blobs: list[bytes | None], probe: Probe | None) -> list[float
 
 
 def _cursor(db: Connection) -> Cursor | None:
-    row = db.execute("SELECT seq, hash, version, writer, failed FROM cursor").fetchone()
-    if row is None:
+    query = "SELECT seq, hash, version, writer, failed, token FROM cursor, identity"
+    if (row := db.execute(query).fetchone()) is None:
         return None
-    seq, hash, version, writer, failed = row
+    seq, hash, version, writer, failed, token = row
     pairs = db.execute("SELECT key, value FROM json_each(?)", (failed,))  # it detects damage
     embedded = dict(db.execute("SELECT * FROM embedded"))
-    return Cursor(seq, hash, version, writer, embedded, failed=dict(pairs.fetchall()))
+    return Cursor(seq, hash, version, writer, embedded, (), dict(pairs.fetchall()), token)
 
 
 def _set_cursor(db: Connection, to: Cursor) -> None:

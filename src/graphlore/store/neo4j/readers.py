@@ -8,12 +8,11 @@ cursor. A reset removes both, and erasing a memory removes the readers of nothin
 """
 
 import json
-from collections.abc import Mapping
-from datetime import datetime
 from typing import Any
 
+from graphlore.store.contract import Shown
+from graphlore.store.neo4j.connection import Connection
 from graphlore.store.neo4j.schema import ensure_schema
-from graphlore.store.neo4j.store import Neo4jStore
 from graphlore.store.neo4j.writes import LOCK_CURSOR
 
 READER = "Reader"
@@ -36,29 +35,19 @@ _CLEAR = f"""{_ADVANCE} CALL () {{
 }} RETURN true"""
 
 
-class Readers:
-    def __init__(self, store: Neo4jStore) -> None:
-        self._store = store
+class Neo4jReaders:
+    def __init__(self, connection: Connection, scope: str) -> None:
+        self._connection = connection
+        self._scope = scope
 
     def bookmark(self) -> str:
-        """How far the receipts have been counted. It is empty if none has."""
         query = "MATCH (c:Cursor {scope: $scope}) RETURN c.receipts"
-        row = self._store.connection.row(query, scope=self._store.scope)
+        row = self._connection.row(query, scope=self._scope)
         return str(row[0]) if row and row[0] else ""
 
-    def add(
-        self,
-        shown: Mapping[tuple[str, str, str | None], list[datetime]],
-        after: str,
-        to: str,
-        seq: int,
-    ) -> bool:
-        """Count when each memory was shown to an agent in a session.
-
-        It does nothing if the bookmark has moved, or if the graph lacks event `seq`.
-        """
+    def add(self, shown: Shown, after: str, to: str, seq: int) -> bool:
         if not after:
-            ensure_schema(self._store.connection, [READER])
+            ensure_schema(self._connection, [READER])
         rows = [
             [
                 *(memory, json.dumps([agent, session]), agent, session),
@@ -72,5 +61,4 @@ class Readers:
         return self._write(_CLEAR, after=after, to="", seq=0)
 
     def _write(self, query: str, **values: Any) -> bool:
-        store = self._store
-        return bool(store.connection.row(query, bulk=True, scope=store.scope, **values))
+        return bool(self._connection.row(query, bulk=True, scope=self._scope, **values))

@@ -28,6 +28,7 @@ from graphlore.store.changes import (
 from graphlore.store.contract import Cursor, Neighbour, Probe, Scores, View, Window
 from graphlore.store.neo4j import contents, reads, schema, walk
 from graphlore.store.neo4j.connection import Connection, QueryFailed
+from graphlore.store.neo4j.readers import Neo4jReaders
 from graphlore.store.neo4j.writes import LOCK_CURSOR, as_subqueries, statements
 from graphlore.store.passage import Passage, unpacked
 from graphlore.store.walk import Route, Step, Walk
@@ -53,6 +54,7 @@ class Neo4jStore:
     def __init__(self, connection: Connection, scope: str, labels: Sequence[str]) -> None:
         self.connection = connection
         self.scope = scope
+        self.readers = Neo4jReaders(connection, scope)
         self.labels = list(dict.fromkeys([*CORE_LABELS, *labels]))
         self._has_schema = False  # whether this process has checked it
         self._indexed_models: set[str] = set()
@@ -79,7 +81,8 @@ class Neo4jStore:
                 WITH n LIMIT {_DELETED_AT_ONCE} DETACH DELETE n RETURN count(*)"""
             while self._row(delete, bulk=True) == [_DELETED_AT_ONCE]:
                 pass
-        self._row(f"{LOCK_CURSOR} WHERE {_RESETTING} SET c += $to", to=_position(to))
+        finish = f"{LOCK_CURSOR} WHERE {_RESETTING} SET c += $to, c.generation = randomUUID()"
+        self._row(finish, to=_position(to))
 
     def apply(self, changes: Changes, after: Cursor, to: Cursor) -> bool:
         if not self._has_schema and _has_feature_nodes(changes):  # its label may be a new one
@@ -114,7 +117,7 @@ class Neo4jStore:
 
     def put_vectors(self, model: str, vectors: Mapping[str, Vector], after: int, to: int) -> bool:
         if vectors and model not in self._indexed_models:
-            schema.ensure_vector_index(self.connection, model, len(next(iter(vectors.values()))))
+            self.mend_vector_index(model, len(next(iter(vectors.values()))))
             self._indexed_models.add(model)
         query = f"""{LOCK_CURSOR} WHERE coalesce(c.embedded_{model}, 0) = $after AND c.seq >= $to
             SET c.embedded_{model} = $to
@@ -134,6 +137,9 @@ class Neo4jStore:
 
     def agrees_with(self, replica: Replica) -> bool:
         return contents.agree(self.connection, self.scope, self.labels, replica)
+
+    def mend_vector_index(self, model: str, dimensions: int) -> bool:
+        return schema.ensure_vector_index(self.connection, model, dimensions)
 
     def drop_vectors(self, model: str) -> None:
         # The index stays, for other projects. Each step holds the cursor, so it deletes nothing
@@ -164,7 +170,7 @@ class Neo4jStore:
         def search(view: View, k: int) -> Scores:
             pairs = self._with_index(
                 lambda: self._nearest(probe, view, k),
-                lambda: schema.ensure_vector_index(self.connection, probe.model, len(probe.vector)),
+                lambda: self.mend_vector_index(probe.model, len(probe.vector)),
             )
             return {id: 2 * score - 1 for id, score in pairs}  # Neo4j gives (1 + cosine) / 2
 
@@ -302,11 +308,12 @@ def _cursor_in(found: list[dict[str, Any]]) -> Cursor | None:
     refused = tuple(held.get("refused", ()))
     seq, hash, version, writer = (held[name] for name in ("seq", "hash", "version", "writer"))
     failed = json.loads(held.get("failed", "{}"))
-    return Cursor(seq, hash, version, writer, embedded, refused, failed)
+    return Cursor(seq, hash, version, writer, embedded, refused, failed, held.get("generation", ""))
 
 
 def _position(cursor: Cursor) -> Properties:
-    properties = {name: value for name, value in asdict(cursor).items() if name != "embedded"}
+    properties = asdict(cursor)
+    del properties["embedded"], properties["generation"]  # other queries set these
     return properties | {"failed": json.dumps(cursor.failed)}  # a property cannot be a map
 
 
