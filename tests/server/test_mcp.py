@@ -93,6 +93,9 @@ def test_only_forget_erases_and_more_does_not_reach_it():
         refusal = wire.ask("tools/call", name="more", arguments=asked)["result"]
         asked = {"tool": "share", "arguments": {"kind": "decision", "remove": True}}
         removal = wire.ask("tools/call", name="more", arguments=asked)["result"]
+        asked = {"tool": "verify", "arguments": {"repair": "true"}}
+        repair = wire.ask("tools/call", name="more", arguments=asked)["result"]
+    assert repair["isError"] and "`graphlore verify --repair`" in repair["content"][0]["text"]
     assert removal["isError"] and "the user must agree" in removal["content"][0]["text"]
     assert refusal["isError"] and "call the tool `forget`" in refusal["content"][0]["text"]
     assert hints.pop("forget")["destructiveHint"]

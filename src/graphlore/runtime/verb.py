@@ -71,6 +71,7 @@ class Verb(Generic[A]):
     examples: Sequence[str]  # for its own --help: what follows the command's name
     synonyms: Sequence[str]  # other tools' names for it, at which the command line suggests it
     more_help: str  # for a listed tool: what `more` says of the arguments that are not listed
+    needs_consent: Sequence[str]  # the flags that `more` refuses, since clients run it unasked
     spooled: Spooling | None  # for a write that can wait while a team server is away
     spool_report: SpoolReport
     sees_all_projects: bool  # so it needs an admin key for all of them
@@ -189,6 +190,7 @@ def verb(
     examples: Sequence[str] = (),
     synonyms: Sequence[str] = (),
     more_help: str = "",
+    needs_consent: Sequence[str] = (),
     spooled: Spooling | bool = False,
     spool_report: SpoolReport = "none",
     sees_all_projects: bool = False,
@@ -216,6 +218,7 @@ def verb(
             examples=examples,
             synonyms=synonyms,
             more_help=more_help,
+            needs_consent=needs_consent,
             spooled=Spooling() if spooled is True else spooled or None,
             spool_report=spool_report,
             sees_all_projects=sees_all_projects,

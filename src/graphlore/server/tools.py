@@ -164,14 +164,21 @@ def _more(workspace: Workspace, over_http: bool, given: dict[str, Any]) -> Outco
     verb, *others = more.tools_called("tool", name)
     if others or more.group_of(verb) == name:
         return more.described([verb, *others]), True
-    if verb.effect == "destroys":  # users allow `more` as a whole, and must be asked about this
-        command = f"`graphlore {verb.name.replace('_', ' ')}`"
-        way = (
-            f"call the tool `{verb.name}`" if verb.reach == "listed" else f"have them run {command}"
-        )
-        raise InvalidInput(f"tool: `more` does not run what erases, as the user must agree; {way}")
     arguments = decode_if_json(given.get("arguments") or {}, dict)
     if not isinstance(arguments, dict):
         raise InvalidInput("arguments: should be an object")
     beside = {name: given[name] for name in given.keys() - {"tool", "arguments", "help"}}
+    _refuse_without_consent(verb, beside | arguments)
     return _call(workspace, over_http, verb, beside | arguments)
+
+
+def _refuse_without_consent(verb: Verb[Any], arguments: dict[str, Any]) -> None:
+    """Users allow `more` as a whole, and must still be asked about these."""
+    command = f"graphlore {verb.name.replace('_', ' ')}"
+    if verb.effect == "destroys":
+        is_listed = verb.reach == "listed"
+        way = f"call the tool `{verb.name}`" if is_listed else f"have them run `{command}`"
+        raise InvalidInput(f"tool: `more` does not run what erases, as the user must agree; {way}")
+    for flag in verb.needs_consent:
+        if _is_valid(verb, arguments) and getattr(parse(verb.arguments, arguments), flag):
+            raise InvalidInput(f"{flag}: the user must agree; have them run `{command} --{flag}`")

@@ -42,6 +42,7 @@ def test_init_allows_all_but_erasing_and_says_so(lore, repository, user):
         (".vscode/mcp.json", '{\n\t// Ours\n\t"servers": {\n\t\t// None yet\n\t},\n}\n'),
         (".vscode/mcp.json", '/* a */ {\r\n  "servers": {\r\n    "x": {} // b\r\n  }\r\n}'),
         (".gemini/settings.json", '{\n  // Mine\n  "tools": {"allowed": ["ls"]}\n}\n'),
+        (".opencode/opencode.json", '{\n  "permission": "allow"\n}\n'),
         (".opencode/opencode.jsonc", '{\n  "permission": {"graphlore_forget": "deny"}, // b\n}\n'),
         (".cursor/hooks.json", '{"version": 1, "hooks": {"sessionEnd": [{"command": "true"}]}}'),
         (".codex/config.toml", 'mcp_optional_startup_grace_ms = 0\n\n[a]\nb = "c"\n'),

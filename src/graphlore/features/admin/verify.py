@@ -40,6 +40,7 @@ class Verify(Arguments):
     reach="more",
     section="Audit",
     is_slow=True,
+    needs_consent=["repair"],
     examples=["", "12:4f3ffc3665"],
 )
 def verify(call: Call, arguments: Verify) -> Reply:

@@ -199,7 +199,7 @@ def _opencode(place: Place) -> list[Part]:
     has_guide = not place.for_user and read and GUIDE_BEGIN.encode() in read[0].read_bytes()
     settings = commented if commented.exists() else folder / "opencode.json"
     return [
-        Server(settings, "mcp", entry, values=values),
+        Server(settings, "mcp", entry, values=values, shorthands=["permission"]),
         OwnFile(folder / "plugins/graphlore.js", plugin, what="hooks"),
         Guide(guide, is_wanted=not has_guide),
     ]

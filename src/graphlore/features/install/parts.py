@@ -2,7 +2,7 @@
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from copy import deepcopy
 from dataclasses import KW_ONLY, dataclass, field
 from pathlib import Path
@@ -56,12 +56,14 @@ class Defaults(Part):
     """Settings that a user may have too. A list gains its items, and a value that is set stays."""
 
     values: dict[str, Any] = field(default_factory=dict)
+    shorthands: Sequence[str] = ()  # keys at which one word may set all that belongs under them
 
     def added(self, text: str, receipt: Receipt) -> str:
         def change(document: Any) -> None:
             empty = list(_empty_values(document)) if text.strip() else []
             self._add(document)
-            wanted = list(_settings_in(self.values))
+            decided = [key for key in self.shorthands if isinstance(document.get(key), str)]
+            wanted = [each for each in _settings_in(self.values) if each[0] not in decided]
             for setting in [each for each in receipt.added if each not in wanted]:
                 _unset(document, setting)
                 receipt.added.remove(setting)
