@@ -29,6 +29,7 @@ from graphlore.metrics import OBJECTIVES
 
 _WRITE_EVERY = 5
 _SHARE = 0.95
+_LEAST_CALLS = 200  # at each rate; with fewer, a single late write would fail it
 _CLIENTS = 8  # that call without a pause, to find where the search for a rate begins
 # A client sees only a whole recall. If that is within the search's limit, it meets both.
 _LIMITS = {"recall": OBJECTIVES["hybrid"], "remember": OBJECTIVES["upsert"]}
@@ -90,7 +91,7 @@ def main():
     add = parser.add_argument
     add("--size", type=int, default=10_000, help="Memories to begin with (%(default)s)")
     add("--workers", type=int, nargs="+", default=[1, 2], help="Servers to measure (%(default)s)")
-    add("--seconds", type=float, default=6, help="At each rate (%(default)s)")
+    add("--seconds", type=float, default=6, help="The least at each rate (%(default)s)")
     add("--steps", type=int, default=4, help="Rates to try, by bisection (%(default)s)")
     add("--warm-up", type=float, default=5, help="Seconds; give Neo4j 20 (%(default)s)")
     add("--home", type=Path, help="Keep the project here, for the next run")
@@ -122,7 +123,7 @@ async def _measure(contender, options):
     low, high, p95 = 0, saturated, {}
     for _ in range(options.steps if saturated else 0):
         rate = (low + high) / 2
-        shares, times = await _offer(contender, rate, options.seconds)
+        shares, times = await _offer(contender, rate, max(options.seconds, _LEAST_CALLS / rate))
         print(f"{rate:.0f} a second, in time:", *(f"{n} {s:.0%}" for n, s in shares.items()))
         if min(shares.values()) >= _SHARE:
             low, p95 = rate, times
