@@ -1,5 +1,7 @@
 """Find the current memories that a new one may repeat or contradict."""
 
+from functools import partial
+
 from graphlore.embed.embedder import Embedder
 from graphlore.recall.hits import Hit, read_hit
 from graphlore.recall.lanes import Effort, gather
@@ -9,6 +11,7 @@ from graphlore.store.contract import View
 from graphlore.store.passage import Passage
 from graphlore.text.passages import PASSAGE_CHARS
 from graphlore.text.terms import STOP_TERMS, query_terms
+from graphlore.util.threads import in_background
 
 # These are for questions only.
 _OFF = ("notes", "exact", "traversal", "spread", "date", "timeline", "speaker", "episodes")
@@ -17,6 +20,12 @@ _EFFORT = Effort(width=10, most_postings=2000, embed=Embedder.new_passage)
 _MOST = 3
 _ALIKE_COSINE = 0.6
 _ALIKE_OVERLAP = 0.4
+
+
+def start_embedding(project: Project, text: str) -> None:
+    """Begin the slowest part of the search, while the memory is being written."""
+    if (embedder := project.embedder) and embedder.is_ready(0):
+        in_background(partial(embedder.new_passage, text[:PASSAGE_CHARS]))
 
 
 def similar_memories(project: Project, text: str, besides: list[str], agent: str) -> list[Hit]:

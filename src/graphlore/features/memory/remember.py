@@ -13,7 +13,7 @@ from graphlore.projection.decisions import Draft, Written
 from graphlore.recall.budget import clipped
 from graphlore.recall.hits import Hit, iso
 from graphlore.recall.lines import hit_line
-from graphlore.recall.similar import similar_memories
+from graphlore.recall.similar import similar_memories, start_embedding
 from graphlore.remote.client import Spooling
 from graphlore.reply import Reply
 from graphlore.runtime.call import Call
@@ -90,10 +90,14 @@ def remember(call: Call, arguments: Remember) -> Reply:
     lasting rule. One self-contained fact a call, as soon as you learn it."""
     project = call.project
     draft = arguments.draft()
+    is_awaited = not call.provenance.at  # else it was spooled or pushed
+    wants_similar = is_awaited and project.settings.similar and arguments.kind != "turn"
+    if wants_similar and project.is_served:
+        start_embedding(project, arguments.text)
     written = project.write(
         lambda log: decisions.record(log, call.agent, draft, call.provenance, call.annotators)
     )
-    similar = [] if call.provenance.at else _similar(call, arguments, written)  # nobody is waiting
+    similar = _similar(call, arguments, written) if wants_similar and written.is_new else []
     data = {
         "id": written.id,
         "seq": written.seq,
@@ -120,8 +124,6 @@ def remember(call: Call, arguments: Remember) -> Reply:
 def _similar(call: Call, arguments: Remember, written: Written) -> list[Hit]:
     """Look for similar memories. The write succeeds even if this fails or is too slow."""
     project = call.project
-    if not (project.settings.similar and written.is_new) or arguments.kind == "turn":
-        return []
 
     def look() -> list[Hit]:
         with suppress(GraphloreError):
