@@ -6,6 +6,7 @@ from tests.processes import git
 
 OLD = "Releases go to Artifactory."
 NEW = "Artifactory is being shut down, so we publish to GitHub Packages now."
+LAST = "We moved from GitHub Packages to Nexus."
 
 
 def shown(reply):
@@ -70,10 +71,9 @@ def test_the_newer_fact_comes_first_though_only_the_older_matches(notes):
 
 
 def test_an_update_that_was_itself_updated_comes_after_the_last(notes):
-    last = "We moved from GitHub Packages to Nexus."
-    for text in (OLD, NEW, last):
+    for text in (OLD, NEW, LAST):
         notes.remember(text)
-    assert shown(notes.recall("releases")) == [(last, []), (NEW, ["outdated"]), (OLD, ["outdated"])]
+    assert shown(notes.recall("releases")) == [(LAST, []), (NEW, ["outdated"]), (OLD, ["outdated"])]
 
 
 def test_an_update_is_not_shown_to_others_if_private_nor_once_forgotten(notes):
@@ -97,6 +97,16 @@ def test_hooks_give_what_the_user_said_since_a_captured_decision(said, tmp_path,
     prompted = Agent(tmp_path / "shop", "four").prompt("Where do nightly releases go?").context
     for context in (started, prompted):
         assert "GitHub Packages" in context.partition("nightly releases go")[0]
+
+
+def test_a_hook_gives_the_last_of_several_updates_that_no_search_found(tmp_path, monkeypatch):
+    git(tmp_path / "shop", "init", "--initial-branch=main")
+    monkeypatch.chdir(tmp_path / "shop")
+    with graphlore.open() as notes:
+        for text in ("Nightly releases go to Artifactory.", NEW, LAST):
+            notes.remember(text)
+    monkeypatch.setenv("GRAPHLORE_SIGNALS_OFF", "traversal")
+    assert LAST in Agent(tmp_path / "shop", "one").prompt("Where do nightly releases go?").context
 
 
 def test_advice_that_a_rule_quotes_outdates_nothing(notes):

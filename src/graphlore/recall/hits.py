@@ -25,6 +25,7 @@ class Hit:
     project: str | None = None  # named only when several were searched
     matcher: SentenceMatcher | None = field(default=None, compare=False)  # if a question found it
     update: "Hit | None" = field(default=None, compare=False)  # if outdated: what must come first
+    found_through: str | None = None  # if no search found it: the hit that it revises
     gone: tuple[str, ...] = ()  # those of a commit's files that no longer exist
 
     @property

@@ -40,9 +40,11 @@ def with_updates(project: Project, hits: list[Hit], view: View) -> list[Hit]:
         found, unchecked = list(_updates(project, unchecked, known, view)), []
         for old, new in found:
             if new.memory.id not in known:
-                known[new.memory.id] = replace(new, score=old.score, signals=old.signals)
+                first = old.found_through or old.memory.id
+                added = replace(new, score=old.score, signals=old.signals, found_through=first)
+                known[new.memory.id] = added
                 order.insert(order.index(old.memory.id), new.memory.id)
-                unchecked.append(known[new.memory.id])
+                unchecked.append(added)
         changes += found
     return _reordered([known[id] for id in order], changes) if changes else hits
 

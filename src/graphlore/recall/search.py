@@ -6,6 +6,7 @@ lanes bring that back, and only if it is not as assumed is the search made again
 
 import math
 import time
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -223,12 +224,17 @@ def _with_changes_marked(project: Project, hits: list[Hit], found: Retrieved) ->
 
 def _with_updates_ranked(found: Retrieved, hits: list[Hit]) -> Retrieved:
     """An update is as relevant as the fact that it revises, so it takes over that one's match."""
-    if not (updates := {hit.memory.id: hit.update.memory for hit in hits if hit.update}):
+    updates = defaultdict(list)
+    for hit in hits:
+        if hit.update:
+            updates[hit.memory.id].append(hit.update.memory.id)
+        if hit.found_through:
+            updates[hit.found_through].append(hit.memory.id)
+    if not updates:
         return found
     ranked: dict[str, Ranked] = {}
     for each in found.ranked:
-        if update := updates.get(each.passage.memory):
-            passage = each.passage._replace(id=update.id, memory=update.id)
-            ranked.setdefault(update.id, replace(each, passage=passage))
+        for id in updates.get(each.passage.memory, ()):
+            ranked.setdefault(id, replace(each, passage=each.passage._replace(id=id, memory=id)))
         ranked.setdefault(each.passage.memory, each)
     return replace(found, ranked=list(ranked.values()))
