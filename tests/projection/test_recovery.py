@@ -3,6 +3,7 @@
 import os
 import random
 import shutil
+import sqlite3
 import time
 from contextlib import closing
 
@@ -64,6 +65,34 @@ def test_a_search_sees_a_rebuild_that_begins_and_ends_within_it(memory, monkeypa
         monkeypatch.setattr(store, "keyword", search_an_empty_store)
         found = reader.recall("walrus", about=["seal"])
     assert sorted(texts(found)) == ["walrus one", "walrus two"]
+
+
+def test_a_search_after_another_process_has_rebuilt_ends_though_writes_go_on(memory, monkeypatch):
+    def write_behind_its_back():
+        with disk.open_chain().appending() as batch:
+            batch.add("memory.recorded", "ada", {}, {"text": "walrus two", "kind": "note"})
+
+    def search_beside_a_writer(*arguments):
+        searches.append(write_behind_its_back())
+        assert len(searches) <= 2
+        return keyword(*arguments)
+
+    memory.remember("walrus one")
+    with closing(Workspace(load_settings(), CATALOG)) as other:
+        other.project().projector.start_over()
+        other.project().catch_up()
+        store = type(other.project().store)
+    searches, keyword = [], store.keyword
+    write_behind_its_back()
+    monkeypatch.setattr(store, "keyword", search_beside_a_writer)
+    assert "walrus one" in texts(memory.recall("walrus"))
+
+
+def test_damaged_clues_of_a_note_are_rebuilt(memory):
+    memory.remember("Tokens expire after 15 minutes")
+    with closing(sqlite3.connect(disk.folder() / "index.sqlite")) as db, db:
+        assert db.execute("UPDATE note_clues SET subjects = 'x' || subjects").rowcount == 1
+    assert texts(memory.recall("tokens")) == ["Tokens expire after 15 minutes"]
 
 
 def test_a_new_projection_version_rebuilds_the_store(memory, monkeypatch):

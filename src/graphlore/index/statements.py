@@ -92,9 +92,10 @@ def own_words(memory: Memory) -> str:
 
 
 def clues_of_notes(db: Connection, memories: Iterable[Memory]) -> dict[str, Clues]:
-    """By id, the clues of those that are notes and state something, so that none is parsed."""
+    """By id, the stored clues of the notes among them. Looking up is quicker than parsing."""
     ids = {memory.event.seq: memory.id for memory in memories}
-    query = "SELECT seq, subjects, targets FROM json_each(?) CROSS JOIN note_clues ON seq = value"
+    query = """SELECT seq, json(subjects), json(targets)  -- `json` detects damage
+    FROM json_each(?) CROSS JOIN note_clues ON seq = value"""
     return {
         ids[seq]: Clues(frozenset(json.loads(said)), frozenset(json.loads(aimed_at)))
         for seq, said, aimed_at in db.execute(query, (json.dumps(list(ids)),))

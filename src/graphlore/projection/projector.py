@@ -110,9 +110,8 @@ class Projector:
         """Whether a store at `now` still holds all that it did at `before`."""
         return (
             now is not None
-            and now.generation == before.generation
-            and (now.version, now.refused) == (before.version, before.refused)
-            and now.seq >= before.seq
+            and now.continues(before)
+            and now.refused == before.refused
             and all(now.embedded.get(model, 0) >= seq for model, seq in before.embedded.items())
             and (now == before or self._journal.holds(Tip(now.seq, now.hash)))
         )

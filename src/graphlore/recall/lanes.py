@@ -50,13 +50,13 @@ class Effort(NamedTuple):
 
     @classmethod
     def for_hits(cls, question: Question, limit: int) -> "Effort":
-        whole = cls(width=max(LANE_WIDTH, limit))
+        full = cls(width=max(LANE_WIDTH, limit))
         # The files in `about`, or a long text's many terms, can lift a passage from a lane's end.
         if question.about or question.verbosity > 1:
-            return whole
+            return full
         if limit <= _FEW_HITS:
-            return whole._replace(most_read=LANE_WIDTH, most_episodes=_FEW_EPISODES)
-        return whole._replace(most_read=max(LANE_WIDTH, _READ_FOR_A_HIT * limit))
+            return full._replace(most_read=LANE_WIDTH, most_episodes=_FEW_EPISODES)
+        return full._replace(most_read=max(LANE_WIDTH, _READ_FOR_A_HIT * limit))
 
 
 class Lane(NamedTuple):

@@ -19,7 +19,7 @@ COMPARED = 6  # of the best hits, each with each; so turns and commits are compa
 
 _MOST_TURNS = 20  # whose updates are looked for
 _MOST_STEPS = 4  # from a fact to its update, to that one's update, and so on
-_NEVER_REVISED = frozenset({"link", "episode"})  # kinds, which revise nothing either
+_NEVER_COMPARED = frozenset({"link", "episode"})  # kinds of memory
 _OF_THE_SPEAKER = re.compile(r"\b(?:I|[Mm]y)\b")
 
 
@@ -73,7 +73,7 @@ def may_replace(newer: Memory, older: Memory) -> bool:
     return (
         (newer.at, newer.event.seq) > (older.at, older.event.seq)
         and "passage" not in newer.event.links  # a file replaces only what it said itself
-        and _NEVER_REVISED.isdisjoint((newer.kind, older.kind))
+        and _NEVER_COMPARED.isdisjoint((newer.kind, older.kind))
         and (older.is_foreign or not newer.is_foreign)
         and (older.is_by_a_model or not newer.is_by_a_model)
         and _may_speak_for(newer, older)
@@ -127,7 +127,7 @@ def _updates(
 ) -> Iterator[tuple[Hit, Hit]]:
     """Each hit with a memory that revises it: one that is known already, or else the latest."""
     turns = [hit for hit in hits if hit.memory.body.get("speaker") in ("user", "assistant")]
-    notes = [hit for hit in hits if hit.memory.is_note and hit.memory.kind not in _NEVER_REVISED]
+    notes = [hit for hit in hits if hit.memory.is_note and hit.memory.kind not in _NEVER_COMPARED]
     checked = notes + turns[:_MOST_TURNS]
     with project.journal.reading() as db:
         clues = statements.clues_of_notes(db, (hit.memory for hit in notes))

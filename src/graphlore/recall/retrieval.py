@@ -74,17 +74,18 @@ def _as_worded(
         about = [*about, *files]
         question = read(query)
     once = partial(_rank_once, project, limit=limit, off=off)
-    beside = partial(once, off=[*off, "episodes"])  # only the main search's episodes are matched
+    # Only the main search's episodes are matched.
+    extra = partial(once, off=[*off, "episodes"])
     if not question.shape.is_question:
         return once(question)
 
     if "compound" not in off and (parts := parts_of(query)):
-        searches = [in_background(partial(beside, read(part))) for part in parts]
+        searches = [in_background(partial(extra, read(part))) for part in parts]
         whole = once(question)
         return _with_best_of(whole, [search.result() for search in searches])
 
     event = bounding_event(query) if question.span is None and "event" not in off else None
-    if event and (span := _time_of(project, event, dated := beside(read(event.name)))):
+    if event and (span := _time_of(project, event, dated := extra(read(event.name)))):
         rest = read(event.rest)
         return _with_best_of(once((rest if rest.counts else question).within(span)), [dated])
     return once(question)

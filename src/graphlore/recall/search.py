@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
-from itertools import chain, islice, repeat
+from itertools import islice
 
 from graphlore import metrics
 from graphlore.errors import ModelUnavailable, StoreUnavailable
@@ -30,7 +30,6 @@ from graphlore.util.progress import Progress, silent
 Ranker = Callable[[Project, Retrieved], list[Ranked]]  # lets a feature reorder the results
 REQUEST = "request"  # the signal with which a feature marks a hit that only asks
 
-_MATCHED_BY_MEANING = 3
 _ANSWERS = 0.45  # the cosine of a hit that may be the answer by itself
 
 
@@ -110,6 +109,7 @@ def _after_catching_up(
         was_reset = project.projector.resets != resets or _was_remade(project, ready, found)
         if not (was_reset or _was_emptied(project, found)):
             return found
+        project.projector.cursor()  # or catching up would go on from the one seen before
 
 
 def _was_remade(project: Project, ready: Readiness, found: Retrieved) -> bool:
@@ -118,7 +118,7 @@ def _was_remade(project: Project, ready: Readiness, found: Retrieved) -> bool:
     if before is None or found.gathered.lacks:  # the reply does not claim to be whole
         return False
     now = found.gathered.cursor or project.store.cursor()
-    return now is None or now.generation != before.generation or now.seq < before.seq
+    return now is None or not now.continues(before)
 
 
 def _was_emptied(project: Project, found: Retrieved) -> bool:
@@ -187,7 +187,7 @@ def _best_hits(project: Project, found: Retrieved, limit: int, degraded: list[st
 
 def _hits(project: Project, found: Retrieved, at_once: int, degraded: list[str]) -> Iterator[Hit]:
     view = found.question.view
-    matchers = _matchers(project, found)
+    matcher = SentenceMatcher(found.question, project.embedder, found.gathered.probe)
     for start in range(0, len(found.ranked), at_once):
         batch = found.ranked[start : start + at_once]
         hits = read_hits(project, [ranked.passage.memory for ranked in batch], view.now)
@@ -199,16 +199,10 @@ def _hits(project: Project, found: Retrieved, at_once: int, degraded: list[str])
             elif "retracted" not in hit.flags or view.history or view.known_at:
                 hit = hit.cut_to(hit.memory.shown_for(ranked.passage.id))
                 # Matching the sentences of every turn and commit would slow each answer down.
-                is_matched = hit.memory.is_note or ranked is found.ranked[0]
-                matcher = next(matchers) if is_matched else None
-                yield replace(hit, score=ranked.score, signals=ranked.signals(), matcher=matcher)
-
-
-def _matchers(project: Project, found: Retrieved) -> Iterator[SentenceMatcher]:
-    """One for each hit in turn. Only the best few are worth embedding their sentences."""
-    by_meaning = SentenceMatcher(found.question, project.embedder, found.gathered.probe)
-    by_words = SentenceMatcher(found.question, None, None)
-    return chain(repeat(by_meaning, _MATCHED_BY_MEANING), repeat(by_words))
+                its_matcher = matcher if hit.memory.is_note or ranked is found.ranked[0] else None
+                yield replace(
+                    hit, score=ranked.score, signals=ranked.signals(), matcher=its_matcher
+                )
 
 
 def _with_changes_marked(project: Project, hits: list[Hit], found: Retrieved) -> list[Hit]:

@@ -23,8 +23,11 @@ _ALIKE_OVERLAP = 0.4
 
 
 def start_embedding(project: Project, text: str) -> None:
-    """Begin the slowest part of the search, while the memory is being written."""
-    if (embedder := project.embedder) and embedder.is_ready(0):
+    """Begin the slowest part of the search, while the memory is being written.
+
+    The write may yet be refused, so nothing is sent to an endpoint.
+    """
+    if (embedder := project.embedder) and not embedder.is_endpoint and embedder.is_ready(0):
         in_background(partial(embedder.new_passage, text[:PASSAGE_CHARS]))
 
 

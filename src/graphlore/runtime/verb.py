@@ -71,7 +71,7 @@ class Verb(Generic[A]):
     examples: Sequence[str]  # for its own --help: what follows the command's name
     synonyms: Sequence[str]  # other tools' names for it, at which the command line suggests it
     more_help: str  # for a listed tool: what `more` says of the arguments that are not listed
-    needs_consent: Sequence[str]  # the flags that `more` refuses, since clients run it unasked
+    needs_consent: Sequence[str]  # flags to which the user must agree, so `more` refuses them
     spooled: Spooling | None  # for a write that can wait while a team server is away
     spool_report: SpoolReport
     sees_all_projects: bool  # so it needs an admin key for all of them

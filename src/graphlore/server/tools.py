@@ -92,7 +92,7 @@ def build_server(
             name=verb.name,
             description=verb.description,
             parameters=input_schema(verb, short=not list_all),
-            annotations=ToolAnnotations.model_validate(_HINTS[verb.effect]),
+            annotations=_annotations(verb),
             handler=partial(_call, workspace, over_http, verb),
         )
         for verb in more.OFFERED.values()
@@ -123,6 +123,11 @@ def build_server(
     )
     server.tools_by_name = {tool.name: tool for tool in (*tools, gateway)}
     return server
+
+
+def _annotations(verb: Verb[Any]) -> ToolAnnotations:
+    """Some clients go by these to decide whether to ask the user."""
+    return ToolAnnotations.model_validate(_HINTS["destroys" if verb.needs_consent else verb.effect])
 
 
 def _call(

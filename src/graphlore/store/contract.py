@@ -28,7 +28,12 @@ class Cursor:
     refused: tuple[int, ...] = field(default=(), compare=False)  # events that it would not take
     # By feature, the first event on which its projection raised an exception.
     failed: Mapping[str, int] = field(default_factory=dict, compare=False)
-    generation: str = field(default="", compare=False)  # the store makes a new one at each reset
+    generation: str = field(default="", compare=False)  # new whenever the store is emptied
+
+    def continues(self, earlier: "Cursor") -> bool:
+        """Whether the store has only grown since it was at `earlier`."""
+        is_same = (self.generation, self.version) == (earlier.generation, earlier.version)
+        return is_same and self.seq >= earlier.seq
 
 
 @dataclass(frozen=True)

@@ -255,7 +255,8 @@ def _cursor(db: Connection) -> Cursor | None:
     seq, hash, version, writer, failed, token = row
     pairs = db.execute("SELECT key, value FROM json_each(?)", (failed,))  # it detects damage
     embedded = dict(db.execute("SELECT * FROM embedded"))
-    return Cursor(seq, hash, version, writer, embedded, (), dict(pairs.fetchall()), token)
+    failures = dict(pairs.fetchall())
+    return Cursor(seq, hash, version, writer, embedded, failed=failures, generation=token)
 
 
 def _set_cursor(db: Connection, to: Cursor) -> None:
