@@ -3,7 +3,7 @@ from datetime import UTC, datetime
 import pytest
 
 import graphlore
-from graphlore.recall import retrieval
+from graphlore.recall import lanes, retrieval
 from graphlore.store.contract import View
 
 
@@ -134,7 +134,7 @@ def test_the_answer_in_a_small_project_beats_the_best_guess_of_a_larger(notes, m
 
 
 def test_a_short_query_reads_only_the_most_promising_passages(notes, monkeypatch):
-    monkeypatch.setattr(retrieval, "MOST_READ", 6)
+    monkeypatch.setattr(lanes, "MOST_READ", 6)
     for number in range(12):
         notes.remember(f"Refund {number} was sent twice.", about="billing.py")
     best = notes.remember("The walrus refund was lost.")["id"]

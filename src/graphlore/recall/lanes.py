@@ -29,6 +29,7 @@ from graphlore.text.terms import query_terms
 from graphlore.util.threads import in_background
 
 LANE_WIDTH = 100
+MOST_READ = 100  # of the passages that the lanes find for a short query
 _FEW_HITS, _FEW_EPISODES = 10, 16
 _READ_FOR_A_HIT = 6  # passages, when many hits are asked for
 _PASSAGES_AN_EPISODE = 8
@@ -54,9 +55,8 @@ class Effort(NamedTuple):
         # The files in `about`, or a long text's many terms, can lift a passage from a lane's end.
         if question.about or question.verbosity > 1:
             return full
-        if limit <= _FEW_HITS:
-            return full._replace(most_read=LANE_WIDTH, most_episodes=_FEW_EPISODES)
-        return full._replace(most_read=max(LANE_WIDTH, _READ_FOR_A_HIT * limit))
+        episodes = _FEW_EPISODES if limit <= _FEW_HITS else full.most_episodes
+        return cls(full.width, max(MOST_READ, _READ_FOR_A_HIT * limit), episodes)
 
 
 class Lane(NamedTuple):

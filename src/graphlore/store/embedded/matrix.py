@@ -16,6 +16,7 @@ from graphlore.store.contract import View
 from graphlore.store.embedded.tables import cell
 
 _BLOCK_ROWS = 32768  # growing by blocks never needs room for a second copy
+_FIRST_ROWS = 1024  # since Linux may back a full block's first row with a page of 2 MB
 _ROWS_AT_ONCE = 256  # so that they stay in the processor's cache while they are quantised
 _NEW_ROWS = """
 SELECT position, kind, n, tier = 'note', valid_from, vector
@@ -34,11 +35,11 @@ class _Block(NamedTuple):
     scales: Vector  # which bring each back to a length of 1
 
     @classmethod
-    def empty(cls, dimensions: int) -> "_Block":
-        nodes, valid_from = np.empty((2, _BLOCK_ROWS), np.int64)
-        vectors = np.empty((_BLOCK_ROWS, dimensions), np.int8)
-        is_note, kind = np.empty(_BLOCK_ROWS, np.bool_), np.empty(_BLOCK_ROWS, np.uint32)
-        return cls(nodes, is_note, valid_from, kind, vectors, np.empty(_BLOCK_ROWS, np.float32))
+    def empty(cls, rows: int, dimensions: int) -> "_Block":
+        nodes, valid_from = np.empty((2, rows), np.int64)
+        vectors, scales = np.empty((rows, dimensions), np.int8), np.empty(rows, np.float32)
+        is_note, kind = np.empty(rows, np.bool_), np.empty(rows, np.uint32)
+        return cls(nodes, is_note, valid_from, kind, vectors, scales)
 
     def rows_for(self, view: View, filled: int) -> slice | NDArray[np.intp]:
         if not (view.notes_only or view.since or view.kind):
@@ -59,8 +60,9 @@ class Matrix:
         self._model = model
         self._lock = threading.Lock()
         self._token = None
-        self._position = self._size = 0
+        self._position = 0
         self._blocks: list[_Block] = []
+        self._room = 0  # the rows that the last block can still take
 
     def scores(
         self, db: Connection, vector: Vector, views: Sequence[View]
@@ -68,7 +70,8 @@ class Matrix:
         """For each view, the nodes that it may show and their cosines, to within about 0.002."""
         with self._lock:
             self._load_new_rows(db)
-            blocks = list(zip(self._blocks, range(self._size, 0, -_BLOCK_ROWS), strict=True))
+            blocks = [(block, len(block.nodes)) for block in self._blocks[:-1]]
+            blocks += [(last, len(last.nodes) - self._room) for last in self._blocks[-1:]]
         probe, scale = _quantised(vector[None])
         found = [([np.empty(0, np.int64)], [np.empty(0, np.float32)]) for _ in views]
         for block, filled in blocks:
@@ -83,18 +86,21 @@ class Matrix:
     def _load_new_rows(self, db: Connection) -> None:
         (token,) = db.execute("SELECT token FROM identity").fetchone()
         if token != self._token:  # the store was made anew, and numbers its nodes anew
-            self._token, self._position, self._size, self._blocks = token, 0, 0, []
+            self._token, self._position, self._room, self._blocks = token, 0, 0, []
         rows = db.execute(_NEW_ROWS, (self._position, self._model))
-        while batch := rows.fetchmany(min(_ROWS_AT_ONCE, _BLOCK_ROWS - self._size % _BLOCK_ROWS)):
+        while batch := rows.fetchmany(min(_ROWS_AT_ONCE, self._room or _FIRST_ROWS)):
             positions, kinds, *facts, blobs = zip(*batch, strict=True)
             vectors = np.frombuffer(b"".join(blobs), "<f4").reshape(len(batch), -1)
-            if (start := self._size % _BLOCK_ROWS) == 0:
-                self._blocks.append(_Block.empty(vectors.shape[1]))
-            block, filling = self._blocks[-1], slice(start, start + len(batch))
+            if not self._room:
+                self._room = _BLOCK_ROWS if self._blocks else _FIRST_ROWS
+                self._blocks.append(_Block.empty(self._room, vectors.shape[1]))
+            block = self._blocks[-1]
+            start = len(block.nodes) - self._room
+            filling = slice(start, start + len(batch))
             block.nodes[filling], block.is_note[filling], block.valid_from[filling] = facts
             block.kind[filling] = list(map(_checksum, kinds))
             block.vectors[filling], block.scales[filling] = _quantised(vectors)
-            self._position, self._size = positions[-1], self._size + len(batch)
+            self._position, self._room = positions[-1], self._room - len(batch)
 
 
 @lru_cache(maxsize=256)
