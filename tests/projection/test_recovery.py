@@ -73,7 +73,8 @@ def test_a_search_after_another_process_has_rebuilt_ends_though_writes_go_on(mem
             batch.add("memory.recorded", "ada", {}, {"text": "walrus two", "kind": "note"})
 
     def search_beside_a_writer(*arguments):
-        searches.append(write_behind_its_back())
+        write_behind_its_back()
+        searches.append(arguments)
         assert len(searches) <= 2
         return keyword(*arguments)
 

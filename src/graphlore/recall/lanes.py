@@ -56,10 +56,13 @@ class Effort(NamedTuple):
         if question.about or question.verbosity > 1:
             return full
         episodes = _FEW_EPISODES if limit <= _FEW_HITS else full.most_episodes
-        return cls(full.width, max(MOST_READ, _READ_FOR_A_HIT * limit), episodes)
+        most_read = max(MOST_READ, _READ_FOR_A_HIT * limit)
+        return full._replace(most_read=most_read, most_episodes=episodes)
 
 
 class Lane(NamedTuple):
+    """One kind of search, such as `keyword`, over one subset of the memories."""
+
     name: str
     subset: Subset = Subset.ALL
 

@@ -109,7 +109,7 @@ def _after_catching_up(
         was_reset = project.projector.resets != resets or _was_remade(project, ready, found)
         if not (was_reset or _was_emptied(project, found)):
             return found
-        project.projector.cursor()  # or catching up would go on from the one seen before
+        project.projector.cursor()  # read it again, since the cached one is from before the reset
 
 
 def _was_remade(project: Project, ready: Readiness, found: Retrieved) -> bool:

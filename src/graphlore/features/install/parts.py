@@ -56,7 +56,7 @@ class Defaults(Part):
     """Settings that a user may have too. A list gains its items, and a value that is set stays."""
 
     values: dict[str, Any] = field(default_factory=dict)
-    shorthands: Sequence[str] = ()  # keys at which one word may set all that belongs under them
+    shorthands: Sequence[str] = ()  # keys that may hold a string in place of their settings
 
     def added(self, text: str, receipt: Receipt) -> str:
         def change(document: Any) -> None:
